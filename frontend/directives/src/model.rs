@@ -1,0 +1,389 @@
+//! The construct model, in which OpenMP and OpenACC meet.
+//!
+//! A combined directive is split into a nest of leaves, and each clause stands on the leaves that
+//! it applies to, with the clauses that the standard implies made explicit. A clause with a list
+//! becomes one clause for each item.
+//!
+//! Lowering *takes* each clause that it honours, and refuses a construct that still has one, so no
+//! clause is ever ignored.
+
+use std::fmt::Debug;
+
+use source::Span;
+
+/// The things in a clause that belong to the base language.
+pub trait Operands: Clone + Debug {
+    /// A value. Conditions are Booleans, handles keep their own type, and all counts, sizes and
+    /// indices are signed 64-bit integers.
+    type Expr: Clone + Debug;
+    /// An object in memory.
+    type Place: Clone + Debug;
+    type Variable: Copy + Debug + Eq;
+    type Mapper: Copy + Debug + Eq;
+    type Reducer: Copy + Debug + Eq;
+}
+
+#[derive(Clone, Debug)]
+pub struct Construct<O: Operands> {
+    pub leaf: Leaf,
+    pub standard: Standard,
+    pub clauses: Vec<Clause<O>>,
+    /// Whether this leaf continues the directive of the construct around it.
+    pub is_continuation: bool,
+    /// The directive's name.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standard {
+    OpenMp,
+    OpenAcc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    /// `target`. OpenACC's `parallel` and `serial` are this around `Teams`.
+    Compute,
+    /// OpenACC's `kernels`, which becomes a data region around compute regions.
+    Kernels,
+    /// `target data`; OpenACC's `data` and `host_data`.
+    Data,
+    EnterData,
+    ExitData,
+    Update,
+
+    Teams,
+    Parallel,
+
+    /// A loop shared among teams.
+    Distribute,
+    /// A loop shared among threads.
+    For,
+    /// A loop shared among vector lanes.
+    Simd,
+    /// A loop whose levels the compiler completes: `loop` in both standards, and `do concurrent`.
+    Loop,
+    Taskloop,
+    Tile,
+    Unroll,
+    /// Stands alone in a loop's body, between its input phase and its scan phase.
+    Scan,
+
+    /// Its body is a list of `Section` constructs.
+    Sections,
+    Section,
+    Single,
+    Scope,
+    Masked,
+    Critical,
+    /// Around a block; or alone, with `Doacross` clauses.
+    Ordered,
+    Barrier,
+    Flush,
+
+    Task,
+    Taskwait,
+    Taskyield,
+    Taskgroup,
+    Depobj,
+    Cancel(Cancellable),
+    CancellationPoint(Cancellable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cancellable {
+    Parallel,
+    For,
+    Sections,
+    Taskgroup,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause<O: Operands> {
+    pub kind: ClauseKind<O>,
+    /// The keyword that the user wrote, for messages.
+    pub name: &'static str,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ClauseKind<O: Operands> {
+    Flag(Flag),
+    Value(Setting, O::Expr),
+    Constant(Constant, u32),
+    Listed(Role, Item<O>),
+    Reduction(Reduction<O>),
+    Linear {
+        item: Item<O>,
+        step: O::Expr,
+    },
+    Allocate {
+        item: Item<O>,
+        allocator: Option<O::Expr>,
+        align: Option<u32>,
+    },
+    /// The data-sharing of variables that no clause lists. `default(none)` is the frontend's to check.
+    Default(Role),
+    Map(Map<O>),
+    DefaultMap {
+        category: Category,
+        behavior: MapBehavior,
+    },
+    /// On `Distribute`, this is `dist_schedule`.
+    Schedule(Schedule<O>),
+    /// On `Loop`: OpenACC's `gang`, `worker`, `vector` and `seq`, or OpenMP's `bind`.
+    Level(Level),
+    /// The tile sizes, outermost first.
+    Sizes(Vec<O::Expr>),
+    Depend(Depend<O>),
+    /// `None` is the source. A sink has an offset from each ordered loop's variable.
+    Doacross(Option<Vec<i64>>),
+    /// The name of a `critical` construct.
+    Name(String),
+    Ordering(Ordering),
+    ProcBind(ProcBind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    /// No barrier ends the construct. A worksharing leaf that continues a `Parallel` has it too.
+    Nowait,
+    Untied,
+    Mergeable,
+    Nogroup,
+    /// The `strict` modifier of `grainsize` or `num_tasks`.
+    Strict,
+    /// `order(concurrent)`, or OpenACC's `independent`.
+    Concurrent,
+    /// `ordered` on a loop, with no count.
+    Ordered,
+    /// `ordered simd`.
+    Simd,
+    /// `unroll full`.
+    Full,
+    /// `depobj destroy`.
+    Destroy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    If,
+    Device,
+    /// The upper bound, where `num_teams` gives two.
+    NumTeams,
+    ThreadLimit,
+    NumThreads,
+    Filter,
+    Final,
+    Priority,
+    Grainsize,
+    NumTasks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constant {
+    Collapse,
+    /// `ordered(n)`.
+    Ordered,
+    Safelen,
+    Simdlen,
+    /// The factor of `unroll partial`, or 0 for the compiler's choice.
+    Partial,
+    Hint,
+}
+
+/// What a clause that takes nothing but a list does with an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Shared,
+    Private,
+    FirstPrivate,
+    LastPrivate,
+    ConditionalLastPrivate,
+    CopyIn,
+    CopyPrivate,
+    IsDevicePointer,
+    HasDeviceAddress,
+    UseDevicePointer,
+    UseDeviceAddress,
+    Inclusive,
+    Exclusive,
+    /// The event of `detach`.
+    Event,
+    /// The object of a `depobj` directive.
+    DependObject,
+    /// `aligned`, `nontemporal`, `affinity` and `cache` promise or suggest, and change no result.
+    Hint,
+}
+
+/// A list item: an object, or a section of it.
+#[derive(Clone, Debug)]
+pub struct Item<O: Operands> {
+    /// All of the item that stands before its first section.
+    pub place: O::Place,
+    /// Outermost first. Each steps into an array or through a pointer; a plain subscript after a
+    /// section is a section of length 1.
+    pub sections: Vec<Section<O>>,
+    /// As the user wrote it.
+    pub text: String,
+    pub span: Span,
+}
+
+/// Counted in elements from 0, with the bounds that the user left out filled in.
+#[derive(Clone, Debug)]
+pub struct Section<O: Operands> {
+    pub lower: O::Expr,
+    pub length: O::Expr,
+    pub stride: Option<O::Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reduction<O: Operands> {
+    pub item: Item<O>,
+    pub operator: Operator<O>,
+    pub kind: ReductionKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReductionKind {
+    Plain,
+    Inscan,
+    /// `reduction(task, ...)` and `task_reduction`: tasks inside may take part.
+    Tasks,
+    /// `in_reduction`.
+    Participant,
+}
+
+/// `-` is `Add`.
+#[derive(Clone, Debug)]
+pub enum Operator<O: Operands> {
+    Add,
+    Multiply,
+    Max,
+    Min,
+    BitAnd,
+    BitOr,
+    BitXor,
+    And,
+    Or,
+    Equivalent,
+    NotEquivalent,
+    Declared(O::Reducer),
+}
+
+/// A `map` clause, one of OpenACC's data clauses, or a motion clause of `Update`.
+#[derive(Clone, Debug)]
+pub struct Map<O: Operands> {
+    pub item: Item<O>,
+    pub direction: Direction,
+    pub modifiers: MapModifiers,
+    /// The mapper that the clause names, or else the default one of the item's element type.
+    pub mapper: Option<O::Mapper>,
+    pub iterators: Vec<Range<O>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// `alloc` and `release`.
+    Neither,
+    To,
+    From,
+    ToFrom,
+    Delete,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MapModifiers {
+    pub always: bool,
+    pub close: bool,
+    pub present: bool,
+    /// `ompx_hold`, and every clause of a structured OpenACC construct.
+    pub hold: bool,
+    /// The clause was implied, as by a reduction on a combined `target`.
+    pub implicit: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Scalar,
+    Aggregate,
+    Pointer,
+    Allocatable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapBehavior {
+    Map(Direction),
+    FirstPrivate,
+    Present,
+    None,
+    Default,
+}
+
+/// One iterator of the `iterator` modifier: `variable` runs from `begin` by `step`, and stops before `end`.
+#[derive(Clone, Debug)]
+pub struct Range<O: Operands> {
+    pub variable: O::Variable,
+    pub begin: O::Expr,
+    pub end: O::Expr,
+    pub step: O::Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Schedule<O: Operands> {
+    pub kind: ScheduleKind,
+    pub chunk: Option<O::Expr>,
+    /// `Some(false)` is `nonmonotonic`.
+    pub monotonic: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScheduleKind {
+    Static,
+    Dynamic,
+    Guided,
+    Auto,
+    Runtime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Teams,
+    Threads,
+    Lanes,
+    Sequential,
+}
+
+#[derive(Clone, Debug)]
+pub struct Depend<O: Operands> {
+    pub kind: DependKind,
+    /// `None` is `omp_all_memory`, or the missing item of `depobj update`.
+    pub item: Option<Item<O>>,
+    pub iterators: Vec<Range<O>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DependKind {
+    In,
+    Out,
+    InOut,
+    MutexInOutSet,
+    InOutSet,
+    Object,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProcBind {
+    Primary,
+    Close,
+    Spread,
+}

@@ -1,0 +1,54 @@
+//! The construct model of `directives`, with this IR's expressions in its clauses, and the
+//! declarations that clauses refer to.
+
+use la_arena::Idx;
+use source::Span;
+
+use crate::{Block, Expr, Place, VarId};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hir;
+
+impl directives::Operands for Hir {
+    type Expr = Expr;
+    type Place = Place;
+    type Variable = VarId;
+    type Mapper = MapperId;
+    type Reducer = ReducerId;
+}
+
+pub type Construct = directives::Construct<Hir>;
+pub type Clause = directives::Clause<Hir>;
+pub type ClauseKind = directives::ClauseKind<Hir>;
+pub type Item = directives::Item<Hir>;
+pub type Section = directives::Section<Hir>;
+pub type Map = directives::Map<Hir>;
+pub type Reduction = directives::Reduction<Hir>;
+pub type Operator = directives::Operator<Hir>;
+
+pub type MapperId = Idx<Mapper>;
+pub type ReducerId = Idx<Reducer>;
+
+/// `declare mapper`.
+#[derive(Clone, Debug)]
+pub struct Mapper {
+    pub name: String,
+    /// Stands for the record in `maps`.
+    pub variable: VarId,
+    pub maps: Vec<Map>,
+    pub span: Span,
+}
+
+/// `declare reduction`, for one type. Its variables are bound by whoever uses it.
+#[derive(Clone, Debug)]
+pub struct Reducer {
+    pub name: String,
+    /// `omp_out` in the combiner, and `omp_priv` in the initialiser.
+    pub destination: VarId,
+    /// `omp_in` in the combiner, and `omp_orig` in the initialiser.
+    pub source: VarId,
+    pub combiner: Block,
+    /// `None` fills the private copy with zeros.
+    pub initializer: Option<Block>,
+    pub span: Span,
+}

@@ -1,0 +1,32 @@
+//! The typed, structured, language-neutral IR. These definitions are its specification.
+//!
+//! A frontend yields one [`Module`], with [`Stmt`]s that may hold OpenMP and OpenACC constructs.
+//! `regions` rewrites it once for each target until no construct is left, and `codegen` translates
+//! what remains.
+//!
+//! Three rules keep the rewriting short:
+//!
+//! - **Variables belong to the module, and their storage to a scope.** [`StmtKind::Let`] and
+//!   [`StmtKind::Bind`] give a variable new storage until the end of the block, hiding any that it
+//!   had, a global's included. To privatise `x` is to declare `x` again; to outline a region is to
+//!   move its statements to a function that begins by binding what they use. Nothing is renamed.
+//! - **Nothing converts by itself.** Operands have the types that their operation states, except
+//!   that any pointer may stand for any other.
+//! - **Operands are evaluated left to right, once.**
+
+pub mod build;
+mod construct;
+mod expr;
+mod module;
+mod offload;
+mod stmt;
+mod types;
+pub mod uses;
+pub mod visit;
+
+pub use construct::*;
+pub use expr::*;
+pub use module::*;
+pub use offload::*;
+pub use stmt::*;
+pub use types::*;

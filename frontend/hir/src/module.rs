@@ -1,0 +1,260 @@
+//! A translation unit: its records, variables and functions.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use abi::image::Shape;
+use abi::registration::Requirements;
+use la_arena::{Arena, Idx};
+use rustc_hash::FxHashMap;
+use source::Span;
+
+use crate::{Block, LabelId, Mapper, OffloadEntry, Record, Reducer, Signature, Type};
+
+pub type VarId = Idx<Variable>;
+pub type FunctionId = Idx<Function>;
+
+/// Only symbols that other files can see, and what those reach, become code.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The source file, as the user named it.
+    pub name: String,
+    pub records: Arena<Record>,
+    pub variables: Arena<Variable>,
+    pub functions: Arena<Function>,
+    pub mappers: Arena<Mapper>,
+    pub reducers: Arena<Reducer>,
+    pub aliases: Vec<Alias>,
+    /// File-scope assembly, for the host.
+    pub assembly: Vec<String>,
+    pub requirements: Requirements,
+    /// Filled in by `regions`, for the host.
+    pub entries: Vec<OffloadEntry>,
+    labels: u32,
+    pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// As in the source; empty for the compiler's own.
+    pub name: String,
+    pub ty: Type,
+    /// Where it exceeds the type's.
+    pub align: Option<u32>,
+    /// Nothing changes it after its initialisation.
+    pub is_constant: bool,
+    /// A pointer, and the only way to what it points at while it lives.
+    pub is_restrict: bool,
+    /// `None` for a variable that has storage only where a scope gives it some.
+    pub global: Option<Global>,
+    pub span: Span,
+}
+
+/// Static storage, a function's static variables and string literals included.
+#[derive(Clone, Debug, Default)]
+pub struct Global {
+    pub symbol: Symbol,
+    /// `None` for a declaration. Bytes that no piece covers are zero. Pieces are in order, and
+    /// may pass the end of the type to fill a flexible member.
+    pub initializer: Option<Vec<Piece>>,
+    pub extent: Extent,
+    pub residence: Residence,
+}
+
+/// Who shares one instance of a global.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    #[default]
+    Program,
+    /// Thread-local, or `threadprivate`.
+    Thread,
+    /// One team of a kernel: a GPU's shared memory. It is never initialised.
+    Team,
+}
+
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub offset: u64,
+    pub value: PieceValue,
+}
+
+#[derive(Clone, Debug)]
+pub enum PieceValue {
+    Bytes(Vec<u8>),
+    /// Eight bytes: an address, and a number of bytes to add.
+    Address(Referent, i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Referent {
+    Variable(VarId),
+    Function(FunctionId),
+    Label(FunctionId, LabelId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    /// Internal symbols may share a name, or have none.
+    pub name: String,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub section: Option<String>,
+    /// Emitted even if nothing refers to it.
+    pub is_kept: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    Internal,
+    External,
+    Weak,
+    Common,
+    /// A body for inlining only: another file has the definition.
+    Inline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+/// A second symbol for a definition in this module.
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub symbol: Symbol,
+    pub referent: Referent,
+}
+
+/// What `declare target`, `routine` or `acc declare` said about a symbol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Residence {
+    /// Nothing. Devices still get any function that they call, and any constant that they read.
+    #[default]
+    Unstated,
+    HostOnly,
+    DeviceOnly,
+    Both,
+    /// A variable that has device storage only while it is mapped.
+    Link,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub signature: Arc<Signature>,
+    /// In scope in the body, and initialised from the arguments. Empty for a declaration.
+    pub parameters: Vec<VarId>,
+    /// Falling off the end returns an arbitrary value.
+    pub body: Option<Block>,
+    pub attributes: Attributes,
+    pub residence: Residence,
+    /// The priority with which it runs before `main`.
+    pub constructor: Option<u16>,
+    /// The priority with which it runs at exit.
+    pub destructor: Option<u16>,
+    /// Set by `regions` on a device's entry points.
+    pub kernel: Option<Kernel>,
+    pub span: Span,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Attributes: u32 {
+        const INLINE_HINT = 1;
+        const ALWAYS_INLINE = 1 << 1;
+        const NEVER_INLINE = 1 << 2;
+        const NEVER_RETURNS = 1 << 3;
+        const RETURNS_TWICE = 1 << 4;
+        const COLD = 1 << 5;
+        /// Writes no memory.
+        const PURE = 1 << 6;
+        /// Neither reads nor writes memory.
+        const CONST = 1 << 7;
+        /// Returns memory that nothing else points at.
+        const ALLOCATES = 1 << 8;
+        /// Part of the language's library or of a system header, so it holds no directive.
+        const LIBRARY = 1 << 9;
+        /// Device code may call it through its host address.
+        const INDIRECT = 1 << 10;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub shape: Shape,
+    /// The construct's thread bound, where that is a constant.
+    pub most_threads: Option<u32>,
+}
+
+impl Module {
+    pub fn new(name: impl Into<String>) -> Module {
+        Module { name: name.into(), ..Module::default() }
+    }
+
+    pub fn new_label(&mut self) -> LabelId {
+        self.labels += 1;
+        LabelId(self.labels)
+    }
+}
+
+impl Variable {
+    pub fn local(name: impl Into<String>, ty: Type, span: Span) -> Variable {
+        let name = name.into();
+        Variable {
+            name,
+            ty,
+            align: None,
+            is_constant: false,
+            is_restrict: false,
+            global: None,
+            span,
+        }
+    }
+}
+
+impl Symbol {
+    pub fn new(name: impl Into<String>, linkage: Linkage) -> Symbol {
+        Symbol { name: name.into(), linkage, ..Symbol::default() }
+    }
+}
+
+impl Function {
+    pub fn declaration(symbol: Symbol, signature: Arc<Signature>, span: Span) -> Function {
+        Function {
+            symbol,
+            signature,
+            parameters: Vec::new(),
+            body: None,
+            attributes: Attributes::empty(),
+            residence: Residence::Unstated,
+            constructor: None,
+            destructor: None,
+            kernel: None,
+            span,
+        }
+    }
+}
+
+macro_rules! index_by_handle {
+    ($($arena:ident: $item:ty),*) => {$(
+        impl Index<Idx<$item>> for Module {
+            type Output = $item;
+
+            fn index(&self, id: Idx<$item>) -> &$item {
+                &self.$arena[id]
+            }
+        }
+
+        impl IndexMut<Idx<$item>> for Module {
+            fn index_mut(&mut self, id: Idx<$item>) -> &mut $item {
+                &mut self.$arena[id]
+            }
+        }
+    )*};
+}
+
+index_by_handle!(records: Record, variables: Variable, functions: Function, mappers: Mapper, reducers: Reducer);

@@ -1,0 +1,106 @@
+//! Calls of the offloading runtime, with every decision made: what `regions` leaves of data and
+//! compute constructs in host code.
+
+use abi::map::MapFlags;
+use abi::registration::EntryFlags;
+use source::Span;
+
+use crate::{Block, Expr, FunctionId, Referent, VarId};
+
+#[derive(Clone, Debug)]
+pub struct Offload {
+    pub operation: Operation,
+    /// An `I64`.
+    pub device: Expr,
+    pub entries: Vec<MapEntry>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Operation {
+    Enter,
+    Exit,
+    Update,
+    /// Enters, runs the block, and exits with the same addresses and sizes.
+    Region(Block),
+    Launch(Launch),
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The byte whose address stands for the kernel in the table of entries.
+    pub kernel: VarId,
+    /// An `I32`, where 0 lets the runtime choose.
+    pub teams: Expr,
+    /// An `I32`, where 0 lets the runtime choose.
+    pub threads: Expr,
+    /// A `U64`.
+    pub trip_count: Expr,
+    /// A `Bool` variable, which receives whether a device ran the kernel.
+    pub succeeded: VarId,
+}
+
+/// One slot of the offloading arrays.
+#[derive(Clone, Debug)]
+pub struct MapEntry {
+    /// A pointer; or a `U64`, for a literal.
+    pub base: Expr,
+    pub begin: Expr,
+    /// An `I64`.
+    pub size: Expr,
+    pub flags: MapFlags,
+    pub mapper: Option<FunctionId>,
+    /// A pointer variable that receives the base's device address.
+    pub returned: Option<VarId>,
+    /// The item as written.
+    pub text: String,
+    pub span: Span,
+}
+
+/// One row of the table that pairs host addresses with device symbols.
+#[derive(Clone, Debug)]
+pub struct OffloadEntry {
+    pub host: Referent,
+    pub device_symbol: String,
+    pub size: u64,
+    pub flags: EntryFlags,
+}
+
+macro_rules! parts {
+    ($expressions:ident, $block:ident $(, $mut:tt)?) => {
+        impl Offload {
+            /// In the order of evaluation.
+            pub fn $expressions(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                let mut found = vec![&$($mut)? self.device];
+                for MapEntry { base, begin, size, .. } in &$($mut)? self.entries {
+                    found.extend([base, begin, size]);
+                }
+                if let Operation::Launch(Launch { teams, threads, trip_count, .. }) = &$($mut)? self.operation {
+                    found.extend([teams, threads, trip_count]);
+                }
+                found
+            }
+
+            pub fn $block(&$($mut)? self) -> Option<&$($mut)? Block> {
+                match &$($mut)? self.operation {
+                    Operation::Region(block) => Some(block),
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+parts!(expressions, block);
+parts!(expressions_mut, block_mut, mut);
+
+impl Offload {
+    /// The variables that it names outside its expressions.
+    pub fn variables(&self) -> Vec<VarId> {
+        let mut found: Vec<VarId> =
+            self.entries.iter().filter_map(|entry| entry.returned).collect();
+        if let Operation::Launch(launch) = &self.operation {
+            found.extend([launch.kernel, launch.succeeded]);
+        }
+        found
+    }
+}

@@ -1,0 +1,1 @@
+//! Map-clause analysis.

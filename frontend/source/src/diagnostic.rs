@@ -1,0 +1,95 @@
+//! Errors and warnings, collected so that one run reports several.
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub span: Span,
+    /// A few words that stand beside the carets.
+    pub label: Option<String>,
+    pub notes: Vec<Note>,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub message: String,
+    /// `Span::NONE` for a note that points at nothing.
+    pub span: Span,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, span: Span, message: String) -> Diagnostic {
+        Diagnostic { severity, message, span, label: None, notes: Vec::new(), help: None }
+    }
+
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Diagnostic {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.notes.push(Note { message: message.into(), span });
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Diagnostics {
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.push(Diagnostic::new(Severity::Error, span, message.into()))
+    }
+
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.push(Diagnostic::new(Severity::Warning, span, message.into()))
+    }
+
+    /// Refuses valid input that Ferry cannot compile. `what` is a noun phrase in the singular.
+    pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> &mut Diagnostic {
+        self.error(span, format!("{what} is not supported yet"))
+    }
+
+    pub fn push(&mut self, diagnostic: Diagnostic) -> &mut Diagnostic {
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.list.push_mut(diagnostic)
+    }
+
+    /// Adds those of `other` that are new: each target finds the same faults in shared code.
+    pub fn merge(&mut self, other: Diagnostics) {
+        for diagnostic in other.list {
+            if !self.list.contains(&diagnostic) {
+                self.push(diagnostic);
+            }
+        }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter()
+    }
+}

@@ -1,0 +1,8 @@
+//! Files, spans and diagnostics, for any language.
+
+mod diagnostic;
+mod files;
+mod render;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity};
+pub use files::{Expansion, ExpansionId, File, Location, Sources, Span, TooMuchSource};

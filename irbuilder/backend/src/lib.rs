@@ -1,0 +1,1 @@
+//! Links, optimises and emits code for each target.

@@ -1,0 +1,1 @@
+//! Translates hir to LLVM IR.

@@ -1,0 +1,1 @@
+//! Offloading arrays, entries and launches, on LLVM values.

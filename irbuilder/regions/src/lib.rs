@@ -1,0 +1,2 @@
+//! Rewrites `hir` until no construct is left: outlining, recipes, loop schedules and the shape of
+//! each kernel.

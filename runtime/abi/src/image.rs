@@ -1,0 +1,86 @@
+//! A device image: the linked code for one target, with what the runtime must know to launch it.
+//!
+//! Every kernel takes 64-bit parameters by value. The first is the runtime's own (see [`Shape`]),
+//! and the construct's `TARGET_PARAM` entries follow in order.
+
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+const MAGIC: &[u8; 8] = b"FERRYIMG";
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image<'a> {
+    /// As `--offload-arch` spells it: `cpu`, `emu32`, `sm_90`, `gfx942`.
+    pub target: &'a str,
+    #[serde(borrow)]
+    pub kernels: Vec<Kernel<'a>>,
+    /// PTX that ends in a NUL, an AMDGCN code object, or a shared object for `cpu` and the emulator.
+    pub code: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel<'a> {
+    pub name: &'a str,
+    pub shape: Shape,
+    /// Counts the runtime's own parameter.
+    pub parameters: u32,
+    /// The team memory that a launch on `cpu` or the emulator must provide.
+    pub team_bytes: u32,
+    /// Whether the kernel can reach `printf`, `assert` or a trap that has a message.
+    pub prints: bool,
+    /// Whether the kernel can reach the device's heap.
+    pub allocates: bool,
+}
+
+/// How a kernel uses the threads of its launch, cheapest first.
+///
+/// For all but `Flat`, the first parameter points at a zeroed 32-bit word of device memory that no
+/// other running kernel uses. Teams count themselves there as they finish a reduction, and the
+/// last one zeroes it again.
+///
+/// A launch on `cpu` starts one thread for each team, whatever the shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Shape {
+    /// One iteration for each thread. The runtime starts enough teams for the trip count, in
+    /// several launches if need be; the first parameter is the launch's first iteration.
+    Flat,
+    /// The threads share a loop, whatever their number.
+    GridStride,
+    /// As `GridStride`, and the program cannot tell how many teams and threads there are, so the
+    /// runtime may treat the construct's bounds as hints.
+    Elastic,
+    /// No parallel region: one thread for each team.
+    Serial,
+    /// All threads start together, and the first alone runs the sequential parts.
+    Team,
+    /// A main thread wakes workers. On a GPU the launch has a whole number of warps of workers,
+    /// at least as many as the thread bound where the device allows, and one more thread.
+    ForkJoin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecodeError {
+    /// Another compiler built the image.
+    Foreign,
+    /// A later Ferry built it, with this version of the format.
+    Newer(u32),
+    Damaged,
+}
+
+impl<'a> Image<'a> {
+    pub fn encode(&self) -> Vec<u8> {
+        let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        postcard::to_extend(self, header).expect("a vector takes any image")
+    }
+
+    pub fn decode(bytes: &'a [u8]) -> Result<Image<'a>, DecodeError> {
+        let rest = bytes.strip_prefix(MAGIC).ok_or(DecodeError::Foreign)?;
+        let (version, body) = rest.split_first_chunk().ok_or(DecodeError::Damaged)?;
+        match u32::from_le_bytes(*version) {
+            VERSION => postcard::from_bytes(body).map_err(|_| DecodeError::Damaged),
+            version => Err(DecodeError::Newer(version)),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Names and source positions, as strings in the compiled program.
+//!
+//! LLVM writes `;name;file;line;column;;` for a mapped item, and `;file;function;line;column;;`
+//! for a construct. Ferry appends the text of the source line, so that a message can show it on
+//! a machine without the source, and writes `;`, `%` and NUL in a field as `%3B`, `%25` and `%00`.
+
+use alloc::format;
+use alloc::string::String;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Label {
+    /// An item as written, or the function that holds a construct.
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// Empty in programs that Clang built.
+    pub source_line: String,
+}
+
+impl Label {
+    pub fn encode_item(&self) -> String {
+        self.encode(&self.name, &self.file)
+    }
+
+    pub fn encode_construct(&self) -> String {
+        self.encode(&self.file, &self.name)
+    }
+
+    pub fn decode_item(text: &str) -> Option<Label> {
+        let mut fields = text.strip_prefix(';')?.splitn(6, ';');
+        Some(Label {
+            name: unescape(fields.next()?),
+            file: unescape(fields.next()?),
+            line: fields.next()?.parse().ok()?,
+            column: fields.next()?.parse().ok()?,
+            source_line: fields.nth(1).map(unescape).unwrap_or_default(),
+        })
+    }
+
+    pub fn decode_construct(text: &str) -> Option<Label> {
+        let Label { name: file, file: name, line, column, source_line } = Self::decode_item(text)?;
+        Some(Label { name, file, line, column, source_line })
+    }
+
+    fn encode(&self, first: &str, second: &str) -> String {
+        let [first, second, source_line] = [first, second, &self.source_line].map(escape);
+        format!(";{first};{second};{};{};;{source_line}", self.line, self.column)
+    }
+}
+
+fn escape(field: &str) -> String {
+    field.replace('%', "%25").replace(';', "%3B").replace('\0', "%00")
+}
+
+fn unescape(field: &str) -> String {
+    field.replace("%00", "\0").replace("%3B", ";").replace("%25", "%")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separators_in_a_field_stay_text() {
+        let label = Label {
+            name: "a[i%3B;]".into(),
+            file: "odd;name%.c".into(),
+            line: 41,
+            column: 7,
+            source_line: "x = 1; y = 2 % 25;".into(),
+        };
+        assert_eq!(Label::decode_item(&label.encode_item()), Some(label.clone()));
+        assert_eq!(Label::decode_construct(&label.encode_construct()), Some(label));
+    }
+
+    #[test]
+    fn reads_the_strings_that_clang_writes() {
+        let label = Label::decode_construct(";heat.c;main;30;1;;").unwrap();
+        assert_eq!((&*label.file, &*label.name, label.line), ("heat.c", "main", 30));
+        assert_eq!(label.source_line, "");
+    }
+}

@@ -1,0 +1,44 @@
+//! The arguments of `__tgt_target_kernel`, in LLVM's layout.
+
+use core::ffi::{c_char, c_void};
+
+use crate::map::MapFlags;
+
+/// The device argument that stands for the default device.
+pub const DEFAULT_DEVICE: i64 = -1;
+
+pub const KERNEL_ARGUMENTS_VERSION: u32 = 3;
+
+#[repr(C)]
+#[derive(Debug)]
+pub struct KernelArguments {
+    pub version: u32,
+    pub count: u32,
+    pub bases: *mut *mut c_void,
+    pub begins: *const *mut c_void,
+    pub sizes: *const i64,
+    pub flags: *const MapFlags,
+    /// Each is an encoded [`Label`](crate::label::Label).
+    pub names: *const *const c_char,
+    pub mappers: *const *const c_void,
+    /// The iterations that the teams share, or 0 if unknown. Exact for a flat kernel, where 0
+    /// means none; a hint for any other.
+    pub trip_count: u64,
+    pub launch_flags: u64,
+    /// Only the first of the three is used; 0 lets the runtime choose.
+    pub teams: [u32; 3],
+    pub threads: [u32; 3],
+    pub dynamic_team_memory: u32,
+}
+
+/// LLVM's `ident_t`, which both libomp and the offloading entry points take.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Ident {
+    pub reserved_1: i32,
+    pub flags: i32,
+    pub reserved_2: i32,
+    pub reserved_3: i32,
+    /// An encoded [`Label`](crate::label::Label), in the form for constructs.
+    pub source: *const c_char,
+}

@@ -1,0 +1,77 @@
+//! What an executable or library hands to `__tgt_register_lib`: its device images and its table
+//! of offload entries, in LLVM's layouts.
+
+use core::ffi::{c_char, c_void};
+
+/// The section that the linker gathers entries into.
+pub const ENTRY_SECTION: &str = "llvm_offload_entries";
+pub const ENTRY_VERSION: u16 = 1;
+/// The kind of the entries that this runtime serves, OpenACC's included.
+pub const ENTRY_KIND_OPENMP: u16 = 1;
+
+bitflags::bitflags! {
+    #[repr(transparent)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct EntryFlags: u32 {
+        /// The entry is a pointer to a `link` variable, which is attached when that is mapped.
+        const LINK = 0x1;
+        /// A function that device code may call through its host address.
+        const INDIRECT = 0x8;
+        /// The entry names nothing: its `data` holds [`Requirements`].
+        const REQUIRES = 0x10;
+    }
+
+    /// The clauses of a `requires` directive that the runtime must know.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Requirements: u64 {
+        const NONE = 0x1;
+        const REVERSE_OFFLOAD = 0x2;
+        const UNIFIED_ADDRESS = 0x4;
+        const UNIFIED_SHARED_MEMORY = 0x8;
+        const DYNAMIC_ALLOCATORS = 0x10;
+    }
+}
+
+/// A kernel, whose size is 0, or a variable or function that host and device both have.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Entry {
+    pub reserved: u64,
+    pub version: u16,
+    pub kind: u16,
+    pub flags: EntryFlags,
+    pub address: *mut c_void,
+    pub name: *const c_char,
+    pub size: u64,
+    pub data: u64,
+    pub auxiliary: *mut c_void,
+}
+
+/// The entry of Clang 19 and earlier. It begins with an address where [`Entry`] has a zero.
+#[repr(C)]
+#[derive(Debug)]
+pub struct LegacyEntry {
+    pub address: *mut c_void,
+    pub name: *const c_char,
+    pub size: u64,
+    pub flags: EntryFlags,
+    pub data: u32,
+}
+
+#[repr(C)]
+#[derive(Debug)]
+pub struct DeviceImage {
+    pub start: *const u8,
+    pub end: *const u8,
+    pub entries_begin: *const Entry,
+    pub entries_end: *const Entry,
+}
+
+#[repr(C)]
+#[derive(Debug)]
+pub struct BinaryDescriptor {
+    pub image_count: i32,
+    pub images: *const DeviceImage,
+    pub entries_begin: *const Entry,
+    pub entries_end: *const Entry,
+}

@@ -1,0 +1,150 @@
+//! What the host runtime asks of a device. A device knows nothing of directives or mapping rules.
+
+use std::fmt;
+
+use abi::image::Image;
+
+/// An address in a device's memory.
+pub type Address = u64;
+
+/// A failed device call, with the driver's reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    OutOfMemory,
+    Failed(String),
+    /// The emulator found a fault at a known place in the kernel.
+    Located {
+        message: String,
+        sites: Vec<abi::label::Label>,
+    },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::OutOfMemory => formatter.write_str("the device is out of memory"),
+            Error::Failed(message) | Error::Located { message, .. } => formatter.write_str(message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Cuda,
+    Hip,
+    Cpu,
+    Emu,
+}
+
+#[derive(Clone, Debug)]
+pub struct Properties {
+    pub kind: Kind,
+    pub name: String,
+    /// Multiprocessors, compute units or cores.
+    pub processors: u32,
+    /// 1 on `cpu`.
+    pub warp_size: u32,
+    pub most_threads: u32,
+    pub most_teams: u32,
+    /// Whether kernels can follow any host pointer.
+    pub reaches_host_memory: bool,
+}
+
+/// Any host thread may call any method.
+pub trait Device: Send + Sync {
+    fn properties(&self) -> &Properties;
+
+    /// How well code for this target suits the device; the highest wins, and `None` cannot run.
+    fn rank(&self, target: &str) -> Option<u32>;
+
+    fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>>;
+
+    /// Aligned to 256 bytes.
+    fn allocate(&self, bytes: u64) -> Result<Address>;
+
+    /// # Safety
+    /// The address came from `allocate`, and no queue still has work that uses it.
+    unsafe fn free(&self, address: Address) -> Result<()>;
+
+    fn queue(&self) -> Result<Box<dyn Queue>>;
+}
+
+/// A loaded image, which is unloaded when dropped.
+pub trait Program: Send + Sync {
+    fn kernel(&self, name: &str) -> Result<Kernel>;
+
+    /// The address of a variable, if the image has it.
+    fn variable(&self, name: &str) -> Result<Option<Address>>;
+}
+
+/// Valid while its program is loaded.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    /// The device's own handle.
+    pub handle: usize,
+    pub team_bytes: u32,
+    /// The largest team that the kernel's registers allow.
+    pub most_threads: u32,
+    /// How many of its threads the whole device holds at once.
+    pub resident_threads: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub teams: u32,
+    /// On `cpu`, the most threads that a team's parallel regions get by default.
+    pub threads: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    ToDevice,
+    ToHost,
+    WithinDevice,
+}
+
+/// `rows` runs of `row_bytes` each. A plain copy is one row, whose pitches do not matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub direction: Direction,
+    pub destination: u64,
+    pub source: u64,
+    pub row_bytes: u64,
+    pub rows: u64,
+    pub destination_pitch: u64,
+    pub source_pitch: u64,
+}
+
+impl Transfer {
+    pub fn contiguous(direction: Direction, destination: u64, source: u64, bytes: u64) -> Transfer {
+        Transfer {
+            direction,
+            destination,
+            source,
+            row_bytes: bytes,
+            rows: 1,
+            destination_pitch: bytes,
+            source_pitch: bytes,
+        }
+    }
+}
+
+/// Work that runs in order. It may start at once, and is only known to be done after `finish`.
+pub trait Queue: Send {
+    /// # Safety
+    /// Both ranges are valid, and stay so until `finish` returns.
+    unsafe fn copy(&mut self, transfer: Transfer) -> Result<()>;
+
+    /// The parameters are read before this returns.
+    ///
+    /// # Safety
+    /// The parameters are the ones that the kernel takes, and what they point at stays valid until
+    /// `finish` returns.
+    unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()>;
+
+    fn finish(&mut self) -> Result<()>;
+}

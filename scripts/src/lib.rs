@@ -1,0 +1,1 @@
+//! Set-up, build, test and packaging chores.
