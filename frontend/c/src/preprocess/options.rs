@@ -1,0 +1,41 @@
+//! What the command line tells the preprocessor.
+
+use std::path::PathBuf;
+
+/// The dialect that `-std` picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standard {
+    /// 1989, 1999, 2011, 2017 or 2023.
+    pub year: u32,
+    pub is_gnu: bool,
+}
+
+impl Default for Standard {
+    fn default() -> Standard {
+        Standard { year: 2017, is_gnu: true }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// The argument of `-D`: `NAME`, `NAME=BODY` or `NAME(PARAMETERS)=BODY`.
+    Define(String),
+    Undefine(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub standard: Standard,
+    pub openmp: bool,
+    /// `#pragma omp` is kept without defining `_OPENMP`, for `-fopenmp-simd`.
+    pub openmp_simd: bool,
+    pub openacc: bool,
+    /// Searched for `#include "..."` alone.
+    pub quote_folders: Vec<PathBuf>,
+    pub include_folders: Vec<PathBuf>,
+    pub system_folders: Vec<PathBuf>,
+    /// Applied in order, after the predefined macros.
+    pub macros: Vec<MacroOption>,
+    /// Read before the main file, for `-include`.
+    pub forced_includes: Vec<PathBuf>,
+}
