@@ -30,3 +30,11 @@ pub use module::*;
 pub use offload::*;
 pub use stmt::*;
 pub use types::*;
+
+pub fn print(module: &Module) -> String {
+    format!("{module:#?}")
+}
+
+pub fn verify(_: &Module) -> Result<(), String> {
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! What the command line decides about the IR.
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub target: Target,
+    /// Whether an optimiser will run, and so can use aliasing and lifetime information.
+    pub optimize: bool,
+    pub debug_info: DebugInfo,
+    /// The folder that relative file names in debug information start from.
+    pub directory: String,
+    /// The code may go into a shared library, where other objects can replace its symbols.
+    pub is_shared: bool,
+    pub strict_aliasing: bool,
+    /// `-fwrapv`.
+    pub signed_overflow_wraps: bool,
+    /// Whether `a * b + c` may be rounded once.
+    pub contract: bool,
+    /// Whether the host's math functions must set `errno`. Those of a device never do.
+    pub math_errno: bool,
+    pub fast_math: bool,
+    /// Whether a function with the name of one in the C library is that function.
+    pub builtins: bool,
+    /// The widest vector that is passed in a register: 16, or 32 with AVX, or 64 with AVX-512.
+    /// Devices always use 16.
+    pub vector_register_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Host,
+    /// The `cpu` device.
+    Cpu,
+    /// A GPU or the emulator.
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugInfo {
+    None,
+    Lines,
+    Full,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            target: Target::Host,
+            optimize: false,
+            debug_info: DebugInfo::None,
+            directory: String::new(),
+            is_shared: false,
+            strict_aliasing: true,
+            signed_overflow_wraps: false,
+            contract: true,
+            math_errno: true,
+            fast_math: false,
+            builtins: true,
+            vector_register_bytes: 16,
+        }
+    }
+}
