@@ -88,6 +88,13 @@ pub enum Leaf {
     Depobj,
     Cancel(Cancellable),
     CancellationPoint(Cancellable),
+
+    /// `metadirective`. Its body is a list of `Alternative` constructs, of which one runs.
+    Choice,
+    /// Has a `When` clause, unless it is the last resort.
+    Alternative,
+    /// Around a call that may be replaced by a variant's.
+    Dispatch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -142,6 +149,7 @@ pub enum ClauseKind<O: Operands> {
     Name(String),
     Ordering(Ordering),
     ProcBind(ProcBind),
+    When(Selector<O>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -178,6 +186,8 @@ pub enum Setting {
     Priority,
     Grainsize,
     NumTasks,
+    NoVariants,
+    NoContext,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -386,4 +396,35 @@ pub enum ProcBind {
     Primary,
     Close,
     Spread,
+}
+
+/// A context selector, less the traits that the compiler itself settles.
+#[derive(Clone, Debug)]
+pub struct Selector<O: Operands> {
+    /// Constructs that must enclose the point of use, outermost first.
+    pub constructs: Vec<Leaf>,
+    /// Properties of the device that runs the code.
+    pub device: Vec<Property>,
+    /// Properties of the device that `device_number` names, or else of the default device.
+    pub target_device: Vec<Property>,
+    pub device_number: Option<O::Expr>,
+    /// One property of each device will do.
+    pub matches_any: bool,
+    pub condition: Option<O::Expr>,
+    /// The sum of the scores that the user gave.
+    pub score: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Property {
+    pub class: PropertyClass,
+    pub name: String,
+}
+
+/// From the least specific to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PropertyClass {
+    Kind,
+    Architecture,
+    InstructionSet,
 }

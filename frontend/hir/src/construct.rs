@@ -4,7 +4,7 @@
 use la_arena::Idx;
 use source::Span;
 
-use crate::{Block, Expr, Place, VarId};
+use crate::{Block, Expr, FunctionId, Place, VarId};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hir;
@@ -24,6 +24,7 @@ pub type Item = directives::Item<Hir>;
 pub type Section = directives::Section<Hir>;
 pub type Map = directives::Map<Hir>;
 pub type Reduction = directives::Reduction<Hir>;
+pub type Selector = directives::Selector<Hir>;
 pub type Operator = directives::Operator<Hir>;
 
 pub type MapperId = Idx<Mapper>;
@@ -51,4 +52,16 @@ pub struct Reducer {
     /// `None` fills the private copy with zeros.
     pub initializer: Option<Block>,
     pub span: Span,
+}
+
+/// `declare variant`: where `selector` matches, a call of `base` is a call of `function`.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub base: FunctionId,
+    pub function: FunctionId,
+    pub selector: Selector,
+    /// The positions of the arguments that `dispatch` turns into device pointers.
+    pub device_pointers: Vec<usize>,
+    /// How many interoperability objects the function takes after the base's arguments.
+    pub appended: usize,
 }

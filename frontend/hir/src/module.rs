@@ -24,6 +24,7 @@ pub struct Module {
     pub functions: Arena<Function>,
     pub mappers: Arena<Mapper>,
     pub reducers: Arena<Reducer>,
+    pub variants: Vec<crate::Variant>,
     pub aliases: Vec<Alias>,
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,

@@ -11,3 +11,4 @@ pub mod label;
 pub mod launch;
 pub mod map;
 pub mod registration;
+pub mod traits;
