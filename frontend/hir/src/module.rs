@@ -31,6 +31,8 @@ pub struct Module {
     pub requirements: Requirements,
     /// Filled in by `regions`, for the host.
     pub entries: Vec<OffloadEntry>,
+    /// The functions that `regions` has made to apply mappers.
+    pub mapper_functions: FxHashMap<crate::Expansion, FunctionId>,
     labels: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
 }
@@ -60,6 +62,8 @@ pub struct Global {
     pub initializer: Option<Vec<Piece>>,
     pub extent: Extent,
     pub residence: Residence,
+    /// Declared inside a function, so that it exists wherever the function does.
+    pub is_local: bool,
 }
 
 /// Who shares one instance of a global.

@@ -1,11 +1,12 @@
 //! Calls of the offloading runtime, with every decision made: what `regions` leaves of data and
 //! compute constructs in host code.
 
+use abi::label::Label;
 use abi::map::MapFlags;
 use abi::registration::EntryFlags;
-use source::Span;
+use source::{Sources, Span};
 
-use crate::{Block, Expr, FunctionId, Referent, VarId};
+use crate::{Block, Expr, FunctionId, MapperId, RecordId, Referent, VarId};
 
 #[derive(Clone, Debug)]
 pub struct Offload {
@@ -20,8 +21,12 @@ pub enum Operation {
     Enter,
     Exit,
     Update,
-    /// Enters, runs the block, and exits with the same addresses and sizes.
-    Region(Block),
+    /// Enters, runs the body, and exits with the same addresses and sizes. The `Bool` is evaluated
+    /// first: if it is false, nothing but the body is.
+    Region {
+        condition: Expr,
+        body: Block,
+    },
     Launch(Launch),
 }
 
@@ -56,6 +61,14 @@ pub struct MapEntry {
     pub span: Span,
 }
 
+/// Why a record is mapped piece by piece, and not as plain bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expansion {
+    Declared(MapperId),
+    /// Some of its members have mappers or own data.
+    Members(RecordId),
+}
+
 /// One row of the table that pairs host addresses with device symbols.
 #[derive(Clone, Debug)]
 pub struct OffloadEntry {
@@ -70,19 +83,25 @@ macro_rules! parts {
         impl Offload {
             /// In the order of evaluation.
             pub fn $expressions(&$($mut)? self) -> Vec<&$($mut)? Expr> {
-                let mut found = vec![&$($mut)? self.device];
+                let (before, after) = match &$($mut)? self.operation {
+                    Operation::Region { condition, .. } => (Some(condition), None),
+                    Operation::Launch(Launch { teams, threads, trip_count, .. }) => {
+                        (None, Some([teams, threads, trip_count]))
+                    }
+                    Operation::Enter | Operation::Exit | Operation::Update => (None, None),
+                };
+                let mut found = Vec::from_iter(before);
+                found.push(&$($mut)? self.device);
                 for MapEntry { base, begin, size, .. } in &$($mut)? self.entries {
                     found.extend([base, begin, size]);
                 }
-                if let Operation::Launch(Launch { teams, threads, trip_count, .. }) = &$($mut)? self.operation {
-                    found.extend([teams, threads, trip_count]);
-                }
+                found.extend(after.into_iter().flatten());
                 found
             }
 
             pub fn $block(&$($mut)? self) -> Option<&$($mut)? Block> {
                 match &$($mut)? self.operation {
-                    Operation::Region(block) => Some(block),
+                    Operation::Region { body, .. } => Some(body),
                     _ => None,
                 }
             }
@@ -102,5 +121,24 @@ impl Offload {
             found.extend([launch.kernel, launch.succeeded]);
         }
         found
+    }
+}
+
+/// Longer source lines are left out of labels, or generated code would repeat them for each item.
+const LONGEST_LABELLED_LINE: usize = 400;
+
+/// What the runtime's messages call the item, or the function, named `name` at `span`.
+pub fn label(sources: &Sources, name: &str, span: Span) -> Label {
+    let name = name.to_owned();
+    let Some(location) = sources.locate(span) else {
+        return Label { name, file: "unknown".to_owned(), ..Label::default() };
+    };
+    let text = if location.text.len() <= LONGEST_LABELLED_LINE { location.text } else { &[] };
+    Label {
+        name,
+        file: location.file.to_owned(),
+        line: location.line,
+        column: location.column,
+        source_line: String::from_utf8_lossy(text).into_owned(),
     }
 }
