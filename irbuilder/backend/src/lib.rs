@@ -1,1 +1,26 @@
 //! Links, optimises and emits code for each target.
+#![allow(dead_code, unused_imports)]
+
+mod device;
+mod error;
+mod host;
+mod ir;
+mod machine;
+mod options;
+mod target;
+
+pub use device::{Unit, link_device};
+pub use error::{Error, Missing, Result};
+pub use host::{bitcode, compile_host, embed};
+pub use options::{Level, Options, Output, Processor, Tools};
+pub use target::Target;
+
+/// In a debug build of the compiler, refuses IR that breaks LLVM's rules.
+fn verify(module: &inkwell::module::Module<'_>, when: &str) -> Result<()> {
+    if !cfg!(debug_assertions) {
+        return Ok(());
+    }
+    module.verify().map_err(|problem| {
+        Error::Failed(format!("internal error: invalid LLVM IR {when}:\n{}", problem.to_string()))
+    })
+}
