@@ -6,7 +6,8 @@ use core::ffi::c_char;
 /// A kernel's symbol in the shared object. It runs one thread.
 pub type ThreadEntry = unsafe extern "C" fn(parameters: *const u64, thread: *const HostThread);
 
-/// An encoded [`Label`](crate::label::Label) in the form for constructs, or null.
+/// `file:line:column`, an encoded [`Label`](crate::label::Label) in the form for constructs, or
+/// null, which matches every other site.
 pub type Site = *const c_char;
 
 #[repr(C)]
@@ -43,4 +44,8 @@ pub struct Services {
     pub spawn: unsafe extern "C" fn(*const HostThread, count: u32, ThreadEntry, *const u64),
     /// Ends the kernel as a failure.
     pub trap: unsafe extern "C" fn(*const HostThread, Site) -> !,
+    /// The lanes of the caller's warp that arrive at the same call instruction together.
+    pub active_lanes: unsafe extern "C" fn(*const HostThread) -> u64,
+    /// On the emulator: a point where another thread may run. One precedes each atomic access.
+    pub interleave: unsafe extern "C" fn(*const HostThread),
 }

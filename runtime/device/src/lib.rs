@@ -1,5 +1,9 @@
 //! What the host runtime asks of a device. A device knows nothing of directives or mapping rules.
 
+pub mod plugin;
+pub mod pool;
+pub mod settings;
+
 use std::fmt;
 
 use abi::image::Image;
@@ -70,6 +74,19 @@ pub trait Device: Send + Sync {
     /// The address came from `allocate`, and no queue still has work that uses it.
     unsafe fn free(&self, address: Address) -> Result<()>;
 
+    /// Memory that the host and kernels reach at the same address, and that the host can still read
+    /// after a kernel has failed. The default suits devices whose memory is the host's.
+    fn allocate_shared(&self, bytes: u64) -> Result<Address> {
+        self.allocate(bytes)
+    }
+
+    /// # Safety
+    /// The address came from `allocate_shared`, and no queue still has work that uses it.
+    unsafe fn free_shared(&self, address: Address) -> Result<()> {
+        // SAFETY: the default `allocate_shared` is `allocate`.
+        unsafe { self.free(address) }
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>>;
 }
 
@@ -131,6 +148,60 @@ impl Transfer {
             source_pitch: bytes,
         }
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0 || self.row_bytes == 0
+    }
+
+    /// Whether a driver that takes pitches up to `most_pitch` can make this copy in one 2-D call.
+    pub fn is_pitched(&self, most_pitch: u64) -> bool {
+        let allowed = self.row_bytes..=most_pitch;
+        allowed.contains(&self.destination_pitch) && allowed.contains(&self.source_pitch)
+    }
+
+    pub fn each_row(self) -> impl Iterator<Item = Transfer> {
+        (0..self.rows).map(move |row| self.row(row))
+    }
+
+    pub fn row(self, row: u64) -> Transfer {
+        let shifted = self.shifted(row * self.destination_pitch, row * self.source_pitch);
+        Transfer { rows: 1, ..shifted }
+    }
+
+    fn shifted(self, destination: u64, source: u64) -> Transfer {
+        Transfer {
+            destination: self.destination + destination,
+            source: self.source + source,
+            ..self
+        }
+    }
+}
+
+/// The third dimension of a copy: `count` repeats of a [`Transfer`], these many bytes apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Planes {
+    pub count: u64,
+    pub destination_pitch: u64,
+    pub source_pitch: u64,
+}
+
+impl Planes {
+    /// The rows from one plane to the next, at the destination and the source, if the copy is a box
+    /// in two arrays, which is the only kind that drivers make in one call.
+    pub fn heights(&self, first: &Transfer) -> Option<(u64, u64)> {
+        let height = |plane: u64, row: u64| {
+            let height = plane.checked_div(row)?;
+            (height * row == plane && height >= first.rows).then_some(height)
+        };
+        let destination = height(self.destination_pitch, first.destination_pitch)?;
+        Some((destination, height(self.source_pitch, first.source_pitch)?))
+    }
+
+    pub fn each(self, first: Transfer) -> impl Iterator<Item = Transfer> {
+        (0..self.count).map(move |plane| {
+            first.shifted(plane * self.destination_pitch, plane * self.source_pitch)
+        })
+    }
 }
 
 /// Work that runs in order. It may start at once, and is only known to be done after `finish`.
@@ -138,6 +209,13 @@ pub trait Queue: Send {
     /// # Safety
     /// Both ranges are valid, and stay so until `finish` returns.
     unsafe fn copy(&mut self, transfer: Transfer) -> Result<()>;
+
+    /// # Safety
+    /// As for `copy`, in every plane.
+    unsafe fn copy_planes(&mut self, first: Transfer, planes: Planes) -> Result<()> {
+        // SAFETY: the caller vouches for each plane.
+        planes.each(first).try_for_each(|plane| unsafe { self.copy(plane) })
+    }
 
     /// The parameters are read before this returns.
     ///

@@ -1,0 +1,100 @@
+//! Device memory that is really the host's: its blocks, and copies at the speed of all the cores.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use device::pool::{Heap, LARGE_PAGE};
+use device::{Address, Error, Result, Transfer};
+
+use crate::workers;
+
+/// A core's share of a copy at a time. Less would cost more to hand over than to copy.
+const PIECE: u64 = 1 << 20;
+
+pub struct HostHeap {
+    free_bytes: AtomicU64,
+}
+
+impl HostHeap {
+    pub fn new(capacity: u64) -> HostHeap {
+        HostHeap { free_bytes: AtomicU64::new(capacity) }
+    }
+}
+
+fn layout(bytes: u64) -> Result<Layout> {
+    let alignment = if bytes >= LARGE_PAGE { LARGE_PAGE as usize } else { 256 };
+    Layout::from_size_align(bytes as usize, alignment).map_err(|_| Error::OutOfMemory)
+}
+
+impl Heap for HostHeap {
+    fn reserve(&self, bytes: u64) -> Result<Address> {
+        let layout = layout(bytes)?;
+        let claim = self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes));
+        claim.map_err(|_| Error::OutOfMemory)?;
+        // SAFETY: the size is not 0.
+        let block = unsafe { alloc::alloc(layout) };
+        if block.is_null() {
+            self.free_bytes.fetch_add(bytes, Relaxed);
+            return Err(Error::OutOfMemory);
+        }
+        if bytes >= LARGE_PAGE {
+            // Huge pages spare kernels most of their TLB misses. A refusal costs only speed.
+            // SAFETY: the range is the new block, and the advice leaves its contents alone.
+            unsafe { libc::madvise(block.cast(), layout.size(), libc::MADV_HUGEPAGE) };
+        }
+        Ok(block as Address)
+    }
+
+    unsafe fn release(&self, address: Address, bytes: u64) -> Result<()> {
+        // SAFETY: `reserve` made the block with this layout.
+        unsafe { alloc::dealloc(address as *mut u8, layout(bytes)?) };
+        self.free_bytes.fetch_add(bytes, Relaxed);
+        Ok(())
+    }
+}
+
+pub fn installed_bytes() -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    let [pages, size] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|n| unsafe { libc::sysconf(n) });
+    pages.max(0) as u64 * size as u64
+}
+
+/// Fills the start of a block with bytes that are huge as numbers and wild as pointers. The rest
+/// of a very large block is left alone, since the program may never touch it.
+///
+/// # Safety
+/// The range is writable.
+pub unsafe fn soil(address: Address, bytes: u64) {
+    // SAFETY: the caller vouches for the range.
+    unsafe { ptr::write_bytes(address as *mut u8, 0x7b, bytes.min(64 << 20) as usize) };
+}
+
+/// Large copies spread over the cores in the order that teams do, so that each page is first
+/// touched near the core that will use it.
+///
+/// # Safety
+/// Both ranges are valid.
+pub unsafe fn copy(transfer: Transfer) {
+    if transfer.is_empty() {
+        return;
+    }
+    let copy_run = |destination: u64, source: u64, bytes: u64| {
+        // SAFETY: each run lies in a row of the transfer.
+        unsafe { ptr::copy(source as *const u8, destination as *mut u8, bytes as usize) }
+    };
+    let pieces = transfer.row_bytes.div_ceil(PIECE) as u32;
+    for Transfer { destination, source, row_bytes, .. } in transfer.each_row() {
+        if pieces < 4 || destination.abs_diff(source) < row_bytes {
+            copy_run(destination, source, row_bytes);
+            continue;
+        }
+        workers::share(pieces, workers::cores(), &|claims| {
+            for offset in claims.map(|piece| u64::from(piece) * PIECE) {
+                copy_run(destination + offset, source + offset, PIECE.min(row_bytes - offset));
+            }
+        });
+    }
+}

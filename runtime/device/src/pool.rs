@@ -1,0 +1,176 @@
+//! Keeps freed device memory for the next allocation, since a region that maps its data would
+//! otherwise pay for a driver's allocation, or for page faults, each time that it runs.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::{Address, Error, Result, settings};
+
+const ALIGNMENT: u64 = 256;
+/// The page size of GPUs, and of the host's huge pages.
+pub const LARGE_PAGE: u64 = 2 << 20;
+
+/// Where a pool gets its blocks.
+pub trait Heap: Send + Sync {
+    /// A block aligned to 256 bytes. `bytes` is a multiple of that, and not 0.
+    fn reserve(&self, bytes: u64) -> Result<Address>;
+
+    /// # Safety
+    /// The block came from `reserve` with this size, and nothing uses it.
+    unsafe fn release(&self, address: Address, bytes: u64) -> Result<()>;
+}
+
+pub struct Pool<H: Heap> {
+    heap: H,
+    most_idle_bytes: u64,
+    blocks: Mutex<Blocks>,
+}
+
+#[derive(Default)]
+struct Blocks {
+    live: FxHashMap<Address, u64>,
+    /// By size. No list is empty.
+    idle: BTreeMap<u64, Vec<Address>>,
+    idle_bytes: u64,
+}
+
+impl Blocks {
+    fn take(&mut self, bytes: u64) -> Option<Address> {
+        let list = self.idle.get_mut(&bytes)?;
+        let address = list.pop()?;
+        if list.is_empty() {
+            self.idle.remove(&bytes);
+        }
+        self.idle_bytes -= bytes;
+        Some(address)
+    }
+}
+
+/// Four sizes for each power of two, and whole pages once those would waste more.
+fn block_size(bytes: u64) -> Option<u64> {
+    let step = (bytes.checked_next_power_of_two()? / 8).clamp(ALIGNMENT, LARGE_PAGE);
+    Some(bytes.max(1).next_multiple_of(step))
+}
+
+impl<H: Heap> Pool<H> {
+    /// Keeps at most `FERRY_POOL_BYTES` idle, or else a quarter of the device's memory.
+    pub fn new(heap: H, device_bytes: u64) -> Result<Pool<H>> {
+        let chosen = settings::number("FERRY_POOL_BYTES", 0..=u64::MAX)?;
+        let most_idle_bytes = chosen.unwrap_or(device_bytes / 4);
+        Ok(Pool { heap, most_idle_bytes, blocks: Mutex::default() })
+    }
+
+    pub fn allocate(&self, bytes: u64) -> Result<Address> {
+        let bytes = block_size(bytes).ok_or(Error::OutOfMemory)?;
+        let mut blocks = self.blocks.lock();
+        let address = match blocks.take(bytes).map_or_else(|| self.heap.reserve(bytes), Ok) {
+            Err(Error::OutOfMemory) if blocks.idle_bytes > 0 => {
+                self.trim(&mut blocks, 0)?;
+                self.heap.reserve(bytes)?
+            }
+            other => other?,
+        };
+        blocks.live.insert(address, bytes);
+        Ok(address)
+    }
+
+    /// # Safety
+    /// Nothing uses the block any more.
+    pub unsafe fn free(&self, address: Address) -> Result<()> {
+        let mut blocks = self.blocks.lock();
+        let bytes = blocks.live.remove(&address).ok_or_else(|| {
+            Error::Failed(format!("{address:#x} is not a live allocation of this device"))
+        })?;
+        let Some(room) = self.most_idle_bytes.checked_sub(bytes) else {
+            // SAFETY: the block was live, and the caller has finished with it.
+            return unsafe { self.heap.release(address, bytes) };
+        };
+        self.trim(&mut blocks, room)?;
+        blocks.idle.entry(bytes).or_default().push(address);
+        blocks.idle_bytes += bytes;
+        Ok(())
+    }
+
+    /// Releases idle blocks, the largest first, until they hold at most `limit` bytes.
+    fn trim(&self, blocks: &mut Blocks, limit: u64) -> Result<()> {
+        while blocks.idle_bytes > limit
+            && let Some(&bytes) = blocks.idle.keys().next_back()
+            && let Some(address) = blocks.take(bytes)
+        {
+            // SAFETY: an idle block has no user.
+            unsafe { self.heap.release(address, bytes)? };
+        }
+        Ok(())
+    }
+}
+
+impl<H: Heap> Drop for Pool<H> {
+    fn drop(&mut self) {
+        // A driver that has shut down refuses, and has then freed everything itself.
+        let _ = self.trim(&mut self.blocks.lock(), 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Hands out fresh addresses, up to a megabyte at a time.
+    #[derive(Default)]
+    struct Ledger(Mutex<(Address, u64)>);
+
+    impl Heap for Ledger {
+        fn reserve(&self, bytes: u64) -> Result<Address> {
+            let (next, used) = &mut *self.0.lock();
+            if *used + bytes > 1 << 20 {
+                return Err(Error::OutOfMemory);
+            }
+            *used += bytes;
+            *next += bytes;
+            Ok(*next)
+        }
+
+        unsafe fn release(&self, _: Address, bytes: u64) -> Result<()> {
+            self.0.lock().1 -= bytes;
+            Ok(())
+        }
+    }
+
+    fn pool() -> Pool<Ledger> {
+        Pool { heap: Ledger::default(), most_idle_bytes: 1 << 18, blocks: Mutex::default() }
+    }
+
+    fn cycle(pool: &Pool<Ledger>, bytes: u64) -> Address {
+        let address = pool.allocate(bytes).unwrap();
+        // SAFETY: a ledger's addresses are never used.
+        unsafe { pool.free(address).unwrap() };
+        address
+    }
+
+    #[test]
+    fn a_freed_block_serves_a_request_of_about_its_size() {
+        let pool = pool();
+        assert_eq!(cycle(&pool, 10_000), cycle(&pool, 9_900));
+    }
+
+    #[test]
+    fn idle_blocks_are_bounded_and_give_way_to_a_request() {
+        let pool = pool();
+        for kilobytes in 1..300 {
+            cycle(&pool, kilobytes << 10);
+            assert!(pool.heap.0.lock().1 <= pool.most_idle_bytes);
+        }
+        assert!(pool.allocate(1 << 20).is_ok());
+        assert_eq!(pool.allocate(1), Err(Error::OutOfMemory));
+        assert_eq!(pool.allocate(u64::MAX), Err(Error::OutOfMemory));
+    }
+
+    #[test]
+    fn a_second_free_is_an_error() {
+        let pool = pool();
+        // SAFETY: a ledger's addresses are never used.
+        assert!(unsafe { pool.free(cycle(&pool, 1)) }.is_err());
+    }
+}
