@@ -7,6 +7,10 @@ use crate::map::MapFlags;
 /// The device argument that stands for the default device.
 pub const DEFAULT_DEVICE: i64 = -1;
 
+/// Ferry's. Joined to the 32 bits of a `device` clause, so that `omp_initial_device`, which is
+/// also -1, is not taken for [`DEFAULT_DEVICE`]. The runtime reads only the low half.
+pub const NAMED_DEVICE: i64 = 1 << 32;
+
 pub const KERNEL_ARGUMENTS_VERSION: u32 = 3;
 
 #[repr(C)]

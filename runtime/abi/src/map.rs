@@ -32,7 +32,7 @@ bitflags::bitflags! {
         /// Ferry's. As `PER_TEAM`, for each thread of the launch.
         const PER_THREAD = 1 << 33;
         const NON_CONTIG = 1 << 44;
-        /// One more than the index of the parent's entry.
+        /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;
     }
 }
@@ -51,7 +51,11 @@ impl MapFlags {
     }
 }
 
-/// One dimension of a `NON_CONTIG` section.
+/// Ferry's. The size of an item whose length in bytes does not fit in the slot.
+pub const OVERFLOWED_SIZE: i64 = i64::MIN;
+
+/// One dimension of a `NON_CONTIG` section. Step `i` adds `(offset + i) * stride` bytes to the
+/// base, and the stride may be negative. The last dimension is `count * stride` contiguous bytes.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dimension {
