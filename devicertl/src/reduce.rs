@@ -1,0 +1,271 @@
+//! Reductions, for any type and operator: the compiler passes the size and the combiner.
+//!
+//! Within a team, each warp folds its lanes' values by shuffles, and the first warp folds the
+//! warps' results. Across teams, each stores its result in its own slot of a workspace and counts
+//! itself done, and whichever finishes last gathers the slots. No team waits for another, and the
+//! order of combination depends on the shape of the launch alone, so floating-point results repeat.
+
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::barrier::{__ferry_broadcast, __ferry_region_barrier, lanes_beside};
+use crate::context;
+use crate::primitives::{self, MOST_WARPS, Site, first_lanes};
+use crate::team_memory::per_team;
+
+/// Adds the second element to the first, by the reduction's operator.
+type Combine = unsafe extern "C" fn(*mut u8, *const u8);
+
+/// A larger element passes between warps in several rounds.
+const SLOT_WORDS: usize = 4;
+
+/// From this length up, threads share out an array's elements, and not each element's teams.
+const WIDE_ARRAY: u64 = 16;
+
+per_team! {
+    static SLOTS: [[u32; SLOT_WORDS]; MOST_WARPS];
+    /// On `cpu`: the address of the first thread's values, and the thread that adds to them now.
+    static TOTALS: u64;
+    static TURN: u32;
+}
+
+/// One element on its way between threads.
+#[derive(Clone, Copy)]
+struct Fold {
+    mine: *mut u32,
+    theirs: *mut u32,
+    bytes: usize,
+    combine: Combine,
+    site: Site,
+}
+
+impl Fold {
+    fn new(scratch: *mut u8, bytes: u64, combine: Combine, site: Site) -> Fold {
+        let (bytes, mine) = (bytes as usize, scratch.cast::<u32>());
+        Fold { mine, theirs: mine.wrapping_add(bytes.div_ceil(4)), bytes, combine, site }
+    }
+
+    fn words(self) -> usize {
+        self.bytes.div_ceil(4)
+    }
+
+    unsafe fn load(self, element: *const u8) {
+        // SAFETY: the scratch memory has room for an element, and is apart from all others.
+        unsafe { element.copy_to_nonoverlapping(self.mine.cast(), self.bytes) };
+    }
+
+    /// Leaves in lane 0 the total of the first `holders` of the warp's `lanes`.
+    unsafe fn across_lanes(self, lane: u32, lanes: u32, holders: u32) {
+        let mut delta = primitives::warp_size() / 2;
+        while delta > 0 {
+            let mut word = 0;
+            while word < self.words() {
+                // SAFETY: each half of the scratch memory is this many words long.
+                unsafe {
+                    let mine = self.mine.add(word).read();
+                    let got = primitives::shuffle_down(first_lanes(lanes), mine, delta, self.site);
+                    self.theirs.add(word).write(got);
+                }
+                word += 1;
+            }
+            if lane < delta && lane + delta < holders {
+                // SAFETY: both halves hold an element.
+                unsafe { (self.combine)(self.mine.cast(), self.theirs.cast()) };
+            }
+            delta /= 2;
+        }
+    }
+
+    /// Moves the element of each warp's lane 0 to the lane of that number in the first warp.
+    unsafe fn gather_warps(self, thread: u32, warps: u32) {
+        let width = primitives::warp_size();
+        let slot =
+            |warp: u32| SLOTS.pointer().cast::<[u32; SLOT_WORDS]>().wrapping_add(warp as usize);
+        let mut done = 0;
+        while done < self.words() {
+            let (part, words) = (self.mine.wrapping_add(done), SLOT_WORDS.min(self.words() - done));
+            if thread.is_multiple_of(width) {
+                // SAFETY: no other thread touches this warp's slot until the barrier.
+                unsafe { part.copy_to_nonoverlapping(slot(thread / width).cast(), words) };
+            }
+            __ferry_region_barrier(self.site); // The slots are full.
+            if thread < warps {
+                // SAFETY: no thread writes a slot between the barriers.
+                unsafe { part.copy_from_nonoverlapping(slot(thread).cast(), words) };
+            }
+            __ferry_region_barrier(self.site); // The slots are free.
+            done += SLOT_WORDS;
+        }
+    }
+
+    /// Leaves in thread 0 the total of the region's first `holders` threads.
+    unsafe fn across_threads(self, holders: u32) {
+        let (context, width) = (context::get(), primitives::warp_size());
+        let (thread, lane) = (context.thread, context.thread % width);
+        let beside = holders.saturating_sub(thread - lane);
+        // SAFETY: the caller has loaded an element in each holder.
+        unsafe {
+            self.across_lanes(lane, lanes_beside(thread, context.size()), beside);
+            if holders > width {
+                let warps = holders.div_ceil(width);
+                self.gather_warps(thread, warps);
+                if thread < width {
+                    self.across_lanes(lane, width, warps);
+                }
+            }
+        }
+    }
+}
+
+/// Every thread of the region calls this with `count` elements. Thread 0's become the totals.
+///
+/// # Safety
+/// `scratch` must be aligned for an element and for a word, and have room for two elements, each
+/// rounded up to whole words. `combine` must be for elements of `bytes` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __ferry_reduce(
+    values: *mut u8,
+    count: u64,
+    bytes: u64,
+    scratch: *mut u8,
+    combine: Combine,
+    site: Site,
+) {
+    let context = context::get();
+    if context.others == 0 {
+        return;
+    }
+    if primitives::is_cpu() {
+        // SAFETY: the caller's promise.
+        return unsafe { take_turns(values, count, bytes, combine, site) };
+    }
+    let fold = Fold::new(scratch, bytes, combine, site);
+    let mut index = 0;
+    while index < count {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let element = values.add((index * bytes) as usize);
+            fold.load(element);
+            fold.across_threads(context.size());
+            element.copy_from_nonoverlapping(scratch, bytes as usize);
+        }
+        index += 1;
+    }
+}
+
+/// On `cpu` a thread can reach another's stack, so each adds its values to thread 0's in turn.
+unsafe fn take_turns(values: *mut u8, count: u64, bytes: u64, combine: Combine, site: Site) {
+    let (thread, totals): (u32, &AtomicU64) = (context::get().thread, TOTALS.atomic());
+    if thread == 0 {
+        totals.store(values.expose_provenance() as u64, Relaxed);
+        TURN.atomic().store(1, Relaxed);
+    }
+    __ferry_region_barrier(site);
+    if thread > 0 {
+        loop {
+            match TURN.atomic().load(Relaxed) {
+                turn if turn == thread => break,
+                // SAFETY: the word is in this team's memory.
+                turn => unsafe { primitives::wait(TURN.pointer(), turn, site) },
+            }
+        }
+        primitives::fence_team();
+        let totals = core::ptr::with_exposed_provenance_mut(totals.load(Relaxed) as usize);
+        // SAFETY: thread 0 waits at the barrier, and it is no other thread's turn.
+        unsafe { combine_every(totals, values, 0, 1, count, bytes, combine) };
+        primitives::fence_team();
+        TURN.atomic().store(thread + 1, Relaxed);
+    }
+    __ferry_region_barrier(site);
+}
+
+/// Combines every `step`th element below `count`, from `index` on.
+unsafe fn combine_every(
+    totals: *mut u8,
+    values: *const u8,
+    mut index: u64,
+    step: u64,
+    count: u64,
+    bytes: u64,
+    combine: Combine,
+) {
+    while index < count {
+        let offset = (index * bytes) as usize;
+        // SAFETY: both arrays have `count` elements.
+        unsafe { combine(totals.add(offset), values.add(offset)) };
+        index += step;
+    }
+}
+
+/// Every thread of the region calls this, once thread 0 has filled the team's slots. Returns
+/// whether all the other teams had filled theirs by then.
+#[unsafe(no_mangle)]
+pub extern "C" fn __ferry_is_last_team(finished: &AtomicU32, site: Site) -> u32 {
+    let is_first_thread = context::get().thread == 0;
+    let mut is_last = false;
+    if is_first_thread {
+        primitives::fence_device();
+        is_last = finished.fetch_add(1, Relaxed) == primitives::team_count() - 1;
+        if is_last {
+            finished.store(0, Relaxed);
+        }
+    }
+    let is_last = __ferry_broadcast(is_last as u64, is_first_thread as u32, site) as u32;
+    if is_last != 0 {
+        primitives::fence_device();
+    }
+    is_last
+}
+
+/// Every thread of the last team's region calls this, to combine all teams' slots with `original`.
+///
+/// # Safety
+/// As for `__ferry_reduce`. `slots` must hold `count` elements for each team, with no gaps.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __ferry_gather(
+    original: *mut u8,
+    slots: *const u8,
+    count: u64,
+    bytes: u64,
+    scratch: *mut u8,
+    combine: Combine,
+    site: Site,
+) {
+    let (context, teams) = (context::get(), primitives::team_count());
+    let (thread, threads) = (context.thread, context.size());
+    let element = |team: u32, index: u64| {
+        slots.wrapping_add(((team as u64 * count + index) * bytes) as usize)
+    };
+    if primitives::is_cpu() || threads == 1 || count >= WIDE_ARRAY {
+        let (first, step) = (thread as u64, threads as u64);
+        let mut team = 0;
+        while team < teams {
+            // SAFETY: the caller's promise, and no other thread has these elements.
+            unsafe {
+                combine_every(original, element(team, 0), first, step, count, bytes, combine)
+            };
+            team += 1;
+        }
+        return;
+    }
+    let fold = Fold::new(scratch, bytes, combine, site);
+    let mut index = 0;
+    while index < count {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if thread < teams {
+                fold.load(element(thread, index));
+            }
+            let mut team = thread + threads;
+            while team < teams {
+                combine(scratch, element(team, index));
+                team += threads;
+            }
+            fold.across_threads(threads.min(teams));
+            if thread == 0 {
+                combine(original.add((index * bytes) as usize), scratch);
+            }
+        }
+        index += 1;
+    }
+}
