@@ -51,6 +51,7 @@ struct Renumbering {
     from_line: u32,
     line: u32,
     name: Arc<str>,
+    is_system: bool,
 }
 
 /// A position as users count it: from 1, with `#line` honoured.
@@ -108,13 +109,20 @@ impl Sources {
     }
 
     /// Gives the line after the one at `offset` a new number, and perhaps a new file name.
-    pub fn renumber(&mut self, offset: u32, line: u32, name: Option<Arc<str>>) {
+    pub fn renumber(&mut self, offset: u32, line: u32, name: Option<Arc<str>>, is_system: bool) {
         let Some(index) = self.file_index(offset) else { return };
         let file = &mut self.files[index];
         let current = file.renumberings.last().map_or(&file.name, |last| &last.name);
         let name = name.unwrap_or_else(|| current.clone());
         let from_line = file.line_index(offset) as u32 + 1;
-        file.renumberings.push(Renumbering { from_line, line, name });
+        file.renumberings.push(Renumbering { from_line, line, name, is_system });
+    }
+
+    /// Makes a system header of the file that holds `offset`.
+    pub fn treat_as_system(&mut self, offset: u32) {
+        if let Some(index) = self.file_index(offset) {
+            self.files[index].is_system = true;
+        }
     }
 
     pub fn files(&self) -> &[File] {
@@ -169,10 +177,10 @@ impl Sources {
         let file = self.file(offset)?;
         let index = file.line_index(offset);
         let line_start = file.line_starts()[index];
-        let rest = &file.text[line_start as usize..];
-        let text = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
-        let applying = file.renumberings.partition_point(|r| r.from_line <= index as u32);
-        let (name, line) = match file.renumberings[..applying].last() {
+        let next_start = file.line_starts().get(index + 1);
+        let line_end = next_start.map_or(file.text.len(), |&next| next as usize - 1);
+        let text = &file.text[line_start as usize..line_end];
+        let (name, line) = match file.renumbering(index) {
             Some(last) => (&last.name, last.line.saturating_add(index as u32 - last.from_line)),
             None => (&file.name, index as u32 + 1),
         };
@@ -181,13 +189,24 @@ impl Sources {
     }
 
     pub fn is_in_system_header(&self, span: Span) -> bool {
-        self.file(self.site(span).start).is_some_and(|file| file.is_system)
+        self.is_system_offset(self.site(span).start)
+    }
+
+    pub fn is_system_offset(&self, offset: u32) -> bool {
+        self.file(offset).is_some_and(|file| {
+            file.is_system || file.renumbering(file.line_index(offset)).is_some_and(|r| r.is_system)
+        })
     }
 }
 
 impl File {
     fn range(&self, span: Span) -> Range<usize> {
         (span.start - self.start) as usize..span.end.saturating_sub(self.start) as usize
+    }
+
+    fn renumbering(&self, line_index: usize) -> Option<&Renumbering> {
+        let applying = self.renumberings.partition_point(|r| r.from_line <= line_index as u32);
+        self.renumberings[..applying].last()
     }
 
     fn line_starts(&self) -> &[u32] {

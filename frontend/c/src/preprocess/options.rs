@@ -38,4 +38,8 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// Read before the main file, for `-include`.
     pub forced_includes: Vec<PathBuf>,
+    /// The input is a preprocessor's output, so no macro is predefined.
+    pub is_preprocessed: bool,
+    /// `-MG`: a header that is not found is a dependency, which the build will generate.
+    pub allows_missing_headers: bool,
 }

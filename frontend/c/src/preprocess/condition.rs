@@ -1,0 +1,182 @@
+//! Evaluates the expression of an `#if`, in `intmax_t` and `uintmax_t`.
+
+use source::Span;
+
+use super::{Name, Preprocessor, Punct, Result, Token, TokenKind};
+
+#[derive(Clone, Copy)]
+struct Value {
+    bits: u64,
+    is_unsigned: bool,
+}
+
+impl Value {
+    fn truth(holds: bool) -> Value {
+        Value { bits: holds.into(), is_unsigned: false }
+    }
+
+    fn as_number(self, is_unsigned: bool) -> i128 {
+        if is_unsigned { self.bits.into() } else { (self.bits as i64).into() }
+    }
+}
+
+/// What is left of the line. It ends with [`TokenKind::End`], which is never taken.
+type Rest<'t> = &'t [Token];
+
+/// How tightly a binary operator binds.
+fn precedence(operator: Punct) -> Option<u8> {
+    use Punct::*;
+    Some(match operator {
+        Comma => 1,
+        Question => 2,
+        OrOr => 3,
+        AndAnd => 4,
+        Pipe => 5,
+        Caret => 6,
+        Ampersand => 7,
+        EqualEqual | NotEqual => 8,
+        Less | Greater | LessEqual | GreaterEqual => 9,
+        ShiftLeft | ShiftRight => 10,
+        Plus | Minus => 11,
+        Star | Slash | Percent => 12,
+        _ => return None,
+    })
+}
+
+/// `None` for a division by zero.
+fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
+    use Punct::*;
+    let is_unsigned = left.is_unsigned || right.is_unsigned;
+    let (a, b) = (left.as_number(is_unsigned), right.as_number(is_unsigned));
+    let result = match operator {
+        Comma => return Some(right),
+        ShiftLeft | ShiftRight => {
+            let (value, count) = (left.as_number(left.is_unsigned), right.as_number(right.is_unsigned));
+            let distance = count.unsigned_abs().min(64);
+            let is_left = (operator == ShiftLeft) == (count >= 0);
+            let bits = if is_left { value << distance } else { value >> distance } as u64;
+            return Some(Value { bits, ..left });
+        }
+        Pipe => a | b,
+        Caret => a ^ b,
+        Ampersand => a & b,
+        Plus => a + b,
+        Minus => a - b,
+        Star => a.wrapping_mul(b),
+        Slash => a.checked_div(b)?,
+        Percent => a.checked_rem(b)?,
+        _ => {
+            return Some(Value::truth(match operator {
+                OrOr => a != 0 || b != 0,
+                AndAnd => a != 0 && b != 0,
+                EqualEqual => a == b,
+                NotEqual => a != b,
+                Less => a < b,
+                Greater => a > b,
+                LessEqual => a <= b,
+                _ => a >= b,
+            }));
+        }
+    };
+    Some(Value { bits: result as u64, is_unsigned })
+}
+
+impl Preprocessor<'_> {
+    /// A condition that has an error does not hold.
+    pub(super) fn evaluate(&mut self, line: Vec<Token>, directive: Span) -> Result<bool> {
+        let end = line.last().map_or(directive, |last| last.span);
+        self.is_in_condition = true;
+        let mut tokens = self.expand_isolated(line, directive)?;
+        self.is_in_condition = false;
+        tokens.push(Token::new(TokenKind::End, Name::EMPTY, end));
+        let mut rest = &tokens[..];
+        let value = self.binary(&mut rest, 1, true).and_then(|value| match rest {
+            [_end] => Ok(value),
+            _ => self.fatal(rest[0].span, "expected an operator in the condition"),
+        });
+        self.check_error_count()?;
+        Ok(value.is_ok_and(|value| value.bits != 0))
+    }
+
+    /// `is_live` is false in an operand that `&&`, `||` or `?:` does not evaluate.
+    fn binary(&mut self, rest: &mut Rest, loosest: u8, is_live: bool) -> Result<Value> {
+        let mut left = self.unary(rest, is_live)?;
+        while let Token { kind: TokenKind::Punct(operator), span, .. } = rest[0]
+            && let Some(level) = precedence(operator).filter(|&level| level >= loosest)
+        {
+            *rest = &rest[1..];
+            let holds = left.bits != 0;
+            if operator == Punct::Question {
+                let yes = self.nested(span, |this| this.binary(rest, 1, is_live && holds))?;
+                self.expect(rest, Punct::Colon)?;
+                let no = self.nested(span, |this| this.binary(rest, level, is_live && !holds))?;
+                let is_unsigned = yes.is_unsigned || no.is_unsigned;
+                left = Value { is_unsigned, ..if holds { yes } else { no } };
+                continue;
+            }
+            let is_decided = operator == if holds { Punct::OrOr } else { Punct::AndAnd };
+            let right = self.binary(rest, level + 1, is_live && !is_decided)?;
+            left = match apply(operator, left, right) {
+                Some(value) => value,
+                None if is_live => return self.fatal(span, "the condition divides by zero"),
+                None => left,
+            };
+        }
+        Ok(left)
+    }
+
+    fn expect(&mut self, rest: &mut Rest, punct: Punct) -> Result<()> {
+        if !rest[0].is_punct(punct) {
+            let message = format!("expected `{}` in the condition", punct.spelling());
+            return self.fatal(rest[0].span, message);
+        }
+        *rest = &rest[1..];
+        Ok(())
+    }
+
+    fn unary(&mut self, rest: &mut Rest, is_live: bool) -> Result<Value> {
+        use Punct::{Bang, LeftParen, Minus, Plus, RightParen, Tilde};
+        let token = rest[0];
+        *rest = &rest[usize::from(token.kind != TokenKind::End)..];
+        match token.kind {
+            TokenKind::Punct(LeftParen) => {
+                let value = self.nested(token.span, |this| this.binary(rest, 1, is_live))?;
+                self.expect(rest, RightParen).map(|()| value)
+            }
+            TokenKind::Punct(operator @ (Plus | Minus | Tilde | Bang)) => {
+                let value = self.nested(token.span, |this| this.unary(rest, is_live))?;
+                Ok(match operator {
+                    Minus => Value { bits: value.bits.wrapping_neg(), ..value },
+                    Tilde => Value { bits: !value.bits, ..value },
+                    Bang => Value::truth(value.bits == 0),
+                    _ => value,
+                })
+            }
+            TokenKind::Identifier if rest[0].is_punct(LeftParen) => {
+                let name = self.names.text(token.name);
+                self.fatal(token.span, format!("`{name}` is not a function-like macro"))
+            }
+            TokenKind::Identifier => {
+                Ok(Value::truth(self.options.standard.year >= 2023 && self.is_word(&token, "true")))
+            }
+            TokenKind::Number | TokenKind::Character => self.constant(token),
+            _ => self.fatal(token.span, "expected a value in the condition"),
+        }
+    }
+
+    fn constant(&mut self, token: Token) -> Result<Value> {
+        let text = self.names.text(token.name).to_ascii_lowercase();
+        let digits = text.trim_end_matches(['u', 'l']);
+        let bits = match digits.as_bytes() {
+            [.., b'\'', byte, b'\''] => Ok(u64::from(*byte)),
+            [.., b'\'', b'\\', b'0', b'\''] => Ok(0),
+            [b'0', b'x', ..] => u64::from_str_radix(&digits[2..], 16),
+            [b'0', ..] => u64::from_str_radix(digits, 8),
+            _ => digits.parse(),
+        };
+        match bits {
+            Ok(bits) => Ok(Value { bits, is_unsigned: text.contains('u') || bits >> 63 == 1 }),
+            Err(_) => self.fatal(token.span, "expected an integer in the condition"),
+        }
+    }
+}
