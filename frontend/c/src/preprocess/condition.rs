@@ -3,6 +3,8 @@
 use source::Span;
 
 use super::{Name, Preprocessor, Punct, Result, Token, TokenKind};
+use crate::literal::{self, Literal};
+use crate::types::Integer;
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -51,7 +53,8 @@ fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
     let result = match operator {
         Comma => return Some(right),
         ShiftLeft | ShiftRight => {
-            let (value, count) = (left.as_number(left.is_unsigned), right.as_number(right.is_unsigned));
+            let (value, count) =
+                (left.as_number(left.is_unsigned), right.as_number(right.is_unsigned));
             let distance = count.unsigned_abs().min(64);
             let is_left = (operator == ShiftLeft) == (count >= 0);
             let bits = if is_left { value << distance } else { value >> distance } as u64;
@@ -165,18 +168,28 @@ impl Preprocessor<'_> {
     }
 
     fn constant(&mut self, token: Token) -> Result<Value> {
-        let text = self.names.text(token.name).to_ascii_lowercase();
-        let digits = text.trim_end_matches(['u', 'l']);
-        let bits = match digits.as_bytes() {
-            [.., b'\'', byte, b'\''] => Ok(u64::from(*byte)),
-            [.., b'\'', b'\\', b'0', b'\''] => Ok(0),
-            [b'0', b'x', ..] => u64::from_str_radix(&digits[2..], 16),
-            [b'0', ..] => u64::from_str_radix(digits, 8),
-            _ => digits.parse(),
+        let spelling = self.names.bytes(token.name);
+        let literal = if token.kind == TokenKind::Number {
+            literal::number(self.names.text(token.name))
+        } else {
+            let marker = self.names.find("__CHAR_UNSIGNED__");
+            let is_unsigned = marker.is_some_and(|name| self.macros.get(name).is_some());
+            literal::character(
+                spelling,
+                if is_unsigned { Integer::UnsignedChar } else { Integer::Char },
+            )
         };
-        match bits {
-            Ok(bits) => Ok(Value { bits, is_unsigned: text.contains('u') || bits >> 63 == 1 }),
-            Err(_) => self.fatal(token.span, "expected an integer in the condition"),
+        match literal {
+            Ok(Literal::Integer(value, _)) => {
+                // Every type acts as the widest, so only a mark or the top bit makes one unsigned.
+                let is_marked = match token.kind {
+                    TokenKind::Number => spelling.iter().any(|byte| b"uU".contains(byte)),
+                    _ => b"uU".contains(&spelling[0]),
+                };
+                Ok(Value { bits: value as u64, is_unsigned: is_marked || value > i64::MAX.into() })
+            }
+            Ok(_) => self.fatal(token.span, "expected an integer in the condition"),
+            Err(message) => self.fatal(token.span, message),
         }
     }
 }

@@ -104,7 +104,10 @@ impl Preprocessor<'_> {
         let first = line.first();
         let name = first.filter(|name| name.is_word() && !self.is_word(name, "defined"));
         if name.is_none() {
-            self.error(first.map_or(directive, |token| token.span), "expected the name of a macro")?;
+            self.error(
+                first.map_or(directive, |token| token.span),
+                "expected the name of a macro",
+            )?;
         }
         Ok(name.copied())
     }

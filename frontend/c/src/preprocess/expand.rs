@@ -107,7 +107,9 @@ impl Preprocessor<'_> {
                 (Some(Builtin::Pragma), _) if self.is_in_argument => return Ok(token),
                 (Some(Builtin::Pragma), _) => self.pragma_operator(token)?,
                 (Some(builtin), _) => return self.builtin(token, builtin),
-                (None, None) => self.replace(token, token.span, &definition, Arguments::default())?,
+                (None, None) => {
+                    self.replace(token, token.span, &definition, Arguments::default())?
+                }
                 (None, Some(_)) if !self.is_before_parenthesis() => return Ok(token),
                 (None, Some(parameters)) => self.call(token, &definition, parameters)?,
             }
@@ -264,11 +266,19 @@ fn feature_level(question: Builtin, operand: &str) -> u32 {
     match (question, operand.split_once("::")) {
         (Builtin::HasBuiltin, _) => crate::has_builtin(operand).into(),
         (Builtin::HasFeature, _) => {
-            let features =
-                ["alignas", "alignof", "atomic", "generic_selections", "static_assert", "thread_local"];
+            let features = [
+                "alignas",
+                "alignof",
+                "atomic",
+                "generic_selections",
+                "static_assert",
+                "thread_local",
+            ];
             bare(operand).strip_prefix("c_").is_some_and(|name| features.contains(&name)).into()
         }
-        (_, Some((scope, name))) => (bare(scope) == "gnu" && crate::has_attribute(bare(name))).into(),
+        (_, Some((scope, name))) => {
+            (bare(scope) == "gnu" && crate::has_attribute(bare(name))).into()
+        }
         (Builtin::HasAttribute, None) => crate::has_attribute(bare(operand)).into(),
         (_, None) => match bare(operand) {
             "deprecated" => 201904,

@@ -174,7 +174,12 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    pub(super) fn open_text(&mut self, path: impl AsRef<Path>, text: &[u8], is_system: bool) -> Result<()> {
+    pub(super) fn open_text(
+        &mut self,
+        path: impl AsRef<Path>,
+        text: &[u8],
+        is_system: bool,
+    ) -> Result<()> {
         self.open(path.as_ref(), text.into(), is_system, Span::NONE)
     }
 
@@ -204,7 +209,8 @@ impl Preprocessor<'_> {
                 let text: Arc<[u8]> = match read_source(&path) {
                     Ok(text) => text.into(),
                     Err(error) => {
-                        return self.fatal(span, format!("cannot read `{}`: {error}", path.display()));
+                        return self
+                            .fatal(span, format!("cannot read `{}`: {error}", path.display()));
                     }
                 };
                 let header = Header { text: text.clone(), is_once: false, guard: None };
@@ -214,7 +220,8 @@ impl Preprocessor<'_> {
             }
         };
         if self.files.len() > MOST_INCLUDE_DEPTH {
-            return self.fatal(span, format!("`#include` nests more than {MOST_INCLUDE_DEPTH} deep"));
+            return self
+                .fatal(span, format!("`#include` nests more than {MOST_INCLUDE_DEPTH} deep"));
         }
         self.open(&path, text, is_system, span)?;
         let file = self.file();
@@ -277,15 +284,25 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn has_include(&mut self, operand: Vec<Token>, span: Span, next: bool) -> Result<bool> {
+    pub(super) fn has_include(
+        &mut self,
+        operand: Vec<Token>,
+        span: Span,
+        next: bool,
+    ) -> Result<bool> {
         Ok(self.search(operand, span, next)?.1.is_some())
     }
 
     /// The name that `operand` spells or expands to, and the header of that name.
-    fn search(&mut self, operand: Vec<Token>, span: Span, next: bool) -> Result<(PathBuf, Option<Found>)> {
-        let is_written = operand.first().is_some_and(|first| {
-            first.kind == TokenKind::String || first.is_punct(Punct::Less)
-        });
+    fn search(
+        &mut self,
+        operand: Vec<Token>,
+        span: Span,
+        next: bool,
+    ) -> Result<(PathBuf, Option<Found>)> {
+        let is_written = operand
+            .first()
+            .is_some_and(|first| first.kind == TokenKind::String || first.is_punct(Punct::Less));
         let operand = if is_written { operand } else { self.expand_isolated(operand, span)? };
         let spelling = self.spell(&operand);
         let (name, is_quoted) = match &spelling[..] {

@@ -72,7 +72,9 @@ impl Lexer {
     fn translate(&self, mut position: usize) -> Option<(u8, usize)> {
         loop {
             let trigraph = match self.text[position..] {
-                [b'?', b'?', third, ..] if self.has_trigraphs => memchr::memchr(third, b"=/'()!<>-"),
+                [b'?', b'?', third, ..] if self.has_trigraphs => {
+                    memchr::memchr(third, b"=/'()!<>-")
+                }
                 _ => None,
             };
             let (byte, after) = match trigraph {

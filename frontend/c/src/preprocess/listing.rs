@@ -134,7 +134,11 @@ impl<'a> Writer<'a> {
         let offset = self.sources.site(token.span).start;
         let Some(location) = self.sources.locate_offset(offset) else { return };
         let is_same_file = location.file == self.file;
-        if is_same_file && location.line <= self.line && !self.is_at_line_start() && !token.starts_line {
+        if is_same_file
+            && location.line <= self.line
+            && !self.is_at_line_start()
+            && !token.starts_line
+        {
             return;
         }
         self.end_line();

@@ -148,7 +148,9 @@ impl Preprocessor<'_> {
         let previous = self.macros.slot(name.name).definition.replace(definition.clone());
         if let Some(previous) = previous.filter(|previous| !previous.means_the_same(&definition)) {
             let message = format!("`{}` is defined again, differently", definition.name);
-            self.diagnostics.warning(name.span, message).note(previous.span, "it was defined before");
+            self.diagnostics
+                .warning(name.span, message)
+                .note(previous.span, "it was defined before");
         }
         Ok(())
     }
@@ -173,12 +175,14 @@ impl Preprocessor<'_> {
 
     fn parameters(&mut self, list: &[Token], open: Span) -> std::result::Result<Parameters, Fault> {
         let mut parameters = Parameters::default();
-        for tokens in list.split(|token| token.is_punct(Punct::Comma)).filter(|_| !list.is_empty()) {
+        for tokens in list.split(|token| token.is_punct(Punct::Comma)).filter(|_| !list.is_empty())
+        {
             let span = tokens.first().map_or(open, |token| token.span);
             if parameters.is_variadic {
                 return Err((span, "no parameter can follow `...`"));
             }
-            parameters.is_variadic = tokens.last().is_some_and(|last| last.is_punct(Punct::Ellipsis));
+            parameters.is_variadic =
+                tokens.last().is_some_and(|last| last.is_punct(Punct::Ellipsis));
             let name = match &tokens[..tokens.len() - usize::from(parameters.is_variadic)] {
                 [] if parameters.is_variadic => self.names.intern("__VA_ARGS__"),
                 [name] if name.is_word() => name.name,

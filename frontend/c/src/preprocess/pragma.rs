@@ -9,7 +9,8 @@ impl Preprocessor<'_> {
     /// `_Pragma("...")`. Its text becomes a small file, so that its tokens have spans.
     pub(super) fn pragma_operator(&mut self, operator: Token) -> Result<()> {
         let (operand, span) = self.operand(operator)?;
-        let [Token { kind: TokenKind::String, name, .. }] = self.expand_isolated(operand, span)?[..]
+        let [Token { kind: TokenKind::String, name, .. }] =
+            self.expand_isolated(operand, span)?[..]
         else {
             return self.error(span, "`_Pragma` takes one string literal");
         };
@@ -27,7 +28,8 @@ impl Preprocessor<'_> {
         let word = |index: usize| tokens.get(index).map_or("", |token| self.names.text(token.name));
         let string = tokens.iter().find(|token| token.kind == TokenKind::String);
         let string = string.map(|token| unquote(self.names.bytes(token.name)));
-        let message = || String::from_utf8_lossy(string.as_deref().unwrap_or_default()).into_owned();
+        let message =
+            || String::from_utf8_lossy(string.as_deref().unwrap_or_default()).into_owned();
         let options = self.options;
         // How many words name the pragma, if macros are replaced in the rest.
         let expands_after = match (word(0), word(1)) {
@@ -69,7 +71,11 @@ impl Preprocessor<'_> {
             }
         }
         tokens.insert(0, Token::new(TokenKind::Pragma, Name::EMPTY, span));
-        tokens.push(Token::new(TokenKind::PragmaEnd, Name::EMPTY, Span { start: last.end, ..last }));
+        tokens.push(Token::new(
+            TokenKind::PragmaEnd,
+            Name::EMPTY,
+            Span { start: last.end, ..last },
+        ));
         for token in &mut tokens {
             token.is_painted = true;
         }
@@ -77,7 +83,12 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn save_or_restore_macro(&mut self, name: Option<Vec<u8>>, is_push: bool, span: Span) -> Result<()> {
+    fn save_or_restore_macro(
+        &mut self,
+        name: Option<Vec<u8>>,
+        is_push: bool,
+        span: Span,
+    ) -> Result<()> {
         let Some(name) = name else { return self.error(span, "expected a macro's name in quotes") };
         let name = self.names.intern(name);
         let stack = self.pushed_macros.entry(name).or_default();

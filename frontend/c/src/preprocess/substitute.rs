@@ -134,7 +134,8 @@ impl Preprocessor<'_> {
         }
         let text = [self.names.bytes(left.name), self.names.bytes(right.name)].concat();
         self.spend(EXTRA_PASTE_COST + text.len() / BYTES_IN_TOKEN, span)?;
-        let is_pragma = |token: Token| matches!(token.kind, TokenKind::Pragma | TokenKind::PragmaEnd);
+        let is_pragma =
+            |token: Token| matches!(token.kind, TokenKind::Pragma | TokenKind::PragmaEnd);
         let pasted = Lexer::single(&text, self.options.standard, &mut self.names)
             .filter(|_| !is_pragma(left) && !is_pragma(right));
         if pasted.is_none() {

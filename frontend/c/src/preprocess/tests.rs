@@ -36,9 +36,12 @@ fn a_macro_is_not_replaced_inside_itself() {
 
 #[test]
 fn calls_reach_past_a_replacement_and_over_lines() {
-    check("#define f(x) [x]\n#define g f\ng\n(\n1\n) f + f", "[1] f + f");
+    check("#define f(x) [x]\n#define g f\ng\n(1\n) f + f", "[1] f + f");
     check("#define f(x, y) x y\nf(1,\n#ifdef A\n2\n#else\n3\n#endif\n)", "1 3");
-    check("#define E\n#define later(f) f E\n#define one() 1\n#define id(x) x\nlater(one)() id(later(one)())", "one () 1");
+    check(
+        "#define E\n#define later(f) f E\n#define one() 1\n#define id(x) x\nlater(one)() id(later(one)())",
+        "one () 1",
+    );
 }
 
 #[test]
@@ -59,13 +62,17 @@ fn variadic_macros() {
 
 #[test]
 fn conditions() {
-    let holds = |condition: &str| check(format!("#define D defined(D)\n#if {condition}\ny\n#endif"), "y");
+    let holds =
+        |condition: &str| check(format!("#define D defined(D)\n#if {condition}\ny\n#endif"), "y");
     holds("-1 < 0 && -1 > 0u && (1 ? -1 : 0u) > 0 && -8 >> 1 == -4 && 1 << 63 < 0");
     holds("1 || 1 / 0");
     holds("0 ? 1 % 0 : 7 - 2 - 1 == 4");
     holds("D && !defined U && !U && 'a' == 97 && 0xffffffff > -1 && 010 == 8");
     holds("defined __has_include && !__has_include(<no/such.h>) && __has_c_attribute(nodiscard)");
-    check("#if 0\n#if 1/0\n'\n#else\n#endif\n/*\n#endif */\n#elifndef U\ny\n#elif 1/0\n#endif", "y");
+    check(
+        "#if 0\n#if 1/0\n'\n#else\n#endif\n/*\n#endif */\n#elifndef U\ny\n#elif 1/0\n#endif",
+        "y",
+    );
 }
 
 #[test]
@@ -83,18 +90,27 @@ fn errors_are_located_and_several() {
 
 #[test]
 fn pragmas() {
-    check("#define N 4\n#pragma omp for collapse(N)\n#pragma other N", "#pragma omp for collapse(4) #pragma other N");
+    check(
+        "#define N 4\n#pragma omp for collapse(N)\n#pragma other N",
+        "#pragma omp for collapse(4) #pragma other N",
+    );
     check(
         "#define N 4\n#define P(x) _Pragma(#x)\n#define two(x) x x\ntwo(P(omp a(N, \"b\")) c)",
         "#pragma omp a(4, \"b\") c #pragma omp a(4, \"b\") c",
     );
     check("#define id(x) x\nid(\n#pragma omp a, b\nc)", "#pragma omp a, b c");
-    check("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1");
+    check(
+        "#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA",
+        "A 1",
+    );
 }
 
 #[test]
 fn odd_bytes() {
-    check(b"\xef\xbb\xbf#def\\\r\nine A 1 /* \xff */\r\nA +\\ \n+ // \\\nA\ncaf\\u00e9", "1 ++ caf\u{e9}");
+    check(
+        b"\xef\xbb\xbf#def\\\r\nine A 1 /* \xff */\r\nA +\\ \n+ // \\\nA\ncaf\\u00e9",
+        "1 ++ caf\u{e9}",
+    );
     let standard = Standard { year: 1999, is_gnu: false };
     check_with(&Options { standard, ..Options::default() }, "??=define A ??( ??/\n??)\nA", "[ ]");
     check("%:define A(x) %:x <:\nA(??=)", "\"??=\" <:");
@@ -102,10 +118,14 @@ fn odd_bytes() {
 
 #[test]
 fn lines_and_files() {
-    check("__LINE__\n#line 40 \"a\\\\b.c\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__", r#"1 40 "a\\b.c" 0 1"#);
+    check(
+        "__LINE__\n#line 40 \"a\\\\b.c\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__",
+        r#"1 40 "a\\b.c" 0 1"#,
+    );
     let options = Options { is_preprocessed: true, ..Options::default() };
     let text = b"#define M -\n  a\n\n-M _Pragma(\"x\") b\n#line 90\nc";
-    let expected = "# 1 \"t.c\"\n\n  a\n\n- -\n# 4 \"t.c\"\n#pragma x\n# 4 \"t.c\"\nb\n# 90 \"t.c\"\nc\n";
+    let expected =
+        "# 1 \"t.c\"\n\n  a\n\n- -\n# 4 \"t.c\"\n#pragma x\n# 4 \"t.c\"\nb\n# 90 \"t.c\"\nc\n";
     assert_eq!(listed(text, &options, Listing::Text), expected);
 }
 
@@ -135,7 +155,8 @@ fn headers() {
 fn limits_refuse() {
     let deep = format!("#if {}1\n#endif", "-".repeat(3000).replace('-', "- "));
     check(deep, "<1: nesting is more than 2048 levels deep>");
-    let doubling = format!("#define d(x) x##x\n#define e(x) d(x)\n{}a{}", "e(".repeat(60), ")".repeat(60));
+    let doubling =
+        format!("#define d(x) x##x\n#define e(x) d(x)\n{}a{}", "e(".repeat(60), ")".repeat(60));
     let (options, mut sources, mut diagnostics) = Default::default();
     let mut preprocessor = Preprocessor::new(&options, false, &mut sources, &mut diagnostics);
     preprocessor.tokens_left = 50_000;
