@@ -173,11 +173,8 @@ impl Preprocessor<'_> {
             literal::number(self.names.text(token.name))
         } else {
             let marker = self.names.find("__CHAR_UNSIGNED__");
-            let is_unsigned = marker.is_some_and(|name| self.macros.get(name).is_some());
-            literal::character(
-                spelling,
-                if is_unsigned { Integer::UnsignedChar } else { Integer::Char },
-            )
+            let is_signed = marker.is_none_or(|name| self.macros.get(name).is_none());
+            literal::character(spelling, Integer::Char { is_signed })
         };
         match literal {
             Ok(Literal::Integer(value, _)) => {

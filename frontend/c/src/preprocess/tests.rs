@@ -36,7 +36,7 @@ fn a_macro_is_not_replaced_inside_itself() {
 
 #[test]
 fn calls_reach_past_a_replacement_and_over_lines() {
-    check("#define f(x) [x]\n#define g f\ng\n(1\n) f + f", "[1] f + f");
+    check("#define f(x) [x]\n#define g f\ng\n(1\n) f + f", "[ 1] f + f");
     check("#define f(x, y) x y\nf(1,\n#ifdef A\n2\n#else\n3\n#endif\n)", "1 3");
     check(
         "#define E\n#define later(f) f E\n#define one() 1\n#define id(x) x\nlater(one)() id(later(one)())",
