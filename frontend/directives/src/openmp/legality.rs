@@ -1,0 +1,249 @@
+//! The rules on which clauses a directive needs, and on which may not stand together.
+
+use source::{Diagnostics, Span};
+
+use super::{Directive, Name, Name::*};
+use crate::{
+    Category, Clause, ClauseKind, Constant, Direction, Item, Language, Operands, Reduction,
+    ReductionKind, Result, Role, Schedule, Variable,
+};
+
+const CANCELLED: &[&str] = &["parallel", "for", "sections", "taskgroup"];
+
+/// The directive takes at most one clause of each set.
+const EXCLUSIVE: &[(Name, &[&str])] = &[
+    (Taskloop, &["grainsize", "num_tasks"]),
+    (Taskloop, &["reduction", "nogroup"]),
+    (Task, &["detach", "mergeable"]),
+    (Single, &["copyprivate", "nowait"]),
+    (For, &["order", "ordered"]),
+    (Unroll, &["full", "partial"]),
+    (Scan, &["inclusive", "exclusive"]),
+    (Depobj, &["depend", "update", "destroy"]),
+    (Ordered, &["depend", "doacross", "simd"]),
+    (Ordered, &["depend", "doacross", "threads"]),
+    (Atomic, &["read", "write", "update"]),
+    (Atomic, &["read", "write", "capture"]),
+    (Atomic, &["read", "write", "compare"]),
+    (Atomic, &["seq_cst", "acq_rel", "acquire", "release", "relaxed"]),
+    (Atomic, &["read", "release"]),
+    (Atomic, &["write", "acquire"]),
+    (Flush, &["seq_cst", "acq_rel", "acquire", "release"]),
+    (Cancel, CANCELLED),
+    (CancellationPoint, CANCELLED),
+    (Metadirective, &["otherwise", "default"]),
+    (DeclareSimd, &["inbranch", "notinbranch"]),
+];
+
+/// The directive needs one clause of the set: always, or when it has the clause named first.
+const REQUIRED: &[(Name, Option<&str>, &[&str])] = &[
+    (TargetData, None, &["map", "use_device_ptr", "use_device_addr"]),
+    (TargetEnterData, None, &["map"]),
+    (TargetExitData, None, &["map"]),
+    (TargetUpdate, None, &["to", "from"]),
+    (DeclareMapper, None, &["map"]),
+    (DeclareVariant, None, &["match"]),
+    (BeginDeclareVariant, None, &["match"]),
+    (Tile, None, &["sizes"]),
+    (Stripe, None, &["sizes"]),
+    (Split, None, &["counts"]),
+    (Scan, None, &["inclusive", "exclusive"]),
+    (Depobj, None, &["depend", "update", "destroy"]),
+    (Interop, None, &["init", "use", "destroy"]),
+    (Cancel, None, CANCELLED),
+    (CancellationPoint, None, CANCELLED),
+    (Taskwait, Some("nowait"), &["depend"]),
+    (Atomic, Some("weak"), &["compare"]),
+    (Atomic, Some("fail"), &["compare"]),
+];
+
+impl Directive<'_> {
+    /// Checks what the names of the clauses alone can show.
+    pub fn check(&self, diagnostics: &mut Diagnostics) -> Result<()> {
+        if self.names.ends_with(&[Distribute, Parallel]) {
+            let message = "expected `for` after `distribute parallel`";
+            return Err(diagnostics.error(self.span, message).into());
+        }
+        for (_, set) in EXCLUSIVE.iter().filter(|(name, _)| self.names.contains(name)) {
+            let mut found = set.iter().filter_map(|name| self.find(name));
+            if let (Some(first), Some(second)) = (found.next(), found.next()) {
+                let (one, other) = (first.rule.name, second.rule.name);
+                let message = format!("`{one}` and `{other}` cannot stand together");
+                return Err(diagnostics.error(second.span, message).into());
+            }
+        }
+        for (_, when, set) in REQUIRED.iter().filter(|(name, ..)| self.names.contains(name)) {
+            if when.is_none_or(|name| self.has(name)) && !set.iter().any(|name| self.has(name)) {
+                let subject = when.map_or_else(|| self.spelling(), str::to_owned);
+                let message = format!("`{subject}` needs the clause `{}`", set.join("` or `"));
+                return Err(diagnostics.error(self.span, message).into());
+            }
+        }
+        if let Some(clause) = self.find("ordered").filter(|_| self.names.contains(&Distribute)) {
+            let message = "a loop that teams share cannot be `ordered`";
+            return Err(diagnostics.error(clause.span, message).into());
+        }
+        Ok(())
+    }
+}
+
+/// The item of a clause that gives a variable its data-sharing attribute.
+pub(super) fn shared_or_private<O: Operands>(kind: &ClauseKind<O>) -> Option<&Item<O>> {
+    match kind {
+        ClauseKind::Listed(Role::Shared, item) => Some(item),
+        _ => privatized(kind),
+    }
+}
+
+/// The item of a clause that makes a private copy.
+pub(super) fn privatized<O: Operands>(kind: &ClauseKind<O>) -> Option<&Item<O>> {
+    use Role::*;
+    match kind {
+        ClauseKind::Listed(Private | FirstPrivate | LastPrivate | ConditionalLastPrivate, item)
+        | ClauseKind::Reduction(Reduction { item, .. })
+        | ClauseKind::Linear { item, .. } => Some(item),
+        _ => None,
+    }
+}
+
+/// Checks the clauses' meanings against each other.
+pub(super) fn check_meanings<L: Language>(
+    language: &mut L,
+    directive: &Directive,
+    clauses: &[&Clause<L::Operands>],
+) -> Result<()> {
+    let mut faults = Vec::new();
+    check_variables(language, directive, clauses, &mut faults);
+    check_counts(directive, clauses, &mut faults);
+    let mut categories: Vec<Category> = Vec::new();
+    for clause in clauses {
+        let fault = match &clause.kind {
+            ClauseKind::Map(map) => direction_fault(directive.outermost(), map.direction),
+            ClauseKind::Reduction(reduction) if clause.name == "reduction" => {
+                modifier_fault(directive, reduction.kind)
+            }
+            ClauseKind::DefaultMap { category, .. } if categories.contains(category) => {
+                Some("an earlier `defaultmap` covers this category")
+            }
+            ClauseKind::DefaultMap { category, .. } => {
+                categories.push(*category);
+                None
+            }
+            ClauseKind::Schedule(Schedule { monotonic: Some(false), .. })
+                if directive.has("ordered") =>
+            {
+                Some("an `ordered` loop cannot be `nonmonotonic`")
+            }
+            _ => None,
+        };
+        faults.extend(fault.map(|fault| (clause.span, fault.to_owned())));
+    }
+    faults.dedup();
+    let report = |_, (span, message)| Err(language.diagnostics().error(span, message).into());
+    faults.into_iter().fold(Ok(()), report)
+}
+
+fn direction_fault(name: Name, direction: Direction) -> Option<&'static str> {
+    match (name, direction) {
+        (TargetEnterData, Direction::From | Direction::Delete) => {
+            Some("`target enter data` maps with `to` or `alloc`")
+        }
+        (TargetExitData, Direction::To) => {
+            Some("`target exit data` maps with `from`, `release` or `delete`")
+        }
+        (Target | TargetData | DeclareMapper, Direction::Delete) => {
+            Some("only `target exit data` maps with `delete`")
+        }
+        _ => None,
+    }
+}
+
+fn modifier_fault(directive: &Directive, kind: ReductionKind) -> Option<&'static str> {
+    let has = |names: &[Name]| directive.names.iter().any(|name| names.contains(name));
+    match kind {
+        ReductionKind::Inscan if !has(&[For, Simd]) || has(&[Distribute, Taskloop]) => {
+            Some("`inscan` belongs on `for`, `simd` or `for simd`")
+        }
+        ReductionKind::Inscan if directive.has("ordered") || directive.has("schedule") => {
+            Some("a loop with an `inscan` reduction takes neither `ordered` nor `schedule`")
+        }
+        ReductionKind::Tasks if !has(&[Parallel, For, Sections, Scope]) || has(&[Simd, Loop]) => {
+            Some("the modifier `task` belongs on `parallel` or a worksharing construct")
+        }
+        _ => None,
+    }
+}
+
+fn check_counts<O: Operands>(
+    directive: &Directive,
+    clauses: &[&Clause<O>],
+    faults: &mut Vec<(Span, String)>,
+) {
+    let find = |wanted| {
+        clauses.iter().find_map(|clause| match clause.kind {
+            ClauseKind::Constant(constant, value) if constant == wanted => Some((value, clause)),
+            _ => None,
+        })
+    };
+    let pairs = [(Constant::Simdlen, Constant::Safelen), (Constant::Collapse, Constant::Ordered)];
+    for (smaller, greater) in pairs {
+        if let Some(((low, first), (high, second))) = find(smaller).zip(find(greater))
+            && low > high
+        {
+            faults.push((first.span, format!("`{}` exceeds `{}`", first.name, second.name)));
+        }
+    }
+    if let Some((1.., clause)) = find(Constant::Hint)
+        && directive.outermost() == Critical
+        && directive.argument.is_none()
+    {
+        faults.push((clause.span, "a `critical` construct with a hint needs a name".to_owned()));
+    }
+}
+
+fn check_variables<L: Language>(
+    language: &L,
+    directive: &Directive,
+    clauses: &[&Clause<L::Operands>],
+    faults: &mut Vec<(Span, String)>,
+) {
+    let mut seen: Vec<(Variable<L>, &'static str)> = Vec::new();
+    for clause in clauses {
+        let Some(item) = shared_or_private(&clause.kind) else { continue };
+        let Some((variable, is_whole)) = language.base(item) else { continue };
+        let clashes = |earlier: &str| match (earlier, clause.name) {
+            ("firstprivate", "lastprivate") | ("lastprivate", "firstprivate") => {
+                directive.names.ends_with(&[Distribute])
+            }
+            ("in_reduction", "reduction") | ("reduction", "in_reduction") => false,
+            _ => is_whole,
+        };
+        if let Some((_, earlier)) = seen.iter().find(|seen| seen.0 == variable && clashes(seen.1)) {
+            faults.push((item.span, format!("`{}` is already listed in `{earlier}`", item.text)));
+        }
+        if is_whole {
+            seen.push((variable, clause.name));
+        }
+    }
+    for clause in clauses {
+        match &clause.kind {
+            ClauseKind::Allocate { item, .. } => {
+                let base = |item| language.base(item).map(|(variable, _)| variable);
+                let mut private = clauses.iter().filter_map(|other| privatized(&other.kind));
+                if !private.any(|other| base(other) == base(item)) {
+                    let message = format!("no clause here makes `{}` private", item.text);
+                    faults.push((item.span, message));
+                }
+            }
+            ClauseKind::Map(map) if directive.names == [Target] => {
+                let Some((variable, true)) = language.base(&map.item) else { continue };
+                let is_private = |seen: &&(_, &str)| seen.0 == variable && seen.1 != "in_reduction";
+                if let Some((_, earlier)) = seen.iter().find(is_private) {
+                    let message = format!("`{}` is both mapped and `{earlier}`", map.item.text);
+                    faults.push((map.item.span, message));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! OpenMP: its tables, and its rules for combining clauses and constructs.
+
+mod clauses;
+mod legality;
+mod names;
+mod nesting;
+mod selector;
+mod split;
+
+pub use names::Name;
+pub use nesting::{Enclosing, check_nesting};
+pub use selector::{alternatives, selector};
+pub use split::constructs;
+
+use crate::{Association, Grammar, Phrase, Standard};
+
+pub type Directive<'t> = crate::Directive<'t, Name>;
+pub type Written<'t> = crate::Written<'t, Name>;
+
+pub static GRAMMAR: Grammar<Name> = Grammar {
+    standard: Standard::OpenMp,
+    directives: names::DIRECTIVES,
+    clauses: clauses::CLAUSES,
+    combines: names::combines,
+};
+
+/// How deeply a metadirective's variants are searched for further metadirectives.
+const DEEPEST_METADIRECTIVE: usize = 8;
+
+/// Whether a statement belongs to the directive. A parser can ask before it knows any name's
+/// meaning; a directive with a fault gets the likeliest answer.
+pub fn governs_statement(phrase: Phrase) -> bool {
+    governs(phrase, DEEPEST_METADIRECTIVE)
+}
+
+fn governs(phrase: Phrase, depth: usize) -> bool {
+    let (names, clauses) = GRAMMAR.names(phrase);
+    match names.last() {
+        None => false,
+        Some(Name::Ordered) => {
+            !clauses.tokens().iter().any(|token| matches!(token.text, "depend" | "doacross"))
+        }
+        Some(Name::Metadirective) => {
+            let parsed = GRAMMAR.parse(phrase, &mut source::Diagnostics::default());
+            let any_governs = |directive: Directive| {
+                alternatives(&directive).iter().any(|(_, variant)| governs(*variant, depth - 1))
+            };
+            depth > 0 && parsed.is_ok_and(any_governs)
+        }
+        Some(&name) => {
+            matches!(GRAMMAR.rule(name).association, Association::Block | Association::Loop)
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Reads the clauses that hold a list of items. Each item becomes a clause of its own.
+
+use super::Reader;
+use crate::{
+    ClauseKind, Depend, DependKind, Direction, Item, ItemKind, Language, Map, MapModifiers, Phrase,
+    Range, Reduction, ReductionKind, Result, Role, Wanted,
+};
+
+const DEPEND_KINDS: &[(&str, DependKind)] = &[
+    ("in", DependKind::In),
+    ("out", DependKind::Out),
+    ("inout", DependKind::InOut),
+    ("mutexinoutset", DependKind::MutexInOutSet),
+    ("inoutset", DependKind::InOutSet),
+    ("depobj", DependKind::Object),
+];
+
+#[derive(Clone, Copy)]
+enum MapWord {
+    Direction(Direction),
+    Always,
+    Close,
+    Present,
+    Hold,
+    Unsupported,
+}
+
+/// A motion clause takes only the first.
+const MAP_WORDS: &[(&str, MapWord)] = &[
+    ("present", MapWord::Present),
+    ("to", MapWord::Direction(Direction::To)),
+    ("from", MapWord::Direction(Direction::From)),
+    ("tofrom", MapWord::Direction(Direction::ToFrom)),
+    ("alloc", MapWord::Direction(Direction::Neither)),
+    ("release", MapWord::Direction(Direction::Neither)),
+    ("storage", MapWord::Direction(Direction::Neither)),
+    ("delete", MapWord::Direction(Direction::Delete)),
+    ("always", MapWord::Always),
+    ("close", MapWord::Close),
+    ("ompx_hold", MapWord::Hold),
+    ("self", MapWord::Unsupported),
+];
+
+impl<L: Language> Reader<'_, L> {
+    /// Adds the clause that `make` returns for each item, and reads on after a fault.
+    fn each_item(
+        &mut self,
+        list: Phrase,
+        wanted: ItemKind,
+        mut make: impl FnMut(&mut L, Item<L::Operands>) -> Result<ClauseKind<L::Operands>>,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        for phrase in list.split(",") {
+            match self.language.item(phrase, wanted).and_then(|item| make(self.language, item)) {
+                Ok(kind) => self.push(kind),
+                Err(reported) => outcome = Err(reported),
+            }
+        }
+        outcome
+    }
+
+    /// Runs `inside` with the other modifiers, and with the iterators of `iterator(...)` in scope.
+    fn iterated<'t>(
+        &mut self,
+        mut modifiers: Vec<Phrase<'t>>,
+        inside: impl FnOnce(&mut Reader<L>, Vec<Phrase<'t>>, Vec<Range<L::Operands>>) -> Result<()>,
+    ) -> Result<()> {
+        let find = |(position, modifier): (usize, &Phrase<'t>)| {
+            Some((position, modifier.call("iterator")?))
+        };
+        let Some((position, definitions)) = modifiers.iter().enumerate().find_map(find) else {
+            return inside(self, modifiers, Vec::new());
+        };
+        modifiers.remove(position);
+        let (name, span, direction) = (self.name, self.span, self.direction);
+        self.clauses = self.language.with_iterators(definitions, |language, iterators| {
+            let mut reader = Reader { language, name, span, direction, clauses: Vec::new() };
+            inside(&mut reader, modifiers, iterators)?;
+            Ok(reader.clauses)
+        })?;
+        Ok(())
+    }
+
+    pub(super) fn list(&mut self, mut role: Role, mut list: Phrase) -> Result<()> {
+        if role == Role::LastPrivate
+            && let Some((modifier, rest)) = list.split_once(":")
+        {
+            role = self.choose(modifier, &[("conditional", Role::ConditionalLastPrivate)])?;
+            list = rest;
+        }
+        let wanted = match role {
+            Role::Private
+            | Role::LastPrivate
+            | Role::ConditionalLastPrivate
+            | Role::CopyPrivate
+            | Role::Event => ItemKind::Assigned,
+            Role::Shared | Role::FirstPrivate | Role::Hint => ItemKind::Variable,
+            Role::CopyIn => ItemKind::Threadprivate,
+            Role::IsDevicePointer | Role::UseDevicePointer => ItemKind::Pointer,
+            Role::Inclusive | Role::Exclusive => ItemKind::Reduced,
+            Role::HasDeviceAddress | Role::UseDeviceAddress | Role::DependObject => {
+                ItemKind::Locator
+            }
+        };
+        self.each_item(list, wanted, |_, item| Ok(ClauseKind::Listed(role, item)))
+    }
+
+    pub(super) fn reduction(&mut self, mut kind: ReductionKind, argument: Phrase) -> Result<()> {
+        let Some((mut name, list)) = argument.split_once(":") else {
+            return Err(self.error(argument, "expected an operator and `:` before the list"));
+        };
+        if kind == ReductionKind::Plain
+            && let Some((modifier, rest)) = name.split_once(",")
+        {
+            use ReductionKind::*;
+            kind =
+                self.choose(modifier, &[("default", Plain), ("inscan", Inscan), ("task", Tasks)])?;
+            name = rest;
+        }
+        self.each_item(list, ItemKind::Reduced, |language, item| {
+            let operator = language.operator(name, &item)?;
+            Ok(ClauseKind::Reduction(Reduction { item, operator, kind }))
+        })
+    }
+
+    /// `list`, `list: step`, `val(list): step` or `list: val, step(n)`.
+    pub(super) fn linear(&mut self, argument: Phrase) -> Result<()> {
+        let (list, modifiers) = match argument.split_once(":") {
+            Some((list, after)) => (list, after.split(",")),
+            None => (argument, Vec::new()),
+        };
+        let is_alone = modifiers.len() == 1;
+        let mut step = self.language.integer(1);
+        for modifier in modifiers.into_iter().filter(|modifier| modifier.word() != Some("val")) {
+            let Some(phrase) = modifier.call("step").or(is_alone.then_some(modifier)) else {
+                return Err(self.error(modifier, "expected `val` or `step(...)`"));
+            };
+            step = self.language.expression(phrase, Wanted::Integer)?;
+        }
+        self.each_item(list.call("val").unwrap_or(list), ItemKind::Linear, |_, item| {
+            Ok(ClauseKind::Linear { item, step: step.clone() })
+        })
+    }
+
+    pub(super) fn aligned(&mut self, mut list: Phrase) -> Result<()> {
+        if let Some((items, alignment)) = list.split_once(":") {
+            self.count(1, alignment)?;
+            list = items;
+        }
+        self.each_item(list, ItemKind::Pointer, |_, item| Ok(ClauseKind::Listed(Role::Hint, item)))
+    }
+
+    /// Checked and then dropped, since it only suggests where a task might run.
+    pub(super) fn affinity(&mut self, argument: Phrase) -> Result<()> {
+        let (modifiers, list) = argument.modifiers();
+        self.iterated(modifiers, |reader, modifiers, _| match modifiers.first() {
+            Some(&modifier) => Err(reader.error(modifier, "expected `iterator(...)`")),
+            None => reader.each_item(list, ItemKind::Strided, |_, item| {
+                Ok(ClauseKind::Listed(Role::Hint, item))
+            }),
+        })?;
+        self.clauses.clear();
+        Ok(())
+    }
+
+    pub(super) fn allocate(&mut self, argument: Phrase) -> Result<()> {
+        let (modifiers, list) = match argument.split_once(":") {
+            Some((before, list)) => (before.split(","), list),
+            None => (Vec::new(), argument),
+        };
+        let (mut allocator, mut align) = (None, None);
+        for modifier in modifiers {
+            if let Some(phrase) = modifier.call("align") {
+                let bytes = self.count(1, phrase)?;
+                if !bytes.is_power_of_two() {
+                    return Err(self.error(phrase, "an alignment must be a power of two"));
+                }
+                align = Some(bytes);
+            } else {
+                let phrase = modifier.call("allocator").unwrap_or(modifier);
+                allocator = Some(self.language.expression(phrase, Wanted::Allocator)?);
+            }
+        }
+        self.each_item(list, ItemKind::Variable, |_, item| {
+            Ok(ClauseKind::Allocate { item, allocator: allocator.clone(), align })
+        })
+    }
+
+    /// `map`; or `to` or `from`, whose direction is `motion`.
+    pub(super) fn map(&mut self, motion: Option<Direction>, argument: Phrase) -> Result<()> {
+        let (words, list) = argument.modifiers();
+        let (known, wanted) = match motion {
+            Some(_) => (&MAP_WORDS[..1], ItemKind::Strided),
+            None => (MAP_WORDS, ItemKind::Locator),
+        };
+        self.iterated(words, |reader, words, iterators| {
+            let (mut direction, mut modifiers, mut name) = (motion, MapModifiers::default(), None);
+            for word in words {
+                let is_repeated = match word.call("mapper") {
+                    Some(mapper) => name.replace(mapper).is_some(),
+                    None => match reader.choose(word, known)? {
+                        MapWord::Direction(given) => direction.replace(given).is_some(),
+                        MapWord::Always => std::mem::replace(&mut modifiers.always, true),
+                        MapWord::Close => std::mem::replace(&mut modifiers.close, true),
+                        MapWord::Present => std::mem::replace(&mut modifiers.present, true),
+                        MapWord::Hold => std::mem::replace(&mut modifiers.hold, true),
+                        MapWord::Unsupported => {
+                            let what = format_args!("the modifier `{}`", word.first());
+                            return Err(reader
+                                .language
+                                .diagnostics()
+                                .unsupported(word.span(), what)
+                                .into());
+                        }
+                    },
+                };
+                if is_repeated {
+                    return Err(
+                        reader.error(word, "the clause already has a modifier of this kind")
+                    );
+                }
+            }
+            let direction = direction.unwrap_or(reader.direction);
+            reader.each_item(list, wanted, |language, item| {
+                let (mapper, iterators) = (language.mapper(name, &item)?, iterators.clone());
+                Ok(ClauseKind::Map(Map { item, direction, modifiers, mapper, iterators }))
+            })
+        })
+    }
+
+    pub(super) fn depend(&mut self, argument: Phrase) -> Result<()> {
+        let (words, list) = argument.modifiers();
+        self.iterated(words, |reader, words, iterators| {
+            let [word] = words[..] else {
+                return Err(reader.error(argument, "expected one kind of dependence and `:`"));
+            };
+            let kind = reader.choose(word, DEPEND_KINDS)?;
+            for phrase in list.split(",") {
+                let depend = if phrase.word() != Some("omp_all_memory") {
+                    let item = Some(reader.language.item(phrase, ItemKind::Locator)?);
+                    Depend { kind, item, iterators: iterators.clone() }
+                } else if matches!(kind, DependKind::Out | DependKind::InOut) {
+                    Depend { kind, item: None, iterators: Vec::new() }
+                } else {
+                    return Err(reader.error(phrase, "`omp_all_memory` needs `out` or `inout`"));
+                };
+                reader.push(ClauseKind::Depend(depend));
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn depend_update(&mut self, argument: Phrase) -> Result<()> {
+        let kind = self.choose(argument, &DEPEND_KINDS[..DEPEND_KINDS.len() - 1])?;
+        self.push(ClauseKind::Depend(Depend { kind, item: None, iterators: Vec::new() }));
+        Ok(())
+    }
+}
