@@ -1,0 +1,280 @@
+//! Decides how each variable that a compute construct uses reaches the device.
+
+use abi::map::MapFlags;
+use directives::{Category, MapBehavior, Role};
+use hir::uses::{Usage, free_variables};
+use hir::{ClauseKind, Construct, Expr, Length, Module, Residence, Stmt, Type, VarId};
+use rustc_hash::FxHashMap;
+use source::{Diagnostics, Span};
+
+use crate::designator::{Designator, Step, Subscript};
+use crate::members::{Members, member_item, used_members};
+use crate::planner::{Planner, Purpose};
+use crate::request::{MOTION, Request, direction_flags, take_requests, whole_variable};
+use crate::residence::is_reproducible;
+use crate::{Entry, Origin, Plan, Rule, residence};
+
+pub struct ComputePlan {
+    pub plan: Plan,
+    /// In the order of first use, so each array's lengths come before it.
+    pub captures: Vec<Capture>,
+}
+
+pub struct Capture {
+    pub variable: VarId,
+    pub usage: Usage,
+    pub passing: Passing,
+    pub rule: Rule,
+    /// The `TARGET_PARAM` entry, for a variable that is `Mapped` or `Translated`.
+    pub entry: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// The region has an uninitialised one of its own.
+    Private,
+    /// The region has a copy of its own.
+    FirstPrivate,
+    /// The kernel gets the address of the device's counterpart.
+    Mapped,
+    /// A pointer, of which the region has a copy that points at the device's counterpart.
+    Translated,
+    /// Its address is a device address already.
+    DeviceAddress,
+    /// The device has its own instance, by name.
+    Resident,
+}
+
+/// Takes the construct's data clauses.
+pub fn plan_compute(
+    module: &mut Module,
+    diagnostics: &mut Diagnostics,
+    construct: &mut Construct,
+    body: &[Stmt],
+) -> ComputePlan {
+    let requests = take_requests(module, diagnostics, construct);
+    let mut rules = Rules {
+        listed: take_listed(diagnostics, construct),
+        defaults: construct.take(|kind| match *kind {
+            ClauseKind::DefaultMap { category, behavior } => Some((category, behavior)),
+            _ => None,
+        }),
+        members: used_members(module, body),
+        roots: FxHashMap::default(),
+        span: construct.span,
+        module,
+        diagnostics,
+        requests,
+    };
+    for (index, request) in rules.requests.iter().enumerate() {
+        if let Some(root) = request.designator.root_variable() {
+            rules.roots.entry(root).or_default().push(index);
+        }
+    }
+    let capture = |(variable, usage)| {
+        let (passing, rule) = rules.apply(variable);
+        Capture { variable, usage, passing, rule, entry: None }
+    };
+    let mut captures: Vec<Capture> = free_variables(module, body).into_iter().map(capture).collect();
+
+    let requests = rules.requests;
+    let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
+    planner.add(requests);
+    for capture in &mut captures {
+        capture.entry = planner.parameter(capture, construct.span);
+    }
+    ComputePlan { plan: planner.plan, captures }
+}
+
+/// The variables whose treatment a clause other than `map` states.
+fn take_listed(
+    diagnostics: &mut Diagnostics,
+    construct: &mut Construct,
+) -> FxHashMap<VarId, (Passing, Rule)> {
+    let mut listed = FxHashMap::default();
+    for (role, clause, passing) in [
+        (Role::Private, "private", Passing::Private),
+        (Role::FirstPrivate, "firstprivate", Passing::FirstPrivate),
+        (Role::IsDevicePointer, "is_device_ptr", Passing::FirstPrivate),
+        (Role::HasDeviceAddress, "has_device_addr", Passing::DeviceAddress),
+    ] {
+        for item in construct.take_items(role) {
+            let is_whole = item.place.as_variable().is_some() && item.sections.is_empty();
+            let (variable, passing) = match (passing, crate::device_address::base_of(&item)) {
+                (_, Some((variable, _))) if is_whole => (variable, passing),
+                (Passing::DeviceAddress, Some((variable, false))) => (variable, passing),
+                (Passing::DeviceAddress, Some((pointer, true))) => (pointer, Passing::FirstPrivate),
+                _ => {
+                    let what = format_args!("`{}` in this `{clause}` clause", item.text);
+                    diagnostics.unsupported(item.span, what);
+                    continue;
+                }
+            };
+            listed.insert(variable, (passing, Rule::Clause(clause)));
+        }
+    }
+    listed
+}
+
+struct Rules<'a> {
+    module: &'a Module,
+    diagnostics: &'a mut Diagnostics,
+    listed: FxHashMap<VarId, (Passing, Rule)>,
+    defaults: Vec<(Category, MapBehavior)>,
+    members: Members,
+    requests: Vec<Request>,
+    /// The requests that the clauses make, by the variable that each starts from.
+    roots: FxHashMap<VarId, Vec<usize>>,
+    span: Span,
+}
+
+impl Rules<'_> {
+    fn apply(&mut self, variable: VarId) -> (Passing, Rule) {
+        let own = self.roots.get(&variable).cloned().unwrap_or_default();
+        let (passing, rule) = self.choose(variable, &own);
+        // The device follows the same pointers to an item as the host does.
+        let mapped = match passing {
+            Passing::Mapped => Some(0),
+            Passing::Translated | Passing::Resident => Some(1),
+            Passing::Private | Passing::FirstPrivate | Passing::DeviceAddress => None,
+        };
+        own.iter().for_each(|&index| self.requests[index].pointers_mapped = mapped);
+        if passing == Passing::Mapped {
+            self.complete_members(variable, &own);
+        }
+        (passing, rule)
+    }
+
+    fn choose(&mut self, variable: VarId, own: &[usize]) -> (Passing, Rule) {
+        let module = self.module;
+        let ty = &module[variable].ty;
+        let mut items = own.iter().map(|&index| &self.requests[index]);
+        let direct = items.find(|request| request.designator.is_direct());
+        let is_base_pointer = ty.is_pointer() && direct.is_none() && !own.is_empty();
+        match self.listed.get(&variable) {
+            Some((_, Rule::Clause("firstprivate"))) if is_base_pointer => {
+                return (Passing::Translated, Rule::BasePointer);
+            }
+            Some(&stated) => return stated,
+            None => {}
+        }
+        match (residence(module, variable), direct) {
+            (Residence::Both | Residence::DeviceOnly, _) => (Passing::Resident, Rule::DeclareTarget),
+            (_, Some(request)) => (Passing::Mapped, request.origin.rule),
+            (Residence::Link, None) => self.map(variable, MOTION, Rule::Link),
+            _ if is_base_pointer => (Passing::Translated, Rule::BasePointer),
+            _ if module[variable].name.is_empty() => match category(ty) {
+                _ if is_reproducible(module, variable) => (Passing::Resident, Rule::Literal),
+                Category::Scalar => (Passing::FirstPrivate, Rule::Literal),
+                _ => self.by_category(variable),
+            },
+            _ => self.by_default(variable, !own.is_empty()),
+        }
+    }
+
+    /// `is_base` says that a clause maps something that the variable points at.
+    fn by_default(&mut self, variable: VarId, is_base: bool) -> (Passing, Rule) {
+        let category = category(&self.module[variable].ty);
+        let stated = self.defaults.iter().find(|(of, _)| *of == category);
+        match stated.map_or(MapBehavior::Default, |&(_, behavior)| behavior) {
+            MapBehavior::Default => self.by_category(variable),
+            MapBehavior::Map(direction) => {
+                self.map(variable, direction_flags(direction), Rule::DefaultMap)
+            }
+            MapBehavior::Present => self.map(variable, MapFlags::PRESENT, Rule::DefaultMap),
+            _ if is_base => (Passing::Mapped, Rule::BasePointer),
+            MapBehavior::FirstPrivate => (Passing::FirstPrivate, Rule::DefaultMap),
+            MapBehavior::None => {
+                let name = &self.module[variable].name;
+                self.diagnostics
+                    .error(self.span, format!("`{name}` is used here, but no clause lists it"))
+                    .label("`defaultmap(none)` applies")
+                    .note(self.module[variable].span, format!("`{name}` is declared here"))
+                    .help("list it in a `map`, `firstprivate` or `private` clause");
+                (Passing::Private, Rule::DefaultMap)
+            }
+        }
+    }
+
+    fn by_category(&mut self, variable: VarId) -> (Passing, Rule) {
+        match &self.module[variable].ty {
+            Type::Pointer(pointee) if !matches!(**pointee, Type::Function(_)) => {
+                (Passing::Translated, Rule::Pointer)
+            }
+            _ if is_reproducible(self.module, variable) => (Passing::Resident, Rule::Constant),
+            ty if !ty.is_aggregate() => (Passing::FirstPrivate, Rule::Scalar),
+            Type::Array(_, Length::Unknown) => (Passing::Mapped, Rule::UnknownSize),
+            _ => self.map(variable, MOTION, Rule::Aggregate),
+        }
+    }
+
+    fn map(&mut self, variable: VarId, flags: MapFlags, rule: Rule) -> (Passing, Rule) {
+        let item = whole_variable(self.module, variable, self.span);
+        self.requests.extend(Request::unlisted(self.module, &item, flags | MapFlags::IMPLICIT, rule));
+        (Passing::Mapped, rule)
+    }
+
+    /// Sees to the members of a mapped record that the region names and the clauses do not. One
+    /// beside the listed members is mapped, and a pointer is attached if its data is present.
+    fn complete_members(&mut self, variable: VarId, own: &[usize]) {
+        let is_partial = own.iter().any(|&index| self.requests[index].designator.is_direct());
+        for place in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
+            let item = member_item(self.module, &place, self.span);
+            let flags = MOTION | MapFlags::IMPLICIT;
+            let Some(member) = Request::unlisted(self.module, &item, flags, Rule::UsedMember) else {
+                continue;
+            };
+            let mut listed = own.iter().map(|&index| &self.requests[index].designator);
+            if listed.clone().any(|other| member.designator.leads_to(other)) {
+                continue;
+            }
+            let is_covered = !is_partial || listed.any(|other| other.leads_to(&member.designator));
+            let pointee = place.ty.element().filter(|_| place.ty.is_pointer());
+            if pointee.is_some_and(|pointee| !matches!(pointee, Type::Function(_))) {
+                let origin = member.origin.because(Rule::Pointer);
+                let data = zero_length_section(member.designator.clone());
+                self.requests.push(Request::new(data, MapFlags::IMPLICIT, origin));
+            }
+            if !is_covered {
+                self.requests.push(member);
+            }
+        }
+    }
+}
+
+fn zero_length_section(pointer: Designator) -> Designator {
+    let nothing = Subscript::range(Expr::i64(0), Expr::i64(0), pointer.element_bytes.clone());
+    pointer.then(Step::Through { descriptor_bytes: None }).then(Step::Index(nothing))
+}
+
+fn category(ty: &Type) -> Category {
+    match ty {
+        Type::Pointer(_) => Category::Pointer,
+        Type::Descriptor(descriptor) if descriptor.owns_data => Category::Allocatable,
+        Type::Descriptor(_) => Category::Pointer,
+        Type::Array(..) | Type::Record(_) => Category::Aggregate,
+        _ => Category::Scalar,
+    }
+}
+
+impl Planner<'_> {
+    /// Marks the entry whose translated base the kernel needs, adding one if nothing is mapped.
+    fn parameter(&mut self, capture: &Capture, span: Span) -> Option<usize> {
+        let variable = capture.variable;
+        let (through, address) = match capture.passing {
+            Passing::Mapped => (false, self.module.address(variable)),
+            Passing::Translated => (true, self.module.load(variable)),
+            _ => return None,
+        };
+        let container = self.container_of(variable, through);
+        let allocation = container.and_then(|container| self.allocations.get(&container).copied());
+        let entries = &mut self.plan.entries;
+        let index = allocation.unwrap_or_else(|| {
+            let origin = Origin::new(&self.module[variable].name, span, capture.rule);
+            entries.push(Entry::lookup(address.clone(), address, MapFlags::IMPLICIT, origin));
+            entries.len() - 1
+        });
+        entries[index].flags.insert(MapFlags::TARGET_PARAM);
+        Some(index)
+    }
+}

@@ -1,0 +1,292 @@
+//! Reads a list item as a root and a list of steps. `s.rows[i].data[0:n]` is the variable `s`, a
+//! field, a step through a pointer, an index, a field, a step through a pointer, and a section.
+
+use hir::{DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Section, Type, VarId};
+
+use crate::same::same;
+
+#[derive(Clone, Debug)]
+pub struct Designator {
+    pub root: Root,
+    pub steps: Vec<Step>,
+    /// What the steps arrive at: the item, or one element of a section.
+    pub element: Type,
+    pub element_bytes: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub enum Root {
+    Variable(VarId),
+    /// An address that no object holds, such as a function's result.
+    Address(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Field(Field),
+    Index(Subscript),
+    /// Follows the pointer that the steps have arrived at. It may begin a descriptor of this size.
+    Through { descriptor_bytes: Option<u64> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Field {
+    pub offset: u64,
+    pub position: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subscript {
+    pub lower: Expr,
+    /// `None` for one element.
+    pub length: Option<Expr>,
+    /// `None` for 1.
+    pub stride: Option<Expr>,
+    /// The bytes from one element to the next.
+    pub scale: Expr,
+}
+
+/// The item names a bit-field, which has no address.
+pub struct BitField;
+
+impl Subscript {
+    pub fn element(lower: Expr, scale: Expr) -> Subscript {
+        Subscript { lower: lower.convert(Type::I64), length: None, stride: None, scale }
+    }
+
+    pub fn range(lower: Expr, length: Expr, scale: Expr) -> Subscript {
+        Subscript { length: Some(length), ..Subscript::element(lower, scale) }
+    }
+
+    fn section(section: &Section, scale: Expr) -> Subscript {
+        let wide = |value: &Expr| value.clone().convert(Type::I64);
+        let length = Some(wide(&section.length)).filter(|length| length.as_int() != Some(1));
+        let stride = section.stride.as_ref().map(wide);
+        let stride = stride.filter(|stride| length.is_some() && stride.as_int() != Some(1));
+        Subscript { lower: wide(&section.lower), length, stride, scale }
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let Subscript { lower, length, stride, scale } = self;
+        [lower, scale].into_iter().chain(length).chain(stride)
+    }
+}
+
+impl Step {
+    pub fn is_through(&self) -> bool {
+        matches!(self, Step::Through { .. })
+    }
+
+    /// The subscript, if it may name several elements.
+    pub fn section(&self) -> Option<&Subscript> {
+        match self {
+            Step::Index(subscript) if subscript.length.is_some() => Some(subscript),
+            _ => None,
+        }
+    }
+}
+
+impl Designator {
+    pub fn variable(module: &Module, variable: VarId) -> Designator {
+        let element = module[variable].ty.clone();
+        let element_bytes = module.size(&element);
+        Designator { root: Root::Variable(variable), steps: Vec::new(), element, element_bytes }
+    }
+
+    pub fn item(module: &Module, item: &Item) -> Result<Designator, BitField> {
+        let mut found = Designator::place(module, &item.place)?;
+        let mut sections = &item.sections[..];
+        if let Type::Descriptor(descriptor) = &item.place.ty {
+            let (own, rest) = sections.split_at(sections.len().min(descriptor.rank.into()));
+            found.enter_descriptor(module, &item.place, own);
+            sections = rest;
+        }
+        for section in sections {
+            let element = found.element.element().cloned().unwrap_or(Type::U8);
+            if found.element.is_pointer() {
+                found.steps.push(Step::Through { descriptor_bytes: None });
+            }
+            found.steps.push(Step::Index(Subscript::section(section, module.size(&element))));
+            found.arrive(module, element);
+        }
+        Ok(found)
+    }
+
+    pub fn place(module: &Module, place: &Place) -> Result<Designator, BitField> {
+        let inner = |base: &Place| hir::visit::with_stack(|| Designator::place(module, base));
+        let mut found = match &place.kind {
+            PlaceKind::Var(variable) => Designator::variable(module, *variable),
+            PlaceKind::Deref(pointer) => Designator::pointee(module, pointer)?,
+            PlaceKind::Field(base, position) => {
+                let Type::Record(record) = base.ty else { unreachable!("only records have fields") };
+                let field = &module[record].fields[*position as usize];
+                if field.bits.is_some() {
+                    return Err(BitField);
+                }
+                inner(base)?.then(Step::Field(Field { offset: field.offset, position: *position }))
+            }
+            PlaceKind::Index(base, index) => {
+                let subscript = Subscript::element((**index).clone(), module.size(&place.ty));
+                inner(base)?.then(Step::Index(subscript))
+            }
+            PlaceKind::Described(base, word) => {
+                inner(base)?.then(Step::Field(Field { offset: word_offset(*word), position: 0 }))
+            }
+            PlaceKind::Element(base, indices) => {
+                let mut found = inner(base)?.then(through_descriptor(module, base));
+                for (dimension, index) in indices.iter().enumerate().rev() {
+                    let word = |word: fn(u8) -> _| described(base, word(dimension as u8));
+                    let lower = index.clone() - word(DescriptorWord::Lower);
+                    let scale = word(DescriptorWord::ByteStride);
+                    found.steps.push(Step::Index(Subscript::element(lower, scale)));
+                }
+                found
+            }
+        };
+        found.arrive(module, place.ty.clone());
+        Ok(found)
+    }
+
+    /// The first element that `pointer` points at.
+    fn pointee(module: &Module, pointer: &Expr) -> Result<Designator, BitField> {
+        let inner = |base: &Expr| hir::visit::with_stack(|| Designator::pointee(module, base));
+        let scale = module.size(pointer.ty.element().unwrap_or(&Type::U8));
+        let start = match &pointer.kind {
+            ExprKind::Address(place) => return Designator::place(module, place),
+            ExprKind::Convert(operand) if operand.ty.is_pointer() => return inner(operand),
+            ExprKind::Offset(operands) => {
+                let [base, count] = &**operands;
+                return Ok(inner(base)?.advance(count.clone(), scale));
+            }
+            ExprKind::Load(place) => match &place.kind {
+                PlaceKind::Described(base, DescriptorWord::Data) => {
+                    Designator::place(module, base)?.then(through_descriptor(module, base))
+                }
+                _ => Designator::place(module, place)?.then(Step::Through { descriptor_bytes: None }),
+            },
+            _ => Designator {
+                root: Root::Address(pointer.clone()),
+                steps: Vec::new(),
+                element: Type::U8,
+                element_bytes: Expr::i64(1),
+            },
+        };
+        Ok(start.then(Step::Index(Subscript::element(Expr::i64(0), scale))))
+    }
+
+    /// Moves on by `count` elements, in the last subscript if that counts the same elements.
+    fn advance(mut self, count: Expr, scale: Expr) -> Designator {
+        match self.steps.last_mut() {
+            Some(Step::Index(last)) if same(&last.scale, &scale) => {
+                last.lower = last.lower.clone() + count;
+                self
+            }
+            _ => self.then(Step::Index(Subscript::element(count, scale))),
+        }
+    }
+
+    /// Steps to the data of the descriptor at `place`. Dimensions without a section are whole.
+    fn enter_descriptor(&mut self, module: &Module, place: &Place, sections: &[Section]) {
+        let Type::Descriptor(descriptor) = &place.ty else { return };
+        self.steps.push(through_descriptor(module, place));
+        self.arrive(module, descriptor.element.clone());
+        let is_absent = described(place, DescriptorWord::Data).is_zero();
+        let whole = |length, scale| {
+            Subscript::range(Expr::i64(0), is_absent.clone().select(Expr::i64(0), length), scale)
+        };
+        if descriptor.rank == 0 {
+            self.steps.push(Step::Index(whole(Expr::i64(1), self.element_bytes.clone())));
+        }
+        for (given, dimension) in (0..descriptor.rank).rev().enumerate() {
+            let scale = described(place, DescriptorWord::ByteStride(dimension));
+            self.steps.push(Step::Index(match sections.get(given) {
+                Some(section) => Subscript::section(section, scale),
+                None => whole(described(place, DescriptorWord::Extent(dimension)), scale),
+            }));
+        }
+    }
+
+    pub fn then(mut self, step: Step) -> Designator {
+        self.steps.push(step);
+        self
+    }
+
+    fn arrive(&mut self, module: &Module, element: Type) {
+        self.element_bytes = module.size(&element);
+        self.element = element;
+    }
+
+    /// The first `steps` steps, which arrive at this many bytes of no particular type.
+    pub fn prefix(&self, steps: usize, bytes: Expr) -> Designator {
+        Designator {
+            root: self.root.clone(),
+            steps: self.steps[..steps].to_vec(),
+            element: Type::U8,
+            element_bytes: bytes,
+        }
+    }
+
+    pub fn root_variable(&self) -> Option<VarId> {
+        match self.root {
+            Root::Variable(variable) => Some(variable),
+            Root::Address(_) => None,
+        }
+    }
+
+    /// Whether the item is part of its root's own storage.
+    pub fn is_direct(&self) -> bool {
+        !self.steps.iter().any(Step::is_through)
+    }
+
+    /// Whether `other` is sure to be this one object, or to be reached from it.
+    pub fn leads_to(&self, other: &Designator) -> bool {
+        let same_step = |(a, b): (&Step, &Step)| match (a, b) {
+            (Step::Field(a), Step::Field(b)) => a == b,
+            (Step::Through { .. }, Step::Through { .. }) => true,
+            (Step::Index(a), Step::Index(b)) => {
+                a.length.is_none() && b.length.is_none() && same(&a.lower, &b.lower)
+            }
+            _ => false,
+        };
+        self.root_variable().is_some_and(|root| other.root_variable() == Some(root))
+            && self.steps.len() <= other.steps.len()
+            && self.steps.iter().zip(&other.steps).all(same_step)
+    }
+
+    /// Every expression that evaluating the item evaluates.
+    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        let mut found = vec![&mut self.element_bytes];
+        if let Root::Address(address) = &mut self.root {
+            found.push(address);
+        }
+        for step in &mut self.steps {
+            if let Step::Index(subscript) = step {
+                found.extend(subscript.operands_mut());
+            }
+        }
+        found
+    }
+}
+
+fn through_descriptor(module: &Module, descriptor: &Place) -> Step {
+    Step::Through { descriptor_bytes: module.size_of(&descriptor.ty) }
+}
+
+fn described(descriptor: &Place, word: DescriptorWord) -> Expr {
+    let ty = if word == DescriptorWord::Data { Type::byte_pointer() } else { Type::I64 };
+    let kind = PlaceKind::Described(Box::new(descriptor.clone()), word);
+    Place { kind, ty, access: descriptor.access }.load()
+}
+
+fn word_offset(word: DescriptorWord) -> u64 {
+    let dimension = |index: u8| {
+        hir::Descriptor::HEADER_BYTES + hir::Descriptor::DIMENSION_BYTES * u64::from(index)
+    };
+    match word {
+        DescriptorWord::Data => 0,
+        DescriptorWord::ElementBytes => 8,
+        DescriptorWord::Lower(index) => dimension(index),
+        DescriptorWord::Extent(index) => dimension(index) + 8,
+        DescriptorWord::ByteStride(index) => dimension(index) + 16,
+    }
+}

@@ -1,0 +1,251 @@
+//! Evaluates items to ranges of bytes in containers. Equal expressions are evaluated once, which
+//! is also how two items are known to lie in the same container.
+
+use abi::map::MapFlags;
+use hir::{Access, BinaryOp, Expansion, Expr, Intrinsic, Type, VarId};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::designator::{Designator, Field, Root, Step};
+use crate::planner::Planner;
+use crate::request::{POINTER_BYTES, Request};
+use crate::same::same;
+use crate::{Entry, Origin, Rule};
+
+/// The size that tells the runtime of a length whose bytes 64 bits cannot count.
+const OVERFLOWED: i64 = i64::MIN;
+
+pub type ContainerId = usize;
+
+/// Storage whose parts keep their distances on the device.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Container {
+    Variable(VarId),
+    /// What the pointer at this path of another container points into.
+    Pointee(ContainerId, Vec<Position>),
+    Address(Value),
+}
+
+/// The identity of an evaluated expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Constant(i128),
+    Variable(VarId),
+}
+
+/// An evaluated step within a container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Position {
+    Field(Field),
+    Element { index: Value, scale: Value },
+    Section { lower: Value, length: Value },
+}
+
+#[derive(Default)]
+pub struct Evaluated {
+    /// Expressions, and the temporaries that hold them.
+    values: Vec<(Expr, VarId)>,
+    pub containers: IndexMap<Container, Addresses, FxBuildHasher>,
+}
+
+#[derive(Clone)]
+pub struct Addresses {
+    pub base: Expr,
+    /// Where the pointer to the container is.
+    pub pointer: Option<Expr>,
+}
+
+/// The part of an item between two steps through pointers.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub container: ContainerId,
+    pub path: Vec<Position>,
+    pub offset: Expr,
+}
+
+/// A request, evaluated.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub link: Link,
+    /// Negative for a bad length, which the runtime reports.
+    pub size: Expr,
+    pub flags: MapFlags,
+    pub expansion: Option<Expansion>,
+    pub is_support: bool,
+    pub origin: Origin,
+}
+
+impl Piece {
+    pub fn end(&self) -> Expr {
+        self.link.offset.clone() + self.size.clone().max(Expr::i64(0))
+    }
+}
+
+impl Planner<'_> {
+    /// The item, after those of the pointers on the way to it that are mapped with it.
+    pub fn pieces(&mut self, request: &Request) -> Vec<Piece> {
+        let (mut pointers, item) = self.evaluate(request);
+        pointers.drain(..request.pointers_mapped.unwrap_or(usize::MAX).min(pointers.len()));
+        let flags = request.clone().into_support().flags;
+        let support = |link| Piece {
+            link,
+            size: Expr::i64(POINTER_BYTES),
+            flags,
+            expansion: None,
+            is_support: true,
+            origin: request.origin.because(Rule::Path),
+        };
+        pointers.into_iter().map(support).chain([item]).collect()
+    }
+
+    pub fn piece(&mut self, request: &Request) -> Piece {
+        self.evaluate(request).1
+    }
+
+    fn evaluate(&mut self, request: &Request) -> (Vec<Link>, Piece) {
+        let mut designator = request.designator.clone();
+        self.settle(&mut designator);
+        let mut links = self.links(&designator);
+        let piece = Piece {
+            link: links.pop().expect("an item has a link"),
+            size: self.size(&designator),
+            flags: request.flags,
+            expansion: request.expansion,
+            is_support: request.is_support,
+            origin: request.origin.clone(),
+        };
+        (links, piece)
+    }
+
+    /// Leaves only constants and temporaries in the item.
+    pub fn settle(&mut self, designator: &mut Designator) {
+        for operand in designator.operands_mut() {
+            *operand = self.keep(operand.clone());
+        }
+    }
+
+    pub fn keep(&mut self, value: Expr) -> Expr {
+        let values = &mut self.evaluated.values;
+        let is_kept = |variable| values.iter().any(|&(_, kept)| kept == variable);
+        if value.as_int().is_some() || value.as_variable().is_some_and(is_kept) {
+            return value;
+        }
+        let known = values.iter().find(|(other, _)| same(other, &value)).map(|&(_, kept)| kept);
+        let variable = known.unwrap_or_else(|| {
+            let variable = self.module.define(&mut self.plan.setup, value.clone());
+            values.push((value, variable));
+            variable
+        });
+        self.module.load(variable)
+    }
+
+    /// Follows a settled item. The last link is the item's own; the others end at pointers.
+    pub fn links(&mut self, designator: &Designator) -> Vec<Link> {
+        let (root, base) = match &designator.root {
+            Root::Variable(root) => (Container::Variable(*root), self.module.address(*root)),
+            Root::Address(address) => (Container::Address(identity(address)), address.clone()),
+        };
+        let entry = self.evaluated.containers.entry(root);
+        let start = |container| Link { container, path: Vec::new(), offset: Expr::i64(0) };
+        let mut link = start(entry.index());
+        entry.or_insert(Addresses { base, pointer: None });
+
+        let mut links = Vec::new();
+        for step in &designator.steps {
+            match step {
+                Step::Field(field) => {
+                    link.path.push(Position::Field(*field));
+                    link.offset = link.offset + field.offset as i64;
+                }
+                Step::Index(subscript) => {
+                    let lower = identity(&subscript.lower);
+                    link.path.push(match &subscript.length {
+                        Some(length) => Position::Section { lower, length: identity(length) },
+                        None => Position::Element { index: lower, scale: identity(&subscript.scale) },
+                    });
+                    if lower != Value::Constant(0) {
+                        link.offset = link.offset + subscript.lower.clone() * subscript.scale.clone();
+                    }
+                }
+                Step::Through { .. } => {
+                    let next = start(self.pointee(&link));
+                    links.push(std::mem::replace(&mut link, next));
+                }
+            }
+        }
+        link.offset = self.keep(link.offset);
+        links.push(link);
+        links
+    }
+
+    fn pointee(&mut self, holder: &Link) -> ContainerId {
+        let container = Container::Pointee(holder.container, holder.path.clone());
+        if let Some(known) = self.evaluated.containers.get_index_of(&container) {
+            return known;
+        }
+        let pointer = self.address(holder.container, holder.offset.clone());
+        let mut place = pointer.clone().deref_as(Type::byte_pointer());
+        // The pointer may be a member of a packed record.
+        place.access = Access::UNALIGNED;
+        let base = self.module.keep(&mut self.plan.setup, place.load());
+        let addresses = Addresses { base, pointer: Some(pointer) };
+        self.evaluated.containers.insert_full(container, addresses).0
+    }
+
+    /// The bytes from the first element of a settled item to the end of its last.
+    fn size(&mut self, designator: &Designator) -> Expr {
+        let mut inner = designator.element_bytes.clone();
+        for section in designator.steps.iter().rev().filter_map(Step::section) {
+            let (length, scale) = (section.length.clone().unwrap_or(Expr::i64(1)), &section.scale);
+            let whole = self.keep(checked_product(length, scale.clone()));
+            if same(&inner, scale) {
+                inner = whole;
+                continue;
+            }
+            let is_positive = |size: &Expr| Expr::i64(0).less_than(size.clone());
+            let trimmed = whole.clone() - scale.clone() + inner.clone();
+            let outer = is_positive(&whole).select(trimmed, whole);
+            inner = self.keep(is_positive(&inner).select(outer, inner));
+        }
+        inner
+    }
+
+    pub fn address(&self, container: ContainerId, offset: Expr) -> Expr {
+        self.evaluated.containers[container].base.clone().offset_bytes(offset)
+    }
+
+    pub fn entry(&self, piece: &Piece) -> Entry {
+        Entry {
+            base: self.address(piece.link.container, Expr::i64(0)),
+            begin: self.address(piece.link.container, piece.link.offset.clone()),
+            size: piece.size.clone(),
+            flags: piece.flags,
+            expansion: piece.expansion,
+            origin: piece.origin.clone(),
+        }
+    }
+
+    /// The variable's own storage or, if it is a pointer and `through` is set, what it points into.
+    pub fn container_of(&self, variable: VarId, through: bool) -> Option<ContainerId> {
+        let own = self.evaluated.containers.get_index_of(&Container::Variable(variable))?;
+        let pointee = || self.evaluated.containers.get_index_of(&Container::Pointee(own, vec![]));
+        if through { pointee() } else { Some(own) }
+    }
+}
+
+fn identity(settled: &Expr) -> Value {
+    let variable = || Value::Variable(settled.as_variable().expect("the value is settled"));
+    settled.as_int().map_or_else(variable, Value::Constant)
+}
+
+fn checked_product(length: Expr, scale: Expr) -> Expr {
+    match (length.as_int(), scale.as_int()) {
+        (Some(length), Some(scale)) => Expr::i64((length * scale).try_into().unwrap_or(OVERFLOWED)),
+        (Some(0), _) | (_, Some(1)) => length,
+        _ => {
+            let operands = [length.clone(), scale.clone()];
+            Expr::intrinsic(Intrinsic::Overflows(BinaryOp::Multiply), operands, Type::Bool)
+                .select(Expr::i64(OVERFLOWED), length * scale)
+        }
+    }
+}

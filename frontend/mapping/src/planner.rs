@@ -1,0 +1,71 @@
+//! Takes a list of requests through rewriting, evaluation and layout.
+
+use hir::{Module, VarId};
+use rustc_hash::FxHashMap;
+use source::Diagnostics;
+
+use crate::Plan;
+use crate::locate::{ContainerId, Evaluated};
+use crate::request::Request;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A kernel has one address for each container, so all of its parts share an allocation.
+    Compute,
+    /// Entry to a data environment, and perhaps the matching exit.
+    Enter,
+    Exit,
+    Update,
+    /// One element's entries in a mapper, whose variable stands for the element. The same entries
+    /// serve every kind of construct.
+    Mapper(VarId),
+}
+
+pub struct Planner<'a> {
+    pub module: &'a mut Module,
+    pub diagnostics: &'a mut Diagnostics,
+    pub purpose: Purpose,
+    pub plan: Plan,
+    pub evaluated: Evaluated,
+    /// The entry that allocates each container's mapped part; the first, if there are several.
+    pub allocations: FxHashMap<ContainerId, usize>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        module: &'a mut Module,
+        diagnostics: &'a mut Diagnostics,
+        purpose: Purpose,
+    ) -> Planner<'a> {
+        Planner {
+            module,
+            diagnostics,
+            purpose,
+            plan: Plan::default(),
+            evaluated: Evaluated::default(),
+            allocations: FxHashMap::default(),
+        }
+    }
+
+    pub fn add(&mut self, requests: Vec<Request>) {
+        let mut single = Vec::new();
+        for request in self.rewrite(requests) {
+            if request.iterators.is_empty() {
+                single.push(request);
+            } else {
+                single.extend(self.repeat(request));
+            }
+        }
+        self.add_single(&single);
+    }
+
+    /// Adds requests that are rewritten and have no iterators.
+    pub fn add_single(&mut self, requests: &[Request]) {
+        if self.purpose == Purpose::Update {
+            requests.iter().for_each(|request| self.add_motion(request));
+        } else {
+            let pieces = requests.iter().flat_map(|request| self.pieces(request)).collect();
+            self.lay_out(pieces);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! One item to be mapped, and how a clause or a variable becomes one.
+
+use abi::map::MapFlags;
+use directives::Direction;
+use hir::{ClauseKind, Construct, Expansion, Item, Map, Module, VarId};
+use source::{Diagnostics, Span};
+
+use crate::designator::{BitField, Designator};
+use crate::expansion::{default_expansion, member_expansion};
+use crate::{Origin, Range, Rule};
+
+pub const POINTER_BYTES: i64 = 8;
+
+/// The flags that say which way data moves.
+pub const MOTION: MapFlags = MapFlags::TO.union(MapFlags::FROM);
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub designator: Designator,
+    pub flags: MapFlags,
+    pub expansion: Option<Expansion>,
+    pub iterators: Vec<Range>,
+    /// Mapped only so that the device can reach another item, and only if nothing else maps it.
+    pub is_support: bool,
+    /// If the pointers on the way to the item are mapped with it: how many of the first ones
+    /// something else has seen to.
+    pub pointers_mapped: Option<usize>,
+    pub origin: Origin,
+}
+
+impl Request {
+    pub fn new(designator: Designator, flags: MapFlags, origin: Origin) -> Request {
+        Request {
+            designator,
+            flags,
+            expansion: None,
+            iterators: Vec::new(),
+            is_support: false,
+            pointers_mapped: None,
+            origin,
+        }
+    }
+
+    /// `None` after an error.
+    pub fn from_map(
+        module: &Module,
+        diagnostics: &mut Diagnostics,
+        map: &Map,
+        rule: Rule,
+    ) -> Option<Request> {
+        let designator = designate(module, diagnostics, &map.item)?;
+        let mut flags = direction_flags(map.direction);
+        let modifiers = map.modifiers;
+        flags.set(MapFlags::ALWAYS, modifiers.always);
+        flags.set(MapFlags::CLOSE, modifiers.close);
+        flags.set(MapFlags::PRESENT, modifiers.present);
+        flags.set(MapFlags::HOLD, modifiers.hold);
+        flags.set(MapFlags::IMPLICIT, modifiers.implicit);
+        let rule = if modifiers.implicit { Rule::Implied } else { rule };
+        let declared = map.mapper.map(Expansion::Declared);
+        Some(Request {
+            expansion: declared.or_else(|| member_expansion(module, &designator.element)),
+            iterators: map.iterators.clone(),
+            ..Request::new(designator, flags, Origin::new(&map.item.text, map.item.span, rule))
+        })
+    }
+
+    /// An object that no clause lists, which its type's default mapper maps if there is one.
+    pub fn unlisted(module: &Module, item: &Item, flags: MapFlags, rule: Rule) -> Option<Request> {
+        let designator = Designator::item(module, item).ok()?;
+        Some(Request {
+            expansion: default_expansion(module, &designator.element),
+            ..Request::new(designator, flags, Origin::new(&item.text, item.span, rule))
+        })
+    }
+
+    /// Another item that this one needs, with the same counting and iterators.
+    pub fn companion(&self, designator: Designator, motion: MapFlags, rule: Rule) -> Request {
+        Request {
+            iterators: self.iterators.clone(),
+            pointers_mapped: self.pointers_mapped,
+            ..Request::new(designator, (self.flags - MOTION) | motion, self.origin.because(rule))
+        }
+    }
+
+    /// The same item, as storage for pointers that is wanted only where it is missing.
+    pub fn into_support(self) -> Request {
+        let flags = (self.flags & MapFlags::HOLD) | MapFlags::TO | MapFlags::IMPLICIT;
+        Request { flags, is_support: true, ..self }
+    }
+}
+
+/// Takes the map and motion clauses of a construct.
+pub fn take_requests(
+    module: &Module,
+    diagnostics: &mut Diagnostics,
+    construct: &mut Construct,
+) -> Vec<Request> {
+    let mut requests = Vec::new();
+    construct.clauses.retain(|clause| {
+        let ClauseKind::Map(map) = &clause.kind else { return true };
+        requests.extend(Request::from_map(module, diagnostics, map, Rule::Clause(clause.name)));
+        false
+    });
+    requests
+}
+
+pub fn designate(
+    module: &Module,
+    diagnostics: &mut Diagnostics,
+    item: &Item,
+) -> Option<Designator> {
+    let refuse = |BitField| {
+        diagnostics
+            .error(item.span, format!("`{}` is a bit-field, which cannot be mapped", item.text))
+            .help("map the record that holds it");
+    };
+    Designator::item(module, item).map_err(refuse).ok()
+}
+
+pub fn whole_variable(module: &Module, variable: VarId, span: Span) -> Item {
+    let text = module[variable].name.clone();
+    Item { place: module.place(variable), sections: Vec::new(), text, span }
+}
+
+pub fn direction_flags(direction: Direction) -> MapFlags {
+    match direction {
+        Direction::Neither => MapFlags::empty(),
+        Direction::To => MapFlags::TO,
+        Direction::From => MapFlags::FROM,
+        Direction::ToFrom => MOTION,
+        Direction::Delete => MapFlags::DELETE,
+    }
+}

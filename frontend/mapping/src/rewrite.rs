@@ -1,0 +1,112 @@
+//! Replaces each request that the runtime has no entry for with ones that it has.
+
+use abi::map::MapFlags;
+use hir::{Expr, Type};
+
+use crate::designator::{Designator, Field, Step, Subscript};
+use crate::planner::{Planner, Purpose};
+use crate::request::{POINTER_BYTES, Request};
+use crate::strided::{Contiguity, contiguity};
+use crate::{Range, Rule};
+
+impl Planner<'_> {
+    pub fn rewrite(&mut self, requests: Vec<Request>) -> Vec<Request> {
+        let mut rewritten = Vec::new();
+        for mut request in self.open_overlapped_mappers(requests) {
+            while let Some(table) = self.split_pointer_table(&mut request) {
+                if self.purpose != Purpose::Update {
+                    rewritten.push(table);
+                }
+            }
+            if self.purpose == Purpose::Update {
+                self.split_scattered_update(&mut request);
+            } else if contiguity(&request.designator) == Contiguity::Scattered {
+                let message = format!("`{}` is not contiguous", request.origin.text);
+                self.diagnostics
+                    .error(request.origin.span, message)
+                    .help("map whole rows; only `target update` can move a section with gaps");
+                continue;
+            } else {
+                rewritten.extend(descriptors(&request));
+                self.spare_constant(&mut request);
+            }
+            rewritten.push(request);
+        }
+        rewritten
+    }
+
+    /// Turns `p[0:n][0:m]`, where `p[i]` is a pointer, into `p[i][0:m]` for each `i`, and returns
+    /// the table of pointers `p[0:n]`.
+    fn split_pointer_table(&mut self, request: &mut Request) -> Option<Request> {
+        let steps = &request.designator.steps;
+        let first = steps.iter().position(|step| step.section().is_some())?;
+        let through = first + steps[first..].iter().position(Step::is_through)?;
+        let pointers = request.designator.prefix(through, Expr::i64(POINTER_BYTES));
+        let table = request.companion(pointers, MapFlags::TO, Rule::PointerTable);
+        for step in first..through {
+            self.iterate_over(request, step);
+        }
+        let followed = request.designator.steps[..=through].iter().filter(|step| step.is_through());
+        request.pointers_mapped = request.pointers_mapped.map(|_| followed.count());
+        Some(table)
+    }
+
+    /// A strided entry describes plain bytes, in memory of the function that holds the construct.
+    /// Where that will not do, each contiguous run gets an entry.
+    fn split_scattered_update(&mut self, request: &mut Request) {
+        if request.expansion.is_none() && request.iterators.is_empty() {
+            return;
+        }
+        for step in 0..request.designator.steps.len() {
+            if contiguity(&request.designator) != Contiguity::Contiguous {
+                self.iterate_over(request, step);
+            }
+        }
+    }
+
+    /// Replaces the step, if it is a section, with one element that a new iterator picks.
+    fn iterate_over(&mut self, request: &mut Request, step: usize) {
+        let step = &mut request.designator.steps[step];
+        let Some(Subscript { lower, length: Some(end), stride, scale }) = step.section().cloned()
+        else {
+            return;
+        };
+        let variable = self.module.temporary(Type::I64);
+        request.iterators.push(Range { variable, begin: Expr::i64(0), end, step: Expr::i64(1) });
+        let index = lower + self.module.load(variable) * stride.unwrap_or(Expr::i64(1));
+        *step = Step::Index(Subscript::element(index, scale));
+    }
+
+    /// A constant cannot have changed, and may lie in read-only memory.
+    fn spare_constant(&self, request: &mut Request) {
+        let root = request.designator.root_variable();
+        if request.designator.is_direct()
+            && request.expansion.is_none()
+            && root.is_some_and(|root| self.module[root].is_constant)
+        {
+            request.flags.remove(MapFlags::FROM);
+        }
+    }
+}
+
+/// The descriptors on the way to an item. Each is allocated whole, and all but its address always
+/// goes to the device: so its bounds are current there, and nothing ever comes back.
+fn descriptors(request: &Request) -> Vec<Request> {
+    let mut found = Vec::new();
+    for (index, step) in request.designator.steps.iter().enumerate() {
+        let Step::Through { descriptor_bytes: Some(bytes) } = *step else { continue };
+        let part = |offset: i64, bytes: i64| -> Designator {
+            let field = Field { offset: offset as u64, position: 0 };
+            request.designator.prefix(index, Expr::i64(bytes)).then(Step::Field(field))
+        };
+        let address = part(0, POINTER_BYTES);
+        let bounds = part(POINTER_BYTES, bytes as i64 - POINTER_BYTES);
+        let always = MapFlags::TO | MapFlags::ALWAYS;
+        let mut address = request.companion(address, MapFlags::TO, Rule::Descriptor);
+        address.flags.remove(MapFlags::ALWAYS | MapFlags::DELETE);
+        let mut bounds = request.companion(bounds, always, Rule::Descriptor);
+        bounds.flags.remove(MapFlags::DELETE);
+        found.extend([address, bounds]);
+    }
+    found
+}

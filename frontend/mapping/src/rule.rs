@@ -1,0 +1,55 @@
+//! The reasons for which data gets its treatment, in the words of `--explain`.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// The user's clause of this name.
+    Clause(&'static str),
+    Implied,
+    DefaultMap,
+    Scalar,
+    Pointer,
+    Aggregate,
+    Constant,
+    UnknownSize,
+    UsedMember,
+    BasePointer,
+    DeclareTarget,
+    Link,
+    Literal,
+    Parent,
+    Gap,
+    Path,
+    PointerTable,
+    Descriptor,
+    Attachment,
+    Mapper,
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Rule::Clause(name) => return write!(formatter, "the `{name}` clause lists it"),
+            Rule::Implied => "another clause of the combined construct implies it",
+            Rule::DefaultMap => "no clause lists it, and `defaultmap` applies",
+            Rule::Scalar => "it is a scalar that no clause lists",
+            Rule::Pointer => "it is a pointer that no clause lists",
+            Rule::Aggregate => "it is an aggregate that no clause lists",
+            Rule::Constant => "it is a constant",
+            Rule::UnknownSize => "its size is unknown, so it must be on the device already",
+            Rule::UsedMember => "the region uses this member, and no clause lists it",
+            Rule::BasePointer => "it is the base pointer of a mapped item",
+            Rule::DeclareTarget => "`declare target` applies to it",
+            Rule::Link => "it is a `link` variable",
+            Rule::Literal => "the compiler made it",
+            Rule::Parent => "these parts of one object share an allocation",
+            Rule::Gap => "it is cut around members that have rules of their own",
+            Rule::Path => "this pointer leads to a mapped item",
+            Rule::PointerTable => "these pointers lead to the section's rows",
+            Rule::Descriptor => "its descriptor holds the bounds",
+            Rule::Attachment => "its base pointer must point at the device's copy",
+            Rule::Mapper => "a mapper lists it",
+        })
+    }
+}
