@@ -215,11 +215,11 @@ impl Rules<'_> {
     }
 
     /// Sees to the members of a mapped record that the region names and the clauses do not. One
-    /// beside the listed members is mapped, and a pointer is attached if its data is present.
+    /// beside the listed members is mapped, and a pointer that it follows is attached if it can be.
     fn complete_members(&mut self, variable: VarId, own: &[usize]) {
         let is_partial = own.iter().any(|&index| self.requests[index].designator.is_direct());
-        for place in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
-            let item = member_item(self.module, &place, self.span);
+        for used in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
+            let item = member_item(self.module, &used.place, self.span);
             let flags = MOTION | MapFlags::IMPLICIT;
             let Some(member) = Request::unlisted(self.module, &item, flags, Rule::UsedMember) else {
                 continue;
@@ -229,8 +229,7 @@ impl Rules<'_> {
                 continue;
             }
             let is_covered = !is_partial || listed.any(|other| other.leads_to(&member.designator));
-            let pointee = place.ty.element().filter(|_| place.ty.is_pointer());
-            if pointee.is_some_and(|pointee| !matches!(pointee, Type::Function(_))) {
+            if used.is_followed && !used.is_assigned {
                 let origin = member.origin.because(Rule::Pointer);
                 let data = zero_length_section(member.designator.clone());
                 self.requests.push(Request::new(data, MapFlags::IMPLICIT, origin));

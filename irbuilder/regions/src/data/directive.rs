@@ -1,0 +1,58 @@
+//! `target data`, `target enter data`, `target exit data` and `target update`.
+
+use directives::{Leaf, Setting};
+use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind};
+use mapping::Redirection;
+
+use super::{device_argument, realize};
+use crate::Context;
+
+/// Takes the directive's data clauses, and its `if` and `device`.
+pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block {
+    let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
+    let device = device_argument(construct.take_value(Setting::Device));
+    let planned = mapping::plan_data(cx.module, cx.diagnostics, construct);
+    let (setup, mut entries) = realize(cx, planned.plan);
+    // As part of the device's expression, the items are evaluated only if the condition holds.
+    let device = device.after(setup);
+
+    let span = construct.span;
+    let offload = |operation, entries| {
+        Stmt::from(StmtKind::Offload(Box::new(Offload { operation, device, entries }))).at(span)
+    };
+    let operation = match construct.leaf {
+        Leaf::EnterData => Operation::Enter,
+        Leaf::ExitData => Operation::Exit,
+        Leaf::Update => Operation::Update,
+        _ => {
+            let (mut block, mut inside) = (Vec::new(), Vec::new());
+            for redirection in &planned.redirections {
+                redirect(cx, redirection, &mut entries[redirection.entry], &mut block, &mut inside);
+            }
+            inside.push(Stmt::block(body));
+            block.push(offload(Operation::Region { condition, body: inside }, entries));
+            return block;
+        }
+    };
+    vec![Stmt::when(condition, vec![offload(operation, entries)]).at(span)]
+}
+
+/// Declares the variable again `inside` the region, from a temporary that holds the host's address
+/// until the runtime replaces it.
+fn redirect(
+    cx: &mut Context,
+    redirection: &Redirection,
+    entry: &mut MapEntry,
+    before: &mut Block,
+    inside: &mut Block,
+) {
+    let variable = redirection.variable;
+    let returned = cx.module.define(before, entry.base.clone());
+    entry.returned = Some(returned);
+    let address = cx.module.load(returned);
+    if redirection.is_pointer {
+        inside.extend([Stmt::declare(variable), cx.module.place(variable).assign(address)]);
+    } else {
+        inside.push(Stmt::bind(variable, address));
+    }
+}

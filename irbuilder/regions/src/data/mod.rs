@@ -1,0 +1,40 @@
+//! The data environment: turns the plans of `mapping` into calls of the offloading runtime, the
+//! parameters of kernels, mapper functions and offload entries.
+
+mod directive;
+mod mappers;
+mod operands;
+mod region;
+mod symbols;
+mod words;
+
+use hir::{Block, Expr, MapEntry, Type};
+
+pub use directive::lower;
+pub use operands::capture_operands;
+pub use region::{RegionPlan, plan_region};
+pub use symbols::{declare_device_symbols, declare_host_symbols, file_suffix};
+
+use crate::Context;
+
+/// The `I64` that tells the runtime which device a `device` clause, or its absence, stands for.
+pub fn device_argument(clause: Option<Expr>) -> Expr {
+    let Some(number) = clause else { return Expr::i64(abi::launch::DEFAULT_DEVICE) };
+    number.convert(Type::U32).convert(Type::I64) + (1 << 32)
+}
+
+/// The setup and the entries of a plan, which keep their positions.
+fn realize(cx: &mut Context, plan: mapping::Plan) -> (Block, Vec<MapEntry>) {
+    let mut setup = plan.setup;
+    let mut entries: Vec<MapEntry> =
+        plan.entries.into_iter().map(|entry| map_entry(cx, entry)).collect();
+    entries.extend(plan.repeats.into_iter().map(|repeat| mappers::closure(cx, &mut setup, repeat)));
+    (setup, entries)
+}
+
+fn map_entry(cx: &mut Context, entry: mapping::Entry) -> MapEntry {
+    let mapping::Entry { base, begin, size, flags, expansion, origin } = entry;
+    let mapper = expansion.map(|expansion| mappers::function(cx, expansion));
+    let (text, span) = (origin.text, origin.span);
+    MapEntry { base, begin, size, flags, mapper, returned: None, text, span }
+}
