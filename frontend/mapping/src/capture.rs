@@ -75,7 +75,8 @@ pub fn plan_compute(
         let (passing, rule) = rules.apply(variable);
         Capture { variable, usage, passing, rule, entry: None }
     };
-    let mut captures: Vec<Capture> = free_variables(module, body).into_iter().map(capture).collect();
+    let mut captures: Vec<Capture> =
+        free_variables(module, body).into_iter().map(capture).collect();
 
     let requests = rules.requests;
     let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
@@ -159,7 +160,9 @@ impl Rules<'_> {
             None => {}
         }
         match (residence(module, variable), direct) {
-            (Residence::Both | Residence::DeviceOnly, _) => (Passing::Resident, Rule::DeclareTarget),
+            (Residence::Both | Residence::DeviceOnly, _) => {
+                (Passing::Resident, Rule::DeclareTarget)
+            }
             (_, Some(request)) => (Passing::Mapped, request.origin.rule),
             (Residence::Link, None) => self.map(variable, MOTION, Rule::Link),
             _ if is_base_pointer => (Passing::Translated, Rule::BasePointer),
@@ -210,7 +213,12 @@ impl Rules<'_> {
 
     fn map(&mut self, variable: VarId, flags: MapFlags, rule: Rule) -> (Passing, Rule) {
         let item = whole_variable(self.module, variable, self.span);
-        self.requests.extend(Request::unlisted(self.module, &item, flags | MapFlags::IMPLICIT, rule));
+        self.requests.extend(Request::unlisted(
+            self.module,
+            &item,
+            flags | MapFlags::IMPLICIT,
+            rule,
+        ));
         (Passing::Mapped, rule)
     }
 
@@ -221,7 +229,8 @@ impl Rules<'_> {
         for used in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
             let item = member_item(self.module, &used.place, self.span);
             let flags = MOTION | MapFlags::IMPLICIT;
-            let Some(member) = Request::unlisted(self.module, &item, flags, Rule::UsedMember) else {
+            let Some(member) = Request::unlisted(self.module, &item, flags, Rule::UsedMember)
+            else {
                 continue;
             };
             let mut listed = own.iter().map(|&index| &self.requests[index].designator);

@@ -28,7 +28,8 @@ pub fn may_hold(outer: &Piece, inner: &Piece) -> bool {
         let is_inside = a.start <= b.start && b.end <= a.end;
         return if is_inside { a != b || is_deeper } else { is_deeper && a.contains(&b.start) };
     }
-    let depth = |path: &[Position]| (path.len(), !matches!(path.last(), Some(Position::Section { .. })));
+    let depth =
+        |path: &[Position]| (path.len(), !matches!(path.last(), Some(Position::Section { .. })));
     depth(around) < depth(within) && around.iter().zip(within).all(may_meet)
 }
 

@@ -22,11 +22,14 @@ pub enum Root {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "an item has few steps, and most are subscripts")]
 pub enum Step {
     Field(Field),
     Index(Subscript),
     /// Follows the pointer that the steps have arrived at. It may begin a descriptor of this size.
-    Through { descriptor_bytes: Option<u64> },
+    Through {
+        descriptor_bytes: Option<u64>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -118,7 +121,9 @@ impl Designator {
             PlaceKind::Var(variable) => Designator::variable(module, *variable),
             PlaceKind::Deref(pointer) => Designator::pointee(module, pointer)?,
             PlaceKind::Field(base, position) => {
-                let Type::Record(record) = base.ty else { unreachable!("only records have fields") };
+                let Type::Record(record) = base.ty else {
+                    unreachable!("only records have fields")
+                };
                 let field = &module[record].fields[*position as usize];
                 if field.bits.is_some() {
                     return Err(BitField);
@@ -162,7 +167,9 @@ impl Designator {
                 PlaceKind::Described(base, DescriptorWord::Data) => {
                     Designator::place(module, base)?.then(through_descriptor(module, base))
                 }
-                _ => Designator::place(module, place)?.then(Step::Through { descriptor_bytes: None }),
+                _ => {
+                    Designator::place(module, place)?.then(Step::Through { descriptor_bytes: None })
+                }
             },
             _ => Designator {
                 root: Root::Address(pointer.clone()),

@@ -100,7 +100,8 @@ fn contents(
         if designator.root_variable() == Some(variable) && designator.steps.is_empty() {
             // The element itself has been given its mapper, but its members have not.
             let is_declared = matches!(expansion, Expansion::Declared(_));
-            request.expansion = member_expansion(module, &designator.element).filter(|_| is_declared);
+            request.expansion =
+                member_expansion(module, &designator.element).filter(|_| is_declared);
         } else if !matches!(request.expansion, Some(Expansion::Declared(_))) {
             // A type that points at its own kind has no mapper yet where the mapper is declared.
             request.expansion = inner;
@@ -159,7 +160,8 @@ impl Planner<'_> {
         self.plan.setup.push(Stmt::bind(new, self.address(link.container, link.offset)));
         for item in &mut items {
             let ranges = item.iterators.iter_mut();
-            let bounds = ranges.flat_map(|range| [&mut range.begin, &mut range.end, &mut range.step]);
+            let bounds =
+                ranges.flat_map(|range| [&mut range.begin, &mut range.end, &mut range.step]);
             let operands: Vec<&mut Expr> = bounds.chain(item.designator.operands_mut()).collect();
             operands.into_iter().for_each(|operand| Rename { old, new }.expr(operand));
             if item.designator.root_variable() == Some(old) {
@@ -167,7 +169,8 @@ impl Planner<'_> {
                 item.designator.steps.splice(..0, outer.designator.steps.iter().cloned());
                 item.pointers_mapped = outer.pointers_mapped;
             }
-            item.flags = (item.flags & outer.flags & MOTION) | ((item.flags | outer.flags) - MOTION);
+            item.flags =
+                (item.flags & outer.flags & MOTION) | ((item.flags | outer.flags) - MOTION);
             if item.origin.text.is_empty() {
                 item.origin = outer.origin.clone();
             }

@@ -61,11 +61,12 @@ impl Planner<'_> {
         {
             return None;
         }
-        let (index, subscript) = designator.steps.iter().enumerate().find_map(|(index, step)| {
-            let Step::Index(subscript) = step else { return None };
-            (varies(&subscript.lower) || subscript.length.as_ref().is_some_and(varies))
-                .then(|| (index, subscript.clone()))
-        })?;
+        let (index, subscript) =
+            designator.steps.iter().enumerate().find_map(|(index, step)| {
+                let Step::Index(subscript) = step else { return None };
+                (varies(&subscript.lower) || subscript.length.as_ref().is_some_and(varies))
+                    .then(|| (index, subscript.clone()))
+            })?;
         let (before, after) = designator.steps.split_at(index);
         let holds_pointers = after.iter().any(Step::is_through);
         let pointers_before = before.iter().filter(|step| step.is_through()).count();

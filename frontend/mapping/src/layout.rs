@@ -67,7 +67,8 @@ impl Planner<'_> {
             member_of = MapFlags::member_of(self.plan.entries.len()).unwrap_or_default();
             self.plan.entries.push(parent);
         }
-        let mut members: Vec<Piece> = group.iter().flat_map(|piece| self.cut(piece, group)).collect();
+        let mut members: Vec<Piece> =
+            group.iter().flat_map(|piece| self.cut(piece, group)).collect();
         members.sort_by_key(|member| member.link.offset.as_int());
         for member in members {
             let entry = Entry { flags: member.flags | member_of, ..self.entry(&member) };

@@ -161,10 +161,13 @@ impl Planner<'_> {
                     let lower = identity(&subscript.lower);
                     link.path.push(match &subscript.length {
                         Some(length) => Position::Section { lower, length: identity(length) },
-                        None => Position::Element { index: lower, scale: identity(&subscript.scale) },
+                        None => {
+                            Position::Element { index: lower, scale: identity(&subscript.scale) }
+                        }
                     });
                     if lower != Value::Constant(0) {
-                        link.offset = link.offset + subscript.lower.clone() * subscript.scale.clone();
+                        link.offset =
+                            link.offset + subscript.lower.clone() * subscript.scale.clone();
                     }
                 }
                 Step::Through { .. } => {

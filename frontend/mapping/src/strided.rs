@@ -66,7 +66,8 @@ impl Planner<'_> {
     fn describe(&mut self, dimensions: Vec<[Expr; 2]>) -> Expr {
         let ty = Type::I64.array(3 * dimensions.len() as u64);
         let array = self.module.declare(&mut self.plan.setup, ty);
-        let words = dimensions.into_iter().flat_map(|[count, stride]| [Expr::i64(0), count, stride]);
+        let words =
+            dimensions.into_iter().flat_map(|[count, stride]| [Expr::i64(0), count, stride]);
         for (index, word) in (0..).zip(words) {
             self.plan.setup.push(self.module.place(array).index(Expr::i64(index)).assign(word));
         }

@@ -1,6 +1,8 @@
 //! Rewrites `hir` until no construct is left: outlining, recipes, loop schedules and the shape of
 //! each kernel.
 
+pub mod data;
+
 use hir::Module;
 use source::{Diagnostics, Sources};
 

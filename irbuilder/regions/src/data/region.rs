@@ -75,7 +75,8 @@ impl Builder<'_> {
             return self.pass_pointer(variable, entry);
         }
         let Some(count) = words::count(self.module, &ty) else {
-            let (address, flags) = (self.module.address(variable), MapFlags::PRIVATE | MapFlags::TO);
+            let (address, flags) =
+                (self.module.address(variable), MapFlags::PRIVATE | MapFlags::TO);
             let entry = self.add_entry(variable, address, self.module.size(&ty), flags);
             return self.pass_address(variable, entry);
         };

@@ -18,8 +18,8 @@ use crate::Context;
 const INDIRECT_SECTION: &str = ".ferry.indirect";
 const INDIRECT_BYTES: u64 = 16;
 
-/// Makes the name of a file's private symbol unique in a program. The text and the public names
-/// tell apart files that have one name, and one file that is compiled with different macros.
+/// Makes the name of a file's private symbol unique in a program. The text, which includes the
+/// command line's macros, tells apart files that have one name. It reads all of that text.
 pub fn file_suffix(cx: &Context) -> String {
     let mut hasher = FxHasher::default();
     cx.module.name.hash(&mut hasher);
@@ -75,7 +75,12 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
         let size = bytes_defined(module, shown);
         if let Some(global) = module[shown].global.as_ref().filter(|_| size > 0) {
             let device_symbol = name(&global.symbol, variable.into_raw().into_u32());
-            pairs.push(OffloadEntry { host: Referent::Variable(shown), device_symbol, size, flags });
+            pairs.push(OffloadEntry {
+                host: Referent::Variable(shown),
+                device_symbol,
+                size,
+                flags,
+            });
         }
     }
     for (id, function) in module.functions.iter() {
@@ -122,7 +127,9 @@ fn spread_through_initializers(module: &mut Module) {
     while let Some(holder) = pending.pop() {
         let pieces = module[holder].global.as_ref().and_then(|global| global.initializer.clone());
         for piece in pieces.unwrap_or_default() {
-            let PieceValue::Address(Referent::Variable(referent), _) = piece.value else { continue };
+            let PieceValue::Address(Referent::Variable(referent), _) = piece.value else {
+                continue;
+            };
             let is_literal = module[referent].is_constant && module[referent].name.is_empty();
             if let Some(global) = &mut module[referent].global
                 && global.residence == Residence::Unstated
@@ -163,7 +170,8 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
         } else if !exists_on_device(module, variable) && !is_declaration {
             // A declaration is left to the link, as another file may put it on the device.
             let name = &module[variable].name;
-            let reason = format!("the variable `{name}`, which no `declare target` directive lists");
+            let reason =
+                format!("the variable `{name}`, which no `declare target` directive lists");
             let reason = module.string(reason.as_bytes());
             prologue.push(module.call_runtime("__ferry_unavailable", [reason], Type::Void).eval());
             prologue.push(Stmt::bind(variable, Expr::null()));

@@ -10,7 +10,8 @@ const MOST_BYTES: u64 = 64;
 /// How many words a value of this type takes, if it travels by value. An array never does, since a
 /// run-time index would force it out of registers.
 pub fn count(module: &Module, ty: &Type) -> Option<u64> {
-    let bytes = module.size_of(ty).filter(|&bytes| bytes <= MOST_BYTES && !has_array(module, ty))?;
+    let bytes =
+        module.size_of(ty).filter(|&bytes| bytes <= MOST_BYTES && !has_array(module, ty))?;
     Some(bytes.div_ceil(WORD_BYTES))
 }
 
