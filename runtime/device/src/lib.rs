@@ -1,5 +1,6 @@
 //! What the host runtime asks of a device. A device knows nothing of directives or mapping rules.
 
+pub mod gpu;
 pub mod plugin;
 pub mod pool;
 pub mod settings;
@@ -153,19 +154,10 @@ impl Transfer {
         self.rows == 0 || self.row_bytes == 0
     }
 
-    /// Whether a driver that takes pitches up to `most_pitch` can make this copy in one 2-D call.
-    pub fn is_pitched(&self, most_pitch: u64) -> bool {
-        let allowed = self.row_bytes..=most_pitch;
-        allowed.contains(&self.destination_pitch) && allowed.contains(&self.source_pitch)
-    }
-
     pub fn each_row(self) -> impl Iterator<Item = Transfer> {
-        (0..self.rows).map(move |row| self.row(row))
-    }
-
-    pub fn row(self, row: u64) -> Transfer {
-        let shifted = self.shifted(row * self.destination_pitch, row * self.source_pitch);
-        Transfer { rows: 1, ..shifted }
+        let first = Transfer { rows: 1, ..self };
+        (0..self.rows)
+            .map(move |row| first.shifted(row * self.destination_pitch, row * self.source_pitch))
     }
 
     fn shifted(self, destination: u64, source: u64) -> Transfer {
@@ -186,17 +178,6 @@ pub struct Planes {
 }
 
 impl Planes {
-    /// The rows from one plane to the next, at the destination and the source, if the copy is a box
-    /// in two arrays, which is the only kind that drivers make in one call.
-    pub fn heights(&self, first: &Transfer) -> Option<(u64, u64)> {
-        let height = |plane: u64, row: u64| {
-            let height = plane.checked_div(row)?;
-            (height * row == plane && height >= first.rows).then_some(height)
-        };
-        let destination = height(self.destination_pitch, first.destination_pitch)?;
-        Some((destination, height(self.source_pitch, first.source_pitch)?))
-    }
-
     pub fn each(self, first: Transfer) -> impl Iterator<Item = Transfer> {
         (0..self.count).map(move |plane| {
             first.shifted(plane * self.destination_pitch, plane * self.source_pitch)

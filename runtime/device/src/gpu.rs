@@ -1,0 +1,300 @@
+//! A device on a GPU's driver. The vendors' drivers have one shape, so all the decisions are made
+//! here, and each vendor supplies only its calls.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::Arc;
+
+use abi::image::Image;
+
+use crate::pool::{Heap, Pool};
+use crate::{
+    Address, Device, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result, Transfer,
+    settings,
+};
+
+/// The size of team for which a kernel's occupancy is measured.
+pub const USUAL_THREADS: u32 = 256;
+
+/// A driver's own name for a module, kernel or stream, which any thread may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle(pub usize);
+
+impl Handle {
+    pub fn new<T>(pointer: *mut T) -> Handle {
+        Handle(pointer as usize)
+    }
+
+    pub fn pointer<T>(self) -> *mut T {
+        self.0 as *mut T
+    }
+}
+
+pub struct Description {
+    pub properties: Properties,
+    pub memory_bytes: u64,
+    /// The longest step between the rows of a [`Block`].
+    pub most_pitch: u64,
+}
+
+/// One GPU.
+pub trait Driver: Send + Sync + 'static {
+    fn rank(&self, target: &str) -> Option<u32>;
+
+    /// Makes the GPU the calling thread's current one. Dropping the result puts back the earlier
+    /// one, which may belong to the program's own CUDA or HIP code.
+    fn enter(&self) -> Result<impl Calls>;
+}
+
+/// A copy between boxes in two arrays of rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    pub first_plane: Transfer,
+    pub planes: u64,
+    /// The rows from one plane to the next.
+    pub destination_height: u64,
+    pub source_height: u64,
+}
+
+/// The calls that need a current GPU.
+///
+/// Each unsafe one requires that its handles and addresses came from this GPU and are still live,
+/// and whatever the [`Queue`] or [`Device`] method of the same purpose requires.
+#[expect(clippy::missing_safety_doc, reason = "one contract covers all the methods")]
+pub trait Calls {
+    fn set_stack_bytes(&self, bytes: u64) -> Result<()>;
+    fn allocate(&self, bytes: u64) -> Result<Address>;
+    unsafe fn free(&self, address: Address) -> Result<()>;
+    fn allocate_shared(&self, bytes: u64) -> Result<Address>;
+    unsafe fn free_shared(&self, address: Address) -> Result<()>;
+
+    /// The code is an image's, aligned to 8 bytes, followed by a NUL, and kept until `unload`.
+    unsafe fn load(&self, code: *const c_void) -> Result<Handle>;
+    unsafe fn unload(&self, module: Handle) -> Result<()>;
+    unsafe fn kernel(&self, module: Handle, name: &CStr) -> Result<Kernel>;
+    unsafe fn variable(&self, module: Handle, name: &CStr) -> Result<Option<Address>>;
+
+    /// A stream that does not wait for the default one.
+    fn create_stream(&self) -> Result<Handle>;
+    unsafe fn destroy_stream(&self, stream: Handle) -> Result<()>;
+    unsafe fn copy_row(&self, stream: Handle, row: Transfer) -> Result<()>;
+    unsafe fn copy_block(&self, stream: Handle, block: Block) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        kernel: Handle,
+        grid: Grid,
+        words: &[u64],
+    ) -> Result<()>;
+    unsafe fn synchronize(&self, stream: Handle) -> Result<()>;
+}
+
+/// The error for a failed call, given what the driver says of its code.
+///
+/// # Safety
+/// The name and the reason are each null or a C string.
+pub unsafe fn failure(call: &str, code: u32, name: *const c_char, reason: *const c_char) -> Error {
+    // Both vendors use this code.
+    const OUT_OF_MEMORY: u32 = 2;
+    if code == OUT_OF_MEMORY {
+        return Error::OutOfMemory;
+    }
+    // SAFETY: the caller vouches for the strings.
+    let text = |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) });
+    let name = text(name).map_or_else(|| format!("error {code}").into(), CStr::to_string_lossy);
+    let reason = text(reason).unwrap_or(c"the driver gives no reason").to_string_lossy();
+    Error::Failed(format!("{call} failed: {reason} ({name})"))
+}
+
+/// The `extra` list of a launch, which passes all the parameters as one buffer of `bytes`. The
+/// vendors agree on its keys, but not on the one that ends it.
+pub fn parameter_buffer(words: &[u64], bytes: &usize, end: usize) -> [*mut c_void; 5] {
+    const BUFFER_POINTER: usize = 1;
+    const BUFFER_SIZE: usize = 2;
+    let (words, bytes) = (words.as_ptr() as usize, std::ptr::from_ref(bytes) as usize);
+    [BUFFER_POINTER, words, BUFFER_SIZE, bytes, end].map(|item| item as *mut c_void)
+}
+
+pub fn device(driver: impl Driver, description: Description) -> Result<Box<dyn Device>> {
+    let driver = Arc::new(driver);
+    let memory = Pool::new(DriverHeap(Arc::clone(&driver)), description.memory_bytes)?;
+    let stack_bytes = settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?;
+    Ok(Box::new(Gpu { driver, description, memory, stack_bytes }))
+}
+
+struct Gpu<D: Driver> {
+    driver: Arc<D>,
+    description: Description,
+    memory: Pool<DriverHeap<D>>,
+    stack_bytes: Option<u64>,
+}
+
+struct DriverHeap<D>(Arc<D>);
+
+impl<D: Driver> Heap for DriverHeap<D> {
+    fn reserve(&self, bytes: u64) -> Result<Address> {
+        self.0.enter()?.allocate(bytes)
+    }
+
+    unsafe fn release(&self, address: Address, _: u64) -> Result<()> {
+        // SAFETY: the block came from `reserve`, and has no user.
+        unsafe { self.0.enter()?.free(address) }
+    }
+}
+
+impl<D: Driver> Device for Gpu<D> {
+    fn properties(&self) -> &Properties {
+        &self.description.properties
+    }
+
+    fn rank(&self, target: &str) -> Option<u32> {
+        self.driver.rank(target)
+    }
+
+    fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>> {
+        let mut code = vec![0_u64; image.code.len() / 8 + 1];
+        let calls = self.driver.enter()?;
+        self.stack_bytes.map_or(Ok(()), |bytes| calls.set_stack_bytes(bytes))?;
+        // SAFETY: the words have room for the bytes and a NUL, and the module keeps them.
+        let module = unsafe {
+            image.code.as_ptr().copy_to_nonoverlapping(code.as_mut_ptr().cast(), image.code.len());
+            calls.load(code.as_ptr().cast())?
+        };
+        Ok(Box::new(Module { driver: Arc::clone(&self.driver), module, _code: code }))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Address> {
+        self.memory.allocate(bytes)
+    }
+
+    unsafe fn free(&self, address: Address) -> Result<()> {
+        // SAFETY: the caller has finished with the block.
+        unsafe { self.memory.free(address) }
+    }
+
+    fn allocate_shared(&self, bytes: u64) -> Result<Address> {
+        self.driver.enter()?.allocate_shared(bytes.max(1))
+    }
+
+    unsafe fn free_shared(&self, address: Address) -> Result<()> {
+        // SAFETY: the caller has finished with the block.
+        unsafe { self.driver.enter()?.free_shared(address) }
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(Stream {
+            stream: self.driver.enter()?.create_stream()?,
+            driver: Arc::clone(&self.driver),
+            most_pitch: self.description.most_pitch,
+            is_busy: false,
+        }))
+    }
+}
+
+struct Module<D: Driver> {
+    driver: Arc<D>,
+    module: Handle,
+    /// HIP reads a code object in place.
+    _code: Vec<u64>,
+}
+
+impl<D: Driver> Program for Module<D> {
+    fn kernel(&self, name: &str) -> Result<Kernel> {
+        // SAFETY: the module is loaded.
+        unsafe { self.driver.enter()?.kernel(self.module, &symbol(name)?) }
+    }
+
+    fn variable(&self, name: &str) -> Result<Option<Address>> {
+        // SAFETY: the module is loaded.
+        unsafe { self.driver.enter()?.variable(self.module, &symbol(name)?) }
+    }
+}
+
+fn symbol(name: &str) -> Result<CString> {
+    CString::new(name).map_err(|_| Error::Failed(format!("{name:?} is not a symbol")))
+}
+
+impl<D: Driver> Drop for Module<D> {
+    fn drop(&mut self) {
+        // A driver that has shut down refuses, and has then unloaded everything itself.
+        // SAFETY: the module is loaded, and its kernels may not outlive it.
+        let _ = self.driver.enter().and_then(|calls| unsafe { calls.unload(self.module) });
+    }
+}
+
+struct Stream<D: Driver> {
+    driver: Arc<D>,
+    stream: Handle,
+    most_pitch: u64,
+    /// Whether anything has been queued since the last wait.
+    is_busy: bool,
+}
+
+impl<D: Driver> Stream<D> {
+    /// The copy as one call, if the driver's limits allow it.
+    fn block(&self, first_plane: Transfer, planes: Planes) -> Option<Block> {
+        let height = |plane_pitch: u64, pitch: u64| {
+            if !(first_plane.row_bytes..=self.most_pitch).contains(&pitch) {
+                return None;
+            }
+            let height = if planes.count == 1 { first_plane.rows } else { plane_pitch / pitch };
+            let is_box = planes.count == 1 || plane_pitch.is_multiple_of(pitch);
+            (is_box && height >= first_plane.rows).then_some(height)
+        };
+        Some(Block {
+            first_plane,
+            planes: planes.count,
+            destination_height: height(planes.destination_pitch, first_plane.destination_pitch)?,
+            source_height: height(planes.source_pitch, first_plane.source_pitch)?,
+        })
+    }
+}
+
+impl<D: Driver> Queue for Stream<D> {
+    unsafe fn copy(&mut self, transfer: Transfer) -> Result<()> {
+        let plane = Planes { count: 1, destination_pitch: 0, source_pitch: 0 };
+        // SAFETY: the caller vouches for the only plane.
+        unsafe { self.copy_planes(transfer, plane) }
+    }
+
+    unsafe fn copy_planes(&mut self, first: Transfer, planes: Planes) -> Result<()> {
+        if first.is_empty() || planes.count == 0 {
+            return Ok(());
+        }
+        self.is_busy = true;
+        let calls = self.driver.enter()?;
+        let one_plane = Planes { count: 1, ..planes };
+        // SAFETY: the stream is live, and each call covers rows that the caller vouches for.
+        unsafe {
+            if let Some(block) = self.block(first, planes).filter(|_| planes.count > 1) {
+                return calls.copy_block(self.stream, block);
+            }
+            planes.each(first).try_for_each(|plane| match self.block(plane, one_plane) {
+                Some(block) if plane.rows > 1 => calls.copy_block(self.stream, block),
+                _ => plane.each_row().try_for_each(|row| calls.copy_row(self.stream, row)),
+            })
+        }
+    }
+
+    unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()> {
+        self.is_busy = true;
+        // SAFETY: the stream is live, and the caller vouches for the kernel and its parameters.
+        unsafe { self.driver.enter()?.launch(self.stream, Handle(kernel.handle), grid, parameters) }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.is_busy) {
+            return Ok(());
+        }
+        // SAFETY: the stream is live.
+        unsafe { self.driver.enter()?.synchronize(self.stream) }
+    }
+}
+
+impl<D: Driver> Drop for Stream<D> {
+    fn drop(&mut self) {
+        // Nobody is left to hear of a failure, but no copy may outlive the memory that it uses.
+        let _ = self.finish();
+        // SAFETY: the stream is live, and is not used again.
+        let _ = self.driver.enter().and_then(|calls| unsafe { calls.destroy_stream(self.stream) });
+    }
+}
