@@ -1,6 +1,32 @@
 //! Translates hir to LLVM IR.
+//!
+//! Every target gets the same kind of IR: x86-64's data layout and calling convention, and pointers
+//! in address space 0. `backend` retargets it. The IR is naive, with each variable in a stack slot,
+//! and says all that the optimiser could use.
 
+mod abi;
+mod aliasing;
+mod arithmetic;
+mod assembly;
+mod atomics;
+mod complex;
+mod convert;
+mod expr;
+mod functions;
+mod generator;
+mod globals;
+mod intrinsics;
+mod ir;
+mod library;
+mod loops;
+mod offload;
 mod options;
+mod outline;
+mod place;
+mod scopes;
+mod stmt;
+mod symbols;
+mod types;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
@@ -13,10 +39,13 @@ pub use options::{DebugInfo, Options, Target};
 pub fn generate<'ctx>(
     context: &'ctx Context,
     hir: &hir::Module,
-    _sources: &Sources,
-    _options: &Options,
+    sources: &Sources,
+    options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Module<'ctx> {
-    diagnostics.unsupported(Span::NONE, "code generation");
-    context.create_module(&hir.name)
+    if let Err(fault) = hir::verify(hir) {
+        diagnostics.error(Span::NONE, format!("internal error: {fault}"));
+        return context.create_module(&hir.name);
+    }
+    generator::Generator::new(context, hir, sources, options, diagnostics).run()
 }
