@@ -19,22 +19,18 @@ mod construct;
 mod expr;
 mod module;
 mod offload;
+mod print;
 mod stmt;
 mod types;
 pub mod uses;
+mod verify;
 pub mod visit;
 
 pub use construct::*;
 pub use expr::*;
 pub use module::*;
 pub use offload::*;
+pub use print::print;
 pub use stmt::*;
 pub use types::*;
-
-pub fn print(module: &Module) -> String {
-    format!("{module:#?}")
-}
-
-pub fn verify(_: &Module) -> Result<(), String> {
-    Ok(())
-}
+pub use verify::verify;

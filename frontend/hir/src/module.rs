@@ -221,6 +221,16 @@ impl Variable {
     }
 }
 
+impl Piece {
+    /// The offset of the byte after it.
+    pub fn end(&self) -> u64 {
+        match &self.value {
+            PieceValue::Bytes(bytes) => self.offset + bytes.len() as u64,
+            PieceValue::Address(..) => self.offset + 8,
+        }
+    }
+}
+
 impl Symbol {
     pub fn new(name: impl Into<String>, linkage: Linkage) -> Symbol {
         Symbol { name: name.into(), linkage, ..Symbol::default() }

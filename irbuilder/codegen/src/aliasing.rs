@@ -34,9 +34,9 @@ impl Aliasing {
 
     pub fn of_element(self, whole: &Type) -> Aliasing {
         match self {
-            Aliasing::Member(..) | Aliasing::OwnType if !matches!(whole, Type::Vector(..)) => Aliasing::OwnType,
             Aliasing::InUnion => Aliasing::InUnion,
-            _ => Aliasing::Any,
+            _ if matches!(whole, Type::Vector(..)) => Aliasing::Any,
+            _ => Aliasing::OwnType,
         }
     }
 }

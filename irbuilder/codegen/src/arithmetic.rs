@@ -23,7 +23,13 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
     }
 
-    pub fn arithmetic(&mut self, op: BinaryOp, a: Value<'ctx>, b: Value<'ctx>, ty: &Type) -> Value<'ctx> {
+    pub fn arithmetic(
+        &mut self,
+        op: BinaryOp,
+        a: Value<'ctx>,
+        b: Value<'ctx>,
+        ty: &Type,
+    ) -> Value<'ctx> {
         if let Type::Complex(part) = ty {
             return self.complex_arithmetic(op, a, b, *part);
         }
@@ -44,10 +50,13 @@ impl<'ctx> Generator<'_, 'ctx> {
             BinaryOp::Or => Op::Or,
             BinaryOp::Xor => Op::Xor,
             BinaryOp::Min => return self.ir.select(self.compare(Comparison::Less, b, a, ty), b, a),
-            BinaryOp::Max => return self.ir.select(self.compare(Comparison::Greater, b, a, ty), b, a),
+            BinaryOp::Max => {
+                return self.ir.select(self.compare(Comparison::Greater, b, a, ty), b, a);
+            }
         };
         // Narrow integers only meet here in place of C's `int`, whose narrowing wraps.
-        let is_exact = matches!(ty, Type::Int { bits: 32.., signed: true }) && !self.frame.signed_overflow_wraps;
+        let is_exact = matches!(ty, Type::Int { bits: 32.., signed: true })
+            && !self.frame.signed_overflow_wraps;
         match opcode {
             Op::Add | Op::Sub | Op::Mul if is_exact => self.ir.exact(opcode, a, b),
             _ => self.ir.binary(opcode, a, b),
@@ -55,7 +64,13 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// Yields an `i1`, or a vector of them.
-    pub fn compare(&self, comparison: Comparison, a: Value<'ctx>, b: Value<'ctx>, ty: &Type) -> Value<'ctx> {
+    pub fn compare(
+        &self,
+        comparison: Comparison,
+        a: Value<'ctx>,
+        b: Value<'ctx>,
+        ty: &Type,
+    ) -> Value<'ctx> {
         use {FloatPredicate as F, IntPredicate as I};
         let (float, signed, unsigned) = match comparison {
             Comparison::Equal => (F::OEQ, I::EQ, I::EQ),
@@ -68,7 +83,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         match lane(ty) {
             Type::Complex(_) => {
                 let (a, b) = (self.parts(a), self.parts(b));
-                let [real, imaginary] = [0, 1].map(|part| self.ir.compare_floats(float, a[part], b[part]));
+                let [real, imaginary] =
+                    [0, 1].map(|part| self.ir.compare_floats(float, a[part], b[part]));
                 let join = if comparison == Comparison::NotEqual { Op::Or } else { Op::And };
                 self.ir.binary(join, real, imaginary)
             }

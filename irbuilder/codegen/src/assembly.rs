@@ -2,11 +2,11 @@
 
 use hir::{Assembly, Expr, ExprKind, Place, Type};
 use inkwell::attributes::AttributeLoc;
-use inkwell::values::{AnyValue, InstructionOpcode};
+use inkwell::values::InstructionOpcode;
 
 use crate::expr::Operand;
 use crate::generator::Generator;
-use crate::ir::{Address, Ty, Value};
+use crate::ir::{Address, Ty, Value, instruction};
 use crate::place::Location;
 
 /// GCC takes any assembly to change these.
@@ -71,7 +71,8 @@ fn template(assembly: &Assembly) -> Option<String> {
                 Some(escaped) => text.push(escaped),
                 None => {
                     let modifier = rest.next_if(char::is_ascii_alphabetic);
-                    let digits: String = std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
+                    let digits: String =
+                        std::iter::from_fn(|| rest.next_if(char::is_ascii_digit)).collect();
                     let count = assembly.outputs.len() + assembly.inputs.len();
                     let number = digits.parse::<usize>().ok().filter(|&number| number < count)?;
                     text.push_str(&match modifier {
@@ -124,22 +125,38 @@ impl<'ctx> Generator<'_, 'ctx> {
         };
         let Some(mut operands) = self.assembly_operands(assembly) else { return };
         if self.is_gpu() {
-            operands = Operands { constraints: vec!["~{memory}".to_owned()], ..Operands::default() };
+            operands =
+                Operands { constraints: vec!["~{memory}".to_owned()], ..Operands::default() };
         }
         let types: Vec<_> = operands.results.iter().map(|&(_, ty, ..)| ty).collect();
         let ty = self.ir.type_of_call(self.ir.results_type(&types), &operands.arguments);
         let has_effects = assembly.is_volatile || assembly.outputs.is_empty();
         let constraints = operands.constraints.join(",");
-        let code = self.ir.context.create_inline_asm(ty, template, constraints, has_effects, false, None, false);
+        let code = self.ir.context.create_inline_asm(
+            ty,
+            template,
+            constraints,
+            has_effects,
+            false,
+            None,
+            false,
+        );
         let call = self.ir.call(ty, code, &operands.arguments);
         for (position, ty) in operands.in_memory {
-            call.add_attribute(AttributeLoc::Param(position), self.ir.type_attribute("elementtype", ty));
+            call.add_attribute(
+                AttributeLoc::Param(position),
+                self.ir.type_attribute("elementtype", ty),
+            );
         }
         // LLVM hands this number back with any error in the assembly.
         let offset = self.ir.i64(self.sources.site(self.frame.span).start.into());
-        self.ir.annotate(call.as_any_value_enum().into_instruction(), "srcloc", self.ir.node(&[offset.into()]));
-        let Some(returned) = call.try_as_basic_value().basic() else { return };
-        for (value, (_, _, place, location)) in self.ir.results(returned, types.len()).into_iter().zip(operands.results) {
+        let outcome = call.try_as_basic_value();
+        let statement = outcome.basic().map_or_else(|| outcome.unwrap_instruction(), instruction);
+        self.ir.annotate(statement, "srcloc", self.ir.node(&[offset.into()]));
+        let Some(returned) = outcome.basic() else { return };
+        for (value, (_, _, place, location)) in
+            self.ir.results(returned, types.len()).into_iter().zip(operands.results)
+        {
             let copy = self.temporary(&place.ty);
             self.ir.store(value, copy);
             let value = self.read(&place.ty, copy.into());
@@ -150,8 +167,14 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// The type of a register that can hold a value of this type.
     fn register_type(&self, ty: &Type) -> Option<Ty<'ctx>> {
         match ty {
-            _ if !ty.is_aggregate() && !matches!(ty, Type::Complex(_)) => Some(self.memory_type(ty)),
-            _ => self.hir.size_of(ty).filter(|size| matches!(size, 1 | 2 | 4 | 8)).map(|size| self.ir.int_type(8 * size)),
+            _ if !ty.is_aggregate() && !matches!(ty, Type::Complex(_)) => {
+                Some(self.memory_type(ty))
+            }
+            _ => self
+                .hir
+                .size_of(ty)
+                .filter(|size| matches!(size, 1 | 2 | 4 | 8))
+                .map(|size| self.ir.int_type(8 * size)),
         }
     }
 
@@ -196,11 +219,18 @@ impl<'ctx> Generator<'_, 'ctx> {
             }
         }
         let clobbers = assembly.clobbers.iter().map(|name| name.trim_start_matches('%'));
-        operands.constraints.extend(clobbers.chain(ALWAYS_CLOBBERED).map(|name| format!("~{{{name}}}")));
+        operands
+            .constraints
+            .extend(clobbers.chain(ALWAYS_CLOBBERED).map(|name| format!("~{{{name}}}")));
         Some(operands)
     }
 
-    fn assembly_input(&mut self, constraint: Constraint, input: &Expr, operands: &mut Operands<'_, 'ctx>) -> Option<()> {
+    fn assembly_input(
+        &mut self,
+        constraint: Constraint,
+        input: &Expr,
+        operands: &mut Operands<'_, 'ctx>,
+    ) -> Option<()> {
         let Some(ty) = self.placement(&constraint, &input.ty).ok()? else {
             let address = match &input.kind {
                 ExprKind::Load(place) => self.locate(place).address,
@@ -215,7 +245,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         let value = self.evaluate(input);
         let mut value = self.in_register(value, &input.ty, ty);
         if let Ok(number) = constraint.registers.parse::<usize>() {
-            let Some(&(_, shared, ..)) = operands.results.iter().find(|result| result.0 == number) else {
+            let Some(&(_, shared, ..)) = operands.results.iter().find(|result| result.0 == number)
+            else {
                 self.error("an input of the assembly is tied to no output in a register");
                 return None;
             };

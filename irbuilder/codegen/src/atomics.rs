@@ -4,7 +4,10 @@
 //! generic functions, which the devices' runtime also has. Both work on copies of the object's
 //! bytes in stack slots, which the optimiser turns into registers.
 
-use hir::{Atomic, AtomicOp, BinaryOp, BitField, Expr, ExprKind, Ordering, Place, PlaceKind, Type, VarId, uses};
+use hir::{
+    Atomic, AtomicOp, BinaryOp, BitField, Expr, ExprKind, Ordering, Place, PlaceKind, Type, VarId,
+    uses,
+};
 use inkwell::IntPredicate;
 use llvm_sys::LLVMAtomicRMWBinOp::{self, *};
 
@@ -67,9 +70,15 @@ impl<'ctx> Generator<'_, 'ctx> {
                 let guess = self.read(cell.ty, expected);
                 let [guess, desired] = [guess, desired].map(|value| self.copy_of(value, cell.ty));
                 if cell.bits.is_some() {
-                    self.diagnostics.unsupported(self.frame.span, "comparing and exchanging a bit-field");
+                    self.diagnostics
+                        .unsupported(self.frame.span, "comparing and exchanging a bit-field");
                 }
-                let stored = self.exchange_cell(cell, [guess, desired], [ordering, for_load(*failure)], *is_weak);
+                let stored = self.exchange_cell(
+                    cell,
+                    [guess, desired],
+                    [ordering, for_load(*failure)],
+                    *is_weak,
+                );
                 let [failed, join] = ["failed", "join"].map(|name| self.ir.block(name));
                 self.ir.branch(stored, join, failed);
                 self.ir.enter(failed);
@@ -103,8 +112,13 @@ impl<'ctx> Generator<'_, 'ctx> {
             // The type decides, so that every access to an object chooses alike.
             _ => (self.locate(place).address, self.fixed_size(ty), None, self.hir.align_of(ty)),
         };
-        let is_native = matches!(bytes, 1 | 2 | 4 | 8) && u64::from(align.min(address.align)) >= bytes;
-        let word = if ty.is_pointer() { self.ir.pointer_type() } else { self.ir.int_type(8 * bytes.min(8)) };
+        let is_native =
+            matches!(bytes, 1 | 2 | 4 | 8) && u64::from(align.min(address.align)) >= bytes;
+        let word = if ty.is_pointer() {
+            self.ir.pointer_type()
+        } else {
+            self.ir.int_type(8 * bytes.min(8))
+        };
         Cell { address, bytes, word: is_native.then_some(word), ty, bits }
     }
 
@@ -179,7 +193,13 @@ impl<'ctx> Generator<'_, 'ctx> {
     ) -> Value<'ctx> {
         let Some(word) = cell.word else {
             let flag = self.ir.int_type(1);
-            let stored = self.call_generic("__atomic_compare_exchange", cell, &copies, &orderings, Some(flag));
+            let stored = self.call_generic(
+                "__atomic_compare_exchange",
+                cell,
+                &copies,
+                &orderings,
+                Some(flag),
+            );
             return self.scalar_of(stored.into(), &Type::Bool);
         };
         let words = copies.map(|copy| self.ir.load(word, copy));
@@ -188,7 +208,13 @@ impl<'ctx> Generator<'_, 'ctx> {
         self.ir.member(result, 1)
     }
 
-    fn update(&mut self, cell: Cell<'_, 'ctx>, old: VarId, new: &Expr, ordering: Ordering) -> Operand<'ctx> {
+    fn update(
+        &mut self,
+        cell: Cell<'_, 'ctx>,
+        old: VarId,
+        new: &Expr,
+        ordering: Ordering,
+    ) -> Operand<'ctx> {
         if cell.word.is_some()
             && cell.bits.is_none()
             && let Some((op, operand)) = self.single_instruction(old, new)
@@ -213,7 +239,11 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// The instruction that computes `new` from `old`, and its other operand.
-    fn single_instruction<'e>(&self, old: VarId, new: &'e Expr) -> Option<(LLVMAtomicRMWBinOp, &'e Expr)> {
+    fn single_instruction<'e>(
+        &self,
+        old: VarId,
+        new: &'e Expr,
+    ) -> Option<(LLVMAtomicRMWBinOp, &'e Expr)> {
         let is_independent = |expr| !uses::free_variables_of(self.hir, expr).contains_key(&old);
         let is_float = matches!(new.ty, Type::Float(_));
         if !is_float && !matches!(new.ty, Type::Int { .. } | Type::Pointer(_)) {
@@ -263,7 +293,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         let new = compute(self, old);
         self.encode(cell, new, desired);
         // Most updates of a minimum or a maximum change nothing, and need not own the cache line.
-        if let Some(word) = cell.word.filter(|_| ordering == Ordering::Relaxed && !cell.address.is_volatile) {
+        if let Some(word) =
+            cell.word.filter(|_| ordering == Ordering::Relaxed && !cell.address.is_volatile)
+        {
             let [before, after] = [held, desired].map(|copy| self.ir.load(word, copy));
             self.ir.branch_if(self.ir.compare(IntPredicate::EQ, before, after), done);
         }

@@ -13,7 +13,13 @@ impl<'ctx> Generator<'_, 'ctx> {
         [0, 1].map(|part| self.ir.member(complex, part))
     }
 
-    pub fn complex_arithmetic(&mut self, op: BinaryOp, x: Value<'ctx>, y: Value<'ctx>, part: Float) -> Value<'ctx> {
+    pub fn complex_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        x: Value<'ctx>,
+        y: Value<'ctx>,
+        part: Float,
+    ) -> Value<'ctx> {
         if part == Float::Half {
             let (narrow, wide) = (Type::Complex(part), Type::Complex(Float::Single));
             let [x, y] = [x, y].map(|operand| self.convert(operand, &narrow, &wide));
@@ -48,7 +54,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         if self.options.fast_math {
             return plain;
         }
-        let [first, second] = parts.map(|part| self.ir.compare_floats(FloatPredicate::UNO, part, part));
+        let [first, second] =
+            parts.map(|part| self.ir.compare_floats(FloatPredicate::UNO, part, part));
         let is_lost = self.expect(self.ir.binary(Op::And, first, second), self.ir.bool(false));
         let [keep, recover, join] = ["plain", "recover", "join"].map(|name| self.ir.block(name));
         self.ir.branch(is_lost, recover, keep);
@@ -63,7 +70,12 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// Calls the support library's `__muldc3` or one of its kin.
-    fn complex_routine(&mut self, operation: &str, parts: [Value<'ctx>; 4], part: Float) -> Value<'ctx> {
+    fn complex_routine(
+        &mut self,
+        operation: &str,
+        parts: [Value<'ctx>; 4],
+        part: Float,
+    ) -> Value<'ctx> {
         let mode = match part {
             Float::Half | Float::Single => 's',
             Float::Double => 'd',

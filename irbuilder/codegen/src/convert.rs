@@ -14,12 +14,16 @@ impl<'ctx> Generator<'_, 'ctx> {
         let target = self.value_type(to);
         match (from, to) {
             (Type::Bool, Type::Bool) | (Type::Pointer(_), Type::Pointer(_)) => value,
-            (_, Type::Bool) => self.compare(Comparison::NotEqual, value, value.get_type().const_zero(), from),
+            (_, Type::Bool) => {
+                self.compare(Comparison::NotEqual, value, value.get_type().const_zero(), from)
+            }
             (Type::Complex(from), Type::Complex(to)) => {
                 let (from, to) = (Type::Float(*from), Type::Float(*to));
                 self.ir.tuple(&self.parts(value).map(|part| self.convert(part, &from, &to)))
             }
-            (Type::Complex(part), _) => self.convert(self.ir.member(value, 0), &Type::Float(*part), to),
+            (Type::Complex(part), _) => {
+                self.convert(self.ir.member(value, 0), &Type::Float(*part), to)
+            }
             (_, Type::Complex(part)) => {
                 let real = self.convert(value, from, &Type::Float(*part));
                 self.ir.tuple(&[real, real.get_type().const_zero()])
@@ -33,7 +37,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                 let address = self.ir.cast(Op::PtrToInt, value, self.ir.int_type(64));
                 self.convert(address, &Type::I64, to)
             }
-            (_, Type::Pointer(_)) => self.ir.cast(Op::IntToPtr, self.convert(value, from, &Type::I64), target),
+            (_, Type::Pointer(_)) => {
+                self.ir.cast(Op::IntToPtr, self.convert(value, from, &Type::I64), target)
+            }
             _ => self.convert_numbers(value, from, to),
         }
     }
@@ -48,7 +54,9 @@ impl<'ctx> Generator<'_, 'ctx> {
             Ordering::Greater => narrow,
         };
         let op = match (source, target) {
-            (Type::Float(source), Type::Float(target)) => by_order(Float::cmp(source, target), Op::FPExt, Op::FPTrunc),
+            (Type::Float(source), Type::Float(target)) => {
+                by_order(Float::cmp(source, target), Op::FPExt, Op::FPTrunc)
+            }
             (Type::Float(_), _) if target.is_signed() => Op::FPToSI,
             (Type::Float(_), _) => Op::FPToUI,
             (_, Type::Float(_)) if source.is_signed() => Op::SIToFP,

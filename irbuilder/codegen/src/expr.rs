@@ -99,7 +99,9 @@ impl<'ctx> Generator<'_, 'ctx> {
             }
             ExprKind::Conditional(operands) => return self.conditional(operands, ty),
             ExprKind::Call(call) => return self.call(call, None),
-            ExprKind::Intrinsic(intrinsic, operands) => return self.intrinsic(*intrinsic, operands, ty),
+            ExprKind::Intrinsic(intrinsic, operands) => {
+                return self.intrinsic(*intrinsic, operands, ty);
+            }
             ExprKind::Atomic(atomic) => return self.atomic(atomic),
             ExprKind::Sequence(stmts, value) => {
                 stmts.iter().for_each(|stmt| self.statement(stmt));
@@ -111,9 +113,11 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn integer(&self, value: i128, ty: &Type) -> Value<'ctx> {
         match ty {
             Type::Bool => self.ir.bool(value != 0),
-            Type::Pointer(_) => {
-                self.ir.cast(InstructionOpcode::IntToPtr, self.ir.i64(value as u64), self.ir.pointer_type())
-            }
+            Type::Pointer(_) => self.ir.cast(
+                InstructionOpcode::IntToPtr,
+                self.ir.i64(value as u64),
+                self.ir.pointer_type(),
+            ),
             _ => self.ir.int(self.value_type(ty), value),
         }
     }
@@ -139,7 +143,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                     None => self.ir.block("test"),
                 });
                 self.branch_on(first, blocks[0], blocks[1]);
-                for (arm, block) in arms.iter().zip(blocks).filter(|(arm, _)| arm.as_int().is_none()) {
+                for (arm, block) in
+                    arms.iter().zip(blocks).filter(|(arm, _)| arm.as_int().is_none())
+                {
                     self.ir.enter(block);
                     if self.ir.is_dead() {
                         self.ir.unreachable();
@@ -252,9 +258,17 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// `how` is `memcpy` or `memmove`.
-    pub fn copy_bytes(&mut self, how: &'static str, to: Address<'ctx>, from: Address<'ctx>, bytes: Value<'ctx>) {
+    pub fn copy_bytes(
+        &mut self,
+        how: &'static str,
+        to: Address<'ctx>,
+        from: Address<'ctx>,
+        bytes: Value<'ctx>,
+    ) {
         let is_volatile = self.ir.bool(to.is_volatile || from.is_volatile);
-        if let Some(call) = self.call_intrinsic(how, &[to.value(), from.value(), bytes, is_volatile], None) {
+        if let Some(call) =
+            self.call_intrinsic(how, &[to.value(), from.value(), bytes, is_volatile], None)
+        {
             call.set_alignment_attribute(AttributeLoc::Param(0), to.align);
             call.set_alignment_attribute(AttributeLoc::Param(1), from.align);
         }

@@ -50,7 +50,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         let is_defined = self.wants_body(function);
         let name = self.llvm_name(&function.symbol, is_defined);
         let is_external = function.symbol.linkage != Linkage::Internal;
-        if let Some(declared) = self.module.get_function(&name).filter(|_| is_external && !is_defined) {
+        if let Some(declared) =
+            self.module.get_function(&name).filter(|_| is_external && !is_defined)
+        {
             return declared.as_global_value();
         }
         let convention = self.convention_of(function);
@@ -123,7 +125,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             llvm.add_attribute(AttributeLoc::Function, attribute);
         };
         if let Some(kernel) = function.kernel {
-            add("ferry-kernel", "");
+            add("ferry-kernel", &format!("{:?}", kernel.shape));
             if let Some(threads) = kernel.most_threads {
                 add("ferry-most-threads", &threads.to_string());
             }

@@ -63,7 +63,8 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
     /// The alignment of storage that this module makes: the ABI gives large arrays 16 bytes.
     pub fn storage_align(&self, variable: VarId) -> u32 {
         let ty = &self.hir[variable].ty;
-        let is_large = matches!(ty, Type::Array(..)) && self.hir.size_of(ty).is_none_or(|size| size >= 16);
+        let is_large =
+            matches!(ty, Type::Array(..)) && self.hir.size_of(ty).is_none_or(|size| size >= 16);
         self.variable_align(variable).max(if is_large { 16 } else { 1 })
     }
 
@@ -88,11 +89,9 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
     /// The runs of a global's initialiser; none if it has no data.
     fn runs_of(&self, variable: VarId) -> Vec<Run> {
         match self.global_of(variable) {
-            Global { initializer: Some(pieces), extent: Extent::Program | Extent::Thread, .. }
-                if !pieces.is_empty() =>
-            {
-                runs(pieces, self.fixed_size(&self.hir[variable].ty))
-            }
+            Global {
+                initializer: Some(pieces), extent: Extent::Program | Extent::Thread, ..
+            } if !pieces.is_empty() => runs(pieces, self.fixed_size(&self.hir[variable].ty)),
             _ => Vec::new(),
         }
     }
@@ -110,7 +109,8 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         self.link(global, symbol, is_defined);
         // Objects in a named section often form an array, which extra alignment would tear.
         let is_padded = is_defined && symbol.section.is_none();
-        let align = if is_padded { self.storage_align(variable) } else { self.variable_align(variable) };
+        let align =
+            if is_padded { self.storage_align(variable) } else { self.variable_align(variable) };
         global.set_alignment(align);
         global.set_thread_local(*extent == Extent::Thread);
         match extent {

@@ -1,7 +1,7 @@
 //! hir's intrinsics, and the declaring of LLVM's.
 
 use hir::{BinaryOp, Expr, Intrinsic, Type};
-use inkwell::types::{AnyType, FunctionType};
+use inkwell::types::FunctionType;
 use inkwell::values::{CallSiteValue, FunctionValue};
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,12 @@ const STACK_ALIGN: u32 = 16;
 pub struct IntrinsicNames<'ctx>(FxHashMap<&'static str, Vec<FunctionValue<'ctx>>>);
 
 impl<'ctx> Generator<'_, 'ctx> {
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Expr], ty: &Type) -> Operand<'ctx> {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &[Expr],
+        ty: &Type,
+    ) -> Operand<'ctx> {
         let values: Vec<_> = operands.iter().map(|operand| self.scalar(operand)).collect();
         let bytes_at = |position: usize| Address::new(values[position].into_pointer_value(), 1);
         let list_at = |position| Address { align: 8, ..bytes_at(position) };
@@ -101,7 +106,10 @@ impl<'ctx> Generator<'_, 'ctx> {
     ) -> Option<CallSiteValue<'ctx>> {
         let ty = self.ir.type_of_call(result, arguments);
         let Some(function) = self.declare_intrinsic(name, ty) else {
-            self.error(format!("internal error: LLVM has no `{name}` of type {}", ty.print_to_string()));
+            self.error(format!(
+                "internal error: LLVM has no `{name}` of type {}",
+                ty.print_to_string()
+            ));
             return None;
         };
         Some(self.ir.call(ty, function.as_global_value().as_pointer_value(), arguments))
@@ -109,7 +117,11 @@ impl<'ctx> Generator<'_, 'ctx> {
 
     /// LLVM's C interface wants to be told which of an intrinsic's types are overloaded, but its
     /// parser works that out, and adds them to the name.
-    fn declare_intrinsic(&mut self, name: &'static str, ty: FunctionType<'ctx>) -> Option<FunctionValue<'ctx>> {
+    fn declare_intrinsic(
+        &mut self,
+        name: &'static str,
+        ty: FunctionType<'ctx>,
+    ) -> Option<FunctionValue<'ctx>> {
         let overloads = self.intrinsic_names.0.entry(name).or_default();
         if let Some(known) = overloads.iter().find(|known| known.get_type() == ty) {
             return Some(*known);
@@ -117,9 +129,14 @@ impl<'ctx> Generator<'_, 'ctx> {
         let spelling = ty.print_to_string().to_string();
         let (result, parameters) = spelling.split_once('(')?;
         let scratch = self.ir.parse(&format!("declare {result} @llvm.{name}({parameters}"))?;
-        let parsed = scratch.get_first_function().filter(|parsed| parsed.get_intrinsic_id() != 0)?;
+        let parsed =
+            scratch.get_first_function().filter(|parsed| parsed.get_intrinsic_id() != 0)?;
         let full_name = parsed.get_name().to_str().ok()?;
         let declared = self.module.get_function(full_name);
-        Some(*overloads.push_mut(declared.unwrap_or_else(|| self.module.add_function(full_name, ty, None))))
+        Some(
+            *overloads.push_mut(
+                declared.unwrap_or_else(|| self.module.add_function(full_name, ty, None)),
+            ),
+        )
     }
 }

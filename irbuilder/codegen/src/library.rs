@@ -25,9 +25,38 @@ const EXACT: [(&str, &str, usize); 12] = [
 
 /// Functions whose only effect is on `errno`.
 const ERRNO_ONLY: [&str; 32] = [
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf", "erfc",
-    "exp", "exp10", "exp2", "expm1", "fdim", "fmod", "hypot", "ldexp", "log", "log10", "log1p",
-    "log2", "logb", "pow", "remainder", "sin", "sinh", "tan", "tanh", "tgamma",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "cos",
+    "cosh",
+    "erf",
+    "erfc",
+    "exp",
+    "exp10",
+    "exp2",
+    "expm1",
+    "fdim",
+    "fmod",
+    "hypot",
+    "ldexp",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "logb",
+    "pow",
+    "remainder",
+    "sin",
+    "sinh",
+    "tan",
+    "tanh",
+    "tgamma",
 ];
 
 /// Whether `name` is the function `stem` for one of the real types, and for which.
@@ -81,7 +110,8 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn inline_memory(&mut self, name: &str, call: &Call) -> Option<Operand<'ctx>> {
         let how = ["memcpy", "memmove", "memset"].into_iter().find(|&known| known == name)?;
         let [to, source, bytes] = &call.arguments[..] else { return None };
-        let source_fits = if how == "memset" { source.ty == Type::I32 } else { source.ty.is_pointer() };
+        let source_fits =
+            if how == "memset" { source.ty == Type::I32 } else { source.ty.is_pointer() };
         let fits = call.signature.result.is_pointer()
             && to.ty.is_pointer()
             && matches!(bytes.ty, Type::Int { bits: 64, .. });
@@ -92,7 +122,12 @@ impl<'ctx> Generator<'_, 'ctx> {
         let destination = Address::new(to.into_pointer_value(), 1);
         match how {
             "memset" => self.fill_bytes(destination, source, bytes),
-            _ => self.copy_bytes(how, destination, Address::new(source.into_pointer_value(), 1), bytes),
+            _ => self.copy_bytes(
+                how,
+                destination,
+                Address::new(source.into_pointer_value(), 1),
+                bytes,
+            ),
         }
         Some(Operand::Scalar(to))
     }

@@ -81,7 +81,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         let ty = first.get_type();
         let (zero, one) = (ty.const_zero(), self.ir.int(ty, 1));
         let is_downward = self.ir.compare(IntPredicate::SLT, stride, zero);
-        let [low, high] = [(last, first), (first, last)].map(|(a, b)| self.ir.select(is_downward, a, b));
+        let [low, high] =
+            [(last, first), (first, last)].map(|(a, b)| self.ir.select(is_downward, a, b));
         let length = self.ir.select(is_downward, self.ir.binary(Sub, zero, stride), stride);
         let steps = self.ir.binary(UDiv, self.ir.binary(Sub, high, low), length);
         let has_any = self.compare(Comparison::LessEqual, low, high, &start.ty);
@@ -137,7 +138,10 @@ impl<'ctx> Generator<'_, 'ctx> {
                 self.hir[root].global.is_none() || self.frame.scopes.storage(root).is_some()
             })
         };
-        visit::any_expr(body, |expr| matches!(&expr.kind, ExprKind::Address(place) if is_own(place)))
+        visit::any_expr(
+            body,
+            |expr| matches!(&expr.kind, ExprKind::Address(place) if is_own(place)),
+        )
     }
 
     fn loop_body(&mut self, body: &[Stmt]) {

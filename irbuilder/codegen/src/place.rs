@@ -28,7 +28,8 @@ pub fn unit_bytes(bits: BitField) -> u64 {
 }
 
 fn word_offset(word: DescriptorWord) -> u64 {
-    let dimension = |index: u8| Descriptor::HEADER_BYTES + Descriptor::DIMENSION_BYTES * u64::from(index);
+    let dimension =
+        |index: u8| Descriptor::HEADER_BYTES + Descriptor::DIMENSION_BYTES * u64::from(index);
     match word {
         DescriptorWord::Data => 0,
         DescriptorWord::ElementBytes => 8,
@@ -49,7 +50,12 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     fn locate_part(&mut self, place: &Place) -> Location<'ctx> {
-        let whole = |address, is_scoped| Location { address, bits: None, aliasing: Aliasing::OwnType, is_scoped };
+        let whole = |address, is_scoped| Location {
+            address,
+            bits: None,
+            aliasing: Aliasing::OwnType,
+            is_scoped,
+        };
         let stated_align = match place.access.contains(Access::UNALIGNED) {
             true => 1,
             false => self.hir.align_of(&place.ty),
@@ -105,7 +111,10 @@ impl<'ctx> Generator<'_, 'ctx> {
         for (dimension, index) in (0..).zip(indices) {
             let index = self.scalar(index);
             let [lower, stride] = [DescriptorWord::Lower, DescriptorWord::ByteStride].map(|word| {
-                self.ir.load(self.ir.int_type(64), self.ir.at(descriptor, word_offset(word(dimension))))
+                self.ir.load(
+                    self.ir.int_type(64),
+                    self.ir.at(descriptor, word_offset(word(dimension))),
+                )
             });
             let position = self.ir.exact(InstructionOpcode::Sub, index, lower);
             let bytes = self.ir.exact(InstructionOpcode::Mul, position, stride);
@@ -115,7 +124,12 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// `pointer`, moved by `count` objects of the type `element`.
-    pub fn offset(&mut self, pointer: Value<'ctx>, element: &Type, count: Value<'ctx>) -> Value<'ctx> {
+    pub fn offset(
+        &mut self,
+        pointer: Value<'ctx>,
+        element: &Type,
+        count: Value<'ctx>,
+    ) -> Value<'ctx> {
         let pointer = pointer.into_pointer_value();
         // Programs turn integers into pointers by adding them to null.
         let stays_inside = !self.options.signed_overflow_wraps && !pointer.is_null();
@@ -181,7 +195,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                 }
                 return;
             }
-            Type::Bool => self.ir.store(self.ir.resize(value, self.memory_type(ty), false), to.address),
+            Type::Bool => {
+                self.ir.store(self.ir.resize(value, self.memory_type(ty), false), to.address)
+            }
             _ => self.ir.store(value, to.address),
         };
         self.tag_type(store, ty, to.aliasing);
@@ -192,7 +208,11 @@ impl<'ctx> Generator<'_, 'ctx> {
 
     fn complex_parts(&self, whole: Location<'ctx>, part: hir::Float) -> [Location<'ctx>; 2] {
         let aliasing = whole.aliasing.of_element(&Type::Complex(part));
-        [0, part.bytes()].map(|offset| Location { address: self.ir.at(whole.address, offset), aliasing, ..whole })
+        [0, part.bytes()].map(|offset| Location {
+            address: self.ir.at(whole.address, offset),
+            aliasing,
+            ..whole
+        })
     }
 
     /// The value of a bit-field in the integer `unit`.
@@ -204,12 +224,18 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// The integer `unit`, with a bit-field in it replaced.
-    pub fn insert_bits(&self, unit: Value<'ctx>, bits: BitField, value: Value<'ctx>) -> Value<'ctx> {
+    pub fn insert_bits(
+        &self,
+        unit: Value<'ctx>,
+        bits: BitField,
+        value: Value<'ctx>,
+    ) -> Value<'ctx> {
         let (ty, narrow) = (unit.get_type(), self.ir.int_type(bits.width.into()));
-        let [field, mask] = [self.ir.resize(value, narrow, false), self.ir.int(narrow, -1)].map(|low| {
-            let start = self.ir.int(ty, bits.start.into());
-            self.ir.binary(InstructionOpcode::Shl, self.ir.resize(low, ty, false), start)
-        });
+        let [field, mask] =
+            [self.ir.resize(value, narrow, false), self.ir.int(narrow, -1)].map(|low| {
+                let start = self.ir.int(ty, bits.start.into());
+                self.ir.binary(InstructionOpcode::Shl, self.ir.resize(low, ty, false), start)
+            });
         let others = self.ir.binary(InstructionOpcode::And, unit, self.ir.not(mask));
         self.ir.binary(InstructionOpcode::Or, others, field)
     }

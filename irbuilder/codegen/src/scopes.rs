@@ -20,7 +20,10 @@ pub struct Scopes<'ctx> {
 pub enum Storage<'ctx> {
     At(Address<'ctx>),
     /// Where a slot points. The slot lets a jump pass the statement that computes the address.
-    Behind { slot: Address<'ctx>, align: u32 },
+    Behind {
+        slot: Address<'ctx>,
+        align: u32,
+    },
 }
 
 enum Entry<'ctx> {
@@ -200,7 +203,9 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn variable_address(&mut self, variable: VarId) -> Address<'ctx> {
         match self.frame.scopes.storage(variable) {
             Some(Storage::At(address)) => address,
-            Some(Storage::Behind { slot, align }) => Address::new(self.ir.load_pointer(slot), align),
+            Some(Storage::Behind { slot, align }) => {
+                Address::new(self.ir.load_pointer(slot), align)
+            }
             None if self.hir[variable].global.is_some() => self.global_address(variable),
             // Verified hir declares it, so that was in an operand that can never be evaluated.
             None => self.temporary(&self.hir[variable].ty),

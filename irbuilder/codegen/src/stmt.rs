@@ -134,7 +134,10 @@ impl<'ctx> Generator<'_, 'ctx> {
         match (self.label_in(function, label), self.llvm_function(function)) {
             // SAFETY: the block is in that function, and an entry block is put before it.
             (Some(block), Some(llvm)) => unsafe {
-                PointerValue::new(llvm_sys::core::LLVMBlockAddress(llvm.as_value_ref(), block.as_mut_ptr()))
+                PointerValue::new(llvm_sys::core::LLVMBlockAddress(
+                    llvm.as_value_ref(),
+                    block.as_mut_ptr(),
+                ))
             },
             _ => self.ir.pointer_type().const_zero().into_pointer_value(),
         }
@@ -197,9 +200,12 @@ impl<'ctx> Generator<'_, 'ctx> {
             if (width as u128) < WIDEST_LISTED_RANGE {
                 let values = (0..=width).map(|step| self.ir.int(ty, case.low.wrapping_add(step)));
                 let values = values.map(|value| value.into_int_value());
-                listed.extend(values.filter(|&value| seen.insert(value)).map(|value| (value, target)));
+                listed.extend(
+                    values.filter(|&value| seen.insert(value)).map(|value| (value, target)),
+                );
             } else {
-                let above = self.ir.binary(InstructionOpcode::Sub, value, self.ir.int(ty, case.low));
+                let above =
+                    self.ir.binary(InstructionOpcode::Sub, value, self.ir.int(ty, case.low));
                 let is_inside = self.ir.compare(IntPredicate::ULE, above, self.ir.int(ty, width));
                 self.ir.branch_if(is_inside, target);
             }

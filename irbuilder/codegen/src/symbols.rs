@@ -79,7 +79,8 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
     /// Declares what other files can see. All else is declared when something refers to it.
     pub fn declare_roots(&mut self) {
         for (referent, symbol, is_defined) in all_referents(self.hir) {
-            let is_kernel = matches!(referent, Referent::Function(id) if self.hir[id].kernel.is_some());
+            let is_kernel =
+                matches!(referent, Referent::Function(id) if self.hir[id].kernel.is_some());
             let is_visible = !matches!(symbol.linkage, Linkage::Internal | Linkage::Inline);
             if is_defined && (is_visible || is_kernel || symbol.is_kept) {
                 let address = self.referent(referent);
@@ -132,8 +133,10 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         if let Some(&declared) = self.symbols.by_name.get(name) {
             return self.referent(declared);
         }
-        let function =
-            self.module.get_function(name).unwrap_or_else(|| self.module.add_function(name, ty, None));
+        let function = self
+            .module
+            .get_function(name)
+            .unwrap_or_else(|| self.module.add_function(name, ty, None));
         function.as_global_value().as_pointer_value()
     }
 
@@ -165,7 +168,13 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         let global = unsafe {
             let (module, target) = (self.module.as_mut_ptr(), target.as_value_ref());
             let no_name = c"".as_ptr();
-            GlobalValue::new(llvm_sys::core::LLVMAddAlias2(module, ty.as_type_ref(), 0, target, no_name))
+            GlobalValue::new(llvm_sys::core::LLVMAddAlias2(
+                module,
+                ty.as_type_ref(),
+                0,
+                target,
+                no_name,
+            ))
         };
         global.set_name(name);
         self.link(global, &alias.symbol, true);
@@ -179,7 +188,9 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         let is_internal = symbol.linkage == Linkage::Internal && is_defined;
         match symbol.name.as_str() {
             "" => "anonymous".to_owned(),
-            name if is_internal && self.symbols.by_name.contains_key(name) => format!("{name}.local"),
+            name if is_internal && self.symbols.by_name.contains_key(name) => {
+                format!("{name}.local")
+            }
             name => name.to_owned(),
         }
     }

@@ -16,7 +16,10 @@ fn may_write(expr: &Expr) -> bool {
     impl Visitor for Finder {
         fn expr(&mut self, expr: &Expr) {
             match expr.kind {
-                ExprKind::Call(_) | ExprKind::Sequence(..) | ExprKind::Atomic(_) | ExprKind::Intrinsic(..) => {
+                ExprKind::Call(_)
+                | ExprKind::Sequence(..)
+                | ExprKind::Atomic(_)
+                | ExprKind::Intrinsic(..) => {
                     self.0 = true;
                 }
                 _ => self.walk_expr(expr),
@@ -49,12 +52,14 @@ impl<'ctx> Generator<'_, 'ctx> {
             arguments.push((&argument.ty, operand));
         }
         let known = call.direct_callee().map(|callee| &self.hir[callee]);
-        let further: Vec<_> = arguments[call.signature.parameters.len()..].iter().map(|&(ty, _)| ty).collect();
+        let further: Vec<_> =
+            arguments[call.signature.parameters.len()..].iter().map(|&(ty, _)| ty).collect();
         let is_kernel = known.is_some_and(|callee| callee.kernel.is_some());
         let convention = self.convention(&call.signature, &further, is_kernel);
         let statement = self.frame.span;
         self.move_to(call.span);
-        let result = self.call_with(callee, &convention, arguments, &call.signature.result, destination);
+        let result =
+            self.call_with(callee, &convention, arguments, &call.signature.result, destination);
         self.move_to(statement);
         if known.is_some_and(|callee| callee.attributes.contains(Attributes::NEVER_RETURNS)) {
             self.unreachable();
@@ -89,7 +94,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                     values.extend(self.split(object, registers));
                 }
                 Passing::Memory => values.push(match operand {
-                    Operand::Memory(object) if object.align >= self.stack_align(ty) => object.value(),
+                    Operand::Memory(object) if object.align >= self.stack_align(ty) => {
+                        object.value()
+                    }
                     _ => self.copy_of(operand, ty).value(),
                 }),
             }
@@ -112,17 +119,30 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     fn split(&self, object: Address<'ctx>, registers: &[Register<'ctx>]) -> Vec<Value<'ctx>> {
-        registers.iter().map(|piece| self.ir.load(piece.ty, self.ir.at(object, piece.offset))).collect()
+        registers
+            .iter()
+            .map(|piece| self.ir.load(piece.ty, self.ir.at(object, piece.offset)))
+            .collect()
     }
 
-    fn assemble(&self, object: Address<'ctx>, registers: &[Register<'ctx>], values: impl IntoIterator<Item = Value<'ctx>>) {
+    fn assemble(
+        &self,
+        object: Address<'ctx>,
+        registers: &[Register<'ctx>],
+        values: impl IntoIterator<Item = Value<'ctx>>,
+    ) {
         for (piece, value) in registers.iter().zip(values) {
             self.ir.store(value, self.ir.at(object, piece.offset));
         }
     }
 
     /// Gives a function's parameters and its result their storage.
-    pub fn receive_arguments(&mut self, llvm: FunctionValue<'ctx>, function: &Function, convention: &Convention<'ctx>) {
+    pub fn receive_arguments(
+        &mut self,
+        llvm: FunctionValue<'ctx>,
+        function: &Function,
+        convention: &Convention<'ctx>,
+    ) {
         let values = llvm.get_params();
         let mut position = 0;
         let result = &function.signature.result;
@@ -131,7 +151,8 @@ impl<'ctx> Generator<'_, 'ctx> {
             self.frame.result = Some(Address::new(values[0].into_pointer_value(), result_align));
             position += 1;
         } else if *result != Type::Void {
-            self.frame.result = Some(self.ir.slot(self.memory_type(result), result_align, "result"));
+            self.frame.result =
+                Some(self.ir.slot(self.memory_type(result), result_align, "result"));
         }
         for (&parameter, passing) in function.parameters.iter().zip(&convention.arguments) {
             let hir::Variable { ty, is_restrict, .. } = &self.hir[parameter];
@@ -139,7 +160,10 @@ impl<'ctx> Generator<'_, 'ctx> {
                 Passing::Ignored => drop(self.introduce_slot(parameter)),
                 Passing::Direct => {
                     if *is_restrict && ty.is_pointer() {
-                        llvm.add_attribute(AttributeLoc::Param(position as u32), self.ir.attribute("noalias", 0));
+                        llvm.add_attribute(
+                            AttributeLoc::Param(position as u32),
+                            self.ir.attribute("noalias", 0),
+                        );
                     }
                     let slot = self.introduce_slot(parameter);
                     self.store(values[position], ty, slot.into());
@@ -151,7 +175,8 @@ impl<'ctx> Generator<'_, 'ctx> {
                     position += registers.len();
                 }
                 Passing::Memory => {
-                    let copy = Address::new(values[position].into_pointer_value(), self.stack_align(ty));
+                    let copy =
+                        Address::new(values[position].into_pointer_value(), self.stack_align(ty));
                     self.introduce(parameter, Storage::At(copy));
                     position += 1;
                 }
@@ -165,10 +190,12 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn hand_back_result(&mut self, ty: &Type, convention: &Convention<'ctx>) {
         let value = match (&convention.result, self.frame.result) {
             (Passing::Direct, Some(result)) => Some(self.load(ty, result.into())),
-            (Passing::Registers(registers), Some(result)) => Some(match self.split(result, registers)[..] {
-                [only] => only,
-                ref several => self.ir.tuple(several),
-            }),
+            (Passing::Registers(registers), Some(result)) => {
+                Some(match self.split(result, registers)[..] {
+                    [only] => only,
+                    ref several => self.ir.tuple(several),
+                })
+            }
             _ => None,
         };
         built(self.ir.builder.build_return(value.as_ref().map(|value| value as &dyn BasicValue)));

@@ -70,7 +70,8 @@ impl Classifier<'_> {
         for Eightbyte { class, .. } in &mut eightbytes {
             match (previous, *class) {
                 (_, Class::Memory) => return None,
-                (Class::X87, Class::X87Upper) | (Class::Vector | Class::VectorUpper, Class::VectorUpper) => {}
+                (Class::X87, Class::X87Upper)
+                | (Class::Vector | Class::VectorUpper, Class::VectorUpper) => {}
                 (_, Class::X87Upper) => return None,
                 (_, Class::VectorUpper) => *class = Class::Vector,
                 _ => {}
@@ -85,7 +86,8 @@ impl Classifier<'_> {
         let end = offset + bytes;
         for position in offset / 8..end.div_ceil(8) {
             let Some(eightbyte) = self.eightbytes.get_mut(position as usize) else { return };
-            eightbyte.class = eightbyte.class.merge(if position == offset / 8 { first } else { rest });
+            eightbyte.class =
+                eightbyte.class.merge(if position == offset / 8 { first } else { rest });
             eightbyte.used = eightbyte.used.max((end - 8 * position).min(8));
         }
     }
@@ -99,22 +101,33 @@ impl Classifier<'_> {
                     let offset = offset + field.offset;
                     match field.bits {
                         Some(bits) if bits.width == 0 => {}
-                        Some(bits) => self.mark(offset, unit_bytes(bits), Class::Integer, Class::Integer),
+                        Some(bits) => {
+                            self.mark(offset, unit_bytes(bits), Class::Integer, Class::Integer)
+                        }
                         None => hir::visit::with_stack(|| self.add(&field.ty, offset)),
                     }
                 }
                 return;
             }
             Type::Array(element, Length::Fixed(length)) => {
-                return (0..*length).for_each(|index| self.add(element, offset + index * (size / length)));
+                return (0..*length)
+                    .for_each(|index| self.add(element, offset + index * (size / length)));
             }
             Type::Complex(part) => {
-                return (0..2).for_each(|index| self.add(&Type::Float(*part), offset + index * part.bytes()));
+                return (0..2).for_each(|index| {
+                    self.add(&Type::Float(*part), offset + index * part.bytes())
+                });
             }
-            _ if !offset.is_multiple_of(self.hir.align_of(ty).into()) => (Class::Memory, Class::Memory),
+            _ if !offset.is_multiple_of(self.hir.align_of(ty).into()) => {
+                (Class::Memory, Class::Memory)
+            }
             Type::Float(Float::Extended) => (Class::X87, Class::X87Upper),
-            Type::Vector(lane, 1) if matches!(**lane, Type::Float(_)) => (Class::Memory, Class::Memory),
-            Type::Vector(lane, _) if size < 8 && !matches!(**lane, Type::Float(_)) => (Class::Integer, Class::Integer),
+            Type::Vector(lane, 1) if matches!(**lane, Type::Float(_)) => {
+                (Class::Memory, Class::Memory)
+            }
+            Type::Vector(lane, _) if size < 8 && !matches!(**lane, Type::Float(_)) => {
+                (Class::Integer, Class::Integer)
+            }
             Type::Float(_) | Type::Vector(..) => (Class::Vector, Class::VectorUpper),
             _ => (Class::Integer, Class::Integer),
         };
@@ -144,8 +157,14 @@ impl<'ctx> Generator<'_, 'ctx> {
             };
             return Some(vec![Register { offset: 0, ty: whole }]);
         }
-        let used = (0..).step_by(8).zip(eightbytes).filter(|(_, eightbyte)| eightbyte.class != Class::Padding);
-        used.map(|(offset, eightbyte)| Some(Register { offset, ty: self.eightbyte_type(eightbyte)? })).collect()
+        let used = (0..)
+            .step_by(8)
+            .zip(eightbytes)
+            .filter(|(_, eightbyte)| eightbyte.class != Class::Padding);
+        used.map(|(offset, eightbyte)| {
+            Some(Register { offset, ty: self.eightbyte_type(eightbyte)? })
+        })
+        .collect()
     }
 
     fn eightbyte_type(&self, eightbyte: Eightbyte) -> Option<Ty<'ctx>> {
@@ -168,7 +187,9 @@ impl<'ctx> Generator<'_, 'ctx> {
             return Some(vec![at(0), at(16)]);
         }
         match Classifier::classify(self.hir, ty)?[..] {
-            [Eightbyte { class: Class::X87, .. }, Eightbyte { class: Class::X87Upper, .. }] => Some(vec![at(0)]),
+            [Eightbyte { class: Class::X87, .. }, Eightbyte { class: Class::X87Upper, .. }] => {
+                Some(vec![at(0)])
+            }
             _ => None,
         }
     }

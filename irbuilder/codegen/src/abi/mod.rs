@@ -64,7 +64,12 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     /// `further` has the types of the arguments that follow a variadic function's own.
-    pub fn convention(&self, signature: &Signature, further: &[&Type], is_kernel: bool) -> Convention<'ctx> {
+    pub fn convention(
+        &self,
+        signature: &Signature,
+        further: &[&Type],
+        is_kernel: bool,
+    ) -> Convention<'ctx> {
         let has_buffer = signature.is_variadic && self.is_gpu();
         let mut free = [INTEGER_REGISTERS, VECTOR_REGISTERS];
         let (mut parameters, mut attributes) = (Vec::new(), Vec::new());
@@ -73,15 +78,18 @@ impl<'ctx> Generator<'_, 'ctx> {
         let result_type = match &result {
             Passing::Ignored => None,
             Passing::Direct => {
-                attributes.extend(self.extension(&signature.result).map(|it| (AttributeLoc::Return, it)));
+                attributes
+                    .extend(self.extension(&signature.result).map(|it| (AttributeLoc::Return, it)));
                 Some(self.value_type(&signature.result))
             }
-            Passing::Registers(registers) => {
-                self.ir.results_type(&registers.iter().map(|register| register.ty).collect::<Vec<_>>())
-            }
+            Passing::Registers(registers) => self
+                .ir
+                .results_type(&registers.iter().map(|register| register.ty).collect::<Vec<_>>()),
             Passing::Memory => {
                 let sret = self.ir.type_attribute("sret", self.memory_type(&signature.result));
-                attributes.extend([sret, self.ir.attribute("noalias", 0)].map(|it| (AttributeLoc::Param(0), it)));
+                attributes.extend(
+                    [sret, self.ir.attribute("noalias", 0)].map(|it| (AttributeLoc::Param(0), it)),
+                );
                 parameters.push(self.ir.pointer_type());
                 free[0] -= 1;
                 None
@@ -103,7 +111,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                     attributes.extend(self.extension(ty).map(|it| (location, it)));
                     parameters.push(self.value_type(ty));
                 }
-                Passing::Registers(registers) => parameters.extend(registers.iter().map(|register| register.ty)),
+                Passing::Registers(registers) => {
+                    parameters.extend(registers.iter().map(|register| register.ty))
+                }
                 Passing::Memory => {
                     let byval = self.ir.type_attribute("byval", self.memory_type(ty));
                     let align = self.ir.attribute("align", self.stack_align(ty).into());
@@ -118,7 +128,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
         parameters.truncate(named_parameters);
         parameters.extend(has_buffer.then(|| self.ir.pointer_type()));
-        let ty = self.ir.function_type(result_type, &parameters, signature.is_variadic && !has_buffer);
+        let ty =
+            self.ir.function_type(result_type, &parameters, signature.is_variadic && !has_buffer);
         Convention { ty, attributes, result, arguments, has_buffer }
     }
 

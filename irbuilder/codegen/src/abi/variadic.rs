@@ -52,7 +52,8 @@ impl<'ctx> Generator<'_, 'ctx> {
 
     pub fn start_arguments(&mut self, list: Address<'ctx>) {
         if !self.frame.function.is_some_and(|(_, function)| function.signature.is_variadic) {
-            return self.error("`va_start` must be in the variadic function itself, outside any region");
+            return self
+                .error("`va_start` must be in the variadic function itself, outside any region");
         }
         match self.frame.further_arguments {
             Some(buffer) => drop(self.ir.store(buffer.into(), self.ir.at(list, STACK_CURSOR))),
@@ -70,7 +71,8 @@ impl<'ctx> Generator<'_, 'ctx> {
             _ if self.is_gpu() => self.take_from_memory(list, ty, 1, copy),
             Some(registers) if registers.is_empty() => {}
             Some(registers) => {
-                let [saved, stacked, join] = ["saved", "stacked", "join"].map(|name| self.ir.block(name));
+                let [saved, stacked, join] =
+                    ["saved", "stacked", "join"].map(|name| self.ir.block(name));
                 self.ir.branch(self.has_registers(list, &registers), saved, stacked);
                 self.ir.enter(saved);
                 self.take_from_registers(list, &registers, copy);
@@ -94,7 +96,12 @@ impl<'ctx> Generator<'_, 'ctx> {
         })
     }
 
-    fn take_from_registers(&self, list: Address<'ctx>, registers: &[Register<'ctx>], to: Address<'ctx>) {
+    fn take_from_registers(
+        &self,
+        list: Address<'ctx>,
+        registers: &[Register<'ctx>],
+        to: Address<'ctx>,
+    ) {
         let area = self.ir.load_pointer(self.ir.at(list, SAVED_REGISTERS));
         for register in registers {
             let bank = &BANKS[usize::from(!register.is_integer())];

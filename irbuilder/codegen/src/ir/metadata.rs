@@ -25,8 +25,9 @@ impl<'ctx> Ir<'ctx> {
         // SAFETY: the placeholder is a temporary node, which replacing it frees; nothing keeps it.
         unsafe {
             let placeholder = debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0);
-            let properties =
-                properties.iter().map(|property| core::LLVMValueAsMetadata(property.as_value_ref()));
+            let properties = properties
+                .iter()
+                .map(|property| core::LLVMValueAsMetadata(property.as_value_ref()));
             let mut operands: Vec<_> = std::iter::once(placeholder).chain(properties).collect();
             let node = core::LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len());
             debuginfo::LLVMMetadataReplaceAllUsesWith(placeholder, node);
@@ -41,11 +42,17 @@ impl<'ctx> Ir<'ctx> {
     }
 
     pub fn parse(&self, text: &str) -> Option<Module<'ctx>> {
-        let buffer = MemoryBuffer::create_from_memory_range_copy(format!("{text}\0").as_bytes(), "");
+        let buffer =
+            MemoryBuffer::create_from_memory_range_copy(format!("{text}\0").as_bytes(), "");
         self.context.create_module_from_ir(buffer).ok()
     }
 
-    pub fn annotate(&self, instruction: InstructionValue<'ctx>, kind: &str, node: MetadataValue<'ctx>) {
+    pub fn annotate(
+        &self,
+        instruction: InstructionValue<'ctx>,
+        kind: &str,
+        node: MetadataValue<'ctx>,
+    ) {
         instruction.set_metadata(node, self.context.get_kind_id(kind)).expect("it is a node");
     }
 }

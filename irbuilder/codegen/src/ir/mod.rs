@@ -55,7 +55,10 @@ impl<'ctx> Ir<'ctx> {
 
     pub fn int_type(&self, bits: u64) -> Ty<'ctx> {
         let bits = NonZeroU32::new(bits as u32).unwrap_or(NonZeroU32::MIN);
-        self.context.custom_width_int_type(bits).expect("integers are far narrower than the limit").into()
+        self.context
+            .custom_width_int_type(bits)
+            .expect("integers are far narrower than the limit")
+            .into()
     }
 
     pub fn pointer_type(&self) -> Ty<'ctx> {
