@@ -12,3 +12,4 @@ pub mod launch;
 pub mod map;
 pub mod registration;
 pub mod traits;
+pub mod support;

@@ -4,6 +4,7 @@ pub mod gpu;
 pub mod plugin;
 pub mod pool;
 pub mod settings;
+pub mod support;
 
 use std::fmt;
 

@@ -1,0 +1,136 @@
+//! `assert`, `abort` and `exit`, which stop the kernel and leave the host a message.
+
+use core::ffi::{CStr, c_char};
+use core::ptr::{null, null_mut};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::stdio::console;
+use super::support::{FAILURE_BYTES, FAILURE_CLAIMED, FAILURE_WRITTEN, Failure};
+use crate::primitives;
+
+unsafe extern "C" {
+    #[link_name = "__ferry_trap"]
+    safe fn trap(site: primitives::Site) -> !;
+}
+
+/// How long other threads hold off their traps for the message. The wait must end, because in
+/// lockstep it could be what keeps the writer from running.
+const MOST_WAITS: u32 = 20_000;
+
+/// The failure of the first thread to fail. Any other thread's writes go nowhere.
+#[derive(Clone, Copy)]
+struct Report(*mut Failure);
+
+impl Report {
+    fn begin() -> Report {
+        let console = console();
+        // SAFETY: the console is set up, and only the thread that wins the exchange writes.
+        unsafe {
+            if (*console)
+                .failure_state
+                .compare_exchange(0, FAILURE_CLAIMED, Relaxed, Relaxed)
+                .is_err()
+            {
+                return Report(null_mut());
+            }
+            let failure = &raw mut (*console).failure;
+            (*failure).team = primitives::team_index();
+            (*failure).thread = primitives::thread_index();
+            (*failure).length = 0;
+            Report(failure)
+        }
+    }
+
+    fn byte(self, byte: u8) {
+        // SAFETY: a failure that is not null is this thread's to write.
+        unsafe {
+            if !self.0.is_null() && ((*self.0).length as usize) < FAILURE_BYTES {
+                (*self.0).message[(*self.0).length as usize] = byte;
+                (*self.0).length += 1;
+            }
+        }
+    }
+
+    unsafe fn string(self, mut text: *const c_char) -> Report {
+        // SAFETY: the caller passes null or a string.
+        unsafe {
+            while !text.is_null() && *text != 0 {
+                self.byte(*text as u8);
+                text = text.add(1);
+            }
+        }
+        self
+    }
+
+    fn text(self, text: &CStr) -> Report {
+        // SAFETY: it is a string.
+        unsafe { self.string(text.as_ptr()) }
+    }
+
+    fn number(self, value: i32) -> Report {
+        if value < 0 {
+            self.byte(b'-');
+        }
+        let magnitude = value.unsigned_abs();
+        let mut place = 1_000_000_000;
+        while place > 0 {
+            if place <= magnitude || place == 1 {
+                self.byte(b'0' + (magnitude / place % 10) as u8);
+            }
+            place /= 10;
+        }
+        self
+    }
+
+    fn stop(self) -> ! {
+        // SAFETY: the console is set up.
+        let state = unsafe { &(*console()).failure_state };
+        if !self.0.is_null() {
+            state.store(FAILURE_WRITTEN, Release);
+        }
+        let mut waits = 0;
+        while waits < MOST_WAITS && state.load(Acquire) == FAILURE_CLAIMED {
+            // SAFETY: the word is the console's.
+            unsafe { primitives::wait(state.as_ptr(), FAILURE_CLAIMED, null()) };
+            waits += 1;
+        }
+        trap(null())
+    }
+}
+
+/// Stops the kernel for a reason of the runtime's own.
+#[unsafe(no_mangle)]
+#[inline(never)]
+#[cold]
+pub unsafe extern "C" fn __ferry_fail(message: *const c_char) -> ! {
+    // SAFETY: the caller passes a string.
+    unsafe { Report::begin().string(message) }.stop()
+}
+
+library! {
+    #[inline(never)]
+    #[cold]
+    unsafe fn __assert_fail(condition: *const c_char, file: *const c_char, line: i32, function: *const c_char) -> ! {
+        let report = Report::begin().text(c"assertion `").string(condition).text(c"` failed in ");
+        report.string(function).text(c" at ").string(file).text(c":").number(line).stop()
+    }
+
+    unsafe fn abort() -> ! {
+        __ferry_fail(c"device code called `abort`".as_ptr())
+    }
+
+    #[inline(never)]
+    #[cold]
+    fn exit(status: i32) -> ! {
+        Report::begin().text(c"device code called `exit(").number(status).text(c")`").stop()
+    }
+
+    fn _exit(status: i32) -> ! {
+        exit(status)
+    }
+
+    #[allow(non_snake_case)]
+    fn _Exit(status: i32) -> ! {
+        exit(status)
+    }
+}
