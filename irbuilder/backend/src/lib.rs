@@ -1,5 +1,4 @@
 //! Links, optimises and emits code for each target.
-#![allow(dead_code, unused_imports)]
 
 mod device;
 mod error;

@@ -1,6 +1,32 @@
-//! The device link.
+//! The device link: from the bitcode of users' files to one target's image.
+//!
+//! Until `gpu::retarget`, the code of every target is plain x86-64 IR with one address space, and
+//! goes through the same steps. That is what lets the emulator stand for a GPU.
 
-use crate::{Error, Options, Output, Result, Target};
+mod calls;
+mod context;
+mod gpu;
+mod graph;
+mod host_thread;
+mod kernels;
+mod math;
+mod missing;
+mod program;
+mod runtime;
+mod system;
+mod team_memory;
+#[cfg(test)]
+mod tests;
+
+use abi::image::Image;
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use self::graph::Graph;
+use self::missing::Suspects;
+use crate::ir::Messages;
+use crate::machine::Machine;
+use crate::{Error, Level, Options, Output, Result, Target};
 
 /// The device code of one source file.
 #[derive(Clone, Copy, Debug)]
@@ -10,13 +36,113 @@ pub struct Unit<'a> {
     pub bitcode: &'a [u8],
 }
 
+/// One link in progress.
+struct Link<'a, 'ctx> {
+    context: &'ctx Context,
+    module: &'a Module<'ctx>,
+    target: Target,
+    options: &'a Options,
+    /// Runs the passes that come before retargeting.
+    neutral: Machine,
+    messages: Messages,
+}
+
+/// Cheap enough for `-O0`, where it removes the branches that belong to other targets.
+const TIDY: &str = "function(sroa,early-cse,simplifycfg)";
+
 /// Links what the kernels reach with the device runtime, and optimises it whole. Links for
 /// several targets may run at the same time.
+///
+/// Only `Output::Binary` needs the whole program: the other forms may leave symbols undefined.
 pub fn link_device(
-    _units: &[Unit<'_>],
+    units: &[Unit<'_>],
     target: Target,
-    _options: &Options,
-    _output: Output,
+    options: &Options,
+    output: Output,
 ) -> Result<Vec<u8>> {
-    Err(Error::Failed(format!("device code for {target} cannot be linked yet")))
+    link_with(runtime::BITCODE, units, target, options, output)
+}
+
+fn link_with(
+    runtime: &[u8],
+    units: &[Unit<'_>],
+    target: Target,
+    options: &Options,
+    output: Output,
+) -> Result<Vec<u8>> {
+    let context = Context::create();
+    let module = context.create_module("device");
+    let neutral = Machine::device(Target::Cpu, options)?;
+    neutral.adopt(&module);
+    let messages = Messages::of(&module);
+    let link = Link { context: &context, module: &module, target, options, neutral, messages };
+
+    program::gather(&link, units)?;
+    let mut suspects = Suspects::mark(&link);
+    runtime::link(&link, runtime)?;
+    math::define_wrappers(&link)?;
+    calls::reconcile(&module);
+    suspects.survey(&link, output == Output::Binary);
+    link.inline_runtime()?;
+    context::thread_through(&link);
+
+    let mut kernels = kernels::describe(&module)?;
+    let machine = Machine::device(target, options)?;
+    if target.runs_on_host() {
+        team_memory::lay_out(&module, &mut kernels)?;
+    } else {
+        gpu::retarget(&link, &machine, &kernels)?;
+    }
+    crate::verify(&module, "after the device link")?;
+    machine.optimize(&module)?;
+    runtime::drop_unused_state(&module);
+    machine.run(&module, "globaldce")?;
+
+    let graph = Graph::of(&module);
+    suspects.check(&link, &graph)?;
+    kernels::note_needs(&module, &graph, &mut kernels);
+    if target.runs_on_host() {
+        host_thread::finish(&link, &kernels)?;
+    } else {
+        gpu::finish(&link);
+    }
+    crate::verify(&module, "before generating device code")?;
+    if output != Output::Binary {
+        return link.emit(&machine, output);
+    }
+    let code = match target {
+        Target::Nvidia(_) => [link.emit(&machine, Output::Assembly)?, vec![0]].concat(),
+        _ => system::shared_object(&link.emit(&machine, output)?, target, &options.tools)?,
+    };
+    let kernels = kernels.iter().map(kernels::Kernel::in_image).collect();
+    Ok(Image { target: target.name(), kernels, code: &code }.encode())
+}
+
+impl Link<'_, '_> {
+    fn inline_runtime(&self) -> Result<()> {
+        runtime::note_forks(self.module);
+        runtime::answer_caller_forks(self.module);
+        self.neutral.run(self.module, "always-inline")?;
+        runtime::answer_caller_forks(self.module);
+        // A debugger can only show the variables that stay in memory.
+        let is_debugged = self.options.level == Level::O0
+            && self.target.runs_on_host()
+            && self.module.get_debug_metadata_version() != 0;
+        let tidy = if is_debugged { "function(instsimplify,simplifycfg)" } else { TIDY };
+        self.neutral.run(self.module, &format!("{tidy},globaldce"))?;
+        runtime::export_state(self.module);
+        Ok(())
+    }
+
+    /// An error from a GPU's code generator means that the GPU cannot do what the code asks.
+    fn emit(&self, machine: &Machine, output: Output) -> Result<Vec<u8>> {
+        let code = machine.emit(self.module, output)?;
+        match self.messages.check() {
+            Err(Error::Failed(problem)) if !self.target.runs_on_host() => {
+                let missing = vec![crate::Missing { problem, chain: Vec::new() }];
+                Err(Error::Unavailable { target: self.target, missing })
+            }
+            result => result.map(|()| code),
+        }
+    }
 }

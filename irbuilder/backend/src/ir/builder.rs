@@ -1,9 +1,9 @@
 //! Inserts instructions.
 
 use llvm_sys::prelude::LLVMBuilderRef;
-use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate};
+use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode};
 
-use super::{Block, Type, UNNAMED, Value};
+use super::{Type, UNNAMED, Value};
 
 pub(crate) struct Builder(LLVMBuilderRef);
 
@@ -22,10 +22,6 @@ impl Builder {
         }
         llvm!(core::LLVMSetCurrentDebugLocation2(builder.0, position));
         builder
-    }
-
-    pub fn before_terminator(block: Block) -> Builder {
-        Builder::before(Value(llvm!(core::LLVMGetBasicBlockTerminator(block.0))))
     }
 
     /// Begins the body of a function that has none.
@@ -56,10 +52,6 @@ impl Builder {
         Value(llvm!(core::LLVMBuildLoad2(self.0, ty.0, address.0, UNNAMED)))
     }
 
-    pub fn store(&self, value: Value, address: Value) {
-        llvm!(core::LLVMBuildStore(self.0, value.0, address.0));
-    }
-
     pub fn element(&self, ty: Type, base: Value, index: Value) -> Value {
         let mut indices = [index.0];
         Value(llvm!(core::LLVMBuildGEP2(self.0, ty.0, base.0, indices.as_mut_ptr(), 1, UNNAMED)))
@@ -84,6 +76,23 @@ impl Builder {
         ));
     }
 
+    pub fn copy_overlapping(&self, destination: Value, source: Value, bytes: Value) {
+        llvm!(core::LLVMBuildMemMove(self.0, destination.0, 1, source.0, 1, bytes.0));
+    }
+
+    /// Truncates an integer, or extends it with zeros.
+    pub fn resize(&self, integer: Value, ty: Type) -> Value {
+        Value(llvm!(core::LLVMBuildIntCast2(self.0, integer.0, ty.0, 0, UNNAMED)))
+    }
+
+    /// The same bits in another type.
+    pub fn reinterpret(&self, value: Value, ty: Type) -> Value {
+        let cast = llvm!(core::LLVMGetCastOpcode(value.0, 0, ty.0, 0));
+        let keeps_bits = matches!(cast, LLVMOpcode::LLVMPtrToInt | LLVMOpcode::LLVMIntToPtr);
+        let cast = if keeps_bits { cast } else { LLVMOpcode::LLVMBitCast };
+        Value(llvm!(core::LLVMBuildCast(self.0, cast, value.0, ty.0, UNNAMED)))
+    }
+
     pub fn fence(&self, ordering: LLVMAtomicOrdering, scope: u32) {
         llvm!(core::LLVMBuildFenceSyncScope(self.0, ordering, scope, UNNAMED));
     }
@@ -105,6 +114,9 @@ impl Builder {
     /// Inserts the instruction that computes a constant expression.
     pub fn expand(&self, constant: Value, operands: &[Value]) -> Option<Value> {
         use llvm_sys::LLVMOpcode::*;
+        if constant.kind() != llvm_sys::LLVMValueKind::LLVMConstantExprValueKind {
+            return None;
+        }
         let first = operands.first()?.0;
         let raw = match llvm!(core::LLVMGetConstOpcode(constant.0)) {
             LLVMGetElementPtr => {

@@ -124,11 +124,6 @@ impl Value {
         Type(llvm!(core::LLVMGetAllocatedType(self.0)))
     }
 
-    /// For a phi, where each operand comes from.
-    pub fn incoming_block(self, index: u32) -> Block {
-        Block(llvm!(core::LLVMGetIncomingBlock(self.0, index)))
-    }
-
     pub fn is_atomic(self) -> bool {
         llvm!(core::LLVMIsAtomic(self.0)) != 0
     }
@@ -207,6 +202,14 @@ impl Value {
                 self.attach(Place::Whole, Attribute(raw));
             }
         }
+    }
+
+    /// Lets a debugger or a profiler walk through a function's frame.
+    pub fn add_unwind_table(self) {
+        const ASYNCHRONOUS: u64 = 2;
+        let raw =
+            llvm!(core::LLVMCreateEnumAttribute(self.context(), keyword("uwtable"), ASYNCHRONOUS));
+        self.attach(Place::Whole, Attribute(raw));
     }
 
     pub fn add_to(self, place: Place, name: &str) {

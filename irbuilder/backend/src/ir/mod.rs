@@ -22,7 +22,7 @@ mod value;
 use std::ffi::c_char;
 
 pub(crate) use builder::Builder;
-pub(crate) use instruction::{Attribute, Block, Place};
+pub(crate) use instruction::{Block, Place};
 pub(crate) use module::{Messages, ModuleExt, bytes_of, load, load_lazily, parse};
 pub(crate) use value::{Type, Value};
 

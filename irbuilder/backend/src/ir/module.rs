@@ -146,6 +146,11 @@ pub(crate) trait ModuleExt {
         llvm!(target::LLVMABISizeOfType(layout, ty.0))
     }
 
+    fn bits_of(&self, ty: Type) -> u32 {
+        let layout = llvm!(target::LLVMGetModuleDataLayout(self.raw()));
+        llvm!(target::LLVMSizeOfTypeInBits(layout, ty.0)) as u32
+    }
+
     fn alignment_of(&self, ty: Type) -> u32 {
         let layout = llvm!(target::LLVMGetModuleDataLayout(self.raw()));
         llvm!(target::LLVMABIAlignmentOfType(layout, ty.0))

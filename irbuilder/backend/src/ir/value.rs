@@ -96,12 +96,6 @@ impl Value {
         llvm!(core::LLVMSetAlignment(self.0, bytes));
     }
 
-    /// The value of an integer constant.
-    pub fn as_int(self) -> Option<u64> {
-        let is_int = self.kind() == LLVMValueKind::LLVMConstantIntValueKind;
-        is_int.then(|| llvm!(core::LLVMConstIntGetZExtValue(self.0)))
-    }
-
     /// The C string at the start of a constant variable.
     pub fn as_string(self) -> Option<String> {
         let data = self.is_variable().then(|| self.initializer())??;

@@ -1,0 +1,207 @@
+//! Turns x86-64 IR into NVPTX or AMDGCN IR: address spaces, kernels, and the scope of atomics.
+
+use abi::image::Shape;
+use inkwell::module::{FlagBehavior, Module};
+use llvm_sys::LLVMAtomicOrdering::{
+    LLVMAtomicOrderingAcquire as Acquire, LLVMAtomicOrderingAcquireRelease as AcquireRelease,
+    LLVMAtomicOrderingMonotonic as Relaxed, LLVMAtomicOrderingRelease as Release,
+    LLVMAtomicOrderingSequentiallyConsistent as Sequential,
+};
+use llvm_sys::{LLVMOpcode, LLVMVisibility};
+
+use super::kernels::Kernel;
+use super::{Link, math, team_memory};
+use crate::ir::{Builder, ModuleExt, Place, Value};
+use crate::machine::Machine;
+use crate::{Result, Target};
+
+/// Both vendors number their address spaces so.
+const GLOBAL_SPACE: u32 = 1;
+const SHARED_SPACE: u32 = 3;
+const AMD_STACK_SPACE: u32 = 5;
+
+const PTX_KERNEL: u32 = 71;
+const AMDGCN_KERNEL: u32 = 91;
+const MOST_THREADS: u32 = 1024;
+
+pub(super) fn most_team_bytes(target: Target) -> u64 {
+    if matches!(target, Target::Amd(_)) { 64 << 10 } else { 48 << 10 }
+}
+
+pub(super) fn is_shared(variable: Value) -> bool {
+    variable.ty() == variable.ty().pointer_in(SHARED_SPACE)
+}
+
+pub(super) fn retarget(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel]) -> Result<()> {
+    let module = link.module;
+    let is_amd = matches!(link.target, Target::Amd(_));
+    pass_copies_by_address(module);
+    machine.adopt(module);
+    place_variables(module, is_amd);
+    narrow_atomics(module, if is_amd { "agent" } else { "device" });
+    if is_amd {
+        move_stack(module);
+        let version = link.context.i32_type().const_int(500, false);
+        module.add_basic_value_flag("amdhsa_code_object_version", FlagBehavior::Error, version);
+    }
+    for kernel in kernels {
+        mark_kernel(kernel, link.target);
+    }
+    math::link_vendor_library(link)?;
+    for function in module.definitions() {
+        for name in ["frame-pointer", "target-cpu", "target-features"] {
+            function.remove(Place::Whole, name);
+        }
+    }
+    Ok(())
+}
+
+/// The step after optimisation.
+pub(super) fn finish(link: &Link<'_, '_>) {
+    if matches!(link.target, Target::Nvidia(_)) {
+        fence_atomic_updates(link.module);
+    }
+}
+
+fn mark_kernel(kernel: &Kernel, target: Target) {
+    let function = kernel.function;
+    let warp = target.warp_size();
+    let bound = kernel.most_threads.filter(|&threads| threads > 0).map(|threads| {
+        let threads = threads.min(MOST_THREADS);
+        // The main thread of a fork-join kernel has a warp to itself.
+        let spare = if kernel.shape == Shape::ForkJoin { warp } else { 0 };
+        (threads.next_multiple_of(warp) + spare).min(MOST_THREADS)
+    });
+    if matches!(target, Target::Amd(_)) {
+        function.set_calling_convention(AMDGCN_KERNEL);
+        function.set_visibility(LLVMVisibility::LLVMProtectedVisibility);
+        function
+            .set("amdgpu-flat-work-group-size", &format!("1,{}", bound.unwrap_or(MOST_THREADS)));
+        function.set("uniform-work-group-size", "true");
+    } else {
+        function.set_calling_convention(PTX_KERNEL);
+        if let Some(bound) = bound {
+            function.set("nvvm.maxntid", &bound.to_string());
+        }
+    }
+}
+
+/// `byval` and `sret` name the stack, which has an address space of its own here. So a caller
+/// makes the copy itself, and passes an ordinary pointer.
+fn pass_copies_by_address(module: &Module<'_>) {
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        for call in function.instructions().into_iter().filter(|each| each.is_call()) {
+            for (index, argument) in call.arguments().into_iter().enumerate() {
+                let place = Place::Parameter(index);
+                call.remove(place, "sret");
+                let Some(ty) = call.attribute(place, "byval").map(|byval| byval.ty()) else {
+                    continue;
+                };
+                let stated =
+                    call.attribute(place, "align").map_or(1, |align| align.number() as u32);
+                let alignment = stated.max(module.alignment_of(ty));
+                let copy =
+                    Builder::before(function.first_instruction()).alloca(ty, None, alignment);
+                Builder::before(call).copy(
+                    copy,
+                    argument,
+                    module.integer(64).int(module.size_of(ty)),
+                    1,
+                );
+                call.set_operand(index as u32, copy);
+                call.remove(place, "byval");
+            }
+        }
+        for index in 0..function.parameters().len() {
+            function.remove(Place::Parameter(index), "byval");
+            function.remove(Place::Parameter(index), "sret");
+        }
+    }
+}
+
+fn place_variables(module: &Module<'_>, is_amd: bool) {
+    let per_team = team_memory::variables(module);
+    for variable in module.variables().into_iter().filter(|variable| !variable.is_thread_local()) {
+        let ty = variable.value_type();
+        let is_per_team = per_team.contains(&variable);
+        let placed =
+            module.new_variable("", ty, if is_per_team { SHARED_SPACE } else { GLOBAL_SPACE });
+        variable.hand_over_to(placed);
+        placed.set_alignment(team_memory::alignment(module, variable));
+        if is_per_team {
+            placed.set_initializer(ty.undefined());
+        } else if let Some(initializer) = variable.initializer() {
+            placed.set_initializer(initializer);
+            placed.set_read_only(variable.is_read_only());
+            if !placed.is_local() {
+                super::program::export(placed);
+            }
+        }
+        if is_amd && !placed.is_local() {
+            placed.set_visibility(LLVMVisibility::LLVMProtectedVisibility);
+        }
+        variable.replace_uses_with(placed.constant_cast(module.pointer()));
+        variable.delete();
+    }
+}
+
+/// LLVM's default scope takes in the host and the other GPUs, which is slow, and more than the
+/// standards ask.
+fn narrow_atomics(module: &Module<'_>, device: &str) {
+    let [system, with_host, device] =
+        ["", "with-host", device].map(|name| module.scope_named(name));
+    for atomic in module.instructions().into_iter().filter(|each| each.is_atomic()) {
+        if atomic.scope() == system {
+            atomic.set_scope(device);
+        } else if atomic.scope() == with_host {
+            atomic.set_scope(system);
+        }
+    }
+}
+
+/// The NVPTX code generator emits every `atomicrmw` as a relaxed one.
+fn fence_atomic_updates(module: &Module<'_>) {
+    for update in module.instructions() {
+        if update.opcode() != Some(LLVMOpcode::LLVMAtomicRMW) {
+            continue;
+        }
+        let (ordering, scope) = (update.ordering(), update.scope());
+        match ordering {
+            Sequential => Builder::before(update).fence(Sequential, scope),
+            Release | AcquireRelease => Builder::before(update).fence(AcquireRelease, scope),
+            _ => {}
+        }
+        if matches!(ordering, Acquire | AcquireRelease | Sequential) {
+            Builder::before(update.next()).fence(AcquireRelease, scope);
+        }
+        update.set_ordering(Relaxed);
+    }
+}
+
+/// Rebuilds what names the stack in AMDGCN's address space for it.
+fn move_stack(module: &Module<'_>) {
+    let (generic, stack) = (module.pointer(), module.pointer().pointer_in(AMD_STACK_SPACE));
+    for name in ["llvm.lifetime.start.p0", "llvm.lifetime.end.p0"] {
+        module.calls_of(name).into_iter().for_each(Value::erase);
+    }
+    for slot in module.instructions() {
+        if slot.opcode() == Some(LLVMOpcode::LLVMAlloca) {
+            let builder = Builder::before(slot);
+            let moved =
+                builder.alloca(slot.allocated_type(), Some(slot.operand(0)), slot.alignment());
+            slot.replace(builder.cast_space(moved, generic));
+        }
+    }
+    for call in module.calls_of("llvm.stacksave.p0") {
+        let builder = Builder::before(call);
+        let save = module.declare("llvm.stacksave.p5", stack.function(&[], false));
+        call.replace(builder.cast_space(builder.call(save, &[]), generic));
+    }
+    for call in module.calls_of("llvm.stackrestore.p0") {
+        let builder = Builder::before(call);
+        let restore =
+            module.declare("llvm.stackrestore.p5", module.void().function(&[stack], false));
+        builder.call(restore, &[builder.cast_space(call.operand(0), stack)]);
+        call.erase();
+    }
+}

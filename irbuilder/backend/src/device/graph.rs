@@ -1,0 +1,141 @@
+//! Which functions and variables mention which, at one moment of the link.
+
+use std::collections::VecDeque;
+
+use inkwell::module::Module;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{ModuleExt, Value};
+
+/// It goes by names, so it can still be asked once its functions are inlined and gone.
+pub(super) struct Graph {
+    nodes: Vec<Node>,
+    by_name: FxHashMap<String, usize>,
+}
+
+#[derive(Default)]
+struct Node {
+    name: String,
+    mentions: Vec<usize>,
+    is_root: bool,
+    calls_indirectly: bool,
+    is_address_taken: bool,
+}
+
+/// Where a call through a pointer is taken to lead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pointers {
+    /// Only to functions that the code on the way has mentioned.
+    Mentioned,
+    /// To any function whose address is taken, since another kernel may have stored it.
+    Anywhere,
+}
+
+impl Graph {
+    pub fn of(module: &Module<'_>) -> Graph {
+        let globals = module.globals();
+        let positions: FxHashMap<Value, usize> = globals.iter().copied().zip(0..).collect();
+        let node = |&global: &Value| {
+            let instructions =
+                if global.is_function() { global.instructions() } else { Vec::new() };
+            let initializer = global.is_variable().then(|| global.initializer()).flatten();
+            let operands = instructions.iter().flat_map(|each| each.operands()).chain(initializer);
+            Node {
+                name: global.name(),
+                mentions: globals_in(operands)
+                    .iter()
+                    .filter_map(|each| positions.get(each).copied())
+                    .collect(),
+                is_root: !global.is_declaration() && !global.is_local(),
+                calls_indirectly: instructions.iter().any(|each| each.is_indirect_call()),
+                is_address_taken: global.is_function() && is_address_taken(global),
+            }
+        };
+        let nodes: Vec<Node> = globals.iter().map(node).collect();
+        let by_name = nodes.iter().map(|node| node.name.clone()).zip(0..).collect();
+        Graph { nodes, by_name }
+    }
+
+    /// All that `start` reaches, itself included.
+    pub fn reached_from(&self, start: &str, pointers: Pointers) -> FxHashSet<&str> {
+        let mut pending: Vec<usize> = self.by_name.get(start).copied().into_iter().collect();
+        let mut seen = FxHashSet::default();
+        let mut may_widen = pointers == Pointers::Anywhere;
+        while let Some(index) = pending.pop() {
+            if !seen.insert(index) {
+                continue;
+            }
+            pending.extend(&self.nodes[index].mentions);
+            if may_widen && self.nodes[index].calls_indirectly {
+                may_widen = false;
+                pending.extend(
+                    (0..self.nodes.len()).filter(|&each| self.nodes[each].is_address_taken),
+                );
+            }
+        }
+        seen.into_iter().map(|index| self.nodes[index].name.as_str()).collect()
+    }
+
+    /// A shortest way from a kernel or an exported variable to `goal`, with both ends.
+    pub fn chain_to(&self, goal: &str) -> Vec<String> {
+        let roots = (0..self.nodes.len()).filter(|&index| self.nodes[index].is_root);
+        let mut pending: VecDeque<usize> = roots.collect();
+        let mut came_from: FxHashMap<usize, Option<usize>> =
+            pending.iter().map(|&root| (root, None)).collect();
+        while let Some(index) = pending.pop_front() {
+            if self.nodes[index].name == goal {
+                let way = std::iter::successors(Some(index), |step| came_from[step]);
+                let mut chain: Vec<String> =
+                    way.map(|step| self.nodes[step].name.clone()).collect();
+                chain.reverse();
+                return chain;
+            }
+            for &next in &self.nodes[index].mentions {
+                came_from.entry(next).or_insert_with(|| {
+                    pending.push_back(next);
+                    Some(index)
+                });
+            }
+        }
+        vec![goal.to_owned()]
+    }
+}
+
+/// The functions and variables among these values and inside their constants.
+pub(super) fn globals_in(values: impl Iterator<Item = Value>) -> Vec<Value> {
+    let mut pending: VecDeque<Value> = values.filter(|value| value.is_constant()).collect();
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
+    while let Some(constant) = pending.pop_front() {
+        if !seen.insert(constant) {
+            continue;
+        }
+        if constant.is_global() {
+            found.push(constant);
+        } else {
+            pending.extend(constant.operands().into_iter().filter(|part| part.is_constant()));
+        }
+    }
+    found
+}
+
+pub(super) fn is_address_taken(function: Value) -> bool {
+    function.users().into_iter().any(|user| !user.is_call() || user.arguments().contains(&function))
+}
+
+/// The given functions, and every function that mentions one of them, however indirectly.
+pub(super) fn with_users(
+    mut pending: Vec<Value>,
+    follows: impl Fn(Value, Value) -> bool,
+) -> FxHashSet<Value> {
+    let mut found = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            let users = value.users().into_iter().filter(|&user| follows(value, user));
+            pending
+                .extend(users.map(|user| if user.is_instruction() { user.parent() } else { user }));
+        }
+    }
+    found.retain(|value| value.is_function());
+    found
+}

@@ -1,0 +1,66 @@
+//! The last step for `cpu` and the emulator, whose kernels are called as `abi::host_thread` says.
+
+use inkwell::module::Module;
+use llvm_sys::{LLVMLinkage, LLVMOpcode};
+
+use super::Link;
+use super::kernels::Kernel;
+use crate::ir::{self, Builder, ModuleExt};
+use crate::{Result, Target};
+
+const PRIMITIVES: &str = include_str!("primitives/host_thread.ll");
+
+/// Whether this step will define the function.
+pub(super) fn defines(name: &str) -> bool {
+    name.starts_with("__ferry_") && PRIMITIVES.contains(&format!(" @{name}("))
+}
+
+pub(super) fn finish(link: &Link<'_, '_>, kernels: &[Kernel]) -> Result<()> {
+    let module = link.module;
+    if link.target != Target::Cpu {
+        add_interleaving(module);
+    }
+    for kernel in kernels {
+        add_entry(module, kernel);
+    }
+    module.absorb(ir::parse(link.context, PRIMITIVES)?, &link.messages)?;
+    for function in module.definitions().into_iter().filter(|function| defines(&function.name())) {
+        function.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+    }
+    link.neutral.run(module, "always-inline")
+}
+
+/// The emulator's threads take turns, so one that spins on a word must let the others run.
+fn add_interleaving(module: &Module<'_>) {
+    let interleave = module.declare("__ferry_interleave", module.void().function(&[], false));
+    for instruction in module.instructions() {
+        let observes = match instruction.opcode() {
+            Some(LLVMOpcode::LLVMLoad) => instruction.is_atomic() || instruction.is_volatile(),
+            Some(
+                LLVMOpcode::LLVMAtomicRMW | LLVMOpcode::LLVMAtomicCmpXchg | LLVMOpcode::LLVMFence,
+            ) => true,
+            _ => false,
+        };
+        if observes {
+            Builder::before(instruction).call(interleave, &[]);
+        }
+    }
+}
+
+/// Gives the kernel's name to a `ThreadEntry` that calls it.
+fn add_entry(module: &Module<'_>, kernel: &Kernel) {
+    let (body, pointer, word) = (kernel.function, module.pointer(), module.integer(64));
+    body.set_name(&format!("{}.body", kernel.name));
+    body.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+    let enter = module.declare("__ferry_set_thread", module.void().function(&[pointer], false));
+    let entry = module.new_function(&kernel.name, module.void().function(&[pointer; 2], false));
+    let (parameters, thread) = (entry.parameters()[0], entry.parameters()[1]);
+
+    let builder = Builder::body_of(entry);
+    builder.call(enter, &[thread]);
+    let arguments: Vec<_> = (body.value_type().parameters().into_iter().zip(0..))
+        .map(|(ty, index)| builder.load(ty, builder.element(word, parameters, word.int(index))))
+        .collect();
+    builder.call(body, &arguments);
+    builder.ret_void();
+}

@@ -1,0 +1,78 @@
+//! What an image records about each kernel.
+
+use abi::image::{self, Shape};
+use abi::support::{CONSOLE_SYMBOL, HEAP_SYMBOL};
+use inkwell::module::Module;
+
+use super::graph::{Graph, Pointers};
+use crate::ir::{ModuleExt, Place, Value};
+use crate::{Error, Result};
+
+const KERNEL: &str = "ferry-kernel";
+
+const SHAPES: [Shape; 6] =
+    [Shape::Flat, Shape::GridStride, Shape::Elastic, Shape::Serial, Shape::Team, Shape::ForkJoin];
+
+pub(super) struct Kernel {
+    /// Optimisation keeps it, since it is exported.
+    pub function: Value,
+    pub name: String,
+    pub shape: Shape,
+    pub most_threads: Option<u32>,
+    pub team_bytes: u32,
+    parameters: u32,
+    prints: bool,
+    allocates: bool,
+}
+
+pub(super) fn is_kernel(function: Value) -> bool {
+    function.has(KERNEL) && !function.is_declaration()
+}
+
+pub(super) fn describe(module: &Module<'_>) -> Result<Vec<Kernel>> {
+    let describe = |function: Value| {
+        let name = function.name();
+        let malformed =
+            |what| Error::Failed(format!("internal error: the kernel `{name}` has {what}"));
+        let stated = function.setting(KERNEL);
+        let shape = SHAPES.into_iter().find(|shape| Some(format!("{shape:?}")) == stated);
+        let parameters = function.parameters();
+        let is_word = |(index, parameter): (usize, &Value)| {
+            module.size_of(parameter.ty()) == 8
+                && function.attribute(Place::Parameter(index), "byval").is_none()
+        };
+        if !parameters.iter().enumerate().all(is_word) {
+            return Err(malformed("a parameter that is not 64 bits wide"));
+        }
+        Ok(Kernel {
+            function,
+            shape: shape.ok_or_else(|| malformed("an unknown shape"))?,
+            most_threads: function.setting("ferry-most-threads").and_then(|text| text.parse().ok()),
+            team_bytes: 0,
+            parameters: parameters.len() as u32,
+            prints: false,
+            allocates: false,
+            name,
+        })
+    };
+    module.definitions().into_iter().filter(|&function| is_kernel(function)).map(describe).collect()
+}
+
+/// Finds which kernels need the host to set up a console or a heap.
+pub(super) fn note_needs(module: &Module<'_>, graph: &Graph, kernels: &mut [Kernel]) {
+    if module.variable(CONSOLE_SYMBOL).or(module.variable(HEAP_SYMBOL)).is_none() {
+        return;
+    }
+    for kernel in kernels {
+        let reached = graph.reached_from(&kernel.name, Pointers::Anywhere);
+        kernel.prints = reached.contains(CONSOLE_SYMBOL);
+        kernel.allocates = reached.contains(HEAP_SYMBOL);
+    }
+}
+
+impl Kernel {
+    pub fn in_image(&self) -> image::Kernel<'_> {
+        let &Kernel { shape, parameters, team_bytes, prints, allocates, .. } = self;
+        image::Kernel { name: &self.name, shape, parameters, team_bytes, prints, allocates }
+    }
+}

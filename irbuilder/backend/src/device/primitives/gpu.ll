@@ -1,0 +1,23 @@
+; The primitives that are the same on all GPUs.
+
+define i32 @__ferry_preferred_threads() {
+  %count = call i32 @__ferry_thread_count()
+  ret i32 %count
+}
+
+define void @__ferry_fence_device() {
+  fence seq_cst
+  ret void
+}
+
+; The fence puts a failure's message in the host's memory before the kernel ends.
+define void @__ferry_trap(ptr %site) noreturn cold {
+  fence syncscope("with-host") seq_cst
+  call void @llvm.trap()
+  unreachable
+}
+
+define void @__ferry_spawn(i32 %count, ptr %argument) {
+  call void @llvm.trap()
+  unreachable
+}

@@ -1,0 +1,86 @@
+//! Joins users' files into one module, and keeps only what kernels and exported variables reach.
+
+use inkwell::module::Module;
+use llvm_sys::{LLVMLinkage, LLVMVisibility};
+
+use super::{Link, Unit, calls, kernels};
+use crate::ir::{self, Builder, ModuleExt, Value};
+use crate::{Error, Result, Target};
+
+/// Holds a `{host address, device address}` pair for each `indirect` function.
+const INDIRECT_SECTION: &str = ".ferry.indirect";
+
+pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
+    let module = link.module;
+    for unit in units {
+        let failure =
+            |problem| Error::Failed(format!("in the device code of {}: {problem}", unit.name));
+        let Some(part) = ir::load(link.context, unit.bitcode) else {
+            let reason = link.messages.check().err().map(|error| error.to_string());
+            return Err(failure(reason.unwrap_or_else(|| "it is damaged".to_owned())));
+        };
+        module.absorb(part, &link.messages).map_err(|error| failure(error.to_string()))?;
+    }
+    module.set_inline_assembly("");
+    if !link.target.runs_on_host() {
+        // Debug information makes the vendors' assemblers give up optimising.
+        module.strip_debug_info();
+    }
+    let kept = ["llvm.used", "llvm.compiler.used"].map(|list| module.take_list(list)).concat();
+    for list in ["llvm.global_ctors", "llvm.global_dtors"] {
+        module.take_list(list);
+    }
+    for alias in module.aliases() {
+        alias.replace_uses_with(alias.aliasee());
+        alias.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+    }
+    define_device_function(module);
+    for global in module.globals() {
+        if global.linkage() == LLVMLinkage::LLVMExternalWeakLinkage {
+            global.replace_uses_with(global.ty().zero());
+        } else if global.is_function() && kernels::is_kernel(global) {
+            export(global);
+        } else if !global.is_declaration() {
+            global.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+        }
+    }
+    for variable in kept {
+        if variable.is_variable() && !variable.is_declaration() {
+            export(variable);
+        }
+    }
+    link.neutral.run(module, "globaldce")?;
+    calls::prepare(module, link.target);
+    if link.target != Target::Cpu {
+        calls::use_memory_intrinsics(module);
+    }
+    Ok(())
+}
+
+/// Makes a kernel or a variable one that the runtime can look up.
+pub(super) fn export(global: Value) {
+    global.set_linkage(LLVMLinkage::LLVMExternalLinkage);
+    global.set_visibility(LLVMVisibility::LLVMDefaultVisibility);
+    if global.is_variable() && !global.is_read_only() {
+        global.set_externally_initialized();
+    }
+}
+
+/// Defines the function that turns the host address of an `indirect` function into the device's.
+/// Any other address is a device's already.
+fn define_device_function(module: &Module<'_>) {
+    let mut pairs = module.variables();
+    pairs.retain(|variable| variable.section() == INDIRECT_SECTION);
+    pairs.iter().for_each(|pair| pair.clear_section());
+    let Some(function) = module.function("__ferry_device_function") else { return };
+    let (pointer, given) = (module.pointer(), function.parameters()[0]);
+    let builder = Builder::body_of(function);
+    let found = pairs.into_iter().fold(given, |otherwise, pair| {
+        let host = builder.load(pointer, pair);
+        let device =
+            builder.load(pointer, builder.element(pointer, pair, module.integer(64).int(1)));
+        builder.select(builder.equal(given, host), device, otherwise)
+    });
+    builder.ret(found);
+    function.add("alwaysinline");
+}
