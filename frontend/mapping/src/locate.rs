@@ -1,7 +1,7 @@
 //! Evaluates items to ranges of bytes in containers. Equal expressions are evaluated once, which
 //! is also how two items are known to lie in the same container.
 
-use abi::map::MapFlags;
+use abi::map::{MapFlags, OVERFLOWED_SIZE};
 use hir::{Access, BinaryOp, Expansion, Expr, Intrinsic, Type, VarId};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -11,9 +11,6 @@ use crate::planner::Planner;
 use crate::request::{POINTER_BYTES, Request};
 use crate::same::same;
 use crate::{Entry, Origin, Rule};
-
-/// The size that tells the runtime of a length whose bytes 64 bits cannot count.
-const OVERFLOWED: i64 = i64::MIN;
 
 pub type ContainerId = usize;
 
@@ -243,12 +240,12 @@ fn identity(settled: &Expr) -> Value {
 
 fn checked_product(length: Expr, scale: Expr) -> Expr {
     match (length.as_int(), scale.as_int()) {
-        (Some(length), Some(scale)) => Expr::i64((length * scale).try_into().unwrap_or(OVERFLOWED)),
+        (Some(length), Some(scale)) => Expr::i64((length * scale).try_into().unwrap_or(OVERFLOWED_SIZE)),
         (Some(0), _) | (_, Some(1)) => length,
         _ => {
             let operands = [length.clone(), scale.clone()];
             Expr::intrinsic(Intrinsic::Overflows(BinaryOp::Multiply), operands, Type::Bool)
-                .select(Expr::i64(OVERFLOWED), length * scale)
+                .select(Expr::i64(OVERFLOWED_SIZE), length * scale)
         }
     }
 }

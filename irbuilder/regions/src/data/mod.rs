@@ -20,7 +20,7 @@ use crate::Context;
 /// The `I64` that tells the runtime which device a `device` clause, or its absence, stands for.
 pub fn device_argument(clause: Option<Expr>) -> Expr {
     let Some(number) = clause else { return Expr::i64(abi::launch::DEFAULT_DEVICE) };
-    number.convert(Type::U32).convert(Type::I64) + (1 << 32)
+    number.convert(Type::U32).convert(Type::I64) + abi::launch::NAMED_DEVICE
 }
 
 /// The setup and the entries of a plan, which keep their positions.
