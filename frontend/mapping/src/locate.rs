@@ -240,7 +240,9 @@ fn identity(settled: &Expr) -> Value {
 
 fn checked_product(length: Expr, scale: Expr) -> Expr {
     match (length.as_int(), scale.as_int()) {
-        (Some(length), Some(scale)) => Expr::i64((length * scale).try_into().unwrap_or(OVERFLOWED_SIZE)),
+        (Some(length), Some(scale)) => {
+            Expr::i64((length * scale).try_into().unwrap_or(OVERFLOWED_SIZE))
+        }
         (Some(0), _) | (_, Some(1)) => length,
         _ => {
             let operands = [length.clone(), scale.clone()];

@@ -219,12 +219,6 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         }
     }
 
-    /// Has a global emitted even if nothing refers to it.
-    #[allow(dead_code)]
-    pub fn keep(&mut self, global: GlobalValue<'ctx>) {
-        self.kept.push(global.as_pointer_value());
-    }
-
     pub fn list_kept(&mut self) {
         let kept: Vec<Value> = self.kept.iter().map(|&address| address.into()).collect();
         if let Some(list) = self.special_list("llvm.used", &kept) {

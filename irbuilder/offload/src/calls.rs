@@ -16,8 +16,8 @@ const IDENT_FROM_COMPILER: u64 = 2;
 /// What every call for one construct begins with.
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'ctx> {
-    location: PointerValue<'ctx>,
-    device: IntValue<'ctx>,
+    pub location: PointerValue<'ctx>,
+    pub device: IntValue<'ctx>,
 }
 
 #[derive(Clone, Copy, Debug)]

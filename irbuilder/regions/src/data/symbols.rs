@@ -110,10 +110,7 @@ fn identifier(name: &str) -> String {
 /// 0 for a declaration. An initialiser may fill a flexible member beyond the type's end.
 fn bytes_defined(module: &Module, variable: VarId) -> u64 {
     let Some(Global { initializer: Some(pieces), .. }) = &module[variable].global else { return 0 };
-    let filled = pieces.last().map_or(0, |piece| match &piece.value {
-        PieceValue::Bytes(bytes) => piece.offset + bytes.len() as u64,
-        PieceValue::Address(..) => piece.offset + 8,
-    });
+    let filled = pieces.last().map_or(0, Piece::end);
     module.size_of(&module[variable].ty).unwrap_or(0).max(filled)
 }
 
