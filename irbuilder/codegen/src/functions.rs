@@ -180,14 +180,20 @@ impl<'ctx> Generator<'_, 'ctx> {
         let exit = self.ir.block("exit");
         self.frame.exit = Some(exit);
         let convention = self.convention_of(function);
+        self.describe_function(llvm, function);
         self.receive_arguments(llvm, function, &convention);
+        for (number, &parameter) in (1..).zip(&function.parameters) {
+            self.describe_variable(parameter, Some(number));
+        }
         if function.symbol.name == "main"
             && function.signature.result == Type::I32
             && let Some(result) = self.frame.result
         {
             self.ir.store(self.ir.i32(0), result);
         }
-        self.scope(|this| this.statements(body));
+        // What comes before has no position, so that debuggers stop after it.
+        self.mark_position();
+        self.block(body);
         self.ir.jump(exit);
         self.ir.enter(exit);
         self.hand_back_result(&function.signature.result, &convention);

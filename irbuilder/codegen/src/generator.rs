@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use source::{Diagnostics, Sources};
 
 use crate::aliasing::TypeTags;
+use crate::debug::Debugger;
 use crate::functions::Frame;
 use crate::intrinsics::IntrinsicNames;
 use crate::ir::Ir;
@@ -27,6 +28,7 @@ pub(crate) struct Generator<'a, 'ctx> {
     pub sources: &'a Sources,
     pub options: &'a Options,
     pub diagnostics: &'a mut Diagnostics,
+    pub debugger: Option<Debugger<'a, 'ctx>>,
     pub module: Module<'ctx>,
     pub ir: Ir<'ctx>,
     pub symbols: Symbols<'a, 'ctx>,
@@ -57,6 +59,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             sources,
             options,
             diagnostics,
+            debugger: None,
             module,
             ir: Ir::new(context, options),
             symbols: Symbols::new(hir),
@@ -71,6 +74,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
     }
 
     pub fn run(mut self) -> Module<'ctx> {
+        self.begin_debug_info();
         self.declare_roots();
         if self.options.target == Target::Host {
             self.host_module_parts();
@@ -84,6 +88,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             }
         }
         self.list_kept();
+        self.debugger = None;
         self.module
     }
 

@@ -127,7 +127,10 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             global.set_unnamed_addr(is_constant);
             global.set_alignment(self.variable_align(variable));
         }
-        self.pending.extend(is_defined.then_some(Referent::Variable(variable)));
+        if is_defined {
+            self.describe_global(global, variable);
+            self.pending.push_back(Referent::Variable(variable));
+        }
         global
     }
 

@@ -11,6 +11,7 @@ mod assembly;
 mod atomics;
 mod complex;
 mod convert;
+mod debug;
 mod expr;
 mod functions;
 mod generator;

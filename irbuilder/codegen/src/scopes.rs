@@ -14,6 +14,8 @@ pub struct Scopes<'ctx> {
     storage: FxHashMap<VarId, Storage<'ctx>>,
     /// All that the open blocks have declared and deferred, oldest first.
     entries: Vec<Entry<'ctx>>,
+    /// How many blocks are open.
+    pub nesting: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -86,10 +88,13 @@ impl<'ctx> Scopes<'ctx> {
 impl<'ctx> Generator<'_, 'ctx> {
     pub fn scope<R>(&mut self, inside: impl FnOnce(&mut Self) -> R) -> R {
         let depth = self.frame.scopes.depth();
+        self.frame.scopes.nesting += 1;
         let result = hir::visit::with_stack(|| inside(self));
         while let Some(entry) = self.frame.scopes.pop_above(depth) {
             self.clean_up(&entry);
         }
+        self.frame.scopes.nesting -= 1;
+        self.close_debug_scopes();
         result
     }
 
@@ -135,7 +140,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn deferred(&mut self, block: &Block) {
         let span = self.frame.span;
         self.block(block);
-        self.frame.span = span;
+        self.move_to(span);
     }
 
     pub fn defer(&mut self, stmt: &Stmt, block: &Block) {
@@ -166,6 +171,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             return self.declare_variable_length(stmt, variable, reach);
         }
         let slot = self.introduce_slot(variable);
+        self.describe_variable(variable, None);
         if !self.options.optimize || reach.is_bypassed {
             return;
         }
@@ -198,6 +204,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let slot = self.ir.slot(self.ir.pointer_type(), 8, name);
         self.ir.store(address, slot);
         self.introduce(variable, Storage::Behind { slot, align: self.hir.align_of(ty) });
+        self.describe_variable(variable, None);
     }
 
     pub fn variable_address(&mut self, variable: VarId) -> Address<'ctx> {

@@ -38,6 +38,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn move_to(&mut self, span: Span) {
         if span != Span::NONE {
             self.frame.span = span;
+            self.mark_position();
         }
     }
 

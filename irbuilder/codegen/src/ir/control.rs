@@ -39,6 +39,10 @@ impl<'ctx> Ir<'ctx> {
         self.context.append_basic_block(self.function(), name)
     }
 
+    pub fn entry(&self) -> BasicBlock<'ctx> {
+        self.slots.get_insert_block().expect("code is only built inside a function")
+    }
+
     pub fn current(&self) -> BasicBlock<'ctx> {
         self.builder.get_insert_block().expect("code is only built inside a block")
     }
