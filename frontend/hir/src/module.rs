@@ -33,6 +33,8 @@ pub struct Module {
     pub entries: Vec<OffloadEntry>,
     /// The functions that `regions` has made to apply mappers.
     pub mapper_functions: FxHashMap<crate::Expansion, FunctionId>,
+    /// What `regions` decided, for `--explain`.
+    pub explanations: Vec<crate::Explanation>,
     labels: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
 }

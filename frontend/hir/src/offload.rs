@@ -124,6 +124,15 @@ impl Offload {
     }
 }
 
+/// One decision about a construct, in words for the user.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub construct: Span,
+    pub subject: String,
+    pub decision: String,
+    pub reason: String,
+}
+
 /// Longer source lines are left out of labels, or generated code would repeat them for each item.
 const LONGEST_LABELLED_LINE: usize = 400;
 

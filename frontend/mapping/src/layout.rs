@@ -110,15 +110,19 @@ impl Planner<'_> {
         if self.purpose == Purpose::Exit {
             return None;
         }
-        let (base, flags) = match self.evaluated.containers.get_index(container)? {
+        let (base, flags, rule) = match self.evaluated.containers.get_index(container)? {
             (&Container::Variable(variable), _) => {
                 if residence(self.module, variable) != Residence::Link {
                     return None;
                 }
                 let pointer = link_pointer(self.module, variable);
-                (self.module.address(pointer), MapFlags::ALWAYS)
+                (self.module.address(pointer), MapFlags::ALWAYS, Rule::Link)
             }
-            (_, addresses) => (addresses.pointer.clone()?, of & MapFlags::ALWAYS),
+            (holder, addresses) => {
+                let is_variable = matches!(holder, Container::Pointee(_, path) if path.is_empty());
+                let rule = if is_variable { Rule::BasePointer } else { Rule::Attachment };
+                (addresses.pointer.clone()?, of & MapFlags::ALWAYS, rule)
+            }
         };
         Some(Entry {
             base,
@@ -126,7 +130,7 @@ impl Planner<'_> {
             size: Expr::i64(POINTER_BYTES),
             flags: flags | MapFlags::ATTACH,
             expansion: None,
-            origin: data.origin.because(Rule::Attachment),
+            origin: data.origin.because(rule),
         })
     }
 }

@@ -4,7 +4,7 @@ use directives::{Leaf, Setting};
 use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind};
 use mapping::Redirection;
 
-use super::{device_argument, realize};
+use super::{device_argument, explain, realize};
 use crate::Context;
 
 /// Takes the directive's data clauses, and its `if` and `device`.
@@ -12,6 +12,7 @@ pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block 
     let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
     let device = device_argument(construct.take_value(Setting::Device));
     let planned = mapping::plan_data(cx.module, cx.diagnostics, construct);
+    explain::record_plan(cx.module, construct, &planned.plan);
     let (setup, mut entries) = realize(cx, planned.plan);
     // As part of the device's expression, the items are evaluated only if the condition holds.
     let device = device.after(setup);

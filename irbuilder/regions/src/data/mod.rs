@@ -2,6 +2,7 @@
 //! parameters of kernels, mapper functions and offload entries.
 
 mod directive;
+mod explain;
 mod mappers;
 mod operands;
 mod region;
@@ -11,6 +12,7 @@ mod words;
 use hir::{Block, Expr, MapEntry, Type};
 
 pub use directive::lower;
+pub use explain::explain;
 pub use operands::capture_operands;
 pub use region::{RegionPlan, plan_region};
 pub use symbols::{declare_device_symbols, declare_host_symbols, file_suffix};

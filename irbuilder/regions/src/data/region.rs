@@ -6,7 +6,7 @@ use hir::{Block, Construct, Expr, Intrinsic, MapEntry, Module, Stmt, Type, VarId
 use mapping::{Capture, Passing};
 use source::Span;
 
-use super::{realize, words};
+use super::{explain, realize, words};
 use crate::Context;
 
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct RegionPlan {
 /// Takes `map`, `defaultmap`, `private`, `firstprivate`, `is_device_ptr` and `has_device_addr`.
 pub fn plan_region(cx: &mut Context, construct: &mut Construct, body: &[Stmt]) -> RegionPlan {
     let planned = mapping::plan_compute(cx.module, cx.diagnostics, construct, body);
+    explain::record_plan(cx.module, construct, &planned.plan);
+    explain::record_captures(cx.module, construct, &planned.captures);
     let (setup, entries) = realize(cx, planned.plan);
     let plan = RegionPlan { setup, entries, ..RegionPlan::default() };
     let mut builder = Builder { module: cx.module, plan, parameters: vec![], span: construct.span };

@@ -1,0 +1,104 @@
+//! `--explain`: records how each construct treats its data and why, and prints the records.
+
+use std::fmt::Write;
+
+use abi::map::MapFlags;
+use directives::Leaf;
+use hir::{Construct, Expansion, Explanation, Module};
+use mapping::{Capture, Entry, Passing, Plan, Rule};
+use source::Sources;
+
+use super::words;
+
+/// The explanations in a module that was lowered for the host, as one table for each construct.
+pub fn explain(module: &Module, sources: &Sources) -> String {
+    let position = |explanation: &Explanation| sources.site(explanation.construct).start;
+    let mut all: Vec<&Explanation> = module.explanations.iter().collect();
+    all.sort_by_key(|explanation| position(explanation));
+    let mut text = String::new();
+    for rows in all.chunk_by(|a, b| position(a) == position(b)) {
+        let at = hir::label(sources, "", rows[0].construct);
+        let _ = writeln!(text, "{}:{}: {}", at.file, at.line, at.source_line.trim());
+        let widest = |column: fn(&Explanation) -> &str| {
+            rows.iter().map(|row| column(row).chars().count()).max().unwrap_or(0)
+        };
+        let (first, second) = (widest(|row| &row.subject), widest(|row| &row.decision));
+        for Explanation { subject, decision, reason, .. } in rows {
+            let _ = writeln!(text, "  {subject:first$}  {decision:second$}  {reason}");
+        }
+    }
+    text
+}
+
+pub fn record_plan(module: &mut Module, construct: &Construct, plan: &Plan) {
+    let repeated = plan.repeats.iter().flat_map(|repeat| &repeat.body.entries);
+    let once = plan.entries.iter().map(|entry| (entry, ""));
+    for (entry, suffix) in once.chain(repeated.map(|entry| (entry, ", for each iteration"))) {
+        // It does nothing unless the pointer variable is itself mapped, which is rare.
+        if entry.flags.contains(MapFlags::ATTACH) && entry.origin.rule == Rule::BasePointer {
+            continue;
+        }
+        module.explanations.push(Explanation {
+            construct: construct.span,
+            subject: entry.origin.text.clone(),
+            decision: decision(module, construct.leaf, entry) + suffix,
+            reason: entry.origin.rule.to_string(),
+        });
+    }
+}
+
+/// The variables that no entry of the plan accounts for.
+pub fn record_captures(module: &mut Module, construct: &Construct, captures: &[Capture]) {
+    for capture in captures {
+        let variable = &module[capture.variable];
+        let decision = match capture.passing {
+            _ if variable.name.is_empty() => continue,
+            Passing::Mapped | Passing::Translated => continue,
+            Passing::Private => "private",
+            Passing::FirstPrivate if words::count(module, &variable.ty).is_some() => "by value",
+            Passing::FirstPrivate => "copied for each launch",
+            Passing::DeviceAddress => "on the device already",
+            Passing::Resident => "the device's own",
+        };
+        module.explanations.push(Explanation {
+            construct: construct.span,
+            subject: variable.name.clone(),
+            decision: decision.to_owned(),
+            reason: capture.rule.to_string(),
+        });
+    }
+}
+
+fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
+    let has = |flag| entry.flags.contains(flag);
+    let bytes = entry.size.as_int();
+    let map_type = match (has(MapFlags::TO), has(MapFlags::FROM)) {
+        _ if has(MapFlags::ATTACH) => return "attach".to_owned(),
+        _ if has(MapFlags::RETURN_PARAM) => return "device address".to_owned(),
+        _ if bytes == Some(0) => return "look up".to_owned(),
+        _ if has(MapFlags::DELETE) => "delete",
+        (true, true) => "tofrom",
+        (true, false) => "to",
+        (false, true) => "from",
+        (false, false) if leaf == Leaf::ExitData => "release",
+        (false, false) => "alloc",
+    };
+    let modifiers = [
+        (MapFlags::ALWAYS, "always"),
+        (MapFlags::CLOSE, "close"),
+        (MapFlags::PRESENT, "present"),
+        (MapFlags::HOLD, "hold"),
+        (MapFlags::NON_CONTIG, "strided"),
+    ];
+    let mut parts = vec![map_type.to_owned()];
+    parts.extend(modifiers.iter().filter(|(flag, _)| has(*flag)).map(|(_, word)| word.to_string()));
+    parts.extend(bytes.filter(|_| !has(MapFlags::NON_CONTIG)).map(|bytes| match bytes {
+        1 => "1 byte".to_owned(),
+        _ => format!("{bytes} bytes"),
+    }));
+    parts.extend(entry.expansion.map(|expansion| match expansion {
+        Expansion::Declared(mapper) => format!("mapper `{}`", module[mapper].name),
+        Expansion::Members(_) => "its members' mappers".to_owned(),
+    }));
+    parts.join(", ")
+}
