@@ -6,10 +6,7 @@ use std::process::Command;
 
 /// rustc must not optimise. It does not know that a barrier is convergent, so it would copy one
 /// into the two arms of a branch, and `&mut` would let it carry a load across one.
-const FLAGS: &str = "--crate-name devicertl --crate-type rlib --edition 2024 --emit llvm-bc \
-    --target x86_64-unknown-linux-gnu --cap-lints allow --cfg ferry_bitcode -C opt-level=0 \
-    -C no-prepopulate-passes -C panic=abort -C codegen-units=1 -C debug-assertions=off \
-    -C overflow-checks=off -C debuginfo=0";
+const FLAGS: &str = include_str!("../../devicertl/bitcode.flags");
 
 fn main() {
     let setting = |name| env::var_os(name).expect("cargo sets this for build scripts");
@@ -20,7 +17,7 @@ fn main() {
     ] {
         let status = Command::new(setting("RUSTC"))
             .current_dir(&workspace)
-            .args(FLAGS.split(' '))
+            .args(FLAGS.split_whitespace())
             .arg(source)
             .arg("-o")
             .arg(Path::new(&setting("OUT_DIR")).join(bitcode))

@@ -32,6 +32,9 @@ pub struct Kernel<'a> {
     pub prints: bool,
     /// Whether the kernel can reach the device's heap.
     pub allocates: bool,
+    /// Whether the kernel can reach recursion, a call through a pointer or a variable-length array,
+    /// so that a GPU's driver cannot work out how much stack it needs.
+    pub unbounded_stack: bool,
 }
 
 /// How a kernel uses the threads of its launch, cheapest first.

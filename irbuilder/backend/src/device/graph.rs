@@ -19,6 +19,7 @@ struct Node {
     mentions: Vec<usize>,
     is_root: bool,
     calls_indirectly: bool,
+    has_variable_frame: bool,
     is_address_taken: bool,
 }
 
@@ -48,6 +49,7 @@ impl Graph {
                     .collect(),
                 is_root: !global.is_declaration() && !global.is_local(),
                 calls_indirectly: instructions.iter().any(|each| each.is_indirect_call()),
+                has_variable_frame: instructions.iter().any(|&each| is_variable_alloca(each)),
                 is_address_taken: global.is_function() && is_address_taken(global),
             }
         };
@@ -76,6 +78,31 @@ impl Graph {
         seen.into_iter().map(|index| self.nodes[index].name.as_str()).collect()
     }
 
+    /// Whether `start` reaches recursion, a call through a pointer, or a frame of varying size.
+    pub fn has_unbounded_stack(&self, start: &str) -> bool {
+        let reached = self.reached_from(start, Pointers::Mentioned);
+        let nodes: Vec<&Node> =
+            reached.iter().map(|&name| &self.nodes[self.by_name[name]]).collect();
+        if nodes.iter().any(|node| node.calls_indirectly || node.has_variable_frame) {
+            return true;
+        }
+        // Taking away whatever nothing mentions leaves only cycles.
+        let mut mentioners: FxHashMap<usize, usize> = FxHashMap::default();
+        for &mentioned in nodes.iter().flat_map(|node| &node.mentions) {
+            *mentioners.entry(mentioned).or_default() += 1;
+        }
+        let mut free: Vec<usize> = self.by_name.get(start).copied().into_iter().collect();
+        free.retain(|index| !mentioners.contains_key(index));
+        while let Some(index) = free.pop() {
+            for mentioned in &self.nodes[index].mentions {
+                let count = mentioners.entry(*mentioned).or_default();
+                *count -= 1;
+                free.extend((*count == 0).then_some(mentioned));
+            }
+        }
+        mentioners.values().any(|&count| count > 0)
+    }
+
     /// A shortest way from a kernel or an exported variable to `goal`, with both ends.
     pub fn chain_to(&self, goal: &str) -> Vec<String> {
         let roots = (0..self.nodes.len()).filter(|&index| self.nodes[index].is_root);
@@ -99,6 +126,12 @@ impl Graph {
         }
         vec![goal.to_owned()]
     }
+}
+
+fn is_variable_alloca(instruction: Value) -> bool {
+    instruction.opcode() == Some(llvm_sys::LLVMOpcode::LLVMAlloca)
+        && !(instruction.operand(0).is_constant()
+            && instruction.block() == instruction.parent().first_instruction().block())
 }
 
 /// The functions and variables among these values and inside their constants.

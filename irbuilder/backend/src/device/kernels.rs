@@ -23,6 +23,7 @@ pub(super) struct Kernel {
     parameters: u32,
     prints: bool,
     allocates: bool,
+    unbounded_stack: bool,
 }
 
 pub(super) fn is_kernel(function: Value) -> bool {
@@ -52,27 +53,35 @@ pub(super) fn describe(module: &Module<'_>) -> Result<Vec<Kernel>> {
             parameters: parameters.len() as u32,
             prints: false,
             allocates: false,
+            unbounded_stack: false,
             name,
         })
     };
     module.definitions().into_iter().filter(|&function| is_kernel(function)).map(describe).collect()
 }
 
-/// Finds which kernels need the host to set up a console or a heap.
-pub(super) fn note_needs(module: &Module<'_>, graph: &Graph, kernels: &mut [Kernel]) {
-    if module.variable(CONSOLE_SYMBOL).or(module.variable(HEAP_SYMBOL)).is_none() {
-        return;
-    }
+/// Finds which kernels need the host to set up a console, a heap or a larger stack.
+pub(super) fn note_needs(graph: &Graph, kernels: &mut [Kernel]) {
     for kernel in kernels {
         let reached = graph.reached_from(&kernel.name, Pointers::Anywhere);
         kernel.prints = reached.contains(CONSOLE_SYMBOL);
         kernel.allocates = reached.contains(HEAP_SYMBOL);
+        kernel.unbounded_stack = graph.has_unbounded_stack(&kernel.name);
     }
 }
 
 impl Kernel {
     pub fn in_image(&self) -> image::Kernel<'_> {
-        let &Kernel { shape, parameters, team_bytes, prints, allocates, .. } = self;
-        image::Kernel { name: &self.name, shape, parameters, team_bytes, prints, allocates }
+        let &Kernel { shape, parameters, team_bytes, prints, allocates, unbounded_stack, .. } =
+            self;
+        image::Kernel {
+            name: &self.name,
+            shape,
+            parameters,
+            team_bytes,
+            prints,
+            allocates,
+            unbounded_stack,
+        }
     }
 }

@@ -60,7 +60,7 @@ pub fn link_device(
     options: &Options,
     output: Output,
 ) -> Result<Vec<u8>> {
-    link_with(runtime::BITCODE, units, target, options, output)
+    link_with(&runtime::bitcode()?, units, target, options, output)
 }
 
 fn link_with(
@@ -100,7 +100,7 @@ fn link_with(
 
     let graph = Graph::of(&module);
     suspects.check(&link, &graph)?;
-    kernels::note_needs(&module, &graph, &mut kernels);
+    kernels::note_needs(&graph, &mut kernels);
     if target.runs_on_host() {
         host_thread::finish(&link, &kernels)?;
     } else {

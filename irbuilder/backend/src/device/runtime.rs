@@ -3,6 +3,8 @@
 //! Those parts are first made small in a module of their own, so that what is then inlined at each
 //! call is no longer rustc's unoptimised code, and holds no branch for another target.
 
+use std::borrow::Cow;
+
 use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL};
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
@@ -24,6 +26,13 @@ const STATE: [&str; 3] = [ENVIRONMENT_SYMBOL, CONSOLE_SYMBOL, HEAP_SYMBOL];
 
 const FROM_RUNTIME: &str = "ferry-runtime";
 const FORKS: &str = "ferry-forks";
+
+/// The built-in runtime, unless someone who is working on it names another.
+pub(super) fn bitcode() -> Result<Cow<'static, [u8]>> {
+    let Some(path) = std::env::var_os("FERRY_DEVICE_RUNTIME") else { return Ok(BITCODE.into()) };
+    let unreadable = |error| Error::Failed(format!("FERRY_DEVICE_RUNTIME is {path:?}: {error}"));
+    std::fs::read(&path).map(Cow::from).map_err(unreadable)
+}
 
 pub(super) fn link(link: &Link<'_, '_>, bitcode: &[u8]) -> Result<()> {
     link.module.absorb(extract(link, bitcode)?, &link.messages)?;

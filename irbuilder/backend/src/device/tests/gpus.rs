@@ -117,6 +117,31 @@ fn only_kernels_that_print_or_allocate_ask_for_it() {
     }
 }
 
+#[test]
+fn recursion_makes_a_kernels_stack_unbounded() {
+    let file = "define void @leaf(ptr %p) noinline {
+          store volatile i32 1, ptr %p
+          ret void
+        }
+        define void @again(ptr %p) noinline {
+          call void @again(ptr %p)
+          call void @leaf(ptr %p)
+          ret void
+        }
+        define void @bounded(ptr %p) KERNEL {
+          call void @leaf(ptr %p)
+          ret void
+        }
+        define void @unbounded(ptr %p) KERNEL {
+          call void @again(ptr %p)
+          ret void
+        }";
+    let bytes = succeed(link(&[file], SM_90, Level::O0, Output::Binary));
+    for kernel in Image::decode(&bytes).unwrap().kernels {
+        assert_eq!(kernel.unbounded_stack, kernel.name == "unbounded");
+    }
+}
+
 /// rustc may leave a call of `core` that nothing defines, or make IR that a GPU refuses.
 #[test]
 fn the_whole_runtime_builds_for_each_vendor() {
