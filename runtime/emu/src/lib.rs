@@ -1,6 +1,7 @@
 //! The GPU emulator. Each thread of a team is a coroutine, and one core runs a whole team, in an
 //! order that a seed decides. Teams spread over the cores.
 
+mod crash;
 mod meeting;
 mod stacks;
 mod stall;
@@ -77,15 +78,24 @@ fn run(launch: &Launch<'_>, settings: Settings, seed: u64) {
     workers::share(launch.grid.teams, settings.cores, &|claims| {
         let mut stacks = stacks::Set::borrow();
         let _running = stall::Running::begin();
+        let handler_stack = match stacks.take() {
+            Ok(stack) => stack,
+            Err(error) => return launch.fail(error),
+        };
         let mut memory = launch.team_memory();
-        for claim in claims.take_while(|_| !launch.has_failed()) {
-            let index = order[claim as usize];
-            let mut random = Rng::with_seed(derive(seed, index.into()));
-            memory.fill(hosted::Line([(); 8].map(|()| random.u64(..))));
-            let first = launch.first_thread(index, &mut memory, &thread::SERVICES);
-            if let Err(error) = team::run(launch, first, settings.warp_size, random, &mut stacks) {
-                launch.fail(error);
+        crash::with_handler(&handler_stack, || {
+            for claim in claims.take_while(|_| !launch.has_failed()) {
+                let index = order[claim as usize];
+                let mut random = Rng::with_seed(derive(seed, index.into()));
+                memory.fill(hosted::Line([(); 8].map(|()| random.u64(..))));
+                let first = launch.first_thread(index, &mut memory, &thread::SERVICES);
+                if let Err(error) =
+                    team::run(launch, first, settings.warp_size, random, &mut stacks)
+                {
+                    launch.fail(error);
+                }
             }
-        }
+        });
+        stacks.put_back(handler_stack);
     });
 }

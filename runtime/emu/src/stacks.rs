@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 pub const MOST_SETS: usize = 16;
 /// Twice what an NVIDIA GPU can give a thread.
-const STACK_BYTES: usize = 1 << 20;
+pub const STACK_BYTES: usize = 1 << 20;
 
 struct Shelf {
     sets: Vec<Vec<DefaultStack>>,

@@ -142,6 +142,9 @@ impl Team<'_> {
                 // SAFETY: the site came from the kernel.
                 return Err(unsafe { hosted::trapped(&thread, site) });
             }
+            Some(Request::Crashed(crash)) => {
+                return Err(self.fault(format!("thread {index} {crash}"), &[]));
+            }
             Some(Request::Spawn) => {
                 return Err(self.fault("a GPU's thread cannot start more threads".into(), &[]));
             }

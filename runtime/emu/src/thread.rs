@@ -6,8 +6,9 @@ use std::ptr;
 
 use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, Yielder};
+use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use crate::crash::{self, Crash};
 use crate::meeting::{Call, Kind};
 use crate::stall::Watch;
 
@@ -30,6 +31,7 @@ pub enum Request {
     Interleave,
     Trap(Site),
     Spawn,
+    Crashed(Crash),
 }
 
 /// What a kernel's `HostThread` pointer really points at.
@@ -39,7 +41,7 @@ struct Identity<'a> {
     scheduler: &'a Yielder<u64, Request>,
 }
 
-pub struct Thread(Coroutine<u64, Request, ()>);
+pub struct Thread(Coroutine<u64, Request, Option<Crash>>);
 
 impl Thread {
     /// # Safety
@@ -53,13 +55,17 @@ impl Thread {
         Thread(Coroutine::with_stack(stack, move |scheduler, _| {
             let identity = Identity { public, scheduler };
             // SAFETY: the caller vouches for the parameters, and the identity outlives the call.
-            unsafe { entry(parameters, ptr::from_ref(&identity).cast()) }
+            unsafe { entry(parameters, ptr::from_ref(&identity).cast()) };
+            None
         }))
     }
 
     /// Answers the last request, and runs until the next or the kernel's end.
     pub fn resume(&mut self, answer: u64) -> Option<Request> {
-        self.0.resume(answer).as_yield()
+        match crash::catching(self.0.trap_handler(), || self.0.resume(answer)) {
+            CoroutineResult::Yield(request) => Some(request),
+            CoroutineResult::Return(crash) => crash.map(Request::Crashed),
+        }
     }
 
     /// Abandons the thread wherever it is.
@@ -120,10 +126,7 @@ unsafe extern "C" fn trap(thread: *const HostThread, site: Site) -> ! {
 /// Passes its return address on, which stands for the lanes' program counter.
 #[unsafe(naked)]
 unsafe extern "C" fn active_lanes(_: *const HostThread) -> u64 {
-    #[cfg(target_arch = "x86_64")]
     naked_asm!("mov rsi, [rsp]", "jmp {}", sym converge);
-    #[cfg(target_arch = "aarch64")]
-    naked_asm!("mov x1, x30", "b {}", sym converge);
 }
 
 unsafe extern "C" fn converge(thread: *const HostThread, place: usize) -> u64 {

@@ -1,6 +1,7 @@
 //! The emulator, driven by kernels that are written in Rust against `abi::host_thread`.
 
 use std::ffi::CStr;
+use std::hint::black_box;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -221,4 +222,25 @@ fn active_lanes_are_those_on_the_same_path() {
     };
     launch(Settings { warp_size: 64, ..EMU32 }, 1, 70, &body).unwrap();
     assert_eq!([1, 69].map(|index| masks[index].load(Relaxed)), [0xaaaa_aaaa_aaaa_aaaa, 0b101010]);
+}
+
+#[test]
+fn a_crash_ends_the_launch_and_not_the_process() {
+    fn recurse(depth: u64) -> u64 {
+        if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
+    }
+    let message = |crash: fn()| {
+        let body = |thread: &Thread<'_>| {
+            if thread.index == 9 {
+                crash();
+            }
+            thread.barrier(HERE);
+        };
+        launch(EMU32, 1, 64, &body).unwrap_err().to_string()
+    };
+    // SAFETY: none; the emulator catches the fault.
+    let wild = || unsafe { (black_box(24) as *mut u8).write_volatile(0) };
+    assert_eq!(message(wild), "thread 9 used the bad address 0x18, in team 0");
+    assert!(message(|| _ = recurse(0)).starts_with("thread 9 overflowed its stack"));
+    assert_eq!(reduce(EMU32, 2, 64, true), 64 * 65);
 }
