@@ -10,7 +10,7 @@ use hir::{
     BinaryOp, Block, Expansion, Expr, FunctionId, Linkage, MapEntry, Module, Stmt, Symbol, Type,
     VarId,
 };
-use mapping::{Entry, Origin, Plan, Repeat};
+use mapping::{Entry, Origin, Plan, Repeat, Rule};
 use source::Span;
 
 use crate::Context;
@@ -128,7 +128,11 @@ impl Frame {
                 let label = hir::label(cx.sources, &origin.text, origin.span);
                 cx.module.string(label.encode_item().as_bytes())
             };
-            let flags = self.combine(cx.module, flags - MapFlags::MEMBER_OF);
+            let mut flags = self.combine(cx.module, flags - MapFlags::MEMBER_OF);
+            if origin.rule == Rule::Descriptor {
+                // Its bounds go to the device whichever way the data moves.
+                flags = flags.binary(BinaryOp::Or, Expr::int(MapFlags::TO.bits(), Type::U64));
+            }
             block.push(self.add(cx.module, mapper, [base, begin, size, flags, name]));
         }
         for repeat in plan.repeats {
