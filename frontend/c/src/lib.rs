@@ -1,1 +1,95 @@
-//! The C frontend.
+//! The C frontend: [`preprocess`] makes tokens, and [`translate`] parses them, checks the program
+//! and lowers it to `hir`. [`compile`] does both.
+
+mod ast;
+mod directive;
+mod literal;
+mod lower;
+mod parse;
+pub mod preprocess;
+mod real;
+mod types;
+
+use std::path::Path;
+
+use hir::visit::with_stack;
+use source::{Diagnostics, Sources, Span};
+
+use lower::{has_attribute, has_builtin};
+use preprocess::Preprocessed;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub preprocessor: preprocess::Options,
+    /// The source file, as the user named it.
+    pub name: String,
+    /// `-fcommon`: tentative definitions may be repeated in other files.
+    pub common: bool,
+    pub unsigned_char: bool,
+    /// `-fstrict-aliasing`: tell the optimiser C's rule on the types that reach an object.
+    pub strict_aliasing: bool,
+    /// `-fwrapv`: signed arithmetic wraps.
+    pub wrapping: bool,
+    /// `-fgnu89-inline`, which standards before C99 imply.
+    pub gnu89_inline: bool,
+    /// `-fvisibility`, for definitions.
+    pub visibility: hir::Visibility,
+}
+
+impl Options {
+    fn year(&self) -> u32 {
+        self.preprocessor.standard.year
+    }
+
+    /// Plain `char`.
+    fn char(&self) -> types::Integer {
+        types::Integer::Char { is_signed: !self.unsigned_char }
+    }
+}
+
+/// A fault that is already among the diagnostics.
+#[derive(Clone, Copy, Debug)]
+struct Reported;
+
+type Result<T> = std::result::Result<T, Reported>;
+
+/// Room to clone and drop the deepest tree that the parser accepts. Only what is used is touched.
+const STACK_BYTES: usize = 256 << 20;
+
+/// `None` if there are errors, which are among the diagnostics.
+pub fn compile(
+    path: &Path,
+    options: &Options,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<hir::Module> {
+    let unreadable = |error| format!("cannot read `{}`: {error}", path.display());
+    let text = preprocess::read_source(path)
+        .map_err(|error| diagnostics.error(Span::NONE, unreadable(error)))
+        .ok()?;
+    let preprocessed =
+        preprocess::preprocess_text(path, &text, &options.preprocessor, sources, diagnostics)?;
+    translate(preprocessed, options, sources, diagnostics)
+}
+
+/// `None` if there are errors, which are among the diagnostics.
+pub fn translate(
+    preprocessed: Preprocessed,
+    options: &Options,
+    sources: &Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<hir::Module> {
+    let Preprocessed { tokens, names, .. } = preprocessed;
+    stacker::grow(STACK_BYTES, || {
+        let unit =
+            parse::Parser::new(&tokens, options, &names, sources, diagnostics).translation_unit();
+        drop(tokens);
+        // What the parser skipped would make the checker report faults that are not there.
+        if diagnostics.has_errors() {
+            return None;
+        }
+        let module =
+            lower::Lowering::new(options, &names, sources, diagnostics).translation_unit(&unit);
+        (!diagnostics.has_errors()).then_some(module)
+    })
+}

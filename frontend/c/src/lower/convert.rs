@@ -1,0 +1,154 @@
+//! Conversions: by assignment, by a cast, to a truth value, and between the arms of `?:`.
+
+use hir::{Block, Comparison, Expr, ExprKind};
+use source::Span;
+
+use super::{Lowering, Value};
+use crate::types::{Integer, Qualifiers, Type};
+use crate::{Result, ast};
+
+impl Value {
+    /// Whether this is a null pointer constant.
+    pub fn is_null(&self) -> bool {
+        match self.ty.pointee() {
+            Some(target) => {
+                let is_zero = matches!(self.expr.kind, ExprKind::Zero | ExprKind::Int(0));
+                is_zero && target.is_void() && target.qualifiers.is_empty()
+            }
+            None => self.expr.as_int() == Some(0),
+        }
+    }
+}
+
+/// Whether a pointer to one converts to a pointer to the other with no cast.
+pub fn are_interchangeable(left: &Type, right: &Type) -> bool {
+    left.is_void() || right.is_void() || left.is_compatible_unqualified(right)
+}
+
+impl Lowering<'_> {
+    /// A `Bool` that says whether a scalar is not zero.
+    pub fn truth(&mut self, value: Value, span: Span) -> Result<Expr> {
+        if !value.ty.is_scalar() {
+            return Err(self.type_error(span, "{} is neither true nor false", &[&value.ty]));
+        }
+        Ok(self.coerce(value, &Integer::Bool.into()).expr)
+    }
+
+    /// Converts between scalars with no check, and folds a constant.
+    pub(super) fn coerce(&self, value: Value, ty: &Type) -> Value {
+        let Value { expr, ty } = value.convert(ty);
+        Value { expr: self.folded(expr), ty }
+    }
+
+    /// Converts as assignment does.
+    pub fn convert(&mut self, value: Value, ty: &Type, span: Span) -> Result<Value> {
+        let from = &value.ty;
+        let doubt = match (from.pointee(), ty.pointee()) {
+            _ if from.is_arithmetic() && ty.is_arithmetic() => None,
+            (Some(source), Some(target)) if !are_interchangeable(source, target) => {
+                let unsigned = |ty: &Type| ty.as_integer().map(Integer::to_unsigned);
+                let differs_in_sign =
+                    unsigned(source).is_some() && unsigned(source) == unsigned(target);
+                (!differs_in_sign).then_some("{} is converted to {}, which points at another type")
+            }
+            (Some(source), Some(target)) => {
+                let lost = (source.qualifiers - target.qualifiers)
+                    .intersects(Qualifiers::CONST | Qualifiers::VOLATILE);
+                lost.then_some("{} loses a qualifier as it is converted to {}")
+            }
+            (None, Some(_)) if value.is_null() => None,
+            (Some(_), None) if ty.as_integer() == Some(Integer::Bool) => None,
+            (Some(_), None) | (None, Some(_)) if from.is_integer() || ty.is_integer() => {
+                Some("{} is converted to {} without a cast")
+            }
+            _ if from.is_vector() && ty.is_vector() => return self.cast(value, ty, span),
+            _ if from.as_record().is_some() && from.is_compatible_unqualified(ty) => {
+                return Ok(value);
+            }
+            _ => return Err(self.type_error(span, "{} cannot be converted to {}", &[from, ty])),
+        };
+        if let Some(message) = doubt {
+            self.warning(span, self.with_types(message, &[from, ty]));
+        }
+        Ok(self.coerce(value, ty))
+    }
+
+    pub(super) fn cast(&mut self, value: Value, ty: &Type, span: Span) -> Result<Value> {
+        let from = &value.ty;
+        let is_address = |ty: &Type| ty.is_pointer() || ty.is_integer();
+        if from.is_arithmetic() && ty.is_arithmetic() || is_address(from) && is_address(ty) {
+            return Ok(self.coerce(value, ty));
+        }
+        let is_bits = |ty: &Type| {
+            ty.is_vector() || ty.as_integer().is_some_and(|integer| integer != Integer::Bool)
+        };
+        if is_bits(from) && is_bits(ty) && self.size_of(from) == self.size_of(ty) {
+            return Ok(Value { expr: value.expr.bitcast(ty.lowered()), ty: ty.unqualified() });
+        }
+        if let Some(record) = ty.as_record().filter(|_| self.is_complete(ty)) {
+            if from.is_compatible_unqualified(ty) {
+                return Ok(value);
+            }
+            let position = self.records[record]
+                .members
+                .iter()
+                .position(|member| member.ty.is_compatible_unqualified(from));
+            if let Some(position) = position.filter(|_| self.is_union(ty)) {
+                return Ok(self.union_of(record, position, value));
+            }
+        }
+        Err(self.type_error(span, "{} cannot be cast to {}", &[from, ty]))
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        span: Span,
+        out: &mut Block,
+    ) -> Result<Value> {
+        let mut tested = self.value(condition)?;
+        if then.is_none() {
+            tested = self.repeatable(tested, out);
+        }
+        let then = then.map_or_else(|| Ok(tested.clone()), |then| self.value(then));
+        let (condition, otherwise) = (self.truth(tested, condition.span), self.value(otherwise));
+        let (condition, then, otherwise) = (condition?, then?, otherwise?);
+        let ty = self.arms_type(&then, &otherwise, span)?;
+        let [then, otherwise] = [then, otherwise].map(|arm| self.coerce(arm, &ty).expr);
+        Ok(Value { expr: condition.select(then, otherwise), ty })
+    }
+
+    fn arms_type(&mut self, then: &Value, otherwise: &Value, span: Span) -> Result<Type> {
+        let (left, right) = (&then.ty, &otherwise.ty);
+        let mismatch = "the arms of `?:` have the types {} and {}";
+        let mut doubt = |ty: Type| {
+            self.warning(span, self.with_types(mismatch, &[left, right]));
+            ty
+        };
+        Ok(match (left.pointee(), right.pointee()) {
+            _ if left.is_arithmetic() && right.is_arithmetic() => left.common(right),
+            _ if left.is_void() || right.is_void() => Type::void(),
+            (Some(_), _) if otherwise.is_null() => left.clone(),
+            (_, Some(_)) if then.is_null() => right.clone(),
+            (Some(first), Some(second)) if are_interchangeable(first, second) => {
+                let target = if first.is_void() || second.is_void() {
+                    Type::void()
+                } else {
+                    first.composite(second)
+                };
+                target.qualified(first.qualifiers | second.qualifiers).pointer()
+            }
+            (Some(_), Some(_)) => doubt(Type::void().pointer()),
+            (Some(_), None) if right.is_integer() => doubt(left.clone()),
+            (None, Some(_)) if left.is_integer() => doubt(right.clone()),
+            _ if left.is_compatible_unqualified(right) => left.clone(),
+            _ => return Err(self.type_error(span, mismatch, &[left, right])),
+        })
+    }
+
+    pub(super) fn compared(&self, comparison: Comparison, left: Expr, right: Expr) -> Expr {
+        self.folded(left.compare(comparison, right))
+    }
+}

@@ -1,0 +1,376 @@
+//! The walk over expressions; and names, literals, and the operators that yield objects or types.
+
+use hir::{Block, Expr, Intrinsic, Referent};
+use source::Span;
+
+use super::operand::is_pure;
+use super::{Entity, Lowering, Lvalue, Operand, Value};
+use crate::ast::{self, ExprKind, ExprOrType, TypeName, UnaryOp};
+use crate::literal::{Literal, Text};
+use crate::preprocess::Name;
+use crate::real::Real;
+use crate::types::{Kind, Type};
+use crate::{Reported, Result, with_stack};
+
+fn literal(literal: Literal) -> Value {
+    match literal {
+        Literal::Integer(value, ty) => Value::integer(value, ty.into()),
+        Literal::Real(real) => Value::real(real),
+        Literal::Imaginary(real) => {
+            let ty = Type::from(Kind::Complex(real.format));
+            let parts = [Real::zero(real.format).expr(), real.expr()];
+            Value { expr: Expr::intrinsic(Intrinsic::MakeComplex, parts, ty.lowered()), ty }
+        }
+        Literal::Null => Value::zero(Type::void().pointer()),
+    }
+}
+
+impl Lowering<'_> {
+    pub fn value(&mut self, expr: &ast::Expr) -> Result<Value> {
+        let operand = self.operand(expr)?;
+        self.read(operand, expr.span)
+    }
+
+    pub fn lvalue(&mut self, expr: &ast::Expr) -> Result<Lvalue> {
+        match self.operand(expr)? {
+            Operand::Object(object) => Ok(object),
+            _ => Err(self.error(expr.span, "this is a value, where an object is needed")),
+        }
+    }
+
+    pub fn integer(&mut self, expr: &ast::Expr) -> Result<Value> {
+        let value = self.value(expr)?;
+        if value.ty.is_integer() {
+            Ok(value)
+        } else {
+            Err(self.type_error(expr.span, "expected an integer, found {}", &[&value.ty]))
+        }
+    }
+
+    /// The value, converted as if by assignment.
+    pub fn converted(&mut self, expr: &ast::Expr, ty: &Type) -> Result<Value> {
+        let value = self.value(expr)?;
+        self.convert(value, ty, expr.span)
+    }
+
+    /// A `Bool`.
+    pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let value = self.value(expr)?;
+        self.truth(value, expr.span)
+    }
+
+    /// An operand that is wanted for its type.
+    pub(super) fn unevaluated(&mut self, expr: &ast::Expr) -> Result<Operand> {
+        let outer = std::mem::take(&mut self.is_in_static_initializer);
+        let operand = self.operand(expr);
+        self.is_in_static_initializer = outer;
+        operand
+    }
+
+    /// Appends the side effects of `expr`.
+    pub fn discard(&mut self, expr: &ast::Expr, out: &mut Block) -> Result<()> {
+        match &expr.kind {
+            ExprKind::Assign(op, target, value) => {
+                self.assignment(*op, target, value, false, out).map(drop)
+            }
+            ExprKind::Step { op, operand, .. } => self.step(*op, operand, None, out).map(drop),
+            ExprKind::Comma(left, right) => {
+                with_stack(|| self.discard(left, out).and(self.discard(right, out)))
+            }
+            _ => {
+                let value = self.value(expr)?.expr;
+                out.extend((!is_pure(&value)).then(|| value.eval()));
+                Ok(())
+            }
+        }
+    }
+
+    pub fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
+        let span = expr.span;
+        with_stack(|| match &expr.kind {
+            ExprKind::Identifier(name) => self.identifier(*name, span),
+            ExprKind::String(text) => Ok(Operand::Object(self.string_object(text))),
+            ExprKind::Unary(UnaryOp::Deref, pointer) => {
+                let pointer = self.value(pointer)?;
+                self.dereference(pointer, span)
+            }
+            ExprKind::Unary(op @ (UnaryOp::Real | UnaryOp::Imaginary), whole) => {
+                let whole = self.operand(whole)?;
+                self.complex_part(whole, *op == UnaryOp::Imaginary, span)
+            }
+            ExprKind::Index(base, index) => {
+                let (base, index) = (self.operand(base), self.value(index));
+                self.subscript(base?, index?, span)
+            }
+            ExprKind::Member(whole, name) => {
+                let whole = self.operand(whole)?;
+                self.member(whole, *name)
+            }
+            ExprKind::Arrow(pointer, name) => {
+                let value = self.value(pointer)?;
+                if !value.ty.is_pointer() {
+                    return Err(self.type_error(
+                        pointer.span,
+                        "`->` needs a pointer, and this is {}",
+                        &[&value.ty],
+                    ));
+                }
+                let whole = self.dereference(value, span)?;
+                self.member(whole, *name)
+            }
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments, span),
+            ExprKind::CompoundLiteral(name, initializer) => {
+                self.compound_literal(name, initializer)
+            }
+            ExprKind::Generic(controlling, associations) => {
+                self.generic_selection(controlling, associations, span)
+            }
+            _ => {
+                let mut stmts = Vec::new();
+                let Value { expr, ty } = self.computed(expr, &mut stmts)?;
+                Ok(Value { expr: self.folded(expr).after(stmts), ty }.into())
+            }
+        })
+    }
+
+    /// An expression that never names an object. What must run before it goes to `out`.
+    fn computed(&mut self, expr: &ast::Expr, out: &mut Block) -> Result<Value> {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Literal(constant) => Ok(literal(*constant)),
+            ExprKind::Unary(UnaryOp::Address, operand) => {
+                let operand = self.operand(operand)?;
+                self.address_of(operand, span)
+            }
+            ExprKind::Unary(op, operand) => {
+                let operand = self.value(operand)?;
+                self.unary(*op, operand, span)
+            }
+            ExprKind::Step { op, is_postfix, operand } => {
+                self.step(*op, operand, Some(*is_postfix), out)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.binary(*op, left?, right?, span)
+            }
+            ExprKind::Assign(op, target, value) => self.assignment(*op, target, value, true, out),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                self.conditional(condition, then.as_deref(), otherwise, span, out)
+            }
+            ExprKind::Comma(left, right) => self.discard(left, out).and(self.value(right)),
+            ExprKind::Cast(name, operand) => {
+                let ty = self.type_name(name, out)?;
+                if ty.is_void() {
+                    return self.discard(operand, out).map(|()| Value::void(Vec::new()));
+                }
+                let value = self.value(operand)?;
+                self.cast(value, &ty, span)
+            }
+            ExprKind::Sizeof(operand) => self.size_operator(operand, span, out),
+            ExprKind::Alignof(operand) => {
+                Ok(Value::integer(self.align_operator(operand, span)?, Type::size()))
+            }
+            ExprKind::Statements(stmts) => self.statement_expression(stmts, span),
+            ExprKind::LabelAddress(name) => {
+                let ty = Type::void().pointer();
+                Ok(Value {
+                    expr: Expr::new(
+                        hir::ExprKind::LabelAddress(self.use_label(*name, false)?),
+                        ty.lowered(),
+                    ),
+                    ty,
+                })
+            }
+            ExprKind::VaArg(list, name) => {
+                let (list, ty) =
+                    (self.va_list_address(list)?, self.type_name(name, out)?.unqualified());
+                self.require_complete(&ty, span)?;
+                if ty.is_array() {
+                    return Err(self.error(span, "an argument is never an array"));
+                }
+                Ok(Value { expr: Expr::intrinsic(Intrinsic::VaArg, [list], ty.lowered()), ty })
+            }
+            ExprKind::ConvertVector(vector, name) => {
+                let (vector, ty) = (self.value(vector)?, self.type_name(name, out)?);
+                self.convert_vector(vector, ty.unqualified(), span, out)
+            }
+            ExprKind::Offsetof(name, path) => self.offset_of(name, path, span),
+            ExprKind::TypesCompatible(names) => {
+                let [left, right] =
+                    names.each_ref().map(|name| self.type_name(name, &mut Vec::new()));
+                Ok(Value::integer(left?.is_compatible_unqualified(&right?), Type::int()))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    fn identifier(&mut self, name: Name, span: Span) -> Result<Operand> {
+        let text = self.text(name);
+        match self.scopes.lookup(name).cloned() {
+            Some(Entity::Local(variable, ty)) => Ok(Operand::Object(self.variable(variable, ty))),
+            Some(Entity::Global(id, ty)) => match self.referent(id) {
+                Referent::Variable(variable) => Ok(Operand::Object(self.variable(variable, ty))),
+                Referent::Function(function) => Ok(Operand::Function(Value {
+                    expr: self.module.function_pointer(function),
+                    ty,
+                })),
+                Referent::Label(..) => Err(Reported),
+            },
+            Some(Entity::Parameter(ty)) => {
+                let stand_in = self.module.temporary(ty.lowered());
+                Ok(Operand::Object(self.variable(stand_in, ty)))
+            }
+            Some(Entity::Enumerator(value)) => Ok(value.into()),
+            Some(Entity::Typedef(_)) => {
+                Err(self.error(span, format!("`{text}` is a type, where a value is needed")))
+            }
+            Some(Entity::Invalid) => Err(Reported),
+            None if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
+                let Lvalue { place, ty } = self.function_name();
+                Ok(Operand::Object(Lvalue {
+                    place,
+                    ty: ty.qualified(crate::types::Qualifiers::CONST),
+                }))
+            }
+            None => {
+                if let Some(function) =
+                    text.strip_prefix("__builtin_").and_then(|bare| self.library_function(bare))
+                {
+                    return Ok(Operand::Function(function));
+                }
+                self.scopes.bind(ast::Identifier { name, span }, Entity::Invalid);
+                Err(self.error(span, format!("`{text}` is not declared")))
+            }
+        }
+    }
+
+    pub(super) fn function_name(&mut self) -> Lvalue {
+        self.narrow_string(self.function.as_ref().map_or("", |function| self.text(function.name)))
+    }
+
+    pub(super) fn narrow_string(&mut self, text: &str) -> Lvalue {
+        self.string_object(&Text { unit: self.options.char(), bytes: text.into() })
+    }
+
+    pub fn dereference(&mut self, pointer: Value, span: Span) -> Result<Operand> {
+        match pointer.ty.pointee().cloned() {
+            Some(ty) if ty.is_function() => Ok(Operand::Function(Value { expr: pointer.expr, ty })),
+            Some(ty) => Ok(Operand::Object(self.object_at(pointer.expr, ty))),
+            None => {
+                Err(self.type_error(span, "`*` needs a pointer, and this is {}", &[&pointer.ty]))
+            }
+        }
+    }
+
+    pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Value> {
+        match operand {
+            Operand::Object(object) if self.bit_field(&object.place).is_some() => {
+                Err(self.error(span, "a bit-field has no address"))
+            }
+            Operand::Object(object) | Operand::Temporary(object) => Ok(object.address()),
+            Operand::Function(_) => self.read(operand, span),
+            Operand::Value(_) => Err(self.error(span, "this is a value, so it has no address")),
+        }
+    }
+
+    pub fn subscript(&mut self, base: Operand, index: Value, span: Span) -> Result<Operand> {
+        if base.ty().element().is_some() && index.ty.is_integer() {
+            return Ok(self.part(base, |this, whole| this.element(whole, index.expr)));
+        }
+        let base = self.read(base, span)?;
+        if !(base.ty.is_pointer() && index.ty.is_integer()
+            || base.ty.is_integer() && index.ty.is_pointer())
+        {
+            return Err(self.type_error(
+                span,
+                "{} cannot be indexed by {}",
+                &[&base.ty, &index.ty],
+            ));
+        }
+        let address = self.binary(ast::BinaryOp::Add, base, index, span)?;
+        self.dereference(address, span)
+    }
+
+    /// The part of an operand that `select` finds. It can be assigned if the whole can.
+    pub(super) fn part(
+        &mut self,
+        whole: Operand,
+        select: impl FnOnce(&Self, Lvalue) -> Lvalue,
+    ) -> Operand {
+        match whole {
+            Operand::Object(object) => Operand::Object(select(self, object)),
+            Operand::Temporary(object) => Operand::Temporary(select(self, object)),
+            Operand::Function(value) | Operand::Value(value) => {
+                let object = self.materialize(value);
+                Operand::Temporary(select(self, object))
+            }
+        }
+    }
+
+    fn size_operator(
+        &mut self,
+        operand: &ExprOrType,
+        span: Span,
+        out: &mut Block,
+    ) -> Result<Value> {
+        let mut lengths = Vec::new();
+        let ty = self.type_of(operand, &mut lengths)?;
+        if !ty.is_void() && !ty.is_function() {
+            self.require_complete(&ty, span)?;
+        }
+        if ty.has_variable_size() {
+            out.extend(lengths);
+        }
+        Ok(Value {
+            expr: self.module.size(&ty.lowered()).convert(hir::Type::U64),
+            ty: Type::size(),
+        })
+    }
+
+    fn align_operator(&mut self, operand: &ExprOrType, span: Span) -> Result<u32> {
+        let operand = match operand {
+            ExprOrType::Expr(expr) => self.unevaluated(expr)?,
+            ExprOrType::Type(name) => Value::zero(self.type_name(name, &mut Vec::new())?).into(),
+        };
+        if operand.ty().as_record().is_some() {
+            self.require_complete(operand.ty(), span)?;
+        }
+        let declared = match &operand {
+            Operand::Object(object) => match &object.place.kind {
+                hir::PlaceKind::Var(variable) => self.module[*variable].align,
+                hir::PlaceKind::Field(whole, position)
+                    if let hir::Type::Record(record) = whole.ty =>
+                {
+                    Some(self.records[record].members[*position as usize].align)
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        Ok(declared.unwrap_or_else(|| self.align_of(operand.ty())))
+    }
+
+    fn generic_selection(
+        &mut self,
+        controlling: &ExprOrType,
+        associations: &[(Option<TypeName>, ast::Expr)],
+        span: Span,
+    ) -> Result<Operand> {
+        let mut ty = self.type_of(controlling, &mut Vec::new())?;
+        if matches!(controlling, ExprOrType::Expr(_)) {
+            ty = ty.decayed();
+        }
+        let mut chosen = None;
+        for (name, expr) in associations {
+            let Some(name) = name else { continue };
+            if self.type_name(name, &mut Vec::new())?.is_compatible(&ty) && chosen.is_none() {
+                chosen = Some(expr);
+            }
+        }
+        let default = || associations.iter().find(|(name, _)| name.is_none()).map(|(_, expr)| expr);
+        match chosen.or_else(default) {
+            Some(expr) => self.operand(expr),
+            None => Err(self.type_error(span, "this `_Generic` has no association for {}", &[&ty])),
+        }
+    }
+}

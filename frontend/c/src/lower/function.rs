@@ -1,0 +1,212 @@
+//! Function definitions.
+//!
+//! The parameters are read twice: as a prototype, for the function's type; and in the body's scope,
+//! where the lengths of their arrays are computed.
+
+use std::sync::Arc;
+
+use hir::{Block, Expr, FunctionId, Referent, Stmt, StmtKind, VarId};
+use source::Span;
+
+use super::declarator::Declared;
+use super::globals::State;
+use super::jumps::Jumps;
+use super::{Entity, GlobalId, Lowering, Value};
+use crate::ast::{Derivation, FunctionDefinition, Identifier, Parameters, TypeName};
+use crate::preprocess::Name;
+use crate::types::{FunctionType, Type};
+use crate::{Reported, Result};
+
+#[derive(Debug)]
+pub struct Current {
+    pub id: FunctionId,
+    pub name: Name,
+    pub ty: FunctionType,
+    pub(super) jumps: Jumps,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn function_definition(&mut self, definition: &'a FunctionDefinition) -> Result<()> {
+        let (name, declared) = self.function_head(definition)?;
+        // GNU C lets a definition replace one that was for inlining alone.
+        if let Some(&earlier) = self.linked.get(&name.name)
+            && let global = &mut self.globals[earlier]
+            && global.attributes.is_gnu_inline
+            && !(global.is_exported || global.is_internal)
+        {
+            global.state = State::Declared;
+            self.postponed.remove(&earlier);
+        }
+        let id = self.declare_global(name, declared, &definition.specifiers, true)?;
+        self.mark_defined(id, name)?;
+        self.directive_declared(id);
+        if self.sources.is_in_system_header(name.span) {
+            self.postpone(id, definition);
+            return Ok(());
+        }
+        self.global_body(id, definition)
+    }
+
+    /// Defines a function that its name does not refer to.
+    pub fn unlinked_function_definition(
+        &mut self,
+        definition: &FunctionDefinition,
+        symbol: String,
+    ) -> Result<FunctionId> {
+        let (name, Declared { ty, attributes }) = self.function_head(definition)?;
+        let ty = ty.as_function().ok_or(Reported)?;
+        let symbol = hir::Symbol::new(symbol, hir::Linkage::Internal);
+        let declared = hir::Function::declaration(symbol, ty.signature(), name.span);
+        let id = self
+            .module
+            .functions
+            .alloc(hir::Function { attributes: attributes.function, ..declared });
+        self.function_body(id, name, ty.clone(), definition).map(|()| id)
+    }
+
+    fn function_head(&mut self, definition: &FunctionDefinition) -> Result<(Identifier, Declared)> {
+        let base = self.specified(&definition.specifiers, &mut Vec::new())?;
+        let declared = self.declared(&base, &definition.declarator, &mut Vec::new())?;
+        Ok((definition.declarator.name.ok_or(Reported)?, declared))
+    }
+
+    pub(super) fn global_body(
+        &mut self,
+        id: GlobalId,
+        definition: &FunctionDefinition,
+    ) -> Result<()> {
+        let Referent::Function(function) = self.referent(id) else { return Err(Reported) };
+        self.publish(id);
+        let global = &self.globals[id];
+        self.function_body(
+            function,
+            global.name,
+            global.ty.as_function().ok_or(Reported)?.clone(),
+            definition,
+        )
+    }
+
+    fn function_body(
+        &mut self,
+        id: FunctionId,
+        name: Identifier,
+        ty: FunctionType,
+        definition: &FunctionDefinition,
+    ) -> Result<()> {
+        if !ty.result.is_void() {
+            self.require_complete(&ty.result, name.span)?;
+        }
+        let mut body = Vec::new();
+        self.function =
+            Some(Current { id, name: name.name, ty: ty.clone(), jumps: Jumps::default() });
+        let parameters = self.scoped(|this| {
+            let parameters = match definition.declarator.derivations.first() {
+                Some(Derivation::Function(Parameters::Names(names))) => {
+                    this.old_style_parameters(names, &ty, definition, &mut body)?
+                }
+                Some(Derivation::Function(Parameters::Prototype { parameters, .. }))
+                    if !ty.parameters.is_empty() =>
+                {
+                    parameters
+                        .iter()
+                        .map(|parameter| this.parameter(parameter, &mut body))
+                        .collect::<Result<_>>()?
+                }
+                _ => Vec::new(),
+            };
+            this.statements(&definition.body, &mut body);
+            Ok(parameters)
+        });
+        self.finish_jumps();
+        self.function = None;
+        let parameters: Vec<VarId> = parameters?;
+        if self.text(name.name) == "main" && ty.result.is_integer() {
+            body.push(StmtKind::Return(Some(Expr::zero(ty.result.lowered()))).into());
+        }
+        let types = parameters.iter().map(|&parameter| match &self.module[parameter].ty {
+            // The lengths mean nothing outside the body.
+            ty if ty.length_variables().next().is_some() => hir::Type::byte_pointer(),
+            ty => ty.clone(),
+        });
+        let signature = Arc::new(hir::Signature {
+            parameters: types.collect(),
+            result: ty.result.lowered(),
+            is_variadic: ty.is_variadic,
+        });
+        let function = &mut self.module[id];
+        (function.signature, function.parameters, function.body) =
+            (signature, parameters, Some(body));
+        Ok(())
+    }
+
+    fn parameter(&mut self, parameter: &TypeName, out: &mut Block) -> Result<VarId> {
+        let base = self.specified(&parameter.specifiers, out)?;
+        let ty = self.parameter_type(&base, &parameter.declarator, out)?;
+        self.bind_parameter(parameter.declarator.name, ty, parameter.declarator.span)
+    }
+
+    fn bind_parameter(&mut self, name: Option<Identifier>, ty: Type, span: Span) -> Result<VarId> {
+        self.require_complete(&ty, span)?;
+        let Some(name) = name else { return Ok(self.module.temporary(ty.lowered())) };
+        let variable = self.new_local(name, &ty);
+        self.bind_once(name, Entity::Local(variable, ty)).map(|()| variable)
+    }
+
+    /// Arguments arrive promoted, or as an earlier prototype says, and are converted on entry.
+    fn old_style_parameters(
+        &mut self,
+        names: &[Identifier],
+        ty: &FunctionType,
+        definition: &FunctionDefinition,
+        out: &mut Block,
+    ) -> Result<Vec<VarId>> {
+        if ty.has_prototype && ty.parameters.len() != names.len() {
+            return Err(self.error(
+                definition.declarator.span,
+                "the prototype has another number of parameters",
+            ));
+        }
+        let mut incoming = vec![None; names.len()];
+        let mut receive = |this: &mut Self, name: Identifier, own: Type, out: &mut Block| {
+            let Some(position) = names.iter().position(|listed| listed.name == name.name) else {
+                return Err(
+                    this.error(name.span, format!("`{}` is not a parameter", this.text(name.name)))
+                );
+            };
+            let passed =
+                ty.parameters.get(position).cloned().unwrap_or_else(|| own.promoted_argument());
+            let mut variable = this.bind_parameter(Some(name), own.clone(), name.span)?;
+            if !passed.is_compatible_unqualified(&own) {
+                let argument = this.module.temporary(passed.lowered());
+                let value = this.convert(
+                    Value { expr: this.module.load(argument), ty: passed },
+                    &own,
+                    name.span,
+                )?;
+                out.extend([
+                    Stmt::declare(variable),
+                    this.module.place(variable).assign(value.expr),
+                ]);
+                variable = argument;
+            }
+            incoming[position] = Some(variable);
+            Ok(())
+        };
+        for declaration in &definition.parameter_declarations {
+            let base = self.specified(&declaration.specifiers, out)?;
+            for item in &declaration.declarators {
+                let own = self.parameter_type(&base, &item.declarator, out)?;
+                receive(self, item.declarator.name.ok_or(Reported)?, own, out)?;
+            }
+        }
+        for &name in names {
+            if self.scopes.ordinary.find_in_current(name.name).is_none() {
+                receive(self, name, Type::int(), out)?;
+            }
+        }
+        let complete: Option<_> = incoming.into_iter().collect();
+        complete.ok_or_else(|| {
+            self.error(definition.declarator.span, "two parameters have the same name")
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Pragmas other than directives: hints on loops, and those that concern symbols.
+
+use hir::{Block, LoopHints, Stmt, StmtKind, Unroll, Visibility};
+
+use super::Lowering;
+use super::attributes::visibility_named;
+use super::declarator::Declared;
+use crate::Result;
+use crate::ast::{self, Identifier, Pragma};
+use crate::preprocess::Token;
+
+#[derive(Debug, Default)]
+pub struct State {
+    visibilities: Vec<Visibility>,
+    /// `weak` and `redefine_extname`, which may come before the declaration that they name.
+    on_symbols: Vec<Pragma>,
+}
+
+impl State {
+    pub fn visibility(&self) -> Option<Visibility> {
+        self.visibilities.last().copied()
+    }
+}
+
+/// The hints of the loop that a statement was lowered to.
+fn hints_of(stmt: &mut Stmt) -> Option<&mut LoopHints> {
+    match &mut stmt.kind {
+        StmtKind::While(repeat) => Some(&mut repeat.hints),
+        StmtKind::Block(block) => hints_of(block.last_mut()?),
+        _ => None,
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn pragma_statement(
+        &mut self,
+        pragma: &Pragma,
+        body: Option<&ast::Stmt>,
+        out: &mut Block,
+    ) -> Result<()> {
+        if pragma.is_directive(self.names) {
+            return self.directive_statement(pragma, body, out);
+        }
+        let Some(body) = body else { return self.declarative_pragma(pragma) };
+        let first = out.len();
+        self.statement(body, out);
+        match out[first..].last_mut().and_then(hints_of) {
+            Some(hints) => self.loop_hint(pragma, hints),
+            None => Ok(()),
+        }
+    }
+
+    fn loop_hint(&mut self, pragma: &Pragma, hints: &mut LoopHints) -> Result<()> {
+        let names = self.names;
+        for (position, token) in pragma.tokens.iter().enumerate() {
+            let rest = &pragma.tokens[position + 1..];
+            match (names.text(token.name), pragma.word(position + 2, names)) {
+                ("ivdep", _) | ("vectorize", "assume_safety") => hints.is_independent = true,
+                ("nounroll", _) | ("unroll", "disable") => hints.unroll = Some(Unroll::Never),
+                ("unroll", "full") => hints.unroll = Some(Unroll::Full),
+                ("unroll", argument) if rest.is_empty() || argument == "enable" => {
+                    hints.unroll = Some(Unroll::Heuristic)
+                }
+                ("unroll" | "unroll_count", _) => {
+                    let count = self.hinted_count(rest)?;
+                    hints.unroll = Some(if count > 1 { Unroll::By(count) } else { Unroll::Never });
+                }
+                ("vectorize", "disable") => hints.vector_width = Some(1),
+                ("vectorize_width", _) => {
+                    hints.vector_width = Some(self.hinted_count(rest)?.max(1))
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn hinted_count(&mut self, tokens: &[Token]) -> Result<u32> {
+        let close =
+            tokens.iter().position(|token| token.is_punct(crate::preprocess::Punct::RightParen));
+        let is_one_of_several =
+            close.is_some_and(|close| tokens.get(close + 1).is_some_and(Token::is_word));
+        let tokens = close.filter(|_| is_one_of_several).map_or(tokens, |close| &tokens[..=close]);
+        let (expr, _) = self.parse(tokens, |parser| parser.conditional())?;
+        let count = u16::try_from(self.integer_constant(&expr)?);
+        count
+            .map(u32::from)
+            .map_err(|_| self.error(expr.span, "this count must be from 0 to 65535"))
+    }
+
+    /// A pragma that governs no statement.
+    pub(super) fn declarative_pragma(&mut self, pragma: &Pragma) -> Result<()> {
+        if pragma.is_directive(self.names) {
+            return self.directive_declaration(pragma);
+        }
+        let word = |position| pragma.word(position, self.names);
+        match (word(0), word(1), word(2)) {
+            ("weak" | "redefine_extname", ..) => self.pragmas.on_symbols.push(pragma.clone()),
+            ("GCC", "visibility", "pop") => _ = self.pragmas.visibilities.pop(),
+            ("GCC", "visibility", _) => {
+                let visibility = visibility_named(word(4)).ok_or_else(|| {
+                    self.error(pragma.span, "expected `push(VISIBILITY)` or `pop`")
+                })?;
+                self.pragmas.visibilities.push(visibility);
+            }
+            ("STDC", "FENV_ACCESS", "ON") => {
+                self.warning(pragma.span, "`FENV_ACCESS` has no effect: optimised code assumes the default floating-point environment");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_symbol_pragmas(&mut self) {
+        for pragma in std::mem::take(&mut self.pragmas.on_symbols) {
+            let Some(&Token { name, span, .. }) = pragma.tokens.get(1) else { continue };
+            let target = pragma.tokens.get(3).map(|token| token.name);
+            // `#pragma weak alias = target` declares the alias.
+            if let Some(&aliased) = target
+                .and_then(|target| self.linked.get(&target))
+                .filter(|_| !self.linked.contains_key(&name))
+            {
+                let declared = Declared {
+                    ty: self.globals[aliased].ty.clone(),
+                    attributes: Default::default(),
+                };
+                let _ = self.declare_global(
+                    Identifier { name, span },
+                    declared,
+                    &ast::Specifiers::default(),
+                    false,
+                );
+            }
+            let Some(&id) = self.linked.get(&name) else { continue };
+            let global = &mut self.globals[id];
+            if pragma.word(0, self.names) == "weak" {
+                global.attributes.is_weak = true;
+                global.attributes.alias = target
+                    .map(|target| self.names.text(target).to_owned())
+                    .or(global.attributes.alias.take());
+            } else if pragma.tokens.len() > 2 {
+                global.symbol = Some(pragma.word(2, self.names).to_owned());
+            }
+        }
+    }
+}
