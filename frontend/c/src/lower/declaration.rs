@@ -20,7 +20,9 @@ impl Lowering<'_> {
         if declarators.is_empty() {
             return match &specifiers.ty {
                 TypeSpecifier::Missing => Ok(()),
-                TypeSpecifier::Record(record) => self.declare_tag(record).map(drop),
+                TypeSpecifier::Record(record) if record.members.is_none() => {
+                    self.declare_tag(record).map(drop)
+                }
                 _ => self.specified(specifiers, out).map(drop),
             };
         }
