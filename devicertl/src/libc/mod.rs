@@ -31,6 +31,7 @@ mod atomic;
 mod complex;
 mod complex_arithmetic;
 mod environment;
+mod extended;
 mod failure;
 mod heap;
 mod math;

@@ -23,7 +23,7 @@ pub(super) fn finish(link: &Link<'_, '_>, kernels: &[Kernel]) -> Result<()> {
     for kernel in kernels {
         add_entry(module, kernel);
     }
-    module.absorb(ir::parse(link.context, PRIMITIVES)?, &link.messages)?;
+    module.absorb(ir::parse_library(link.context, PRIMITIVES)?, &link.messages)?;
     for function in module.definitions().into_iter().filter(|function| defines(&function.name())) {
         function.set_linkage(LLVMLinkage::LLVMInternalLinkage);
     }

@@ -93,9 +93,7 @@ impl Function {
 
 /// Whether the emulator may take this function from the host's libm.
 pub(super) fn is_from_target(name: &str) -> bool {
-    let is_known = |name| Function::named(name).is_some();
-    let is_extended = name.strip_suffix('l').is_some_and(is_known) || name.ends_with("xc3");
-    (is_known(name) || is_extended) && super::system::library_has(name)
+    Function::named(name).is_some() && super::system::library_has(name)
 }
 
 pub(super) fn is_from_vendor(name: &str) -> bool {
@@ -120,7 +118,7 @@ pub(super) fn define_wrappers(link: &Link<'_, '_>) -> Result<()> {
         }
     }
     if !wrapped.is_empty() {
-        module.absorb(ir::parse(link.context, &text)?, &link.messages)?;
+        module.absorb(ir::parse_library(link.context, &text)?, &link.messages)?;
     }
     for wrapper in wrapped.iter().filter_map(|name| module.function(name)) {
         wrapper.set_linkage(LLVMLinkage::LLVMInternalLinkage);

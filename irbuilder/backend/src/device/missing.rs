@@ -162,11 +162,8 @@ fn beyond_gpu(instruction: Value) -> Option<&'static str> {
     }
     let mut values = instruction.operands();
     values.push(instruction);
-    values.into_iter().find_map(|value| match value.ty().scalar().kind() {
-        LLVMTypeKind::LLVMX86_FP80TypeKind => Some("a GPU has no `long double` arithmetic"),
-        LLVMTypeKind::LLVMFP128TypeKind => Some("a GPU has no `_Float128` arithmetic"),
-        _ => None,
-    })
+    let is_quad = |value: &Value| value.ty().scalar().kind() == LLVMTypeKind::LLVMFP128TypeKind;
+    values.iter().any(is_quad).then_some("a GPU has no `_Float128` arithmetic")
 }
 
 fn is_circular(variable: Value) -> bool {

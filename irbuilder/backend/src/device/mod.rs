@@ -5,6 +5,7 @@
 
 mod calls;
 mod context;
+mod extended;
 mod gpu;
 mod graph;
 mod host_thread;

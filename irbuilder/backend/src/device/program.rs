@@ -3,7 +3,7 @@
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
-use super::{Link, Unit, calls, kernels};
+use super::{Link, Unit, calls, extended, kernels};
 use crate::ir::{self, Builder, ModuleExt, Value};
 use crate::{Error, Result, Target};
 
@@ -11,7 +11,18 @@ use crate::{Error, Result, Target};
 const INDIRECT_SECTION: &str = ".ferry.indirect";
 
 pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
-    let module = link.module;
+    let mut program = link.context.create_module("program");
+    link.neutral.adopt(&program);
+    join(link, &program, units)?;
+    if link.target != Target::Cpu {
+        program = extended::soften(link, program)?;
+        calls::use_memory_intrinsics(&program);
+    }
+    calls::prepare(&program, link.target);
+    link.module.absorb(program, &link.messages)
+}
+
+fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<()> {
     for unit in units {
         let failure =
             |problem| Error::Failed(format!("in the device code of {}: {problem}", unit.name));
@@ -49,12 +60,7 @@ pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
             export(variable);
         }
     }
-    link.neutral.run(module, "globaldce")?;
-    calls::prepare(module, link.target);
-    if link.target != Target::Cpu {
-        calls::use_memory_intrinsics(module);
-    }
-    Ok(())
+    link.neutral.run(module, "globaldce")
 }
 
 /// Makes a kernel or a variable one that the runtime can look up.

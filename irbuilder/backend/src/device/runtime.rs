@@ -47,7 +47,7 @@ fn extract<'ctx>(link: &Link<'_, 'ctx>, bitcode: &[u8]) -> Result<Module<'ctx>> 
     let damaged =
         || Error::Failed("LLVM cannot read the device runtime: rustc is too new for it".into());
     let library = ir::load_lazily(link.context, bitcode).ok_or_else(damaged)?;
-    let primitives = ir::parse(link.context, &primitives(link.target))?;
+    let primitives = ir::parse_library(link.context, &primitives(link.target))?;
     let part = link.context.create_module("runtime");
     link.neutral.adopt(&part);
 

@@ -124,6 +124,10 @@ impl Value {
         Type(llvm!(core::LLVMGetAllocatedType(self.0)))
     }
 
+    pub fn float_predicate(self) -> u32 {
+        llvm!(core::LLVMGetFCmpPredicate(self.0)) as u32
+    }
+
     pub fn is_atomic(self) -> bool {
         llvm!(core::LLVMIsAtomic(self.0)) != 0
     }

@@ -23,7 +23,7 @@ use std::ffi::c_char;
 
 pub(crate) use builder::Builder;
 pub(crate) use instruction::{Block, Place};
-pub(crate) use module::{Messages, ModuleExt, bytes_of, load, load_lazily, parse};
+pub(crate) use module::{Messages, ModuleExt, bytes_of, load, load_lazily, parse, parse_library};
 pub(crate) use value::{Type, Value};
 
 const UNNAMED: *const c_char = c"".as_ptr();

@@ -37,14 +37,15 @@ pub(crate) fn load_lazily<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Optio
     Some(module)
 }
 
-/// Parses a library of the backend's own, for a link that takes only what is used.
 pub(crate) fn parse<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
     // LLVM's lexer reads the NUL that follows a buffer, which only a copy is sure to have.
-    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "primitives");
-    let module = context.create_module_from_ir(buffer);
-    let module = module.map_err(|message| Error::Failed(message.to_string()))?;
-    module.offer_lazily();
-    Ok(module)
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "text");
+    context.create_module_from_ir(buffer).map_err(|message| Error::Failed(message.to_string()))
+}
+
+/// Parses a library of the backend's own, for a link that takes only what is used.
+pub(crate) fn parse_library<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
+    parse(context, text).inspect(|module| module.offer_lazily())
 }
 
 fn own<'ctx>(raw: LLVMModuleRef, failed: i32) -> Option<Module<'ctx>> {

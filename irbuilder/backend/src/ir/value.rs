@@ -147,6 +147,13 @@ impl Type {
         if self.is_vector() { Type(llvm!(core::LLVMGetElementType(self.0))) } else { self }
     }
 
+    /// The types of an aggregate's members, or of a function's result and parameters.
+    pub fn parts(self) -> Vec<Type> {
+        let mut parts = vec![self; llvm!(core::LLVMGetNumContainedTypes(self.0)) as usize];
+        llvm!(core::LLVMGetSubtypes(self.0, parts.as_mut_ptr().cast()));
+        parts
+    }
+
     pub fn array(self, length: u64) -> Type {
         Type(llvm!(core::LLVMArrayType2(self.0, length)))
     }
