@@ -7,8 +7,9 @@ use source::{Location, Sources};
 use super::macros::Macro;
 use super::{Names, Preprocessor, Token, TokenKind, quote};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Listing {
+    #[default]
     Text,
     /// `-P`.
     TextWithoutMarkers,

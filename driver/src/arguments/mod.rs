@@ -1,0 +1,263 @@
+//! Reads the command line, in GCC's and Clang's spellings. An option that is not known is an error,
+//! unless it only steers warnings.
+
+mod code;
+mod offload;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::ffi::{OsStr, OsString};
+use std::io::IsTerminal;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use c::preprocess::{Listing, MacroOption, Standard};
+
+use crate::dependencies::quote_for_make;
+use crate::options::{Input, Language, Options, Query, Side, Source, Stage, Warnings};
+use crate::toolchain::Toolchain;
+use tables::lists;
+use words::{Words, strip_prefix};
+
+/// Options whose value is the rest of the word, or else the next word. The first match is taken.
+const WITH_VALUE: &[&str] = &[
+    "-o", "-x", "-D", "-U", "-I", "-L", "-l", "-MF", "-MT", "-MQ", "-include", "-isystem",
+    "-iquote", "-idirafter", "--sysroot=", "--sysroot", "-Xlinker", "-Xassembler",
+    "-Xpreprocessor", "-T", "-u", "-z", "-B", "-rpath", "--param",
+];
+
+#[derive(Default)]
+struct Parser {
+    options: Options,
+    devices: offload::Choice,
+    code: code::Choice,
+    /// From `-x`.
+    language: Option<Language>,
+    late_folders: Vec<PathBuf>,
+    sysroot: Option<PathBuf>,
+    omits_standard_folders: bool,
+}
+
+pub fn parse(arguments: Vec<OsString>, toolchain: &Toolchain) -> Result<Options> {
+    let mut parser = Parser::default();
+    parser.options.colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let mut words = Words::new(arguments);
+    while let Some(word) = words.next()? {
+        parser.word(word, &mut words)?;
+    }
+    parser.finish(toolchain)
+}
+
+impl Parser {
+    fn word(&mut self, word: OsString, words: &mut Words) -> Result<()> {
+        let text = word.to_string_lossy();
+        if !text.starts_with('-') || text == "-" {
+            return self.input(word.into());
+        }
+        if self.flag(&text)? || self.devices.accept(&text, words)? {
+            return Ok(());
+        }
+        if let Some(list) = strip_prefix(&word, "-Wp,") {
+            let parts = list.as_bytes().split(|&byte| byte == b',').map(OsStr::from_bytes);
+            let mut parts = Vec::from_iter(parts.map(OsStr::to_owned));
+            if parts.len() > 1 && (parts[0] == "-MD" || parts[0] == "-MMD") {
+                parts.insert(1, "-MF".into());
+            }
+            words.insert(parts);
+        } else if text.starts_with("-Wa,") {
+            self.options.assembler_flags.push(word);
+        } else if lists(tables::FOR_THE_LINK, &text) {
+            self.options.names_linker_input |= text.starts_with("-Wl,");
+            self.options.inputs.push(Input::LinkerFlag(word));
+        } else if text.starts_with("-print-") || text.starts_with("--print-") {
+            self.options.query = Some(Query::System(word));
+        } else if let Some(option) = WITH_VALUE.iter().find(|&option| text.starts_with(option)) {
+            let joined = strip_prefix(&word, option).filter(|value| !value.is_empty());
+            let value = joined.map_or_else(|| words.value(option), |value| Ok(value.to_owned()))?;
+            self.valued(option, value, words)?;
+        } else if !lists(tables::WITHOUT_EFFECT, &text) {
+            ensure!(self.code.accept(&text, &mut self.options)?, "unknown option `{text}`");
+        }
+        Ok(())
+    }
+
+    fn input(&mut self, path: PathBuf) -> Result<()> {
+        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        let language = match (self.language, extension) {
+            (Some(language), _) => language,
+            (_, "c" | "h") => Language::C,
+            (_, "i") => Language::PreprocessedC,
+            (_, "s") => Language::Assembly,
+            (_, "S" | "sx") => Language::AssemblyWithMacros,
+            _ if path == Path::new("-") => Language::C,
+            _ if lists("C cc cp cpp cxx c++ cu hip m f F for ftn f90 F90 f95 F95 f03 F03 f08 F08", extension) => {
+                bail!("`{}` is not C, which is the language that Ferry compiles", path.display());
+            }
+            _ => {
+                self.options.names_linker_input = true;
+                self.options.inputs.push(Input::Linked(path));
+                return Ok(());
+            }
+        };
+        self.options.inputs.push(Input::Source(Source { path, language }));
+        Ok(())
+    }
+
+    /// Takes `word` if it is an option that stands alone and says what to do or to show.
+    fn flag(&mut self, word: &str) -> Result<bool> {
+        let options = &mut self.options;
+        let mut stop_at = |stage: Stage| options.stage = options.stage.min(stage);
+        match word {
+            "-c" => stop_at(Stage::Object),
+            "-S" => stop_at(Stage::Assembly),
+            "-emit-hir" => stop_at(Stage::Hir),
+            "-fsyntax-only" => stop_at(Stage::Check),
+            "-E" => stop_at(Stage::Preprocess),
+            "-M" | "-MM" | "-MD" | "-MMD" => {
+                if !word.ends_with('D') {
+                    stop_at(Stage::Preprocess);
+                    options.dependencies.is_alone = true;
+                }
+                options.dependencies.is_wanted = true;
+                options.dependencies.omits_system_headers = word.starts_with("-MM");
+            }
+            "-MP" => options.dependencies.has_phony_targets = true,
+            "-MG" => options.preprocessor.allows_missing_headers = true,
+            "-P" if options.listing == Listing::Macros => {}
+            "-P" => options.listing = Listing::TextWithoutMarkers,
+            "-dM" => options.listing = Listing::Macros,
+            "-emit-llvm" => options.emits_llvm = true,
+            "--offload-host-only" => options.side = Side::Host,
+            "--offload-device-only" => options.side = Side::Device,
+            "-save-temps" | "--save-temps" => options.saves_temporaries = true,
+            "--explain" => options.explains = true,
+            "-fopenmp" | "-fopenmp=libomp" | "-fopenmp=libgomp" | "-fopenmp=libiomp5"
+            | "-qopenmp" | "-fiopenmp" => self.devices.openmp = true,
+            "-fno-openmp" => self.devices.openmp = false,
+            "-fopenacc" => self.devices.openacc = true,
+            "-fno-openacc" => self.devices.openacc = false,
+            "-fopenmp-simd" | "-qopenmp-simd" => options.preprocessor.openmp_simd = true,
+            "-fno-openmp-simd" => options.preprocessor.openmp_simd = false,
+            "-nostdinc" => self.omits_standard_folders = true,
+            "-pthread" => {
+                options.preprocessor.macros.push(MacroOption::Define("_REENTRANT".into()));
+                options.inputs.push(Input::LinkerFlag(word.into()));
+            }
+            "-w" => options.warnings = Warnings::Hidden,
+            "-Werror" | "-Wno-error" if options.warnings == Warnings::Hidden => {}
+            "-Werror" => options.warnings = Warnings::Fatal,
+            "-Wno-error" => options.warnings = Warnings::Shown,
+            "-fcolor-diagnostics" | "-fdiagnostics-color" | "-fdiagnostics-color=always" => {
+                options.colored = true;
+            }
+            "-fno-color-diagnostics" | "-fno-diagnostics-color" | "-fdiagnostics-color=never" => {
+                options.colored = false;
+            }
+            "-v" | "--verbose" => options.is_verbose = true,
+            "--help" | "-help" => options.query = Some(Query::Help),
+            "--version" => options.query = Some(Query::Version),
+            "-dumpversion" | "-dumpfullversion" => options.query = Some(Query::VersionNumber),
+            "-dumpmachine" => options.query = Some(Query::Machine),
+            "-ansi" => options.preprocessor.standard = standard("c89")?,
+            "-undef" | "-traditional" | "-traditional-cpp" => bail!("`{word}` is not supported"),
+            _ => match word.strip_prefix("-std=").or(word.strip_prefix("--std=")) {
+                Some(name) => options.preprocessor.standard = standard(name)?,
+                None => return Ok(false),
+            },
+        }
+        Ok(true)
+    }
+
+    fn valued(&mut self, option: &str, value: OsString, words: &mut Words) -> Result<()> {
+        let options = &mut self.options;
+        let preprocessor = &mut options.preprocessor;
+        let text = || value.to_str().with_context(|| format!("the value of `{option}` is not UTF-8"));
+        match option {
+            "-o" => options.output = Some(value.into()),
+            "-x" => self.language = language(text()?)?,
+            "-D" => preprocessor.macros.push(MacroOption::Define(text()?.into())),
+            "-U" => preprocessor.macros.push(MacroOption::Undefine(text()?.into())),
+            "-I" => preprocessor.include_folders.push(value.into()),
+            "-iquote" => preprocessor.quote_folders.push(value.into()),
+            "-isystem" => preprocessor.system_folders.push(value.into()),
+            "-idirafter" => self.late_folders.push(value.into()),
+            "-include" => preprocessor.forced_includes.push(value.into()),
+            "-MF" => options.dependencies.file = Some(value.into()),
+            "-MT" => options.dependencies.targets.push(value.as_bytes().to_vec()),
+            "-MQ" => options.dependencies.targets.push(quote_for_make(value.as_ref())?),
+            "-Xpreprocessor" => words.insert(vec![value]),
+            "-Xassembler" => options.assembler_flags.extend([option.into(), value]),
+            "--param" => {}
+            "-rpath" => words.insert(vec!["-Xlinker".into(), option.into(), "-Xlinker".into(), value]),
+            _ => {
+                if option.starts_with("--sysroot") {
+                    self.sysroot = Some(value.clone().into());
+                }
+                options.names_linker_input |= option == "-l" || option == "-Xlinker";
+                let option = option.trim_end_matches('=').into();
+                options.inputs.extend([option, value].map(Input::LinkerFlag));
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, toolchain: &Toolchain) -> Result<Options> {
+        let mut options = self.options;
+        let preprocessor = &mut options.preprocessor;
+        (preprocessor.openmp, preprocessor.openacc) = (self.devices.openmp, self.devices.openacc);
+        preprocessor.include_folders.extend(folders_in_variable("CPATH"));
+        preprocessor.system_folders.extend(folders_in_variable("C_INCLUDE_PATH"));
+        if !self.omits_standard_folders {
+            preprocessor.system_folders.extend(toolchain.header_folders(self.sysroot.as_deref()));
+        }
+        preprocessor.system_folders.extend(self.late_folders);
+        options.targets = self.devices.targets()?;
+        options.backend.tools = toolchain.tools.clone();
+        self.code.finish(&mut options);
+
+        ensure!(
+            options.stage != Stage::Link || !options.emits_llvm && options.side != Side::Device,
+            "`-emit-llvm` and `--offload-device-only` need `-S` or `-c`"
+        );
+        ensure!(
+            options.side != Side::Device || options.has_directives(),
+            "there is no device code without `-fopenmp` or `-fopenacc`"
+        );
+        ensure!(
+            options.dependencies.is_alone || !options.preprocessor.allows_missing_headers,
+            "`-MG` needs `-M` or `-MM`"
+        );
+        Ok(options)
+    }
+}
+
+fn folders_in_variable(name: &str) -> Vec<PathBuf> {
+    std::env::var_os(name).map_or(Vec::new(), |list| std::env::split_paths(&list).collect())
+}
+
+fn language(name: &str) -> Result<Option<Language>> {
+    Ok(Some(match name {
+        "c" => Language::C,
+        "cpp-output" => Language::PreprocessedC,
+        "assembler" => Language::Assembly,
+        "assembler-with-cpp" => Language::AssemblyWithMacros,
+        "none" => return Ok(None),
+        _ => bail!("Ferry does not compile the language `{name}`"),
+    }))
+}
+
+fn standard(name: &str) -> Result<Standard> {
+    let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    let year = match edition {
+        Some("89" | "90" | "1990" | "199409") => 1989,
+        Some("99" | "9x" | "1999") => 1999,
+        Some("11" | "1x" | "2011") => 2011,
+        Some("17" | "18" | "2017" | "2018") => 2017,
+        Some("23" | "2x" | "2024") => 2023,
+        _ => bail!("unknown standard `{name}`: Ferry has c89, c99, c11, c17, c23 and their gnu forms"),
+    };
+    Ok(Standard { year, is_gnu: name.starts_with("gnu") })
+}

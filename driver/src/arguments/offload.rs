@@ -1,0 +1,158 @@
+//! The choice of devices, in Ferry's spelling and in those of Clang, GCC and NVIDIA's compilers.
+
+use std::process::Command;
+
+use anyhow::{Error, Result, bail, ensure};
+use backend::Target;
+
+use super::words::Words;
+
+#[derive(Default)]
+pub struct Choice {
+    targets: Option<Vec<Target>>,
+    /// The vendor was named, perhaps without a GPU.
+    wants_nvidia: bool,
+    wants_amd: bool,
+    wants_emulator_alone: bool,
+    pub openmp: bool,
+    pub openacc: bool,
+}
+
+impl Choice {
+    /// Takes `word` if it is about devices.
+    pub fn accept(&mut self, word: &str, words: &mut Words) -> Result<bool> {
+        let (name, value) = word.split_once('=').unwrap_or((word, ""));
+        let items = value.split(',').filter(|item| !item.is_empty());
+        match name {
+            "--offload-arch" => {
+                let list = if word == name { words.value(name)? } else { value.into() };
+                list.to_string_lossy().split(',').try_for_each(|item| self.add(item))?;
+            }
+            "-fopenmp-targets" | "--offload-targets" => {
+                items.into_iter().try_for_each(|triple| self.add_triple(triple))?;
+            }
+            "-Xopenmp-target" => self.add_from_flags(&words.value(name)?.to_string_lossy())?,
+            "-foffload" | "-foffload-options" => {
+                let (triples, flags) =
+                    if value.starts_with('-') { ("", value) } else { split_flags(value) };
+                for triple in triples.split(',').filter(|_| name == "-foffload") {
+                    self.add_triple(triple)?;
+                }
+                self.add_from_flags(flags)?;
+            }
+            "-mp" | "-acc" | "-target" if word != "-target" => {
+                self.openmp |= name == "-mp";
+                self.openacc |= name == "-acc";
+                for item in items {
+                    match item {
+                        "gpu" => self.wants_nvidia = true,
+                        "multicore" => self.add("cpu")?,
+                        "host" => self.add("none")?,
+                        _ => bail!("`{name}={item}` is not supported"),
+                    }
+                }
+            }
+            "-gpu" => items.into_iter().try_for_each(|item| self.add_nvidia_option(item))?,
+            "-fsanitize" if value == "offload" => self.wants_emulator_alone = true,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn add(&mut self, name: &str) -> Result<()> {
+        // AMD's settings, as in `gfx90a:xnack-`, narrow where code may run. Ferry's runs with any.
+        let name = name.split(':').next().unwrap_or(name);
+        let added = match name {
+            "none" => Vec::new(),
+            "native" => installed_devices(),
+            _ => vec![name.parse().map_err(Error::msg)?],
+        };
+        self.targets.get_or_insert_default().extend(added);
+        Ok(())
+    }
+
+    fn add_triple(&mut self, triple: &str) -> Result<()> {
+        match triple.split('-').next().unwrap_or(triple) {
+            "nvptx64" | "nvptx" => self.wants_nvidia = true,
+            "amdgcn" => self.wants_amd = true,
+            "x86_64" => self.add("cpu")?,
+            "disable" => self.add("none")?,
+            "default" | "" => {}
+            _ => bail!("Ferry has no device for `{triple}`"),
+        }
+        Ok(())
+    }
+
+    /// Flags for another compiler's device side, where only the GPU's name needs saying to Ferry.
+    fn add_from_flags(&mut self, flags: &str) -> Result<()> {
+        for flag in flags.split_whitespace() {
+            match flag.split_once('=') {
+                Some(("-march" | "-misa" | "-mcpu" | "--offload-arch", name)) => self.add(name)?,
+                Some(("-mptx", _)) => {}
+                _ => ensure!(
+                    flag.starts_with("-l") || flag.starts_with("-O"),
+                    "`{flag}` cannot be given to the device's code alone"
+                ),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_nvidia_option(&mut self, item: &str) -> Result<()> {
+        self.wants_nvidia = true;
+        match item {
+            "ccall" | "ccall-major" | "lineinfo" | "nolineinfo" | "rdc" | "nordc" | "fma" => Ok(()),
+            "ccnative" => self.add("native"),
+            _ if item.starts_with("cuda") => Ok(()),
+            _ if item.starts_with("sm_") => self.add(item),
+            _ => match item.strip_prefix("cc") {
+                Some(number) => self.add(&format!("sm_{number}")),
+                None => bail!("`-gpu={item}` is not supported"),
+            },
+        }
+    }
+
+    pub fn targets(self) -> Result<Option<Vec<Target>>> {
+        let mut chosen = self.targets;
+        let any = |test: fn(&Target) -> bool| chosen.iter().flatten().any(test);
+        let is_emulator = |target: &Target| matches!(target, Target::Emu32 | Target::Emu64);
+        if self.wants_emulator_alone {
+            let named = any(is_emulator).then(|| chosen.into_iter().flatten().filter(is_emulator));
+            return Ok(Some(named.map_or(vec![Target::Emu32], Iterator::collect)));
+        }
+        ensure!(
+            !self.wants_amd || any(|target| matches!(target, Target::Amd(_))),
+            "code for AMD suits one kind of GPU: name it, as in `--offload-arch=gfx90a`"
+        );
+        if self.wants_nvidia && !any(|target| matches!(target, Target::Nvidia(_))) {
+            chosen.get_or_insert_default().push(Target::PORTABLE_NVIDIA);
+        }
+        if let Some(targets) = &mut chosen {
+            targets.sort();
+            targets.dedup();
+        }
+        Ok(chosen)
+    }
+}
+
+fn split_flags(value: &str) -> (&str, &str) {
+    value.split_once('=').unwrap_or((value, ""))
+}
+
+/// This machine's GPUs, as their drivers report them, or else its cores.
+fn installed_devices() -> Vec<Target> {
+    let query = ["--query-gpu=compute_cap", "--format=csv,noheader"];
+    let listed = Command::new("nvidia-smi").args(query).output().map(|output| output.stdout);
+    let listed = String::from_utf8_lossy(&listed.unwrap_or_default()).replace('.', "");
+    let nvidia = listed.lines().map(|capability| format!("sm_{}", capability.trim()));
+
+    let nodes = std::fs::read_dir("/sys/class/kfd/kfd/topology/nodes").into_iter().flatten();
+    let amd = nodes.flatten().filter_map(|node| {
+        let properties = std::fs::read_to_string(node.path().join("properties")).ok()?;
+        let version = properties.lines().find_map(|line| line.strip_prefix("gfx_target_version "));
+        let version: u32 = version?.parse().ok()?;
+        Some(format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100))
+    });
+    let gpus = Vec::from_iter(nvidia.chain(amd).filter_map(|name| name.parse().ok()));
+    if gpus.is_empty() { vec![Target::Cpu] } else { gpus }
+}

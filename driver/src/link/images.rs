@@ -1,0 +1,98 @@
+//! Links the device code of a whole program into one image for each target.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use backend::{Output, Processor, Target, Unit};
+use inkwell::context::Context;
+use rayon::prelude::*;
+
+use crate::device_code::{LEVELS, Record};
+use crate::options::{Options, Warnings};
+use crate::report::{self, Reported};
+use crate::output;
+
+/// The object that holds the images of `program`, and registers them when it is loaded.
+pub fn registration(options: &Options, records: &[Record], program: &Path) -> Result<Vec<u8>> {
+    let targets = targets(options, records)?;
+    let backend = backend_options(options, records);
+    let link = |target: Target, form: Output| {
+        let units = records.iter().filter_map(|record| {
+            Some(Unit { name: record.source, bitcode: record.bitcode(target)? })
+        });
+        backend::link_device(&Vec::from_iter(units), target, &backend, form)
+    };
+    let linked: Vec<_> = targets.par_iter().map(|&target| link(target, Output::Binary)).collect();
+
+    let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
+    let mut images = Vec::new();
+    for (&target, image) in targets.iter().zip(linked) {
+        match image {
+            Ok(image) => images.push(image),
+            Err(error) if error.is_limit_of_target() && !is_chosen && !images.is_empty() => {
+                if options.warnings != Warnings::Hidden {
+                    let remedy = "`--offload-arch=cpu` builds without trying";
+                    report::say(format_args!(
+                        "ferry: warning: the program has no code for {target} ({remedy}): {error}"
+                    ));
+                }
+                continue;
+            }
+            Err(error) => bail!(error),
+        }
+        if options.saves_temporaries {
+            let ending = format!("-{target}.s");
+            let name = OsString::from_iter([program.file_name().unwrap_or_default(), ending.as_ref()]);
+            output::write(name.as_ref(), &link(target, Output::Assembly)?)?;
+        }
+    }
+    let context = Context::create();
+    let module = offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;
+    Ok(backend::compile_host(&module, &backend::Options::default(), Output::Binary)?)
+}
+
+/// Those that the command line names, or else those that every file with kernels has code for.
+fn targets(options: &Options, records: &[Record]) -> Result<Vec<Target>> {
+    let with_entries = || records.iter().filter(|record| record.has_entries);
+    let lacking = |target: Target| with_entries().filter(move |record| record.bitcode(target).is_none());
+    if let Some(targets) = &options.targets {
+        let faults = targets.iter().flat_map(|&target| lacking(target).map(move |it| (it.source, target)));
+        let count = faults
+            .map(|(source, target)| {
+                report::say(format_args!(
+                    "ferry: error: `{source}` has no code for {target}: compile it with `--offload-arch={target}`"
+                ));
+            })
+            .count();
+        ensure!(count == 0, Reported);
+        return Ok(targets.clone());
+    }
+    let named = BTreeSet::from_iter(with_entries().flat_map(Record::targets).map(|(target, _)| target));
+    let shared = Vec::from_iter(named.iter().copied().filter(|&it| lacking(it).next().is_none()));
+    if let Some(&target) = named.first().filter(|_| shared.is_empty()) {
+        let source = lacking(target).map(|record| record.source).next().unwrap_or_default();
+        bail!("the files were compiled for different devices: `{source}` has no code for {target}");
+    }
+    Ok(shared)
+}
+
+/// A link's command line often leaves out `-O` and `-march`, so the objects' own count too.
+fn backend_options(options: &Options, records: &[Record]) -> backend::Options {
+    let mut backend = options.backend.clone();
+    let asked = LEVELS.iter().position(|&level| level == backend.level).unwrap_or_default();
+    let highest = records.iter().map(|record| usize::from(record.level)).fold(asked, usize::max);
+    backend.level = LEVELS[highest.min(LEVELS.len() - 1)];
+
+    // Files for different processors may be chosen between at run time, so only agreement counts.
+    let with_entries = records.iter().filter(|record| record.has_entries);
+    let processors = BTreeSet::from_iter(with_entries.map(|record| (record.processor, record.features)));
+    if let Some(&(name, features)) = processors.first()
+        && processors.len() == 1
+        && backend.processor == Processor::default()
+    {
+        backend.processor = Processor { name: name.to_owned(), features: features.to_owned() };
+    }
+    backend
+}

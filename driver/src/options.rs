@@ -1,0 +1,128 @@
+//! What one run of the driver is asked to do.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use backend::Target;
+use c::preprocess::{self, Listing};
+
+use crate::hardening::Hardening;
+
+#[derive(Debug, Default)]
+pub struct Options {
+    /// In the order given, which the linker needs.
+    pub inputs: Vec<Input>,
+    /// There is something to link even without a source.
+    pub names_linker_input: bool,
+    pub output: Option<PathBuf>,
+    pub stage: Stage,
+    pub query: Option<Query>,
+    pub listing: Listing,
+    pub emits_llvm: bool,
+    pub side: Side,
+    /// `None` if the command line leaves the choice to `ferry.toml`, or at a link to the objects.
+    pub targets: Option<Vec<Target>>,
+    pub preprocessor: preprocess::Options,
+    pub language: c::Options,
+    pub codegen: codegen::Options,
+    pub backend: backend::Options,
+    pub hardening: Hardening,
+    pub dependencies: Dependencies,
+    /// For the system's assembler.
+    pub assembler_flags: Vec<OsString>,
+    pub warnings: Warnings,
+    pub colored: bool,
+    pub explains: bool,
+    pub saves_temporaries: bool,
+    pub is_verbose: bool,
+}
+
+impl Options {
+    pub fn has_directives(&self) -> bool {
+        self.preprocessor.openmp || self.preprocessor.openacc
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Source(Source),
+    /// An object, an archive or anything else that the linker reads.
+    Linked(PathBuf),
+    LinkerFlag(OsString),
+}
+
+impl Input {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Input::Source(Source { path, .. }) | Input::Linked(path) => Some(path),
+            Input::LinkerFlag(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// `-` is the standard input.
+    pub path: PathBuf,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    PreprocessedC,
+    Assembly,
+    AssemblyWithMacros,
+}
+
+/// Where to stop. Of several that are asked for, the earliest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Preprocess,
+    Check,
+    Hir,
+    Assembly,
+    Object,
+    #[default]
+    Link,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Side {
+    #[default]
+    Both,
+    Host,
+    Device,
+}
+
+/// A question that is answered in place of compiling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Query {
+    Help,
+    Version,
+    VersionNumber,
+    Machine,
+    /// About the link, so the system's `cc` knows the answer.
+    System(OsString),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Shown,
+    Hidden,
+    Fatal,
+}
+
+/// `-M` and its kin.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    pub is_wanted: bool,
+    /// The rule is the only output.
+    pub is_alone: bool,
+    pub omits_system_headers: bool,
+    pub has_phony_targets: bool,
+    pub file: Option<PathBuf>,
+    /// Quoted for Make already.
+    pub targets: Vec<Vec<u8>>,
+}

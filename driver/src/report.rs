@@ -1,0 +1,83 @@
+//! Messages. Each source's are kept until its turn, so that parallel work prints in order.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use source::{Diagnostics, Severity, Sources};
+
+use crate::options::{Options, Warnings};
+
+/// A failure whose messages have been given already.
+#[derive(Debug)]
+pub struct Reported;
+
+impl fmt::Display for Reported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("the messages above say why")
+    }
+}
+
+/// A message that cannot be written has nowhere else to go.
+pub fn say(message: impl fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{message}");
+}
+
+pub fn failure(error: &anyhow::Error) {
+    if !error.is::<Reported>() {
+        say(format_args!("ferry: error: {error:#}"));
+    }
+}
+
+pub struct Report {
+    warnings: Warnings,
+    colored: bool,
+    messages: Vec<String>,
+    pub standard_output: Vec<u8>,
+}
+
+impl Report {
+    pub fn new(options: &Options) -> Report {
+        let Options { warnings, colored, .. } = *options;
+        Report { warnings, colored, messages: Vec::new(), standard_output: Vec::new() }
+    }
+
+    pub fn add(&mut self, message: String) {
+        self.messages.push(message);
+    }
+
+    /// Takes what `diagnostics` holds, and fails if that includes an error.
+    pub fn take(&mut self, diagnostics: &mut Diagnostics, sources: &Sources) -> Result<()> {
+        let mut has_failed = false;
+        for diagnostic in std::mem::take(diagnostics).iter() {
+            let mut diagnostic = diagnostic.clone();
+            if diagnostic.severity == Severity::Warning {
+                if self.warnings == Warnings::Hidden || sources.is_in_system_header(diagnostic.span) {
+                    continue;
+                } else if self.warnings == Warnings::Fatal {
+                    diagnostic.severity = Severity::Error;
+                    diagnostic.message += " [-Werror]";
+                }
+            }
+            has_failed |= diagnostic.severity == Severity::Error;
+            self.add(diagnostic.render(sources, self.colored));
+        }
+        ensure!(!has_failed, Reported);
+        Ok(())
+    }
+
+    /// Writes a file, or the standard output if `path` is `-`.
+    pub fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if path != "-" {
+            return crate::output::write(path, bytes);
+        }
+        self.standard_output.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    pub fn print(self) -> Result<()> {
+        self.messages.iter().for_each(say);
+        crate::output::print(&self.standard_output)
+    }
+}
