@@ -112,9 +112,12 @@ impl Compilation<'_> {
         let options = self.options;
         let (path, text) = self.read()?;
         let is_preprocessed = self.source.language == Language::PreprocessedC;
-        let preprocessor = preprocess::Options { is_preprocessed, ..options.preprocessor.clone() };
+        let mut language =
+            c::Options { name: path.display().to_string(), ..options.language.clone() };
+        language.preprocessor.is_preprocessed = is_preprocessed;
+        let preprocessor = &language.preprocessor;
         let list = |sources: &mut Sources, diagnostics: &mut Diagnostics| {
-            preprocess::list(path, &text, &preprocessor, options.listing, sources, diagnostics)
+            preprocess::list(path, &text, preprocessor, options.listing, sources, diagnostics)
         };
         let (mut sources, mut diagnostics) = Default::default();
         if options.stage == Stage::Preprocess {
@@ -132,10 +135,10 @@ impl Compilation<'_> {
         }
 
         let preprocessed =
-            preprocess::preprocess_text(path, &text, &preprocessor, &mut sources, &mut diagnostics);
+            preprocess::preprocess_text(path, &text, preprocessor, &mut sources, &mut diagnostics);
         let headers = preprocessed.as_ref().map_or(Vec::new(), |unit| unit.dependencies.clone());
-        let language = c::Options { name: path.display().to_string(), ..options.language.clone() };
-        let module = preprocessed.map(|unit| c::compile(unit, &language, &sources, &mut diagnostics));
+        let module =
+            preprocessed.and_then(|unit| c::translate(unit, &language, &sources, &mut diagnostics));
         report.take(&mut diagnostics, &sources)?;
         let module = module.context(Reported)?;
 
@@ -214,7 +217,12 @@ impl Compilation<'_> {
         Ok(module)
     }
 
-    fn device_bitcode(&self, program: Program, target: Target, diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
+    fn device_bitcode(
+        &self,
+        program: Program,
+        target: Target,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<u8>> {
         let context = LlvmContext::create();
         let module = self.generate(&context, program, Some(target), diagnostics)?;
         Ok(backend::bitcode(&module))
@@ -240,7 +248,8 @@ impl Compilation<'_> {
         let mut devices = (Ok(Vec::new()), Diagnostics::default());
         let module = rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
-                devices = self.for_each_target(|target, found| self.device_bitcode(program, target, found));
+                devices = self
+                    .for_each_target(|target, found| self.device_bitcode(program, target, found));
             });
             self.generate(&context, program, None, diagnostics)
         });
@@ -306,13 +315,13 @@ impl Compilation<'_> {
         let has_macros = self.source.language == Language::AssemblyWithMacros;
         let language = if has_macros { "assembler-with-cpp" } else { "assembler" };
         let mut arguments = Vec::from([action, "-x", language].map(OsString::from));
-        for option in &options.preprocessor.macros {
+        for option in &options.language.preprocessor.macros {
             arguments.extend(match option {
                 MacroOption::Define(definition) => ["-D".into(), definition.into()],
                 MacroOption::Undefine(name) => ["-U".into(), name.into()],
             });
         }
-        let folders = options.preprocessor.include_folders.iter();
+        let folders = options.language.preprocessor.include_folders.iter();
         arguments.extend(folders.flat_map(|folder| ["-I".into(), folder.into()]));
         arguments.extend(options.assembler_flags.iter().cloned());
         arguments.extend(destination.iter().flat_map(|file| ["-o".into(), file.path().into()]));

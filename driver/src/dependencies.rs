@@ -27,12 +27,21 @@ pub fn quote_for_make(path: &Path) -> Result<Vec<u8>> {
     Ok(quoted)
 }
 
-pub fn rule(options: &Dependencies, object: &Path, source: &Path, headers: &[Dependency]) -> Result<Vec<u8>> {
-    let headers = headers.iter().filter(|header| !(header.is_system && options.omits_system_headers));
+pub fn rule(
+    options: &Dependencies,
+    object: &Path,
+    source: &Path,
+    headers: &[Dependency],
+) -> Result<Vec<u8>> {
+    let headers =
+        headers.iter().filter(|header| !(header.is_system && options.omits_system_headers));
     let headers = headers.map(|header| quote_for_make(&header.path)).collect::<Result<Vec<_>>>()?;
     let source = (source != "-").then(|| quote_for_make(source)).transpose()?;
-    let mut rule =
-        if options.targets.is_empty() { quote_for_make(object)? } else { options.targets.join(&b' ') };
+    let mut rule = if options.targets.is_empty() {
+        quote_for_make(object)?
+    } else {
+        options.targets.join(&b' ')
+    };
     rule.extend(b": ");
     rule.extend(Vec::from_iter(source.iter().chain(&headers).cloned()).join(&b" \\\n "[..]));
     rule.push(b'\n');

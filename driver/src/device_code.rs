@@ -53,7 +53,8 @@ impl<'a> Record<'a> {
 
     /// The code for `target`, or else that for another GPU of its vendor.
     pub fn bitcode(&self, target: Target) -> Option<&'a [u8]> {
-        let is_kin = |other: Target| std::mem::discriminant(&other) == std::mem::discriminant(&target);
+        let is_kin =
+            |other: Target| std::mem::discriminant(&other) == std::mem::discriminant(&target);
         let kin = self.targets().filter(|&(other, _)| is_kin(other));
         kin.max_by_key(|&(other, _)| other == target).map(|(_, bitcode)| bitcode)
     }

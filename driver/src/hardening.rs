@@ -20,7 +20,8 @@ impl Hardening {
             self.protector.map(flag),
             self.null_is_valid.then(|| flag("null_pointer_is_valid")),
             self.probes_stack.then(|| context.create_string_attribute("probe-stack", "inline-asm")),
-            self.keeps_frame_pointer.then(|| context.create_string_attribute("frame-pointer", "all")),
+            self.keeps_frame_pointer
+                .then(|| context.create_string_attribute("frame-pointer", "all")),
         ];
         for attribute in attributes.into_iter().flatten() {
             for function in module.get_functions().filter(|it| it.count_basic_blocks() > 0) {

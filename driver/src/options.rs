@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use backend::Target;
-use c::preprocess::{self, Listing};
+use c::preprocess::Listing;
 
 use crate::hardening::Hardening;
 
@@ -22,7 +22,6 @@ pub struct Options {
     pub side: Side,
     /// `None` if the command line leaves the choice to `ferry.toml`, or at a link to the objects.
     pub targets: Option<Vec<Target>>,
-    pub preprocessor: preprocess::Options,
     pub language: c::Options,
     pub codegen: codegen::Options,
     pub backend: backend::Options,
@@ -39,7 +38,7 @@ pub struct Options {
 
 impl Options {
     pub fn has_directives(&self) -> bool {
-        self.preprocessor.openmp || self.preprocessor.openacc
+        self.language.preprocessor.openmp || self.language.preprocessor.openacc
     }
 }
 

@@ -24,7 +24,8 @@ impl Pending {
             let folder = destination.parent().unwrap_or(Path::new(""));
             let mut builder = tempfile::Builder::new();
             builder.prefix(".ferry-").permissions(Permissions::from_mode(0o666));
-            let file = builder.tempfile_in(folder).map_err(|error| std::io::Error::from(error.kind()));
+            let file =
+                builder.tempfile_in(folder).map_err(|error| std::io::Error::from(error.kind()));
             file.map(|file| file.into_temp_path())
         });
         let temporary = temporary.transpose().with_context(|| cannot_write(destination))?;

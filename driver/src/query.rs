@@ -36,7 +36,7 @@ pub fn answer(options: &Options, toolchain: &Toolchain) -> Result<bool> {
 
 /// In the form that CMake and editors look for.
 fn search_path(options: &Options) -> String {
-    let preprocessor = &options.preprocessor;
+    let preprocessor = &options.language.preprocessor;
     let list = |folders: &[std::path::PathBuf]| -> String {
         let present = folders.iter().filter(|folder| folder.is_dir());
         present.map(|folder| format!(" {}\n", folder.display())).collect()

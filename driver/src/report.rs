@@ -53,7 +53,8 @@ impl Report {
         for diagnostic in std::mem::take(diagnostics).iter() {
             let mut diagnostic = diagnostic.clone();
             if diagnostic.severity == Severity::Warning {
-                if self.warnings == Warnings::Hidden || sources.is_in_system_header(diagnostic.span) {
+                if self.warnings == Warnings::Hidden || sources.is_in_system_header(diagnostic.span)
+                {
                     continue;
                 } else if self.warnings == Warnings::Fatal {
                     diagnostic.severity = Severity::Error;

@@ -71,10 +71,11 @@ impl Toolchain {
     }
 
     pub fn header_folders(&self, sysroot: Option<&Path>) -> Vec<PathBuf> {
-        let system = self.system_headers.iter().map(|folder| match (sysroot, folder.strip_prefix("/")) {
-            (Some(sysroot), Ok(inside)) => sysroot.join(inside),
-            _ => self.root.join(folder),
-        });
+        let system =
+            self.system_headers.iter().map(|folder| match (sysroot, folder.strip_prefix("/")) {
+                (Some(sysroot), Ok(inside)) => sysroot.join(inside),
+                _ => self.root.join(folder),
+            });
         std::iter::once(self.root.join("include")).chain(system).collect()
     }
 }

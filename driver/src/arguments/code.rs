@@ -68,7 +68,9 @@ impl Choice {
             "signed-char" => language.unsigned_char = !is_on,
             "gnu89-inline" => language.gnu89_inline = is_on,
             "visibility=default" => language.visibility = hir::Visibility::Default,
-            "visibility=hidden" | "visibility=internal" => language.visibility = hir::Visibility::Hidden,
+            "visibility=hidden" | "visibility=internal" => {
+                language.visibility = hir::Visibility::Hidden
+            }
             "visibility=protected" => language.visibility = hir::Visibility::Protected,
             "strict-aliasing" => codegen.strict_aliasing = is_on,
             "wrapv" => codegen.signed_overflow_wraps = is_on,
@@ -91,17 +93,15 @@ impl Choice {
     }
 
     pub fn finish(self, options: &mut Options) {
-        let Options { preprocessor, language, codegen, backend, .. } = options;
+        let Options { language, codegen, backend, .. } = options;
         let processor = &mut backend.processor;
-        let features = processor.features.split(',').chain(self.features.iter().map(String::as_str));
+        let features =
+            processor.features.split(',').chain(self.features.iter().map(String::as_str));
         processor.features = Vec::from_iter(features.filter(|name| !name.is_empty())).join(",");
 
         codegen.vector_register_bytes = vector_register_bytes(processor);
         codegen.optimize = backend.level != Level::O0;
         codegen.directory = std::env::current_dir().unwrap_or_default().display().to_string();
-        language.standard = preprocessor.standard;
-        language.openmp = preprocessor.openmp;
-        language.openacc = preprocessor.openacc;
         language.strict_aliasing = codegen.strict_aliasing;
         language.wrapping = codegen.signed_overflow_wraps;
 
@@ -121,7 +121,7 @@ impl Choice {
             Some(name) => MacroOption::Undefine(name.into()),
             None => MacroOption::Define(change.into()),
         });
-        preprocessor.macros.splice(..0, changes);
+        language.preprocessor.macros.splice(..0, changes);
     }
 }
 

@@ -24,9 +24,31 @@ use words::{Words, strip_prefix};
 
 /// Options whose value is the rest of the word, or else the next word. The first match is taken.
 const WITH_VALUE: &[&str] = &[
-    "-o", "-x", "-D", "-U", "-I", "-L", "-l", "-MF", "-MT", "-MQ", "-include", "-isystem",
-    "-iquote", "-idirafter", "--sysroot=", "--sysroot", "-Xlinker", "-Xassembler",
-    "-Xpreprocessor", "-T", "-u", "-z", "-B", "-rpath", "--param",
+    "-o",
+    "-x",
+    "-D",
+    "-U",
+    "-I",
+    "-L",
+    "-l",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-include",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "--sysroot=",
+    "--sysroot",
+    "-Xlinker",
+    "-Xassembler",
+    "-Xpreprocessor",
+    "-T",
+    "-u",
+    "-z",
+    "-B",
+    "-rpath",
+    "--param",
 ];
 
 #[derive(Default)]
@@ -43,7 +65,8 @@ struct Parser {
 
 pub fn parse(arguments: Vec<OsString>, toolchain: &Toolchain) -> Result<Options> {
     let mut parser = Parser::default();
-    parser.options.colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    parser.options.colored =
+        std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let mut words = Words::new(arguments);
     while let Some(word) = words.next()? {
         parser.word(word, &mut words)?;
@@ -93,7 +116,11 @@ impl Parser {
             (_, "s") => Language::Assembly,
             (_, "S" | "sx") => Language::AssemblyWithMacros,
             _ if path == Path::new("-") => Language::C,
-            _ if lists("C cc cp cpp cxx c++ cu hip m f F for ftn f90 F90 f95 F95 f03 F03 f08 F08", extension) => {
+            _ if lists(
+                "C cc cp cpp cxx c++ cu hip m f F for ftn f90 F90 f95 F95 f03 F03 f08 F08",
+                extension,
+            ) =>
+            {
                 bail!("`{}` is not C, which is the language that Ferry compiles", path.display());
             }
             _ => {
@@ -125,7 +152,7 @@ impl Parser {
                 options.dependencies.omits_system_headers = word.starts_with("-MM");
             }
             "-MP" => options.dependencies.has_phony_targets = true,
-            "-MG" => options.preprocessor.allows_missing_headers = true,
+            "-MG" => options.language.preprocessor.allows_missing_headers = true,
             "-P" if options.listing == Listing::Macros => {}
             "-P" => options.listing = Listing::TextWithoutMarkers,
             "-dM" => options.listing = Listing::Macros,
@@ -139,11 +166,11 @@ impl Parser {
             "-fno-openmp" => self.devices.openmp = false,
             "-fopenacc" => self.devices.openacc = true,
             "-fno-openacc" => self.devices.openacc = false,
-            "-fopenmp-simd" | "-qopenmp-simd" => options.preprocessor.openmp_simd = true,
-            "-fno-openmp-simd" => options.preprocessor.openmp_simd = false,
+            "-fopenmp-simd" | "-qopenmp-simd" => options.language.preprocessor.openmp_simd = true,
+            "-fno-openmp-simd" => options.language.preprocessor.openmp_simd = false,
             "-nostdinc" => self.omits_standard_folders = true,
             "-pthread" => {
-                options.preprocessor.macros.push(MacroOption::Define("_REENTRANT".into()));
+                options.language.preprocessor.macros.push(MacroOption::Define("_REENTRANT".into()));
                 options.inputs.push(Input::LinkerFlag(word.into()));
             }
             "-w" => options.warnings = Warnings::Hidden,
@@ -161,10 +188,10 @@ impl Parser {
             "--version" => options.query = Some(Query::Version),
             "-dumpversion" | "-dumpfullversion" => options.query = Some(Query::VersionNumber),
             "-dumpmachine" => options.query = Some(Query::Machine),
-            "-ansi" => options.preprocessor.standard = standard("c89")?,
+            "-ansi" => options.language.preprocessor.standard = standard("c89")?,
             "-undef" | "-traditional" | "-traditional-cpp" => bail!("`{word}` is not supported"),
             _ => match word.strip_prefix("-std=").or(word.strip_prefix("--std=")) {
-                Some(name) => options.preprocessor.standard = standard(name)?,
+                Some(name) => options.language.preprocessor.standard = standard(name)?,
                 None => return Ok(false),
             },
         }
@@ -173,8 +200,9 @@ impl Parser {
 
     fn valued(&mut self, option: &str, value: OsString, words: &mut Words) -> Result<()> {
         let options = &mut self.options;
-        let preprocessor = &mut options.preprocessor;
-        let text = || value.to_str().with_context(|| format!("the value of `{option}` is not UTF-8"));
+        let preprocessor = &mut options.language.preprocessor;
+        let text =
+            || value.to_str().with_context(|| format!("the value of `{option}` is not UTF-8"));
         match option {
             "-o" => options.output = Some(value.into()),
             "-x" => self.language = language(text()?)?,
@@ -191,7 +219,9 @@ impl Parser {
             "-Xpreprocessor" => words.insert(vec![value]),
             "-Xassembler" => options.assembler_flags.extend([option.into(), value]),
             "--param" => {}
-            "-rpath" => words.insert(vec!["-Xlinker".into(), option.into(), "-Xlinker".into(), value]),
+            "-rpath" => {
+                words.insert(vec!["-Xlinker".into(), option.into(), "-Xlinker".into(), value])
+            }
             _ => {
                 if option.starts_with("--sysroot") {
                     self.sysroot = Some(value.clone().into());
@@ -206,7 +236,7 @@ impl Parser {
 
     fn finish(self, toolchain: &Toolchain) -> Result<Options> {
         let mut options = self.options;
-        let preprocessor = &mut options.preprocessor;
+        let preprocessor = &mut options.language.preprocessor;
         (preprocessor.openmp, preprocessor.openacc) = (self.devices.openmp, self.devices.openacc);
         preprocessor.include_folders.extend(folders_in_variable("CPATH"));
         preprocessor.system_folders.extend(folders_in_variable("C_INCLUDE_PATH"));
@@ -227,7 +257,7 @@ impl Parser {
             "there is no device code without `-fopenmp` or `-fopenacc`"
         );
         ensure!(
-            options.dependencies.is_alone || !options.preprocessor.allows_missing_headers,
+            options.dependencies.is_alone || !options.language.preprocessor.allows_missing_headers,
             "`-MG` needs `-M` or `-MM`"
         );
         Ok(options)
@@ -257,7 +287,9 @@ fn standard(name: &str) -> Result<Standard> {
         Some("11" | "1x" | "2011") => 2011,
         Some("17" | "18" | "2017" | "2018") => 2017,
         Some("23" | "2x" | "2024") => 2023,
-        _ => bail!("unknown standard `{name}`: Ferry has c89, c99, c11, c17, c23 and their gnu forms"),
+        _ => bail!(
+            "unknown standard `{name}`: Ferry has c89, c99, c11, c17, c23 and their gnu forms"
+        ),
     };
     Ok(Standard { year, is_gnu: name.starts_with("gnu") })
 }

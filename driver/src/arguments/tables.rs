@@ -43,5 +43,7 @@ pub const WITHOUT_AVX: &str = "\
     goldmont* tremont k8* opteron* athlon* amdfam10 barcelona btver1";
 
 pub fn lists(table: &str, word: &str) -> bool {
-    table.split(' ').any(|name| name.strip_suffix('*').map_or(name == word, |stem| word.starts_with(stem)))
+    table
+        .split(' ')
+        .any(|name| name.strip_suffix('*').map_or(name == word, |stem| word.starts_with(stem)))
 }

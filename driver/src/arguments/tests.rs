@@ -3,7 +3,10 @@
 use super::*;
 
 fn parsed(line: &str) -> Result<Options> {
-    parse(line.split(' ').map(Into::into).collect(), &Toolchain::at("/opt/ferry".into(), "version = 1")?)
+    parse(
+        line.split(' ').map(Into::into).collect(),
+        &Toolchain::at("/opt/ferry".into(), "version = 1")?,
+    )
 }
 
 #[track_caller]
@@ -22,20 +25,28 @@ fn check_refusal(line: &str, expected: &str) {
 fn other_compilers_spellings_choose_devices() {
     check_targets("--offload-arch=sm_90,cpu --offload-arch gfx90a:xnack-", "cpu,sm_90,gfx90a");
     check_targets("-fopenmp-targets=nvptx64-nvidia-cuda -Xopenmp-target -march=sm_80", "sm_80");
-    check_targets("-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn -march=gfx942", "gfx942");
+    check_targets(
+        "-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn -march=gfx942",
+        "gfx942",
+    );
     check_targets("-fopenmp-targets=x86_64-pc-linux-gnu,nvptx64", "cpu,sm_70");
-    check_targets("-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -foffload=-lm", "sm_80");
+    check_targets(
+        "-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -foffload=-lm",
+        "sm_80",
+    );
     check_targets("-mp=gpu -gpu=cc80,cc90", "sm_80,sm_90");
     check_targets("-foffload=disable", "");
     check_targets("--offload-arch=sm_90 -fsanitize=offload", "emu32");
-    assert!(parsed("-mp=gpu").unwrap().preprocessor.openmp);
+    assert!(parsed("-mp=gpu").unwrap().language.preprocessor.openmp);
     assert_eq!(parsed("-fopenmp").unwrap().targets, None);
 }
 
 #[test]
 fn an_unknown_option_is_refused_unless_it_steers_warnings() {
     parsed("-Wall -Wno-such-warning -Werror=format -pipe -mtune=native -flto=auto").unwrap();
-    for option in ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=address", "-Ofoo", "-gpu=managed"] {
+    for option in
+        ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=address", "-Ofoo", "-gpu=managed"]
+    {
         check_refusal(option, option);
     }
     check_refusal("-fopenmp-targets=amdgcn", "name it");
@@ -49,14 +60,22 @@ fn inputs_keep_their_order_and_language() {
     let flag = |word: &str| Input::LinkerFlag(word.into());
     assert_eq!(
         parsed("a.c -lm -x c b.txt -x none c.o -Wl,-z,now").unwrap().inputs,
-        [source("a.c"), flag("-l"), flag("m"), source("b.txt"), Input::Linked("c.o".into()), flag("-Wl,-z,now")]
+        [
+            source("a.c"),
+            flag("-l"),
+            flag("m"),
+            source("b.txt"),
+            Input::Linked("c.o".into()),
+            flag("-Wl,-z,now")
+        ]
     );
 }
 
 #[test]
 fn response_files_nest_and_quote() {
     let folder = tempfile::tempdir().unwrap();
-    let [outer, inner, endless] = ["outer", "inner", "endless"].map(|name| folder.path().join(name));
+    let [outer, inner, endless] =
+        ["outer", "inner", "endless"].map(|name| folder.path().join(name));
     std::fs::write(&outer, format!("-c\r\n@{}", inner.display())).unwrap();
     std::fs::write(&inner, r#"-o "my file"\ '"1'.o"#).unwrap();
     std::fs::write(&endless, format!("@{}", endless.display())).unwrap();

@@ -58,7 +58,8 @@ fn split_member(line: &[u8]) -> Option<(&Path, &[u8])> {
         _ => return None,
     };
     let cuts = (0..inside.len()).filter(|&at| inside[at] == separator);
-    cuts.map(|at| (as_path(&inside[..at]), &inside[at + 1..])).find(|(archive, _)| archive.is_file())
+    cuts.map(|at| (as_path(&inside[..at]), &inside[at + 1..]))
+        .find(|(archive, _)| archive.is_file())
 }
 
 /// Reads the files that the linker listed while it made `program`. Also gives the lines of `trace`
@@ -121,7 +122,9 @@ fn defines_part_of(member: &[u8], program: &Path) -> Result<bool> {
     let (Some(member), Some(program)) = (parse(member), parse(&program)) else { return Ok(true) };
     let defined = program.symbols().filter(|symbol| symbol.is_definition());
     let defined = HashSet::<_>::from_iter(defined.filter_map(|symbol| symbol.name_bytes().ok()));
-    let mut exported = member.symbols().filter(|it| it.is_definition() && it.is_global() && !it.is_weak());
+    let mut exported =
+        member.symbols().filter(|it| it.is_definition() && it.is_global() && !it.is_weak());
     // A stripped program cannot say, and code that no launch reaches does no harm.
-    Ok(defined.is_empty() || exported.any(|it| it.name_bytes().is_ok_and(|name| defined.contains(name))))
+    Ok(defined.is_empty()
+        || exported.any(|it| it.name_bytes().is_ok_and(|name| defined.contains(name))))
 }

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 use crate::device_code::{LEVELS, Record};
 use crate::options::{Options, Warnings};
-use crate::report::{self, Reported};
 use crate::output;
+use crate::report::{self, Reported};
 
 /// The object that holds the images of `program`, and registers them when it is loaded.
 pub fn registration(options: &Options, records: &[Record], program: &Path) -> Result<Vec<u8>> {
@@ -44,21 +44,25 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
         }
         if options.saves_temporaries {
             let ending = format!("-{target}.s");
-            let name = OsString::from_iter([program.file_name().unwrap_or_default(), ending.as_ref()]);
+            let name =
+                OsString::from_iter([program.file_name().unwrap_or_default(), ending.as_ref()]);
             output::write(name.as_ref(), &link(target, Output::Assembly)?)?;
         }
     }
     let context = Context::create();
-    let module = offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;
+    let module =
+        offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;
     Ok(backend::compile_host(&module, &backend::Options::default(), Output::Binary)?)
 }
 
 /// Those that the command line names, or else those that every file with kernels has code for.
 fn targets(options: &Options, records: &[Record]) -> Result<Vec<Target>> {
     let with_entries = || records.iter().filter(|record| record.has_entries);
-    let lacking = |target: Target| with_entries().filter(move |record| record.bitcode(target).is_none());
+    let lacking =
+        |target: Target| with_entries().filter(move |record| record.bitcode(target).is_none());
     if let Some(targets) = &options.targets {
-        let faults = targets.iter().flat_map(|&target| lacking(target).map(move |it| (it.source, target)));
+        let faults =
+            targets.iter().flat_map(|&target| lacking(target).map(move |it| (it.source, target)));
         let count = faults
             .map(|(source, target)| {
                 report::say(format_args!(
@@ -69,7 +73,8 @@ fn targets(options: &Options, records: &[Record]) -> Result<Vec<Target>> {
         ensure!(count == 0, Reported);
         return Ok(targets.clone());
     }
-    let named = BTreeSet::from_iter(with_entries().flat_map(Record::targets).map(|(target, _)| target));
+    let named =
+        BTreeSet::from_iter(with_entries().flat_map(Record::targets).map(|(target, _)| target));
     let shared = Vec::from_iter(named.iter().copied().filter(|&it| lacking(it).next().is_none()));
     if let Some(&target) = named.first().filter(|_| shared.is_empty()) {
         let source = lacking(target).map(|record| record.source).next().unwrap_or_default();
@@ -87,7 +92,8 @@ fn backend_options(options: &Options, records: &[Record]) -> backend::Options {
 
     // Files for different processors may be chosen between at run time, so only agreement counts.
     let with_entries = records.iter().filter(|record| record.has_entries);
-    let processors = BTreeSet::from_iter(with_entries.map(|record| (record.processor, record.features)));
+    let processors =
+        BTreeSet::from_iter(with_entries.map(|record| (record.processor, record.features)));
     if let Some(&(name, features)) = processors.first()
         && processors.len() == 1
         && backend.processor == Processor::default()

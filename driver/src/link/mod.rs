@@ -24,7 +24,12 @@ struct Link<'a> {
 }
 
 /// `inputs` holds no source. `scratch` is a folder for temporary files.
-pub fn link(options: &Options, toolchain: &Toolchain, inputs: &[Input], scratch: &Path) -> Result<()> {
+pub fn link(
+    options: &Options,
+    toolchain: &Toolchain,
+    inputs: &[Input],
+    scratch: &Path,
+) -> Result<()> {
     let destination = options.output.as_deref().unwrap_or(Path::new("a.out"));
     let link = Link { options, toolchain, inputs, output: Pending::new(destination)? };
 
@@ -67,7 +72,8 @@ pub fn link(options: &Options, toolchain: &Toolchain, inputs: &[Input], scratch:
 fn decode(sections: &[Section]) -> Result<Vec<Record<'_>>> {
     let mut records = Vec::new();
     for Section { origin, bytes } in sections {
-        records.extend(Record::decode_all(bytes).with_context(|| format!("cannot link `{origin}`"))?);
+        records
+            .extend(Record::decode_all(bytes).with_context(|| format!("cannot link `{origin}`"))?);
     }
     Ok(records)
 }
@@ -85,10 +91,14 @@ impl Link<'_> {
             _ => input.path().unwrap_or(Path::new("")).into(),
         }));
         arguments.extend_from_slice(extra);
-        if self.options.backend.is_position_dependent && !self.has_flag("-shared") && !self.has_flag("-pie") {
+        if self.options.backend.is_position_dependent
+            && !self.has_flag("-shared")
+            && !self.has_flag("-pie")
+        {
             arguments.push("-no-pie".into());
         }
-        let has_libraries = !["-nostdlib", "-nodefaultlibs", "-r"].iter().any(|flag| self.has_flag(flag));
+        let has_libraries =
+            !["-nostdlib", "-nodefaultlibs", "-r"].iter().any(|flag| self.has_flag(flag));
         if has_libraries || needs_runtime {
             arguments.push("-Wl,--push-state,--as-needed".into());
             if needs_runtime {
