@@ -12,6 +12,7 @@ pub fn compile_host(module: &Module<'_>, options: &Options, output: Output) -> R
     let machine = Machine::host(options)?;
     machine.adopt(module);
     crate::verify(module, "in the host's code")?;
+    crate::vector_math::offer(module, &options.processor);
     machine.optimize(module)?;
     let code = machine.emit(module, output)?;
     messages.check()?;

@@ -6,7 +6,9 @@ mod host;
 mod ir;
 mod machine;
 mod options;
+mod system;
 mod target;
+mod vector_math;
 
 pub use device::{Unit, link_device};
 pub use error::{Error, Missing, Result};

@@ -93,7 +93,7 @@ impl Function {
 
 /// Whether the emulator may take this function from the host's libm.
 pub(super) fn is_from_target(name: &str) -> bool {
-    Function::named(name).is_some() && super::system::library_has(name)
+    Function::named(name).is_some() && crate::system::library_has(name)
 }
 
 pub(super) fn is_from_vendor(name: &str) -> bool {

@@ -8,9 +8,9 @@ use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{self, Graph, Pointers};
-use super::{Link, gpu, host_thread, kernels, math, runtime, system};
+use super::{Link, gpu, host_thread, kernels, math, runtime};
 use crate::ir::{Builder, ModuleExt, Value};
-use crate::{Error, Missing, Result, Target};
+use crate::{Error, Missing, Result, Target, system};
 
 /// More would bury the first.
 const MOST_REPORTED: usize = 10;

@@ -14,7 +14,6 @@ mod math;
 mod missing;
 mod program;
 mod runtime;
-mod system;
 mod team_memory;
 #[cfg(test)]
 mod tests;
@@ -27,7 +26,7 @@ use self::graph::Graph;
 use self::missing::Suspects;
 use crate::ir::Messages;
 use crate::machine::Machine;
-use crate::{Error, Level, Options, Output, Result, Target};
+use crate::{Error, Level, Options, Output, Result, Target, system, vector_math};
 
 /// The device code of one source file.
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +94,9 @@ fn link_with(
         gpu::retarget(&link, &machine, &kernels)?;
     }
     crate::verify(&module, "after the device link")?;
+    if target == Target::Cpu {
+        vector_math::offer(&module, &options.processor);
+    }
     machine.optimize(&module)?;
     runtime::drop_unused_state(&module);
     machine.run(&module, "globaldce")?;

@@ -9,9 +9,9 @@ use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL};
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
 
-use super::{Link, TIDY, calls, graph, program, system};
+use super::{Link, TIDY, calls, graph, program};
 use crate::ir::{self, Builder, ModuleExt, Place, Value};
-use crate::{Error, Result, Target};
+use crate::{Error, Result, Target, system};
 
 pub(super) const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/devicertl.bc"));
 

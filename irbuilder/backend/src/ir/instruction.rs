@@ -124,6 +124,12 @@ impl Value {
         Type(llvm!(core::LLVMGetAllocatedType(self.0)))
     }
 
+    /// Whether a call has the fast-math flag that allows an approximate function.
+    pub fn may_approximate(self) -> bool {
+        llvm!(core::LLVMCanValueUseFastMathFlags(self.0)) != 0
+            && llvm!(core::LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathApproxFunc != 0
+    }
+
     pub fn float_predicate(self) -> u32 {
         llvm!(core::LLVMGetFCmpPredicate(self.0)) as u32
     }

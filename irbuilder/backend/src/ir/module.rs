@@ -176,9 +176,15 @@ pub(crate) trait ModuleExt {
         let kind = llvm!(core::LLVMGetMDKindIDInContext(context, c"exclude".as_ptr(), 7));
         let empty = llvm!(core::LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0));
         llvm!(core::LLVMGlobalSetMetadata(variable.0, kind, empty));
+        self.keep(&[variable]);
+    }
 
-        let mut kept = self.take_list("llvm.compiler.used");
-        kept.push(variable);
+    /// Stops the optimiser from removing these, though nothing uses them.
+    fn keep(&self, globals: &[Value]) {
+        if globals.is_empty() {
+            return;
+        }
+        let kept = [&self.take_list("llvm.compiler.used"), globals].concat();
         let members = self.pointer().array_of(&kept);
         let list = self.new_variable("llvm.compiler.used", members.ty(), 0);
         list.set_initializer(members);

@@ -154,6 +154,10 @@ impl Type {
         parts
     }
 
+    pub fn vector(self, lanes: u32) -> Type {
+        Type(llvm!(core::LLVMVectorType(self.0, lanes)))
+    }
+
     pub fn array(self, length: u64) -> Type {
         Type(llvm!(core::LLVMArrayType2(self.0, length)))
     }

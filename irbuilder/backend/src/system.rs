@@ -1,4 +1,4 @@
-//! What the link asks of the machine that it runs on: its linkers and its C library.
+//! What the backend asks of the machine that it runs on: its linkers and its C library.
 
 use std::io::ErrorKind;
 use std::process::Command;
@@ -8,19 +8,22 @@ use libloading::Library;
 
 use crate::{Error, Result, Target, Tools};
 
-/// Whether the image of `cpu` will find this symbol in the C library.
-pub(super) fn library_has(name: &str) -> bool {
+/// Whether code for the host or `cpu` will find this symbol in the C library.
+pub(crate) fn library_has(name: &str) -> bool {
     static LIBRARIES: LazyLock<Vec<Library>> = LazyLock::new(|| {
-        // SAFETY: the compiler has loaded these already, so no initialiser runs.
+        // SAFETY: these are the system's own libraries, whose initialisers do no harm.
         let open = |file| unsafe { Library::new(file) }.ok();
-        ["libc.so.6", "libm.so.6", "libgcc_s.so.1"].into_iter().filter_map(open).collect()
+        ["libc.so.6", "libm.so.6", "libmvec.so.1", "libgcc_s.so.1"]
+            .into_iter()
+            .filter_map(open)
+            .collect()
     });
     // SAFETY: the address is never used.
     LIBRARIES.iter().any(|library| unsafe { library.get::<*const u8>(name) }.is_ok())
 }
 
 /// Links one object into the form that the device loads.
-pub(super) fn shared_object(object: &[u8], target: Target, tools: &Tools) -> Result<Vec<u8>> {
+pub(crate) fn shared_object(object: &[u8], target: Target, tools: &Tools) -> Result<Vec<u8>> {
     let (linker, flags): (_, &[&str]) = if target.runs_on_host() {
         (&tools.cc, &["-nostartfiles", "-Wl,-Bsymbolic,--as-needed,-z,noseparate-code", "-lm"])
     } else {
