@@ -1,1 +1,0 @@
-//! Set-up, build, test and packaging chores.

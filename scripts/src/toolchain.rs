@@ -1,0 +1,96 @@
+//! Builds the compiler and the runtime, and lays them out as a folder that can be moved anywhere.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use testsuite::{nvidia_folder, repository, target_folder};
+use xshell::{Shell, cmd};
+
+use crate::arguments::Arguments;
+use crate::set_up::{self, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    Debug,
+    Release,
+    /// With LLVM inside the compiler.
+    Standalone,
+}
+
+impl Profile {
+    pub fn chosen(arguments: &mut Arguments) -> Profile {
+        if arguments.flag("--debug") { Profile::Debug } else { Profile::Release }
+    }
+}
+
+/// The releases of Clang whose programs can run on Ferry's runtime.
+const LLVM_VERSIONS: [&str; 2] = ["19.1", "22.1"];
+
+pub fn usual_root() -> PathBuf {
+    target_folder().join("toolchain")
+}
+
+pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
+    let purpose = if profile == Profile::Standalone { Purpose::Distribute } else { Purpose::Build };
+    set_up::ensure(shell, purpose)?;
+    let release = (profile != Profile::Debug).then_some("--release");
+    cmd!(shell, "cargo build {release...} -p driver -p host -p cuda").run()?;
+    let built = target_folder().join(if profile == Profile::Debug { "debug" } else { "release" });
+
+    let lib = root.join("lib");
+    copy(&built.join("ferry"), &root.join("bin/ferry"))?;
+    for library in ["libferry.so", "libferry_cuda.so"] {
+        copy(&built.join(library), &lib.join(library))?;
+    }
+    copy(Path::new(LIBOMP), &lib.join("libomp.so.5"))?;
+    link("libomp.so.5", &lib.join("libomp.so"))?;
+    copy(&nvidia_folder().join(LIBDEVICE), &lib.join("libdevice.10.bc"))?;
+    copy(Path::new(ROCM_BITCODE), &lib.join("amdgcn"))?;
+    copy(&repository().join("include"), &root.join("include"))?;
+    copy(&repository().join("driver/ferry.toml"), &root.join("ferry.toml"))?;
+    llvm_compat(shell, &lib)?;
+    eprintln!("The compiler is {}", root.join("bin/ferry").display());
+    Ok(())
+}
+
+/// Libraries with libomptarget's names and symbol version, which do nothing but load libferry.
+fn llvm_compat(shell: &Shell, lib: &Path) -> Result<()> {
+    let folder = shell.create_dir(lib.join("llvm-compat"))?;
+    let flags = "-shared -nostdlib -Wl,--version-script=runtime/host/llvm-compat.map \
+                 -Wl,--no-as-needed -lferry -Wl,-rpath,$ORIGIN/..";
+    for version in LLVM_VERSIONS {
+        let name = format!("libomptarget.so.{version}");
+        let cc = cmd!(shell, "cc -L {lib} -o {folder}/{name} -Wl,-soname,{name}");
+        cc.args(flags.split(' ')).quiet().run()?;
+    }
+    Ok(())
+}
+
+/// Copies a file, or a folder with all that it holds. A file is replaced and never overwritten, so
+/// programs that are using it go on.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    let attempt = || -> Result<()> {
+        if from.is_dir() {
+            let names = from.read_dir()?.map(|entry| entry.map(|entry| entry.file_name()));
+            return names.into_iter().try_for_each(|name| {
+                let name = name?;
+                copy(&from.join(&name), &to.join(&name))
+            });
+        }
+        let folder = to.parent().context("there is no such folder")?;
+        fs::create_dir_all(folder)?;
+        let temporary = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+        fs::copy(from, &temporary)?;
+        Ok(temporary.persist(to)?)
+    };
+    attempt().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+}
+
+pub fn link(target: impl AsRef<Path>, path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        fs::remove_file(path)?;
+    }
+    symlink(target, path).with_context(|| format!("cannot make {}", path.display()))
+}

@@ -1,0 +1,67 @@
+//! What a program is built for, and how far it can be tried on a machine without a GPU.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::{nvidia_folder, run};
+
+/// A value of `--offload-arch`, or `host` for a build with no device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Device(pub String);
+
+impl Device {
+    pub const OFFLOADING: &str = "cpu emu32 emu64 sm_90 gfx942";
+
+    pub fn list(names: &str) -> Vec<Device> {
+        names.split([' ', ',']).filter(|name| !name.is_empty()).map(|it| Device(it.into())).collect()
+    }
+
+    pub fn is_nvidia(&self) -> bool {
+        self.0.starts_with("sm_")
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.is_nvidia() || self.0.starts_with("gfx")
+    }
+
+    pub fn flag(&self) -> String {
+        format!("--offload-arch={}", if self.0 == "host" { "none" } else { &self.0 })
+    }
+
+    /// Keeps a run from passing on any other device, or on the host.
+    pub fn environment(&self) -> Vec<(&'static str, &'static str)> {
+        let kind = match &*self.0 {
+            "host" => return Vec::new(),
+            "cpu" => "cpu",
+            _ if self.is_nvidia() => "cuda",
+            _ if self.is_gpu() => "hip",
+            _ => "emu",
+        };
+        vec![("FERRY_DEVICE", kind)]
+    }
+
+    /// Checks that `executable` holds code for this GPU, and has NVIDIA's assembler check PTX.
+    pub fn check_image(&self, executable: &Path, limit: Duration) -> Result<()> {
+        let bytes = std::fs::read(executable)?;
+        let target = if self.is_nvidia() { ".target " } else { "amdgcn-amd-amdhsa--" };
+        let find = |wanted: &str| bytes.windows(wanted.len()).position(|it| it == wanted.as_bytes());
+        let Some(found) = find(&format!("{target}{}", self.0)) else {
+            // A program may manage device memory, and have no kernel.
+            ensure!(find("FERRYIMG").is_none(), "the program has no image for {}", self.0);
+            return Ok(());
+        };
+        if !self.is_nvidia() {
+            return Ok(());
+        }
+        let start = bytes[..found].windows(8).rposition(|it| it == b".version").unwrap_or(found);
+        let text = bytes[start..].split(|&byte| byte == 0).next().unwrap_or_default();
+        let ptx = executable.with_extension("ptx");
+        std::fs::write(&ptx, text)?;
+        let mut ptxas = Command::new(nvidia_folder().join("bin/ptxas"));
+        ptxas.args(["-arch", &self.0, "-o"]).arg(executable.with_extension("cubin")).arg(ptx);
+        run(&mut ptxas, limit)?.succeeded().map(drop)
+    }
+}
