@@ -60,7 +60,12 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     let usage = cmd!(shell, "du --summarize --bytes {kit}").quiet().read()?;
     let bytes: u64 = usage.split_whitespace().next().unwrap_or_default().parse()?;
     ensure!(bytes <= MOST_BYTES, "the kit holds {} MiB, and may hold 48", bytes >> 20);
-    eprintln!("{} programs, {} MiB. Copy {} and start its `run`.", cases.len(), bytes >> 20, kit.display());
+    eprintln!(
+        "{} programs, {} MiB. Copy {} and start its `run`.",
+        cases.len(),
+        bytes >> 20,
+        kit.display()
+    );
     Ok(())
 }
 

@@ -17,11 +17,17 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let is_verbose = arguments.flag("--verbose");
     let folder = std::path::absolute(arguments.operand().context("name a folder")?)?;
     arguments.finish()?;
-    let compiler = testsuite::toolchain().join("bin/ferry");
-    ensure!(compiler.exists(), "{} is missing: run `cargo xtask build-toolchain`", compiler.display());
+    let compiler = testsuite::ferry();
+    ensure!(
+        compiler.exists(),
+        "{} is missing: run `cargo xtask build-toolchain`",
+        compiler.display()
+    );
 
     let mut paths = files_under(&folder, "c")?;
-    paths.retain(|path| std::fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&wanted)));
+    paths.retain(|path| {
+        std::fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&wanted))
+    });
     ensure!(!paths.is_empty() && !devices.is_empty(), "there is nothing to run");
     let rows = jobs::map(&paths, jobs, |path| {
         let program = Program::plain(path.clone(), flags.clone());

@@ -50,7 +50,8 @@ const WHEELS: &[(Purpose, &str, &str)] = &[
 pub fn ensure(shell: &Shell, purpose: Purpose) -> Result<()> {
     let is_needed = |row: &&(Purpose, &str, &str)| row.0 == Purpose::Build || row.0 == purpose;
     let nvidia = testsuite::nvidia_folder();
-    let wheels = Vec::from_iter(WHEELS.iter().filter(is_needed).filter(|it| !nvidia.join(it.2).exists()));
+    let wheels =
+        Vec::from_iter(WHEELS.iter().filter(is_needed).filter(|it| !nvidia.join(it.2).exists()));
     let missing = PACKAGES.iter().filter(is_needed).filter(|(_, _, sign)| !is_present(sign));
     let mut packages = Vec::from_iter(missing.map(|&(_, name, _)| name));
     if !wheels.is_empty() && !succeeds(cmd!(shell, "python3 -m pip --version")) {
@@ -82,7 +83,9 @@ fn install_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
     let list = packages.join(" ");
     let system = shell.read_file("/etc/os-release").unwrap_or_default();
     if !system.lines().any(|line| line == "ID=debian") {
-        bail!("these are missing, as Debian names them: {list}\nInstall their equivalents, and try again.");
+        bail!(
+            "these are missing, as Debian names them: {list}\nInstall their equivalents, and try again."
+        );
     }
     eprintln!("Installing these Debian packages with apt-get: {list}");
     let is_root = cmd!(shell, "id -u").quiet().read()? == "0";
@@ -101,15 +104,21 @@ fn install_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
 /// Keeps one file of a wheel. It appears whole, or not at all.
 fn fetch(shell: &Shell, wheel: &str, file: &str) -> Result<()> {
     let nvidia = testsuite::nvidia_folder();
-    eprintln!("Fetching {file} into {} from NVIDIA's wheel {wheel}, under NVIDIA's licence.", nvidia.display());
+    eprintln!(
+        "Fetching {file} into {} from NVIDIA's wheel {wheel}, under NVIDIA's licence.",
+        nvidia.display()
+    );
     let destination = nvidia.join(file);
     shell.create_dir(destination.parent().unwrap_or(Path::new("/")))?;
     let unpacked = tempfile::tempdir_in(&nvidia)?;
     let folder = unpacked.path();
-    cmd!(shell, "python3 -m pip install --quiet --no-deps --only-binary :all: --target {folder} {wheel}")
-        .env("PIP_ROOT_USER_ACTION", "ignore")
-        .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
-        .run()?;
+    cmd!(
+        shell,
+        "python3 -m pip install --quiet --no-deps --only-binary :all: --target {folder} {wheel}"
+    )
+    .env("PIP_ROOT_USER_ACTION", "ignore")
+    .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
+    .run()?;
     std::fs::rename(folder.join("nvidia/cu13").join(file), destination)
         .with_context(|| format!("{wheel} has no {file}"))
 }

@@ -16,7 +16,11 @@ impl Device {
     pub const OFFLOADING: &str = "cpu emu32 emu64 sm_90 gfx942";
 
     pub fn list(names: &str) -> Vec<Device> {
-        names.split([' ', ',']).filter(|name| !name.is_empty()).map(|it| Device(it.into())).collect()
+        names
+            .split([' ', ','])
+            .filter(|name| !name.is_empty())
+            .map(|it| Device(it.into()))
+            .collect()
     }
 
     pub fn is_nvidia(&self) -> bool {
@@ -47,7 +51,8 @@ impl Device {
     pub fn check_image(&self, executable: &Path, limit: Duration) -> Result<()> {
         let bytes = std::fs::read(executable)?;
         let target = if self.is_nvidia() { ".target " } else { "amdgcn-amd-amdhsa--" };
-        let find = |wanted: &str| bytes.windows(wanted.len()).position(|it| it == wanted.as_bytes());
+        let find =
+            |wanted: &str| bytes.windows(wanted.len()).position(|it| it == wanted.as_bytes());
         let Some(found) = find(&format!("{target}{}", self.0)) else {
             // A program may manage device memory, and have no kernel.
             ensure!(find("FERRYIMG").is_none(), "the program has no image for {}", self.0);

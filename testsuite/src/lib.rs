@@ -25,7 +25,12 @@ pub fn target_folder() -> PathBuf {
 
 /// The toolchain under test.
 pub fn toolchain() -> PathBuf {
-    std::env::var_os("FERRY_TOOLCHAIN").map_or_else(|| target_folder().join("toolchain"), Into::into)
+    std::env::var_os("FERRY_TOOLCHAIN")
+        .map_or_else(|| target_folder().join("toolchain"), Into::into)
+}
+
+pub fn ferry() -> PathBuf {
+    toolchain().join("bin/ferry")
 }
 
 /// Where `cargo xtask set-up` keeps NVIDIA's `bin/ptxas` and `nvvm/libdevice`, for all clones.

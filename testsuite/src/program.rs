@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{Device, Finished, programs_folder, run, toolchain};
+use crate::{Device, Finished, ferry, programs_folder, run};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -93,10 +93,10 @@ impl Program {
     }
 
     pub fn build(&self, device: &Device, executable: &Path, limit: Duration) -> Result<Finished> {
-        let mut ferry = Command::new(toolchain().join("bin/ferry"));
-        ferry.current_dir(self.path.parent().context("the program has no folder")?);
-        ferry.arg(self.path.file_name().context("the program has no name")?);
-        run(ferry.args(&self.flags).arg(device.flag()).arg("-o").arg(executable), limit)
+        let mut compiler = Command::new(ferry());
+        compiler.current_dir(self.path.parent().context("the program has no folder")?);
+        compiler.arg(self.path.file_name().context("the program has no name")?);
+        run(compiler.args(&self.flags).arg(device.flag()).arg("-o").arg(executable), limit)
     }
 
     /// Builds the program and runs it; for a GPU, checks its image instead. Each step has `limit`.
@@ -114,7 +114,10 @@ impl Program {
             return device.check_image(&executable, limit).context("image");
         }
         let mut command = Command::new(&executable);
-        command.current_dir(folder.path()).envs(device.environment()).envs(self.environment.clone());
+        command
+            .current_dir(folder.path())
+            .envs(device.environment())
+            .envs(self.environment.clone());
         let ran = run(&mut command, limit).context("run")?;
         let output = if self.expectation == Expectation::FailsToRun {
             ensure!(!ran.status.success(), "the run must fail\n{}", ran.output);

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
-use testsuite::{Program, files_under, nvidia_folder, programs_folder, repository, run, toolchain};
+use testsuite::{
+    Program, ferry, files_under, nvidia_folder, programs_folder, repository, run, toolchain,
+};
 
 /// Only a hang comes near this.
 const LIMIT: Duration = Duration::from_secs(240);
@@ -28,7 +30,8 @@ fn main() -> Result<ExitCode> {
         let program = Program::read(&path)?;
         for device in program.devices.clone() {
             let program = program.clone();
-            trials.push(trial(format!("{name}::{}", device.0), move || program.test(&device, LIMIT)));
+            trials
+                .push(trial(format!("{name}::{}", device.0), move || program.test(&device, LIMIT)));
         }
     }
     for path in files_under(&folder, "sh")? {
@@ -39,7 +42,7 @@ fn main() -> Result<ExitCode> {
 
 fn trial(name: String, test: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
     let checked = || {
-        ensure!(toolchain().join("bin/ferry").exists(), "`cargo xtask test` builds the toolchain");
+        ensure!(ferry().exists(), "`cargo xtask test` builds the toolchain");
         test()
     };
     Trial::test(name, || checked().map_err(|error| format!("{error:#}").into()))
