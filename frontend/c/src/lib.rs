@@ -12,6 +12,7 @@ mod types;
 
 use std::path::Path;
 
+use directives::{Reported, Result};
 use hir::visit::with_stack;
 use source::{Diagnostics, Sources, Span};
 
@@ -46,12 +47,6 @@ impl Options {
         types::Integer::Char { is_signed: !self.unsigned_char }
     }
 }
-
-/// A fault that is already among the diagnostics.
-#[derive(Clone, Copy, Debug)]
-struct Reported;
-
-type Result<T> = std::result::Result<T, Reported>;
 
 /// Room to clone and drop the deepest tree that the parser accepts. Only what is used is touched.
 const STACK_BYTES: usize = 256 << 20;

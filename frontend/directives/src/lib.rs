@@ -33,8 +33,11 @@ pub struct Reported;
 
 pub type Result<T> = std::result::Result<T, Reported>;
 
-impl From<&mut source::Diagnostic> for Reported {
-    fn from(_: &mut source::Diagnostic) -> Reported {
+/// Ends the description of a fault.
+trait Report {
+    fn reported(&self) -> Reported {
         Reported
     }
 }
+
+impl Report for source::Diagnostic {}

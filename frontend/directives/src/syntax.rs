@@ -3,8 +3,8 @@
 use source::{Diagnostics, Span};
 
 use crate::{
-    Association, ClauseRule, DirectiveRule, Form, Grammar, Phrase, Presence, Reported, Result,
-    TokenKind,
+    Association, ClauseRule, DirectiveRule, Form, Grammar, Phrase, Presence, Report, Reported,
+    Result, TokenKind,
 };
 
 /// A directive as it was written.
@@ -113,7 +113,7 @@ fn arguments<'t>(
         (None, Presence::Required) => (name, "expected an argument in parentheses after this"),
         (None, _) => return Ok(None),
     };
-    Err(diagnostics.error(span, fault).into())
+    Err(diagnostics.error(span, fault).reported())
 }
 
 impl<'t, N: Copy + Eq> Directive<'t, N> {
@@ -163,7 +163,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
     fn refuse(&self, name: Phrase, diagnostics: &mut Diagnostics) -> Reported {
         if self.grammar.clauses.iter().any(|rule| rule.name == name.first()) {
             let message = format!("`{}` takes no `{}` clause", self.spelling(), name.first());
-            return diagnostics.error(name.span(), message).into();
+            return diagnostics.error(name.span(), message).reported();
         }
         unknown(name, "a clause", self.clause_rules().map(|rule| rule.name), diagnostics)
     }
@@ -178,7 +178,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
             }
             Form::Unsupported => {
                 let what = format_args!("the `{name}` clause");
-                return Err(diagnostics.unsupported(clause.span, what).into());
+                return Err(diagnostics.unsupported(clause.span, what).reported());
             }
             _ => {}
         }
@@ -189,7 +189,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
             && let Some(earlier) = self.all(name).find(overlaps)
         {
             let diagnostic = diagnostics.error(clause.span, format!("`{name}` is given twice"));
-            return Err(diagnostic.note(earlier.span, "the first one is here").into());
+            return Err(diagnostic.note(earlier.span, "the first one is here").reported());
         }
         self.clauses.push(clause);
         Ok(())
@@ -215,7 +215,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         } else if clause.rule.name == "if" {
             let (leaf, whole) = (rule.spelling, self.spelling());
             let message = format!("`{leaf}` is no part of `{whole}` that takes `if`");
-            return Err(diagnostics.error(clause.argument.take(1).span(), message).into());
+            return Err(diagnostics.error(clause.argument.take(1).span(), message).reported());
         }
         Ok(())
     }
@@ -236,7 +236,7 @@ impl Phrase<'_> {
             Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
             _ => words.concat(),
         };
-        Err(diagnostics.error(self.span(), format!("expected {list}")).into())
+        Err(diagnostics.error(self.span(), format!("expected {list}")).reported())
     }
 }
 
@@ -248,7 +248,7 @@ fn unknown<'k>(
     diagnostics: &mut Diagnostics,
 ) -> Reported {
     let Some(token) = phrase.tokens().first().filter(|token| token.kind == TokenKind::Word) else {
-        return diagnostics.error(phrase.take(1).span(), format!("expected {what}")).into();
+        return diagnostics.error(phrase.take(1).span(), format!("expected {what}")).reported();
     };
     let diagnostic = diagnostics.error(token.span, format!("`{}` is not {what}", token.text));
     let distances = known.map(|name| (strsim::osa_distance(token.text, name), name));

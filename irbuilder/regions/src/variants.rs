@@ -196,7 +196,8 @@ impl Expander<'_> {
         };
         let (allows_variants, is_in_context) =
             (unless(Setting::NoVariants), unless(Setting::NoContext));
-        let items = [Role::IsDevicePointer, Role::HasDeviceAddress].map(|r| construct.take_items(r));
+        let items =
+            [Role::IsDevicePointer, Role::HasDeviceAddress].map(|r| construct.take_items(r));
         let device_pointers = items.iter().flatten().filter_map(|item| item.place.root()).collect();
         if let Some(device) = construct.take_value(Setting::Device) {
             let before = self.default_device();
@@ -220,7 +221,8 @@ impl Expander<'_> {
     /// A call of the best variant, or else of the base.
     fn call(&mut self, mut call: Call, variants: &[Variant]) -> Expr {
         // A variant that calls its base means the base.
-        let variants: Vec<_> = variants.iter().filter(|one| one.function != self.function).collect();
+        let variants: Vec<_> =
+            variants.iter().filter(|one| one.function != self.function).collect();
         let selectors: Vec<_> = variants.iter().map(|variant| &variant.selector).collect();
         let ranked = match &self.dispatch {
             Some(_) => self.inside(Leaf::Dispatch, |expander| expander.rank(&selectors, None)),
@@ -274,16 +276,18 @@ impl Expander<'_> {
     fn rank(&mut self, selectors: &[&Selector], device: Option<&Expr>) -> Vec<(usize, Expr)> {
         // A device's copy of a function is inside a `target`, though its text does not show one.
         let wants_target = |selector: &Selector| selector.constructs.contains(&Leaf::Compute);
-        let assumes_target =
-            self.around.first() != Some(&Leaf::Compute) && selectors.iter().any(|s| wants_target(s));
+        let assumes_target = self.around.first() != Some(&Leaf::Compute)
+            && selectors.iter().any(|s| wants_target(s));
         let assumed = assumes_target.then_some(Leaf::Compute);
         let around: Vec<_> = assumed.into_iter().chain(self.around.iter().copied()).collect();
 
-        let scored = |(position, selector): (_, &&Selector)| Some((position, score(selector, &around)?));
+        let scored =
+            |(position, selector): (_, &&Selector)| Some((position, score(selector, &around)?));
         let mut order: Vec<_> = selectors.iter().enumerate().filter_map(scored).collect();
         order.sort_by_key(|&(_, score)| Reverse(score));
         for later in 1..order.len() {
-            let refined = |&(earlier, _): &(usize, _)| refines(selectors[order[later].0], selectors[earlier]);
+            let refined =
+                |&(earlier, _): &(usize, _)| refines(selectors[order[later].0], selectors[earlier]);
             if let Some(earlier) = order[..later].iter().position(refined) {
                 order[earlier..=later].rotate_right(1);
             }
@@ -328,7 +332,8 @@ impl Expander<'_> {
         }
         let question = *self.questions.entry(property.to_owned()).or_insert_with(|| {
             let symbol = Symbol::new(format!("{QUESTION}{property}"), Linkage::External);
-            let signature = Signature { parameters: Vec::new(), result: Type::Bool, is_variadic: false };
+            let signature =
+                Signature { parameters: Vec::new(), result: Type::Bool, is_variadic: false };
             let declared = Function::declaration(symbol, Arc::new(signature), Span::NONE);
             let attributes = Attributes::LIBRARY | Attributes::CONST;
             self.module.functions.alloc(Function { attributes, ..declared })
@@ -346,9 +351,7 @@ fn strip_conversions(expr: &Expr) -> &Expr {
 
 /// The alternatives of a metadirective that fills `body`, if one of them begins with `teams`.
 fn choice_of_teams(body: &mut Block) -> Option<&mut Block> {
-    let is_teams = |stmt: &Stmt| {
-        matches!(&stmt.kind, StmtKind::Construct(construct, _) if construct.leaf == Leaf::Teams)
-    };
+    let is_teams = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Construct(construct, _) if construct.leaf == Leaf::Teams);
     let [only] = &mut body[..] else { return None };
     match &mut only.kind {
         StmtKind::Block(inner) => choice_of_teams(inner),

@@ -39,12 +39,24 @@ impl<'a> Lowering<'a> {
         }
         let id = self.declare_global(name, declared, &definition.specifiers, true)?;
         self.mark_defined(id, name)?;
-        self.directive_declared(id);
+        self.directive_declared(id, &definition.declarator);
         if self.sources.is_in_system_header(name.span) {
             self.postpone(id, definition);
             return Ok(());
         }
         self.global_body(id, definition)
+    }
+
+    /// Declares the function that a definition names, and leaves it without that body.
+    pub fn declare_defined_function(
+        &mut self,
+        definition: &FunctionDefinition,
+    ) -> Result<GlobalId> {
+        let (name, declared) = self.function_head(definition)?;
+        match self.linked.get(&name.name) {
+            Some(&earlier) if self.globals[earlier].ty.is_compatible(&declared.ty) => Ok(earlier),
+            _ => self.declare_global(name, declared, &definition.specifiers, false),
+        }
     }
 
     /// Defines a function that its name does not refer to.

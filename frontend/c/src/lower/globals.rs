@@ -31,7 +31,7 @@ pub struct Global {
     is_thread_local: bool,
     /// Some declaration makes an inline function's definition the external one.
     pub(super) is_exported: bool,
-    pub(super) referent: Option<Referent>,
+    pub referent: Option<Referent>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +74,7 @@ impl<'a> Lowering<'a> {
             self.referent(id);
         }
         self.publish(id);
-        self.directive_declared(id);
+        self.directive_declared(id, &item.declarator);
         Ok(())
     }
 

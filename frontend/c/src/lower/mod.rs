@@ -41,7 +41,7 @@ pub use attributes::{has_attribute, reads_attribute_arguments};
 pub use builtins::has_builtin;
 pub use declarator::BUILTIN_TYPES;
 pub use globals::{Global, GlobalId};
-pub use operand::{Lvalue, Operand, Value};
+pub use operand::{Lvalue, Operand, Value, atomic, is_pure};
 pub use scope::{Entity, Scopes};
 
 use crate::ast::{self, ExternalDeclaration};

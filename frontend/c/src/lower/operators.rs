@@ -68,7 +68,11 @@ impl Lowering<'_> {
             UnaryOp::Complement if scalar.is_integer() => hir::UnaryOp::Not,
             UnaryOp::Complement if scalar.is_complex() => hir::UnaryOp::Conjugate,
             _ => {
-                return Err(self.type_error(span, "this operator does not take {}", &[&operand.ty]));
+                return Err(self.type_error(
+                    span,
+                    "this operator does not take {}",
+                    &[&operand.ty],
+                ));
             }
         };
         let Value { expr, ty } = operand.promote();

@@ -383,7 +383,9 @@ impl Lowering<'_> {
                     self.subscript(operand, position, index.span)?
                 }
                 Designator::Index(index, _) => {
-                    return Err(self.error(index.span, "this does not name one element of an array"));
+                    return Err(
+                        self.error(index.span, "this does not name one element of an array")
+                    );
                 }
             };
         }

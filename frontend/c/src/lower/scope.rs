@@ -74,6 +74,8 @@ pub struct Scopes {
     pub tags: NameSpace<Tag>,
     /// The labels that `__label__` declares.
     pub labels: NameSpace<hir::LabelId>,
+    /// The reductions and mappers that directives declare.
+    pub declared: NameSpace<crate::directive::Declared>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +91,7 @@ impl Scopes {
             ordinary: NameSpace::new(names),
             tags: NameSpace::new(names),
             labels: NameSpace::new(names),
+            declared: NameSpace::new(names),
         }
     }
 
@@ -96,12 +99,14 @@ impl Scopes {
         self.ordinary.scopes.push(Vec::new());
         self.tags.scopes.push(Vec::new());
         self.labels.scopes.push(Vec::new());
+        self.declared.scopes.push(Vec::new());
     }
 
     pub fn pop(&mut self) {
         self.ordinary.pop();
         self.tags.pop();
         self.labels.pop();
+        self.declared.pop();
     }
 
     pub fn is_file_scope(&self) -> bool {

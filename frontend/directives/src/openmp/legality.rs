@@ -5,7 +5,7 @@ use source::{Diagnostics, Span};
 use super::{Directive, Name, Name::*};
 use crate::{
     Category, Clause, ClauseKind, Constant, Direction, Item, Language, Operands, Reduction,
-    ReductionKind, Result, Role, Schedule, Variable,
+    ReductionKind, Report, Result, Role, Schedule, Variable,
 };
 
 const CANCELLED: &[&str] = &["parallel", "for", "sections", "taskgroup"];
@@ -62,26 +62,26 @@ impl Directive<'_> {
     pub fn check(&self, diagnostics: &mut Diagnostics) -> Result<()> {
         if self.names.ends_with(&[Distribute, Parallel]) {
             let message = "expected `for` after `distribute parallel`";
-            return Err(diagnostics.error(self.span, message).into());
+            return Err(diagnostics.error(self.span, message).reported());
         }
         for (_, set) in EXCLUSIVE.iter().filter(|(name, _)| self.names.contains(name)) {
             let mut found = set.iter().filter_map(|name| self.find(name));
             if let (Some(first), Some(second)) = (found.next(), found.next()) {
                 let (one, other) = (first.rule.name, second.rule.name);
                 let message = format!("`{one}` and `{other}` cannot stand together");
-                return Err(diagnostics.error(second.span, message).into());
+                return Err(diagnostics.error(second.span, message).reported());
             }
         }
         for (_, when, set) in REQUIRED.iter().filter(|(name, ..)| self.names.contains(name)) {
             if when.is_none_or(|name| self.has(name)) && !set.iter().any(|name| self.has(name)) {
                 let subject = when.map_or_else(|| self.spelling(), str::to_owned);
                 let message = format!("`{subject}` needs the clause `{}`", set.join("` or `"));
-                return Err(diagnostics.error(self.span, message).into());
+                return Err(diagnostics.error(self.span, message).reported());
             }
         }
         if let Some(clause) = self.find("ordered").filter(|_| self.names.contains(&Distribute)) {
             let message = "a loop that teams share cannot be `ordered`";
-            return Err(diagnostics.error(clause.span, message).into());
+            return Err(diagnostics.error(clause.span, message).reported());
         }
         Ok(())
     }
@@ -139,7 +139,7 @@ pub(super) fn check_meanings<L: Language>(
         faults.extend(fault.map(|fault| (clause.span, fault.to_owned())));
     }
     faults.dedup();
-    let report = |_, (span, message)| Err(language.diagnostics().error(span, message).into());
+    let report = |_, (span, message)| Err(language.diagnostics().error(span, message).reported());
     faults.into_iter().fold(Ok(()), report)
 }
 

@@ -3,7 +3,7 @@
 use source::{Diagnostics, Span};
 
 use super::{Directive, Name, Name::*};
-use crate::Result;
+use crate::{Report, Result};
 
 /// One leaf of a directive whose body is being read.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ pub fn check_nesting(
     if let Some(outer) = outer {
         diagnostic.note(outer.span, "the construct around it begins here");
     }
-    Err(diagnostic.into())
+    Err(diagnostic.reported())
 }
 
 /// The fault of a directive that must stand directly inside a certain construct. `around` is in

@@ -1,10 +1,50 @@
 //! Context selectors, as in `match(construct={parallel}, device={kind(gpu)})`.
 
 use super::{Directive, GRAMMAR, Name};
-use crate::{Language, Leaf, Phrase, Property, PropertyClass, Reported, Result, Selector, Wanted};
+use crate::{
+    Language, Leaf, Operands, Phrase, Property, PropertyClass, Report, Reported, Result, Selector,
+    Wanted,
+};
 
 /// The name by which `implementation={vendor(...)}` selects this compiler.
 const VENDOR: &str = "ferry";
+
+impl<O: Operands> Default for Selector<O> {
+    fn default() -> Selector<O> {
+        let (constructs, device, target_device) = Default::default();
+        let (device_number, condition) = (None, None);
+        Selector {
+            constructs,
+            device,
+            target_device,
+            device_number,
+            matches_any: false,
+            condition,
+            score: 0,
+        }
+    }
+}
+
+impl<O: Operands> Selector<O> {
+    /// The selector of a `begin declare variant` inside another. `and` joins two conditions.
+    pub fn merged(
+        mut self,
+        inner: Selector<O>,
+        and: fn(O::Expr, O::Expr) -> O::Expr,
+    ) -> Selector<O> {
+        self.constructs.retain(|leaf| !inner.constructs.contains(leaf));
+        self.constructs.extend(inner.constructs);
+        self.device.extend(inner.device);
+        self.target_device.extend(inner.target_device);
+        Selector {
+            device_number: inner.device_number.or(self.device_number),
+            matches_any: self.matches_any || inner.matches_any,
+            condition: self.condition.into_iter().chain(inner.condition).reduce(and),
+            score: self.score.saturating_add(inner.score),
+            ..self
+        }
+    }
+}
 
 /// Each variant of a metadirective, with its selector; the last resort has none, and comes last.
 /// An empty variant is `nothing`.
@@ -26,15 +66,7 @@ pub fn selector<L: Language>(
     phrase: Phrase,
     holds: impl Fn(Phrase) -> bool,
 ) -> Result<Option<Selector<L::Operands>>> {
-    let selector = Selector {
-        constructs: Vec::new(),
-        device: Vec::new(),
-        target_device: Vec::new(),
-        device_number: None,
-        matches_any: false,
-        condition: None,
-        score: 0,
-    };
+    let selector = Selector::default();
     let mut reader = SelectorReader { language, holds, selector, can_match: true };
     for set in phrase.split(",") {
         reader.set(set)?;
@@ -60,7 +92,7 @@ struct SelectorReader<'r, L: Language, H> {
 
 impl<L: Language, H: Fn(Phrase) -> bool> SelectorReader<'_, L, H> {
     fn error(&mut self, phrase: Phrase, message: &str) -> Reported {
-        self.language.diagnostics().error(phrase.span(), message).into()
+        self.language.diagnostics().error(phrase.span(), message).reported()
     }
 
     fn set(&mut self, phrase: Phrase) -> Result<()> {

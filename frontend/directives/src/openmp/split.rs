@@ -4,7 +4,8 @@ use super::legality::{check_meanings, privatized};
 use super::{Directive, Name, Name::*, Written};
 use crate::{
     Cancellable, Clause, ClauseKind, Construct, Direction, Flag, Item, ItemKind, Language, Leaf,
-    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Result, Role, Setting, Standard,
+    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Report, Result, Role, Setting,
+    Standard,
 };
 
 /// The constructs of a directive, outermost first. A name that the model has no leaf for gets a
@@ -78,7 +79,7 @@ impl<L: Language> Dealer<'_, L> {
         let kind = match (name, argument.word()) {
             (Critical, Some(word)) => ClauseKind::Name(word.to_owned()),
             (Critical, None) => {
-                return Err(self.language.diagnostics().error(span, "expected a name").into());
+                return Err(self.language.diagnostics().error(span, "expected a name").reported());
             }
             (Depobj, _) => {
                 let item = self.language.item(argument, ItemKind::Locator)?;

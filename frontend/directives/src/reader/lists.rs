@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::{
     ClauseKind, Depend, DependKind, Direction, Item, ItemKind, Language, Map, MapModifiers, Phrase,
-    Range, Reduction, ReductionKind, Result, Role, Wanted,
+    Range, Reduction, ReductionKind, Report, Result, Role, Wanted,
 };
 
 const DEPEND_KINDS: &[(&str, DependKind)] = &[
@@ -210,7 +210,7 @@ impl<L: Language> Reader<'_, L> {
                                 .language
                                 .diagnostics()
                                 .unsupported(word.span(), what)
-                                .into());
+                                .reported());
                         }
                     },
                 };

@@ -6,8 +6,8 @@ use source::Span;
 
 use crate::{
     Category, Clause, ClauseKind, Constant, Direction, Directive, Expr, Flag, Form, Language,
-    Level, MapBehavior, Phrase, ProcBind, Reported, Result, Schedule, ScheduleKind, Setting,
-    Wanted, Written,
+    Level, MapBehavior, Phrase, ProcBind, Report, Reported, Result, Schedule, ScheduleKind,
+    Setting, Wanted, Written,
 };
 
 /// Reads one clause.
@@ -102,7 +102,7 @@ impl<'r, L: Language> Reader<'r, L> {
     }
 
     fn error(&mut self, phrase: Phrase, message: impl Into<String>) -> Reported {
-        self.language.diagnostics().error(phrase.span(), message).into()
+        self.language.diagnostics().error(phrase.span(), message).reported()
     }
 
     fn choose<T: Copy>(&mut self, phrase: Phrase, choices: &[(&str, T)]) -> Result<T> {
@@ -150,7 +150,9 @@ impl<'r, L: Language> Reader<'r, L> {
                 Setting::Device => self.choose(before, &[("device_num", ()), ("ancestor", ())])?,
                 Setting::NumThreads if before.word() == Some("strict") => {
                     let diagnostics = self.language.diagnostics();
-                    return Err(diagnostics.unsupported(before.span(), "a strict count").into());
+                    return Err(diagnostics
+                        .unsupported(before.span(), "a strict count")
+                        .reported());
                 }
                 _ => {
                     return Err(self.error(before, format!("`{}` has no such modifier", self.name)));

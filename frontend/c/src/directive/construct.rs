@@ -1,0 +1,303 @@
+//! A directive and its statement become a nest of constructs.
+
+use std::mem;
+
+use directives::openmp::{self, Name};
+use directives::{Association, Flag, ItemKind, Language, Leaf, Setting, Wanted};
+use hir::{Block, ClauseKind, Construct, Expr, Stmt, StmtKind};
+
+use super::Directive;
+use super::operands::Operands;
+use crate::Result;
+use crate::ast;
+use crate::lower::Lowering;
+
+/// A directive whose clauses have been read.
+pub struct Parts {
+    /// Outermost first.
+    pub leaves: Vec<Construct>,
+    pub before: Block,
+    pub after: Block,
+    /// The compiler's own variables, which `before` sets and the clauses read.
+    pub results: Vec<hir::VarId>,
+    /// What begins the body of the outermost leaf that has a block of its own.
+    pub prologue: Block,
+}
+
+/// A construct that the compiler adds, on behalf of the one `like` it.
+pub fn implied(leaf: Leaf, like: &Construct, clauses: Vec<hir::Clause>) -> Construct {
+    Construct { leaf, clauses, is_continuation: false, standard: like.standard, span: like.span }
+}
+
+/// The statement that stands alone in any number of braces.
+pub fn unbraced(mut stmt: &ast::Stmt) -> &ast::Stmt {
+    while let ast::StmtKind::Compound(stmts) = &stmt.kind {
+        let mut others = stmts.iter().filter(|stmt| !matches!(stmt.kind, ast::StmtKind::Empty));
+        match (others.next(), others.next()) {
+            (Some(only), None) => stmt = only,
+            _ => break,
+        }
+    }
+    stmt
+}
+
+impl Lowering<'_> {
+    /// `depth` is the number of loops that a construct around this one needs from it.
+    pub(super) fn construct(
+        &mut self,
+        directive: &Directive,
+        body: Option<&ast::Stmt>,
+        depth: usize,
+        out: &mut Block,
+    ) -> Result<()> {
+        let name = directive.outermost();
+        let is_target_teams = name == Name::Teams
+            && self.directives.around.last().is_some_and(|o| o.name == Name::Target);
+        if is_target_teams && !self.directives.target_holds_one_directive {
+            return Err(self.error(directive.span, "`teams` must be all that its `target` holds"));
+        }
+        let parts = self.operands(directive).parts(directive);
+
+        let outside = self.directives.around.len();
+        self.directives.around.extend(directive.enclosing());
+        let body = match (&parts, body) {
+            (Ok(parts), Some(body)) => self.construct_body(directive, parts, body, depth),
+            _ => Ok(Vec::new()),
+        };
+        self.directives.around.truncate(outside);
+        let (mut parts, mut body) = (parts?, body?);
+
+        if directive.association() == Association::Loop {
+            self.keep_loop_variables(&mut parts, &body);
+        }
+        self.apply_defaults(directive, &mut parts, &body)?;
+        if name == Name::Target {
+            self.apply_local_mappers(&mut parts.leaves[0], &body)?;
+            let hoisted = mem::take(&mut self.directives.before_target);
+            parts.before.extend(hoisted);
+        }
+        if is_target_teams {
+            self.directives.before_target.append(&mut parts.before);
+        }
+        if directive.is_reverse_offload() {
+            return Err(
+                self.unsupported(directive.span, "a region that a device sends to the host")
+            );
+        }
+        self.rewrite(directive, &mut parts, &mut body)?;
+
+        let Parts { leaves, mut before, after, mut prologue, .. } = parts;
+        let holder =
+            leaves.iter().rposition(|leaf| matches!(leaf.leaf, Leaf::Compute | Leaf::Teams));
+        for (position, leaf) in leaves.into_iter().enumerate().rev() {
+            if Some(position) == holder {
+                body.splice(..0, mem::take(&mut prologue));
+            }
+            body = vec![Stmt::construct(leaf, body)];
+        }
+        if before.is_empty() && after.is_empty() {
+            out.extend(body);
+        } else {
+            before.extend(body.into_iter().chain(after));
+            out.push(Stmt::block(before).at(directive.span));
+        }
+        Ok(())
+    }
+
+    fn construct_body(
+        &mut self,
+        directive: &Directive,
+        parts: &Parts,
+        body: &ast::Stmt,
+        depth: usize,
+    ) -> Result<Block> {
+        match directive.innermost() {
+            Name::Sections => self.sections(&parts.leaves[0], body),
+            Name::Target => {
+                let is_directive = matches!(unbraced(body).kind, ast::StmtKind::Pragma(..));
+                self.directives.target_holds_one_directive = is_directive;
+                Ok(self.structured_block(body, false))
+            }
+            Name::Dispatch => {
+                self.require_call(body)?;
+                Ok(self.structured_block(body, false))
+            }
+            _ if directive.association() == Association::Loop => {
+                self.loop_nest(directive, &parts.leaves, body, depth)
+            }
+            _ => Ok(self.structured_block(body, false)),
+        }
+    }
+
+    /// The statements of a construct's body, less the braces around all of them.
+    pub(super) fn structured_block(&mut self, stmt: &ast::Stmt, is_in_loop: bool) -> Block {
+        let mut block = Vec::new();
+        self.structured(is_in_loop, |this| this.statement(stmt, &mut block));
+        while let [Stmt { kind: StmtKind::Block(inner), .. }] = &mut block[..] {
+            block = mem::take(inner);
+        }
+        block
+    }
+
+    /// Each section runs from its directive to the next. The first needs no directive.
+    fn sections(&mut self, like: &Construct, body: &ast::Stmt) -> Result<Block> {
+        let ast::StmtKind::Compound(stmts) = &body.kind else {
+            return Err(self.error(body.span, "expected the sections, in braces"));
+        };
+        let mut sections = Vec::new();
+        let names = self.names;
+        for run in stmts.chunk_by(|_, next| section_directive(next, names).is_none()) {
+            let (mut section, mut block) = (implied(Leaf::Section, like, Vec::new()), Vec::new());
+            let mut first = &run[0];
+            if let Some((pragma, stmt)) = section_directive(first, names) {
+                (section.span, first) =
+                    (self.with_directive(pragma, |_, read| Ok(read.span))?, stmt);
+            }
+            self.structured(false, |this| {
+                for stmt in [first].into_iter().chain(&run[1..]) {
+                    this.statement(stmt, &mut block);
+                }
+            });
+            sections.push(Stmt::construct(section, block));
+        }
+        Ok(sections)
+    }
+
+    /// Expresses in the model's terms what it has no clause for.
+    fn rewrite(
+        &mut self,
+        directive: &Directive,
+        parts: &mut Parts,
+        body: &mut Block,
+    ) -> Result<()> {
+        let first = &mut parts.leaves[0];
+        let taskwait = |like: &Construct, clauses| {
+            Stmt::construct(implied(Leaf::Taskwait, like, clauses), Vec::new())
+        };
+        match directive.outermost() {
+            Name::Section => {
+                let message = "`section` must stand directly in the braces of `sections`";
+                return Err(self.error(directive.span, message));
+            }
+            // The task that these generate is not deferred, so waiting first is all that it takes.
+            Name::Dispatch | Name::TargetData | Name::Interop => {
+                first.take_flag(Flag::Nowait);
+                let is_depend =
+                    |clause: &mut hir::Clause| matches!(clause.kind, ClauseKind::Depend(_));
+                let depends: Vec<_> = first.clauses.extract_if(.., is_depend).collect();
+                if !depends.is_empty() {
+                    parts.before.push(taskwait(first, depends));
+                }
+                if directive.outermost() == Name::Interop {
+                    parts.leaves.clear();
+                }
+            }
+            // Recording is optional, and running the body again gives the same tasks.
+            Name::Taskgraph => {
+                parts.before.extend(first.take_value(Setting::If).map(Expr::eval));
+                first.leaf = Leaf::Taskgroup;
+                if directive.has("nogroup") {
+                    parts.leaves.clear();
+                    *body = vec![Stmt::block(mem::take(body))];
+                }
+            }
+            // Its children may depend on its siblings, and the reverse. That holds if they all
+            // start after the earlier siblings and end before the later ones.
+            Name::Task if directive.has("transparent") => {
+                parts.before.extend(first.take_value(Setting::If).map(Expr::eval));
+                parts.before.push(taskwait(first, Vec::new()));
+                let kind = ClauseKind::Value(Setting::If, Expr::bool(false));
+                first.clauses.push(hir::Clause { kind, name: "transparent", span: first.span });
+                let group = implied(Leaf::Taskgroup, first, Vec::new());
+                *body = vec![Stmt::construct(group, mem::take(body))];
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn section_directive<'s>(
+    stmt: &'s ast::Stmt,
+    names: &crate::preprocess::Names,
+) -> Option<(&'s ast::Pragma, &'s ast::Stmt)> {
+    match &stmt.kind {
+        ast::StmtKind::Pragma(pragma, Some(body)) if pragma.word(1, names) == "section" => {
+            Some((pragma, body))
+        }
+        _ => None,
+    }
+}
+
+impl Operands<'_, '_> {
+    fn parts(mut self, directive: &Directive) -> Result<Parts> {
+        let name = directive.outermost();
+        if matches!(
+            name,
+            Name::Reverse | Name::Interchange | Name::Stripe | Name::Split | Name::Fuse
+        ) {
+            let what = format_args!("`{}`", name.spelling());
+            return Err(self.lowering.unsupported(directive.span, what));
+        }
+        let leaves = openmp::constructs(&mut self, directive)?;
+        let (before, after, results, prologue) = Default::default();
+        let mut parts = Parts { leaves, before, after, results, prologue };
+        for clause in &directive.clauses {
+            let argument = clause.argument;
+            match clause.rule.name {
+                "uses_allocators" => self.uses_allocators(clause, &mut parts)?,
+                "nowait" if !argument.is_empty() => self.conditional_nowait(clause, &mut parts)?,
+                "init" | "use" | "destroy" if name == Name::Interop => {
+                    self.interop(clause, &mut parts)?
+                }
+                "safesync" => return Err(self.lowering.unsupported(clause.span, "`safesync`")),
+                // Only the side effects of these matter: each allows something, or says what to
+                // print after a failure that cannot happen.
+                "graph_id" | "graph_reset" | "replayable" | "transparent" | "message"
+                | "device"
+                    if !argument.is_empty()
+                        && matches!(clause.rule.form, directives::Form::Raw(_)) =>
+                {
+                    let value = self.value(argument)?;
+                    self.before.push(value.expr.eval());
+                }
+                _ => {}
+            }
+        }
+        Ok(Parts { before: self.before, results: self.results, ..parts })
+    }
+
+    /// `nowait(condition)`: the construct does not wait, and what follows it may.
+    fn conditional_nowait(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+        let condition = self.expression(clause.argument, Wanted::Condition)?;
+        let condition = self.lowering.module.keep(&mut self.before, condition);
+        let first = &mut parts.leaves[0];
+        let leaf = match (condition.as_int(), first.leaf) {
+            (Some(1), _) | (_, Leaf::Parallel) => return Ok(()),
+            (None, Leaf::For | Leaf::Sections | Leaf::Single | Leaf::Scope) => Leaf::Barrier,
+            (None, Leaf::Compute | Leaf::EnterData | Leaf::ExitData | Leaf::Update) => {
+                Leaf::Taskwait
+            }
+            _ => {
+                first.take_flag(Flag::Nowait);
+                return Ok(());
+            }
+        };
+        let wait = Stmt::construct(implied(leaf, first, Vec::new()), Vec::new());
+        parts.after.push(Stmt::when(!condition, vec![wait]));
+        Ok(())
+    }
+
+    /// No foreign runtime is offered, and the standard gives `omp_interop_none` for that.
+    fn interop(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+        let (_, name) = clause.argument.modifiers();
+        let object = self.list_item(name, ItemKind::Pointer)?.place;
+        if !object.ty.is_pointer() {
+            return Err(self.error(name, "expected an `omp_interop_t`"));
+        }
+        if clause.rule.name != "use" {
+            parts.after.push(object.assign(Expr::null()));
+        }
+        Ok(())
+    }
+}

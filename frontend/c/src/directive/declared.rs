@@ -1,0 +1,324 @@
+//! `declare reduction` and `declare mapper`, and finding what they declared.
+
+use directives::{Direction, Phrase, openmp};
+use hir::{Block, ClauseKind, Item, Mapper, MapperId, Operator, Reducer, ReducerId, Type, VarId};
+
+use super::Directive;
+use super::items::element_type;
+use super::operands::Operands;
+use crate::Result;
+use crate::ast::Identifier;
+use crate::lower::{Entity, Lowering};
+use crate::preprocess::Name;
+use crate::types;
+
+/// What one name has been declared to mean, for each type. The latest comes last.
+#[derive(Clone, Debug, Default)]
+pub struct Declared(Vec<(Type, Meaning)>);
+
+#[derive(Clone, Copy, Debug)]
+enum Meaning {
+    Reducer(ReducerId),
+    Mapper(MapperId),
+}
+
+/// The name under which default mappers are kept.
+const DEFAULT_MAPPER: Name = Name::EMPTY;
+
+fn predefined(name: &str) -> Option<Operator> {
+    Some(match name {
+        "+" | "-" => Operator::Add,
+        "*" => Operator::Multiply,
+        "&" => Operator::BitAnd,
+        "|" => Operator::BitOr,
+        "^" => Operator::BitXor,
+        "&&" => Operator::And,
+        "||" => Operator::Or,
+        "max" => Operator::Max,
+        "min" => Operator::Min,
+        _ => return None,
+    })
+}
+
+fn applies(operator: &Operator, ty: &Type) -> bool {
+    match ty {
+        Type::Bool | Type::Int { .. } => true,
+        Type::Float(_) => {
+            !matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor)
+        }
+        Type::Complex(_) => {
+            matches!(operator, Operator::Add | Operator::Multiply | Operator::And | Operator::Or)
+        }
+        _ => false,
+    }
+}
+
+impl Lowering<'_> {
+    fn meanings(&self, name: Name, ty: &Type) -> impl Iterator<Item = Meaning> {
+        let all = self.scopes.declared.find(name).into_iter().flat_map(|found| &found.meaning.0);
+        all.rev().filter(move |(declared, _)| declared == ty).map(|&(_, meaning)| meaning)
+    }
+
+    pub(super) fn visible_mapper(&self, name: Option<Name>, ty: &Type) -> Option<MapperId> {
+        self.meanings(name.unwrap_or(DEFAULT_MAPPER), ty).find_map(|meaning| match meaning {
+            Meaning::Mapper(mapper) => Some(mapper),
+            Meaning::Reducer(_) => None,
+        })
+    }
+
+    fn add_meaning(&mut self, name: Identifier, ty: Type, meaning: Meaning) {
+        let outer = self.scopes.declared.find(name.name);
+        let mut declared = outer.map(|found| found.meaning.clone()).unwrap_or_default();
+        declared.0.push((ty, meaning));
+        self.scopes.declared.bind(name, declared);
+    }
+
+    /// `declare reduction(name: types: combiner) initializer(...)`.
+    pub(super) fn declare_reduction(&mut self, directive: &Directive) -> Result<()> {
+        let mut parts = directive.argument.map(|argument| argument.split(":")).unwrap_or_default();
+        parts.extend(directive.find("combiner").map(|clause| clause.argument));
+        let [name, types, combiner] = parts[..] else {
+            return Err(self.error(directive.span, "expected `(name: types: combiner)`"));
+        };
+        let initializer = directive.find("initializer").map(|clause| clause.argument);
+        let mut operands = self.operands(directive);
+        let identifier = operands.operator_name(name)?;
+        for phrase in types.split(",") {
+            let ty = operands.type_name(phrase)?;
+            operands.lowering.require_complete(&ty, phrase.span())?;
+            if ty.is_array()
+                || predefined(name.first()).is_some_and(|known| applies(&known, &ty.lowered()))
+            {
+                return Err(
+                    operands.error(phrase, "this reduction cannot be declared for this type")
+                );
+            }
+            let [destination, source] = ["omp_out", "omp_in"].map(|name| {
+                operands.lowering.module.variables.alloc(hir::Variable::local(
+                    name,
+                    ty.lowered(),
+                    phrase.span(),
+                ))
+            });
+            let bound =
+                |[first, second]: [&'static str; 2]| [(first, destination), (second, source)];
+            let combiner = operands.stylized(combiner, bound(["omp_out", "omp_in"]), &ty)?;
+            let initializer =
+                initializer.map(|one| operands.stylized(one, bound(["omp_priv", "omp_orig"]), &ty));
+            let (initializer, name) = (initializer.transpose()?, name.first().to_owned());
+            let reducer =
+                Reducer { name, destination, source, combiner, initializer, span: directive.span };
+            let reducer = operands.lowering.module.reducers.alloc(reducer);
+            operands.lowering.add_meaning(identifier, ty.lowered(), Meaning::Reducer(reducer));
+        }
+        Ok(())
+    }
+
+    /// `declare mapper([name:] type variable) map(...)`.
+    pub(super) fn declare_mapper(&mut self, directive: &Directive) -> Result<()> {
+        let argument = directive.argument.unwrap_or(Phrase::new(&[]));
+        let mut operands = self.operands(directive);
+        let (name, declaration) = match argument.split_once(":") {
+            Some((name, declaration)) => (operands.mapper_name(name)?, declaration),
+            None => (None, argument),
+        };
+        let type_length = declaration.len().saturating_sub(1);
+        let variable = operands.identifier(declaration.skip(type_length))?;
+        let ty = operands.type_name(declaration.take(type_length))?;
+        let Some(record) = ty.as_record() else {
+            return Err(operands.error(declaration, "only a struct or a union has a mapper"));
+        };
+        operands.lowering.require_complete(&ty, declaration.span())?;
+        let (variable, mut leaves) = operands.scoped(|operands| {
+            let variable = operands.declare(variable, ty.clone());
+            openmp::constructs(operands, directive).map(|leaves| (variable, leaves))
+        })?;
+        if !operands.before.is_empty() {
+            return Err(self.unsupported(directive.span, "a mapper with a computed shape"));
+        }
+        let mut maps = leaves[0].take(|kind| match kind {
+            ClauseKind::Map(map) => Some(map.clone()),
+            _ => None,
+        });
+        for map in maps.iter_mut().filter(|map| map.item.place.as_variable() == Some(variable)) {
+            map.mapper = None;
+        }
+        let text = name.map_or("default", |name| self.text(name.name)).to_owned();
+        let mapper =
+            self.module.mappers.alloc(Mapper { name: text, variable, maps, span: directive.span });
+        if name.is_none() && self.scopes.is_file_scope() {
+            if self.module[record].default_mapper.replace(mapper).is_some() {
+                return Err(self.type_error(
+                    directive.span,
+                    "{} already has a default mapper",
+                    &[&ty],
+                ));
+            }
+        }
+        let name = name.unwrap_or(Identifier { name: DEFAULT_MAPPER, span: directive.span });
+        self.add_meaning(name, ty.lowered(), Meaning::Mapper(mapper));
+        Ok(())
+    }
+
+    /// The default mapper that a block has declared for this type, which the type does not carry.
+    fn local_mapper(&self, ty: &Type) -> Option<MapperId> {
+        let Type::Record(record) = ty else { return None };
+        self.visible_mapper(None, ty)
+            .filter(|&mapper| self.module[*record].default_mapper != Some(mapper))
+    }
+
+    /// Whether only a member of this type has such a mapper.
+    fn hides_local_mapper(&self, ty: &Type) -> bool {
+        let Type::Record(record) = ty else { return false };
+        let mut members = self.module[*record].fields.iter().map(|field| field.ty.innermost());
+        self.visible_mapper(None, ty).is_none()
+            && members.any(|ty| self.local_mapper(ty).is_some() || self.hides_local_mapper(ty))
+    }
+
+    /// Spells out the implicit maps of a compute region that use a block's default mapper.
+    pub(super) fn apply_local_mappers(
+        &mut self,
+        compute: &mut hir::Construct,
+        body: &Block,
+    ) -> Result<()> {
+        if self.scopes.declared.find(DEFAULT_MAPPER).is_none() {
+            return Ok(());
+        }
+        let mut used = hir::uses::free_variables(&self.module, body);
+        for operand in compute.kinds().flat_map(ClauseKind::operands) {
+            if let directives::Operand::Place(place) = operand {
+                used.retain(|&variable, _| super::items::base_variable(place) != Some(variable));
+            }
+        }
+        for variable in used.into_keys() {
+            let item = self.whole_item(variable, compute.span);
+            self.refuse_hidden_mapper(&item)?;
+            let Some(mapper) = self.local_mapper(element_type(&item)) else { continue };
+            let behavior = compute.kinds().find_map(|kind| match kind {
+                ClauseKind::DefaultMap { category: directives::Category::Aggregate, behavior } => {
+                    Some(*behavior)
+                }
+                _ => None,
+            });
+            let (direction, present) = match behavior {
+                None | Some(directives::MapBehavior::Default) => (Direction::ToFrom, false),
+                Some(directives::MapBehavior::Map(direction)) => (direction, false),
+                Some(directives::MapBehavior::Present) => (Direction::Neither, true),
+                Some(_) => continue,
+            };
+            let modifiers =
+                directives::MapModifiers { implicit: true, present, ..Default::default() };
+            let map = hir::Map {
+                item,
+                direction,
+                modifiers,
+                mapper: Some(mapper),
+                iterators: Vec::new(),
+            };
+            compute.clauses.push(hir::Clause {
+                kind: ClauseKind::Map(map),
+                name: "map",
+                span: compute.span,
+            });
+        }
+        Ok(())
+    }
+
+    fn refuse_hidden_mapper(&mut self, item: &Item) -> Result<()> {
+        if self.scopes.declared.find(DEFAULT_MAPPER).is_some()
+            && self.hides_local_mapper(element_type(item))
+        {
+            let what = format_args!("a block's default mapper for a member of `{}`", item.text);
+            self.diagnostics.unsupported(item.span, what).help("declare the mapper at file scope");
+            return Err(crate::Reported);
+        }
+        Ok(())
+    }
+}
+
+impl Operands<'_, '_> {
+    fn operator_name(&mut self, phrase: Phrase) -> Result<Identifier> {
+        match self.tokens(phrase) {
+            [token] if predefined(phrase.first()).is_some() => {
+                Ok(Identifier { name: token.name, span: token.span })
+            }
+            _ => self.identifier(phrase),
+        }
+    }
+
+    fn mapper_name(&mut self, phrase: Phrase) -> Result<Option<Identifier>> {
+        (phrase.word() != Some("default")).then(|| self.identifier(phrase)).transpose()
+    }
+
+    /// A combiner or an initialiser, with its two special variables in scope.
+    fn stylized(
+        &mut self,
+        phrase: Phrase,
+        variables: [(&str, VarId); 2],
+        ty: &types::Type,
+    ) -> Result<Block> {
+        self.scoped(|this| {
+            for (name, variable) in variables {
+                if let Some(name) = this.lowering.names.find(name) {
+                    let name = Identifier { name, span: phrase.span() };
+                    this.lowering.scopes.bind(name, Entity::Local(variable, ty.clone()));
+                }
+            }
+            let mut block = Vec::new();
+            if (phrase.first(), phrase.skip(1).first()) == ("omp_priv", "=") {
+                let initializer = this.parse(phrase.skip(2), |parser| parser.initializer())?;
+                let object = this.lowering.variable(variables[0].1, ty.clone());
+                this.lowering.initialize(object, &initializer, &mut block)?;
+            } else {
+                let expr = this.parse(phrase, |parser| parser.expression())?;
+                this.lowering.discard(&expr, &mut block)?;
+            }
+            let module = &this.lowering.module;
+            let is_foreign = |used: &VarId| {
+                variables.iter().all(|(_, own)| own != used) && module[*used].global.is_none()
+            };
+            match hir::uses::free_variables(module, &block).into_keys().find(is_foreign) {
+                Some(used) => {
+                    Err(this
+                        .error(phrase, format!("a reduction cannot use `{}`", module[used].name)))
+                }
+                None => Ok(block),
+            }
+        })
+    }
+
+    pub fn reduction_operator(&mut self, phrase: Phrase, item: &Item) -> Result<Operator> {
+        let (name, ty) = (self.operator_name(phrase)?, element_type(item));
+        let declared = self.lowering.meanings(name.name, ty).find_map(|meaning| match meaning {
+            Meaning::Reducer(reducer) => Some(Operator::Declared(reducer)),
+            Meaning::Mapper(_) => None,
+        });
+        declared.or(predefined(phrase.first()).filter(|known| applies(known, ty))).ok_or_else(
+            || {
+                let message = format!(
+                    "there is no reduction `{}` for the type of `{}`",
+                    phrase.first(),
+                    item.text
+                );
+                let diagnostic = self.lowering.diagnostics.error(item.span, message);
+                if ty.is_pointer() {
+                    diagnostic.help(format!("to reduce an array, write `{}[0:length]`", item.text));
+                }
+                crate::Reported
+            },
+        )
+    }
+
+    pub fn find_mapper(&mut self, phrase: Option<Phrase>, item: &Item) -> Result<Option<MapperId>> {
+        let name = phrase.map(|phrase| self.mapper_name(phrase)).transpose()?.flatten();
+        match (name, self.lowering.visible_mapper(name.map(|name| name.name), element_type(item))) {
+            (Some(name), None) => {
+                let message =
+                    format!("no mapper of this name is declared for the type of `{}`", item.text);
+                Err(self.lowering.error(name.span, message))
+            }
+            (None, None) => self.lowering.refuse_hidden_mapper(item).map(|()| None),
+            (_, found) => Ok(found),
+        }
+    }
+}

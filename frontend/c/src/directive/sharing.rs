@@ -1,0 +1,176 @@
+//! The data-sharing that no clause spells out: `default`, and the variables of loops.
+
+use directives::{Leaf, Phrase, Role};
+use hir::{Block, Clause, ClauseKind, Construct, Extent, Item, StmtKind, Type, VarId};
+use source::Span;
+
+use super::Directive;
+use super::construct::Parts;
+use super::items::base_variable;
+use crate::lower::{Entity, Lowering};
+use crate::{Reported, Result};
+
+fn takes_default(leaf: &Construct) -> bool {
+    matches!(leaf.leaf, Leaf::Teams | Leaf::Parallel | Leaf::Task | Leaf::Taskloop)
+}
+
+/// The variable to which a clause gives a data-sharing attribute.
+fn listed(kind: &ClauseKind) -> Option<VarId> {
+    match kind {
+        ClauseKind::Listed(Role::Hint | Role::IsDevicePointer | Role::HasDeviceAddress, _) => None,
+        ClauseKind::Listed(_, item) | ClauseKind::Linear { item, .. } => base_variable(&item.place),
+        ClauseKind::Reduction(reduction) => base_variable(&reduction.item.place),
+        _ => None,
+    }
+}
+
+fn is_listed(leaves: &[Construct], variable: VarId) -> bool {
+    leaves.iter().flat_map(Construct::kinds).any(|kind| listed(kind) == Some(variable))
+}
+
+impl Lowering<'_> {
+    pub(super) fn whole_item(&self, variable: VarId, span: Span) -> Item {
+        let (place, text) = (self.module.place(variable), self.module[variable].name.clone());
+        Item { place, sections: Vec::new(), text, span }
+    }
+
+    fn add_listed(&self, leaf: &mut Construct, role: Role, variable: VarId, name: &'static str) {
+        let kind = ClauseKind::Listed(role, self.whole_item(variable, leaf.span));
+        leaf.clauses.push(Clause { kind, name, span: leaf.span });
+    }
+
+    fn counters(leaves: &[Construct], body: &Block) -> Vec<VarId> {
+        hir::uses::loop_variables(body, leaves.iter().map(hir::uses::loop_depth).max().unwrap_or(0))
+    }
+
+    /// The variable of a loop that is vectorised, or `linear`, keeps its last value.
+    pub(super) fn keep_loop_variables(&mut self, parts: &mut Parts, body: &Block) {
+        let leaves = &mut parts.leaves;
+        let is_combined_simd = matches!(
+            leaves[..],
+            [
+                Construct { leaf: Leaf::Parallel | Leaf::For | Leaf::Masked | Leaf::Taskloop, .. },
+                ..,
+                Construct { leaf: Leaf::Simd, .. }
+            ]
+        );
+        for variable in Self::counters(leaves, body) {
+            let is_linear = |kind: &ClauseKind| {
+                matches!(kind, ClauseKind::Linear { .. }) && listed(kind) == Some(variable)
+            };
+            let is_inner =
+                |stmt: &hir::Stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable);
+            if leaves.iter().flat_map(Construct::kinds).any(is_linear)
+                || is_combined_simd
+                    && !is_listed(leaves, variable)
+                    && !hir::visit::any_stmt(body, is_inner)
+            {
+                for leaf in leaves.iter_mut().filter(|leaf| hir::uses::loop_depth(leaf) > 0) {
+                    leaf.clauses.retain(|clause| listed(&clause.kind) != Some(variable));
+                    self.add_listed(leaf, Role::LastPrivate, variable, "linear");
+                }
+            }
+        }
+    }
+
+    /// Replaces `default` with a clause for each variable that it covers.
+    pub(super) fn apply_defaults(
+        &mut self,
+        directive: &Directive,
+        parts: &mut Parts,
+        body: &Block,
+    ) -> Result<()> {
+        if directive.has("defaultmap") {
+            for &result in &parts.results {
+                self.add_listed(&mut parts.leaves[0], Role::FirstPrivate, result, "defaultmap");
+            }
+        }
+        let defaults = directive.all("default").map(|clause| self.read_default(clause.argument));
+        let defaults = defaults.collect::<Result<Vec<_>>>()?;
+        if defaults.is_empty() {
+            return Ok(());
+        }
+        let counters = Self::counters(&parts.leaves, body);
+        let mut outcome = Ok(());
+        for variable in hir::uses::free_variables(&self.module, body).into_keys() {
+            let category = match self.module[variable].ty {
+                Type::Pointer(_) => "pointer",
+                Type::Array(..) | Type::Record(_) => "aggregate",
+                _ => "scalar",
+            };
+            let covers = |(_, covered, _): &&(_, &str, _)| ["all", category].contains(covered);
+            let Some(&(role, _, clause)) = defaults.iter().find(covers) else { continue };
+            let extent = self.module[variable].global.as_ref().map(|global| global.extent);
+            if !self.is_visible(variable)
+                || extent.is_some_and(|extent| extent != Extent::Program)
+                || counters.contains(&variable)
+                || is_listed(&parts.leaves, variable)
+            {
+                continue;
+            }
+            let Some(role) = role else {
+                outcome = Err(self.unlisted(variable, body, clause));
+                continue;
+            };
+            for leaf in parts.leaves.iter_mut().filter(|leaf| takes_default(leaf)) {
+                self.add_listed(leaf, role, variable, "default");
+            }
+        }
+        outcome
+    }
+
+    /// The attribute, which `none` lacks, and the category of variables that get it.
+    fn read_default(&mut self, argument: Phrase) -> Result<(Option<Role>, &'static str, Span)> {
+        let roles = [
+            ("shared", Some(Role::Shared)),
+            ("none", None),
+            ("private", Some(Role::Private)),
+            ("firstprivate", Some(Role::FirstPrivate)),
+        ];
+        let categories = ["all", "scalar", "aggregate", "pointer"].map(|word| (word, word));
+        let (role, category) = match argument.split_once(":") {
+            Some((role, category)) => (role, category.choose(&categories, self.diagnostics)?),
+            None => (argument, "all"),
+        };
+        Ok((role.choose(&roles, self.diagnostics)?, category, argument.span()))
+    }
+
+    /// Whether a clause here could name the variable. Those declared inside the construct and the
+    /// compiler's own cannot be, and keep the attribute that they have anyway.
+    fn is_visible(&self, variable: VarId) -> bool {
+        let name = self.names.find(&self.module[variable].name);
+        match name.and_then(|name| self.scopes.lookup(name)) {
+            Some(Entity::Local(found, _)) => *found == variable,
+            Some(Entity::Global(global, _)) => {
+                self.globals[*global].referent == Some(hir::Referent::Variable(variable))
+            }
+            _ => false,
+        }
+    }
+
+    fn unlisted(&mut self, variable: VarId, body: &Block, clause: Span) -> Reported {
+        let mut innermost = clause;
+        let mut stmts = &body[..];
+        let uses = |stmt: &&hir::Stmt| {
+            hir::uses::free_variables(&self.module, std::slice::from_ref(*stmt))
+                .contains_key(&variable)
+        };
+        while let Some(stmt) = stmts.iter().find(uses) {
+            innermost = if stmt.span == Span::NONE { innermost } else { stmt.span };
+            stmts = match &stmt.kind {
+                StmtKind::Block(inner)
+                | StmtKind::Construct(_, inner)
+                | StmtKind::If(_, inner, _) => inner,
+                StmtKind::For(counted) => &counted.body,
+                StmtKind::While(repeat) => &repeat.body,
+                _ => &[],
+            };
+        }
+        let name = &self.module[variable].name;
+        self.diagnostics
+            .error(innermost, format!("`{name}` is used here, and no clause says how it is shared"))
+            .note(clause, "this asks for every variable to be listed")
+            .help(format!("add `shared({name})`, `private({name})` or `firstprivate({name})`"));
+        Reported
+    }
+}
