@@ -359,35 +359,36 @@ impl Visitor for Verifier<'_> {
 
     fn expr(&mut self, expr: &Expr) {
         self.require(self.is_well_typed(expr), "an expression is ill-typed", |out| out.expr(expr));
+        if let ExprKind::Atomic(atomic) = &expr.kind
+            && let AtomicOp::Update { old, new } = &atomic.operation
+        {
+            self.place(&atomic.place);
+            return self.scoped(|this| {
+                this.declare(*old);
+                this.expr(new);
+            });
+        }
+        // An operand may be what declares a length.
+        self.walk_expr(expr);
         match &expr.kind {
             ExprKind::SizeOf(ty) => self.measures(ty),
             ExprKind::Offset(operands) => {
                 self.measures(operands[0].ty.element().unwrap_or(&Type::Void))
             }
             ExprKind::LabelAddress(label) => self.targets.push(*label),
-            ExprKind::Atomic(atomic) => {
-                if let AtomicOp::Update { old, new } = &atomic.operation {
-                    self.place(&atomic.place);
-                    return self.scoped(|this| {
-                        this.declare(*old);
-                        this.expr(new);
-                    });
-                }
-            }
             _ => {}
         }
-        self.walk_expr(expr);
     }
 
     fn place(&mut self, place: &Place) {
         self.require(self.is_well_typed_place(place), "a place is ill-typed", |out| {
             out.place(place)
         });
+        self.walk_place(place);
         match &place.kind {
             PlaceKind::Var(variable) => self.uses(*variable),
             PlaceKind::Index(..) => self.measures(&place.ty),
             _ => {}
         }
-        self.walk_place(place);
     }
 }
