@@ -1,0 +1,194 @@
+//! A device with all that the runtime keeps for it: loaded images, data environment and queues.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use abi::registration::Requirements;
+use device::{Address, Device, Direction, Queue, Transfer};
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use crate::data::{Environment, Lifetime};
+use crate::error::Result;
+use crate::launch::Lane;
+use crate::library::{self, Library, Role, Symbol};
+use crate::program::{Kernel, Program};
+use crate::registry;
+
+pub struct Accelerator {
+    pub number: i32,
+    shared: &'static Arc<dyn Device>,
+    pub data: Environment,
+    /// The registry's generation when its libraries were last loaded.
+    generation: AtomicU64,
+    loading: Mutex<()>,
+    programs: RwLock<Programs>,
+    idle_lanes: Mutex<Vec<Lane>>,
+}
+
+#[derive(Default)]
+struct Programs {
+    /// By the id of the library. One that has no image for this device is here too.
+    loaded: FxHashMap<usize, Loaded>,
+    /// By the host address in the kernel's entry.
+    kernels: FxHashMap<u64, Arc<Kernel>>,
+}
+
+/// What one library has added, to be taken out when it leaves.
+#[derive(Default)]
+struct Loaded {
+    target: Option<String>,
+    program: Option<Arc<Program>>,
+    kernels: Vec<u64>,
+    variables: Vec<u64>,
+}
+
+impl Accelerator {
+    pub fn new(number: i32, device: Box<dyn Device>) -> Accelerator {
+        // Devices last as long as the process, since exit handlers may still offload.
+        let shared: &'static Arc<dyn Device> = Box::leak(Box::new(device.into()));
+        Accelerator {
+            number,
+            shared,
+            data: Environment::new(&**shared),
+            generation: AtomicU64::new(0),
+            loading: Mutex::default(),
+            programs: RwLock::default(),
+            idle_lanes: Mutex::default(),
+        }
+    }
+
+    pub fn device(&self) -> &'static dyn Device {
+        &**self.shared
+    }
+
+    pub fn kernel(&self, host: u64) -> Option<Arc<Kernel>> {
+        self.programs.read().kernels.get(&host).cloned()
+    }
+
+    /// The targets of the images that are loaded, as `--offload-arch` spells them.
+    pub fn targets(&self) -> Vec<String> {
+        self.programs.read().loaded.values().filter_map(|loaded| loaded.target.clone()).collect()
+    }
+
+    /// Lends a lane that no other thread is using. `work` leaves its queue finished.
+    pub fn with_lane<T>(&self, work: impl FnOnce(&mut Lane) -> Result<T>) -> Result<T> {
+        let idle = self.idle_lanes.lock().pop();
+        let mut lane = idle.map_or_else(|| Lane::new(self.device()), Ok)?;
+        let outcome = work(&mut lane)?;
+        self.idle_lanes.lock().push(lane);
+        Ok(outcome)
+    }
+
+    pub fn release_idle_lanes(&self) {
+        let lanes = std::mem::take(&mut *self.idle_lanes.lock());
+        drop(lanes);
+    }
+
+    /// Queues some work, and waits for it whether or not all of it could be queued.
+    pub fn transfer(&self, work: impl FnOnce(&mut dyn Queue) -> device::Result<()>) -> Result<()> {
+        self.with_lane(|lane| Ok(work(lane.queue()).and(lane.queue().finish())?))
+    }
+
+    /// Loads the libraries that have registered since the last call.
+    pub fn catch_up(&self) -> Result<()> {
+        if self.generation.load(Ordering::Acquire) == registry::generation() {
+            return Ok(());
+        }
+        let _loading = self.loading.lock();
+        let generation = registry::generation();
+        for library in registry::libraries() {
+            if !self.programs.read().loaded.contains_key(&library.id) {
+                self.load(&library)?;
+            }
+        }
+        self.generation.store(generation, Ordering::Release);
+        Ok(())
+    }
+
+    fn load(&self, library: &Library) -> Result<()> {
+        let is_unified = library.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
+            && library::meets(self.device(), library.requirements);
+        let code = library.image_for(self.device());
+        let program =
+            code.map(|code| Program::load(self.shared, code).map(Arc::new)).transpose()?;
+        let mut kernels = Vec::new();
+        let mut variables = Vec::new();
+        if let Some(program) = &program {
+            for symbol in &library.symbols {
+                if symbol.role == Role::Kernel {
+                    kernels
+                        .extend(program.kernel(&symbol.name).map(|kernel| (symbol.host, kernel)));
+                } else if let Some(address) = program.variable(&symbol.name)? {
+                    let bytes = self.prepare(program, symbol, address, is_unified)?;
+                    variables.extend(bytes.map(|bytes| (symbol, bytes, address)));
+                }
+            }
+        }
+
+        let mut programs = self.programs.write();
+        if library.is_closed.load(Ordering::Acquire) {
+            return Ok(());
+        }
+        let target = code.map(|code| code.target().to_owned());
+        let mut loaded = Loaded { target, program, ..Loaded::default() };
+        for (host, kernel) in kernels {
+            if !programs.kernels.contains_key(&host) {
+                programs.kernels.insert(host, Arc::new(kernel));
+                loaded.kernels.push(host);
+            }
+        }
+        let mut table = self.data.table();
+        table.is_unified |= is_unified;
+        for (Symbol { host, name, .. }, bytes, address) in variables {
+            if table.associate(*host..host + bytes, address, Lifetime::Declared(name.clone())) {
+                loaded.variables.push(*host);
+            }
+        }
+        programs.loaded.insert(library.id, loaded);
+        Ok(())
+    }
+
+    /// Tells a device variable what it must know of the host. Returns its size, if it is mapped.
+    fn prepare(
+        &self,
+        program: &Program,
+        symbol: &Symbol,
+        address: Address,
+        is_unified: bool,
+    ) -> Result<Option<u64>> {
+        const WORD: u64 = size_of::<u64>() as u64;
+        let write = |value: u64| {
+            let source = &raw const value as u64;
+            let transfer = Transfer::contiguous(Direction::ToDevice, address, source, WORD);
+            // SAFETY: the variable begins with a word, and `transfer` waits for the copy.
+            self.transfer(|queue| unsafe { queue.copy(transfer) })
+        };
+        match symbol.role {
+            Role::Variable { bytes } => Ok(Some(bytes)),
+            Role::Reference { value } if is_unified => write(value).map(|()| Some(WORD)),
+            Role::Reference { .. } => Ok(Some(WORD)),
+            // Clang's x86-64 kernels just call the host's function.
+            Role::IndirectFunction if matches!(program, Program::Ferry { .. }) => {
+                write(symbol.host).map(|()| None)
+            }
+            Role::IndirectFunction | Role::Kernel => Ok(None),
+        }
+    }
+
+    pub fn unload(&self, library: &Library) {
+        let mut programs = self.programs.write();
+        let Some(loaded) = programs.loaded.remove(&library.id) else { return };
+        for host in &loaded.kernels {
+            programs.kernels.remove(host);
+        }
+        let mut table = self.data.table();
+        for &host in &loaded.variables {
+            table.remove(host);
+        }
+        table.forget_labels();
+        // Unloading the image calls the dynamic loader.
+        drop((table, programs));
+        drop(loaded.program);
+    }
+}

@@ -1,0 +1,144 @@
+//! What compiled `target` constructs call.
+//!
+//! A construct with `nowait` is a task of libomp's, and calls these from inside it. So the
+//! `nowait` functions also return when the work is done, and their dependences are already met.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use abi::launch::{Ident, KERNEL_ARGUMENTS_VERSION, KernelArguments};
+use abi::map::MapFlags;
+
+use super::{FAILURE, SUCCESS};
+use crate::accelerator::Accelerator;
+use crate::construct::{Arrays, Construct, Item, Items, Name, Site};
+use crate::error::{Error, Result};
+use crate::launch::{self, Bounds};
+use crate::{failure, registry};
+
+fn begin(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
+    let items = construct.items()?;
+    accelerator.with_lane(|lane| {
+        let table = accelerator.data.enter(&items, construct.site, lane.queue())?;
+        for (index, slot) in construct.slots().enumerate() {
+            if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {
+                construct.return_address(index, table.translate(&slot));
+            }
+        }
+        Ok(())
+    })
+}
+
+fn end(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
+    let items = construct.items()?;
+    accelerator.with_lane(|lane| accelerator.data.exit(&items, lane.queue()))
+}
+
+fn update(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
+    let items = construct.items()?;
+    accelerator.with_lane(|lane| accelerator.data.update(&items, lane.queue()))
+}
+
+/// The `nowait` forms take further arguments, which the C calling convention lets us leave out.
+macro_rules! data_functions {
+    ($($operation:ident: $($name:ident),+;)*) => {$($(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            location: *const Ident,
+            device: i64,
+            count: i32,
+            bases: *mut *mut c_void,
+            begins: *const *mut c_void,
+            sizes: *const i64,
+            flags: *const MapFlags,
+            names: *const *const c_char,
+            mappers: *const *const c_void,
+        ) {
+            let count = count as usize;
+            let arrays = Arrays { count, bases, begins, sizes, flags, names, mappers };
+            // SAFETY: the compiler wrote the location and the arrays.
+            let construct = unsafe { Construct::new(Site::new(location), arrays) };
+            failure::guard(construct.site, || {
+                let accelerator = registry::devices()?.for_construct(device)?;
+                accelerator.map_or(Ok(()), |accelerator| $operation(accelerator, &construct))
+            });
+        }
+    )+)*};
+}
+
+data_functions! {
+    begin: __tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper;
+    end: __tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper;
+    update: __tgt_target_data_update_mapper, __tgt_target_data_update_nowait_mapper;
+}
+
+/// Returns failure when the caller is to run the region's host version.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_target_kernel(
+    location: *const Ident,
+    device: i64,
+    teams: i32,
+    threads: i32,
+    kernel: *const c_void,
+    arguments: &KernelArguments,
+) -> c_int {
+    let &KernelArguments { version, count, bases, begins, sizes, flags, names, mappers, .. } =
+        arguments;
+    let arrays = Arrays { count: count as usize, bases, begins, sizes, flags, names, mappers };
+    // SAFETY: the compiler wrote the location and the arrays.
+    let construct = unsafe { Construct::new(Site::new(location), arrays) };
+    failure::guard(construct.site, || {
+        let devices = registry::devices()?;
+        let Some(accelerator) = devices.for_construct(device)? else { return Ok(FAILURE) };
+        if version != KERNEL_ARGUMENTS_VERSION {
+            let message = format!("this region's launch has version {version} of the interface");
+            return Err(Error::new(message).help("build it with Ferry, or with Clang 19 to 22"));
+        }
+        let Some(kernel) = accelerator.kernel(kernel as u64) else {
+            return refuse_or_fall_back(devices, accelerator).map(|()| FAILURE);
+        };
+        let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
+        launch::run(accelerator, &construct, &kernel, bounds).map(|()| SUCCESS)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_target_kernel_nowait(
+    location: *const Ident,
+    device: i64,
+    teams: i32,
+    threads: i32,
+    kernel: *const c_void,
+    arguments: &KernelArguments,
+) -> c_int {
+    // SAFETY: the contract is the same.
+    unsafe { __tgt_target_kernel(location, device, teams, threads, kernel, arguments) }
+}
+
+/// The host version of a region would not see data whose current value is on the device.
+fn refuse_or_fall_back(devices: &registry::Devices, accelerator: &Accelerator) -> Result<()> {
+    let problem = format!("this region has no code for {}", accelerator.device().properties().name);
+    let help = "give every executable and library in the program the same --offload-arch";
+    devices.allow_host(&problem, &[]).map_err(|error| error.help(help))?;
+    if accelerator.data.table().holds_data() {
+        return Err(Error::new(format!("{problem}, which holds mapped data")).help(help));
+    }
+    Ok(())
+}
+
+/// Mappers add this to `MEMBER_OF`, which the runtime does not read. Zero cannot overflow it.
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_mapper_num_components(_items: *const Items) -> i64 {
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_push_mapper_component(
+    items: &mut Items,
+    base: u64,
+    begin: u64,
+    size: i64,
+    flags: MapFlags,
+    name: Name,
+) {
+    items.push(Item { base, begin, size, flags, name });
+}

@@ -1,0 +1,144 @@
+//! The routines that allocate device memory, and that ask about or add to the mapping table.
+
+use std::ffi::c_int;
+
+use super::{FAILURE, SUCCESS, on_device};
+use crate::data::Lifetime;
+use crate::error::Error;
+use crate::registry::{INITIAL_DEVICE, Place};
+
+/// Pointers are taken and returned as integers, since most are not the host's.
+type Pointer = u64;
+
+const NULL: Pointer = 0;
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_target_alloc(bytes: usize, device: c_int) -> Pointer {
+    on_device(device, NULL, |place| match place {
+        _ if bytes == 0 || bytes > isize::MAX as usize => Ok(NULL),
+        // SAFETY: `malloc` has no preconditions.
+        Place::Host => Ok(unsafe { libc::malloc(bytes) } as Pointer),
+        Place::Device(accelerator) => match accelerator.device().allocate(bytes as u64) {
+            Err(device::Error::OutOfMemory) => Ok(NULL),
+            outcome => Ok(outcome?),
+        },
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int) {
+    on_device(device, (), |place| match place {
+        _ if pointer == NULL => Ok(()),
+        Place::Host => {
+            // SAFETY: the pointer came from `omp_target_alloc` for the host.
+            unsafe { libc::free(pointer as *mut _) };
+            Ok(())
+        }
+        // SAFETY: the pointer came from `omp_target_alloc`, and the program is done with it.
+        Place::Device(accelerator) => unsafe { accelerator.device().free(pointer) }
+            .map_err(|error| Error::new(format!("`omp_target_free` failed: {error}"))),
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_int {
+    let answer = on_device(device, false, |place| match place {
+        Place::Host => Ok(true),
+        Place::Device(accelerator) => {
+            let table = accelerator.data.table();
+            Ok(table.containing(pointer).is_some() || (table.is_unified && pointer != NULL))
+        }
+    });
+    answer.into()
+}
+
+/// `cpu` could follow any pointer, but acts as a device with its own memory unless asked not to.
+#[unsafe(no_mangle)]
+extern "C" fn omp_target_is_accessible(_pointer: Pointer, _bytes: usize, device: c_int) -> c_int {
+    let answer = on_device(device, false, |place| match place {
+        Place::Host => Ok(true),
+        Place::Device(accelerator) => Ok(accelerator.data.table().is_unified),
+    });
+    answer.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_mapped_ptr(pointer: Pointer, device: c_int) -> Pointer {
+    on_device(device, NULL, |place| match place {
+        Place::Host => Ok(pointer),
+        Place::Device(accelerator) => {
+            let table = accelerator.data.table();
+            let unmapped = if table.is_unified { pointer } else { NULL };
+            Ok(table.containing(pointer).map_or(unmapped, |mapping| mapping.translate(pointer)))
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_target_associate_ptr(
+    host: Pointer,
+    storage: Pointer,
+    bytes: u64,
+    offset: u64,
+    device: c_int,
+) -> c_int {
+    on_device(device, FAILURE, |place| {
+        let (Place::Device(accelerator), Some(end)) = (place, host.checked_add(bytes)) else {
+            return Ok(FAILURE);
+        };
+        if host == NULL || storage == NULL || bytes == 0 {
+            return Ok(FAILURE);
+        }
+        let (mut table, address) = (accelerator.data.table(), storage.wrapping_add(offset));
+        let is_repeated = table
+            .containing(host)
+            .is_some_and(|mapping| mapping.host == (host..end) && mapping.device == address);
+        let is_associated =
+            is_repeated || table.associate(host..end, address, Lifetime::Associated);
+        Ok(if is_associated { SUCCESS } else { FAILURE })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_target_disassociate_ptr(host: Pointer, device: c_int) -> c_int {
+    on_device(device, FAILURE, |place| {
+        let Place::Device(accelerator) = place else { return Ok(FAILURE) };
+        let mut table = accelerator.data.table();
+        let is_associated = table
+            .containing(host)
+            .is_some_and(|mapping| matches!(mapping.lifetime, Lifetime::Associated));
+        Ok(if is_associated && table.remove(host).is_some() { SUCCESS } else { FAILURE })
+    })
+}
+
+/// LLVM's allocators, which libomp looks up for its device memory spaces.
+macro_rules! llvm_allocators {
+    ($($allocate:ident, $free:ident: |$device:ident| $owner:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $allocate(bytes: usize, $device: c_int) -> Pointer {
+            $owner.map_or(NULL, |owner| omp_target_alloc(bytes, owner))
+        }
+
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $free(pointer: Pointer, $device: c_int) {
+            if let Some(owner) = $owner {
+                // SAFETY: the contract is the same.
+                unsafe { omp_target_free(pointer, owner) };
+            }
+        }
+    )*};
+}
+
+llvm_allocators! {
+    llvm_omp_target_alloc_device, llvm_omp_target_free_device: |device| Some(device);
+    llvm_omp_target_alloc_host, llvm_omp_target_free_host: |_device| Some(INITIAL_DEVICE);
+    llvm_omp_target_alloc_shared, llvm_omp_target_free_shared:
+        |device| reaches_host_memory(device).then_some(INITIAL_DEVICE);
+}
+
+fn reaches_host_memory(device: c_int) -> bool {
+    on_device(device, false, |place| match place {
+        Place::Host => Ok(true),
+        Place::Device(accelerator) => Ok(accelerator.device().properties().reaches_host_memory),
+    })
+}

@@ -1,0 +1,241 @@
+//! Reads a construct's offloading arrays, and runs its mappers to get one flat list of items.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
+
+use abi::label::Label;
+use abi::launch::Ident;
+use abi::map::{MapFlags, OVERFLOWED_SIZE};
+use smallvec::SmallVec;
+
+use crate::error::{Error, Result};
+
+/// A construct's place in the source, or nowhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site(*const Ident);
+
+impl Site {
+    pub const NONE: Site = Site(std::ptr::null());
+
+    /// # Safety
+    /// The pointer is null, or valid with its string for as long as the site is used.
+    pub unsafe fn new(ident: *const Ident) -> Site {
+        Site(ident)
+    }
+
+    pub fn label(self) -> Option<Label> {
+        // SAFETY: promised to `new`.
+        unsafe { decode(self.0.as_ref()?.source, Label::decode_construct) }
+    }
+}
+
+/// An item's text and place, or null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Name(*const c_char);
+
+impl Name {
+    pub const NONE: Name = Name(std::ptr::null());
+
+    pub fn label(self) -> Option<Label> {
+        // SAFETY: names only come from the arrays and mappers of a construct that is running.
+        unsafe { decode(self.0, Label::decode_item) }
+    }
+}
+
+/// Without `-g`, Clang writes line 0 of a file called "unknown".
+unsafe fn decode(text: *const c_char, parse: fn(&str) -> Option<Label>) -> Option<Label> {
+    // SAFETY: the caller passes null or a C string.
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
+    parse(&text.to_string_lossy()).filter(|label| label.line != 0)
+}
+
+/// One slot of the arrays, or one component from a mapper.
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub base: u64,
+    pub begin: u64,
+    pub size: i64,
+    pub flags: MapFlags,
+    pub name: Name,
+}
+
+impl Item {
+    /// Only for an item that has passed [`Item::check_size`].
+    pub fn range(&self) -> Range<u64> {
+        self.begin..self.begin + self.size as u64
+    }
+
+    pub fn has(&self, flags: MapFlags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    /// Whether it holds a reference to its mapping, as all do but attachments and the mere
+    /// lookups of `use_device_ptr`.
+    pub fn is_counted(&self) -> bool {
+        !self.has(MapFlags::ATTACH) && (self.size > 0 || !self.has(MapFlags::RETURN_PARAM))
+    }
+
+    /// The address that the program indexes to reach the item.
+    pub fn origin(&self) -> u64 {
+        if self.has(MapFlags::PTR_AND_OBJ | MapFlags::ATTACH) {
+            // SAFETY: with these flags, the base is the address of a pointer in host memory.
+            unsafe { (self.base as *const u64).read_unaligned() }
+        } else {
+            self.base
+        }
+    }
+
+    /// An error whose message begins with the item as written.
+    pub fn error(&self, predicate: &str) -> Error {
+        let label = self.name.label();
+        let subject = match &label {
+            Some(label) => format!("`{}`", label.name),
+            None => format!("the data at {:#x}", self.begin),
+        };
+        Error::new(format!("{subject} {predicate}")).at(label)
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        /// Linux gives no process an address from here on.
+        const END_OF_MEMORY: u64 = 1 << 56;
+        match u64::try_from(self.size) {
+            Ok(size) if size == 0 || self.has(MapFlags::ATTACH) => Ok(()),
+            Ok(size) if self.begin.saturating_add(size) <= END_OF_MEMORY => Ok(()),
+            Err(_) if self.size != OVERFLOWED_SIZE => Err(self
+                .error("has a negative length")
+                .remark(format!("comes to {} bytes", self.size))),
+            _ => Err(self.too_long()),
+        }
+    }
+
+    pub fn too_long(&self) -> Error {
+        self.error("has a length that overflows").remark("larger than the address space")
+    }
+}
+
+pub type Items = SmallVec<[Item; 8]>;
+
+type Mapper = unsafe extern "C" fn(*mut Items, u64, u64, i64, MapFlags, Name);
+
+/// The parallel arrays, of which `names` and `mappers` may be null.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrays {
+    pub count: usize,
+    pub bases: *mut *mut c_void,
+    pub begins: *const *mut c_void,
+    pub sizes: *const i64,
+    pub flags: *const MapFlags,
+    pub names: *const *const c_char,
+    pub mappers: *const *const c_void,
+}
+
+pub struct Construct {
+    pub site: Site,
+    arrays: Arrays,
+}
+
+impl Construct {
+    /// Slots that are parameters of a launch and nothing else.
+    pub const UNMAPPED: MapFlags = MapFlags::LITERAL
+        .union(MapFlags::PRIVATE)
+        .union(MapFlags::PER_TEAM)
+        .union(MapFlags::PER_THREAD);
+
+    /// # Safety
+    /// The arrays, and the host memory that they describe, are as the compiler's interface says
+    /// for as long as the construct is used.
+    pub unsafe fn new(site: Site, arrays: Arrays) -> Construct {
+        Construct { site, arrays }
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Item> {
+        let Arrays { count, bases, begins, sizes, flags, names, .. } = self.arrays;
+        // SAFETY: each array that is not null has `count` slots.
+        (0..count).map(move |index| unsafe {
+            Item {
+                base: *bases.add(index) as u64,
+                begin: *begins.add(index) as u64,
+                size: *sizes.add(index),
+                flags: *flags.add(index),
+                name: if names.is_null() { Name::NONE } else { Name(*names.add(index)) },
+            }
+        })
+    }
+
+    /// Hands a device address back to the program, in place of a slot's base.
+    pub fn return_address(&self, index: usize, address: u64) {
+        assert!(index < self.arrays.count);
+        // SAFETY: the index is in the array, which the program gave us to write.
+        unsafe { *self.arrays.bases.add(index) = address as *mut c_void };
+    }
+
+    /// All that the construct maps, with each mapper replaced by its components.
+    pub fn items(&self) -> Result<Items> {
+        let mut items = Items::new();
+        for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !slot.has(Self::UNMAPPED))
+        {
+            if slot.has(MapFlags::NON_CONTIG) {
+                self.add_strided(index, slot, &mut items)?;
+            } else {
+                self.add(index, slot, &mut items)?;
+            }
+        }
+        Ok(items)
+    }
+
+    /// A strided section stays one item, unless a mapper must see its elements.
+    fn add_strided(&self, index: usize, slot: Item, items: &mut Items) -> Result<()> {
+        if self.mapper(index).is_none() {
+            items.push(slot);
+            return Ok(());
+        }
+        let flags = slot.flags - MapFlags::NON_CONTIG;
+        crate::section::Section::of(&slot)?.try_for_each_run(|run| {
+            let size = (run.end - run.start) as i64;
+            self.add(index, Item { base: run.start, begin: run.start, size, flags, ..slot }, items)
+        })
+    }
+
+    fn add(&self, index: usize, slot: Item, items: &mut Items) -> Result<()> {
+        slot.check_size()?;
+        let has_data = slot.size > 0 && !slot.has(MapFlags::ATTACH);
+        let Some(mapper) = self.mapper(index).filter(|_| has_data) else {
+            items.push(slot);
+            return Ok(());
+        };
+        if slot.has(MapFlags::PTR_AND_OBJ) {
+            let flags = MapFlags::ATTACH | MapFlags::ALWAYS;
+            items.push(Item { size: size_of::<u64>() as i64, flags, ..slot });
+        }
+        let first = items.len();
+        // SAFETY: the compiler made the mapper for this slot's type.
+        unsafe { mapper(items, slot.base, slot.begin, slot.size, slot.flags, slot.name) };
+        for component in &mut items[first..] {
+            inherit(component, &slot);
+            component.check_size()?;
+        }
+        Ok(())
+    }
+
+    fn mapper(&self, index: usize) -> Option<Mapper> {
+        let mappers = self.arrays.mappers.cast::<Option<Mapper>>();
+        // SAFETY: the array is null or has a slot, itself perhaps null, for each index.
+        if mappers.is_null() { None } else { unsafe { *mappers.add(index) } }
+    }
+}
+
+/// A clause's modifiers apply to all that its mapper names. Those that ask what is already on the
+/// device are about the list item itself.
+fn inherit(component: &mut Item, slot: &Item) {
+    let mut inherited = MapFlags::ALWAYS | MapFlags::DELETE | MapFlags::HOLD;
+    if slot.range().contains(&component.begin) {
+        inherited |= MapFlags::PRESENT;
+    }
+    // Clang calls the storage of any array that has a mapper implicit.
+    component.flags -= MapFlags::IMPLICIT;
+    component.flags |= slot.flags & (inherited | MapFlags::IMPLICIT);
+    if component.name == Name::NONE {
+        component.name = slot.name;
+    }
+}

@@ -1,0 +1,83 @@
+//! A device's data environment: which host memory has a copy there, and when the two are synced.
+//!
+//! The order of a construct's items means nothing, and nor does `MEMBER_OF`. A member is whatever
+//! lies inside another item, each mapping is counted once for each construct, and pointers are
+//! attached when all else is in place.
+//!
+//! Every operation has three steps. Under the table's lock it *checks* all its items, changing
+//! nothing, so that an error leaves everything as it was. Still under the lock it *records* its
+//! effect and collects the copies. Then it *moves* the data with the lock released. Mappings that
+//! are being filled, attached or drained are marked busy for that time; another thread that needs
+//! one waits during its check, holding nothing, so waits cannot form a cycle.
+
+mod batch;
+mod enter;
+mod exit;
+mod faults;
+mod placement;
+mod table;
+#[cfg(test)]
+mod tests;
+mod update;
+
+use device::{Device, Queue};
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use self::batch::Batch;
+pub use self::table::{Lifetime, Table};
+use crate::error::Result;
+
+pub struct Environment {
+    device: &'static dyn Device,
+    table: Mutex<Table>,
+    /// Signalled when mappings stop being busy.
+    settled: Condvar,
+}
+
+/// What a check found.
+enum Checked<T> {
+    Ready(T),
+    Busy,
+}
+
+impl Environment {
+    pub fn new(device: &'static dyn Device) -> Environment {
+        Environment { device, table: Mutex::default(), settled: Condvar::new() }
+    }
+
+    pub fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock()
+    }
+
+    /// Locks the table, and repeats `check` until it meets no busy mapping.
+    fn check<T>(
+        &self,
+        check: impl Fn(&Table) -> Result<Checked<T>>,
+    ) -> Result<(MutexGuard<'_, Table>, T)> {
+        let mut table = self.table.lock();
+        loop {
+            match check(&table)? {
+                Checked::Ready(found) => return Ok((table, found)),
+                Checked::Busy => self.settled.wait(&mut table),
+            }
+        }
+    }
+
+    /// Runs the batch without the lock, while the mappings that begin at `busy` are marked so.
+    fn run(
+        &self,
+        table: &mut MutexGuard<'_, Table>,
+        batch: Batch,
+        busy: &[u64],
+        queue: &mut dyn Queue,
+    ) -> Result<()> {
+        if batch.is_empty() {
+            return Ok(());
+        }
+        table.set_busy(busy, true);
+        let outcome = MutexGuard::unlocked(table, || batch.run(queue));
+        table.set_busy(busy, false);
+        self.settled.notify_all();
+        Ok(outcome?)
+    }
+}

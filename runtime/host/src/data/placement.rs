@@ -1,0 +1,113 @@
+//! Finds device memory for the items that a construct maps for the first time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use device::Device;
+use smallvec::SmallVec;
+
+use super::faults;
+use super::table::{Lifetime, Mapping, Stamp, Table};
+use crate::block::Block;
+use crate::construct::{Item, Site};
+use crate::error::Result;
+
+/// Enough for any type that does not ask for more.
+const LEAST_ALIGNMENT: u64 = 16;
+/// With this many new mappings, as from a mapper, the small ones share blocks. They then cost
+/// one allocation and one copy for each block. Below it, no mapping keeps another's memory alive.
+const LEAST_TO_SHARE: usize = 16;
+const LARGEST_SHARING: u64 = 4 << 10;
+const SHARED_BLOCK_BYTES: u64 = 1 << 20;
+
+/// Host memory that becomes one mapping.
+struct Extent<'a> {
+    host: Range<u64>,
+    /// Host and device addresses agree modulo this, so members and elements stay aligned.
+    alignment: u64,
+    /// The first and largest of the items inside it.
+    item: &'a Item,
+    origin: u64,
+    /// Within its block.
+    offset: u64,
+}
+
+impl Extent<'_> {
+    fn bytes(&self) -> u64 {
+        self.host.end - self.host.start
+    }
+
+    /// Takes the first suitable offset from `free` on, and returns the offset after itself.
+    fn place(&mut self, free: u64) -> u64 {
+        self.offset = free + (self.host.start.wrapping_sub(free) & (self.alignment - 1));
+        self.offset + self.bytes()
+    }
+}
+
+/// Adds mappings that cover `absent`, and returns their starts. On failure it adds none.
+pub fn allocate(
+    device: &'static dyn Device,
+    table: &mut Table,
+    absent: &mut [&Item],
+    site: Site,
+    stamp: Stamp,
+) -> Result<SmallVec<[u64; 8]>> {
+    let mut extents = merge(absent);
+    let shares = extents.len() >= LEAST_TO_SHARE;
+    let is_alone = |extent: &Extent| !shares || extent.bytes() > LARGEST_SHARING;
+    extents.sort_by_key(is_alone);
+
+    let mut blocks = SmallVec::<[(Arc<Block>, Range<usize>); 8]>::new();
+    let mut next = 0;
+    while let first = next
+        && first < extents.len()
+    {
+        let mut bytes = extents[first].place(0);
+        next += 1;
+        while bytes < SHARED_BLOCK_BYTES && extents.get(next).is_some_and(|e| !is_alone(e)) {
+            bytes = extents[next].place(bytes);
+            next += 1;
+        }
+        let block = Block::new(device, bytes).map_err(|error| match error {
+            device::Error::OutOfMemory => {
+                faults::out_of_memory(extents[first].item, table.overlapping(&(0..u64::MAX)))
+            }
+            other => other.into(),
+        })?;
+        blocks.push((Arc::new(block), first..next));
+    }
+
+    for (block, members) in blocks {
+        for extent in &extents[members] {
+            let lifetime = Lifetime::Counted(block.clone());
+            let address = block.address + extent.offset;
+            let mut mapping = Mapping::new(extent.host.clone(), address, lifetime);
+            mapping.origin = extent.origin;
+            mapping.label = table.label(extent.item.name, site);
+            mapping.created_by = stamp;
+            table.insert(mapping);
+        }
+    }
+    Ok(extents.iter().map(|extent| extent.host.start).collect())
+}
+
+/// Items that overlap, such as a record and its members, become one extent.
+fn merge<'a>(absent: &mut [&'a Item]) -> SmallVec<[Extent<'a>; 8]> {
+    absent.sort_by_key(|item| (item.begin, -item.size));
+    let mut extents = SmallVec::<[Extent; 8]>::new();
+    for &item in &*absent {
+        let (host, origin) = (item.range(), item.origin());
+        let alignment = (1 << (origin | Block::ALIGNMENT).trailing_zeros()).max(LEAST_ALIGNMENT);
+        match extents.last_mut() {
+            Some(last) if host.start < last.host.end => {
+                last.host.end = last.host.end.max(host.end);
+                if origin <= last.host.start {
+                    last.alignment = last.alignment.max(alignment);
+                    last.origin = last.origin.min(origin);
+                }
+            }
+            _ => extents.push(Extent { host, alignment, item, origin, offset: 0 }),
+        }
+    }
+    extents
+}

@@ -1,0 +1,223 @@
+//! The mapping table: disjoint ranges of host memory, each with its copy and its reference counts.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use abi::label::Label;
+use abi::map::MapFlags;
+use device::Address;
+use rustc_hash::FxHashMap;
+
+use crate::block::Block;
+use crate::construct::{Item, Name, Site};
+
+/// Tells one construct's entry or exit from every other. 0 is none.
+pub type Stamp = u64;
+
+pub enum Lifetime {
+    /// Until both counts are zero. Small mappings that were made together share a block.
+    Counted(Arc<Block>),
+    /// A `declare target` variable, with its name.
+    Declared(Arc<str>),
+    /// From `omp_target_associate_ptr`.
+    Associated,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    value: u64,
+    changed_by: Stamp,
+}
+
+pub struct Mapping {
+    pub host: Range<u64>,
+    /// The address that the program indexes to reach it, which may lie outside `host`.
+    pub origin: u64,
+    pub device: Address,
+    pub lifetime: Lifetime,
+    /// The item that made it; or the construct, with an empty name.
+    pub label: Option<Arc<Label>>,
+    pub created_by: Stamp,
+    pub busy: bool,
+    /// The host address of each attached pointer, and its value on the device.
+    pub attached: BTreeMap<u64, Address>,
+    dynamic: Count,
+    structured: Count,
+}
+
+impl Mapping {
+    pub fn new(host: Range<u64>, device: Address, lifetime: Lifetime) -> Mapping {
+        Mapping {
+            origin: host.start,
+            host,
+            device,
+            lifetime,
+            label: None,
+            created_by: 0,
+            busy: false,
+            attached: BTreeMap::new(),
+            dynamic: Count::default(),
+            structured: Count::default(),
+        }
+    }
+
+    /// Also for addresses outside the mapping, such as the base of a section.
+    pub fn translate(&self, host: u64) -> Address {
+        self.device.wrapping_add(host.wrapping_sub(self.host.start))
+    }
+
+    pub fn contains(&self, range: &Range<u64>) -> bool {
+        self.host.start <= range.start && range.end <= self.host.end
+    }
+
+    pub fn clip(&self, range: &Range<u64>) -> Range<u64> {
+        range.start.max(self.host.start)..range.end.min(self.host.end)
+    }
+
+    pub fn retain(&mut self, flags: MapFlags, stamp: Stamp) {
+        let count = self.count(flags);
+        if std::mem::replace(&mut count.changed_by, stamp) != stamp {
+            count.value += 1;
+        }
+    }
+
+    pub fn release(&mut self, flags: MapFlags, stamp: Stamp) {
+        let count = self.count(flags);
+        let is_first = std::mem::replace(&mut count.changed_by, stamp) != stamp;
+        if flags.contains(MapFlags::DELETE) {
+            count.value = 0;
+        } else if is_first {
+            count.value = count.value.saturating_sub(1);
+        }
+    }
+
+    pub fn is_dead(&self) -> bool {
+        self.is_counted() && self.dynamic.value == 0 && self.structured.value == 0
+    }
+
+    fn is_counted(&self) -> bool {
+        matches!(self.lifetime, Lifetime::Counted(_))
+    }
+
+    fn count(&mut self, flags: MapFlags) -> &mut Count {
+        if flags.contains(MapFlags::HOLD) { &mut self.structured } else { &mut self.dynamic }
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    /// By the start of the host range.
+    mappings: BTreeMap<u64, Mapping>,
+    /// A mapping may outlive the library that made it, so it has its own copy of its label.
+    labels: FxHashMap<(Name, Site), Option<Arc<Label>>>,
+    last_stamp: Stamp,
+    /// Under `requires unified_shared_memory`, the device uses host memory in place.
+    pub is_unified: bool,
+}
+
+// SAFETY: the keys of `labels` hold pointers, but are only compared.
+unsafe impl Send for Table {}
+
+/// An empty range stands for the byte that it points at.
+fn probe(range: &Range<u64>) -> Range<u64> {
+    range.start..range.end.max(range.start.saturating_add(1))
+}
+
+impl Table {
+    pub fn stamp(&mut self) -> Stamp {
+        self.last_stamp += 1;
+        self.last_stamp
+    }
+
+    /// Highest first.
+    pub fn overlapping(&self, range: &Range<u64>) -> impl Iterator<Item = &Mapping> + use<'_> {
+        let Range { start, end } = probe(range);
+        let below = self.mappings.range(..end).rev().map(|(_, mapping)| mapping);
+        below.take_while(move |mapping| mapping.host.end > start)
+    }
+
+    pub fn overlapping_mut(
+        &mut self,
+        range: &Range<u64>,
+    ) -> impl Iterator<Item = &mut Mapping> + use<'_> {
+        let Range { start, end } = probe(range);
+        let below = self.mappings.range_mut(..end).rev().map(|(_, mapping)| mapping);
+        below.take_while(move |mapping| mapping.host.end > start)
+    }
+
+    pub fn containing(&self, address: u64) -> Option<&Mapping> {
+        self.overlapping(&(address..address)).next()
+    }
+
+    /// The mapping that a pointer belongs to: the one that holds it, else a neighbour that is
+    /// indexed from it, else the one that ends at it.
+    pub fn matching(&self, pointer: u64) -> Option<&Mapping> {
+        let below = self.mappings.range(..=pointer).next_back().map(|(_, mapping)| mapping);
+        below
+            .filter(|below| pointer < below.host.end)
+            .or_else(|| {
+                let above = self.mappings.range(pointer..).next().map(|(_, mapping)| mapping);
+                above.filter(|above| above.origin <= pointer && pointer != 0)
+            })
+            .or(below.filter(|below| pointer <= below.host.end.max(below.origin)))
+    }
+
+    /// The mapping that holds an item's data, or some of it.
+    pub fn holding(&self, item: &Item) -> Option<&Mapping> {
+        if item.size == 0 || item.has(MapFlags::ATTACH) {
+            self.matching(item.begin)
+        } else {
+            self.overlapping(&item.range()).next()
+        }
+    }
+
+    /// What device code indexes to reach the item. A pointer to unmapped memory keeps its value.
+    pub fn translate(&self, item: &Item) -> Address {
+        let origin = item.origin();
+        self.holding(item).map_or(origin, |mapping| mapping.translate(origin))
+    }
+
+    pub fn insert(&mut self, mapping: Mapping) {
+        self.mappings.insert(mapping.host.start, mapping);
+    }
+
+    pub fn remove(&mut self, start: u64) -> Option<Mapping> {
+        self.mappings.remove(&start)
+    }
+
+    /// Gives host memory a copy that the table does not own, unless any of it has one already.
+    pub fn associate(&mut self, host: Range<u64>, device: Address, lifetime: Lifetime) -> bool {
+        let is_free = self.overlapping(&host).next().is_none();
+        if is_free {
+            self.insert(Mapping::new(host, device, lifetime));
+        }
+        is_free
+    }
+
+    pub fn set_busy(&mut self, starts: &[u64], busy: bool) {
+        for start in starts {
+            if let Some(mapping) = self.mappings.get_mut(start) {
+                mapping.busy = busy;
+            }
+        }
+    }
+
+    /// Whether the program has mapped anything, apart from `declare target` variables.
+    pub fn holds_data(&self) -> bool {
+        self.mappings.values().any(|mapping| !matches!(mapping.lifetime, Lifetime::Declared(_)))
+    }
+
+    pub fn label(&mut self, name: Name, site: Site) -> Option<Arc<Label>> {
+        let decode = || {
+            let of_construct = || site.label().map(|label| Label { name: String::new(), ..label });
+            name.label().or_else(of_construct).map(Arc::new)
+        };
+        self.labels.entry((name, site)).or_insert_with(decode).clone()
+    }
+
+    /// For when a library leaves, since another's strings may come to have the same addresses.
+    pub fn forget_labels(&mut self) {
+        self.labels.clear();
+    }
+}

@@ -1,0 +1,77 @@
+//! The edge between C and Rust: an error or a panic becomes one message and exit status 1.
+
+use std::cell::Cell;
+use std::io::{IsTerminal, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use annotate_snippets::Renderer;
+
+use crate::construct::Site;
+use crate::error::{Error, Result};
+
+const EXIT_STATUS: i32 = 1;
+
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs the body of an exported function. An error without a place of its own is shown at `site`.
+pub fn guard<T>(site: Site, body: impl FnOnce() -> Result<T>) -> T {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(value)) => value,
+        Ok(Err(error)) => stop(&error.at(site.label())),
+        Err(_) => stop(&Error::new("internal error in Ferry's runtime").at(site.label())),
+    }
+}
+
+pub fn has_failed() -> bool {
+    FAILED.load(Ordering::Relaxed)
+}
+
+/// A closed standard error must not stop the program.
+pub fn print(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+#[cold]
+fn stop(error: &Error) -> ! {
+    if IS_EXITING.replace(true) {
+        exit_now();
+    }
+    // Every thread of a parallel region may meet the same fault. The first speaks for all.
+    if FAILED.swap(true, Ordering::Relaxed) {
+        loop {
+            std::thread::park();
+        }
+    }
+    flush_streams();
+    let colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    print(&error.render(&if colored { Renderer::styled() } else { Renderer::plain() }));
+    std::process::exit(EXIT_STATUS)
+}
+
+fn flush_streams() {
+    // SAFETY: a null stream means all of them.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+fn exit_now() -> ! {
+    flush_streams();
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(EXIT_STATUS) }
+}
+
+/// Runs after the program's exit handlers and before libomp's destructor, which would wait for
+/// ever on a thread that is parked above.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = at_exit;
+
+extern "C" fn at_exit() {
+    if has_failed() {
+        exit_now();
+    }
+}

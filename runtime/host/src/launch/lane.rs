@@ -1,0 +1,55 @@
+//! A queue with the memory that its kernels need, kept between launches so that none allocates.
+
+use device::{Address, Device, Direction, Queue, Transfer};
+
+use crate::block::Block;
+
+/// A larger workspace goes back to the device's pool after its launch, where data can have it.
+const LARGEST_KEPT: u64 = 64 << 20;
+const SMALLEST_WORKSPACE: u64 = 64 << 10;
+
+pub struct Lane {
+    device: &'static dyn Device,
+    queue: Box<dyn Queue>,
+    /// The word where teams count themselves, which each kernel leaves zero.
+    counter: Option<Block>,
+    workspace: Option<Block>,
+}
+
+impl Lane {
+    pub fn new(device: &'static dyn Device) -> device::Result<Lane> {
+        Ok(Lane { device, queue: device.queue()?, counter: None, workspace: None })
+    }
+
+    pub fn queue(&mut self) -> &mut dyn Queue {
+        &mut *self.queue
+    }
+
+    pub fn counter(&mut self) -> device::Result<Address> {
+        static ZERO: u64 = 0;
+        if let Some(counter) = &self.counter {
+            return Ok(counter.address);
+        }
+        let counter = self.counter.insert(Block::new(self.device, size_of_val(&ZERO) as u64)?);
+        let source = &raw const ZERO as u64;
+        let transfer =
+            Transfer::contiguous(Direction::ToDevice, counter.address, source, counter.bytes);
+        // SAFETY: the source is static, and the lane keeps the block.
+        unsafe { self.queue.copy(transfer)? };
+        Ok(counter.address)
+    }
+
+    /// At least `bytes` of memory with no particular contents. No queued work may use the last.
+    pub fn workspace(&mut self, bytes: u64) -> device::Result<Address> {
+        if let Some(workspace) = self.workspace.as_ref().filter(|kept| kept.bytes >= bytes) {
+            return Ok(workspace.address);
+        }
+        self.workspace = None;
+        let bytes = if bytes > LARGEST_KEPT { bytes } else { bytes.next_power_of_two() };
+        Ok(self.workspace.insert(Block::new(self.device, bytes.max(SMALLEST_WORKSPACE))?).address)
+    }
+
+    pub fn trim(&mut self) {
+        self.workspace.take_if(|workspace| workspace.bytes > LARGEST_KEPT);
+    }
+}

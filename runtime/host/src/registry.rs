@@ -1,0 +1,140 @@
+//! The state of the process: the libraries that are registered, and the devices by number.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use abi::launch::DEFAULT_DEVICE;
+use abi::registration::Requirements;
+use parking_lot::Mutex;
+
+use crate::accelerator::Accelerator;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::{choice, libomp};
+
+/// `omp_initial_device`, which names the host as the number of devices does.
+pub const INITIAL_DEVICE: i32 = -1;
+/// `omp_invalid_device`.
+pub const INVALID_DEVICE: i32 = -2;
+
+static LIBRARIES: Mutex<Vec<Arc<Library>>> = Mutex::new(Vec::new());
+/// Counts registrations.
+static GENERATION: AtomicU64 = AtomicU64::new(0);
+static DEVICES: OnceLock<Devices> = OnceLock::new();
+
+pub fn generation() -> u64 {
+    GENERATION.load(Ordering::Acquire)
+}
+
+pub fn libraries() -> Vec<Arc<Library>> {
+    LIBRARIES.lock().clone()
+}
+
+/// Its images are loaded when a device is next used.
+pub fn register(library: Library) -> Result<()> {
+    LIBRARIES.lock().push(Arc::new(library));
+    let is_first = GENERATION.fetch_add(1, Ordering::Release) == 0;
+    // The default device is inherited by tasks, so it must be set before the program has any.
+    if is_first && let Some(rank @ 1..) = choice::local_rank() {
+        let count = choose()?.devices.len();
+        libomp::omp_set_default_device((rank % count.max(1)) as i32);
+    }
+    Ok(())
+}
+
+pub fn unregister(id: usize) {
+    let library = LIBRARIES.lock().extract_if(.., |library| library.id == id).next();
+    let Some(library) = library else { return };
+    library.is_closed.store(true, Ordering::Release);
+    for accelerator in DEVICES.get().into_iter().flat_map(|devices| &devices.accelerators) {
+        accelerator.unload(&library);
+    }
+}
+
+fn choose() -> Result<choice::Choice> {
+    let libraries = libraries();
+    let requirements: Requirements = libraries.iter().map(|library| library.requirements).collect();
+    choice::choose(&libraries, requirements)
+}
+
+pub struct Devices {
+    accelerators: Vec<Accelerator>,
+    insisted_by: Option<String>,
+    obstacles: Vec<String>,
+}
+
+/// Where a device number leads.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Host,
+    Device(&'static Accelerator),
+}
+
+/// The choice is made at the first call, and stands from then on.
+pub fn devices() -> Result<&'static Devices> {
+    static CHOOSING: Mutex<()> = Mutex::new(());
+    if let Some(devices) = DEVICES.get() {
+        return Ok(devices);
+    }
+    let _choosing = CHOOSING.lock();
+    if let Some(devices) = DEVICES.get() {
+        return Ok(devices);
+    }
+    let choice::Choice { devices, insisted_by, obstacles } = choose()?;
+    let accelerators = (0..).zip(devices).map(|(number, device)| Accelerator::new(number, device));
+    Ok(DEVICES.get_or_init(|| Devices {
+        accelerators: accelerators.collect(),
+        insisted_by,
+        obstacles,
+    }))
+}
+
+impl Devices {
+    /// Also the number of the host.
+    pub fn count(&self) -> i32 {
+        self.accelerators.len() as i32
+    }
+
+    /// `None` if no device has the number.
+    pub fn place(&'static self, number: i32) -> Result<Option<Place>> {
+        if number == INVALID_DEVICE {
+            return Err(Error::new("the device is `omp_invalid_device`"));
+        }
+        if number == INITIAL_DEVICE || number == self.count() {
+            return Ok(Some(Place::Host));
+        }
+        let accelerator =
+            usize::try_from(number).ok().and_then(|index| self.accelerators.get(index));
+        accelerator.map(|found| found.catch_up().map(|()| Place::Device(found))).transpose()
+    }
+
+    /// The device that a construct's argument names, or `None` if the host is to run it.
+    pub fn for_construct(&'static self, argument: i64) -> Result<Option<&'static Accelerator>> {
+        let number = device_number(argument);
+        if self.accelerators.is_empty() && number >= 0 {
+            return self
+                .allow_host("no device can run this construct", &self.obstacles)
+                .map(|()| None);
+        }
+        match self.place(number)? {
+            Some(Place::Device(accelerator)) => Ok(Some(accelerator)),
+            Some(Place::Host) => Ok(None),
+            None => {
+                let count = self.count();
+                let error = Error::new(format!("there is no device {number}"));
+                Err(error.note(format!("`omp_get_num_devices()` is {count}"), None))
+            }
+        }
+    }
+
+    /// Fails with `problem` if the user has ruled out the host.
+    pub fn allow_host(&self, problem: &str, reasons: &[String]) -> Result<()> {
+        let Some(setting) = &self.insisted_by else { return Ok(()) };
+        let error = Error::new(format!("{problem}, and {setting} rules out the host"));
+        Err(reasons.iter().fold(error, |error, reason| error.note(reason, None)))
+    }
+}
+
+pub fn device_number(argument: i64) -> i32 {
+    if argument == DEFAULT_DEVICE { libomp::omp_get_default_device() } else { argument as i32 }
+}
