@@ -186,6 +186,9 @@ pub enum Setting {
     Priority,
     Grainsize,
     NumTasks,
+    /// Lowering's own: the iterations that `distribute` hands to the loop that continues it.
+    FirstIteration,
+    EndIteration,
     NoVariants,
     NoContext,
 }

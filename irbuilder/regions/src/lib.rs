@@ -1,9 +1,26 @@
 //! Rewrites `hir` until no construct is left: outlining, recipes, loop schedules and the shape of
 //! each kernel.
+//!
+//! [`prepare`] runs once, and makes every choice that the host and the devices must agree on.
+//! [`lower`] then runs for each target, on a copy of the module.
 
-pub mod data;
+mod compute;
+mod data;
+mod device;
+mod effects;
+mod host;
+mod loops;
+mod lowering;
+mod outline;
+mod privates;
+mod recipes;
+mod rewrite;
+mod sharing;
+mod variants;
+mod worksharing;
 
-use hir::Module;
+pub use data::explain;
+use hir::{Block, FunctionId, Module};
 use source::{Diagnostics, Sources};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,17 +33,70 @@ pub enum Target {
     },
 }
 
+impl Target {
+    fn is_gpu(&self) -> bool {
+        matches!(self, Target::Gpu { .. })
+    }
+}
+
 /// What every pass works on.
-pub struct Context<'a> {
-    pub module: &'a mut Module,
-    pub sources: &'a Sources,
-    pub diagnostics: &'a mut Diagnostics,
+struct Context<'a> {
+    module: &'a mut Module,
+    sources: &'a Sources,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Context<'_> {
+    fn each_body(
+        &mut self,
+        functions: &[FunctionId],
+        mut pass: impl FnMut(&mut Self, FunctionId, &mut Block),
+    ) {
+        for &function in functions {
+            if let Some(mut body) = self.module[function].body.take() {
+                pass(self, function, &mut body);
+                self.module[function].body = Some(body);
+            }
+        }
+    }
 }
 
 /// Does what is the same for all targets: each compute construct becomes a kernel and a launch.
-pub fn prepare(_: &mut Module, _: &Sources, _: &mut Diagnostics) {}
+pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnostics) {
+    variants::expand(module);
+    let has_constructs = |body: &Block| rewrite::contains(body, |_| true);
+    let functions =
+        module.functions.iter().filter(|(_, it)| it.body.as_ref().is_some_and(has_constructs));
+    let functions: Vec<FunctionId> = functions.map(|(id, _)| id).collect();
+    if functions.is_empty() {
+        return;
+    }
+    let cx = &mut Context { module, sources, diagnostics };
+    cx.each_body(&functions, |cx, _, body| {
+        loops::transform::apply(cx, body);
+        loops::binding::apply(body);
+        sharing::complete(cx.module, body);
+    });
+    let mut offloader = compute::Offloader::new(cx);
+    cx.each_body(&functions, |cx, function, body| offloader.apply(cx, function, body));
+}
 
 /// The code of one target, from a prepared module.
-pub fn lower(module: &Module, _: Target, _: &Sources, _: &mut Diagnostics) -> Module {
-    module.clone()
+pub fn lower(
+    module: &Module,
+    target: Target,
+    sources: &Sources,
+    diagnostics: &mut Diagnostics,
+) -> Module {
+    let mut module = module.clone();
+    variants::resolve(&mut module, &target);
+    let cx = &mut Context { module: &mut module, sources, diagnostics };
+    if target == Target::Host {
+        host::lower(cx);
+        data::declare_host_symbols(cx);
+    } else {
+        device::lower(cx, &target);
+        data::declare_device_symbols(cx);
+    }
+    module
 }

@@ -1,0 +1,133 @@
+//! Decides where each variable of a team kernel's sequential part lives: in every thread, in the
+//! first thread alone, or in team memory.
+
+use std::slice::from_ref;
+
+use hir::uses::{Usage, free_variables};
+use hir::*;
+use rustc_hash::FxHashSet;
+
+use super::steps::{Step, each_step};
+
+/// The routines that give every thread the same answer outside a parallel region, and do no more.
+const UNIFORM_ROUTINES: [&str; 7] = [
+    "omp_get_team_num",
+    "omp_get_num_teams",
+    "omp_get_thread_num",
+    "omp_get_num_threads",
+    "omp_get_max_threads",
+    "omp_get_thread_limit",
+    "omp_is_initial_device",
+];
+
+pub struct Placement {
+    /// The scalars of which every thread has the same value.
+    replicated: FxHashSet<VarId>,
+    shared: FxHashSet<VarId>,
+}
+
+fn written(module: &Module, block: &[Stmt]) -> impl Iterator<Item = VarId> + use<> {
+    let uses = free_variables(module, block).into_iter();
+    uses.filter_map(|(variable, usage)| usage.contains(Usage::WRITTEN).then_some(variable))
+}
+
+/// Whether a statement does nothing but assign variables, with the same values in any thread.
+fn only_computes(module: &Module, stmt: &Stmt) -> bool {
+    let has_effect = visit::any_expr(from_ref(stmt), |expr| match &expr.kind {
+        ExprKind::Call(call) => !call
+            .direct_callee()
+            .is_some_and(|it| UNIFORM_ROUTINES.contains(&&*module[it].symbol.name)),
+        ExprKind::Intrinsic(intrinsic, _) => {
+            use Intrinsic::*;
+            !matches!(
+                intrinsic,
+                MakeComplex | RealPart | ImaginaryPart | MakeVector | Expect | Overflows(_)
+            )
+        }
+        ExprKind::Load(place) => place.access.contains(Access::VOLATILE),
+        ExprKind::Atomic(_) => true,
+        _ => false,
+    });
+    !has_effect
+        && !visit::any_stmt(from_ref(stmt), |stmt| match &stmt.kind {
+            StmtKind::Assign(place, _) => place.root().is_none(),
+            StmtKind::Bind(..)
+            | StmtKind::Fence(_)
+            | StmtKind::Assembly(_)
+            | StmtKind::Unreachable => true,
+            _ => false,
+        })
+}
+
+/// The variables that a statement assigns by name, without declaring them.
+fn assigned(module: &Module, stmt: &Stmt) -> Vec<VarId> {
+    let mut roots = FxHashSet::default();
+    visit::each_stmt(from_ref(stmt), |stmt| match &stmt.kind {
+        StmtKind::Assign(place, _) => roots.extend(place.root()),
+        StmtKind::For(counted) => roots.extend([counted.variable]),
+        _ => {}
+    });
+    written(module, from_ref(stmt)).filter(|variable| roots.contains(variable)).collect()
+}
+
+impl Placement {
+    pub fn new(
+        module: &Module,
+        parameters: &[VarId],
+        steps: &[Step],
+        addressed: FxHashSet<VarId>,
+    ) -> Placement {
+        let (mut plain, mut regions) = (Vec::new(), Vec::new());
+        let mut replicated = FxHashSet::from_iter(parameters.iter().copied());
+        let mut in_memory = addressed.clone();
+        each_step(steps, &mut |step| match step {
+            Step::Declare(variable) => replicated.extend([*variable]),
+            Step::Plain(stmt) => plain.push(stmt),
+            Step::Region(_, body) => regions.push(body),
+            Step::Uniform(Stmt { kind: StmtKind::Bind(variable, _), .. }) => {
+                in_memory.extend([*variable])
+            }
+            _ => {}
+        });
+        in_memory.extend(regions.iter().flat_map(|body| written(module, body)));
+        let can_copy = |it: &VarId| !module[*it].ty.is_aggregate() && module[*it].global.is_none();
+        replicated.retain(|variable| can_copy(variable) && !in_memory.contains(variable));
+
+        // A statement that is guarded takes all that it writes from the other threads.
+        let mut placement = Placement { replicated, shared: addressed };
+        loop {
+            let guarded: Vec<&Stmt> =
+                plain.extract_if(.., |it| !placement.is_replicated(module, it)).collect();
+            if guarded.is_empty() {
+                break;
+            }
+            for variable in guarded.into_iter().flat_map(|stmt| written(module, from_ref(stmt))) {
+                placement.replicated.remove(&variable);
+            }
+        }
+        let run_by_all =
+            plain.into_iter().map(from_ref).chain(regions.into_iter().map(Vec::as_slice));
+        placement
+            .shared
+            .extend(run_by_all.flat_map(|block| free_variables(module, block).into_keys()));
+        placement
+    }
+
+    pub fn is_shared(&self, variable: VarId) -> bool {
+        self.shared.contains(&variable) && !self.replicated.contains(&variable)
+    }
+
+    pub fn is_replicated(&self, module: &Module, stmt: &Stmt) -> bool {
+        only_computes(module, stmt)
+            && assigned(module, stmt).iter().all(|it| self.replicated.contains(it))
+    }
+
+    pub fn reads_memory(&self, stmt: &Stmt) -> bool {
+        let is_copy =
+            |place: &Place| place.as_variable().is_some_and(|it| self.replicated.contains(&it));
+        visit::any_expr(
+            from_ref(stmt),
+            |it| matches!(&it.kind, ExprKind::Load(place) if !is_copy(place)),
+        )
+    }
+}

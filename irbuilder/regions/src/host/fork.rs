@@ -1,0 +1,85 @@
+//! `parallel` and `teams` on the host: an outlined function, which libomp runs on each thread.
+
+use std::sync::Arc;
+
+use directives::{ProcBind, Role, Setting};
+use hir::*;
+use source::Span;
+
+use super::Caller;
+use crate::compute::{clamped, take_count};
+use crate::lowering::Lowering;
+use crate::privates::copy_bytes;
+
+/// The outlined function first receives the addresses of its thread's two numbers.
+const THREAD_ARGUMENTS: usize = 2;
+
+pub fn parallel(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
+    let caller = Caller::new(cx, span);
+    let mut pushes = Block::new();
+    if let Some(count) = take_count(construct, Setting::NumThreads) {
+        // libomp takes 0 as no request.
+        let count = cx.module.keep(&mut block, count);
+        pushes.push(cx.invoke("__kmpc_push_num_threads", caller.with([count])));
+    }
+    for policy in construct.take(|kind| match kind {
+        ClauseKind::ProcBind(ProcBind::Primary) => Some(2),
+        ClauseKind::ProcBind(ProcBind::Close) => Some(3),
+        ClauseKind::ProcBind(ProcBind::Spread) => Some(4),
+        _ => None,
+    }) {
+        pushes.push(cx.invoke("__kmpc_push_proc_bind", caller.with([Expr::i32(policy)])));
+    }
+    for item in construct.take_items(Role::CopyIn) {
+        let (own, bytes) = (item.place.clone().address(), cx.module.size(&item.place.ty));
+        let primary = cx.module.keep(&mut block, own.clone());
+        let is_another = !own.clone().equals(primary.clone());
+        inside.push(Stmt::when(is_another, vec![copy_bytes(own, primary, bytes)]));
+    }
+    if !inside.is_empty() {
+        inside.push(cx.barrier(span));
+    }
+    inside.extend(cx.replicate(construct, body));
+    fork(cx, block, pushes, "__kmpc_fork_call", caller, inside, span)
+}
+
+pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
+    let caller = Caller::new(cx, span);
+    let counts = [
+        take_count(construct, Setting::NumTeams),
+        construct.take_value(Setting::ThreadLimit).map(clamped),
+    ];
+    let mut pushes = Block::new();
+    if counts.iter().any(Option::is_some) {
+        let counts = counts.map(|count| cx.module.keep(&mut block, count.unwrap_or(Expr::i32(0))));
+        pushes.push(cx.invoke("__kmpc_push_num_teams", caller.with(counts)));
+    }
+    let privates = cx.privatize(&mut inside, construct);
+    inside.push(Stmt::block(body));
+    inside.extend(cx.runtime.reduce(cx, &privates.partials, span));
+    fork(cx, block, pushes, "__kmpc_fork_teams", caller, inside, span)
+}
+
+fn fork(
+    cx: &mut Lowering,
+    mut block: Block,
+    pushes: Block,
+    entry: &'static str,
+    caller: Caller,
+    body: Block,
+    span: Span,
+) -> Block {
+    let outlined = cx.outline(&mut block, body, THREAD_ARGUMENTS, span);
+    let arguments = [caller.location, Expr::i32(1), outlined.function, outlined.captures];
+    let mut call = cx.module.call_runtime(entry, arguments, Type::Void);
+    if let ExprKind::Call(call) = &mut call.kind {
+        let signature = Arc::make_mut(&mut call.signature);
+        signature.parameters.pop();
+        signature.is_variadic = true;
+    }
+    block.extend(pushes);
+    block.push(call.eval());
+    block
+}

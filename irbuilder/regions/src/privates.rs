@@ -1,0 +1,312 @@
+//! The copies that data-sharing clauses ask for: made, filled, and written back.
+//!
+//! All the originals are located before the first copy hides a name, since the bounds of one item
+//! may use another.
+
+use directives::{ReductionKind, Role};
+use hir::*;
+use indexmap::IndexMap;
+use source::Span;
+
+use crate::lowering::Lowering;
+use crate::recipes::Recipe;
+use crate::rewrite;
+
+/// Larger copies are on the heap. A GPU's thread has a far smaller stack than a core's.
+pub const LARGEST_ON_GPU_STACK: u64 = 16 << 10;
+const LARGEST_ON_STACK: u64 = 256 << 10;
+
+/// One thread's share of a reduction. Its expressions are cheap to repeat.
+#[derive(Clone)]
+pub struct Partial {
+    /// The address of the original's first element.
+    pub original: Expr,
+    pub copy: Expr,
+    pub element: Type,
+    /// An `I64`.
+    pub count: Expr,
+    pub recipe: Recipe,
+    pub kind: ReductionKind,
+    pub span: Span,
+}
+
+pub struct Linear {
+    pub variable: VarId,
+    pub start: Expr,
+    pub step: Expr,
+}
+
+#[derive(Default)]
+pub struct Privates {
+    /// Writes the `lastprivate` and `linear` copies back.
+    pub copy_out: Block,
+    pub linear: Vec<Linear>,
+    /// The `lastprivate(conditional:)` variables, and their originals' addresses.
+    pub conditional: Vec<(VarId, Expr)>,
+    pub partials: Vec<Partial>,
+    /// Whether a thread that finishes early could change an original that another has yet to read.
+    pub needs_barrier: bool,
+}
+
+#[derive(Default)]
+struct Request {
+    copies_in: bool,
+    copies_out: bool,
+    is_conditional: bool,
+    step: Option<Expr>,
+}
+
+/// The `allocate` clauses of a construct: the allocator and the alignment of each variable.
+type Allocators = IndexMap<VarId, (Option<Expr>, Option<u32>)>;
+
+pub fn copy_bytes(to: Expr, from: Expr, bytes: Expr) -> Stmt {
+    Expr::intrinsic(Intrinsic::CopyBytes, [to, from, bytes], Type::Void).eval()
+}
+
+/// The first element of an item, and how many it has, if they are contiguous.
+pub fn extent(module: &Module, item: &Item) -> Option<(Place, Expr)> {
+    let (mut first, mut count) = (item.place.clone(), Expr::i64(1));
+    for (depth, section) in item.sections.iter().enumerate() {
+        if section.stride.is_some() || (depth > 0 && first.ty.is_pointer()) {
+            return None;
+        }
+        first = first.index(section.lower.clone());
+        count = count * section.length.clone();
+    }
+    let element = first.ty.innermost().clone();
+    if first.ty != element {
+        count = count * (module.size(&first.ty) / module.size(&element).max(Expr::i64(1)));
+        first = first.address().deref_as(element);
+    }
+    Some((first, count))
+}
+
+impl Partial {
+    pub fn bytes(&self, module: &Module) -> Expr {
+        self.count.clone() * module.size(&self.element)
+    }
+
+    /// Calls a part of the recipe for each pair of elements.
+    pub fn apply(&self, module: &mut Module, part: FunctionId, to: Expr, from: Expr) -> Stmt {
+        if self.count.as_int() == Some(1) {
+            return module.call(part, [to, from]).eval();
+        }
+        let mut block = Block::new();
+        let index = module.declare(&mut block, Type::I64);
+        let offset = module.load(index) * module.size(&self.element);
+        let call = module.call(part, [to, from].map(|array| array.offset_bytes(offset.clone())));
+        block.push(Stmt::count(index, Expr::i64(0), self.count.clone(), vec![call.eval()]));
+        Stmt::block(block)
+    }
+
+    pub fn reset(&self, module: &mut Module) -> Stmt {
+        self.apply(module, self.recipe.initialize, self.copy.clone(), self.original.clone())
+    }
+
+    pub fn merge(&self, module: &mut Module) -> Stmt {
+        self.apply(module, self.recipe.combine, self.original.clone(), self.copy.clone())
+    }
+
+    /// Moves a scalar's copy to a temporary, so that giving its address to the runtime does not
+    /// keep it out of a register during the loop.
+    pub fn detached(&self, module: &mut Module, block: &mut Block) -> Partial {
+        if self.count.as_int() != Some(1) {
+            return self.clone();
+        }
+        let moved = module.define(block, self.copy.clone().deref_as(self.element.clone()).load());
+        Partial { copy: module.address(moved), ..self.clone() }
+    }
+}
+
+impl Lowering<'_> {
+    /// Takes the construct's data-sharing clauses, and declares its copies at the end of `block`.
+    pub fn privatize(&mut self, block: &mut Block, construct: &mut Construct) -> Privates {
+        self.privatize_in(block, construct, &[])
+    }
+
+    /// `rooms` may hold storage for each reduction, in the order of the clauses.
+    pub fn privatize_in(
+        &mut self,
+        block: &mut Block,
+        construct: &mut Construct,
+        rooms: &[Option<Expr>],
+    ) -> Privates {
+        construct.take_items(Role::Shared);
+        let mut allocators = Allocators::from_iter(construct.take(|kind| match kind {
+            ClauseKind::Allocate { item, allocator, align } => {
+                Some((rewrite::base_variable(&item.place)?, (allocator.clone(), *align)))
+            }
+            _ => None,
+        }));
+        for (allocator, _) in allocators.values_mut() {
+            let handle = allocator.take().unwrap_or(Expr::zero(Type::U64)).convert(Type::U64);
+            *allocator = Some(self.module.keep(block, handle));
+        }
+        let (mut privates, mut copies) = (Privates::default(), Block::new());
+        for (variable, request) in requests(construct) {
+            self.copy_variable(variable, request, &allocators, [block, &mut copies], &mut privates);
+        }
+        let reductions = construct.take(|kind| match kind {
+            ClauseKind::Reduction(it) if it.kind != ReductionKind::Participant => Some(it.clone()),
+            _ => None,
+        });
+        for (position, reduction) in reductions.iter().enumerate() {
+            let room = rooms.get(position).cloned().flatten();
+            match self.copy_reduced(reduction, room, &allocators, [block, &mut copies]) {
+                Some(partial) => privates.partials.push(partial),
+                None => {
+                    let what = format_args!("a reduction of `{}`", reduction.item.text);
+                    self.diagnostics.unsupported(reduction.item.span, what);
+                }
+            }
+            privates.needs_barrier |= matches!(reduction.operator, Operator::Declared(_));
+        }
+        block.extend(copies);
+        privates
+    }
+
+    /// Heap memory for a copy of `variable`, unless the stack will do.
+    fn storage(
+        &mut self,
+        block: &mut Block,
+        variable: VarId,
+        bytes: Expr,
+        allocators: &Allocators,
+    ) -> Option<Expr> {
+        let most = if self.is_gpu() { LARGEST_ON_GPU_STACK } else { LARGEST_ON_STACK };
+        let fits = bytes.as_int().is_some_and(|bytes| bytes <= most.into());
+        let (allocator, align) = allocators.get(&variable).cloned().unwrap_or_default();
+        let ty = &self.module[variable].ty;
+        let natural =
+            self.module.align_of(ty).max(ty.element().map_or(1, |it| self.module.align_of(it)));
+        let align =
+            [align, self.module[variable].align].into_iter().flatten().fold(natural, u32::max);
+        // A device's allocators all stand for its ordinary memory, or a team's for what it shares.
+        let needs_allocator = allocator.is_some() && *self.target == crate::Target::Host;
+        if fits && !needs_allocator {
+            self.module[variable].align = Some(align).filter(|&align| align > natural);
+            return None;
+        }
+        Some(self.heap(block, bytes, align, allocator))
+    }
+
+    fn copy_variable(
+        &mut self,
+        variable: VarId,
+        request: Request,
+        allocators: &Allocators,
+        [before, copies]: [&mut Block; 2],
+        privates: &mut Privates,
+    ) {
+        let place = self.module.place(variable);
+        let (bytes, is_aggregate) = (self.module.size(&place.ty), place.ty.is_aggregate());
+        let is_written = request.copies_out || request.is_conditional;
+        let original = (is_written || (request.copies_in && is_aggregate))
+            .then(|| self.module.keep(before, place.clone().address()));
+        let value = (request.copies_in && !is_aggregate)
+            .then(|| self.module.keep(before, place.clone().load()));
+
+        copies.push(match self.storage(before, variable, bytes.clone(), allocators) {
+            Some(memory) => Stmt::bind(variable, memory),
+            None => Stmt::declare(variable),
+        });
+        let copy = |to: Place, from: Place| match is_aggregate {
+            true => copy_bytes(to.address(), from.address(), bytes.clone()),
+            false => to.assign(from.load()),
+        };
+        match (&value, &original) {
+            (Some(value), _) => copies.push(place.clone().assign(value.clone())),
+            (None, Some(from)) if request.copies_in => {
+                copies.push(copy(place.clone(), from.clone().deref()))
+            }
+            _ => {}
+        }
+        if let (Some(start), Some(step)) = (value, request.step) {
+            privates.linear.push(Linear { variable, start, step: self.module.keep(before, step) });
+        }
+        match original {
+            Some(original) if request.is_conditional => {
+                privates.conditional.push((variable, original))
+            }
+            Some(original) if is_written => privates.copy_out.push(copy(original.deref(), place)),
+            _ => {}
+        }
+        privates.needs_barrier |= request.copies_in && is_written;
+    }
+
+    /// A section's copy holds just the section. Its variable is set back from there as far as the
+    /// original's is, so that the user's indices stay valid.
+    fn copy_reduced(
+        &mut self,
+        reduction: &Reduction,
+        room: Option<Expr>,
+        allocators: &Allocators,
+        [before, copies]: [&mut Block; 2],
+    ) -> Option<Partial> {
+        let item = &reduction.item;
+        let variable = rewrite::base_variable(&item.place)?;
+        let (first, count) = extent(self.module, item)?;
+        let element = first.ty.clone();
+        let recipe = self.recipes.get(self.module, &reduction.operator, &element)?;
+        let original = self.module.keep(before, first.address());
+        let count = self.module.keep(before, count);
+        let bytes = count.clone() * self.module.size(&element);
+        let memory = room.or_else(|| self.storage(before, variable, bytes, allocators));
+
+        let module = &mut *self.module;
+        let place = module.place(variable);
+        let copy = if item.sections.is_empty() && item.place.as_variable().is_some() {
+            copies.push(memory.map_or(Stmt::declare(variable), |it| Stmt::bind(variable, it)));
+            module.keep(copies, place.address())
+        } else {
+            let memory = memory.unwrap_or_else(|| {
+                let length = count.as_int().unwrap_or_default().max(1) as u64;
+                let array = module.declare(before, element.clone().array(length));
+                module.address(array)
+            });
+            let is_pointer = place.ty.is_pointer();
+            let base = if is_pointer { place.clone().load() } else { place.clone().address() };
+            let lead = base.convert(Type::I64) - original.clone().convert(Type::I64);
+            let base = module.keep(before, memory.clone().offset_bytes(lead));
+            if is_pointer {
+                let base = base.convert(place.ty.clone());
+                copies.extend([Stmt::declare(variable), place.assign(base)]);
+            } else {
+                copies.push(Stmt::bind(variable, base));
+            }
+            memory
+        };
+        let partial = Partial {
+            original,
+            copy,
+            element,
+            count,
+            recipe,
+            kind: reduction.kind,
+            span: item.span,
+        };
+        copies.push(partial.reset(module));
+        Some(partial)
+    }
+}
+
+fn requests(construct: &mut Construct) -> IndexMap<VarId, Request> {
+    let mut requests: IndexMap<VarId, Request> = IndexMap::new();
+    construct.take(|kind| {
+        let variable =
+            rewrite::privatized(kind).filter(|_| !matches!(kind, ClauseKind::Reduction(_)))?;
+        let request = requests.entry(variable).or_default();
+        match kind {
+            ClauseKind::Listed(Role::FirstPrivate, _) => request.copies_in = true,
+            ClauseKind::Listed(Role::LastPrivate, _) => request.copies_out = true,
+            ClauseKind::Listed(Role::ConditionalLastPrivate, _) => request.is_conditional = true,
+            ClauseKind::Linear { step, .. } => {
+                (request.copies_in, request.copies_out, request.step) =
+                    (true, true, Some(step.clone()));
+            }
+            _ => {}
+        }
+        Some(())
+    });
+    requests
+}
