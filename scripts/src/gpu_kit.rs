@@ -28,8 +28,10 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     if root == toolchain::usual_root() {
         toolchain::build(shell, profile, &root)?;
     }
-    for folder in ["bench", "examples"].map(|name| repository().join(name)) {
-        benchmarks.extend(if folder.exists() { files_under(&folder, "c")? } else { Vec::new() });
+    benchmarks.push(repository().join("examples/heat.c"));
+    let bench = repository().join("bench");
+    if bench.exists() {
+        benchmarks.extend(files_under(&bench, "c")?);
     }
 
     let kit = testsuite::target_folder().join("gpu-kit");

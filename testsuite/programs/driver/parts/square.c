@@ -1,0 +1,1 @@
+int square(int value) { return value * value; }

@@ -1,0 +1,7 @@
+int host_only(void);
+
+// No device has the function that this kernel calls.
+void never_called(void) {
+#pragma omp target
+  host_only();
+}

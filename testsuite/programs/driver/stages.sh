@@ -1,0 +1,19 @@
+# Each stage can be seen, and what -E and -S give can be compiled further.
+cp "$HERE"/parts/*.c .
+export FERRY_DEVICE=cpu
+flags=(-fopenmp --offload-arch=cpu)
+prints 'define ' ferry -S -emit-llvm square.c -o -
+prints sum_of_squares ferry -fopenmp -emit-hir kernel.c
+prints .entry ferry -fopenmp --offload-arch=sm_90 --offload-device-only -S kernel.c -o -
+prints '`sum`' ferry "${flags[@]}" --explain -c kernel.c
+prints __stack_chk_fail ferry -fstack-protector-all -S square.c -o -
+
+ferry "${flags[@]}" -E kernel.c -o kernel.i
+ferry "${flags[@]}" -S square.c
+ferry "${flags[@]}" -x c - -x none kernel.i square.s <main.c
+prints 'sum 385' ./a.out
+
+mkdir kept
+cd kept
+ferry "${flags[@]}" -save-temps ../{main,kernel,square}.c
+ls kernel.i kernel.hir kernel-host.ll kernel-cpu.ll kernel.o a.out-cpu.s
