@@ -15,7 +15,7 @@ use source::{Diagnostics, Sources};
 use crate::device_code::{self, Record};
 use crate::options::{Language, Options, Side, Source, Stage};
 use crate::output::Pending;
-use crate::report::{Report, Reported};
+use crate::report::{self, Report, Reported};
 use crate::toolchain::Toolchain;
 use crate::{dependencies, output, system};
 
@@ -205,6 +205,12 @@ impl Compilation<'_> {
             options.target = if is_cpu { codegen::Target::Cpu } else { codegen::Target::Gpu };
         }
         let lowered = program.lower(target, diagnostics)?;
+        if self.options.explains && target.is_none() {
+            let explanation = regions::explain(&lowered, program.sources);
+            if !explanation.is_empty() {
+                report::say(explanation.trim_end());
+            }
+        }
         let module = codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         ensure!(!diagnostics.has_errors(), Reported);
         if target.is_none() {
