@@ -25,6 +25,10 @@ impl Finished {
 
 /// A command that passes `limit` is ended, with all that it started, and is an error.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
+    // Cargo points this at its own output, where another libferry.so may lie.
+    if command.get_envs().all(|(name, _)| name != "LD_LIBRARY_PATH") {
+        command.env_remove("LD_LIBRARY_PATH");
+    }
     let mut log = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).process_group(0);
     let mut child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;

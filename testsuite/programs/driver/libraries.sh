@@ -5,14 +5,14 @@ ferry -fopenmp --offload-arch=cpu -fPIC -c kernel.c square.c unlinkable.c
 ferry -c main.c
 
 ar rc 'lib(a b).a' kernel.o square.o unlinkable.o
-ferry main.o -L. '-l(a b)'
+ferry -fopenmp main.o -L. '-l(a b)'
 prints 'sum 385' ./a.out
-ferry main.o 'lib(a b).a' -fuse-ld=lld -B /usr/lib/llvm-22/bin
+ferry -fopenmp main.o 'lib(a b).a' -fuse-ld=lld -B /usr/lib/llvm-22/bin
 prints 'sum 385' ./a.out
 
 mkdir thin
 ar rcT thin/thin.a kernel.o square.o unlinkable.o
-ferry main.o thin/thin.a
+ferry -fopenmp main.o thin/thin.a
 prints 'sum 385' ./a.out
 
 for name in kernel square unlinkable; do
@@ -20,7 +20,7 @@ for name in kernel square unlinkable; do
     cp $name.o $name/same.o
 done
 ar qc same.a {unlinkable,kernel,square}/same.o
-ferry main.o same.a
+ferry -fopenmp main.o same.a
 prints 'sum 385' ./a.out
 
 ferry -shared kernel.o square.o -o libshared.so

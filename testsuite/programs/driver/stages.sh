@@ -5,7 +5,7 @@ flags=(-fopenmp --offload-arch=cpu)
 prints 'define ' ferry -S -emit-llvm square.c -o -
 prints sum_of_squares ferry -fopenmp -emit-hir kernel.c
 prints .entry ferry -fopenmp --offload-arch=sm_90 --offload-device-only -S kernel.c -o -
-prints '`sum`' ferry "${flags[@]}" --explain -c kernel.c
+prints 'it has a reduction' ferry "${flags[@]}" --explain -c kernel.c
 prints __stack_chk_fail ferry -fstack-protector-all -S square.c -o -
 
 ferry "${flags[@]}" -E kernel.c -o kernel.i
