@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use abi::registration::Requirements;
+use device::support::Setup;
 use device::{Address, Device, Direction, Queue, Transfer};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -110,8 +111,10 @@ impl Accelerator {
         let is_unified = library.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
             && library::meets(self.device(), library.requirements);
         let code = library.image_for(self.device());
-        let program =
-            code.map(|code| Program::load(self.shared, code).map(Arc::new)).transpose()?;
+        let setup =
+            Setup { device_number: self.number, device_count: registry::devices()?.count() };
+        let load = |code| Program::load(self.shared, code, &setup).map(Arc::new);
+        let program = code.map(load).transpose()?;
         let mut kernels = Vec::new();
         let mut variables = Vec::new();
         if let Some(program) = &program {

@@ -37,6 +37,11 @@ pub struct Name(*const c_char);
 impl Name {
     pub const NONE: Name = Name(std::ptr::null());
 
+    #[cfg(test)]
+    pub fn of(text: &'static CStr) -> Name {
+        Name(text.as_ptr())
+    }
+
     pub fn label(self) -> Option<Label> {
         // SAFETY: names only come from the arrays and mappers of a construct that is running.
         unsafe { decode(self.0, Label::decode_item) }

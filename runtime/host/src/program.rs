@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use abi::image::Image;
+use device::support::{Setup, Support};
 use device::{Address, Device};
 use rustc_hash::FxHashMap;
 
@@ -12,6 +13,8 @@ use crate::library::Code;
 
 pub enum Program {
     Ferry {
+        /// First, so that it is dropped before the program.
+        support: Support,
         program: Box<dyn device::Program>,
         kernels: FxHashMap<String, abi::image::Kernel<'static>>,
     },
@@ -19,7 +22,7 @@ pub enum Program {
 }
 
 impl Program {
-    pub fn load(device: &Arc<dyn Device>, code: &Code) -> Result<Program> {
+    pub fn load(device: &Arc<dyn Device>, code: &Code, setup: &Setup) -> Result<Program> {
         let bytes = match code {
             Code::Clang(bytes) => return ClangImage::load(bytes).map(Program::Clang),
             Code::Ferry { bytes, .. } => bytes,
@@ -29,10 +32,11 @@ impl Program {
             let name = &device.properties().name;
             Error::new(format!("cannot load the `{}` image on {name}: {error}", image.target))
         })?;
+        let support = Support::install(device.clone(), &*program, setup)?;
         let kernels = image.kernels.iter();
         let kernels =
             kernels.map(|kernel| (kernel.name.into(), abi::image::Kernel { name: "", ..*kernel }));
-        Ok(Program::Ferry { program, kernels: kernels.collect() })
+        Ok(Program::Ferry { support, program, kernels: kernels.collect() })
     }
 
     pub fn variable(&self, name: &str) -> Result<Option<Address>> {
@@ -72,16 +76,26 @@ enum KernelCode {
 }
 
 pub enum Callable<'a> {
-    Ferry { traits: &'a abi::image::Kernel<'static>, handle: &'a device::Kernel },
-    Clang { function: u64 },
+    Ferry {
+        traits: &'a abi::image::Kernel<'static>,
+        handle: &'a device::Kernel,
+        support: &'a Support,
+    },
+    Clang {
+        function: u64,
+    },
 }
 
 impl Kernel {
     pub fn callable(&self) -> Result<Callable<'_>> {
         match (&self.code, &*self.program) {
-            (KernelCode::Ferry { traits, handle }, Program::Ferry { program, .. }) => {
+            (KernelCode::Ferry { traits, handle }, Program::Ferry { program, support, .. }) => {
                 let handle = handle.get_or_init(|| program.kernel(&self.name));
-                Ok(Callable::Ferry { traits, handle: handle.as_ref().map_err(Clone::clone)? })
+                Ok(Callable::Ferry {
+                    traits,
+                    handle: handle.as_ref().map_err(Clone::clone)?,
+                    support,
+                })
             }
             (&KernelCode::Clang { function }, _) => Ok(Callable::Clang { function }),
             (KernelCode::Ferry { .. }, Program::Clang(_)) => {

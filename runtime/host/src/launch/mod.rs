@@ -164,8 +164,8 @@ impl Launch<'_> {
         trip_count: u64,
         parameters: &mut [u64],
     ) -> Result<()> {
-        let (traits, handle) = match callable {
-            Callable::Ferry { traits, handle } => (traits, handle),
+        let (traits, handle, support) = match callable {
+            Callable::Ferry { traits, handle, support } => (traits, handle, support),
             Callable::Clang { function } => {
                 self.lane.queue().finish()?;
                 // SAFETY: Clang made the function and the construct's parameters for each other.
@@ -183,6 +183,7 @@ impl Launch<'_> {
         if traits.shape != Shape::Flat {
             parameters[0] = self.lane.counter()?;
         }
+        let running = support.begin(traits)?;
         let (queue, kind) = (self.lane.queue(), self.accelerator.device().properties().kind);
         let mut launch = |grid: Grid, parameters: &[u64]| {
             // SAFETY: the parameters are the kernel's, and stay mapped until the queue finishes.
@@ -197,6 +198,6 @@ impl Launch<'_> {
             }
             _ => launch(grid, parameters),
         };
-        Ok(launched.and(queue.finish())?)
+        Ok(running.end(launched.and(queue.finish()))?)
     }
 }
