@@ -147,7 +147,11 @@ impl<'a> Finder<'a> {
         // A loop that is not shared among threads leaves its last value in its variable.
         if matches!(construct.leaf, Leaf::Simd | Leaf::Loop) && !construct.is_continuation {
             for variable in loop_variables(body, loop_depth(construct)) {
-                self.note(variable, Usage::WRITTEN);
+                let declares =
+                    |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(it) if it == variable);
+                if !crate::visit::any_stmt(body, declares) {
+                    self.note(variable, Usage::WRITTEN);
+                }
             }
         }
         self.scoped(|finder| {
