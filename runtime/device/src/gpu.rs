@@ -15,6 +15,10 @@ use crate::{
 /// The size of team for which a kernel's occupancy is measured.
 pub const USUAL_THREADS: u32 = 256;
 
+/// Each thread's stack, where the driver cannot work out what a kernel needs. The driver reserves
+/// it for every thread that the GPU can hold, which comes to about 2 GiB on the largest.
+const STACK_BYTES: u64 = 8 << 10;
+
 /// A driver's own name for a module, kernel or stream, which any thread may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Handle(pub usize);
@@ -117,7 +121,7 @@ pub fn parameter_buffer(words: &[u64], bytes: &usize, end: usize) -> [*mut c_voi
 pub fn device(driver: impl Driver, description: Description) -> Result<Box<dyn Device>> {
     let driver = Arc::new(driver);
     let memory = Pool::new(DriverHeap(Arc::clone(&driver)), description.memory_bytes)?;
-    let stack_bytes = settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?;
+    let stack_bytes = settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?.unwrap_or(STACK_BYTES);
     Ok(Box::new(Gpu { driver, description, memory, stack_bytes }))
 }
 
@@ -125,7 +129,7 @@ struct Gpu<D: Driver> {
     driver: Arc<D>,
     description: Description,
     memory: Pool<DriverHeap<D>>,
-    stack_bytes: Option<u64>,
+    stack_bytes: u64,
 }
 
 struct DriverHeap<D>(Arc<D>);
@@ -153,7 +157,9 @@ impl<D: Driver> Device for Gpu<D> {
     fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>> {
         let mut code = vec![0_u64; image.code.len() / 8 + 1];
         let calls = self.driver.enter()?;
-        self.stack_bytes.map_or(Ok(()), |bytes| calls.set_stack_bytes(bytes))?;
+        if image.kernels.iter().any(|kernel| kernel.unbounded_stack) {
+            calls.set_stack_bytes(self.stack_bytes)?;
+        }
         // SAFETY: the words have room for the bytes and a NUL, and the module keeps them.
         let module = unsafe {
             image.code.as_ptr().copy_to_nonoverlapping(code.as_mut_ptr().cast(), image.code.len());
