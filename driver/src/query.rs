@@ -26,6 +26,8 @@ pub fn answer(options: &Options, toolchain: &Toolchain) -> Result<bool> {
         }
         None if options.is_verbose => {
             report::say(version());
+            // Some configure scripts look for these names before they use `-fPIC` and its kin.
+            report::say("Options: as gcc and clang spell them");
             report::say(search_path(options));
             return Ok(options.inputs.is_empty());
         }

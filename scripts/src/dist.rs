@@ -10,7 +10,7 @@ use crate::arguments::Arguments;
 use crate::toolchain::{self, Profile};
 
 fn lay_out(shell: &Shell, root: &Path) -> Result<()> {
-    toolchain::build(shell, Profile::Standalone, root)?;
+    toolchain::build(shell, Profile::Release, root)?;
     for name in ["README.md", "docs", "examples"] {
         toolchain::copy(&repository().join(name), &root.join(name))?;
     }

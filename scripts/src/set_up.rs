@@ -8,27 +8,22 @@ use xshell::{Shell, cmd};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Build,
-    /// Links LLVM into the compiler.
-    Distribute,
     Test,
 }
 
 /// Debian's packages, each with a file that shows it to be there, or a program on the path.
 const PACKAGES: &[(Purpose, &str, &str)] = &[
-    (Purpose::Build, "gcc", "cc"),
+    (Purpose::Build, "g++", "g++"),
     (Purpose::Build, "libc6-dev", "/usr/include/stdio.h"),
     (Purpose::Build, "llvm-22-dev", "/usr/lib/llvm-22/include/llvm-c/Core.h"),
     (Purpose::Build, "lld-22", "ld.lld-22"),
     (Purpose::Build, "libomp-22-dev", LIBOMP),
     (Purpose::Build, "rocm-device-libs", ROCM_BITCODE),
-    (Purpose::Distribute, "libpolly-22-dev", "/usr/lib/llvm-22/lib/libPolly.a"),
-    (Purpose::Distribute, "libzstd-dev", "/usr/include/zstd.h"),
-    (Purpose::Distribute, "zlib1g-dev", "/usr/include/zlib.h"),
-    (Purpose::Distribute, "xz-utils", "xz"),
+    (Purpose::Build, "libzstd-dev", "/usr/include/zstd.h"),
+    (Purpose::Build, "zlib1g-dev", "/usr/include/zlib.h"),
     (Purpose::Test, "clang-22", "clang-22"),
     (Purpose::Test, "clang-tools-22", "/usr/lib/llvm-22/bin/clang-linker-wrapper"),
     (Purpose::Test, "liboffload-22-dev", "/usr/lib/llvm-22/lib/libomptarget.so"),
-    (Purpose::Test, "g++", "g++"),
     (Purpose::Test, "make", "make"),
     (Purpose::Test, "cmake", "cmake"),
     (Purpose::Test, "autoconf", "autoconf"),

@@ -14,9 +14,8 @@ use crate::set_up::{self, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
     Debug,
+    /// Optimised, with LLVM inside the compiler.
     Release,
-    /// With LLVM inside the compiler.
-    Standalone,
 }
 
 impl Profile {
@@ -33,9 +32,11 @@ pub fn usual_root() -> PathBuf {
 }
 
 pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
-    let purpose = if profile == Profile::Standalone { Purpose::Distribute } else { Purpose::Build };
-    set_up::ensure(shell, purpose)?;
-    let release = (profile != Profile::Debug).then_some("--release");
+    set_up::ensure(shell, Purpose::Build)?;
+    let release: &[&str] = match profile {
+        Profile::Debug => &[],
+        Profile::Release => &["--release", "--features=driver/static-llvm"],
+    };
     cmd!(shell, "cargo build {release...} -p driver -p host -p cuda").run()?;
     let built = target_folder().join(if profile == Profile::Debug { "debug" } else { "release" });
 
