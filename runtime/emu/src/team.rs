@@ -1,8 +1,8 @@
 //! Runs the threads of one team, one at a time, until all have ended or none can go on.
 //!
 //! A thread runs until it needs another. The threads that a barrier or shuffle releases are
-//! shuffled, and then either run next or last: so one warp often gets far ahead of the others,
-//! which is the order that shows a missing barrier.
+//! shuffled. In most teams they then run a warp at a time, and before those that were ready already:
+//! so one warp gets far ahead of the others, which is the order that shows a missing barrier.
 
 use std::collections::VecDeque;
 use std::ptr;
@@ -43,10 +43,14 @@ struct Team<'a> {
     first: HostThread,
     warp_size: usize,
     random: Rng,
+    keeps_warps_together: bool,
+    lets_warps_run_ahead: bool,
     stacks: &'a mut stacks::Set,
     members: Vec<Member>,
     /// The next to run is at the back.
     ready: VecDeque<usize>,
+    /// Empty between uses, and kept for its capacity.
+    released: Vec<usize>,
     barrier: Option<Meeting>,
     warp_meetings: Vec<WarpMeeting>,
     converging: Vec<(usize, usize)>,
@@ -58,7 +62,7 @@ pub fn run(
     launch: &Launch<'_>,
     first: HostThread,
     warp_size: u32,
-    random: Rng,
+    mut random: Rng,
     stacks: &mut stacks::Set,
 ) -> Result<()> {
     let size = launch.grid.threads as usize;
@@ -66,10 +70,13 @@ pub fn run(
         launch,
         first: HostThread { thread_count: launch.grid.threads, ..first },
         warp_size: warp_size as usize,
+        keeps_warps_together: random.u8(..3) > 0,
+        lets_warps_run_ahead: random.u8(..4) > 0,
         random,
         stacks,
         members: (0..size).map(|_| Member::default()).collect(),
         ready: VecDeque::with_capacity(size),
+        released: Vec::new(),
         barrier: None,
         warp_meetings: Vec::new(),
         converging: Vec::new(),
@@ -153,14 +160,19 @@ impl Team<'_> {
     }
 
     fn release(&mut self, threads: impl Iterator<Item = usize>) {
-        let earlier = self.ready.len();
-        for (count, index) in (1..).zip(threads) {
-            self.ready.push_back(index);
-            self.ready.swap(earlier + count - 1, earlier + self.random.usize(..count));
+        let mut released = std::mem::take(&mut self.released);
+        released.extend(threads);
+        self.random.shuffle(&mut released);
+        if self.keeps_warps_together && released.len() > self.warp_size {
+            let mut ranks: Vec<usize> = (0..self.members.len().div_ceil(self.warp_size)).collect();
+            self.random.shuffle(&mut ranks);
+            released.sort_by_key(|index| ranks[index / self.warp_size]);
         }
-        if self.random.u8(..4) == 0 {
-            self.ready.rotate_left(earlier);
+        match self.lets_warps_run_ahead {
+            true => self.ready.extend(released.drain(..)),
+            false => released.drain(..).for_each(|index| self.ready.push_front(index)),
         }
+        self.released = released;
     }
 
     fn meet_team(&mut self, index: usize, site: Site) -> Result<()> {
