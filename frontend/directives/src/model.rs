@@ -171,6 +171,8 @@ pub enum Flag {
     Full,
     /// `depobj destroy`.
     Destroy,
+    /// The teams of OpenACC's `serial`: one gang of one thread.
+    Serial,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,6 +183,8 @@ pub enum Setting {
     NumTeams,
     ThreadLimit,
     NumThreads,
+    NumWorkers,
+    VectorLength,
     Filter,
     Final,
     Priority,
@@ -189,6 +193,9 @@ pub enum Setting {
     /// Lowering's own: the iterations that `distribute` hands to the loop that continues it.
     FirstIteration,
     EndIteration,
+    /// Lowering's own: the gangs in the dimensions below a loop's, and in its own.
+    GangsBelow,
+    GangsAcross,
     NoVariants,
     NoContext,
 }
@@ -203,6 +210,8 @@ pub enum Constant {
     /// The factor of `unroll partial`, or 0 for the compiler's choice.
     Partial,
     Hint,
+    /// `gang(dim: n)`.
+    Dimension,
 }
 
 /// What a clause that takes nothing but a list does with an item.

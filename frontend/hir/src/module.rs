@@ -187,6 +187,10 @@ bitflags::bitflags! {
         const LIBRARY = 1 << 9;
         /// Device code may call it through its host address.
         const INDIRECT = 1 << 10;
+        /// OpenACC's `routine gang`.
+        const GANG_ROUTINE = 1 << 11;
+        /// OpenACC's `routine worker` or `routine vector`.
+        const THREAD_ROUTINE = 1 << 12;
     }
 }
 
