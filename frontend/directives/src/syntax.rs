@@ -151,6 +151,12 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         self.find(name).map(|clause| clause.argument.first())
     }
 
+    /// Drops the other leaves, and the clauses that were theirs.
+    pub fn keep_only(&mut self, leaf: N) {
+        self.names = vec![leaf];
+        self.clauses.retain(|clause| clause.rule.on.contains(&leaf) && clause.only.is_none_or(|only| only == leaf));
+    }
+
     fn clause_rule(&self, name: &str) -> Option<&'static ClauseRule<N>> {
         self.clause_rules().find(|rule| rule.name == name)
     }

@@ -3,8 +3,8 @@
 use std::mem;
 
 use directives::openmp::{self, Name};
-use directives::{Association, Flag, ItemKind, Language, Leaf, Setting, Wanted};
-use hir::{Block, ClauseKind, Construct, Expr, Stmt, StmtKind};
+use directives::{Association, Leaf};
+use hir::{Block, Construct, Stmt, StmtKind};
 
 use super::Directive;
 use super::operands::Operands;
@@ -70,6 +70,7 @@ impl Lowering<'_> {
         if directive.association() == Association::Loop {
             self.keep_loop_variables(&mut parts, &body);
         }
+        self.apply_groupprivate(&mut parts.leaves, &body);
         self.apply_defaults(directive, &mut parts, &body)?;
         if name == Name::Target {
             self.apply_local_mappers(&mut parts.leaves[0], &body)?;
@@ -79,12 +80,7 @@ impl Lowering<'_> {
         if is_target_teams {
             self.directives.before_target.append(&mut parts.before);
         }
-        if directive.is_reverse_offload() {
-            return Err(
-                self.unsupported(directive.span, "a region that a device sends to the host")
-            );
-        }
-        self.rewrite(directive, &mut parts, &mut body)?;
+        self.restate(directive, &mut parts, &mut body)?;
 
         let Parts { leaves, mut before, after, mut prologue, .. } = parts;
         let holder =
@@ -162,59 +158,6 @@ impl Lowering<'_> {
         }
         Ok(sections)
     }
-
-    /// Expresses in the model's terms what it has no clause for.
-    fn rewrite(
-        &mut self,
-        directive: &Directive,
-        parts: &mut Parts,
-        body: &mut Block,
-    ) -> Result<()> {
-        let first = &mut parts.leaves[0];
-        let taskwait = |like: &Construct, clauses| {
-            Stmt::construct(implied(Leaf::Taskwait, like, clauses), Vec::new())
-        };
-        match directive.outermost() {
-            Name::Section => {
-                let message = "`section` must stand directly in the braces of `sections`";
-                return Err(self.error(directive.span, message));
-            }
-            // The task that these generate is not deferred, so waiting first is all that it takes.
-            Name::Dispatch | Name::TargetData | Name::Interop => {
-                first.take_flag(Flag::Nowait);
-                let is_depend =
-                    |clause: &mut hir::Clause| matches!(clause.kind, ClauseKind::Depend(_));
-                let depends: Vec<_> = first.clauses.extract_if(.., is_depend).collect();
-                if !depends.is_empty() {
-                    parts.before.push(taskwait(first, depends));
-                }
-                if directive.outermost() == Name::Interop {
-                    parts.leaves.clear();
-                }
-            }
-            // Recording is optional, and running the body again gives the same tasks.
-            Name::Taskgraph => {
-                parts.before.extend(first.take_value(Setting::If).map(Expr::eval));
-                first.leaf = Leaf::Taskgroup;
-                if directive.has("nogroup") {
-                    parts.leaves.clear();
-                    *body = vec![Stmt::block(mem::take(body))];
-                }
-            }
-            // Its children may depend on its siblings, and the reverse. That holds if they all
-            // start after the earlier siblings and end before the later ones.
-            Name::Task if directive.has("transparent") => {
-                parts.before.extend(first.take_value(Setting::If).map(Expr::eval));
-                parts.before.push(taskwait(first, Vec::new()));
-                let kind = ClauseKind::Value(Setting::If, Expr::bool(false));
-                first.clauses.push(hir::Clause { kind, name: "transparent", span: first.span });
-                let group = implied(Leaf::Taskgroup, first, Vec::new());
-                *body = vec![Stmt::construct(group, mem::take(body))];
-            }
-            _ => {}
-        }
-        Ok(())
-    }
 }
 
 fn section_directive<'s>(
@@ -243,61 +186,8 @@ impl Operands<'_, '_> {
         let (before, after, results, prologue) = Default::default();
         let mut parts = Parts { leaves, before, after, results, prologue };
         for clause in &directive.clauses {
-            let argument = clause.argument;
-            match clause.rule.name {
-                "uses_allocators" => self.uses_allocators(clause, &mut parts)?,
-                "nowait" if !argument.is_empty() => self.conditional_nowait(clause, &mut parts)?,
-                "init" | "use" | "destroy" if name == Name::Interop => {
-                    self.interop(clause, &mut parts)?
-                }
-                "safesync" => return Err(self.lowering.unsupported(clause.span, "`safesync`")),
-                // Only the side effects of these matter: each allows something, or says what to
-                // print after a failure that cannot happen.
-                "graph_id" | "graph_reset" | "replayable" | "transparent" | "message"
-                | "device"
-                    if !argument.is_empty()
-                        && matches!(clause.rule.form, directives::Form::Raw(_)) =>
-                {
-                    let value = self.value(argument)?;
-                    self.before.push(value.expr.eval());
-                }
-                _ => {}
-            }
+            self.restate_clause(name, clause, &mut parts)?;
         }
         Ok(Parts { before: self.before, results: self.results, ..parts })
-    }
-
-    /// `nowait(condition)`: the construct does not wait, and what follows it may.
-    fn conditional_nowait(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
-        let condition = self.expression(clause.argument, Wanted::Condition)?;
-        let condition = self.lowering.module.keep(&mut self.before, condition);
-        let first = &mut parts.leaves[0];
-        let leaf = match (condition.as_int(), first.leaf) {
-            (Some(1), _) | (_, Leaf::Parallel) => return Ok(()),
-            (None, Leaf::For | Leaf::Sections | Leaf::Single | Leaf::Scope) => Leaf::Barrier,
-            (None, Leaf::Compute | Leaf::EnterData | Leaf::ExitData | Leaf::Update) => {
-                Leaf::Taskwait
-            }
-            _ => {
-                first.take_flag(Flag::Nowait);
-                return Ok(());
-            }
-        };
-        let wait = Stmt::construct(implied(leaf, first, Vec::new()), Vec::new());
-        parts.after.push(Stmt::when(!condition, vec![wait]));
-        Ok(())
-    }
-
-    /// No foreign runtime is offered, and the standard gives `omp_interop_none` for that.
-    fn interop(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
-        let (_, name) = clause.argument.modifiers();
-        let object = self.list_item(name, ItemKind::Pointer)?.place;
-        if !object.ty.is_pointer() {
-            return Err(self.error(name, "expected an `omp_interop_t`"));
-        }
-        if clause.rule.name != "use" {
-            parts.after.push(object.assign(Expr::null()));
-        }
-        Ok(())
     }
 }

@@ -128,7 +128,7 @@ impl Lowering<'_> {
             on_host.push(self.module.call_runtime("exit", [Expr::i32(1)], Type::Void).eval());
             on_device.push(Expr::intrinsic(Intrinsic::Trap, [], Type::Void).eval());
         }
-        out.push(super::variants::where_it_runs("host", on_host, on_device, directive.span));
+        out.push(super::variants::where_it_runs(&["host"], on_host, on_device, directive.span));
         Ok(())
     }
 }

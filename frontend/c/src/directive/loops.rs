@@ -3,7 +3,7 @@
 use std::mem;
 
 use directives::openmp::Name;
-use directives::{Constant, Language, Leaf, Phrase};
+use directives::{Language, Leaf, Phrase};
 use hir::{Block, ClauseKind, Construct, Expr, For, LoopHints, Relation, Stmt, StmtKind, VarId};
 use source::Span;
 
@@ -80,8 +80,8 @@ impl Lowering<'_> {
             self.structured(false, |this| this.associated(unbraced(body), &mut nest, &mut block));
         self.directives.nest = outer;
         found?;
-        if let Some(ordered) = leaves.iter().find_map(|leaf| leaf.constant(Constant::Ordered)) {
-            self.check_sinks(&block, ordered as usize)?;
+        if directive.has("ordered") {
+            self.check_sinks(&block, depth)?;
         }
         Ok(block)
     }

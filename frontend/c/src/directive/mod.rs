@@ -9,6 +9,7 @@ mod information;
 mod items;
 mod loops;
 mod operands;
+mod restate;
 mod sharing;
 mod storage;
 mod variants;
@@ -43,6 +44,7 @@ pub struct State {
     waiting: Vec<Pragma>,
     /// The clauses of `requires`.
     required: Vec<(&'static str, String)>,
+    groupprivate: Vec<hir::VarId>,
     /// How many copies of the statement the metadirectives around it make.
     copies: usize,
 }
@@ -98,6 +100,7 @@ impl Lowering<'_> {
     /// A directive at file scope.
     pub fn directive_declaration(&mut self, pragma: &Pragma) -> Result<()> {
         self.with_directive(pragma, |this, directive| match directive.outermost() {
+            _ if this.is_switched_off(directive) => Ok(()),
             Name::DeclareVariant => {
                 this.directives.waiting.push(pragma.clone());
                 Ok(())
@@ -128,6 +131,10 @@ impl Lowering<'_> {
         out: &mut Block,
     ) -> Result<()> {
         self.with_directive(pragma, |this, directive| match directive.outermost() {
+            _ if this.is_switched_off(directive) => {
+                body.inspect(|body| this.statement(body, out));
+                Ok(())
+            }
             Name::DeclareVariant => {
                 this.directives.waiting.push(pragma.clone());
                 Ok(())
@@ -141,6 +148,7 @@ impl Lowering<'_> {
             self.error(open.span, "this directive's `end` is missing");
         }
         self.directive_expects_no_function();
+        self.check_groupprivate();
     }
 
     fn with_directive<T>(
@@ -162,9 +170,23 @@ impl Lowering<'_> {
         source: Source<'t>,
         phrase: Phrase<'t>,
     ) -> Result<Directive<'t>> {
-        let syntax = openmp::GRAMMAR.parse(phrase, self.diagnostics)?;
+        let mut syntax = openmp::GRAMMAR.parse(phrase, self.diagnostics)?;
         syntax.check(self.diagnostics)?;
+        if !self.options.preprocessor.openmp && syntax.innermost() == Name::Simd {
+            syntax.keep_only(Name::Simd);
+        }
         Ok(Directive { syntax, source })
+    }
+
+    /// `-fopenmp-simd` honours only the directives that need no threads.
+    fn is_switched_off(&self, directive: &Directive) -> bool {
+        let is_threadless = match directive.outermost() {
+            Name::Simd | Name::DeclareReduction | Name::Assume => true,
+            Name::Ordered => directive.has("simd"),
+            Name::Scan => self.directives.around.last().is_some_and(|outer| outer.name == Name::Simd),
+            name => name.transforms_loops(),
+        };
+        !(is_threadless || self.options.preprocessor.openmp)
     }
 
     fn executable(

@@ -1,5 +1,6 @@
 //! Reads the C expressions and names inside a directive, for the `directives` crate.
 
+use abi::registration::Requirements;
 use directives::{ItemKind, Language, Phrase, Range, Wanted};
 use hir::{Block, Expr, Hir, Item, MapperId, Operator, VarId};
 use source::Diagnostics;
@@ -239,6 +240,10 @@ impl Language for Operands<'_, '_> {
 
     fn mapper(&mut self, name: Option<Phrase>, item: &Item) -> Result<Option<MapperId>> {
         self.find_mapper(name, item)
+    }
+
+    fn shares_memory(&self) -> bool {
+        self.lowering.module.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
     }
 
     fn sink(&mut self, phrase: Phrase) -> Result<Vec<i64>> {

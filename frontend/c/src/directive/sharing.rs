@@ -1,6 +1,6 @@
 //! The data-sharing that no clause spells out: `default`, and the variables of loops.
 
-use directives::{Leaf, Phrase, Role};
+use directives::{Category, Leaf, Phrase, Role};
 use hir::{Block, Clause, ClauseKind, Construct, Extent, Item, StmtKind, Type, VarId};
 use source::Span;
 
@@ -9,6 +9,14 @@ use super::construct::Parts;
 use super::items::base_variable;
 use crate::lower::{Entity, Lowering};
 use crate::{Reported, Result};
+
+pub fn category(ty: &Type) -> Category {
+    match ty {
+        Type::Pointer(_) => Category::Pointer,
+        Type::Array(..) | Type::Record(_) => Category::Aggregate,
+        _ => Category::Scalar,
+    }
+}
 
 fn takes_default(leaf: &Construct) -> bool {
     matches!(leaf.leaf, Leaf::Teams | Leaf::Parallel | Leaf::Task | Leaf::Taskloop)
@@ -24,7 +32,7 @@ fn listed(kind: &ClauseKind) -> Option<VarId> {
     }
 }
 
-fn is_listed(leaves: &[Construct], variable: VarId) -> bool {
+pub fn is_listed(leaves: &[Construct], variable: VarId) -> bool {
     leaves.iter().flat_map(Construct::kinds).any(|kind| listed(kind) == Some(variable))
 }
 
@@ -34,7 +42,7 @@ impl Lowering<'_> {
         Item { place, sections: Vec::new(), text, span }
     }
 
-    fn add_listed(&self, leaf: &mut Construct, role: Role, variable: VarId, name: &'static str) {
+    pub(super) fn add_listed(&self, leaf: &mut Construct, role: Role, variable: VarId, name: &'static str) {
         let kind = ClauseKind::Listed(role, self.whole_item(variable, leaf.span));
         leaf.clauses.push(Clause { kind, name, span: leaf.span });
     }
@@ -93,12 +101,8 @@ impl Lowering<'_> {
         let counters = Self::counters(&parts.leaves, body);
         let mut outcome = Ok(());
         for variable in hir::uses::free_variables(&self.module, body).into_keys() {
-            let category = match self.module[variable].ty {
-                Type::Pointer(_) => "pointer",
-                Type::Array(..) | Type::Record(_) => "aggregate",
-                _ => "scalar",
-            };
-            let covers = |(_, covered, _): &&(_, &str, _)| ["all", category].contains(covered);
+            let category = category(&self.module[variable].ty);
+            let covers = |(_, covered, _): &&(_, Option<_>, _)| covered.is_none_or(|one| one == category);
             let Some(&(role, _, clause)) = defaults.iter().find(covers) else { continue };
             let extent = self.module[variable].global.as_ref().map(|global| global.extent);
             if !self.is_visible(variable)
@@ -120,17 +124,22 @@ impl Lowering<'_> {
     }
 
     /// The attribute, which `none` lacks, and the category of variables that get it.
-    fn read_default(&mut self, argument: Phrase) -> Result<(Option<Role>, &'static str, Span)> {
+    fn read_default(&mut self, argument: Phrase) -> Result<(Option<Role>, Option<Category>, Span)> {
         let roles = [
             ("shared", Some(Role::Shared)),
             ("none", None),
             ("private", Some(Role::Private)),
             ("firstprivate", Some(Role::FirstPrivate)),
         ];
-        let categories = ["all", "scalar", "aggregate", "pointer"].map(|word| (word, word));
+        let categories = [
+            ("all", None),
+            ("scalar", Some(Category::Scalar)),
+            ("aggregate", Some(Category::Aggregate)),
+            ("pointer", Some(Category::Pointer)),
+        ];
         let (role, category) = match argument.split_once(":") {
             Some((role, category)) => (role, category.choose(&categories, self.diagnostics)?),
-            None => (argument, "all"),
+            None => (argument, None),
         };
         Ok((role.choose(&roles, self.diagnostics)?, category, argument.span()))
     }

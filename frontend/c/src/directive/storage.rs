@@ -1,9 +1,9 @@
 //! The directives that say where a global lives: `declare target`, `threadprivate` and
 //! `groupprivate`.
 
-use directives::Phrase;
+use directives::{Leaf, Phrase, Role};
 use directives::openmp::Name;
-use hir::{Attributes, Extent, Referent, Residence, VarId};
+use hir::{Attributes, Block, Construct, Extent, Referent, Residence, VarId};
 use source::Span;
 
 use super::operands::Operands;
@@ -151,30 +151,44 @@ impl Lowering<'_> {
     }
 
     pub(super) fn threadprivate(&mut self, directive: &Directive) -> Result<()> {
-        self.set_extent(directive, Extent::Thread)
+        for (variable, name) in self.operands(directive).variables(directive.argument)? {
+            let Some(global) = &mut self.module[variable].global else {
+                return Err(self.error(name.span, "`threadprivate` takes only static variables"));
+            };
+            (global.extent, global.residence) = (Extent::Thread, Residence::Unstated);
+        }
+        Ok(())
     }
 
     pub(super) fn groupprivate(&mut self, directive: &Directive) -> Result<()> {
-        self.set_extent(directive, Extent::Team)
+        let variables = self.operands(directive).variables(directive.argument)?;
+        self.directives.groupprivate.extend(variables.into_iter().map(|(variable, _)| variable));
+        Ok(())
     }
 
-    fn set_extent(&mut self, directive: &Directive, extent: Extent) -> Result<()> {
-        for (variable, name) in self.operands(directive).variables(directive.argument)? {
-            let fault = match &mut self.module[variable].global {
-                None => "takes only static variables",
-                Some(global)
-                    if extent == Extent::Team
-                        && global.initializer.as_ref().is_some_and(|pieces| !pieces.is_empty()) =>
-                {
-                    "takes no variable that has an initialiser"
-                }
-                Some(global) => {
-                    (global.extent, global.residence) = (extent, Residence::Unstated);
-                    continue;
-                }
-            };
-            return Err(self.error(name.span, format!("`{}` {fault}", directive.spelling())));
+    /// Each team, and each compute region without teams, has its own copy.
+    pub(super) fn apply_groupprivate(&self, leaves: &mut [Construct], body: &Block) {
+        let group = leaves.iter_mut().rfind(|leaf| matches!(leaf.leaf, Leaf::Teams | Leaf::Compute));
+        let Some(group) = group.filter(|_| !self.directives.groupprivate.is_empty()) else { return };
+        for variable in hir::uses::free_variables(&self.module, body).into_keys() {
+            if self.directives.groupprivate.contains(&variable) {
+                self.add_listed(group, Role::Private, variable, "groupprivate");
+            }
         }
-        Ok(())
+    }
+
+    /// A function that a team calls would reach the static variable instead of the team's copy.
+    pub(super) fn check_groupprivate(&mut self) {
+        if self.directives.groupprivate.is_empty() {
+            return;
+        }
+        for function in self.module.functions.values() {
+            let used = hir::uses::free_variables(&self.module, function.body.as_deref().unwrap_or_default());
+            for variable in self.directives.groupprivate.iter().filter(|one| used.contains_key(*one)) {
+                let name = &self.module[*variable].name;
+                let what = format_args!("using `{name}`, which is groupprivate, outside `teams` and `target`");
+                self.diagnostics.unsupported(function.span, what);
+            }
+        }
     }
 }

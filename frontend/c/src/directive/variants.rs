@@ -36,10 +36,12 @@ fn choice(alternatives: Vec<(Option<Selector>, Block)>, span: Span) -> Stmt {
     )
 }
 
-/// Runs `then` on a device that has this property, and `otherwise` on the rest.
-pub fn where_it_runs(property: &str, then: Block, otherwise: Block, span: Span) -> Stmt {
-    let device = vec![Property { class: PropertyClass::Kind, name: property.to_owned() }];
-    choice(vec![(Some(Selector { device, ..Selector::default() }), then), (None, otherwise)], span)
+/// Runs `then` on a device that has one of these properties, and `otherwise` on the rest.
+pub fn where_it_runs(properties: &[&str], then: Block, otherwise: Block, span: Span) -> Stmt {
+    let property = |name: &&str| Property { class: PropertyClass::Kind, name: name.to_string() };
+    let device = properties.iter().map(property).collect();
+    let selector = Selector { device, matches_any: true, ..Selector::default() };
+    choice(vec![(Some(selector), then), (None, otherwise)], span)
 }
 
 /// Calls `visit` for a statement and for each one inside it.

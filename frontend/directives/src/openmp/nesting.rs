@@ -75,7 +75,7 @@ fn missing_parent<'a>(
     let is_in = |names: &[Name]| parent.is_some_and(|parent| names.contains(&parent.name));
     let is_ordered = |is_doacross| {
         parent.is_some_and(|parent| {
-            parent.clauses.contains(&"ordered") && parent.is_doacross == is_doacross
+            parent.clauses.contains(&"ordered") && (is_doacross || !parent.is_doacross)
         })
     };
     let (is_met, needed) = match directive.outermost() {
@@ -87,7 +87,7 @@ fn missing_parent<'a>(
         Section => (is_in(&[Sections]), "`sections`"),
         Scan => (parent.is_some_and(|parent| parent.has_scan), "a loop with an `inscan` reduction"),
         Ordered if directive.has("depend") || directive.has("doacross") => {
-            (is_ordered(true), "a loop with `ordered(n)`")
+            (is_ordered(true), "a loop with an `ordered` clause")
         }
         Ordered if directive.has("simd") => (parent.is_none() || is_in(&[Simd]), "`simd`"),
         Ordered => (parent.is_none() || is_ordered(false), "a loop with a plain `ordered` clause"),

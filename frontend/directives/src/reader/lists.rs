@@ -22,7 +22,7 @@ enum MapWord {
     Close,
     Present,
     Hold,
-    Unsupported,
+    InPlace,
 }
 
 /// A motion clause takes only the first.
@@ -38,7 +38,7 @@ const MAP_WORDS: &[(&str, MapWord)] = &[
     ("always", MapWord::Always),
     ("close", MapWord::Close),
     ("ompx_hold", MapWord::Hold),
-    ("self", MapWord::Unsupported),
+    ("self", MapWord::InPlace),
 ];
 
 impl<L: Language> Reader<'_, L> {
@@ -204,13 +204,10 @@ impl<L: Language> Reader<'_, L> {
                         MapWord::Close => std::mem::replace(&mut modifiers.close, true),
                         MapWord::Present => std::mem::replace(&mut modifiers.present, true),
                         MapWord::Hold => std::mem::replace(&mut modifiers.hold, true),
-                        MapWord::Unsupported => {
-                            let what = format_args!("the modifier `{}`", word.first());
-                            return Err(reader
-                                .language
-                                .diagnostics()
-                                .unsupported(word.span(), what)
-                                .reported());
+                        MapWord::InPlace if reader.language.shares_memory() => false,
+                        MapWord::InPlace => {
+                            let what = "`self` without `requires unified_shared_memory`";
+                            return Err(reader.language.diagnostics().unsupported(word.span(), what).reported());
                         }
                     },
                 };

@@ -1,0 +1,201 @@
+//! The directives and clauses that the model has no word for, restated with those that it has.
+
+use std::mem;
+
+use directives::openmp::{self, Name};
+use directives::{Constant, Flag, ItemKind, Language, Leaf, Role, Setting, Wanted};
+use hir::{Block, Clause, ClauseKind, Construct, Expr, Intrinsic, Stmt, StmtKind, Type};
+
+use super::Directive;
+use super::construct::{Parts, implied};
+use super::items::base_variable;
+use super::operands::Operands;
+use super::variants::where_it_runs;
+use crate::Result;
+use crate::lower::Lowering;
+
+/// The devices whose lanes run in lockstep, so that one cannot wait for its neighbour.
+const LOCKSTEP: &[&str] = &["amdgcn", "emu64"];
+
+fn taskwait(like: &Construct, clauses: Vec<Clause>) -> Stmt {
+    Stmt::construct(implied(Leaf::Taskwait, like, clauses), Vec::new())
+}
+
+/// Makes a task run before its parent goes on. The old condition keeps its side effects.
+fn undefer(task: &mut Construct, before: &mut Block) {
+    before.extend(task.take_value(Setting::If).map(Expr::eval));
+    let kind = ClauseKind::Value(Setting::If, Expr::bool(false));
+    task.clauses.push(Clause { kind, name: "if", span: task.span });
+}
+
+impl Lowering<'_> {
+    pub(super) fn restate(&mut self, directive: &Directive, parts: &mut Parts, body: &mut Block) -> Result<()> {
+        if directive.has("ordered") {
+            count_ordered_loops(&mut parts.leaves, body);
+        }
+        if let Some(clause) = directive.find("safesync") {
+            if directive.innermost() != Name::Parallel {
+                return Err(self.unsupported(clause.span, "`safesync` on a directive that goes on after `parallel`"));
+            }
+            let reason = self.module.string(b"`safesync` needs threads that run independently");
+            let refusal = self.module.call_runtime("__ferry_unavailable", [reason], Type::Void);
+            body.insert(0, where_it_runs(LOCKSTEP, vec![refusal.eval()], Vec::new(), clause.span));
+        }
+        let first = &mut parts.leaves[0];
+        match directive.outermost() {
+            Name::Section => {
+                let message = "`section` must stand directly in the braces of `sections`";
+                return Err(self.error(directive.span, message));
+            }
+            Name::Target if directive.is_reverse_offload() => return self.reverse_offload(directive, parts, body),
+            // The task that these generate is not deferred, so waiting first is all that it takes.
+            Name::Dispatch | Name::TargetData | Name::Interop => {
+                first.take_flag(Flag::Nowait);
+                let is_depend = |clause: &mut Clause| matches!(clause.kind, ClauseKind::Depend(_));
+                let depends: Vec<_> = first.clauses.extract_if(.., is_depend).collect();
+                if !depends.is_empty() {
+                    parts.before.push(taskwait(first, depends));
+                }
+                if directive.outermost() == Name::Interop {
+                    parts.leaves.clear();
+                }
+            }
+            // Recording is optional, and running the body again gives the same tasks.
+            Name::Taskgraph => {
+                parts.before.extend(first.take_value(Setting::If).map(Expr::eval));
+                first.leaf = Leaf::Taskgroup;
+                if directive.has("nogroup") {
+                    parts.leaves.clear();
+                    *body = vec![Stmt::block(mem::take(body))];
+                }
+            }
+            // Its children may depend on its siblings, and the reverse. That holds if they all
+            // start after the earlier siblings and end before the later ones.
+            Name::Task if directive.has("transparent") => {
+                undefer(first, &mut parts.before);
+                parts.before.push(taskwait(first, Vec::new()));
+                let group = implied(Leaf::Taskgroup, first, Vec::new());
+                *body = vec![Stmt::construct(group, mem::take(body))];
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// No device offers reverse offload, so a program that requires it runs its regions on the
+    /// host. There a region for the host is a task whose mapped variables are shared.
+    fn reverse_offload(&mut self, directive: &Directive, parts: &mut Parts, body: &mut Block) -> Result<()> {
+        if self.required("reverse_offload").is_none() {
+            return Err(self.error(directive.span, "`ancestor` needs `requires reverse_offload`"));
+        }
+        let allowed = ["device", "map", "defaultmap", "private", "firstprivate"];
+        let [region] = &mut parts.leaves[..] else {
+            return Err(self.error(directive.span, "only a plain `target` takes `ancestor`"));
+        };
+        if let Some(clause) = directive.clauses.iter().find(|clause| !allowed.contains(&clause.rule.name)) {
+            return Err(self.error(clause.span, "this clause cannot stand beside `ancestor`"));
+        }
+        if region.take_value(Setting::Device).and_then(|device| device.as_int()).is_some_and(|level| level != 1) {
+            return Err(self.error(directive.span, "the only `ancestor` is 1"));
+        }
+        let mut task = implied(Leaf::Task, region, mem::take(&mut region.clauses));
+        let mapped = task.take(|kind| match kind {
+            ClauseKind::Map(map) => Some(base_variable(&map.item.place)),
+            _ => None,
+        });
+        let defaults = task.take(|kind| match kind {
+            ClauseKind::DefaultMap { category, behavior } => Some((*category, *behavior)),
+            _ => None,
+        });
+        for variable in hir::uses::free_variables(&self.module, body).into_keys() {
+            let category = super::sharing::category(&self.module[variable].ty);
+            let is_shared = match defaults.iter().find(|(covered, _)| *covered == category) {
+                Some((_, directives::MapBehavior::FirstPrivate)) => false,
+                Some((_, directives::MapBehavior::Default)) | None => category == directives::Category::Aggregate,
+                Some(_) => true,
+            };
+            if !super::sharing::is_listed(std::slice::from_ref(&task), variable) {
+                let role = if is_shared || mapped.contains(&Some(variable)) { Role::Shared } else { Role::FirstPrivate };
+                self.add_listed(&mut task, role, variable, "map");
+            }
+        }
+        undefer(&mut task, &mut parts.before);
+        let on_host = vec![Stmt::construct(task, mem::take(body))];
+        let trap = Expr::intrinsic(Intrinsic::Trap, [], Type::Void).eval();
+        body.push(where_it_runs(&["host"], on_host, vec![trap], directive.span));
+        parts.leaves.clear();
+        Ok(())
+    }
+}
+
+/// A plain `ordered` whose loop has sinks and sources counts the loops that are collapsed.
+fn count_ordered_loops(leaves: &mut [Construct], body: &Block) {
+    let is_doacross = |kind: &ClauseKind| matches!(kind, ClauseKind::Doacross(_));
+    let holds_one = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Construct(inner, _) if inner.kinds().any(is_doacross));
+    if hir::visit::any_stmt(body, holds_one) {
+        for leaf in leaves.iter_mut() {
+            if leaf.take_flag(Flag::Ordered) {
+                let kind = ClauseKind::Constant(Constant::Ordered, hir::uses::loop_depth(leaf) as u32);
+                leaf.clauses.push(Clause { kind, name: "ordered", span: leaf.span });
+            }
+        }
+    }
+}
+
+impl Operands<'_, '_> {
+    /// Reads a clause that left nothing in the model.
+    pub fn restate_clause(&mut self, name: Name, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+        match clause.rule.name {
+            _ if clause.argument.is_empty() => {}
+            "uses_allocators" => self.uses_allocators(clause, parts)?,
+            "nowait" => self.conditional_nowait(clause, parts)?,
+            "init" | "use" | "destroy" if name == Name::Interop => self.interop(clause, parts)?,
+            // Only the side effects of these matter: each allows something, or says what to
+            // print after a failure that cannot happen.
+            "graph_id" | "graph_reset" | "replayable" | "transparent" | "safesync" | "message" | "device"
+                if matches!(clause.rule.form, directives::Form::Raw(_)) =>
+            {
+                let value = self.value(clause.argument)?;
+                if !crate::lower::is_pure(&value.expr) {
+                    self.before.push(value.expr.eval());
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `nowait(condition)`: the construct does not wait, and what follows it may.
+    fn conditional_nowait(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+        let condition = self.expression(clause.argument, Wanted::Condition)?;
+        let condition = self.lowering.module.keep(&mut self.before, condition);
+        let first = &mut parts.leaves[0];
+        let leaf = match (condition.as_int(), first.leaf) {
+            (Some(1), _) | (_, Leaf::Parallel) => return Ok(()),
+            (None, Leaf::For | Leaf::Sections | Leaf::Single | Leaf::Scope) => Leaf::Barrier,
+            (None, Leaf::Compute | Leaf::EnterData | Leaf::ExitData | Leaf::Update) => {
+                Leaf::Taskwait
+            }
+            _ => {
+                first.take_flag(Flag::Nowait);
+                return Ok(());
+            }
+        };
+        let wait = Stmt::construct(implied(leaf, first, Vec::new()), Vec::new());
+        parts.after.push(Stmt::when(!condition, vec![wait]));
+        Ok(())
+    }
+
+    /// No foreign runtime is offered, and the standard gives `omp_interop_none` for that.
+    fn interop(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+        let (_, name) = clause.argument.modifiers();
+        let object = self.list_item(name, ItemKind::Pointer)?.place;
+        if !object.ty.is_pointer() {
+            return Err(self.error(name, "expected an `omp_interop_t`"));
+        }
+        if clause.rule.name != "use" {
+            parts.after.push(object.assign(Expr::null()));
+        }
+        Ok(())
+    }
+}
