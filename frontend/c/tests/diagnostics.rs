@@ -8,7 +8,9 @@ use source::{Diagnostics, Severity, Sources};
 /// Each message with its line. A program that has no error must yield sound `hir`.
 fn messages(path: &Path) -> Vec<(u32, Severity, String)> {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
-    let module = c::compile(path, &c::Options::default(), &mut sources, &mut diagnostics);
+    let mut options = c::Options::default();
+    options.preprocessor.openmp = true;
+    let module = c::compile(path, &options, &mut sources, &mut diagnostics);
     assert_eq!(module.is_none(), diagnostics.has_errors());
     if let Some(module) = module {
         hir::verify(&module).unwrap();
@@ -65,6 +67,26 @@ fn expressions() {
 #[test]
 fn statements() {
     check("statements.c");
+}
+
+#[test]
+fn directive_syntax() {
+    check("directive_syntax.c");
+}
+
+#[test]
+fn directive_clauses() {
+    check("directive_clauses.c");
+}
+
+#[test]
+fn directive_bodies() {
+    check("directive_bodies.c");
+}
+
+#[test]
+fn directive_declarations() {
+    check("directive_declarations.c");
 }
 
 #[test]

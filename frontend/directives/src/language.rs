@@ -78,6 +78,8 @@ pub enum ItemKind {
     /// A variable that is a pointer or an array.
     Pointer,
     Threadprivate,
+    /// A variable, perhaps a threadprivate one, that the construct gives a value.
+    Broadcast,
     /// A variable, an element or a section that the construct gives a value.
     Reduced,
     /// Any object, or a section without a stride.

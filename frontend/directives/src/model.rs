@@ -66,6 +66,11 @@ pub enum Leaf {
     Taskloop,
     Tile,
     Unroll,
+    Stripe,
+    Reverse,
+    Interchange,
+    /// Its body has one statement for each loop.
+    Fuse,
     /// Stands alone in a loop's body, between its input phase and its scan phase.
     Scan,
 
@@ -95,6 +100,14 @@ pub enum Leaf {
     Alternative,
     /// Around a call that may be replaced by a variant's.
     Dispatch,
+}
+
+impl Leaf {
+    /// Whether it makes new loops of the ones that it applies to.
+    pub fn transforms_loops(self) -> bool {
+        use Leaf::*;
+        matches!(self, Tile | Unroll | Stripe | Reverse | Interchange | Fuse)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -129,8 +142,6 @@ pub enum ClauseKind<O: Operands> {
         allocator: Option<O::Expr>,
         align: Option<u32>,
     },
-    /// The data-sharing of variables that no clause lists. `default(none)` is the frontend's to check.
-    Default(Role),
     Map(Map<O>),
     DefaultMap {
         category: Category,
@@ -140,7 +151,8 @@ pub enum ClauseKind<O: Operands> {
     Schedule(Schedule<O>),
     /// On `Loop`: OpenACC's `gang`, `worker`, `vector` and `seq`, or OpenMP's `bind`.
     Level(Level),
-    /// The tile sizes, outermost first.
+    /// A number for each loop, outermost first: the size of its tiles or stripes; or for
+    /// `Interchange`, the constant level, from 1, of the loop that takes its place.
     Sizes(Vec<O::Expr>),
     Depend(Depend<O>),
     /// `None` is the source. A sink has an offset from each ordered loop's variable.

@@ -49,7 +49,6 @@ macro_rules! operands {
                     }
                     Self::Flag(_)
                     | Self::Constant(..)
-                    | Self::Default(_)
                     | Self::DefaultMap { .. }
                     | Self::Level(_)
                     | Self::Doacross(_)

@@ -154,7 +154,9 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
     /// Drops the other leaves, and the clauses that were theirs.
     pub fn keep_only(&mut self, leaf: N) {
         self.names = vec![leaf];
-        self.clauses.retain(|clause| clause.rule.on.contains(&leaf) && clause.only.is_none_or(|only| only == leaf));
+        self.clauses.retain(|clause| {
+            clause.rule.on.contains(&leaf) && clause.only.is_none_or(|only| only == leaf)
+        });
     }
 
     fn clause_rule(&self, name: &str) -> Option<&'static ClauseRule<N>> {

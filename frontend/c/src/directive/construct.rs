@@ -56,11 +56,11 @@ impl Lowering<'_> {
         if is_target_teams && !self.directives.target_holds_one_directive {
             return Err(self.error(directive.span, "`teams` must be all that its `target` holds"));
         }
-        let parts = self.operands(directive).parts(directive);
+        let mut parts = self.operands(directive).parts(directive);
 
         let outside = self.directives.around.len();
         self.directives.around.extend(directive.enclosing());
-        let body = match (&parts, body) {
+        let body = match (&mut parts, body) {
             (Ok(parts), Some(body)) => self.construct_body(directive, parts, body, depth),
             _ => Ok(Vec::new()),
         };
@@ -103,12 +103,13 @@ impl Lowering<'_> {
     fn construct_body(
         &mut self,
         directive: &Directive,
-        parts: &Parts,
+        parts: &mut Parts,
         body: &ast::Stmt,
         depth: usize,
     ) -> Result<Block> {
         match directive.innermost() {
             Name::Sections => self.sections(&parts.leaves[0], body),
+            Name::Fuse => self.loop_sequence(directive, parts, body, depth),
             Name::Target => {
                 let is_directive = matches!(unbraced(body).kind, ast::StmtKind::Pragma(..));
                 self.directives.target_holds_one_directive = is_directive;
@@ -175,16 +176,12 @@ fn section_directive<'s>(
 impl Operands<'_, '_> {
     fn parts(mut self, directive: &Directive) -> Result<Parts> {
         let name = directive.outermost();
-        if matches!(
-            name,
-            Name::Reverse | Name::Interchange | Name::Stripe | Name::Split | Name::Fuse
-        ) {
-            let what = format_args!("`{}`", name.spelling());
-            return Err(self.lowering.unsupported(directive.span, what));
-        }
         let leaves = openmp::constructs(&mut self, directive)?;
         let (before, after, results, prologue) = Default::default();
         let mut parts = Parts { leaves, before, after, results, prologue };
+        if name == Name::Interchange {
+            self.permutation(directive, &mut parts.leaves[0])?;
+        }
         for clause in &directive.clauses {
             self.restate_clause(name, clause, &mut parts)?;
         }

@@ -66,7 +66,7 @@ fn cut_shape(phrase: Phrase) -> Option<[Phrase; 3]> {
 impl Operands<'_, '_> {
     pub fn list_item(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Item> {
         use ItemKind::*;
-        if matches!(wanted, Variable | Assigned | Linear | Pointer | Threadprivate) {
+        if matches!(wanted, Variable | Assigned | Linear | Pointer | Threadprivate | Broadcast) {
             self.identifier(phrase)?;
         }
         let (place, subscripts) = match cut_shape(phrase) {
@@ -116,7 +116,9 @@ impl Operands<'_, '_> {
             ItemKind::Pointer if !matches!(ty, Type::Pointer(_) | Type::Array(..)) => {
                 Some("is neither a pointer nor an array")
             }
-            ItemKind::Variable | ItemKind::Linear if is_threadprivate => Some("is threadprivate"),
+            ItemKind::Variable | ItemKind::Assigned | ItemKind::Linear if is_threadprivate => {
+                Some("is threadprivate")
+            }
             _ if self.lowering.bit_field(&item.place).is_some() => Some("is a bit-field"),
             _ => None,
         }
@@ -137,8 +139,9 @@ impl Operands<'_, '_> {
                 if !has_sections && wanted != ItemKind::Pointer {
                     self.lowering.require_complete(&object.ty, phrase.span())?;
                 }
-                let is_written = matches!(wanted, ItemKind::Assigned | ItemKind::Linear)
-                    || wanted == ItemKind::Reduced && !object.ty.is_pointer();
+                let is_written =
+                    matches!(wanted, ItemKind::Assigned | ItemKind::Linear | ItemKind::Broadcast)
+                        || wanted == ItemKind::Reduced && !object.ty.is_pointer();
                 if is_written && object.ty.is_const() {
                     return Err(self.error(phrase, "this clause cannot take a constant"));
                 }

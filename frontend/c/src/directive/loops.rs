@@ -2,14 +2,13 @@
 
 use std::mem;
 
+use directives::Leaf;
 use directives::openmp::Name;
-use directives::{Language, Leaf, Phrase};
 use hir::{Block, ClauseKind, Construct, Expr, For, LoopHints, Relation, Stmt, StmtKind, VarId};
 use source::Span;
 
 use super::Directive;
 use super::construct::unbraced;
-use super::operands::Operands;
 use crate::ast::{self, BinaryOp, ExprKind};
 use crate::lower::{Entity, Lowering, Operand, Value};
 use crate::preprocess;
@@ -18,9 +17,9 @@ use crate::{Reported, Result};
 
 /// One loop of the nest that is being lowered.
 pub struct Level {
-    name: preprocess::Name,
+    pub name: preprocess::Name,
     variable: VarId,
-    step: Option<i128>,
+    pub step: Option<i128>,
 }
 
 /// What is left to find of a nest.
@@ -63,8 +62,9 @@ impl Lowering<'_> {
                 _ => None,
             });
             match (leaf.leaf, sizes) {
+                (Leaf::Interchange, Some(permuted)) => permuted.max(needed),
                 (_, Some(tiled)) => tiled.max(needed.saturating_sub(tiled)),
-                (Leaf::Unroll, _) => needed,
+                (Leaf::Unroll | Leaf::Reverse | Leaf::Fuse, _) => needed,
                 _ => hir::uses::loop_depth(leaf),
             }
         };
@@ -93,7 +93,8 @@ impl Lowering<'_> {
             ast::StmtKind::Pragma(pragma, Some(body)) if pragma.is_directive(self.names) => self
                 .with_directive(pragma, |this, inner| {
                     let name = inner.outermost();
-                    if !name.transforms_loops() || name == Name::Unroll && !inner.has("partial") {
+                    let is_unrolled = name == Name::Unroll && !inner.has("partial");
+                    if !name.transforms_loops() || is_unrolled || inner.has("looprange") {
                         return Err(this.missing_loop(inner.span, nest));
                     }
                     this.construct(inner, Some(body), nest.depth, out)
@@ -356,39 +357,5 @@ fn whole_limit(limit: Expr, relation: Relation) -> Expr {
             truncated + back.less_than(limit).convert(hir::Type::I64)
         }
         _ => truncated - limit.less_than(back).convert(hir::Type::I64),
-    }
-}
-
-impl Operands<'_, '_> {
-    /// `i - 1, j + 2`, or `omp_cur_iteration - 1`.
-    pub fn sink_offsets(&mut self, vector: Phrase) -> Result<Vec<i64>> {
-        let mut offsets = Vec::new();
-        for (position, part) in vector.split(",").into_iter().enumerate() {
-            let Some(level) = self.lowering.directives.nest.get(position) else {
-                return Err(self.error(part, "the nest has no loop for this part of the sink"));
-            };
-            let name = self.lowering.text(level.name);
-            let unit = match (part.first(), level.step) {
-                (word, _) if word == name => 1,
-                ("omp_cur_iteration", Some(step)) => step,
-                ("omp_cur_iteration", None) => {
-                    let what = "`omp_cur_iteration` in a loop whose step is not a constant";
-                    return Err(self.lowering.unsupported(part.span(), what));
-                }
-                _ => {
-                    return Err(
-                        self.error(part, format!("expected `{name}`, the variable of the loop"))
-                    );
-                }
-            };
-            let offset = match part.skip(1).first() {
-                "" => 0,
-                "+" | "-" => self.constant(part.skip(1))?,
-                _ => return Err(self.error(part.skip(1), "expected `+` or `-`, and a constant")),
-            };
-            let offset = offset.checked_mul(unit).and_then(|offset| i64::try_from(offset).ok());
-            offsets.push(offset.ok_or_else(|| self.error(part, "this offset is too large"))?);
-        }
-        Ok(offsets)
     }
 }

@@ -7,6 +7,7 @@ mod construct;
 mod declared;
 mod information;
 mod items;
+mod loop_clauses;
 mod loops;
 mod operands;
 mod restate;
@@ -183,7 +184,9 @@ impl Lowering<'_> {
         let is_threadless = match directive.outermost() {
             Name::Simd | Name::DeclareReduction | Name::Assume => true,
             Name::Ordered => directive.has("simd"),
-            Name::Scan => self.directives.around.last().is_some_and(|outer| outer.name == Name::Simd),
+            Name::Scan => {
+                self.directives.around.last().is_some_and(|outer| outer.name == Name::Simd)
+            }
             name => name.transforms_loops(),
         };
         !(is_threadless || self.options.preprocessor.openmp)

@@ -29,13 +29,21 @@ fn undefer(task: &mut Construct, before: &mut Block) {
 }
 
 impl Lowering<'_> {
-    pub(super) fn restate(&mut self, directive: &Directive, parts: &mut Parts, body: &mut Block) -> Result<()> {
+    pub(super) fn restate(
+        &mut self,
+        directive: &Directive,
+        parts: &mut Parts,
+        body: &mut Block,
+    ) -> Result<()> {
         if directive.has("ordered") {
             count_ordered_loops(&mut parts.leaves, body);
         }
         if let Some(clause) = directive.find("safesync") {
             if directive.innermost() != Name::Parallel {
-                return Err(self.unsupported(clause.span, "`safesync` on a directive that goes on after `parallel`"));
+                return Err(self.unsupported(
+                    clause.span,
+                    "`safesync` on a directive that goes on after `parallel`",
+                ));
             }
             let reason = self.module.string(b"`safesync` needs threads that run independently");
             let refusal = self.module.call_runtime("__ferry_unavailable", [reason], Type::Void);
@@ -47,7 +55,9 @@ impl Lowering<'_> {
                 let message = "`section` must stand directly in the braces of `sections`";
                 return Err(self.error(directive.span, message));
             }
-            Name::Target if directive.is_reverse_offload() => return self.reverse_offload(directive, parts, body),
+            Name::Target if directive.is_reverse_offload() => {
+                return self.reverse_offload(directive, parts, body);
+            }
             // The task that these generate is not deferred, so waiting first is all that it takes.
             Name::Dispatch | Name::TargetData | Name::Interop => {
                 first.take_flag(Flag::Nowait);
@@ -84,7 +94,12 @@ impl Lowering<'_> {
 
     /// No device offers reverse offload, so a program that requires it runs its regions on the
     /// host. There a region for the host is a task whose mapped variables are shared.
-    fn reverse_offload(&mut self, directive: &Directive, parts: &mut Parts, body: &mut Block) -> Result<()> {
+    fn reverse_offload(
+        &mut self,
+        directive: &Directive,
+        parts: &mut Parts,
+        body: &mut Block,
+    ) -> Result<()> {
         if self.required("reverse_offload").is_none() {
             return Err(self.error(directive.span, "`ancestor` needs `requires reverse_offload`"));
         }
@@ -92,13 +107,19 @@ impl Lowering<'_> {
         let [region] = &mut parts.leaves[..] else {
             return Err(self.error(directive.span, "only a plain `target` takes `ancestor`"));
         };
-        if let Some(clause) = directive.clauses.iter().find(|clause| !allowed.contains(&clause.rule.name)) {
+        if let Some(clause) =
+            directive.clauses.iter().find(|clause| !allowed.contains(&clause.rule.name))
+        {
             return Err(self.error(clause.span, "this clause cannot stand beside `ancestor`"));
         }
-        if region.take_value(Setting::Device).and_then(|device| device.as_int()).is_some_and(|level| level != 1) {
+        if region
+            .take_value(Setting::Device)
+            .and_then(|device| device.as_int())
+            .is_some_and(|level| level != 1)
+        {
             return Err(self.error(directive.span, "the only `ancestor` is 1"));
         }
-        let mut task = implied(Leaf::Task, region, mem::take(&mut region.clauses));
+        let mut task = implied(Leaf::Task, region, region.clauses.clone());
         let mapped = task.take(|kind| match kind {
             ClauseKind::Map(map) => Some(base_variable(&map.item.place)),
             _ => None,
@@ -111,11 +132,17 @@ impl Lowering<'_> {
             let category = super::sharing::category(&self.module[variable].ty);
             let is_shared = match defaults.iter().find(|(covered, _)| *covered == category) {
                 Some((_, directives::MapBehavior::FirstPrivate)) => false,
-                Some((_, directives::MapBehavior::Default)) | None => category == directives::Category::Aggregate,
+                Some((_, directives::MapBehavior::Default)) | None => {
+                    category == directives::Category::Aggregate
+                }
                 Some(_) => true,
             };
             if !super::sharing::is_listed(std::slice::from_ref(&task), variable) {
-                let role = if is_shared || mapped.contains(&Some(variable)) { Role::Shared } else { Role::FirstPrivate };
+                let role = if is_shared || mapped.contains(&Some(variable)) {
+                    Role::Shared
+                } else {
+                    Role::FirstPrivate
+                };
                 self.add_listed(&mut task, role, variable, "map");
             }
         }
@@ -135,7 +162,8 @@ fn count_ordered_loops(leaves: &mut [Construct], body: &Block) {
     if hir::visit::any_stmt(body, holds_one) {
         for leaf in leaves.iter_mut() {
             if leaf.take_flag(Flag::Ordered) {
-                let kind = ClauseKind::Constant(Constant::Ordered, hir::uses::loop_depth(leaf) as u32);
+                let kind =
+                    ClauseKind::Constant(Constant::Ordered, hir::uses::loop_depth(leaf) as u32);
                 leaf.clauses.push(Clause { kind, name: "ordered", span: leaf.span });
             }
         }
@@ -144,7 +172,12 @@ fn count_ordered_loops(leaves: &mut [Construct], body: &Block) {
 
 impl Operands<'_, '_> {
     /// Reads a clause that left nothing in the model.
-    pub fn restate_clause(&mut self, name: Name, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+    pub fn restate_clause(
+        &mut self,
+        name: Name,
+        clause: &openmp::Written,
+        parts: &mut Parts,
+    ) -> Result<()> {
         match clause.rule.name {
             _ if clause.argument.is_empty() => {}
             "uses_allocators" => self.uses_allocators(clause, parts)?,
@@ -152,7 +185,8 @@ impl Operands<'_, '_> {
             "init" | "use" | "destroy" if name == Name::Interop => self.interop(clause, parts)?,
             // Only the side effects of these matter: each allows something, or says what to
             // print after a failure that cannot happen.
-            "graph_id" | "graph_reset" | "replayable" | "transparent" | "safesync" | "message" | "device"
+            "graph_id" | "graph_reset" | "replayable" | "transparent" | "safesync" | "message"
+            | "device"
                 if matches!(clause.rule.form, directives::Form::Raw(_)) =>
             {
                 let value = self.value(clause.argument)?;

@@ -42,7 +42,13 @@ impl Lowering<'_> {
         Item { place, sections: Vec::new(), text, span }
     }
 
-    pub(super) fn add_listed(&self, leaf: &mut Construct, role: Role, variable: VarId, name: &'static str) {
+    pub(super) fn add_listed(
+        &self,
+        leaf: &mut Construct,
+        role: Role,
+        variable: VarId,
+        name: &'static str,
+    ) {
         let kind = ClauseKind::Listed(role, self.whole_item(variable, leaf.span));
         leaf.clauses.push(Clause { kind, name, span: leaf.span });
     }
@@ -102,7 +108,8 @@ impl Lowering<'_> {
         let mut outcome = Ok(());
         for variable in hir::uses::free_variables(&self.module, body).into_keys() {
             let category = category(&self.module[variable].ty);
-            let covers = |(_, covered, _): &&(_, Option<_>, _)| covered.is_none_or(|one| one == category);
+            let covers =
+                |(_, covered, _): &&(_, Option<_>, _)| covered.is_none_or(|one| one == category);
             let Some(&(role, _, clause)) = defaults.iter().find(covers) else { continue };
             let extent = self.module[variable].global.as_ref().map(|global| global.extent);
             if !self.is_visible(variable)

@@ -1,8 +1,8 @@
 //! The directives that say where a global lives: `declare target`, `threadprivate` and
 //! `groupprivate`.
 
-use directives::{Leaf, Phrase, Role};
 use directives::openmp::Name;
+use directives::{Leaf, Phrase, Role};
 use hir::{Attributes, Block, Construct, Extent, Referent, Residence, VarId};
 use source::Span;
 
@@ -168,8 +168,11 @@ impl Lowering<'_> {
 
     /// Each team, and each compute region without teams, has its own copy.
     pub(super) fn apply_groupprivate(&self, leaves: &mut [Construct], body: &Block) {
-        let group = leaves.iter_mut().rfind(|leaf| matches!(leaf.leaf, Leaf::Teams | Leaf::Compute));
-        let Some(group) = group.filter(|_| !self.directives.groupprivate.is_empty()) else { return };
+        let group =
+            leaves.iter_mut().rfind(|leaf| matches!(leaf.leaf, Leaf::Teams | Leaf::Compute));
+        let Some(group) = group.filter(|_| !self.directives.groupprivate.is_empty()) else {
+            return;
+        };
         for variable in hir::uses::free_variables(&self.module, body).into_keys() {
             if self.directives.groupprivate.contains(&variable) {
                 self.add_listed(group, Role::Private, variable, "groupprivate");
@@ -183,10 +186,17 @@ impl Lowering<'_> {
             return;
         }
         for function in self.module.functions.values() {
-            let used = hir::uses::free_variables(&self.module, function.body.as_deref().unwrap_or_default());
-            for variable in self.directives.groupprivate.iter().filter(|one| used.contains_key(*one)) {
+            let used = hir::uses::free_variables(
+                &self.module,
+                function.body.as_deref().unwrap_or_default(),
+            );
+            for variable in
+                self.directives.groupprivate.iter().filter(|one| used.contains_key(*one))
+            {
                 let name = &self.module[*variable].name;
-                let what = format_args!("using `{name}`, which is groupprivate, outside `teams` and `target`");
+                let what = format_args!(
+                    "using `{name}`, which is groupprivate, outside `teams` and `target`"
+                );
                 self.diagnostics.unsupported(function.span, what);
             }
         }

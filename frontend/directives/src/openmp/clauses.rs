@@ -91,7 +91,7 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
     once("partial", Form::Constant(Constant::Partial), &[Unroll]),
     once("permutation", RAW, &[Interchange]),
     once("looprange", RAW, &[Fuse]),
-    once("counts", RAW, &[Split]),
+    once("counts", Form::Unsupported, &[Split]),
     many("apply", Form::Unsupported, &[Tile, Unroll, Reverse, Interchange, Stripe, Split, Fuse, Nothing]),
 
     // Tasks.

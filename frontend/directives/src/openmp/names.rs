@@ -35,11 +35,11 @@ directives! {
     Scan                "scan"                  Alone       Never    Some(Leaf::Scan),
     Tile                "tile"                  Loop        Never    Some(Leaf::Tile),
     Unroll              "unroll"                Loop        Never    Some(Leaf::Unroll),
-    Reverse             "reverse"               Loop        Never    None,
-    Interchange         "interchange"           Loop        Never    None,
-    Stripe              "stripe"                Loop        Never    None,
+    Reverse             "reverse"               Loop        Never    Some(Leaf::Reverse),
+    Interchange         "interchange"           Loop        Never    Some(Leaf::Interchange),
+    Stripe              "stripe"                Loop        Never    Some(Leaf::Stripe),
     Split               "split"                 Loop        Never    None,
-    Fuse                "fuse"                  Block       Never    None,
+    Fuse                "fuse"                  Block       Never    Some(Leaf::Fuse),
 
     Sections            "sections"              Block       Never    Some(Leaf::Sections),
     Section             "section"               Block       Never    Some(Leaf::Section),
@@ -110,9 +110,7 @@ impl Name {
         super::GRAMMAR.spelling(self)
     }
 
-    /// Whether it makes new loops of the ones that it applies to.
     pub fn transforms_loops(self) -> bool {
-        use Name::*;
-        matches!(self, Tile | Unroll | Reverse | Interchange | Stripe | Split | Fuse)
+        super::GRAMMAR.rule(self).leaf.is_some_and(Leaf::transforms_loops)
     }
 }

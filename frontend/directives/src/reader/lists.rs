@@ -89,12 +89,11 @@ impl<L: Language> Reader<'_, L> {
             list = rest;
         }
         let wanted = match role {
-            Role::Private
-            | Role::LastPrivate
-            | Role::ConditionalLastPrivate
-            | Role::CopyPrivate
-            | Role::Event => ItemKind::Assigned,
+            Role::Private | Role::LastPrivate | Role::ConditionalLastPrivate | Role::Event => {
+                ItemKind::Assigned
+            }
             Role::Shared | Role::FirstPrivate | Role::Hint => ItemKind::Variable,
+            Role::CopyPrivate => ItemKind::Broadcast,
             Role::CopyIn => ItemKind::Threadprivate,
             Role::IsDevicePointer | Role::UseDevicePointer => ItemKind::Pointer,
             Role::Inclusive | Role::Exclusive => ItemKind::Reduced,
@@ -207,7 +206,11 @@ impl<L: Language> Reader<'_, L> {
                         MapWord::InPlace if reader.language.shares_memory() => false,
                         MapWord::InPlace => {
                             let what = "`self` without `requires unified_shared_memory`";
-                            return Err(reader.language.diagnostics().unsupported(word.span(), what).reported());
+                            return Err(reader
+                                .language
+                                .diagnostics()
+                                .unsupported(word.span(), what)
+                                .reported());
                         }
                     },
                 };

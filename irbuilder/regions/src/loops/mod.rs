@@ -4,6 +4,7 @@
 pub mod binding;
 mod count;
 mod nest;
+mod reorder;
 mod space;
 pub mod transform;
 

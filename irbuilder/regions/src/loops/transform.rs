@@ -1,11 +1,12 @@
-//! `tile` and `unroll`, which make loops of loops before any other construct looks at them.
+//! `tile`, `unroll` and their kin, which make loops of loops before any other construct looks at them.
 
 use directives::{Constant, Flag, Leaf, Role};
 use hir::uses::loop_depth;
 use hir::visit::VisitorMut;
 use hir::*;
 
-use super::{Header, Nest, number};
+use super::reorder::Reorderer;
+use super::{Nest, number};
 use crate::{Context, rewrite};
 
 /// The factor of `unroll partial`, when it gives none and another construct shares the loop.
@@ -39,10 +40,10 @@ impl VisitorMut for Transformer<'_, '_> {
                     ClauseKind::Listed(Role::LastPrivate, item) => item.place.as_variable(),
                     _ => None,
                 }));
-                match construct.leaf {
-                    Leaf::Tile => tile_sizes(construct).map_or(1, |sizes| sizes.len()),
-                    Leaf::Unroll => 1,
-                    _ => loop_depth(construct),
+                if construct.leaf.transforms_loops() {
+                    tile_sizes(construct).map_or(1, |sizes| sizes.len())
+                } else {
+                    loop_depth(construct)
                 }
             }
             StmtKind::For(_) => claimed.saturating_sub(1),
@@ -52,7 +53,7 @@ impl VisitorMut for Transformer<'_, '_> {
         self.walk_stmt(stmt);
         self.claimed = claimed;
         self.kept.truncate(kept);
-        if matches!(rewrite::leaf_of(stmt), Some(Leaf::Tile | Leaf::Unroll))
+        if rewrite::leaf_of(stmt).is_some_and(Leaf::transforms_loops)
             && let Some((construct, body)) = rewrite::take_construct(stmt)
         {
             stmt.kind = StmtKind::Block(self.transform(construct, body).unwrap_or_default());
@@ -62,10 +63,10 @@ impl VisitorMut for Transformer<'_, '_> {
 
 impl Transformer<'_, '_> {
     fn transform(&mut self, mut construct: Construct, body: Block) -> Option<Block> {
-        let span = construct.span;
+        let (leaf, span) = (construct.leaf, construct.span);
         let factor = construct.take_constant(Constant::Partial);
         let unroll = match (construct.take_flag(Flag::Full), factor) {
-            _ if construct.leaf == Leaf::Tile => None,
+            _ if leaf != Leaf::Unroll => None,
             (true, _) => Some(Unroll::Full),
             (_, None | Some(0)) => Some(Unroll::Heuristic),
             (_, Some(factor)) => Some(Unroll::By(factor)),
@@ -75,55 +76,27 @@ impl Transformer<'_, '_> {
         construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::Sizes(_)));
         construct.finish(self.cx.diagnostics);
 
-        let mut nest = Nest::take(self.cx.module, body, sizes.len(), span, self.cx.diagnostics)?;
-        nest.hints.unroll = unroll;
+        let bodies = match leaf {
+            Leaf::Fuse => body.into_iter().map(|stmt| vec![stmt]).collect(),
+            _ => vec![body],
+        };
+        let take = |body| Nest::take(self.cx.module, body, sizes.len(), span, self.cx.diagnostics);
+        let mut nests: Vec<Nest> = bodies.into_iter().map(take).collect::<Option<_>>()?;
+        nests.first_mut()?.hints.unroll = unroll;
         if unroll.is_some() && self.claimed == 0 {
+            let mut nest = nests.pop()?;
             nest.before.push(nest.headers.remove(0).around(nest.body, nest.hints));
             return Some(nest.before);
         }
-        if nest.is_ragged(self.cx.module) {
-            self.cx.diagnostics.error(span, "`tile` needs loops whose bounds are independent");
+        if nests.iter().any(|nest| nest.is_ragged(self.cx.module)) {
+            let message = "this transformation needs loops whose bounds are independent";
+            self.cx.diagnostics.error(span, message);
             return None;
         }
-        if self.claimed > 0 && nest.variables().iter().any(|it| self.kept.contains(it)) {
+        let mut variables = nests.iter().flat_map(Nest::variables);
+        if self.claimed > 0 && variables.any(|it| self.kept.contains(&it)) {
             self.cx.diagnostics.unsupported(span, "`lastprivate` of a transformed loop's variable");
         }
-        Some(self.tile(nest, sizes))
-    }
-
-    /// The new loops' bounds are whole expressions, so that they can be collapsed with others.
-    fn tile(&mut self, nest: Nest, sizes: Vec<Expr>) -> Block {
-        let module = &mut *self.cx.module;
-        let (mut floors, mut tiles) = (Vec::new(), Vec::new());
-        let (mut body, mut after) = (Block::new(), Block::new());
-        for (header, size) in nest.headers.iter().zip(sizes) {
-            let (count, size) = (header.count(module), size.convert(Type::U64).max(number(1)));
-            let [floor, tile] = [(); 2].map(|()| module.temporary(Type::U64));
-            let rising = |variable, start, limit, step| Header {
-                variable,
-                start,
-                relation: Relation::Less,
-                limit,
-                step,
-            };
-            let end = (module.load(floor) + size.clone()).min(count.clone());
-            floors.push(rising(floor, number(0), count.clone(), size));
-            tiles.push(rising(tile, module.load(floor), end, number(1)));
-            let variable = module.place(header.variable);
-            body.push(Stmt::declare(header.variable));
-            body.push(variable.clone().assign(header.value_at(module.load(tile))));
-            if self.claimed == 0 {
-                after.push(variable.assign(header.value_at(count)));
-            }
-        }
-        body.extend(nest.body);
-        let mut hints = nest.hints;
-        for header in floors.into_iter().chain(tiles).rev() {
-            body = vec![
-                Stmt::declare(header.variable),
-                header.around(body, std::mem::take(&mut hints)),
-            ];
-        }
-        [nest.before, body, after].concat()
+        Some(Reorderer::apply(self.cx.module, leaf, nests, &sizes, self.claimed > 0))
     }
 }
