@@ -1,0 +1,9 @@
+// An item with the present modifier must be present.
+// fails: `s.values`
+// fails: absent.c:7
+
+int main(void) {
+  struct { int count, values[4]; } s = {0};
+#pragma omp target map(present, to : s.values)
+  s.values[0] = 1;
+}

@@ -1,0 +1,9 @@
+// An item that no device has room for.
+// fails: `p[0:n]`
+// fails: exhausted_memory.c:8
+
+int main(void) {
+  char data[2], *p = data;
+  long n = 1L << 55;
+#pragma omp target enter data map(alloc : p[0:n])
+}

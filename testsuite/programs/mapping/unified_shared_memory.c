@@ -1,0 +1,23 @@
+// With unified shared memory, kernels follow host pointers and use the host's globals.
+// devices: cpu
+#include "check.h"
+#include <omp.h>
+
+#pragma omp requires unified_shared_memory
+
+int total = 1;
+#pragma omp declare target enter(total)
+static void add(int amount) { total += amount; }
+
+int main(void) {
+  int values[2] = {10, 20}, on_host = 1;
+  struct { int *values; } holder = {values};
+  total = 2;
+#pragma omp target map(from : on_host)
+  {
+    add(holder.values[1]);
+    holder.values[0] = total++;
+    on_host = omp_is_initial_device();
+  }
+  CHECK(!on_host && total == 23 && values[0] == 22);
+}
