@@ -1,4 +1,4 @@
-// The model and the checks of random_overlaps.rs.
+// The model and the checks of main.rs.
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>

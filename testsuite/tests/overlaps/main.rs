@@ -1,13 +1,11 @@
 //! Maps random parts of random records, in a random order and with constant or run-time indices.
-//! The model, in `overlaps.h`, gives each byte the rule of the innermost item that holds it.
+//! The model, in `model.h`, gives each byte the rule of the innermost item that holds it.
 
 use std::fmt::Write;
-use std::process::Command;
+use std::time::Duration;
 
 use fastrand::Rng;
-use testsuite::Device;
-
-use crate::{ferry, succeed};
+use testsuite::{Device, Program};
 
 enum Shape {
     Scalar(&'static str),
@@ -120,12 +118,12 @@ fn each_byte_moves_by_the_rule_of_the_innermost_item() {
     let (folder, device) = (tempfile::tempdir().unwrap(), Device("cpu".into()));
     for first in (0..cases).step_by(BATCH as usize) {
         let seeds = first..first + BATCH;
-        let mut text = include_str!("overlaps.h").to_owned();
+        let mut text = include_str!("model.h").to_owned();
         text.extend(seeds.clone().map(case));
         text += "int main(int argc, char **argv) {\n";
         text.extend(seeds.map(|seed| format!("  case_{seed}(argc - 1);\n")));
-        std::fs::write(folder.path().join("cases.c"), text + "}\n").unwrap();
-        ferry(folder.path(), &[&device.flag(), "cases.c", "-o", "cases"]);
-        succeed(Command::new(folder.path().join("cases")).envs(device.environment()));
+        let program = Program::plain(folder.path().join("cases.c"), vec!["-fopenmp".into()]);
+        std::fs::write(&program.path, text + "}\n").unwrap();
+        program.test(&device, Duration::from_secs(120)).unwrap();
     }
 }
