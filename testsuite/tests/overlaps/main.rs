@@ -33,8 +33,12 @@ impl Shape {
             Shape::Scalar(ty) => format!("{ty} {name}"),
             Shape::Array(element, length) => element.declare(&format!("{name}[{length}]")),
             Shape::Record(fields) => {
-                let field = |(index, field): (usize, &Shape)| field.declare(&format!("f{index}")) + "; ";
-                format!("struct {{ {}}} {name}", String::from_iter(fields.iter().enumerate().map(field)))
+                let field =
+                    |(index, field): (usize, &Shape)| field.declare(&format!("f{index}")) + "; ";
+                format!(
+                    "struct {{ {}}} {name}",
+                    String::from_iter(fields.iter().enumerate().map(field))
+                )
             }
         }
     }
@@ -97,7 +101,8 @@ fn case(seed: u64) -> String {
     }
     case.random.shuffle(&mut case.items);
     let target = |modifier: &str| {
-        let clause = |(item, map_type): &(String, &str)| format!(" map({modifier}{map_type}: {item})");
+        let clause =
+            |(item, map_type): &(String, &str)| format!(" map({modifier}{map_type}: {item})");
         let clauses: String = case.items.iter().map(clause).collect();
         format!("#pragma omp target{clauses}\n  visit({address}, sizeof *{address}, rules, seen);")
     };

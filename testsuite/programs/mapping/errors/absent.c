@@ -1,6 +1,7 @@
 // An item with the present modifier must be present.
+// devices: cpu emu32
 // fails: `s.values`
-// fails: absent.c:7
+// fails: absent.c:8
 
 int main(void) {
   struct { int count, values[4]; } s = {0};

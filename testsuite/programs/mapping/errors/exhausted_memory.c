@@ -1,6 +1,7 @@
 // An item that no device has room for.
+// devices: cpu emu32
 // fails: `p[0:n]`
-// fails: exhausted_memory.c:8
+// fails: exhausted_memory.c:9
 
 int main(void) {
   char data[2], *p = data;

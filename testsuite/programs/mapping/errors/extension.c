@@ -1,9 +1,10 @@
 // A map may not extend one that is present.
+// devices: cpu emu32
 // fails: `u[0:n]` is only partly on the device
-// fails: extension.c:13
+// fails: extension.c:14
 // fails: 8000 bytes
 // fails: `u[0:half]`
-// fails: extension.c:12
+// fails: extension.c:13
 #include <stdlib.h>
 
 int main(void) {

@@ -1,7 +1,8 @@
 // A negative length is reported, even in a section that is cut around a member.
+// devices: cpu emu32
 // fails: `cells[0:n]`
 // fails: negative
-// fails: negative_length.c:9
+// fails: negative_length.c:10
 
 int main(int argc, char **argv) {
   struct { int a, b; } cells[4] = {0};

@@ -11,7 +11,7 @@ int main(void) {
     int (*scale_all)(int *, int) = dlsym(library, "scale_all");
     CHECK(scale_all(&value, 1) == 1 && value == 1);
     CHECK(!dlclose(library));
-#pragma omp target
+#pragma omp target map(value)
     value++;
   }
   CHECK(value == 40);
