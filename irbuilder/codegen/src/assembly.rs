@@ -45,6 +45,11 @@ impl Constraint {
                     registers.push_str("ir");
                     constraint.allows_memory = true;
                 }
+                '{' => {
+                    registers.push('{');
+                    registers
+                        .extend(letters.by_ref().take_while(|&letter| letter != '}').chain(['}']));
+                }
                 'Y' => registers.extend(['^', 'Y'].into_iter().chain(letters.next())),
                 '@' => registers.extend("{@".chars().chain(&mut letters).chain(['}'])),
                 other => registers.push(other),

@@ -202,7 +202,11 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn bind(&mut self, variable: VarId, address: Value<'ctx>) {
         let hir::Variable { name, ty, .. } = &self.hir[variable];
         let slot = self.ir.slot(self.ir.pointer_type(), 8, name);
-        self.ir.store(address, slot);
+        // A constant address holds even where a jump has passed the binding.
+        match address.into_pointer_value().is_const() {
+            true => self.ir.store_on_entry(address, slot),
+            false => drop(self.ir.store(address, slot)),
+        }
         self.introduce(variable, Storage::Behind { slot, align: self.hir.align_of(ty) });
         self.describe_variable(variable, None);
     }

@@ -93,7 +93,7 @@ pub struct Lowering<'a> {
     pub function_name: String,
     /// The functions that have yet to be lowered.
     pub pending: Vec<FunctionId>,
-    globals: FxHashMap<String, VarId>,
+    pub globals: FxHashMap<String, VarId>,
 }
 
 impl<'a> Lowering<'a> {

@@ -30,6 +30,13 @@ impl Scope {
                 let changed = uses.filter(|(_, usage)| *usage != Usage::READ);
                 scope.volatile.extend(changed.map(|(variable, _)| variable));
             }
+            // A task may outlive the function that makes it, and with that any copy of what it shares.
+            if let StmtKind::Construct(task, inner) = &stmt.kind
+                && matches!(task.leaf, Task | Taskloop)
+            {
+                let used = free_variables(module, inner).into_keys();
+                scope.volatile.extend(used.filter(|&it| !rewrite::privatizes(task, it)));
+            }
         });
         module[function].parameters.iter().for_each(|&parameter| scope.declare(parameter, true));
         scope

@@ -162,6 +162,7 @@ impl Lowering<'_> {
             privates.needs_barrier |= matches!(reduction.operator, Operator::Declared(_));
         }
         block.extend(copies);
+        block.extend(self.open_task_reductions(&privates.partials, construct.span));
         privates
     }
 
@@ -236,7 +237,7 @@ impl Lowering<'_> {
 
     /// A section's copy holds just the section. Its variable is set back from there as far as the
     /// original's is, so that the user's indices stay valid.
-    fn copy_reduced(
+    pub fn copy_reduced(
         &mut self,
         reduction: &Reduction,
         room: Option<Expr>,
@@ -285,7 +286,10 @@ impl Lowering<'_> {
             kind: reduction.kind,
             span: item.span,
         };
-        copies.push(partial.reset(module));
+        // A task that takes part in a reduction finds its thread's copy under way.
+        if reduction.kind != ReductionKind::Participant {
+            copies.push(partial.reset(module));
+        }
         Some(partial)
     }
 }

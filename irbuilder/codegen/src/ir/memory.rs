@@ -110,6 +110,11 @@ impl<'ctx> Ir<'ctx> {
         store
     }
 
+    /// Stores a constant as the function begins.
+    pub fn store_on_entry(&self, value: Value<'ctx>, slot: Address<'ctx>) {
+        describe_access(built(self.slots.build_store(slot.pointer, value)), slot);
+    }
+
     /// Makes a load or a store atomic.
     pub fn order(&self, access: InstructionValue<'ctx>, ordering: Ordering) {
         access.set_atomic_ordering(llvm_ordering(ordering)).expect("the ordering suits the access");

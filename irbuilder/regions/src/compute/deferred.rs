@@ -30,6 +30,7 @@ impl Deferral {
         }
         let mut setup = Block::new();
         if is_deferred {
+            task.clauses.push(rewrite::implied(ClauseKind::Flag(Flag::Nowait), task.span));
             data::capture_operands(cx, construct, &mut setup);
             for clause in &mut construct.clauses {
                 if let ClauseKind::Value(_, value) = &mut clause.kind {

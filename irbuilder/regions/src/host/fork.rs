@@ -14,7 +14,7 @@ use crate::privates::copy_bytes;
 /// The outlined function first receives the addresses of its thread's two numbers.
 const THREAD_ARGUMENTS: usize = 2;
 
-pub fn parallel(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> Block {
     let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
     let caller = Caller::new(cx, span);
     let mut pushes = Block::new();
@@ -40,6 +40,7 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Bl
     if !inside.is_empty() {
         inside.push(cx.barrier(span));
     }
+    cx.cancellable_region(&mut block, &mut body, span);
     inside.extend(cx.replicate(construct, body));
     fork(cx, block, pushes, "__kmpc_fork_call", caller, inside, span)
 }

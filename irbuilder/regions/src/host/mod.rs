@@ -3,6 +3,7 @@
 mod fork;
 mod loops;
 mod reduce;
+mod tasking;
 
 use directives::{Flag, Leaf, Setting};
 use hir::*;
@@ -38,8 +39,24 @@ struct Caller {
 
 impl Caller {
     fn new(cx: &mut Lowering, span: Span) -> Caller {
-        const FROM_COMPILER: u32 = 2;
         let label = cx.label(span);
+        let location = cx.globals.get(&label).copied().unwrap_or_else(|| Caller::ident(cx, &label));
+        cx.globals.insert(label, location);
+        let location = cx.module.address(location);
+        let thread =
+            cx.module.call_runtime("__kmpc_global_thread_num", [location.clone()], Type::I32);
+        // No task moves between threads, so one call serves a whole function.
+        if let ExprKind::Call(call) = &thread.kind
+            && let Some(function) = call.direct_callee()
+        {
+            cx.module[function].attributes |= Attributes::CONST;
+        }
+        Caller { location, thread }
+    }
+
+    /// libomp's `ident_t`.
+    fn ident(cx: &mut Lowering, label: &str) -> VarId {
+        const FROM_COMPILER: u32 = 2;
         let text = rewrite::base_variable(&cx.module.string(label.as_bytes()).deref());
         let words = [0, FROM_COMPILER, 0, label.len() as u32];
         let mut pieces = vec![Piece {
@@ -55,10 +72,7 @@ impl Caller {
         let global = Global { initializer: Some(pieces), ..Global::default() };
         let location = cx.module.global(Type::U64.array(3), global);
         cx.module[location].is_constant = true;
-        let location = cx.module.address(location);
-        let thread =
-            cx.module.call_runtime("__kmpc_global_thread_num", [location.clone()], Type::I32);
-        Caller { location, thread }
+        location
     }
 
     /// These two arguments, and then `rest`.
@@ -102,7 +116,7 @@ impl Runtime for Libomp {
                 let arguments = Caller::new(cx, construct.span).with(limit);
                 vec![cx.invoke("__kmpc_set_thread_limit", arguments), Stmt::block(body)]
             }
-            _ => cx.refuse(construct),
+            _ => cx.lower_tasking(construct, body),
         }
     }
 
@@ -151,7 +165,9 @@ impl Runtime for Libomp {
     }
 
     fn reduce(&self, cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
-        reduce::across_threads(cx, partials, span)
+        let mut block = Block::from_iter(cx.close_task_reductions(partials, span));
+        block.extend(reduce::across_threads(cx, partials, span));
+        block
     }
 
     fn dispatch(&self, cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {

@@ -152,7 +152,9 @@ impl Lowering<'_> {
         }
         let mut work = vec![shared.space.run(self.module, &chunks.range, body, shared.hints)];
         work.extend(self.copy_out(shared, &chunks.range));
+        let after = self.cancellable_chunks(&mut shared.block, &mut work);
         shared.block.extend(chunks.each(work));
+        shared.block.extend(after);
     }
 
     fn copy_out(&mut self, shared: &mut SharedLoop, chunk: &Range) -> Option<Stmt> {
