@@ -51,6 +51,8 @@ pub enum Leaf {
     EnterData,
     ExitData,
     Update,
+    /// OpenACC's `wait` directive, which has a `Wait` clause.
+    Wait,
 
     Teams,
     Parallel,
@@ -162,6 +164,11 @@ pub enum ClauseKind<O: Operands> {
     Ordering(Ordering),
     ProcBind(ProcBind),
     When(Selector<O>),
+    /// OpenACC's `wait`: for these queues, or for all if there is none.
+    Wait {
+        device: Option<O::Expr>,
+        queues: Vec<O::Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,6 +192,10 @@ pub enum Flag {
     Destroy,
     /// The teams of OpenACC's `serial`: one gang of one thread.
     Serial,
+    /// `exit data finalize`.
+    Finalize,
+    /// `host_data if_present`.
+    IfPresent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +206,8 @@ pub enum Setting {
     NumTeams,
     ThreadLimit,
     NumThreads,
+    /// OpenACC's queue. A bare `async` is -1, which is `acc_async_noval`.
+    Async,
     NumWorkers,
     VectorLength,
     Filter,
@@ -240,6 +253,8 @@ pub enum Role {
     HasDeviceAddress,
     UseDevicePointer,
     UseDeviceAddress,
+    Attach,
+    Detach,
     Inclusive,
     Exclusive,
     /// The event of `detach`.
@@ -333,6 +348,10 @@ pub struct MapModifiers {
     pub present: bool,
     /// `ompx_hold`, and every clause of a structured OpenACC construct.
     pub hold: bool,
+    /// OpenACC's `zero`: new device storage is cleared.
+    pub zero: bool,
+    /// OpenACC's `no_create`: an item that is absent stays so.
+    pub optional: bool,
     /// The clause was implied, as by a reduction on a combined `target`.
     pub implicit: bool,
 }

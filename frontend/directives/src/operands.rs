@@ -42,6 +42,11 @@ macro_rules! operands {
                         values.extend(&$($mut)? schedule.chunk);
                         (None, None)
                     }
+                    Self::Wait { device, queues } => {
+                        values.extend(device);
+                        values.extend(queues);
+                        (None, None)
+                    }
                     Self::When(selector) => {
                         values.extend(&$($mut)? selector.device_number);
                         values.extend(&$($mut)? selector.condition);
