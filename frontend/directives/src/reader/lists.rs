@@ -97,9 +97,11 @@ impl<L: Language> Reader<'_, L> {
             Role::CopyIn => ItemKind::Threadprivate,
             Role::IsDevicePointer | Role::UseDevicePointer => ItemKind::Pointer,
             Role::Inclusive | Role::Exclusive => ItemKind::Reduced,
-            Role::HasDeviceAddress | Role::UseDeviceAddress | Role::DependObject => {
-                ItemKind::Locator
-            }
+            Role::HasDeviceAddress
+            | Role::UseDeviceAddress
+            | Role::DependObject
+            | Role::Attach
+            | Role::Detach => ItemKind::Locator,
         };
         self.each_item(list, wanted, |_, item| Ok(ClauseKind::Listed(role, item)))
     }
