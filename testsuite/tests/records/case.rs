@@ -86,7 +86,7 @@ impl Case {
     fn kernel(&mut self, rng: &mut Rng, world: &World) -> Option<String> {
         let mut clauses = clauses(rng, world, REGION_TYPES);
         let listed = clauses.clone();
-        let is_listed = |slot| listed.iter().any(|clause| clause.item.extent().contains(slot));
+        let is_listed = |slot: &usize| listed.iter().any(|clause| clause.item.extent().contains(slot));
         clauses.retain(|clause| clause.item.chain.iter().all(is_listed));
         self.model.enter(&clauses)?;
         let directive = self.directive("target", &clauses);
