@@ -31,6 +31,13 @@ bitflags::bitflags! {
         const PER_TEAM = 1 << 32;
         /// Ferry's. As `PER_TEAM`, for each thread of the launch.
         const PER_THREAD = 1 << 33;
+        /// Ferry's. An item that is absent stays so, and keeps its host address.
+        const NO_CREATE = 1 << 34;
+        /// Ferry's. Memory that the construct allocates for the item is zeroed.
+        const ZERO = 1 << 35;
+        /// Ferry's, with `ATTACH`. Entry always attaches and counts up; exit counts down, or to
+        /// zero with `DELETE`, and then gives the pointer its host value again.
+        const COUNTED = 1 << 36;
         const NON_CONTIG = 1 << 44;
         /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;
