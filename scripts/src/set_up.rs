@@ -18,12 +18,14 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
     (Purpose::Build, "llvm-22-dev", "/usr/lib/llvm-22/include/llvm-c/Core.h"),
     (Purpose::Build, "lld-22", "ld.lld-22"),
     (Purpose::Build, "libomp-22-dev", LIBOMP),
+    (Purpose::Build, "libflang-22-dev", FORTRAN_RUNTIME),
     (Purpose::Build, "rocm-device-libs", ROCM_BITCODE),
     (Purpose::Build, "libzstd-dev", "/usr/include/zstd.h"),
     (Purpose::Build, "zlib1g-dev", "/usr/include/zlib.h"),
     (Purpose::Test, "clang-22", "clang-22"),
     (Purpose::Test, "clang-tools-22", "/usr/lib/llvm-22/bin/clang-linker-wrapper"),
     (Purpose::Test, "liboffload-22-dev", "/usr/lib/llvm-22/lib/libomptarget.so"),
+    (Purpose::Test, "gfortran", "gfortran"),
     (Purpose::Test, "make", "make"),
     (Purpose::Test, "cmake", "cmake"),
     (Purpose::Test, "autoconf", "autoconf"),
@@ -33,6 +35,8 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
 ];
 
 pub const LIBOMP: &str = "/usr/lib/llvm-22/lib/libomp.so";
+pub const FORTRAN_RUNTIME: &str =
+    "/usr/lib/llvm-22/lib/clang/22/lib/x86_64-pc-linux-gnu/libflang_rt.runtime.a";
 pub const ROCM_BITCODE: &str = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
 pub const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 

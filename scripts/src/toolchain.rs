@@ -9,7 +9,7 @@ use testsuite::{nvidia_folder, repository, target_folder};
 use xshell::{Shell, cmd};
 
 use crate::arguments::Arguments;
-use crate::set_up::{self, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE};
+use crate::set_up::{self, FORTRAN_RUNTIME, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
@@ -47,6 +47,7 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
     }
     copy(Path::new(LIBOMP), &lib.join("libomp.so.5"))?;
     link("libomp.so.5", &lib.join("libomp.so"))?;
+    copy(Path::new(FORTRAN_RUNTIME), &lib.join("libflang_rt.runtime.a"))?;
     copy(&nvidia_folder().join(LIBDEVICE), &lib.join("libdevice.10.bc"))?;
     copy(Path::new(ROCM_BITCODE), &lib.join("amdgcn"))?;
     copy(&repository().join("include"), &root.join("include"))?;

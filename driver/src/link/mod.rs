@@ -112,7 +112,11 @@ impl Link<'_> {
                 // Ferry's runtime comes first, since both define routines about devices.
                 arguments.extend(["-Wl,-Bdynamic", "-lferry", "-lomp"].map(OsString::from));
             }
-            arguments.extend(has_libraries.then(|| "-latomic".into()));
+            if has_libraries {
+                // A build links Fortran's objects with no flag that says so. C's take nothing from the archive.
+                arguments.push(self.toolchain.libraries().join("libflang_rt.runtime.a").into());
+                arguments.extend(["-lm", "-latomic"].map(OsString::from));
+            }
             arguments.push("-Wl,--pop-state".into());
         }
         system::run(self.options, &arguments)

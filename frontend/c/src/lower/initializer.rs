@@ -487,7 +487,7 @@ impl Lowering<'_> {
         let (mut stmts, span) = (Vec::new(), initializer.span());
         let ty = self.type_name(name, &mut stmts)?;
         let is_static = name.specifiers.storage == Some(ast::Storage::Static);
-        if is_static || self.is_in_static_initializer || self.function.is_none() {
+        if is_static || self.is_in_static_initializer || self.scopes.is_file_scope() {
             let (ty, pieces) = self.static_initializer(&ty, initializer)?;
             let variable = self.anonymous_constant(ty.lowered(), pieces);
             self.describe_variable(variable, &ty, None);

@@ -26,7 +26,8 @@ use crate::scopes::Storage;
 
 type Node = LLVMMetadataRef;
 
-const DWARF_VERSION: u32 = 5;
+/// Version 5 comes with a table of names that gdb 13 misreads.
+const DWARF_VERSION: u32 = 4;
 const DW_OP_DEREF: u64 = 6;
 
 pub struct Debugger<'a, 'ctx> {
@@ -221,8 +222,9 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn describe_variable(&mut self, id: VarId, parameter: Option<u32>) {
         let variable = &self.hir[id];
         let name = variable.name.as_str();
-        let Some(debugger) =
-            self.debugger.as_mut().filter(|it| it.has_variables && !name.is_empty())
+        // The compiler's own variables have no name, or a phrase for one.
+        let is_users = !name.is_empty() && !name.contains(' ');
+        let Some(debugger) = self.debugger.as_mut().filter(|it| it.has_variables && is_users)
         else {
             return;
         };

@@ -57,12 +57,14 @@ impl Lowering<'_> {
             .map(|setting| {
                 construct.take_value(setting).map(|value| self.module.keep(block, value))
             });
+        // A reduction has copies only for the threads of the team.
+        let reduces = construct.kinds().any(|kind| matches!(kind, ClauseKind::Reduction(_)));
         Scheduling {
             is_deferred: is_deferred.unwrap_or(Expr::bool(true)),
             is_final: is_final.unwrap_or(Expr::bool(false)),
             priority,
             event: construct.take_items(Role::Event).pop().map(|item| item.place),
-            is_offloading: construct.take_flag(Flag::Nowait),
+            is_offloading: construct.take_flag(Flag::Nowait) && !reduces,
             dependences: self.dependences(block, construct),
             span: construct.span,
         }
