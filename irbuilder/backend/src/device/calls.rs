@@ -1,5 +1,8 @@
 //! Makes functions and calls from C, Rust and the primitives agree with each other and the device.
 
+use std::iter::Peekable;
+use std::vec::IntoIter;
+
 use inkwell::module::Module;
 use llvm_sys::LLVMTypeKind;
 
@@ -62,7 +65,7 @@ pub(super) fn use_memory_intrinsics(module: &Module<'_>) {
 
 /// Gives each direct call the signature of its callee, without which LLVM neither inlines it nor,
 /// on a GPU, passes its arguments. They differ after a declaration without a prototype, and where
-/// C and rustc spell one register differently, as for a `float _Complex`.
+/// C and rustc spell the same registers differently, as for a complex number.
 pub(super) fn reconcile(module: &Module<'_>) {
     for function in module.definitions() {
         let signature = function.value_type();
@@ -71,12 +74,10 @@ pub(super) fn reconcile(module: &Module<'_>) {
                 continue;
             }
             let builder = Builder::before(call);
-            let mut given = call.arguments().into_iter();
-            let arguments: Vec<Value> = (signature.parameters().into_iter())
-                .map(|ty| {
-                    given.next().map_or(ty.zero(), |value| adapt(module, &builder, value, ty))
-                })
-                .collect();
+            let mut given = call.arguments().into_iter().peekable();
+            let parameters = signature.parameters().into_iter();
+            let arguments: Vec<Value> =
+                parameters.map(|ty| take(module, &builder, &mut given, ty)).collect();
             let replacement = builder.call(function, &arguments);
             for index in 0..arguments.len() {
                 let place = Place::Parameter(index);
@@ -85,6 +86,24 @@ pub(super) fn reconcile(module: &Module<'_>) {
             call.replace(adapt(module, &builder, replacement, call.ty()));
         }
     }
+}
+
+/// The next argument. rustc has one parameter for a pair of registers, where C has two.
+fn take(
+    module: &Module<'_>,
+    builder: &Builder,
+    given: &mut Peekable<IntoIter<Value>>,
+    ty: Type,
+) -> Value {
+    if ty.kind() == LLVMTypeKind::LLVMStructTypeKind
+        && given.peek().is_some_and(|next| next.ty() != ty)
+    {
+        let parts = ty.parts().into_iter().zip(0..);
+        return parts.fold(ty.undefined(), |whole, (part, index)| {
+            builder.insert(whole, take(module, builder, given, part), index)
+        });
+    }
+    given.next().map_or(ty.zero(), |value| adapt(module, builder, value, ty))
 }
 
 /// The value as a callee that expects another type would find it in its register.

@@ -48,7 +48,7 @@ struct Link<'a, 'ctx> {
 }
 
 /// Cheap enough for `-O0`, where it removes the branches that belong to other targets.
-const TIDY: &str = "function(sroa,early-cse,simplifycfg)";
+const TIDY: &str = "function(sroa,early-cse,dce,simplifycfg)";
 
 /// Links what the kernels reach with the device runtime, and optimises it whole. Links for
 /// several targets may run at the same time.

@@ -107,6 +107,10 @@ impl Builder {
         )))
     }
 
+    pub fn insert(&self, whole: Value, part: Value, index: u32) -> Value {
+        Value(llvm!(core::LLVMBuildInsertValue(self.0, whole.0, part.0, index, UNNAMED)))
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         Value(llvm!(core::LLVMBuildSelect(self.0, condition.0, then.0, otherwise.0, UNNAMED)))
     }
