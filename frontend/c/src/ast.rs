@@ -124,7 +124,6 @@ pub struct EnumSpecifier {
     pub underlying: Option<Specifiers>,
     pub enumerators: Option<Vec<(Identifier, Option<Expr>)>>,
     pub attributes: Vec<Attribute>,
-    pub span: Span,
 }
 
 #[derive(Debug)]

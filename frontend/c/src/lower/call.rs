@@ -21,6 +21,10 @@ impl Lowering<'_> {
     ) -> Result<Operand> {
         if let ast::ExprKind::Identifier(name) = callee.kind {
             let is_library = match self.scopes.lookup(name) {
+                // No library has this function, so a program's own declaration means the builtin.
+                Some(Entity::Global(id, _)) if self.text(name) == "alloca" => {
+                    self.globals[*id].state != super::globals::State::Defined
+                }
                 Some(Entity::Global(id, _)) => {
                     self.globals[*id].attributes.function.contains(hir::Attributes::LIBRARY)
                 }

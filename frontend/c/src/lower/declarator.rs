@@ -17,8 +17,10 @@ use crate::{Reported, Result, with_stack};
 /// The most bytes in an object, so that its size in bits fits in 64.
 pub const MOST_BYTES: u64 = 1 << 60;
 
+type MakeKind = fn() -> Kind;
+
 /// The typedefs that need no header. `None` is the type of `va_list`.
-pub const BUILTIN_TYPES: &[(&str, Option<fn() -> Kind>)] = &[
+pub const BUILTIN_TYPES: &[(&str, Option<MakeKind>)] = &[
     ("__builtin_va_list", None),
     ("__int128_t", Some(|| Kind::Integer(Integer::Int128))),
     ("__uint128_t", Some(|| Kind::Integer(Integer::UnsignedInt128))),

@@ -10,6 +10,7 @@
 mod assembly;
 mod assign;
 mod attributes;
+mod automatic;
 mod builtins;
 mod call;
 mod complex;

@@ -176,7 +176,7 @@ impl Parser<'_> {
             Keyword::Struct | Keyword::Union => TypeSpecifier::Record(Box::new(
                 self.record_specifier(keyword == Keyword::Union, span)?,
             )),
-            Keyword::Enum => TypeSpecifier::Enum(Box::new(self.enum_specifier(span)?)),
+            Keyword::Enum => TypeSpecifier::Enum(Box::new(self.enum_specifier()?)),
             Keyword::Typeof | Keyword::TypeofUnqual => TypeSpecifier::Typeof {
                 operand: Box::new(self.parenthesized(Self::expr_or_type)?),
                 keeps_qualifiers: keyword == Keyword::Typeof,
@@ -282,10 +282,9 @@ impl Parser<'_> {
         Ok((declarator, width))
     }
 
-    fn enum_specifier(&mut self, start: Span) -> Result<EnumSpecifier> {
+    fn enum_specifier(&mut self) -> Result<EnumSpecifier> {
         let mut attributes = Vec::new();
         let tag = self.tag(&mut attributes)?;
-        let span = self.since(start);
         let has_underlying = self.is_at(Punct::Colon) && self.is_specifier(self.peek_at(1));
         let underlying =
             (has_underlying && self.eat(Punct::Colon)).then(|| self.specifiers()).transpose()?;
@@ -294,7 +293,7 @@ impl Parser<'_> {
             enumerators = Some(self.braced_list(Self::enumerator)?);
             self.attributes(&mut attributes)?;
         }
-        Ok(EnumSpecifier { tag, underlying, enumerators, attributes, span })
+        Ok(EnumSpecifier { tag, underlying, enumerators, attributes })
     }
 
     fn enumerator(&mut self) -> Result<(Identifier, Option<Expr>)> {
