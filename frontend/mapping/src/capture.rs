@@ -3,14 +3,14 @@
 use abi::map::MapFlags;
 use directives::{Category, MapBehavior, Role};
 use hir::uses::{Usage, free_variables};
-use hir::{ClauseKind, Construct, Expr, Length, Module, Residence, Stmt, Type, VarId};
+use hir::{ClauseKind, Construct, Length, Module, Residence, Stmt, Type, VarId};
 use rustc_hash::FxHashMap;
 use source::{Diagnostics, Span};
 
-use crate::designator::{Designator, Step, Subscript};
+use crate::attachments::take_attachments;
 use crate::members::{Members, member_item, used_members};
 use crate::planner::{Planner, Purpose};
-use crate::request::{MOTION, Request, direction_flags, take_requests, whole_variable};
+use crate::request::{MOTION, Request, designate, direction_flags, take_requests, whole_variable};
 use crate::residence::is_reproducible;
 use crate::{Entry, Origin, Plan, Rule, residence};
 
@@ -52,9 +52,10 @@ pub fn plan_compute(
     construct: &mut Construct,
     body: &[Stmt],
 ) -> ComputePlan {
-    let requests = take_requests(module, diagnostics, construct);
+    let pointers = take_attachments(module, diagnostics, construct);
+    let mut requests = take_requests(module, diagnostics, construct);
     let mut rules = Rules {
-        listed: take_listed(diagnostics, construct),
+        listed: take_listed(module, diagnostics, construct, &mut requests),
         defaults: construct.take(|kind| match *kind {
             ClauseKind::DefaultMap { category, behavior } => Some((category, behavior)),
             _ => None,
@@ -81,16 +82,20 @@ pub fn plan_compute(
     let requests = rules.requests;
     let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
     planner.add(requests);
+    pointers.iter().for_each(|pointer| planner.attach(pointer));
     for capture in &mut captures {
         capture.entry = planner.parameter(capture, construct.span);
     }
-    ComputePlan { plan: planner.plan, captures }
+    ComputePlan { plan: planner.finish(construct.standard), captures }
 }
 
-/// The variables whose treatment a clause other than `map` states.
+/// The variables whose treatment a clause other than `map` states. A `firstprivate` section is a
+/// request instead, for a copy that belongs to the launch.
 fn take_listed(
+    module: &Module,
     diagnostics: &mut Diagnostics,
     construct: &mut Construct,
+    requests: &mut Vec<Request>,
 ) -> FxHashMap<VarId, (Passing, Rule)> {
     let mut listed = FxHashMap::default();
     for (role, clause, passing) in [
@@ -105,6 +110,12 @@ fn take_listed(
                 (_, Some((variable, _))) if is_whole => (variable, passing),
                 (Passing::DeviceAddress, Some((variable, false))) => (variable, passing),
                 (Passing::DeviceAddress, Some((pointer, true))) => (pointer, Passing::FirstPrivate),
+                (Passing::FirstPrivate, _) if item.place.as_variable().is_some() => {
+                    let origin = Origin::new(&item.text, item.span, Rule::Clause(clause));
+                    let copy = |it| Request::new(it, MapFlags::PRIVATE | MapFlags::TO, origin);
+                    requests.extend(designate(module, diagnostics, &item).map(copy));
+                    continue;
+                }
                 _ => {
                     let what = format_args!("`{}` in this `{clause}` clause", item.text);
                     diagnostics.unsupported(item.span, what);
@@ -158,6 +169,10 @@ impl Rules<'_> {
             }
             Some(&stated) => return stated,
             None => {}
+        }
+        if let Some(copy) = own.iter().map(|&index| &self.requests[index]).find(is_private) {
+            let passing = if is_base_pointer { Passing::Translated } else { Passing::Mapped };
+            return (passing, copy.origin.rule);
         }
         match (residence(module, variable), direct) {
             (Residence::Both | Residence::DeviceOnly, _) => {
@@ -240,7 +255,7 @@ impl Rules<'_> {
             let is_covered = !is_partial || listed.any(|other| other.leads_to(&member.designator));
             if used.is_followed && !used.is_assigned {
                 let origin = member.origin.because(Rule::Pointer);
-                let data = zero_length_section(member.designator.clone());
+                let data = member.designator.clone().zero_length_section();
                 self.requests.push(Request::new(data, MapFlags::IMPLICIT, origin));
             }
             if !is_covered {
@@ -250,9 +265,8 @@ impl Rules<'_> {
     }
 }
 
-fn zero_length_section(pointer: Designator) -> Designator {
-    let nothing = Subscript::range(Expr::i64(0), Expr::i64(0), pointer.element_bytes.clone());
-    pointer.then(Step::Through { descriptor_bytes: None }).then(Step::Index(nothing))
+fn is_private(request: &&Request) -> bool {
+    request.flags.contains(MapFlags::PRIVATE)
 }
 
 fn category(ty: &Type) -> Category {

@@ -5,6 +5,7 @@
 //! sweep is written in expressions, which fold where the offsets are constants. Where even the
 //! holes' order depends on run-time indices, a sorting network comes first.
 
+use abi::map::MapFlags;
 use hir::Expr;
 
 use crate::Rule;
@@ -88,6 +89,8 @@ impl Planner<'_> {
                 gaps.push(Piece {
                     link: Link { offset: cursor.clone(), ..piece.link.clone() },
                     size: self.keep(size),
+                    // A gap may turn out empty, and then lie outside what is present.
+                    flags: piece.flags - MapFlags::PRESENT,
                     origin: piece.origin.because(Rule::Gap),
                     ..piece.clone()
                 });

@@ -218,6 +218,12 @@ impl Designator {
         self
     }
 
+    /// `p[:0]`, of the pointer `p`.
+    pub fn zero_length_section(self) -> Designator {
+        let nothing = Subscript::range(Expr::i64(0), Expr::i64(0), self.element_bytes.clone());
+        self.then(Step::Through { descriptor_bytes: None }).then(Step::Index(nothing))
+    }
+
     fn arrive(&mut self, module: &Module, element: Type) {
         self.element_bytes = module.size(&element);
         self.element = element;

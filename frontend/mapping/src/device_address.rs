@@ -1,10 +1,11 @@
 //! Plans the data directives, and the device addresses that a data region asks for.
 
 use abi::map::MapFlags;
-use directives::{Leaf, Role};
+use directives::{Flag, Leaf, Role, Standard};
 use hir::{Construct, Expr, ExprKind, Item, Module, Place, PlaceKind, VarId};
 use source::Diagnostics;
 
+use crate::attachments::take_attachments;
 use crate::planner::{Planner, Purpose};
 use crate::request::{Request, designate, take_requests};
 use crate::{Entry, Origin, Plan, Rule};
@@ -34,17 +35,23 @@ pub fn plan_data(
         Leaf::Update => Purpose::Update,
         _ => Purpose::Enter,
     };
+    let pointers = take_attachments(module, diagnostics, construct);
     let requests = take_requests(module, diagnostics, construct);
     let mut planner = Planner::new(module, diagnostics, purpose);
     planner.add(requests);
+    pointers.iter().for_each(|pointer| planner.attach(pointer));
     let mut redirections = Vec::new();
     if construct.leaf == Leaf::Data {
+        let is_lenient = construct.take_flag(Flag::IfPresent);
+        let mut flags = MapFlags::RETURN_PARAM;
+        flags.set(MapFlags::PRESENT, construct.standard == Standard::OpenAcc && !is_lenient);
         for role in [Role::UseDevicePointer, Role::UseDeviceAddress] {
             let items = construct.take_items(role);
-            redirections.extend(items.iter().filter_map(|item| planner.redirect(role, item)));
+            redirections
+                .extend(items.iter().filter_map(|item| planner.redirect(role, item, flags)));
         }
     }
-    DataPlan { plan: planner.plan, redirections }
+    DataPlan { plan: planner.finish(construct.standard), redirections }
 }
 
 /// The variable that an item is part of; or, with `true`, the pointer variable that points into it.
@@ -74,7 +81,7 @@ pub fn base_of(item: &Item) -> Option<(VarId, bool)> {
 }
 
 impl Planner<'_> {
-    fn redirect(&mut self, role: Role, item: &Item) -> Option<Redirection> {
+    fn redirect(&mut self, role: Role, item: &Item, flags: MapFlags) -> Option<Redirection> {
         let wants_value = role == Role::UseDevicePointer;
         let clause = if wants_value { "use_device_ptr" } else { "use_device_addr" };
         let Some((variable, through)) = base_of(item) else {
@@ -98,7 +105,7 @@ impl Planner<'_> {
             let piece = self.piece(&Request::new(designator, MapFlags::empty(), origin.clone()));
             self.entry(&piece).begin
         };
-        self.plan.entries.push(Entry::lookup(base, begin, MapFlags::RETURN_PARAM, origin));
+        self.plan.entries.push(Entry::lookup(base, begin, flags, origin));
         Some(Redirection { variable, is_pointer, entry: self.plan.entries.len() - 1 })
     }
 }

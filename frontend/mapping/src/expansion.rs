@@ -94,6 +94,14 @@ fn contents(
             (variable, items.iter().filter_map(listed).collect())
         }
     };
+    let is_part = |request: &Request| {
+        request.designator.root_variable() == Some(variable) && request.designator.is_direct()
+    };
+    // As in a compute construct, a record of which only pointees are listed is mapped whole.
+    if !requests.iter().any(is_part) {
+        let whole = whole_variable(module, variable, module[variable].span);
+        requests.extend(Request::unlisted(module, &whole, MOTION, Rule::Aggregate));
+    }
     for request in &mut requests {
         let designator = &request.designator;
         let inner = default_expansion(module, &designator.element);

@@ -14,6 +14,10 @@ use crate::{Entry, Origin, Rule, link_pointer, residence};
 /// A parent's name lists no more members than this.
 const MOST_NAMED_MEMBERS: usize = 4;
 
+/// The flags of an item that say how its pointer is attached or detached.
+const ATTACHMENT_FLAGS: MapFlags =
+    MapFlags::ALWAYS.union(MapFlags::DELETE).union(MapFlags::PRIVATE);
+
 impl Planner<'_> {
     pub fn lay_out(&mut self, pieces: Vec<Piece>) {
         let mut containers: IndexMap<ContainerId, Vec<Piece>> = IndexMap::new();
@@ -94,8 +98,9 @@ impl Planner<'_> {
         }
         let mut flags: MapFlags = group.iter().map(|piece| piece.flags).collect();
         flags.remove(MOTION | MapFlags::ALWAYS);
-        let is_implicit = |piece: &Piece| piece.flags.contains(MapFlags::IMPLICIT);
-        flags.set(MapFlags::IMPLICIT, group.iter().all(is_implicit));
+        for flag in [MapFlags::IMPLICIT, MapFlags::NO_CREATE, MapFlags::ZERO] {
+            flags.set(flag, group.iter().all(|piece| piece.flags.contains(flag)));
+        }
         Entry {
             base: self.address(container, Expr::i64(0)),
             begin: self.address(container, low.clone()),
@@ -107,9 +112,6 @@ impl Planner<'_> {
     }
 
     fn attachment(&mut self, container: ContainerId, data: &Entry, of: MapFlags) -> Option<Entry> {
-        if self.purpose == Purpose::Exit {
-            return None;
-        }
         let (base, flags, rule) = match self.evaluated.containers.get_index(container)? {
             (&Container::Variable(variable), _) => {
                 if residence(self.module, variable) != Residence::Link {
@@ -121,7 +123,10 @@ impl Planner<'_> {
             (holder, addresses) => {
                 let is_variable = matches!(holder, Container::Pointee(_, path) if path.is_empty());
                 let rule = if is_variable { Rule::BasePointer } else { Rule::Attachment };
-                (addresses.pointer.clone()?, of & MapFlags::ALWAYS, rule)
+                if is_variable && of.contains(MapFlags::PRIVATE) {
+                    return None;
+                }
+                (addresses.pointer.clone()?, of & ATTACHMENT_FLAGS, rule)
             }
         };
         Some(Entry {

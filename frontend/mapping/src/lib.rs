@@ -13,6 +13,7 @@
 //!
 //! `capture` decides which variables a compute construct maps without being told to.
 
+mod attachments;
 mod capture;
 mod cut;
 mod designator;
@@ -38,3 +39,4 @@ pub use iterators::for_each;
 pub use plan::{Entry, Origin, Plan, Range, Repeat};
 pub use residence::{link_pointer, residence};
 pub use rule::Rule;
+pub use same::same;

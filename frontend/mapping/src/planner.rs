@@ -1,12 +1,14 @@
 //! Takes a list of requests through rewriting, evaluation and layout.
 
+use abi::map::MapFlags;
+use directives::Standard;
 use hir::{Module, VarId};
 use rustc_hash::FxHashMap;
 use source::Diagnostics;
 
-use crate::Plan;
 use crate::locate::{ContainerId, Evaluated};
 use crate::request::Request;
+use crate::{Entry, Plan, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -57,6 +59,27 @@ impl<'a> Planner<'a> {
             }
         }
         self.add_single(&single);
+    }
+
+    /// OpenACC counts the attachments of each pointer, and undoes them. OpenMP leaves a pointer
+    /// attached for as long as it is mapped.
+    pub fn finish(mut self, standard: Standard) -> Plan {
+        let repeated = self.plan.repeats.iter_mut().map(|repeat| &mut repeat.body.entries);
+        for entries in repeated.chain([&mut self.plan.entries]) {
+            let attaches = |entry: &Entry| entry.flags.contains(MapFlags::ATTACH);
+            if standard == Standard::OpenAcc {
+                let counted =
+                    |entry: &&mut Entry| attaches(entry) && entry.origin.rule != Rule::Link;
+                entries
+                    .iter_mut()
+                    .filter(counted)
+                    .for_each(|it| it.flags.insert(MapFlags::COUNTED));
+            }
+            if self.purpose == Purpose::Exit {
+                entries.retain(|entry| !attaches(entry) || entry.flags.contains(MapFlags::COUNTED));
+            }
+        }
+        self.plan
     }
 
     /// Adds requests that are rewritten and have no iterators.

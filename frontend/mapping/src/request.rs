@@ -1,7 +1,7 @@
 //! One item to be mapped, and how a clause or a variable becomes one.
 
 use abi::map::MapFlags;
-use directives::Direction;
+use directives::{Direction, Flag};
 use hir::{ClauseKind, Construct, Expansion, Item, Map, Module, VarId};
 use source::{Diagnostics, Span};
 
@@ -55,6 +55,8 @@ impl Request {
         flags.set(MapFlags::CLOSE, modifiers.close);
         flags.set(MapFlags::PRESENT, modifiers.present);
         flags.set(MapFlags::HOLD, modifiers.hold);
+        flags.set(MapFlags::ZERO, modifiers.zero);
+        flags.set(MapFlags::NO_CREATE, modifiers.optional);
         flags.set(MapFlags::IMPLICIT, modifiers.implicit);
         let rule = if modifiers.implicit { Rule::Implied } else { rule };
         let declared = map.mapper.map(Expansion::Declared);
@@ -85,7 +87,9 @@ impl Request {
 
     /// The same item, as storage for pointers that is wanted only where it is missing.
     pub fn into_support(self) -> Request {
-        let flags = (self.flags & MapFlags::HOLD) | MapFlags::TO | MapFlags::IMPLICIT;
+        let flags = (self.flags & (MapFlags::HOLD | MapFlags::NO_CREATE))
+            | MapFlags::TO
+            | MapFlags::IMPLICIT;
         Request { flags, is_support: true, ..self }
     }
 }
@@ -96,12 +100,16 @@ pub fn take_requests(
     diagnostics: &mut Diagnostics,
     construct: &mut Construct,
 ) -> Vec<Request> {
-    let mut requests = Vec::new();
+    let finalizes = construct.take_flag(Flag::Finalize);
+    let mut requests: Vec<Request> = Vec::new();
     construct.clauses.retain(|clause| {
         let ClauseKind::Map(map) = &clause.kind else { return true };
         requests.extend(Request::from_map(module, diagnostics, map, Rule::Clause(clause.name)));
         false
     });
+    if finalizes {
+        requests.iter_mut().for_each(|request| request.flags.insert(MapFlags::DELETE));
+    }
     requests
 }
 

@@ -58,7 +58,7 @@ impl Lowering<'_> {
         }
         let mut parts = self.operands(directive).parts(directive);
 
-        let outside = self.directives.around.len();
+        let (outside, variables) = (self.directives.around.len(), self.module.variables.len());
         self.directives.around.extend(directive.enclosing());
         let body = match (&mut parts, body) {
             (Ok(parts), Some(body)) => self.construct_body(directive, parts, body, depth),
@@ -66,6 +66,9 @@ impl Lowering<'_> {
         };
         self.directives.around.truncate(outside);
         let (mut parts, mut body) = (parts?, body?);
+        if matches!(parts.leaves[0].leaf, Leaf::Compute | Leaf::Kernels) {
+            self.keep_statics_on_device(variables);
+        }
 
         if directive.association() == Association::Loop {
             self.keep_loop_variables(&mut parts, &body);
@@ -98,6 +101,12 @@ impl Lowering<'_> {
             out.push(Stmt::block(before).at(directive.span));
         }
         Ok(())
+    }
+
+    /// A static variable that is declared inside a compute construct lives on the device.
+    fn keep_statics_on_device(&mut self, first: usize) {
+        let globals = self.module.variables.values_mut().skip(first).flat_map(|it| &mut it.global);
+        globals.filter(|it| it.is_local).for_each(|it| it.residence = hir::Residence::Both);
     }
 
     fn construct_body(

@@ -30,7 +30,7 @@ pub struct Offloader {
 fn take_offloading(stmt: &mut Stmt) -> Option<(Construct, Block)> {
     use Leaf::*;
     rewrite::leaf_of(stmt)
-        .filter(|it| matches!(it, Compute | Data | EnterData | ExitData | Update))?;
+        .filter(|it| matches!(it, Compute | Data | EnterData | ExitData | Update | Wait))?;
     rewrite::take_construct(stmt)
 }
 
@@ -75,7 +75,7 @@ impl Offloader {
         });
         let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
         let condition = cx.module.keep(&mut block, condition);
-        let device = data::device_argument(construct.take_value(Setting::Device));
+        let device = data::device_argument(cx.module, construct);
         let device = cx.module.keep(&mut block, device);
         let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body);
         let mut body = bounds::for_kernel(cx.module, host_body.clone());

@@ -1,4 +1,5 @@
-//! `target data`, `target enter data`, `target exit data` and `target update`.
+//! `target data`, `target enter data`, `target exit data` and `target update`, and OpenACC's
+//! `data`, `host_data`, `enter data`, `exit data`, `update` and `wait`.
 
 use directives::{Leaf, Setting};
 use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind};
@@ -7,10 +8,13 @@ use mapping::Redirection;
 use super::{device_argument, explain, realize};
 use crate::Context;
 
-/// Takes the directive's data clauses, and its `if` and `device`.
+/// Takes the directive's data clauses, and its `if`, and those that choose its device and queue.
 pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block {
     let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
-    let device = device_argument(construct.take_value(Setting::Device));
+    let device = device_argument(cx.module, construct);
+    if construct.leaf == Leaf::Wait {
+        return vec![Stmt::when(condition, vec![device.eval()]).at(construct.span)];
+    }
     let planned = mapping::plan_data(cx.module, cx.diagnostics, construct);
     explain::record_plan(cx.module, construct, &planned.plan);
     let (setup, mut entries) = realize(cx, planned.plan);

@@ -73,13 +73,15 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
     let has = |flag| entry.flags.contains(flag);
     let bytes = entry.size.as_int();
     let map_type = match (has(MapFlags::TO), has(MapFlags::FROM)) {
+        _ if has(MapFlags::ATTACH) && leaf == Leaf::ExitData => return "detach".to_owned(),
         _ if has(MapFlags::ATTACH) => return "attach".to_owned(),
         _ if has(MapFlags::RETURN_PARAM) => return "device address".to_owned(),
         _ if bytes == Some(0) => return "look up".to_owned(),
-        _ if has(MapFlags::DELETE) => "delete",
+        _ if has(MapFlags::PRIVATE) => "copied for each launch",
         (true, true) => "tofrom",
         (true, false) => "to",
         (false, true) => "from",
+        (false, false) if has(MapFlags::DELETE) => "delete",
         (false, false) if leaf == Leaf::ExitData => "release",
         (false, false) => "alloc",
     };
@@ -88,6 +90,8 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
         (MapFlags::CLOSE, "close"),
         (MapFlags::PRESENT, "present"),
         (MapFlags::HOLD, "hold"),
+        (MapFlags::NO_CREATE, "if present"),
+        (MapFlags::ZERO, "zeroed"),
         (MapFlags::NON_CONTIG, "strided"),
     ];
     let mut parts = vec![map_type.to_owned()];

@@ -25,6 +25,8 @@ const INHERITED: MapFlags = MapFlags::ALWAYS
     .union(MapFlags::CLOSE)
     .union(MapFlags::PRESENT)
     .union(MapFlags::HOLD)
+    .union(MapFlags::NO_CREATE)
+    .union(MapFlags::ZERO)
     .union(MapFlags::IMPLICIT);
 
 /// The function that applies a mapper to an array of any length.
@@ -153,7 +155,11 @@ impl Frame {
     /// Data moves only in a direction that both the construct and the mapper ask for.
     fn combine(&self, module: &Module, own: MapFlags) -> Expr {
         let word = |flags: MapFlags| Expr::int(flags.bits(), Type::U64);
-        let inherited = if own.contains(MapFlags::ATTACH) { MapFlags::ALWAYS } else { INHERITED };
+        let inherited = if own.contains(MapFlags::ATTACH) {
+            MapFlags::ALWAYS | MapFlags::DELETE
+        } else {
+            INHERITED
+        };
         let outer = module.load(self.flags).binary(BinaryOp::And, word((own & MOTION) | inherited));
         outer.binary(BinaryOp::Or, word(own - MOTION))
     }

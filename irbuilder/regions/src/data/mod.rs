@@ -5,25 +5,21 @@ mod directive;
 mod explain;
 mod mappers;
 mod operands;
+mod queues;
 mod region;
 mod symbols;
 mod words;
 
-use hir::{Block, Expr, MapEntry, Type};
+use hir::{Block, MapEntry};
 
 pub use directive::lower;
 pub use explain::explain;
 pub use operands::capture_operands;
+pub use queues::device_argument;
 pub use region::{RegionPlan, plan_region};
 pub use symbols::{declare_device_symbols, declare_host_symbols, file_suffix};
 
 use crate::Context;
-
-/// The `I64` that tells the runtime which device a `device` clause, or its absence, stands for.
-pub fn device_argument(clause: Option<Expr>) -> Expr {
-    let Some(number) = clause else { return Expr::i64(abi::launch::DEFAULT_DEVICE) };
-    number.convert(Type::U32).convert(Type::I64) + abi::launch::NAMED_DEVICE
-}
 
 /// The setup and the entries of a plan, which keep their positions.
 fn realize(cx: &mut Context, plan: mapping::Plan) -> (Block, Vec<MapEntry>) {

@@ -8,10 +8,11 @@ use crate::Context;
 /// Evaluates the indices and bounds in the construct's map clauses at the end of `block`, so that
 /// the clauses use only temporaries, iterators, and the objects that they map or attach.
 pub fn capture_operands(cx: &mut Context, construct: &mut Construct, block: &mut Block) {
+    let mut known = Vec::new();
     for clause in &mut construct.clauses {
         let ClauseKind::Map(map) = &clause.kind else { continue };
         let iterators = map.iterators.iter().map(|range| range.variable).collect();
-        let mut capture = Capture { module: cx.module, block, iterators };
+        let mut capture = Capture { module: cx.module, block, iterators, known: &mut known };
         for operand in clause.kind.operands_mut() {
             match operand {
                 directives::Operand::Expr(value) => capture.expr(value),
@@ -25,6 +26,8 @@ struct Capture<'a> {
     module: &'a mut Module,
     block: &'a mut Block,
     iterators: Vec<VarId>,
+    /// Equal expressions share a temporary, so that items stay recognisable as parts of one object.
+    known: &'a mut Vec<(Expr, Expr)>,
 }
 
 impl VisitorMut for Capture<'_> {
@@ -35,8 +38,12 @@ impl VisitorMut for Capture<'_> {
         let is_path = expr.ty.is_pointer() && !matches!(expr.kind, ExprKind::Call(_));
         if varies || is_path {
             self.walk_expr(expr);
+        } else if let Some((_, kept)) = self.known.iter().find(|(met, _)| mapping::same(met, expr))
+        {
+            *expr = kept.clone();
         } else {
-            *expr = self.module.keep(self.block, expr.clone());
+            let kept = self.module.keep(self.block, expr.clone());
+            self.known.push((std::mem::replace(expr, kept.clone()), kept));
         }
     }
 }

@@ -1,0 +1,48 @@
+//! OpenACC's `attach` and `detach` clauses, which name a pointer and map nothing.
+
+use abi::map::MapFlags;
+use directives::{Flag, Role};
+use hir::{Construct, Expr, Item, Module, Type};
+use source::Diagnostics;
+
+use crate::planner::Planner;
+use crate::request::{POINTER_BYTES, Request, designate};
+use crate::{Entry, Origin, Rule};
+
+/// For each pointer, the start of what it points at.
+pub fn take_attachments(
+    module: &Module,
+    diagnostics: &mut Diagnostics,
+    construct: &mut Construct,
+) -> Vec<Request> {
+    let mut flags = MapFlags::ATTACH;
+    flags.set(MapFlags::DELETE, construct.has_flag(Flag::Finalize));
+    let mut requests = Vec::new();
+    for (role, clause) in [(Role::Attach, "attach"), (Role::Detach, "detach")] {
+        for item in construct.take_items(role) {
+            let Item { place, sections, text, span } = &item;
+            let is_described = matches!(place.ty, Type::Descriptor(_));
+            if !sections.is_empty() || !(is_described || place.ty.is_pointer()) {
+                diagnostics
+                    .error(*span, format!("`{clause}` needs a pointer, and `{text}` is none"));
+                continue;
+            }
+            let origin = Origin::new(text, *span, Rule::Clause(clause));
+            requests.extend(designate(module, diagnostics, &item).map(|found| {
+                let data = if is_described { found } else { found.zero_length_section() };
+                Request::new(data, flags, origin)
+            }));
+        }
+    }
+    requests
+}
+
+impl Planner<'_> {
+    pub fn attach(&mut self, request: &Request) {
+        let piece = self.piece(request);
+        if let Some(base) = self.evaluated.containers[piece.link.container].pointer.clone() {
+            let entry = Entry { base, size: Expr::i64(POINTER_BYTES), ..self.entry(&piece) };
+            self.plan.entries.push(entry);
+        }
+    }
+}
