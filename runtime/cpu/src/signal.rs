@@ -19,7 +19,7 @@ pub struct Signal {
 impl Signal {
     /// Returns once the word's value satisfies `is_ready`.
     pub fn wait_until(&self, is_ready: impl Fn(u32) -> bool) {
-        if spin_until(|| is_ready(self.word.load(Acquire))) {
+        if !crew::is_crowded() && spin_until(|| is_ready(self.word.load(Acquire))) {
             return;
         }
         self.sleepers.fetch_add(1, SeqCst);
