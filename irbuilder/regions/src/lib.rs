@@ -4,6 +4,7 @@
 //! [`prepare`] runs once, and makes every choice that the host and the devices must agree on.
 //! [`lower`] then runs for each target, on a copy of the module.
 
+mod acc;
 mod compute;
 mod data;
 mod device;
@@ -72,7 +73,8 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
         return;
     }
     let cx = &mut Context { module, sources, diagnostics };
-    cx.each_body(&functions, |cx, _, body| {
+    cx.each_body(&functions, |cx, function, body| {
+        acc::apply(cx, function, body);
         loops::transform::apply(cx, body);
         loops::binding::apply(body);
         sharing::complete(cx.module, body);

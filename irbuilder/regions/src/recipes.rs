@@ -24,35 +24,77 @@ impl Recipes {
     pub fn get(&mut self, module: &mut Module, operator: &Operator, ty: &Type) -> Option<Recipe> {
         let reducer = match operator {
             Operator::Declared(reducer) => Some(*reducer),
-            _ if ty.is_aggregate() => return None,
+            _ if !is_arithmetic(module, ty) => return None,
             _ => None,
         };
         let key = (discriminant(operator), reducer, ty.clone());
         Some(*self.made.entry(key).or_insert_with(|| match reducer {
             Some(reducer) => declared(module, reducer, ty),
             None => Recipe {
-                initialize: part(module, "initialize", ty, |to, _| {
-                    vec![to.assign(identity(operator, ty))]
+                initialize: part(module, "initialize", ty, |module, to, from| {
+                    each_scalar(module, to, from, &|to, _| {
+                        to.clone().assign(identity(operator, &to.ty))
+                    })
                 }),
-                combine: part(module, "combine", ty, |to, from| {
-                    vec![to.clone().assign(combined(operator, to.load(), from.load()))]
+                combine: part(module, "combine", ty, |module, to, from| {
+                    each_scalar(module, to, from, &|to, from| {
+                        to.clone().assign(combined(operator, to.load(), from.load()))
+                    })
                 }),
             },
         }))
     }
 }
 
+/// Whether a built-in operator applies to every scalar in the type.
+fn is_arithmetic(module: &Module, ty: &Type) -> bool {
+    match ty {
+        Type::Array(element, Length::Fixed(_)) => is_arithmetic(module, element),
+        Type::Record(record) => {
+            let is_number = |it: &Field| !it.ty.is_pointer() && is_arithmetic(module, &it.ty);
+            !module[*record].is_union && module[*record].fields.iter().all(is_number)
+        }
+        other => !other.is_aggregate(),
+    }
+}
+
+/// Goes through records field by field, and arrays element by element.
+fn each_scalar(
+    module: &mut Module,
+    to: Place,
+    from: Place,
+    act: &dyn Fn(Place, Place) -> Stmt,
+) -> Block {
+    let mut block = Block::new();
+    match to.ty {
+        Type::Array(_, Length::Fixed(length)) => {
+            let index = module.declare(&mut block, Type::I64);
+            let [to, from] = [to, from].map(|array| array.index(module.load(index)));
+            let body = each_scalar(module, to, from, act);
+            block.push(Stmt::count(index, Expr::i64(0), Expr::int(length, Type::I64), body));
+        }
+        Type::Record(record) => {
+            for position in 0..module[record].fields.len() as u32 {
+                let [to, from] = [&to, &from].map(|it| module.field(it.clone(), position));
+                block.extend(each_scalar(module, to, from, act));
+            }
+        }
+        _ => block.push(act(to, from)),
+    }
+    block
+}
+
 fn part(
     module: &mut Module,
     name: &str,
     ty: &Type,
-    body: impl FnOnce(Place, Place) -> Block,
+    body: impl FnOnce(&mut Module, Place, Place) -> Block,
 ) -> FunctionId {
     let parameters = [(); 2].map(|()| module.temporary(Type::byte_pointer()));
     let [to, from] = parameters.map(|parameter| module.load(parameter).deref_as(ty.clone()));
     let symbol = Symbol::new(format!("reduction.{name}"), Linkage::Internal);
-    let function =
-        module.define_function(symbol, parameters.into(), Type::Void, body(to, from), Span::NONE);
+    let body = body(module, to, from);
+    let function = module.define_function(symbol, parameters.into(), Type::Void, body, Span::NONE);
     module[function].attributes |= Attributes::ALWAYS_INLINE;
     function
 }
@@ -62,7 +104,7 @@ fn declared(module: &mut Module, reducer: ReducerId, ty: &Type) -> Recipe {
     let zeroed = || vec![module.place(destination).assign(Expr::zero(ty.clone()))];
     let initializer = initializer.unwrap_or_else(zeroed);
     let mut bound = |name, body| {
-        part(module, name, ty, |to, from| {
+        part(module, name, ty, |_, to, from| {
             vec![
                 Stmt::bind(destination, to.address()),
                 Stmt::bind(source, from.address()),

@@ -93,10 +93,19 @@ pub fn implied(kind: ClauseKind, span: Span) -> Clause {
     Clause { kind, name: "an implied clause", span }
 }
 
+/// A variable as a list item.
+pub fn whole(module: &Module, variable: VarId, span: Span) -> Item {
+    Item {
+        place: module.place(variable),
+        sections: Vec::new(),
+        text: module[variable].name.clone(),
+        span,
+    }
+}
+
 pub fn list(module: &Module, construct: &mut Construct, role: Role, variable: VarId) {
-    let (text, span) = (module[variable].name.clone(), construct.span);
-    let item = Item { place: module.place(variable), sections: Vec::new(), text, span };
-    construct.clauses.push(implied(ClauseKind::Listed(role, item), span));
+    let item = whole(module, variable, construct.span);
+    construct.clauses.push(implied(ClauseKind::Listed(role, item), construct.span));
 }
 
 /// The variable through which a place is reached: its root, or the pointer that it follows.

@@ -8,7 +8,7 @@ mod shape;
 
 use abi::image::Shape;
 use abi::registration::EntryFlags;
-use directives::{Leaf, Setting};
+use directives::{Leaf, Setting, Standard};
 use hir::*;
 use rustc_hash::FxHashMap;
 use source::Span;
@@ -83,7 +83,9 @@ impl Offloader {
         let mut plan = data::plan_region(cx, construct, &body);
         // A kernel's copies are in the memory of its own device, whatever the allocator.
         construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::Allocate { .. }));
-        parameters::share_among_teams(cx.module, &mut plan, &body);
+        if construct.standard == Standard::OpenMp {
+            parameters::share_among_teams(cx.module, &mut plan, &body);
+        }
         let design = shape::choose(cx.module, &self.graph, &mut body, &bounds, &plan.by_value);
         parameters::append(cx, &mut plan, &body, &bounds, design.shape);
 

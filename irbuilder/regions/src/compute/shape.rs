@@ -314,7 +314,12 @@ fn clauses_merge(chain: &[Link]) -> bool {
         ClauseKind::Listed(Role::LastPrivate, _) => {
             !rewrite::privatized(kind).is_some_and(|it| rewrite::privatizes(teams, it))
         }
-        ClauseKind::Listed(Role::ConditionalLastPrivate | Role::CopyIn, _)
+        // A section's copy is behind a pointer, where its uses cannot be told.
+        ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) => {
+            item.sections.is_empty() || construct.leaf == Leaf::For
+        }
+        ClauseKind::Value(Setting::GangsAcross, _)
+        | ClauseKind::Listed(Role::ConditionalLastPrivate | Role::CopyIn, _)
         | ClauseKind::Linear { .. }
         | ClauseKind::Flag(Flag::Ordered)
         | ClauseKind::Constant(Constant::Ordered, _) => false,

@@ -4,6 +4,7 @@
 //! that a device cannot have becomes a marker, which is an error only if the link finds it in use.
 
 mod globalize;
+mod identity;
 mod kernel;
 mod loops;
 mod parallel;
@@ -26,6 +27,7 @@ pub fn lower(cx: &mut Context, target: &Target) {
     cx.module.entries.clear();
     let offloads =
         |body: &Block| visit::any_stmt(body, |it| matches!(it.kind, StmtKind::Offload(_)));
+    identity::define(cx.module, target);
     let graph = CallGraph::new(cx.module);
     let mut lowering = Lowering::new(cx.module, cx.sources, target, &DeviceRuntime);
     while let Some((function, mut body)) = lowering.next_function() {

@@ -301,6 +301,9 @@ impl Lowering<'_> {
         if let Some(item) = construct.take_items(Role::ConditionalLastPrivate).first() {
             self.diagnostics.unsupported(item.span, "a conditional `lastprivate` across teams");
         }
+        let dimension = construct
+            .take_value(Setting::GangsBelow)
+            .zip(construct.take_value(Setting::GangsAcross));
         // The threads of each team share the chunks further. This leaf needs only the loops' headers.
         let mut inner = None;
         if rewrite::sole_construct(&body).is_some()
@@ -311,7 +314,11 @@ impl Lowering<'_> {
             inner = Some(std::mem::replace(&mut body, [nest.before, headers].concat()));
         }
         let Some(mut shared) = self.open_loop(construct, body, is_simd, &[]) else { return block };
-        let share = self.share(&mut shared, ["omp_get_team_num", "omp_get_num_teams"]);
+        let mut share = self.share(&mut shared, ["omp_get_team_num", "omp_get_num_teams"]);
+        if let Some((below, across)) = dimension {
+            share.parties = across.convert(Type::U64);
+            share.me = share.me / below.convert(Type::U64) % share.parties.clone();
+        }
         if let Some(mut inner) = inner {
             let mut chunks = share.chunks(self.module, size.as_ref());
             if let crate::loops::Stride::By(_) = chunks.range.stride {

@@ -3,6 +3,8 @@
 //! All the originals are located before the first copy hides a name, since the bounds of one item
 //! may use another.
 
+mod sections;
+
 use directives::{ReductionKind, Role};
 use hir::*;
 use indexmap::IndexMap;
@@ -143,6 +145,26 @@ impl Lowering<'_> {
             *allocator = Some(self.module.keep(block, handle));
         }
         let (mut privates, mut copies) = (Privates::default(), Block::new());
+        for (role, item) in construct.take(|kind| match kind {
+            ClauseKind::Listed(role @ (Role::Private | Role::FirstPrivate), item)
+                if item.place.as_variable().is_none() || !item.sections.is_empty() =>
+            {
+                Some((*role, item.clone()))
+            }
+            _ => None,
+        }) {
+            match self.copy_section(&item, &allocators, [block, &mut copies]) {
+                Some(copied) if role == Role::FirstPrivate => {
+                    block.extend(copied.fill(self.module))
+                }
+                Some(_) => {}
+                None => {
+                    _ = self
+                        .diagnostics
+                        .unsupported(item.span, format_args!("a private copy of `{}`", item.text))
+                }
+            }
+        }
         for (variable, request) in requests(construct) {
             self.copy_variable(variable, request, &allocators, [block, &mut copies], &mut privates);
         }
@@ -154,6 +176,9 @@ impl Lowering<'_> {
             let room = rooms.get(position).cloned().flatten();
             match self.copy_reduced(reduction, room, &allocators, [block, &mut copies]) {
                 Some(partial) => privates.partials.push(partial),
+                None if self
+                    .reduce_scattered(reduction, &allocators, [block, &mut copies])
+                    .is_some() => {}
                 None => {
                     let what = format_args!("a reduction of `{}`", reduction.item.text);
                     self.diagnostics.unsupported(reduction.item.span, what);
