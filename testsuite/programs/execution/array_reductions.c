@@ -1,4 +1,5 @@
 // Reductions of arrays, sections and declared operators.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 
 struct span {

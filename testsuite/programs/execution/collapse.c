@@ -1,4 +1,5 @@
 // Rectangular, triangular and imperfect nests, and the values that they leave.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // Parallel regions in called functions share the locals of the main thread's whole call chain.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <omp.h>
 

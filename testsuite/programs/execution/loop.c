@@ -1,4 +1,5 @@
 // The `loop` construct takes the levels that its place leaves it.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 
 enum { N = 30 };

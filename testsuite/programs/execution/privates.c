@@ -1,4 +1,5 @@
 // firstprivate, lastprivate, linear and scan, and tasks that run inside a kernel.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <omp.h>
 

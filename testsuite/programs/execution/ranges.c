@@ -1,4 +1,5 @@
 // Empty, huge, downward, unsigned and pointer ranges, in fused and in team kernels.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <limits.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // Every operator, over types of each size, across teams and partial warps.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <complex.h>
 #include <limits.h>

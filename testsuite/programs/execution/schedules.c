@@ -1,4 +1,5 @@
 // Each schedule gives out every iteration once, and a static one gives it to the stated thread.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <omp.h>
 

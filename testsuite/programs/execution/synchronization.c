@@ -1,4 +1,5 @@
 // Barriers, critical sections, locks, single, sections and ordered loops, with partial warps.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // Sequential code around parallel regions runs once for each team, and its variables are shared.
+// devices: host cpu emu32 emu64 sm_90 gfx942
 #include "check.h"
 #include <omp.h>
 
