@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use source::{Diagnostics, Span};
 
 use crate::attachments::take_attachments;
+use crate::designator::{Designator, Step};
 use crate::members::{Members, member_item, used_members};
 use crate::planner::{Planner, Purpose};
 use crate::request::{MOTION, Request, designate, direction_flags, take_requests, whole_variable};
@@ -151,9 +152,7 @@ impl Rules<'_> {
             Passing::Private | Passing::FirstPrivate | Passing::DeviceAddress => None,
         };
         own.iter().for_each(|&index| self.requests[index].pointers_mapped = mapped);
-        if passing == Passing::Mapped {
-            self.complete_members(variable, &own);
-        }
+        self.complete_members(variable, passing, &own);
         (passing, rule)
     }
 
@@ -239,27 +238,39 @@ impl Rules<'_> {
 
     /// Sees to the members of a mapped record that the region names and the clauses do not. One
     /// beside the listed members is mapped, and a pointer that it follows is attached if it can be.
-    fn complete_members(&mut self, variable: VarId, own: &[usize]) {
-        let is_partial = own.iter().any(|&index| self.requests[index].designator.is_direct());
+    fn complete_members(&mut self, variable: VarId, passing: Passing, own: &[usize]) {
+        let listed: Vec<Designator> =
+            own.iter().map(|&index| self.requests[index].designator.clone()).collect();
+        let is_pointer = self.module[variable].ty.is_pointer();
+        let is_partial = match passing {
+            Passing::Mapped if !is_pointer => listed.iter().any(Designator::is_direct),
+            Passing::Translated => {
+                // Only an item in or behind the record itself shows that the pointer is valid.
+                let record = Designator::place(self.module, &self.module.load(variable).deref());
+                let is_listed = |record: Designator| listed.iter().any(|it| record.leads_to(it));
+                let is_plain = |it: &Designator| it.steps.get(1).and_then(Step::section).is_none();
+                if !(record.is_ok_and(is_listed) && listed.iter().all(is_plain)) {
+                    return;
+                }
+                true
+            }
+            _ => return,
+        };
         for used in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
             let item = member_item(self.module, &used.place, self.span);
             let flags = MOTION | MapFlags::IMPLICIT;
-            let Some(member) = Request::unlisted(self.module, &item, flags, Rule::UsedMember)
-            else {
-                continue;
-            };
-            let mut listed = own.iter().map(|&index| &self.requests[index].designator);
-            if listed.clone().any(|other| member.designator.leads_to(other)) {
-                continue;
-            }
-            let is_covered = !is_partial || listed.any(|other| other.leads_to(&member.designator));
-            if used.is_followed && !used.is_assigned {
+            let member = Request::unlisted(self.module, &item, flags, Rule::UsedMember);
+            let is_new = |it: &Request| !listed.iter().any(|other| it.designator.leads_to(other));
+            let Some(member) = member.filter(is_new) else { continue };
+            if used.is_followed && !used.may_change {
                 let origin = member.origin.because(Rule::Pointer);
                 let data = member.designator.clone().zero_length_section();
                 self.requests.push(Request::new(data, MapFlags::IMPLICIT, origin));
             }
-            if !is_covered {
-                self.requests.push(member);
+            if is_partial && !listed.iter().any(|other| other.leads_to(&member.designator)) {
+                // Behind a pointer, the record may be in read-only memory.
+                let flags = if used.may_change { flags } else { flags - MapFlags::FROM };
+                self.requests.push(Request { flags, ..member });
             }
         }
     }

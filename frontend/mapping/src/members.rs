@@ -1,18 +1,19 @@
-//! Finds the members of records that a region names, such as `s.count` and `s.inner.data`.
+//! Finds the members of records that a region names, such as `s.count` and `p->inner.data`.
 
 use hir::visit::Visitor;
-use hir::{Expr, ExprKind, Item, Module, Place, PlaceKind, Stmt, StmtKind, Type, VarId};
+use hir::{Expr, ExprKind, Item, Module, Place, PlaceKind, Stmt, Type, VarId};
 use indexmap::IndexMap;
 use source::Span;
 
-/// For each record variable, its members by their positions at each depth.
+/// For each record variable or pointer to a record, the members by their positions at each depth.
 pub type Members = IndexMap<VarId, IndexMap<Vec<u32>, Member>>;
 
 pub struct Member {
     pub place: Place,
     /// It is a pointer, and the region reads or writes what it points at.
     pub is_followed: bool,
-    pub is_assigned: bool,
+    /// The region does more than read it.
+    pub may_change: bool,
 }
 
 pub fn used_members(module: &Module, body: &[Stmt]) -> Members {
@@ -21,15 +22,21 @@ pub fn used_members(module: &Module, body: &[Stmt]) -> Members {
     finder.found
 }
 
-/// The member as a list item, spelt with dots.
+/// The member as a list item, spelt as in C.
 pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
     fn spell(module: &Module, place: &Place) -> String {
         match &place.kind {
             PlaceKind::Field(base, position) => match &*field(module, base, *position).name {
                 "" => spell(module, base),
-                name => format!("{}.{name}", spell(module, base)),
+                name => match spell(module, base) {
+                    pointer if pointer.ends_with("->") => pointer + name,
+                    record => format!("{record}.{name}"),
+                },
             },
-            _ => place.root().map(|root| module[root].name.clone()).unwrap_or_default(),
+            kind => {
+                let name = root(place).map_or("", |root| &module[root].name);
+                format!("{name}{}", if matches!(kind, PlaceKind::Deref(_)) { "->" } else { "" })
+            }
         }
     }
     Item { place: place.clone(), sections: Vec::new(), text: spell(module, place), span }
@@ -38,6 +45,14 @@ pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
 fn field<'a>(module: &'a Module, record: &Place, position: u32) -> &'a hir::Field {
     let Type::Record(record) = record.ty else { unreachable!("only records have fields") };
     &module[record].fields[position as usize]
+}
+
+/// The variable that is the record, or that points at it.
+fn root(record: &Place) -> Option<VarId> {
+    match &record.kind {
+        PlaceKind::Deref(pointer) => pointer.as_variable(),
+        _ => record.as_variable(),
+    }
 }
 
 struct Finder<'a> {
@@ -56,13 +71,32 @@ impl Finder<'_> {
             path.insert(0, *position);
             place = base;
         }
-        Some((place.as_variable().filter(|_| !path.is_empty())?, path))
+        Some((root(place).filter(|_| !path.is_empty())?, path))
     }
 
     fn note(&mut self, place: &Place) -> Option<&mut Member> {
         let (root, path) = self.path(place)?;
-        let new = || Member { place: place.clone(), is_followed: false, is_assigned: false };
+        let new = || Member { place: place.clone(), is_followed: false, may_change: false };
         Some(self.found.entry(root).or_default().entry(path).or_insert_with(new))
+    }
+
+    fn access(&mut self, place: &Place, may_change: bool) {
+        if let Some(member) = self.note(place) {
+            member.may_change |= may_change;
+            return;
+        }
+        hir::visit::with_stack(|| match &place.kind {
+            PlaceKind::Field(base, _) => self.access(base, may_change),
+            PlaceKind::Index(base, index) => {
+                self.access(base, may_change);
+                self.expr(index);
+            }
+            PlaceKind::Deref(pointer) => {
+                self.note_followed(pointer);
+                self.expr(pointer);
+            }
+            _ => self.walk_place(place),
+        });
     }
 
     fn note_followed(&mut self, pointer: &Expr) {
@@ -80,21 +114,14 @@ impl Finder<'_> {
 }
 
 impl Visitor for Finder<'_> {
-    fn stmt(&mut self, stmt: &Stmt) {
-        if let StmtKind::Assign(place, _) = &stmt.kind
-            && let Some(member) = self.note(place)
-        {
-            member.is_assigned = true;
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Load(place) => self.access(place, false),
+            _ => self.walk_expr(expr),
         }
-        self.walk_stmt(stmt);
     }
 
     fn place(&mut self, place: &Place) {
-        if let PlaceKind::Deref(pointer) = &place.kind {
-            self.note_followed(pointer);
-        }
-        if self.note(place).is_none() {
-            self.walk_place(place);
-        }
+        self.access(place, true);
     }
 }

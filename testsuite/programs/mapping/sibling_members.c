@@ -40,4 +40,7 @@ int main(void) {
 #pragma omp target map(to : r.tag)
   r.after[3] = r.before[0] + r.tag;
   CHECK(r.after[3] == 'a');
+#pragma omp target map(to : p->tag)
+  p->between += p->after[3] - p->tag + 1;
+  CHECK(r.between == 2);
 }
