@@ -5,11 +5,12 @@ use hir::{ClauseKind, StmtKind};
 use source::{Diagnostics, Sources};
 
 fn translate(directive: &str, options: &c::Options) -> (Option<hir::Module>, Diagnostics) {
+    let sentinel = if directive.starts_with("acc") { "" } else { "omp " };
     let program = format!(
         "int next(void);
          void f(int n, int x, int y, int *p) {{
            int i;
-           #pragma omp {directive}
+           #pragma {sentinel}{directive}
            for (i = 0; i < n; i++) for (int j = 0; j < n; j++) p[j] = x + y;
          }}"
     );
@@ -26,9 +27,10 @@ fn translate(directive: &str, options: &c::Options) -> (Option<hir::Module>, Dia
     (module, diagnostics)
 }
 
-fn with_openmp() -> c::Options {
+fn with_directives() -> c::Options {
     let mut options = c::Options::default();
     options.preprocessor.openmp = true;
+    options.preprocessor.openacc = true;
     options
 }
 
@@ -66,7 +68,7 @@ fn leaves(directive: &str, options: &c::Options) -> String {
 
 #[track_caller]
 fn check(directive: &str, expected: &str) {
-    assert_eq!(leaves(directive, &with_openmp()), expected);
+    assert_eq!(leaves(directive, &with_directives()), expected);
 }
 
 #[test]
@@ -124,7 +126,7 @@ fn a_default_becomes_a_clause_for_each_variable() {
 
 #[test]
 fn an_expression_on_several_leaves_is_evaluated_once() {
-    let (body, found) = constructs("target parallel for simd if(next())", &with_openmp());
+    let (body, found) = constructs("target parallel for simd if(next())", &with_directives());
     let mut calls = 0;
     hir::visit::each_expr(&body, |expr| {
         calls += usize::from(matches!(expr.kind, hir::ExprKind::Call(_)))
@@ -147,6 +149,17 @@ fn without_threads_only_the_simd_leaf_stays() {
     assert_eq!(leaves("target teams distribute map(x)", &options), "");
 }
 
+#[test]
+fn openacc_compute_constructs_are_teams_in_a_compute_region() {
+    check(
+        "acc parallel loop gang num_gangs(2) reduction(+: x) firstprivate(y) async",
+        "Compute FirstPrivate(y) async ToFrom(x); Teams num_gangs; Loop gang Plain(x) independent",
+    );
+    check("acc serial private(x) copyin(p[:n])", "Compute To(p[:n]); Teams serial Private(x)");
+    check("acc kernels loop vector_length(8) self", "Kernels vector_length self; Loop");
+    check("acc loop auto device_type(xeon) gang device_type(*) seq", "Loop seq");
+}
+
 /// Each directive, with one token dropped or doubled, gets a construct or a message.
 #[test]
 fn damaged_directives_never_panic() {
@@ -158,6 +171,7 @@ fn damaged_directives_never_panic() {
         "declare reduction ( m : int , long : omp_out += omp_in ) initializer ( omp_priv = 0 )",
         "declare mapper ( m : struct { int a ; } s ) map ( s . a )",
         "target uses_allocators ( traits ( p ) : x ) defaultmap ( to : scalar ) nowait ( n )",
+        "acc parallel loop copyin ( readonly : p [ 0 : n ] ) wait ( devnum : 0 : queues : 1 , 2 ) gang ( dim : 1 , static : * ) dtype ( nvidia ) tile ( 2 , * )",
         "interchange permutation ( 2 , 1 )",
     ];
     for directive in directives {
@@ -167,7 +181,7 @@ fn damaged_directives_never_panic() {
         {
             let damaged =
                 [&words[..position], &vec![words[position]; times], &words[position + 1..]];
-            let (module, diagnostics) = translate(&damaged.concat().join(" "), &with_openmp());
+            let (module, diagnostics) = translate(&damaged.concat().join(" "), &with_directives());
             assert_eq!(module.is_none(), diagnostics.has_errors());
         }
     }

@@ -10,6 +10,7 @@ fn messages(path: &Path) -> Vec<(u32, Severity, String)> {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let mut options = c::Options::default();
     options.preprocessor.openmp = true;
+    options.preprocessor.openacc = true;
     let module = c::compile(path, &options, &mut sources, &mut diagnostics);
     assert_eq!(module.is_none(), diagnostics.has_errors());
     if let Some(module) = module {
@@ -87,6 +88,11 @@ fn directive_bodies() {
 #[test]
 fn directive_declarations() {
     check("directive_declarations.c");
+}
+
+#[test]
+fn openacc() {
+    check("openacc.c");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The shape of the tables that describe a standard's directives and clauses.
 
-use crate::{Constant, Direction, Flag, Leaf, Ordering, ReductionKind, Role, Setting, Standard};
+use crate::{
+    Constant, Direction, Flag, Leaf, Level, Ordering, ReductionKind, Role, Setting, Standard,
+};
 
 /// One standard's directives. `N` names them.
 #[derive(Debug)]
@@ -10,6 +12,10 @@ pub struct Grammar<N: 'static> {
     pub clauses: &'static [ClauseRule<N>],
     /// Whether a combined directive that begins with these leaves may go on with this one.
     pub combines: fn(&[N], N) -> bool,
+    /// The directive takes at most one clause of each set.
+    pub exclusive: &'static [(N, &'static [&'static str])],
+    /// The directive needs one clause of the set: always, or when it has the clause named first.
+    pub required: &'static [(N, Option<&'static str>, &'static [&'static str])],
 }
 
 #[derive(Debug)]
@@ -79,6 +85,14 @@ pub enum Form {
     Doacross,
     /// The `update` of `depobj`.
     DependKind,
+    /// A list whose items may be sections.
+    Sections(Role),
+    Data(DataClause),
+    Queue,
+    Wait,
+    Gangs,
+    Level(Level),
+    Tile,
     /// One of these words. The model has no place for it, so a frontend reads it.
     Keyword(&'static [&'static str]),
     /// The model has no place for it, so a frontend reads it.
@@ -87,11 +101,21 @@ pub enum Form {
     Unsupported,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataClause {
+    Moves(Direction),
+    Present,
+    NoCreate,
+}
+
 impl Form {
     pub fn argument(self) -> Presence {
         match self {
             Form::Raw(presence) => presence,
             Form::Flag(_)
+            | Form::Queue
+            | Form::Wait
+            | Form::Level(_)
             | Form::Constant(Constant::Ordered | Constant::Partial)
             | Form::Unsupported => Presence::Optional,
             Form::Ordering(_) => Presence::Never,
@@ -110,3 +134,33 @@ impl<N: Copy + Eq> Grammar<N> {
         self.rule(name).spelling
     }
 }
+
+/// Defines a standard's `Name` and its `DIRECTIVES`, from one row for each.
+macro_rules! directives {
+    ($($name:ident $spelling:literal $association:ident $argument:ident $leaf:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Name { $($name),* }
+
+        pub(super) const DIRECTIVES: &[$crate::DirectiveRule<Name>] = &[$($crate::DirectiveRule {
+            name: Name::$name,
+            spelling: $spelling,
+            association: $crate::Association::$association,
+            argument: $crate::Presence::$argument,
+            leaf: $leaf,
+        }),*];
+    };
+}
+
+pub(crate) use directives;
+
+pub(crate) const fn once<N>(name: &'static str, form: Form, on: &'static [N]) -> ClauseRule<N> {
+    ClauseRule { name, form, is_repeatable: false, on }
+}
+
+pub(crate) const fn many<N>(name: &'static str, form: Form, on: &'static [N]) -> ClauseRule<N> {
+    ClauseRule { name, form, is_repeatable: true, on }
+}
+
+pub(crate) const BARE: Form = Form::Raw(Presence::Never);
+pub(crate) const RAW: Form = Form::Raw(Presence::Required);
+pub(crate) const MAYBE: Form = Form::Raw(Presence::Optional);

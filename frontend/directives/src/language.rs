@@ -29,6 +29,9 @@ pub trait Language {
 
     fn item(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Item<Self::Operands>>;
 
+    /// As [`Language::item`], where one name may stand for several, as a common block's does.
+    fn items(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Vec<Item<Self::Operands>>>;
+
     /// The variable that an item begins with, and whether the item is all of it.
     fn base(&self, item: &Item<Self::Operands>) -> Option<(Variable<Self>, bool)>;
 
@@ -65,6 +68,8 @@ pub enum Wanted {
     Condition,
     Integer,
     Allocator,
+    /// Of any type, for its side effects.
+    Effects,
 }
 
 /// What a list item may be.

@@ -6,13 +6,14 @@
 //! 1. [`Grammar::parse`] finds its name and cuts its clauses apart, by a standard's tables. This
 //!    needs no knowledge of the program.
 //! 2. [`Reader`] gives each clause its meaning, and asks the [`Language`] for each operand.
-//! 3. [`openmp::constructs`] checks the clauses against each other, and deals them out to the
-//!    leaves of a combined directive.
+//! 3. [`openmp::constructs`] or [`openacc::constructs`] checks the clauses against each other, and
+//!    deals them out to the leaves of a combined directive.
 
 mod clauses;
 mod grammar;
 mod language;
 mod model;
+pub mod openacc;
 pub mod openmp;
 mod operands;
 mod phrase;

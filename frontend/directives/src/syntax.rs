@@ -4,7 +4,7 @@ use source::{Diagnostics, Span};
 
 use crate::{
     Association, ClauseRule, DirectiveRule, Form, Grammar, Phrase, Presence, Report, Reported,
-    Result, TokenKind,
+    Result, Standard, TokenKind,
 };
 
 /// A directive as it was written.
@@ -29,6 +29,13 @@ pub struct Written<'t, N: 'static> {
     /// The one leaf that it is meant for, as in `if(target: n > 100)`.
     pub only: Option<N>,
     pub span: Span,
+}
+
+impl<N> Written<'_, N> {
+    /// Whether the clauses after this one are meant for some kinds of device alone.
+    pub(crate) fn begins_group(&self) -> bool {
+        self.rule.is_repeatable && matches!(self.rule.name, "device_type" | "dtype")
+    }
 }
 
 impl<N: Copy + Eq> Grammar<N> {
@@ -151,6 +158,29 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         self.find(name).map(|clause| clause.argument.first())
     }
 
+    /// Checks what the names of the clauses alone can show.
+    pub fn check(&self, diagnostics: &mut Diagnostics) -> Result<()> {
+        for (_, set) in self.grammar.exclusive.iter().filter(|(name, _)| self.names.contains(name))
+        {
+            let mut found = set.iter().filter_map(|name| self.find(name));
+            if let (Some(first), Some(second)) = (found.next(), found.next()) {
+                let (one, other) = (first.rule.name, second.rule.name);
+                let message = format!("`{one}` and `{other}` cannot stand together");
+                return Err(diagnostics.error(second.span, message).reported());
+            }
+        }
+        for (_, when, set) in
+            self.grammar.required.iter().filter(|(name, ..)| self.names.contains(name))
+        {
+            if when.is_none_or(|name| self.has(name)) && !set.iter().any(|name| self.has(name)) {
+                let subject = when.map_or_else(|| self.spelling(), str::to_owned);
+                let message = format!("`{subject}` needs the clause `{}`", set.join("` or `"));
+                return Err(diagnostics.error(self.span, message).reported());
+            }
+        }
+        Ok(())
+    }
+
     /// Drops the other leaves, and the clauses that were theirs.
     pub fn keep_only(&mut self, leaf: N) {
         self.names = vec![leaf];
@@ -178,7 +208,9 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
 
     fn add(&mut self, mut clause: Written<'t, N>, diagnostics: &mut Diagnostics) -> Result<()> {
         let name = clause.rule.name;
-        self.take_leaf_name(&mut clause, diagnostics)?;
+        if self.grammar.standard == Standard::OpenMp {
+            self.take_leaf_name(&mut clause, diagnostics)?;
+        }
         match clause.rule.form {
             Form::Keyword(words) => {
                 let choices: Vec<_> = words.iter().map(|&word| (word, ())).collect();
@@ -193,8 +225,9 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         let overlaps = |earlier: &&Written<N>| {
             earlier.only.zip(clause.only).is_none_or(|(first, second)| first == second)
         };
+        let group = self.clauses.iter().rev().take_while(|earlier| !earlier.begins_group());
         if !clause.rule.is_repeatable
-            && let Some(earlier) = self.all(name).find(overlaps)
+            && let Some(earlier) = group.filter(|earlier| earlier.rule.name == name).find(overlaps)
         {
             let diagnostic = diagnostics.error(clause.span, format!("`{name}` is given twice"));
             return Err(diagnostic.note(earlier.span, "the first one is here").reported());

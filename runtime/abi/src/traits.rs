@@ -9,6 +9,7 @@ pub fn has_property(architecture: &str, property: &str) -> bool {
         "any" => true,
         "nohost" => architecture != "host",
         "cpu" | "x86_64" | "x86" | "sse" | "sse2" => is_processor,
+        "multicore" => architecture == "cpu",
         "gpu" => !is_processor,
         "nvptx" | "nvptx64" => architecture.starts_with("sm_"),
         "amdgcn" => architecture.starts_with("gfx"),

@@ -1,10 +1,11 @@
 //! `declare reduction` and `declare mapper`, and finding what they declared.
 
-use directives::{Direction, Phrase, openmp};
+use constructs::operators::{applies, applies_to_members, predefined};
+use constructs::{Builder, base_variable, element_type, whole_item};
+use directives::openmp::Directive;
+use directives::{Direction, Phrase, Standard};
 use hir::{Block, ClauseKind, Item, Mapper, MapperId, Operator, Reducer, ReducerId, Type, VarId};
 
-use super::Directive;
-use super::items::element_type;
 use super::operands::Operands;
 use crate::Result;
 use crate::ast::Identifier;
@@ -25,34 +26,6 @@ enum Meaning {
 /// The name under which default mappers are kept.
 const DEFAULT_MAPPER: Name = Name::EMPTY;
 
-fn predefined(name: &str) -> Option<Operator> {
-    Some(match name {
-        "+" | "-" => Operator::Add,
-        "*" => Operator::Multiply,
-        "&" => Operator::BitAnd,
-        "|" => Operator::BitOr,
-        "^" => Operator::BitXor,
-        "&&" => Operator::And,
-        "||" => Operator::Or,
-        "max" => Operator::Max,
-        "min" => Operator::Min,
-        _ => return None,
-    })
-}
-
-fn applies(operator: &Operator, ty: &Type) -> bool {
-    match ty {
-        Type::Bool | Type::Int { .. } => true,
-        Type::Float(_) => {
-            !matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor)
-        }
-        Type::Complex(_) => {
-            matches!(operator, Operator::Add | Operator::Multiply | Operator::And | Operator::Or)
-        }
-        _ => false,
-    }
-}
-
 impl Lowering<'_> {
     fn meanings(&self, name: Name, ty: &Type) -> impl Iterator<Item = Meaning> {
         let all = self.scopes.declared.find(name).into_iter().flat_map(|found| &found.meaning.0);
@@ -71,93 +44,6 @@ impl Lowering<'_> {
         let mut declared = outer.map(|found| found.meaning.clone()).unwrap_or_default();
         declared.0.push((ty, meaning));
         self.scopes.declared.bind(name, declared);
-    }
-
-    /// `declare reduction(name: types: combiner) initializer(...)`.
-    pub(super) fn declare_reduction(&mut self, directive: &Directive) -> Result<()> {
-        let mut parts = directive.argument.map(|argument| argument.split(":")).unwrap_or_default();
-        parts.extend(directive.find("combiner").map(|clause| clause.argument));
-        let [name, types, combiner] = parts[..] else {
-            return Err(self.error(directive.span, "expected `(name: types: combiner)`"));
-        };
-        let initializer = directive.find("initializer").map(|clause| clause.argument);
-        let mut operands = self.operands(directive);
-        let identifier = operands.operator_name(name)?;
-        for phrase in types.split(",") {
-            let ty = operands.type_name(phrase)?;
-            operands.lowering.require_complete(&ty, phrase.span())?;
-            if ty.is_array()
-                || predefined(name.first()).is_some_and(|known| applies(&known, &ty.lowered()))
-            {
-                return Err(
-                    operands.error(phrase, "this reduction cannot be declared for this type")
-                );
-            }
-            let [destination, source] = ["omp_out", "omp_in"].map(|name| {
-                operands.lowering.module.variables.alloc(hir::Variable::local(
-                    name,
-                    ty.lowered(),
-                    phrase.span(),
-                ))
-            });
-            let bound =
-                |[first, second]: [&'static str; 2]| [(first, destination), (second, source)];
-            let combiner = operands.stylized(combiner, bound(["omp_out", "omp_in"]), &ty)?;
-            let initializer =
-                initializer.map(|one| operands.stylized(one, bound(["omp_priv", "omp_orig"]), &ty));
-            let (initializer, name) = (initializer.transpose()?, name.first().to_owned());
-            let reducer =
-                Reducer { name, destination, source, combiner, initializer, span: directive.span };
-            let reducer = operands.lowering.module.reducers.alloc(reducer);
-            operands.lowering.add_meaning(identifier, ty.lowered(), Meaning::Reducer(reducer));
-        }
-        Ok(())
-    }
-
-    /// `declare mapper([name:] type variable) map(...)`.
-    pub(super) fn declare_mapper(&mut self, directive: &Directive) -> Result<()> {
-        let argument = directive.argument.unwrap_or(Phrase::new(&[]));
-        let mut operands = self.operands(directive);
-        let (name, declaration) = match argument.split_once(":") {
-            Some((name, declaration)) => (operands.mapper_name(name)?, declaration),
-            None => (None, argument),
-        };
-        let type_length = declaration.len().saturating_sub(1);
-        let variable = operands.identifier(declaration.skip(type_length))?;
-        let ty = operands.type_name(declaration.take(type_length))?;
-        let Some(record) = ty.as_record() else {
-            return Err(operands.error(declaration, "only a struct or a union has a mapper"));
-        };
-        operands.lowering.require_complete(&ty, declaration.span())?;
-        let (variable, mut leaves) = operands.scoped(|operands| {
-            let variable = operands.declare(variable, ty.clone());
-            openmp::constructs(operands, directive).map(|leaves| (variable, leaves))
-        })?;
-        if !operands.before.is_empty() {
-            return Err(self.unsupported(directive.span, "a mapper with a computed shape"));
-        }
-        let mut maps = leaves[0].take(|kind| match kind {
-            ClauseKind::Map(map) => Some(map.clone()),
-            _ => None,
-        });
-        for map in maps.iter_mut().filter(|map| map.item.place.as_variable() == Some(variable)) {
-            map.mapper = None;
-        }
-        let text = name.map_or("default", |name| self.text(name.name)).to_owned();
-        let mapper =
-            self.module.mappers.alloc(Mapper { name: text, variable, maps, span: directive.span });
-        if name.is_none() && self.scopes.is_file_scope() {
-            if self.module[record].default_mapper.replace(mapper).is_some() {
-                return Err(self.type_error(
-                    directive.span,
-                    "{} already has a default mapper",
-                    &[&ty],
-                ));
-            }
-        }
-        let name = name.unwrap_or(Identifier { name: DEFAULT_MAPPER, span: directive.span });
-        self.add_meaning(name, ty.lowered(), Meaning::Mapper(mapper));
-        Ok(())
     }
 
     /// The default mapper that a block has declared for this type, which the type does not carry.
@@ -187,11 +73,11 @@ impl Lowering<'_> {
         let mut used = hir::uses::free_variables(&self.module, body);
         for operand in compute.kinds().flat_map(ClauseKind::operands) {
             if let directives::Operand::Place(place) = operand {
-                used.retain(|&variable, _| super::items::base_variable(place) != Some(variable));
+                used.retain(|&variable, _| base_variable(place) != Some(variable));
             }
         }
         for variable in used.into_keys() {
-            let item = self.whole_item(variable, compute.span);
+            let item = whole_item(&self.module, variable, compute.span);
             self.refuse_hidden_mapper(&item)?;
             let Some(mapper) = self.local_mapper(element_type(&item)) else { continue };
             let behavior = compute.kinds().find_map(|kind| match kind {
@@ -237,6 +123,87 @@ impl Lowering<'_> {
 }
 
 impl Operands<'_, '_> {
+    /// `declare reduction(name: types: combiner) initializer(...)`.
+    pub(super) fn declare_reduction(&mut self, directive: &Directive) -> Result<()> {
+        let mut parts = directive.argument.map(|argument| argument.split(":")).unwrap_or_default();
+        parts.extend(directive.find("combiner").map(|clause| clause.argument));
+        let [name, types, combiner] = parts[..] else {
+            return Err(self.lowering.error(directive.span, "expected `(name: types: combiner)`"));
+        };
+        let initializer = directive.find("initializer").map(|clause| clause.argument);
+        let identifier = self.operator_name(name)?;
+        for phrase in types.split(",") {
+            let ty = self.type_name(phrase)?;
+            self.lowering.require_complete(&ty, phrase.span())?;
+            if ty.is_array()
+                || predefined(name.first()).is_some_and(|known| applies(&known, &ty.lowered()))
+            {
+                return Err(self.error(phrase, "this reduction cannot be declared for this type"));
+            }
+            let [destination, source] = ["omp_out", "omp_in"].map(|name| {
+                self.lowering.module.variables.alloc(hir::Variable::local(
+                    name,
+                    ty.lowered(),
+                    phrase.span(),
+                ))
+            });
+            let bound =
+                |[first, second]: [&'static str; 2]| [(first, destination), (second, source)];
+            let combiner = self.stylized(combiner, bound(["omp_out", "omp_in"]), &ty)?;
+            let initializer =
+                initializer.map(|one| self.stylized(one, bound(["omp_priv", "omp_orig"]), &ty));
+            let (initializer, name) = (initializer.transpose()?, name.first().to_owned());
+            let reducer =
+                Reducer { name, destination, source, combiner, initializer, span: directive.span };
+            let reducer = self.lowering.module.reducers.alloc(reducer);
+            self.lowering.add_meaning(identifier, ty.lowered(), Meaning::Reducer(reducer));
+        }
+        Ok(())
+    }
+
+    /// `declare mapper([name:] type variable) map(...)`.
+    pub(super) fn declare_mapper(&mut self, directive: &Directive) -> Result<()> {
+        let argument = directive.argument.unwrap_or(Phrase::new(&[]));
+        let (name, declaration) = match argument.split_once(":") {
+            Some((name, declaration)) => (self.mapper_name(name)?, declaration),
+            None => (None, argument),
+        };
+        let type_length = declaration.len().saturating_sub(1);
+        let variable = self.identifier(declaration.skip(type_length))?;
+        let ty = self.type_name(declaration.take(type_length))?;
+        let Some(record) = ty.as_record() else {
+            return Err(self.error(declaration, "only a struct or a union has a mapper"));
+        };
+        self.lowering.require_complete(&ty, declaration.span())?;
+        let (variable, maps) = self.scoped(|this| {
+            let variable = this.declare(variable, ty.clone());
+            Builder::new(this, Standard::OpenMp)
+                .mapper_maps(directive, variable)
+                .map(|maps| (variable, maps))
+        })?;
+        let text = name.map_or("default", |name| self.lowering.text(name.name)).to_owned();
+        let mapper = self.lowering.module.mappers.alloc(Mapper {
+            name: text,
+            variable,
+            maps,
+            span: directive.span,
+        });
+        if name.is_none()
+            && self.lowering.scopes.is_file_scope()
+            && self.lowering.module[record].default_mapper.replace(mapper).is_some()
+        {
+            return Err(self.lowering.type_error(
+                directive.span,
+                "{} already has a default mapper",
+                &[&ty],
+            ));
+        }
+
+        let name = name.unwrap_or(Identifier { name: DEFAULT_MAPPER, span: directive.span });
+        self.lowering.add_meaning(name, ty.lowered(), Meaning::Mapper(mapper));
+        Ok(())
+    }
+
     fn operator_name(&mut self, phrase: Phrase) -> Result<Identifier> {
         match self.tokens(phrase) {
             [token] if predefined(phrase.first()).is_some() => {
@@ -287,26 +254,34 @@ impl Operands<'_, '_> {
         })
     }
 
-    pub fn reduction_operator(&mut self, phrase: Phrase, item: &Item) -> Result<Operator> {
+    pub fn reduction_operator(
+        &mut self,
+        phrase: Phrase,
+        item: &Item,
+        standard: Standard,
+    ) -> Result<Operator> {
         let (name, ty) = (self.operator_name(phrase)?, element_type(item));
         let declared = self.lowering.meanings(name.name, ty).find_map(|meaning| match meaning {
             Meaning::Reducer(reducer) => Some(Operator::Declared(reducer)),
             Meaning::Mapper(_) => None,
         });
-        declared.or(predefined(phrase.first()).filter(|known| applies(known, ty))).ok_or_else(
-            || {
-                let message = format!(
-                    "there is no reduction `{}` for the type of `{}`",
-                    phrase.first(),
-                    item.text
-                );
-                let diagnostic = self.lowering.diagnostics.error(item.span, message);
-                if ty.is_pointer() {
-                    diagnostic.help(format!("to reduce an array, write `{}[0:length]`", item.text));
-                }
-                crate::Reported
-            },
-        )
+        let is_defined = |known: &Operator| match standard {
+            Standard::OpenMp => applies(known, ty),
+            Standard::OpenAcc => applies_to_members(&self.lowering.module, known, ty),
+        };
+        let declared = declared.filter(|_| standard == Standard::OpenMp);
+        declared.or(predefined(phrase.first()).filter(is_defined)).ok_or_else(|| {
+            let message = format!(
+                "there is no reduction `{}` for the type of `{}`",
+                phrase.first(),
+                item.text
+            );
+            let diagnostic = self.lowering.diagnostics.error(item.span, message);
+            if ty.is_pointer() {
+                diagnostic.help(format!("to reduce an array, write `{}[0:length]`", item.text));
+            }
+            crate::Reported
+        })
     }
 
     pub fn find_mapper(&mut self, phrase: Option<Phrase>, item: &Item) -> Result<Option<MapperId>> {

@@ -3,42 +3,11 @@
 use std::sync::Arc;
 
 use directives::{ItemKind, Phrase};
-use hir::{Expr, ExprKind, Extent, Item, Length, Place, PlaceKind, Section, Type, VarId};
+use hir::{Block, Expr, Item, Length, Place, Section, Type};
 
 use super::operands::Operands;
 use crate::Result;
 use crate::lower::{Operand, is_pure};
-
-/// The variable from which a place is reached, through pointers too.
-pub fn base_variable(mut place: &Place) -> Option<VarId> {
-    loop {
-        let mut pointer = match &place.kind {
-            PlaceKind::Var(variable) => return Some(*variable),
-            PlaceKind::Deref(pointer) => &**pointer,
-            PlaceKind::Field(base, _)
-            | PlaceKind::Index(base, _)
-            | PlaceKind::Described(base, _)
-            | PlaceKind::Element(base, _) => {
-                place = base;
-                continue;
-            }
-        };
-        place = loop {
-            pointer = match &pointer.kind {
-                ExprKind::Load(place) | ExprKind::Address(place) => break place,
-                ExprKind::Convert(inner) => inner,
-                ExprKind::Offset(operands) => &operands[0],
-                _ => return None,
-            };
-        };
-    }
-}
-
-/// The type of the objects that an item is made of.
-pub fn element_type(item: &Item) -> &Type {
-    let stepped = item.sections.iter().fold(&item.place.ty, |ty, _| ty.element().unwrap_or(ty));
-    stepped.innermost()
-}
 
 /// Cuts an item at its first section; the rest is empty if it has none.
 fn cut_at_section(phrase: Phrase) -> (Phrase, Phrase) {
@@ -64,28 +33,36 @@ fn cut_shape(phrase: Phrase) -> Option<[Phrase; 3]> {
 }
 
 impl Operands<'_, '_> {
-    pub fn list_item(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Item> {
+    pub fn list_item(
+        &mut self,
+        phrase: Phrase,
+        wanted: ItemKind,
+        before: &mut Block,
+    ) -> Result<Item> {
         use ItemKind::*;
         if matches!(wanted, Variable | Assigned | Linear | Pointer | Threadprivate | Broadcast) {
             self.identifier(phrase)?;
         }
         let (place, subscripts) = match cut_shape(phrase) {
-            Some([extents, pointer, rest]) => (self.shaped(extents, pointer)?, rest),
+            Some([extents, pointer, rest]) => (self.shaped(extents, pointer, before)?, rest),
             None => {
                 let (base, subscripts) = cut_at_section(phrase);
                 (self.base_place(base, !subscripts.is_empty(), wanted)?, subscripts)
             }
         };
-        let sections = self.sections(&place.ty, subscripts, wanted)?;
+        let sections = self.sections(&place.ty, subscripts, wanted, before)?;
         let span = match self.tokens(phrase) {
             [first, .., last] => self.lowering.sources.join(first.span, last.span),
             _ => phrase.span(),
         };
         let item = Item { place, sections, text: self.spelling(phrase), span };
-        match self.item_fault(&item, wanted) {
-            Some(fault) => Err(self.lowering.error(span, format!("`{}` {fault}", item.text))),
-            None => Ok(item),
-        }
+        let fault = match item.place.ty {
+            _ if self.lowering.bit_field(&item.place).is_some() => "is a bit-field",
+            Type::Pointer(_) | Type::Array(..) => return Ok(item),
+            _ if wanted == Pointer => "is neither a pointer nor an array",
+            _ => return Ok(item),
+        };
+        Err(self.lowering.error(span, format!("`{}` {fault}", item.text)))
     }
 
     /// An item as the user wrote it, or else as the macros in it made it.
@@ -101,27 +78,6 @@ impl Operands<'_, '_> {
             return text.to_owned();
         }
         phrase.tokens().iter().map(|token| token.text).collect()
-    }
-
-    fn item_fault(&self, item: &Item, wanted: ItemKind) -> Option<&'static str> {
-        let variable = item.place.as_variable().map(|variable| &self.lowering.module[variable]);
-        let global = variable.and_then(|variable| variable.global.as_ref());
-        let is_threadprivate = global.is_some_and(|global| global.extent == Extent::Thread);
-        let ty = &item.place.ty;
-        match wanted {
-            ItemKind::Threadprivate if !is_threadprivate => Some("is not threadprivate"),
-            ItemKind::Linear if !matches!(ty, Type::Int { .. } | Type::Pointer(_)) => {
-                Some("is neither an integer nor a pointer")
-            }
-            ItemKind::Pointer if !matches!(ty, Type::Pointer(_) | Type::Array(..)) => {
-                Some("is neither a pointer nor an array")
-            }
-            ItemKind::Variable | ItemKind::Assigned | ItemKind::Linear if is_threadprivate => {
-                Some("is threadprivate")
-            }
-            _ if self.lowering.bit_field(&item.place).is_some() => Some("is a bit-field"),
-            _ => None,
-        }
     }
 
     fn base_place(
@@ -156,7 +112,12 @@ impl Operands<'_, '_> {
     }
 
     /// The array that `(extents)pointer` stands for.
-    fn shaped(&mut self, mut extents: Phrase, pointer: Phrase) -> Result<Place> {
+    fn shaped(
+        &mut self,
+        mut extents: Phrase,
+        pointer: Phrase,
+        before: &mut Block,
+    ) -> Result<Place> {
         let mut lengths = Vec::new();
         while !extents.is_empty() {
             let Some((extent, rest)) = extents.bracketed("[") else {
@@ -166,7 +127,7 @@ impl Operands<'_, '_> {
             lengths.push(match length.as_int() {
                 Some(known @ 1..=0xffff_ffff) => Length::Fixed(known as u64),
                 Some(..=0) => return Err(self.error(extent, "an extent must be positive")),
-                _ => Length::Variable(self.lowering.module.define(&mut self.before, length)),
+                _ => Length::Variable(self.lowering.module.define(before, length)),
             });
             extents = rest;
         }
@@ -184,6 +145,7 @@ impl Operands<'_, '_> {
         mut ty: &Type,
         mut rest: Phrase,
         wanted: ItemKind,
+        before: &mut Block,
     ) -> Result<Vec<Section>> {
         let mut sections = Vec::new();
         while !rest.is_empty() {
@@ -203,7 +165,7 @@ impl Operands<'_, '_> {
             if matches!(**element, Type::Function(_)) {
                 return Err(self.error(rest, "a pointer to a function has no sections"));
             }
-            sections.push(self.section(subscript, extent, wanted)?);
+            sections.push(self.section(subscript, extent, wanted, before)?);
             (ty, rest) = (element, after);
         }
         Ok(sections)
@@ -214,6 +176,7 @@ impl Operands<'_, '_> {
         phrase: Phrase,
         extent: Option<Expr>,
         wanted: ItemKind,
+        before: &mut Block,
     ) -> Result<Section> {
         let parts = phrase.split(":");
         match parts[..] {
@@ -247,7 +210,7 @@ impl Operands<'_, '_> {
             (None, Some(extent)) => {
                 for bound in [&mut lower].into_iter().chain(&mut stride).filter(|one| !is_pure(one))
                 {
-                    *bound = self.lowering.module.keep(&mut self.before, bound.clone());
+                    *bound = self.lowering.module.keep(before, bound.clone());
                 }
                 let step = stride.clone().unwrap_or(Expr::i64(1));
                 (extent - lower.clone() + (step.clone() - 1)) / step

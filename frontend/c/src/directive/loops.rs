@@ -1,26 +1,18 @@
 //! The loops of a loop construct, which must have OpenMP's canonical form.
 
-use std::mem;
-
-use directives::Leaf;
+use constructs::Builder;
+use directives::Standard;
 use directives::openmp::Name;
-use hir::{Block, ClauseKind, Construct, Expr, For, LoopHints, Relation, Stmt, StmtKind, VarId};
+use hir::{Block, Expr, For, LoopHints, Relation, Stmt, StmtKind, VarId};
 use source::Span;
 
 use super::Directive;
-use super::construct::unbraced;
+use super::bodies::unbraced;
 use crate::ast::{self, BinaryOp, ExprKind};
-use crate::lower::{Entity, Lowering, Operand, Value};
+use crate::lower::{Entity, Lowering, Operand, Value, is_pure};
 use crate::preprocess;
-use crate::types::Type;
+use crate::types::{Qualifiers, Type};
 use crate::{Reported, Result};
-
-/// One loop of the nest that is being lowered.
-pub struct Level {
-    pub name: preprocess::Name,
-    variable: VarId,
-    pub step: Option<i128>,
-}
 
 /// What is left to find of a nest.
 struct Nest {
@@ -29,9 +21,6 @@ struct Nest {
     /// The variables that are declared between its loops.
     between: Vec<VarId>,
 }
-
-/// The most loops that one directive applies to.
-const DEEPEST_NEST: usize = 64;
 
 fn is_name(expr: &ast::Expr, name: preprocess::Name) -> bool {
     matches!(expr.kind, ExprKind::Identifier(found) if found == name)
@@ -47,43 +36,49 @@ fn leads_to_loop(stmt: &ast::Stmt) -> bool {
     }
 }
 
+fn leaves_one_loop(directive: &directives::openmp::Directive) -> bool {
+    match directive.outermost() {
+        Name::Unroll => directive.has("partial"),
+        name => name.transforms_loops() && !directive.has("looprange"),
+    }
+}
+
 impl Lowering<'_> {
-    /// The body of a loop construct, from which the one around it needs `needed` loops.
     pub(super) fn loop_nest(
         &mut self,
-        directive: &Directive,
-        leaves: &[Construct],
         body: &ast::Stmt,
-        needed: usize,
+        depth: usize,
+        directive: Span,
     ) -> Result<Block> {
-        let depth_of = |leaf: &Construct| {
-            let sizes = leaf.kinds().find_map(|kind| match kind {
-                ClauseKind::Sizes(sizes) => Some(sizes.len()),
-                _ => None,
-            });
-            match (leaf.leaf, sizes) {
-                (Leaf::Interchange, Some(permuted)) => permuted.max(needed),
-                (_, Some(tiled)) => tiled.max(needed.saturating_sub(tiled)),
-                (Leaf::Unroll | Leaf::Reverse | Leaf::Fuse, _) => needed,
-                _ => hir::uses::loop_depth(leaf),
-            }
-        };
-        let depth = leaves.iter().map(depth_of).max().unwrap_or(1);
-        if depth > DEEPEST_NEST {
-            let message = format!("a directive applies to at most {DEEPEST_NEST} loops");
-            return Err(self.error(directive.span, message));
-        }
-        let outer = mem::take(&mut self.directives.nest);
-        let mut block = Vec::new();
-        let mut nest = Nest { depth, directive: directive.span, between: Vec::new() };
-        let found =
-            self.structured(false, |this| this.associated(unbraced(body), &mut nest, &mut block));
-        self.directives.nest = outer;
-        found?;
-        if directive.has("ordered") {
-            self.check_sinks(&block, depth)?;
-        }
+        let (mut block, mut nest) = (Vec::new(), Nest { depth, directive, between: Vec::new() });
+        self.structured(false, |this| this.associated(unbraced(body), &mut nest, &mut block))?;
         Ok(block)
+    }
+
+    /// Lowers a `for` that has no directive as a counted loop, where OpenACC has a use for that and
+    /// the loop has the form. Returns whether it did.
+    pub fn directive_counts_loop(
+        &mut self,
+        syntax: &ast::For,
+        span: Span,
+        out: &mut Block,
+    ) -> bool {
+        if !self.directives.shared.openacc.wants_counted_loops() {
+            return false;
+        }
+        self.scoped(|this| {
+            let (mut block, earlier) = (Vec::new(), std::mem::take(this.diagnostics));
+            let header = this.loop_header(syntax, span, &mut block);
+            let own = std::mem::replace(this.diagnostics, earlier);
+            let is_plain =
+                |(counted, _): &(For, _)| is_pure(&counted.limit) && is_pure(&counted.step);
+            let Some((mut counted, _)) = header.ok().filter(is_plain) else { return false };
+            this.diagnostics.merge(own);
+            counted.body = this.loop_body(&syntax.body);
+            block.push(Stmt { kind: StmtKind::For(Box::new(counted)), span });
+            out.push(Stmt::block(block));
+            true
+        })
     }
 
     /// Lowers a statement that must be, or hold, the next loop of the nest.
@@ -91,17 +86,15 @@ impl Lowering<'_> {
         match &stmt.kind {
             ast::StmtKind::For(counted) => self.canonical_loop(counted, stmt.span, nest, out),
             ast::StmtKind::Pragma(pragma, Some(body)) if pragma.is_directive(self.names) => self
-                .with_directive(pragma, |this, inner| {
-                    let name = inner.outermost();
-                    let is_unrolled = name == Name::Unroll && !inner.has("partial");
-                    if !name.transforms_loops() || is_unrolled || inner.has("looprange") {
-                        return Err(this.missing_loop(inner.span, nest));
+                .with_directive(pragma, Some(body), |operands, inner| match inner {
+                    Directive::OpenMp(inner) if leaves_one_loop(inner) => {
+                        Builder::new(operands, Standard::OpenMp).openmp(inner, nest.depth, out)
                     }
-                    this.construct(inner, Some(body), nest.depth, out)
+                    _ => Err(operands.lowering.missing_loop(pragma.span, nest)),
                 }),
             // The construct decides how this loop runs, so another compiler's hint has no use.
             ast::StmtKind::Pragma(_, Some(body)) => self.associated(body, nest, out),
-            ast::StmtKind::Compound(stmts) if !self.directives.nest.is_empty() => {
+            ast::StmtKind::Compound(stmts) if !self.directives.shared.nest.is_empty() => {
                 let mut loops = stmts.iter().enumerate().filter(|(_, stmt)| leads_to_loop(stmt));
                 let Some((position, inner)) = loops.next() else {
                     return Err(self.missing_loop(stmt.span, nest));
@@ -152,23 +145,8 @@ impl Lowering<'_> {
         out: &mut Block,
     ) -> Result<()> {
         self.scoped(|this| {
-            let (name, variable, start) = this.loop_start(&syntax.init, out)?;
-            let (Some(test), Some(increment)) = (&syntax.condition, &syntax.step) else {
-                return Err(this.error(span, "a directive's loop needs a test and an increment"));
-            };
-            let (relation, limit) = this.loop_test(test, name, &start.ty)?;
-            let (step, known_step) = this.loop_step(increment, name, &start.ty)?;
-            if relation == Relation::NotEqual && !matches!(known_step, Some(1 | -1)) {
-                return Err(
-                    this.error(increment.span, "a loop that tests with `!=` steps by 1 or -1")
-                );
-            }
-            let (start, hints) = (start.expr, LoopHints::default());
-            let mut counted =
-                For { variable, start, relation, limit, step, body: Vec::new(), hints };
-            this.check_bounds(&counted, nest, span)?;
-
-            this.directives.nest.push(Level { name, variable, step: known_step });
+            let (mut counted, step) = this.loop_header(syntax, span, out)?;
+            this.directive_context().enter_loop(&counted, step, &nest.between, span)?;
             nest.depth -= 1;
             if nest.depth > 0 {
                 this.associated(&syntax.body, nest, &mut counted.body)?;
@@ -178,6 +156,26 @@ impl Lowering<'_> {
             out.push(Stmt { kind: StmtKind::For(Box::new(counted)), span });
             Ok(())
         })
+    }
+
+    /// The loop without its body, and its step if that is known.
+    fn loop_header(
+        &mut self,
+        syntax: &ast::For,
+        span: Span,
+        out: &mut Block,
+    ) -> Result<(For, Option<i128>)> {
+        let (name, variable, start) = self.loop_start(&syntax.init, out)?;
+        let (Some(test), Some(increment)) = (&syntax.condition, &syntax.step) else {
+            return Err(self.error(span, "a directive's loop needs a test and an increment"));
+        };
+        let (relation, limit) = self.loop_test(test, name, &start.ty)?;
+        let (step, known_step) = self.loop_step(increment, name, &start.ty)?;
+        if relation == Relation::NotEqual && !matches!(known_step, Some(1 | -1)) {
+            return Err(self.error(increment.span, "a loop that tests with `!=` steps by 1 or -1"));
+        }
+        let (start, hints) = (start.expr, LoopHints::default());
+        Ok((For { variable, start, relation, limit, step, body: Vec::new(), hints }, known_step))
     }
 
     /// `variable = start`, or a declaration that does the same.
@@ -190,7 +188,9 @@ impl Lowering<'_> {
             ast::StmtKind::Expr(ast::Expr {
                 kind: ExprKind::Assign(None, left, right), ..
             }) => match (&left.kind, self.operand(left)?) {
-                (ExprKind::Identifier(name), Operand::Object(object)) if !object.ty.is_const() => {
+                (ExprKind::Identifier(name), Operand::Object(object))
+                    if (object.ty.qualifiers - Qualifiers::RESTRICT).is_empty() =>
+                {
                     let start = self.converted(right, &object.ty)?;
                     object.place.as_variable().map(|variable| (*name, variable, start))
                 }
@@ -307,44 +307,6 @@ impl Lowering<'_> {
             None if sign > 0 => (amount.expr.convert(step_type), None),
             None => (Expr::int(0, step_type.clone()) - amount.expr.convert(step_type), None),
         })
-    }
-
-    /// The bounds may depend on the variables of outer loops, and on nothing else that changes.
-    fn check_bounds(&mut self, counted: &For, nest: &Nest, span: Span) -> Result<()> {
-        let is_outer =
-            |variable| self.directives.nest.iter().any(|level| level.variable == variable);
-        if is_outer(counted.variable) {
-            return Err(self.error(span, "an outer loop of the nest counts with the same variable"));
-        }
-        let parts = [("start", &counted.start), ("limit", &counted.limit), ("step", &counted.step)];
-        for (part, expr) in parts {
-            let varies = |&variable: &VarId| {
-                nest.between.contains(&variable)
-                    || variable == counted.variable && part != "start"
-                    || is_outer(variable) && part == "step"
-            };
-            if let Some(variable) =
-                hir::uses::free_variables_of(&self.module, expr).into_keys().find(varies)
-            {
-                let name = &self.module[variable].name;
-                let message = format!("the {part} of this loop cannot depend on `{name}`");
-                return Err(self.error(span, message));
-            }
-        }
-        Ok(())
-    }
-
-    fn check_sinks(&mut self, body: &Block, depth: usize) -> Result<()> {
-        let mut outcome = Ok(());
-        let is_short = |kind: &ClauseKind| matches!(kind, ClauseKind::Doacross(Some(sink)) if sink.len() < depth);
-        hir::visit::each_stmt(body, |stmt| {
-            if let StmtKind::Construct(inner, _) = &stmt.kind
-                && inner.kinds().any(is_short)
-            {
-                outcome = Err(self.error(inner.span, format!("a sink here names {depth} loops")));
-            }
-        });
-        outcome
     }
 }
 

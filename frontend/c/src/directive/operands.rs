@@ -1,57 +1,27 @@
-//! Reads the C expressions and names inside a directive, for the `directives` crate.
+//! Reads the C expressions and names inside a directive, for the `constructs` crate.
 
-use abi::registration::Requirements;
-use directives::{ItemKind, Language, Phrase, Range, Wanted};
-use hir::{Block, Expr, Hir, Item, MapperId, Operator, VarId};
-use source::Diagnostics;
+use constructs::{Context, Frontend, Message, Shape};
+use directives::{ItemKind, Phrase, Range, Standard, Wanted};
+use hir::{Block, Construct, Expr, Hir, Item, MapperId, Operator, Referent, VarId};
 
-use super::Directive;
 use crate::Result;
 use crate::ast::{self, Identifier};
-use crate::lower::{Entity, Lowering, Value, is_pure};
+use crate::lower::{Entity, Lowering, Value};
 use crate::parse::Parser;
 use crate::preprocess::{Token, TokenKind};
-use crate::types::Type;
+use crate::types::{Qualifiers, Type};
 
-/// The tokens of one pragma.
-#[derive(Clone, Copy)]
-pub struct Source<'t>(pub &'t [Token]);
-
-/// Reads the operands of one directive.
+/// One directive's view of the program.
 pub struct Operands<'o, 'a> {
     pub lowering: &'o mut Lowering<'a>,
-    pub source: Source<'o>,
-    /// What must run before the directive.
-    pub before: Block,
-    /// The variables that `before` sets for the clauses to read.
-    pub results: Vec<VarId>,
-    /// The words of the clauses that make variables private.
-    privatized: Option<Vec<&'o str>>,
-}
-
-impl<'a> Lowering<'a> {
-    pub(super) fn operands<'o>(&'o mut self, directive: &'o Directive<'o>) -> Operands<'o, 'a> {
-        let is_on_device = self.is_in_target() && !directive.has("default");
-        let clauses = ["private", "firstprivate", "lastprivate", "linear", "reduction"];
-        let lists = clauses.into_iter().flat_map(|name| directive.all(name));
-        let words = lists.flat_map(|clause| clause.argument.tokens()).map(|token| token.text);
-        Operands {
-            lowering: self,
-            source: directive.source,
-            before: Vec::new(),
-            results: Vec::new(),
-            privatized: is_on_device.then(|| words.collect()),
-        }
-    }
-
-    pub(super) fn is_in_target(&self) -> bool {
-        self.directives.around.iter().any(|outer| outer.name == directives::openmp::Name::Target)
-    }
+    /// The tokens that the directive's phrases stand for.
+    pub source: &'o [Token],
+    pub body: Option<&'o ast::Stmt>,
 }
 
 impl Operands<'_, '_> {
     pub fn tokens(&self, phrase: Phrase) -> &[Token] {
-        &self.source.0[phrase.range()]
+        &self.source[phrase.range()]
     }
 
     pub fn error(&mut self, phrase: Phrase, message: impl Into<String>) -> crate::Reported {
@@ -67,7 +37,7 @@ impl Operands<'_, '_> {
         if phrase.is_empty() {
             return Err(self.error(phrase, "something is missing before this"));
         }
-        let (parsed, length) = self.lowering.parse(&self.source.0[phrase.range()], production)?;
+        let (parsed, length) = self.lowering.parse(&self.source[phrase.range()], production)?;
         let rest = phrase.skip(length);
         if !rest.is_empty() {
             return Err(self.error(rest.take(1), format!("unexpected `{}`", rest.first())));
@@ -93,11 +63,6 @@ impl Operands<'_, '_> {
         Ok(self.lowering.folded(value.expr).convert(hir::Type::I64))
     }
 
-    /// The condition of a clause whose argument is optional.
-    pub fn is_on(&mut self, argument: Phrase) -> Result<bool> {
-        Ok(argument.is_empty() || self.constant(argument)? != 0)
-    }
-
     pub fn identifier(&mut self, phrase: Phrase) -> Result<Identifier> {
         match *self.tokens(phrase) {
             [Token { kind: TokenKind::Identifier, name, span, .. }] => {
@@ -109,7 +74,7 @@ impl Operands<'_, '_> {
 
     pub fn type_name(&mut self, phrase: Phrase) -> Result<Type> {
         let syntax = self.parse(phrase, |parser| parser.type_name())?;
-        self.lowering.type_name(&syntax, &mut self.before)
+        self.lowering.type_name(&syntax, &mut Vec::new())
     }
 
     /// Declares a variable in the current scope, with no storage yet.
@@ -155,23 +120,23 @@ impl Operands<'_, '_> {
         }
         Ok((name, ty, bounds))
     }
-
-    /// In a compute region, a statement between two constructs would keep them from being merged.
-    /// An expression can stay in its clause there if it means the same inside as outside.
-    fn may_stay(&self, expr: &Expr) -> bool {
-        let module = &self.lowering.module;
-        self.privatized.as_ref().is_some_and(|privatized| {
-            let mut used = hir::uses::free_variables_of(module, expr).into_keys();
-            is_pure(expr) && used.all(|variable| !privatized.contains(&&*module[variable].name))
-        })
-    }
 }
 
-impl Language for Operands<'_, '_> {
-    type Operands = Hir;
+impl Frontend for Operands<'_, '_> {
+    fn context(&mut self) -> Context<'_> {
+        self.lowering.directive_context()
+    }
 
-    fn diagnostics(&mut self) -> &mut Diagnostics {
-        self.lowering.diagnostics
+    fn module(&self) -> &hir::Module {
+        &self.lowering.module
+    }
+
+    fn state(&self) -> &constructs::State {
+        &self.lowering.directives.shared
+    }
+
+    fn function(&self) -> Option<hir::FunctionId> {
+        self.lowering.function.as_ref().map(|function| function.id)
     }
 
     fn expression(&mut self, phrase: Phrase, wanted: Wanted) -> Result<Expr> {
@@ -183,6 +148,7 @@ impl Language for Operands<'_, '_> {
             }
             Wanted::Integer => self.integer_value(phrase)?,
             Wanted::Allocator => self.integer_value(phrase)?.convert(hir::Type::U64),
+            Wanted::Effects => self.value(phrase)?.expr,
         })
     }
 
@@ -191,62 +157,87 @@ impl Language for Operands<'_, '_> {
         self.lowering.integer_constant(&syntax)
     }
 
-    fn integer(&self, value: i64) -> Expr {
-        Expr::i64(value)
+    fn message(&mut self, phrase: Phrase) -> Result<Message> {
+        let syntax = self.syntax(phrase)?;
+        if let ast::ExprKind::String(text) = &syntax.kind {
+            return Ok(Message::Known(text.to_string()));
+        }
+        let pointer = Type::void().qualified(Qualifiers::CONST).pointer();
+        Ok(Message::Computed(self.lowering.converted(&syntax, &pointer)?.expr, Expr::i32(-1)))
     }
 
-    fn value_of(&self, expr: &Expr) -> Option<i128> {
-        expr.as_int()
+    fn items(&mut self, phrase: Phrase, wanted: ItemKind, before: &mut Block) -> Result<Vec<Item>> {
+        Ok(vec![self.list_item(phrase, wanted, before)?])
     }
 
-    fn evaluate_first(&mut self, expr: &mut Expr) {
-        if expr.as_int().is_none() && !self.may_stay(expr) {
-            *expr = self.lowering.module.keep(&mut self.before, expr.clone());
-            self.results.extend(expr.as_variable());
+    fn referents(&mut self, phrase: Phrase) -> Result<Vec<Referent>> {
+        let name = self.identifier(phrase)?;
+        match self.lowering.scopes.lookup(name.name) {
+            Some(&Entity::Local(variable, _)) => Ok(vec![Referent::Variable(variable)]),
+            Some(&Entity::Global(global, _)) => Ok(vec![self.lowering.referent(global)]),
+            Some(Entity::Invalid) => Err(crate::Reported),
+            Some(_) => Err(self.error(phrase, "expected a variable or a function")),
+            None => Err(self.error(phrase, format!("`{}` is not declared", phrase.first()))),
         }
     }
 
-    fn item(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Item> {
-        self.list_item(phrase, wanted)
-    }
-
-    fn base(&self, item: &Item) -> Option<(VarId, bool)> {
-        let is_whole = item.sections.is_empty() && item.place.as_variable().is_some();
-        Some((super::items::base_variable(&item.place)?, is_whole))
-    }
-
-    fn with_iterators<T>(
-        &mut self,
-        phrase: Phrase,
-        inside: impl FnOnce(&mut Self, Vec<Range<Hir>>) -> Result<T>,
-    ) -> Result<T> {
+    fn open_iterators(&mut self, phrase: Phrase) -> Result<Vec<Range<Hir>>> {
         let definitions = phrase.split(",").into_iter().map(|one| self.iterator(one));
         let definitions = definitions.collect::<Result<Vec<_>>>()?;
-        self.scoped(|this| {
-            let declare = |(name, ty, [begin, end, step]): (_, _, [Expr; 3])| Range {
-                variable: this.declare(name, ty),
-                begin,
-                end,
-                step,
-            };
-            let iterators = definitions.into_iter().map(declare).collect();
-            inside(this, iterators)
-        })
+        self.lowering.scopes.push();
+        let declare = |(name, ty, [begin, end, step]): (_, _, [Expr; 3])| Range {
+            variable: self.declare(name, ty),
+            begin,
+            end,
+            step,
+        };
+        Ok(definitions.into_iter().map(declare).collect())
     }
 
-    fn operator(&mut self, name: Phrase, item: &Item) -> Result<Operator> {
-        self.reduction_operator(name, item)
+    fn open_copy(&mut self) -> Result<()> {
+        let labels = self.lowering.labels_to_copy(self.body)?;
+        self.lowering.scopes.push();
+        for name in labels {
+            self.lowering.scopes.labels.bind(name, self.lowering.module.new_label());
+        }
+        Ok(())
+    }
+
+    fn close_scope(&mut self) {
+        self.lowering.scopes.pop();
+    }
+
+    fn operator(&mut self, name: Phrase, item: &Item, standard: Standard) -> Result<Operator> {
+        self.reduction_operator(name, item, standard)
     }
 
     fn mapper(&mut self, name: Option<Phrase>, item: &Item) -> Result<Option<MapperId>> {
         self.find_mapper(name, item)
     }
 
-    fn shares_memory(&self) -> bool {
-        self.lowering.module.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
+    fn is_visible(&self, variable: VarId) -> bool {
+        let Lowering { names, module, scopes, globals, .. } = &*self.lowering;
+        match names.find(&module[variable].name).and_then(|name| scopes.lookup(name)) {
+            Some(Entity::Local(found, _)) => *found == variable,
+            Some(Entity::Global(global, _)) => {
+                globals[*global].referent == Some(Referent::Variable(variable))
+            }
+            _ => false,
+        }
     }
 
-    fn sink(&mut self, phrase: Phrase) -> Result<Vec<i64>> {
-        self.sink_offsets(phrase)
+    fn body(&mut self, shape: Shape) -> Result<Block> {
+        self.body.map_or(Ok(Vec::new()), |body| self.lowering.governed(body, shape))
+    }
+
+    fn complete(&mut self, leaves: &mut [Construct], body: &Block) -> Result<()> {
+        match &mut leaves[0] {
+            first @ Construct {
+                leaf: directives::Leaf::Compute,
+                standard: Standard::OpenMp,
+                ..
+            } => self.lowering.apply_local_mappers(first, body),
+            _ => Ok(()),
+        }
     }
 }

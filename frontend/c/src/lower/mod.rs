@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
             module: hir::Module::new(&options.name),
             scopes: Scopes::new(names),
             globals: Arena::new(),
-            directives: directive::State::default(),
+            directives: directive::State::new(options),
             function: None,
             linked: FxHashMap::default(),
             postponed: FxHashMap::default(),

@@ -1,5 +1,6 @@
 //! Checked expressions, and the ways to read and write the objects that they name.
 
+pub use constructs::{is_pure, is_pure_place};
 use hir::{Access, AtomicOp, Block, Expr, ExprKind, Ordering, Place, PlaceKind};
 use source::Span;
 
@@ -112,38 +113,6 @@ pub fn atomic(place: Place, operation: AtomicOp, ordering: Ordering) -> Expr {
         AtomicOp::CompareExchange { .. } => hir::Type::Bool,
     };
     Expr::new(ExprKind::Atomic(Box::new(hir::Atomic { place, operation, ordering })), ty)
-}
-
-/// Whether evaluating `expr` changes nothing, so that it may be evaluated again or not at all.
-pub fn is_pure(expr: &Expr) -> bool {
-    crate::with_stack(|| match &expr.kind {
-        ExprKind::Int(_)
-        | ExprKind::Float(_)
-        | ExprKind::Zero
-        | ExprKind::Function(_)
-        | ExprKind::LabelAddress(_)
-        | ExprKind::SizeOf(_) => true,
-        ExprKind::Load(place) => !place.access.contains(Access::VOLATILE) && is_pure_place(place),
-        ExprKind::Address(place) => is_pure_place(place),
-        ExprKind::Unary(_, operand) | ExprKind::Convert(operand) | ExprKind::Bitcast(operand) => {
-            is_pure(operand)
-        }
-        ExprKind::Binary(_, operands)
-        | ExprKind::Compare(_, operands)
-        | ExprKind::Offset(operands) => operands.iter().all(is_pure),
-        ExprKind::Conditional(operands) => operands.iter().all(is_pure),
-        _ => false,
-    })
-}
-
-pub fn is_pure_place(place: &Place) -> bool {
-    crate::with_stack(|| match &place.kind {
-        PlaceKind::Var(_) => true,
-        PlaceKind::Deref(pointer) => is_pure(pointer),
-        PlaceKind::Field(base, _) => is_pure_place(base),
-        PlaceKind::Index(base, index) => is_pure_place(base) && is_pure(index),
-        PlaceKind::Described(..) | PlaceKind::Element(..) => false,
-    })
 }
 
 impl Lowering<'_> {

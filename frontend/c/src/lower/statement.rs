@@ -71,6 +71,7 @@ impl Lowering<'_> {
             Syntax::DoWhile(body, condition) => {
                 self.scoped(|this| this.repeat(Some(condition), None, body, false))?
             }
+            Syntax::For(parts) if self.directive_counts_loop(parts, span, out) => return Ok(()),
             Syntax::For(parts) => self.scoped(|this| {
                 let mut block = Vec::new();
                 this.statement(&parts.init, &mut block);
@@ -101,6 +102,10 @@ impl Lowering<'_> {
         );
     }
 
+    pub fn loop_body(&mut self, body: &ast::Stmt) -> Block {
+        self.with_target(Target::Loop, |this| this.block(body)).0
+    }
+
     fn repeat(
         &mut self,
         condition: Option<&ast::Expr>,
@@ -118,7 +123,7 @@ impl Lowering<'_> {
             }
             Ok((condition?, stmts))
         });
-        let (body, _) = self.with_target(Target::Loop, |this| this.block(body));
+        let body = self.loop_body(body);
         let (condition, step) = header?;
         Ok(StmtKind::While(Box::new(hir::While {
             condition,

@@ -31,7 +31,7 @@ void names(int n) {
 #pragma omp cancel // error: needs the clause
 #pragma omp atomic read write // error: cannot stand together
   n = 1;
-#pragma omp requires unified_address // error: belongs outside a function
+#pragma omp begin declare target // error: belongs outside a function
 #pragma omp error message("stop here") // error: stop here
 #pragma omp error severity(warning) message("take care") // warning: take care
 }

@@ -1,20 +1,9 @@
 //! OpenMP's clauses: the form of each, and the directives that take it.
 
 use super::Name::{self, *};
-use crate::{ClauseRule, Constant, Direction, Flag, Form, Ordering, Presence, ReductionKind};
+use crate::grammar::{BARE, MAYBE, RAW, many, once};
+use crate::{ClauseRule, Constant, Direction, Flag, Form, Ordering, ReductionKind};
 use crate::{Role, Setting};
-
-const fn once(name: &'static str, form: Form, on: &'static [Name]) -> ClauseRule<Name> {
-    ClauseRule { name, form, is_repeatable: false, on }
-}
-
-const fn many(name: &'static str, form: Form, on: &'static [Name]) -> ClauseRule<Name> {
-    ClauseRule { name, form, is_repeatable: true, on }
-}
-
-const BARE: Form = Form::Raw(Presence::Never);
-const RAW: Form = Form::Raw(Presence::Required);
-const MAYBE: Form = Form::Raw(Presence::Optional);
 
 const ASSUMPTIONS: &[Name] = &[Assume, Assumes, BeginAssumes];
 const CANCELS: &[Name] = &[Cancel, CancellationPoint];
@@ -72,7 +61,7 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
     once("filter", Form::Value(Setting::Filter), &[Masked]),
     once("nowait", Form::Flag(Flag::Nowait), &[
         Target, TargetEnterData, TargetExitData, TargetUpdate, For, Sections, Single, Scope,
-        Taskwait, Dispatch, Interop,
+        Workshare, Taskwait, Dispatch, Interop,
     ]),
 
     // Loops.

@@ -1,6 +1,6 @@
 //! The rules on which clauses a directive needs, and on which may not stand together.
 
-use source::{Diagnostics, Span};
+use source::Span;
 
 use super::{Directive, Name, Name::*};
 use crate::{
@@ -10,8 +10,7 @@ use crate::{
 
 const CANCELLED: &[&str] = &["parallel", "for", "sections", "taskgroup"];
 
-/// The directive takes at most one clause of each set.
-const EXCLUSIVE: &[(Name, &[&str])] = &[
+pub(super) const EXCLUSIVE: &[(Name, &[&str])] = &[
     (Taskloop, &["grainsize", "num_tasks"]),
     (Taskloop, &["reduction", "nogroup"]),
     (Task, &["detach", "mergeable"]),
@@ -35,8 +34,7 @@ const EXCLUSIVE: &[(Name, &[&str])] = &[
     (DeclareSimd, &["inbranch", "notinbranch"]),
 ];
 
-/// The directive needs one clause of the set: always, or when it has the clause named first.
-const REQUIRED: &[(Name, Option<&str>, &[&str])] = &[
+pub(super) const REQUIRED: &[(Name, Option<&str>, &[&str])] = &[
     (TargetData, None, &["map", "use_device_ptr", "use_device_addr"]),
     (TargetEnterData, None, &["map"]),
     (TargetExitData, None, &["map"]),
@@ -56,36 +54,6 @@ const REQUIRED: &[(Name, Option<&str>, &[&str])] = &[
     (Atomic, Some("weak"), &["compare"]),
     (Atomic, Some("fail"), &["compare"]),
 ];
-
-impl Directive<'_> {
-    /// Checks what the names of the clauses alone can show.
-    pub fn check(&self, diagnostics: &mut Diagnostics) -> Result<()> {
-        if self.names.ends_with(&[Distribute, Parallel]) {
-            let message = "expected `for` after `distribute parallel`";
-            return Err(diagnostics.error(self.span, message).reported());
-        }
-        for (_, set) in EXCLUSIVE.iter().filter(|(name, _)| self.names.contains(name)) {
-            let mut found = set.iter().filter_map(|name| self.find(name));
-            if let (Some(first), Some(second)) = (found.next(), found.next()) {
-                let (one, other) = (first.rule.name, second.rule.name);
-                let message = format!("`{one}` and `{other}` cannot stand together");
-                return Err(diagnostics.error(second.span, message).reported());
-            }
-        }
-        for (_, when, set) in REQUIRED.iter().filter(|(name, ..)| self.names.contains(name)) {
-            if when.is_none_or(|name| self.has(name)) && !set.iter().any(|name| self.has(name)) {
-                let subject = when.map_or_else(|| self.spelling(), str::to_owned);
-                let message = format!("`{subject}` needs the clause `{}`", set.join("` or `"));
-                return Err(diagnostics.error(self.span, message).reported());
-            }
-        }
-        if let Some(clause) = self.find("ordered").filter(|_| self.names.contains(&Distribute)) {
-            let message = "a loop that teams share cannot be `ordered`";
-            return Err(diagnostics.error(clause.span, message).reported());
-        }
-        Ok(())
-    }
-}
 
 /// The item of a clause that gives a variable its data-sharing attribute.
 pub(super) fn shared_or_private<O: Operands>(kind: &ClauseKind<O>) -> Option<&Item<O>> {
@@ -113,6 +81,14 @@ pub(super) fn check_meanings<L: Language>(
     clauses: &[&Clause<L::Operands>],
 ) -> Result<()> {
     let mut faults = Vec::new();
+    if directive.names.ends_with(&[Distribute, Parallel]) {
+        faults.push((directive.span, "expected `for` after `distribute parallel`".to_owned()));
+    }
+    if let Some(clause) =
+        directive.find("ordered").filter(|_| directive.names.contains(&Distribute))
+    {
+        faults.push((clause.span, "a loop that teams share cannot be `ordered`".to_owned()));
+    }
     check_variables(language, directive, clauses, &mut faults);
     check_counts(directive, clauses, &mut faults);
     let mut categories: Vec<Category> = Vec::new();

@@ -22,6 +22,8 @@ pub static GRAMMAR: Grammar<Name> = Grammar {
     directives: names::DIRECTIVES,
     clauses: clauses::CLAUSES,
     combines: names::combines,
+    exclusive: legality::EXCLUSIVE,
+    required: legality::REQUIRED,
 };
 
 /// How deeply a metadirective's variants are searched for further metadirectives.
@@ -31,6 +33,20 @@ const DEEPEST_METADIRECTIVE: usize = 8;
 /// meaning; a directive with a fault gets the likeliest answer.
 pub fn governs_statement(phrase: Phrase) -> bool {
     governs(phrase, DEEPEST_METADIRECTIVE)
+}
+
+impl Directive<'_> {
+    /// How many arguments a variant takes after those of its base.
+    pub fn appended_arguments(&self) -> usize {
+        self.find("append_args").map_or(0, |clause| clause.argument.split(",").len())
+    }
+
+    /// Whether a statement belongs to it, unless it is a metadirective.
+    pub fn has_body(&self) -> bool {
+        let is_doacross =
+            self.outermost() == Name::Ordered && (self.has("depend") || self.has("doacross"));
+        matches!(self.association(), Association::Block | Association::Loop) && !is_doacross
+    }
 }
 
 fn governs(phrase: Phrase, depth: usize) -> bool {

@@ -1,21 +1,7 @@
 //! OpenMP's directives, and the ways that they combine.
 
-use crate::{Association, Cancellable, DirectiveRule, Leaf, Presence};
-
-macro_rules! directives {
-    ($($name:ident $spelling:literal $association:ident $argument:ident $leaf:expr,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Name { $($name),* }
-
-        pub(super) const DIRECTIVES: &[DirectiveRule<Name>] = &[$(DirectiveRule {
-            name: Name::$name,
-            spelling: $spelling,
-            association: Association::$association,
-            argument: Presence::$argument,
-            leaf: $leaf,
-        }),*];
-    };
-}
+use crate::grammar::directives;
+use crate::{Cancellable, Leaf};
 
 // The kind of construct that `cancel` ends comes from its clause.
 directives! {
@@ -44,6 +30,7 @@ directives! {
     Sections            "sections"              Block       Never    Some(Leaf::Sections),
     Section             "section"               Block       Never    Some(Leaf::Section),
     Single              "single"                Block       Never    Some(Leaf::Single),
+    Workshare           "workshare"             Block       Never    Some(Leaf::Scope),
     Scope               "scope"                 Block       Never    Some(Leaf::Scope),
     Masked              "masked"                Block       Never    Some(Leaf::Masked),
     Master              "master"                Block       Never    Some(Leaf::Masked),
@@ -98,7 +85,9 @@ pub(super) fn combines(outer: &[Name], next: Name) -> bool {
         [.., Target] => matches!(next, Teams | Parallel | Simd | Loop),
         [.., Teams] => matches!(next, Distribute | Loop | Parallel),
         [.., Distribute] => matches!(next, Parallel | Simd),
-        [.., Parallel] => matches!(next, For | Loop | Sections | Masked | Master | Single),
+        [.., Parallel] => {
+            matches!(next, For | Loop | Sections | Masked | Master | Single | Workshare)
+        }
         [.., Masked | Master | Single] => next == Taskloop,
         [.., For | Taskloop] => next == Simd,
         _ => false,

@@ -43,7 +43,7 @@ const MAP_WORDS: &[(&str, MapWord)] = &[
 
 impl<L: Language> Reader<'_, L> {
     /// Adds the clause that `make` returns for each item, and reads on after a fault.
-    fn each_item(
+    pub(super) fn each_item(
         &mut self,
         list: Phrase,
         wanted: ItemKind,
@@ -51,10 +51,12 @@ impl<L: Language> Reader<'_, L> {
     ) -> Result<()> {
         let mut outcome = Ok(());
         for phrase in list.split(",") {
-            match self.language.item(phrase, wanted).and_then(|item| make(self.language, item)) {
-                Ok(kind) => self.push(kind),
-                Err(reported) => outcome = Err(reported),
-            }
+            let read = self.language.items(phrase, wanted).and_then(|items| {
+                items
+                    .into_iter()
+                    .try_for_each(|item| make(self.language, item).map(|kind| self.push(kind)))
+            });
+            outcome = outcome.and(read);
         }
         outcome
     }

@@ -1,13 +1,14 @@
 //! Gives written clauses their meaning in the model: here, those that hold a value or a keyword.
 
 mod lists;
+mod openacc;
 
 use source::Span;
 
 use crate::{
-    Category, Clause, ClauseKind, Constant, Direction, Directive, Expr, Flag, Form, Language,
-    Level, MapBehavior, Phrase, ProcBind, Report, Reported, Result, Schedule, ScheduleKind,
-    Setting, Wanted, Written,
+    Category, Clause, ClauseKind, Constant, Direction, Directive, Expr, Flag, Form, ItemKind,
+    Language, Level, MapBehavior, Phrase, ProcBind, Report, Reported, Result, Schedule,
+    ScheduleKind, Setting, Wanted, Written,
 };
 
 /// Reads one clause.
@@ -41,6 +42,19 @@ impl<'r, L: Language> Reader<'r, L> {
         };
         let meanings: Vec<_> = directive.clauses.iter().map(read).collect();
         meanings.into_iter().collect()
+    }
+
+    /// Reads a directive's own argument as if it were a clause.
+    pub fn read_one(
+        language: &'r mut L,
+        name: &'static str,
+        span: Span,
+        form: Form,
+        argument: Phrase,
+    ) -> Result<Vec<Clause<L::Operands>>> {
+        let mut reader =
+            Reader { language, name, span, direction: Direction::ToFrom, clauses: Vec::new() };
+        reader.clause(form, argument).map(|()| reader.clauses)
     }
 
     fn clause(&mut self, form: Form, argument: Phrase) -> Result<()> {
@@ -92,6 +106,17 @@ impl<'r, L: Language> Reader<'r, L> {
                 let sizes = sizes.collect::<Result<_>>()?;
                 self.push(ClauseKind::Sizes(sizes));
             }
+            Form::Sections(role) => {
+                self.each_item(argument, ItemKind::Locator, |_, item| {
+                    Ok(ClauseKind::Listed(role, item))
+                })?;
+            }
+            Form::Data(clause) => self.data(clause, argument)?,
+            Form::Queue => self.queue(argument)?,
+            Form::Wait => self.wait(argument)?,
+            Form::Gangs => self.gangs(argument)?,
+            Form::Level(level) => self.level(level, argument)?,
+            Form::Tile => self.tile(argument)?,
             Form::Keyword(_) | Form::Raw(_) | Form::Unsupported => {}
         }
         Ok(())
@@ -175,6 +200,9 @@ impl<'r, L: Language> Reader<'r, L> {
     }
 
     fn constant(&mut self, constant: Constant, argument: Phrase) -> Result<()> {
+        // Code may stand between collapsed loops anyway, so OpenACC's `force` adds nothing.
+        let is_forced = argument.first() == "force" && argument.skip(1).first() == ":";
+        let argument = argument.skip(if is_forced { 2 } else { 0 });
         let kind = match constant {
             Constant::Ordered if argument.is_empty() => ClauseKind::Flag(Flag::Ordered),
             Constant::Partial if argument.is_empty() => ClauseKind::Constant(constant, 0),

@@ -2,7 +2,7 @@
 //! object, and `v` receives its value.
 
 use crate::ast::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
-use crate::directive::construct::unbraced;
+use crate::directive::bodies::unbraced;
 
 /// What happens to `x`.
 pub enum Change<'s> {

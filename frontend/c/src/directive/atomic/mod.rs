@@ -1,14 +1,13 @@
-//! `atomic` and `flush`, which become `hir`'s own atomic operations and fences.
+//! The statement of an `atomic` construct becomes one of `hir`'s own atomic operations.
 
 mod forms;
 
-use directives::openmp;
-use hir::{AtomicOp, Block, ClauseKind, Expr, Ordering, Stmt, StmtKind};
+use constructs::{AtomicForm, AtomicKind};
+use hir::{AtomicOp, Block, Expr, Ordering, Stmt, StmtKind};
 use source::Span;
 
 use forms::{Change, Form, Moment, Step};
 
-use super::Directive;
 use crate::Result;
 use crate::ast::{self, BinaryOp};
 use crate::lower::{Lowering, Lvalue, Operand, Value, atomic};
@@ -30,73 +29,25 @@ struct Outcome {
     succeeded: Expr,
 }
 
-fn ordering_named(word: &str) -> Ordering {
-    match word {
-        "seq_cst" => Ordering::Sequential,
-        "acq_rel" => Ordering::AcquireRelease,
-        "acquire" => Ordering::Acquire,
-        "release" => Ordering::Release,
-        _ => Ordering::Relaxed,
-    }
-}
-
-fn for_load(ordering: Ordering) -> Ordering {
-    match ordering {
-        Ordering::AcquireRelease => Ordering::Acquire,
-        Ordering::Release => Ordering::Relaxed,
-        other => other,
-    }
-}
-
-fn for_store(ordering: Ordering) -> Ordering {
-    match ordering {
-        Ordering::AcquireRelease => Ordering::Release,
-        Ordering::Acquire => Ordering::Relaxed,
-        other => other,
-    }
-}
-
 impl Lowering<'_> {
-    fn stated_ordering(&mut self, directive: &Directive) -> Result<Option<Ordering>> {
-        let leaves = openmp::constructs(&mut self.operands(directive), directive)?;
-        Ok(leaves[0].kinds().find_map(|kind| match kind {
-            ClauseKind::Ordering(ordering) => Some(*ordering),
-            _ => None,
-        }))
-    }
-
-    /// A flush of a list is a flush of everything.
-    pub(super) fn flush(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
-        let ordering = self.stated_ordering(directive)?;
-        if let Some(list) = directive.argument {
-            if ordering.is_some() {
-                return Err(self.error(list.span(), "a `flush` with a memory order takes no list"));
-            }
-            for name in list.split(",") {
-                self.operands(directive).list_item(name, directives::ItemKind::Locator)?;
-            }
-        }
-        let kind = StmtKind::Fence(ordering.unwrap_or(Ordering::Sequential));
-        out.push(Stmt { kind, span: directive.span });
-        Ok(())
-    }
-
-    pub(super) fn atomic_construct(
+    pub(super) fn atomic_statement(
         &mut self,
-        directive: &Directive,
+        kind: AtomicKind,
         body: &ast::Stmt,
         out: &mut Block,
     ) -> Result<()> {
-        let (form, example) = match (directive.has("compare"), directive.has("capture")) {
-            _ if directive.has("read") => (forms::read(body), "v = x;"),
-            _ if directive.has("write") => (forms::write(body), "x = value;"),
-            (false, false) => (forms::update(body), "x += value;"),
-            (false, true) => (forms::capture(body), "{ v = x; x += value; }"),
-            (true, false) => (
+        let (form, example) = match kind.form {
+            AtomicForm::Read => (forms::read(body), "v = x;"),
+            AtomicForm::Write => (forms::write(body), "x = value;"),
+            AtomicForm::Update => (forms::update(body), "x += value;"),
+            AtomicForm::Capture => (forms::capture(body), "{ v = x; x += value; }"),
+            AtomicForm::Compare => (
                 forms::compare(body).filter(|form| form.v.is_none()),
                 "if (x < value) { x = value; }",
             ),
-            (true, true) => (forms::compare_capture(body), "{ v = x; if (x == e) { x = d; } }"),
+            AtomicForm::CompareCapture => {
+                (forms::compare_capture(body), "{ v = x; if (x == e) { x = d; } }")
+            }
         };
         let Some(form) = form else {
             let diagnostic = self
@@ -105,21 +56,10 @@ impl Lowering<'_> {
             diagnostic.help(format!("it takes a statement such as `{example}`"));
             return Err(crate::Reported);
         };
-        let default =
-            self.required("atomic_default_mem_order").map_or(Ordering::Relaxed, ordering_named);
-        let ordering = self.stated_ordering(directive)?.unwrap_or(default);
-        let failure = directive.keyword("fail").map_or(for_load(ordering), ordering_named);
-
-        let mut block = Vec::new();
         let mut object = self.scalar_object(form.x, form.change.is_some())?;
-        object.place = self.pin(object.place, &mut block);
-        self.atomic_form(
-            &form,
-            &Target { object, ordering, failure, span: body.span },
-            &mut block,
-        )?;
-        out.push(Stmt::block(block).at(body.span));
-        Ok(())
+        object.place = self.pin(object.place, out);
+        let AtomicKind { ordering, failure, .. } = kind;
+        self.atomic_form(&form, &Target { object, ordering, failure, span: body.span }, out)
     }
 
     fn scalar_object(&mut self, expr: &ast::Expr, is_written: bool) -> Result<Lvalue> {
@@ -136,17 +76,14 @@ impl Lowering<'_> {
         let (place, ty) = (x.object.place.clone(), x.object.ty.unqualified());
         let outcome = match &form.change {
             None => {
-                let before =
-                    Value { expr: atomic(place, AtomicOp::Load, for_load(x.ordering)), ty };
+                let before = Value { expr: atomic(place, AtomicOp::Load, x.ordering), ty };
                 Outcome { after: before.clone(), before, succeeded: Expr::bool(true) }
             }
             Some(Change::Write(value)) => {
                 let value = self.kept_operand(Some(value), out)?;
                 let value = self.convert(value, &ty, x.span)?;
                 if form.v.is_none() {
-                    out.push(
-                        atomic(place, AtomicOp::Store(value.expr), for_store(x.ordering)).eval(),
-                    );
+                    out.push(atomic(place, AtomicOp::Store(value.expr), x.ordering).eval());
                     return Ok(());
                 }
                 self.atomic_update(x, out, |_, _| Ok(value.clone()))?
@@ -260,7 +197,7 @@ impl Lowering<'_> {
             };
             Ok(Value { expr, ty: ty.clone() })
         })?;
-        if x.failure != for_load(x.ordering) && x.failure != Ordering::Relaxed {
+        if ![Ordering::Relaxed, x.ordering].contains(&x.failure) {
             out.push(StmtKind::Fence(x.failure).into());
         }
         Ok(Outcome { succeeded: holds(self, outcome.before.clone())?, ..outcome })

@@ -2,17 +2,15 @@
 
 use std::mem;
 
+use directives::Result;
+use directives::openmp::Directive;
 use directives::openmp::{self, Name};
 use directives::{Constant, Flag, ItemKind, Language, Leaf, Role, Setting, Wanted};
 use hir::{Block, Clause, ClauseKind, Construct, Expr, Intrinsic, Stmt, StmtKind, Type};
 
-use super::Directive;
-use super::construct::{Parts, implied};
-use super::items::base_variable;
-use super::operands::Operands;
-use super::variants::where_it_runs;
-use crate::Result;
-use crate::lower::Lowering;
+use crate::parts::{Parts, implied, where_it_runs};
+use crate::variables::category;
+use crate::{Builder, base_variable};
 
 /// The devices whose lanes run in lockstep, so that one cannot wait for its neighbour.
 const LOCKSTEP: &[&str] = &["amdgcn", "emu64"];
@@ -28,7 +26,7 @@ fn undefer(task: &mut Construct, before: &mut Block) {
     task.clauses.push(Clause { kind, name: "if", span: task.span });
 }
 
-impl Lowering<'_> {
+impl Builder<'_> {
     pub(super) fn restate(
         &mut self,
         directive: &Directive,
@@ -45,8 +43,8 @@ impl Lowering<'_> {
                     "`safesync` on a directive that goes on after `parallel`",
                 ));
             }
-            let reason = self.module.string(b"`safesync` needs threads that run independently");
-            let refusal = self.module.call_runtime("__ferry_unavailable", [reason], Type::Void);
+            let reason = self.module().string(b"`safesync` needs threads that run independently");
+            let refusal = self.module().call_runtime("__ferry_unavailable", [reason], Type::Void);
             body.insert(0, where_it_runs(LOCKSTEP, vec![refusal.eval()], Vec::new(), clause.span));
         }
         let first = &mut parts.leaves[0];
@@ -128,8 +126,8 @@ impl Lowering<'_> {
             ClauseKind::DefaultMap { category, behavior } => Some((*category, *behavior)),
             _ => None,
         });
-        for variable in hir::uses::free_variables(&self.module, body).into_keys() {
-            let category = super::sharing::category(&self.module[variable].ty);
+        for variable in hir::uses::free_variables(self.ir(), body).into_keys() {
+            let category = category(&self.ir()[variable].ty);
             let is_shared = match defaults.iter().find(|(covered, _)| *covered == category) {
                 Some((_, directives::MapBehavior::FirstPrivate)) => false,
                 Some((_, directives::MapBehavior::Default)) | None => {
@@ -170,9 +168,9 @@ fn count_ordered_loops(leaves: &mut [Construct], body: &Block) {
     }
 }
 
-impl Operands<'_, '_> {
+impl Builder<'_> {
     /// Reads a clause that left nothing in the model.
-    pub fn restate_clause(
+    pub(super) fn restate_clause(
         &mut self,
         name: Name,
         clause: &openmp::Written,
@@ -189,10 +187,7 @@ impl Operands<'_, '_> {
             | "device"
                 if matches!(clause.rule.form, directives::Form::Raw(_)) =>
             {
-                let value = self.value(clause.argument)?;
-                if !crate::lower::is_pure(&value.expr) {
-                    self.before.push(value.expr.eval());
-                }
+                self.discard(clause.argument, Wanted::Effects)?;
             }
             _ => {}
         }
@@ -202,7 +197,7 @@ impl Operands<'_, '_> {
     /// `nowait(condition)`: the construct does not wait, and what follows it may.
     fn conditional_nowait(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
         let condition = self.expression(clause.argument, Wanted::Condition)?;
-        let condition = self.lowering.module.keep(&mut self.before, condition);
+        let condition = self.keep(condition);
         let first = &mut parts.leaves[0];
         let leaf = match (condition.as_int(), first.leaf) {
             (Some(1), _) | (_, Leaf::Parallel) => return Ok(()),
@@ -223,12 +218,12 @@ impl Operands<'_, '_> {
     /// No foreign runtime is offered, and the standard gives `omp_interop_none` for that.
     fn interop(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
         let (_, name) = clause.argument.modifiers();
-        let object = self.list_item(name, ItemKind::Pointer)?.place;
-        if !object.ty.is_pointer() {
-            return Err(self.error(name, "expected an `omp_interop_t`"));
+        let object = self.item(name, ItemKind::Variable)?.place;
+        if self.ir().size_of(&object.ty) != Some(8) || object.ty.is_aggregate() {
+            return Err(self.error(name.span(), "expected an `omp_interop_t`"));
         }
         if clause.rule.name != "use" {
-            parts.after.push(object.assign(Expr::null()));
+            parts.after.push(object.clone().assign(Expr::zero(object.ty)));
         }
         Ok(())
     }

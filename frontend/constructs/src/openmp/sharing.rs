@@ -1,22 +1,15 @@
 //! The data-sharing that no clause spells out: `default`, and the variables of loops.
 
-use directives::{Category, Leaf, Phrase, Role};
-use hir::{Block, Clause, ClauseKind, Construct, Extent, Item, StmtKind, Type, VarId};
+use directives::Result;
+use directives::openmp::Directive;
+use directives::{Category, Language, Leaf, Phrase, Role};
+use hir::{Block, ClauseKind, Construct, Extent, StmtKind, VarId};
 use source::Span;
 
-use super::Directive;
-use super::construct::Parts;
-use super::items::base_variable;
-use crate::lower::{Entity, Lowering};
-use crate::{Reported, Result};
-
-pub fn category(ty: &Type) -> Category {
-    match ty {
-        Type::Pointer(_) => Category::Pointer,
-        Type::Array(..) | Type::Record(_) => Category::Aggregate,
-        _ => Category::Scalar,
-    }
-}
+use crate::loops::counters;
+use crate::parts::Parts;
+use crate::variables::category;
+use crate::{Builder, base_variable};
 
 fn takes_default(leaf: &Construct) -> bool {
     matches!(leaf.leaf, Leaf::Teams | Leaf::Parallel | Leaf::Task | Leaf::Taskloop)
@@ -36,27 +29,7 @@ pub fn is_listed(leaves: &[Construct], variable: VarId) -> bool {
     leaves.iter().flat_map(Construct::kinds).any(|kind| listed(kind) == Some(variable))
 }
 
-impl Lowering<'_> {
-    pub(super) fn whole_item(&self, variable: VarId, span: Span) -> Item {
-        let (place, text) = (self.module.place(variable), self.module[variable].name.clone());
-        Item { place, sections: Vec::new(), text, span }
-    }
-
-    pub(super) fn add_listed(
-        &self,
-        leaf: &mut Construct,
-        role: Role,
-        variable: VarId,
-        name: &'static str,
-    ) {
-        let kind = ClauseKind::Listed(role, self.whole_item(variable, leaf.span));
-        leaf.clauses.push(Clause { kind, name, span: leaf.span });
-    }
-
-    fn counters(leaves: &[Construct], body: &Block) -> Vec<VarId> {
-        hir::uses::loop_variables(body, leaves.iter().map(hir::uses::loop_depth).max().unwrap_or(0))
-    }
-
+impl Builder<'_> {
     /// The variable of a loop that is vectorised, or `linear`, keeps its last value.
     pub(super) fn keep_loop_variables(&mut self, parts: &mut Parts, body: &Block) {
         let leaves = &mut parts.leaves;
@@ -68,7 +41,7 @@ impl Lowering<'_> {
                 Construct { leaf: Leaf::Simd, .. }
             ]
         );
-        for variable in Self::counters(leaves, body) {
+        for variable in counters(leaves, body) {
             let is_linear = |kind: &ClauseKind| {
                 matches!(kind, ClauseKind::Linear { .. }) && listed(kind) == Some(variable)
             };
@@ -104,15 +77,15 @@ impl Lowering<'_> {
         if defaults.is_empty() {
             return Ok(());
         }
-        let counters = Self::counters(&parts.leaves, body);
+        let counters = counters(&parts.leaves, body);
         let mut outcome = Ok(());
-        for variable in hir::uses::free_variables(&self.module, body).into_keys() {
-            let category = category(&self.module[variable].ty);
+        for variable in hir::uses::free_variables(self.ir(), body).into_keys() {
+            let category = category(&self.ir()[variable].ty);
             let covers =
                 |(_, covered, _): &&(_, Option<_>, _)| covered.is_none_or(|one| one == category);
             let Some(&(role, _, clause)) = defaults.iter().find(covers) else { continue };
-            let extent = self.module[variable].global.as_ref().map(|global| global.extent);
-            if !self.is_visible(variable)
+            let extent = self.module()[variable].global.as_ref().map(|global| global.extent);
+            if !self.frontend.is_visible(variable)
                 || extent.is_some_and(|extent| extent != Extent::Program)
                 || counters.contains(&variable)
                 || is_listed(&parts.leaves, variable)
@@ -120,7 +93,12 @@ impl Lowering<'_> {
                 continue;
             }
             let Some(role) = role else {
-                outcome = Err(self.unlisted(variable, body, clause));
+                outcome = Err(self.unlisted(
+                    variable,
+                    body,
+                    clause,
+                    ["shared", "private", "firstprivate"],
+                ));
                 continue;
             };
             for leaf in parts.leaves.iter_mut().filter(|leaf| takes_default(leaf)) {
@@ -145,48 +123,9 @@ impl Lowering<'_> {
             ("pointer", Some(Category::Pointer)),
         ];
         let (role, category) = match argument.split_once(":") {
-            Some((role, category)) => (role, category.choose(&categories, self.diagnostics)?),
+            Some((role, category)) => (role, category.choose(&categories, self.diagnostics())?),
             None => (argument, None),
         };
-        Ok((role.choose(&roles, self.diagnostics)?, category, argument.span()))
-    }
-
-    /// Whether a clause here could name the variable. Those declared inside the construct and the
-    /// compiler's own cannot be, and keep the attribute that they have anyway.
-    fn is_visible(&self, variable: VarId) -> bool {
-        let name = self.names.find(&self.module[variable].name);
-        match name.and_then(|name| self.scopes.lookup(name)) {
-            Some(Entity::Local(found, _)) => *found == variable,
-            Some(Entity::Global(global, _)) => {
-                self.globals[*global].referent == Some(hir::Referent::Variable(variable))
-            }
-            _ => false,
-        }
-    }
-
-    fn unlisted(&mut self, variable: VarId, body: &Block, clause: Span) -> Reported {
-        let mut innermost = clause;
-        let mut stmts = &body[..];
-        let uses = |stmt: &&hir::Stmt| {
-            hir::uses::free_variables(&self.module, std::slice::from_ref(*stmt))
-                .contains_key(&variable)
-        };
-        while let Some(stmt) = stmts.iter().find(uses) {
-            innermost = if stmt.span == Span::NONE { innermost } else { stmt.span };
-            stmts = match &stmt.kind {
-                StmtKind::Block(inner)
-                | StmtKind::Construct(_, inner)
-                | StmtKind::If(_, inner, _) => inner,
-                StmtKind::For(counted) => &counted.body,
-                StmtKind::While(repeat) => &repeat.body,
-                _ => &[],
-            };
-        }
-        let name = &self.module[variable].name;
-        self.diagnostics
-            .error(innermost, format!("`{name}` is used here, and no clause says how it is shared"))
-            .note(clause, "this asks for every variable to be listed")
-            .help(format!("add `shared({name})`, `private({name})` or `firstprivate({name})`"));
-        Reported
+        Ok((role.choose(&roles, self.diagnostics())?, category, argument.span()))
     }
 }

@@ -1,55 +1,52 @@
 //! The `allocate` directive and the `uses_allocators` clause, which become calls of the
 //! allocator routines.
 
+use directives::Result;
+use directives::openmp::Directive;
 use directives::{Direction, ItemKind, Language, MapModifiers, Phrase, Wanted, openmp};
 use hir::{Block, Clause, ClauseKind, Expr, Intrinsic, Length, Map, Stmt, StmtKind, Type, VarId};
 
-use super::Directive;
-use super::construct::Parts;
-use super::operands::Operands;
-use crate::Result;
-use crate::lower::Lowering;
+use crate::Builder;
+use crate::parts::Parts;
 
 const DEFAULT_MEMORY_SPACE: u64 = 99;
 
 /// `omp_null_allocator`, which stands for the default one.
 const NO_ALLOCATOR: u64 = 0;
 
-impl Lowering<'_> {
-    pub(super) fn allocate_directive(
-        &mut self,
-        directive: &Directive,
-        out: &mut Block,
-    ) -> Result<()> {
-        let mut operands = self.operands(directive);
+impl Builder<'_> {
+    pub(super) fn allocate(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
         let allocator = directive.find("allocator").map(|clause| clause.argument);
         let allocator =
-            allocator.map(|phrase| operands.expression(phrase, Wanted::Allocator)).transpose()?;
+            allocator.map(|phrase| self.expression(phrase, Wanted::Allocator)).transpose()?;
         let mut align = 1;
         if let Some(clause) = directive.find("align") {
-            let bytes = u32::try_from(operands.constant(clause.argument)?).ok();
+            let bytes = u32::try_from(self.constant(clause.argument)?).ok();
             align = bytes.filter(|bytes| bytes.is_power_of_two()).ok_or_else(|| {
-                operands.error(clause.argument, "an alignment must be a power of two")
+                self.error(clause.argument.span(), "an alignment must be a power of two")
             })?;
         }
-        let variables = operands.variables(directive.argument)?;
+        let variables = self.variables(directive.argument)?;
         let allocator =
-            self.module.keep(out, allocator.unwrap_or(Expr::int(NO_ALLOCATOR, Type::U64)));
-        for (variable, name) in variables {
-            let align = align.max(self.module.align_of(&self.module[variable].ty));
-            let align = align.max(self.module[variable].align.unwrap_or(1));
-            if self.module[variable].global.is_none() {
-                if self.scopes.ordinary.find_in_current(name.name).is_none() {
+            self.module().keep(out, allocator.unwrap_or(Expr::int(NO_ALLOCATOR, Type::U64)));
+        for (variable, span) in variables {
+            let align = align.max(self.ir().align_of(&self.ir()[variable].ty));
+            let align = align.max(self.module()[variable].align.unwrap_or(1));
+            if self.module()[variable].global.is_none() {
+                if !out
+                    .iter()
+                    .any(|stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable))
+                {
                     return Err(
-                        self.error(name.span, "`allocate` belongs in the block that declares this")
+                        self.error(span, "`allocate` belongs in the block that declares this")
                     );
                 }
                 self.move_to_heap(variable, align, &allocator, out);
             } else if allocator.as_int().is_some() {
                 // All predefined allocators draw on the same memory for a static variable.
-                self.module[variable].align = Some(align);
+                self.module()[variable].align = Some(align);
             } else {
-                return Err(self.error(name.span, "a static variable needs a predefined allocator"));
+                return Err(self.error(span, "a static variable needs a predefined allocator"));
             }
         }
         Ok(())
@@ -57,7 +54,7 @@ impl Lowering<'_> {
 
     /// From here to the end of the block the variable lives in allocated memory, with its value.
     fn move_to_heap(&mut self, variable: VarId, align: u32, allocator: &Expr, out: &mut Block) {
-        let module = &mut self.module;
+        let module = self.module();
         let size = module.size(&module[variable].ty);
         let arguments =
             [Expr::int(align, Type::U64), size.clone().convert(Type::U64), allocator.clone()];
@@ -79,11 +76,13 @@ impl Lowering<'_> {
         }
         out.extend([StmtKind::Defer(vec![release.eval()]).into(), Stmt::bind(variable, memory)]);
     }
-}
 
-impl Operands<'_, '_> {
     /// `allocator(traits), ...`, or `memspace(space), traits(traits): allocator`.
-    pub fn uses_allocators(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
+    pub(super) fn uses_allocators(
+        &mut self,
+        clause: &openmp::Written,
+        parts: &mut Parts,
+    ) -> Result<()> {
         for specification in clause.argument.split(";") {
             let (modifiers, list) = specification.modifiers();
             let (mut space, mut traits) = (Expr::int(DEFAULT_MEMORY_SPACE, Type::U64), None);
@@ -92,9 +91,8 @@ impl Operands<'_, '_> {
                     (Some(phrase), _) => space = self.expression(phrase, Wanted::Allocator)?,
                     (_, Some(phrase)) => traits = Some(phrase),
                     _ => {
-                        return Err(
-                            self.error(modifier, "expected `memspace(...)` or `traits(...)`")
-                        );
+                        return Err(self
+                            .error(modifier.span(), "expected `memspace(...)` or `traits(...)`"));
                     }
                 }
             }
@@ -102,7 +100,7 @@ impl Operands<'_, '_> {
                 let own_traits = phrase.call(phrase.first());
                 let name = if own_traits.is_some() { phrase.take(1) } else { phrase };
                 // Every device has the predefined allocators.
-                if self.integer_value(name)?.as_int().is_none() {
+                if self.expression(name, Wanted::Allocator)?.as_int().is_none() {
                     self.make_allocator(name, space.clone(), own_traits.or(traits), parts)?;
                 }
             }
@@ -118,20 +116,22 @@ impl Operands<'_, '_> {
         traits: Option<Phrase>,
         parts: &mut Parts,
     ) -> Result<()> {
-        let handle = self.list_item(name, ItemKind::Assigned)?.place;
-        let Some(variable) = handle.as_variable().filter(|_| handle.ty == Type::U64) else {
-            return Err(self.error(name, "expected an `omp_allocator_handle_t`"));
+        let handle = self.item(name, ItemKind::Assigned)?.place;
+        let Some(variable) =
+            handle.as_variable().filter(|_| matches!(handle.ty, Type::Int { bits: 64, .. }))
+        else {
+            return Err(self.error(name.span(), "expected an `omp_allocator_handle_t`"));
         };
         let uses_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Allocate { allocator: Some(used), .. } if used.as_int().is_none());
         if parts.leaves.iter().flat_map(|leaf| leaf.kinds()).any(uses_it) {
             let what = "`allocate` with an allocator that the same directive makes";
-            return Err(self.lowering.unsupported(name.span(), what));
+            return Err(self.unsupported(name.span(), what));
         }
         let (mut count, mut address) = (Expr::i32(0), Expr::null());
         if let Some(traits) = traits {
-            let item = self.list_item(traits, ItemKind::Variable)?;
+            let item = self.item(traits, ItemKind::Variable)?;
             let Type::Array(_, Length::Fixed(length)) = item.place.ty else {
-                return Err(self.error(traits, "expected an array of traits"));
+                return Err(self.error(traits.span(), "expected an array of traits"));
             };
             (count, address) = (Expr::int(length, Type::I32), item.place.clone().address());
             let modifiers = MapModifiers { implicit: true, ..MapModifiers::default() };
@@ -145,8 +145,9 @@ impl Operands<'_, '_> {
             let (kind, span) = (ClauseKind::Map(map), traits.span());
             parts.leaves[0].clauses.push(Clause { kind, name: "uses_allocators", span });
         }
-        let module = &mut self.lowering.module;
-        let made = module.call_runtime("omp_init_allocator", [space, count, address], Type::U64);
+        let module = self.module();
+        let made =
+            module.call_runtime("omp_init_allocator", [space, count, address], handle.ty.clone());
         let destroy =
             module.call_runtime("omp_destroy_allocator", [handle.clone().load()], Type::Void);
         let destroy = StmtKind::Defer(vec![destroy.eval()]).into();

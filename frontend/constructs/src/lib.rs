@@ -1,0 +1,31 @@
+//! A directive and the code that it governs become `hir`. This is the part of that work that is
+//! the same in every language: nesting, implied clauses, and all that the model has no word for.
+//!
+//! A frontend parses a directive with `directives`, and hands it to a [`Builder`] with a
+//! [`Frontend`] that reads the operands and lowers the governed code when it is asked to.
+
+mod builder;
+mod frontend;
+mod loops;
+mod openacc;
+mod openmp;
+pub mod operators;
+mod parts;
+mod variables;
+
+pub use builder::Builder;
+pub use frontend::{AtomicForm, AtomicKind, Context, Frontend, Message, Shape};
+pub use loops::Level;
+pub use parts::implied;
+pub use variables::{base_variable, element_type, is_pure, is_pure_place, whole_item};
+
+/// What the directives so far have left in force, in one translation unit.
+#[derive(Default)]
+pub struct State {
+    /// The loops so far of the innermost loop construct, outermost first.
+    pub nest: Vec<Level>,
+    pub openmp: openmp::State,
+    pub openacc: openacc::State,
+    /// How many copies of the code the directives around it make.
+    copies: usize,
+}

@@ -1,0 +1,129 @@
+//! A directive and its statement become a nest of constructs.
+
+use std::mem;
+
+use directives::openmp::{self, Directive, Name};
+use directives::{Association, Leaf, Result};
+use hir::{Block, Stmt, StmtKind};
+use source::Span;
+
+use crate::parts::Parts;
+use crate::{Builder, Shape};
+
+/// A `teams` construct in the body of a `target` that is not all of that body.
+fn crowded_teams(body: &[Stmt]) -> Option<Span> {
+    if let [Stmt { kind: StmtKind::Construct(construct, inner), .. }] = body {
+        return match construct.leaf {
+            Leaf::Choice => inner.chunks(1).find_map(crowded_teams),
+            Leaf::Alternative => crowded_teams(inner),
+            _ => None,
+        };
+    }
+    if let [Stmt { kind: StmtKind::Block(inner), .. }] = body {
+        return crowded_teams(inner);
+    }
+    let mut found = None;
+    hir::visit::each_stmt(body, |stmt| match &stmt.kind {
+        StmtKind::Construct(construct, _) if construct.leaf == Leaf::Teams => {
+            found = Some(construct.span)
+        }
+        _ => {}
+    });
+    found
+}
+
+impl Builder<'_> {
+    pub(super) fn construct(
+        &mut self,
+        directive: &Directive,
+        needed: usize,
+        out: &mut Block,
+    ) -> Result<()> {
+        let mut parts = self.parts(directive)?;
+        let variables = self.ir().variables.len();
+        let around = &mut self.state().openmp.around;
+        let (outside, parent) = (around.len(), around.last().map(|outer| outer.name));
+        around.extend(directive.enclosing());
+        let body = self.construct_body(directive, &mut parts, needed);
+        self.state().openmp.around.truncate(outside);
+        let mut body = body?;
+
+        if directive.outermost() == Name::Target {
+            self.keep_statics_on_device(variables);
+        }
+        if directive.association() == Association::Loop {
+            self.keep_loop_variables(&mut parts, &body);
+        }
+        self.apply_groupprivate(&mut parts.leaves, &body);
+        self.frontend.complete(&mut parts.leaves, &body)?;
+        self.apply_defaults(directive, &mut parts, &body)?;
+        let before_target = &mut self.state().openmp.before_target;
+        match (parent, directive.outermost()) {
+            (_, Name::Target) => parts.before.append(before_target),
+            (Some(Name::Target), Name::Teams) => before_target.append(&mut parts.before),
+            _ => {}
+        }
+        self.restate(directive, &mut parts, &mut body)?;
+        parts.around(body, directive.span, out);
+        Ok(())
+    }
+
+    fn parts(&mut self, directive: &Directive) -> Result<Parts> {
+        let clauses = ["private", "firstprivate", "lastprivate", "linear", "reduction"];
+        let lists = clauses.into_iter().flat_map(|name| directive.all(name));
+        let words =
+            lists.flat_map(|clause| clause.argument.tokens()).map(|token| token.text.to_owned());
+        let is_on_device = self.state().openmp.is_in_target() && !directive.has("default");
+        self.privatized = is_on_device.then(|| words.collect());
+
+        let mut parts = Parts { leaves: openmp::constructs(self, directive)?, ..Parts::default() };
+        let name = directive.outermost();
+        if name == Name::Interchange {
+            self.permutation(
+                directive.find("permutation").map(|clause| clause.argument),
+                &mut parts.leaves[0],
+            )?;
+        }
+        for clause in &directive.clauses {
+            self.restate_clause(name, clause, &mut parts)?;
+        }
+        Ok(Parts {
+            before: mem::take(&mut self.before),
+            results: mem::take(&mut self.results),
+            ..parts
+        })
+    }
+
+    fn construct_body(
+        &mut self,
+        directive: &Directive,
+        parts: &mut Parts,
+        needed: usize,
+    ) -> Result<Block> {
+        let innermost = &parts.leaves[parts.leaves.len() - 1];
+        match directive.innermost() {
+            _ if !directive.has_body() => Ok(Vec::new()),
+            Name::Sections => self.frontend.body(Shape::Sections(innermost)),
+            Name::Workshare => self.frontend.body(Shape::Workshare(innermost)),
+            Name::Dispatch => self.frontend.body(Shape::Call),
+            Name::Fuse => self.loop_sequence(
+                directive.find("looprange").map(|clause| clause.argument),
+                parts,
+                needed,
+            ),
+            Name::Target => {
+                let body = self.frontend.body(Shape::Block)?;
+                match crowded_teams(&body) {
+                    Some(span) => {
+                        Err(self.error(span, "`teams` must be all that its `target` holds"))
+                    }
+                    None => Ok(body),
+                }
+            }
+            _ if directive.association() == Association::Loop => {
+                self.loop_nest(&parts.leaves, needed)
+            }
+            _ => self.frontend.body(Shape::Block),
+        }
+    }
+}
