@@ -118,7 +118,8 @@ impl Builder<'_> {
     /// The static variables that a compute construct declares, from number `first`, live on the
     /// device.
     pub(crate) fn keep_statics_on_device(&mut self, first: usize) {
-        let globals = self.module().variables.values_mut().skip(first).flat_map(|it| &mut it.global);
+        let globals =
+            self.module().variables.values_mut().skip(first).flat_map(|it| &mut it.global);
         globals.filter(|it| it.is_local).for_each(|it| it.residence = Residence::Both);
     }
 
