@@ -59,6 +59,13 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
         eprintln!("The kit will report as failed: {error:#}");
     }
 
+    for twin in crate::bench::build_twins(shell, &kit.join("benchmarks"))? {
+        shell.write_file(
+            twin.join("case"),
+            "environment=(BENCH_LARGE=1)\nprinted=(time)\nmust_fail=false\n",
+        )?;
+    }
+
     let usage = cmd!(shell, "du --summarize --bytes {kit}").quiet().read()?;
     let bytes: u64 = usage.split_whitespace().next().unwrap_or_default().parse()?;
     ensure!(bytes <= MOST_BYTES, "the kit holds {} MiB, and may hold 48", bytes >> 20);

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's chores. It builds without LLVM, since it is what installs LLVM.
 
 mod arguments;
+mod bench;
 mod dist;
 mod gpu_kit;
 mod jobs;
@@ -28,6 +29,8 @@ Usage: cargo xtask COMMAND
   run-folder DIR [--devices cpu,emu32] [--timeout SECONDS] [--jobs N] [--containing TEXT]
              [--verbose] [-- FLAGS...]
                               build and run every C file under DIR, and print a table
+  bench [--rounds N] [--flags FLAGS] [--programs A,B] [TABLE...]
+                              compare with Clang, GCC and CUDA, as bench/bench.toml says
   gpu-kit [--arch sm_90] [--add PROGRAM.c]...
                               pack the tests for a machine that has only a GPU's driver
   dist                        make target/dist/ferry-VERSION-x86_64-linux.tar.xz
@@ -57,6 +60,7 @@ fn run(mut arguments: Arguments) -> Result<()> {
             toolchain::build(&shell, profile, &root)
         }
         Some("run-folder") => run_folder::run(arguments),
+        Some("bench") => bench::run(&shell, arguments),
         Some("gpu-kit") => gpu_kit::build(&shell, arguments),
         Some("dist") => arguments.finish().and_then(|()| dist::archive(&shell)),
         Some("install") => dist::install(&shell, arguments),

@@ -1,6 +1,6 @@
 //! Installs what a build or the tests need and the machine lacks, and says so first.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
@@ -44,6 +44,14 @@ pub const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 const WHEELS: &[(Purpose, &str, &str)] = &[
     (Purpose::Build, "nvidia-nvvm==13.0.88", LIBDEVICE),
     (Purpose::Test, "nvidia-cuda-nvcc==13.0.88", "bin/ptxas"),
+];
+
+const NVCC_WHEELS: &[&str] = &[
+    "nvidia-cuda-nvcc==13.0.88",
+    "nvidia-nvvm==13.0.88",
+    "nvidia-cuda-crt==13.0.88",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-cccl==13.0.85",
 ];
 
 pub fn ensure(shell: &Shell, purpose: Purpose) -> Result<()> {
@@ -109,15 +117,35 @@ fn fetch(shell: &Shell, wheel: &str, file: &str) -> Result<()> {
     );
     let destination = nvidia.join(file);
     shell.create_dir(destination.parent().unwrap_or(Path::new("/")))?;
-    let unpacked = tempfile::tempdir_in(&nvidia)?;
+    let unpacked = unpack(shell, &[wheel])?;
+    std::fs::rename(unpacked.path().join("nvidia/cu13").join(file), destination)
+        .with_context(|| format!("{wheel} has no {file}"))
+}
+
+/// The whole of NVIDIA's compiler, which only the benchmarks' CUDA twins need.
+pub fn nvcc_folder() -> PathBuf {
+    testsuite::nvidia_folder().join("compiler")
+}
+
+pub fn ensure_nvcc(shell: &Shell) -> Result<()> {
+    if nvcc_folder().exists() {
+        return Ok(());
+    }
+    let wheels = NVCC_WHEELS.join(", ");
+    eprintln!("Fetching {wheels} into {}, under NVIDIA's licence.", nvcc_folder().display());
+    let unpacked = unpack(shell, NVCC_WHEELS)?;
+    Ok(std::fs::rename(unpacked.path().join("nvidia/cu13"), nvcc_folder())?)
+}
+
+fn unpack(shell: &Shell, wheels: &[&str]) -> Result<tempfile::TempDir> {
+    let unpacked = tempfile::tempdir_in(shell.create_dir(testsuite::nvidia_folder())?)?;
     let folder = unpacked.path();
     cmd!(
         shell,
-        "python3 -m pip install --quiet --no-deps --only-binary :all: --target {folder} {wheel}"
+        "python3 -m pip install --quiet --no-deps --only-binary :all: --target {folder} {wheels...}"
     )
     .env("PIP_ROOT_USER_ACTION", "ignore")
     .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
     .run()?;
-    std::fs::rename(folder.join("nvidia/cu13").join(file), destination)
-        .with_context(|| format!("{wheel} has no {file}"))
+    Ok(unpacked)
 }
