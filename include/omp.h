@@ -175,13 +175,14 @@ int omp_target_memcpy_rect_async(void *, const void *, size_t /* element */, int
 
 /* Allocators */
 
+/* The library takes 0 for the default space, though LLVM 22's own header gives it 99. */
 typedef enum omp_memspace_handle_t {
-    omp_null_mem_space,
+    omp_default_mem_space,
     omp_large_cap_mem_space,
     omp_const_mem_space,
     omp_high_bw_mem_space,
     omp_low_lat_mem_space,
-    omp_default_mem_space = 99,
+    omp_null_mem_space = 99,
     __omp_memspace_handle_width = __UINTPTR_MAX__
 } omp_memspace_handle_t;
 

@@ -13,6 +13,46 @@ unsafe extern "C" {
 
 const DEFAULT_ALLOCATOR: u64 = 1;
 
+/// Marks the handle of an allocator that the program made. The other bits are its alignment.
+const MADE: u64 = 1 << 62;
+
+/// `omp_alloctrait_t`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Trait {
+    key: u32,
+    value: u64,
+}
+
+const ALIGNMENT_KEY: u32 = 2;
+const POOL_SIZE_KEY: u32 = 4;
+const DEFAULT_VALUE: u64 = u64::MAX;
+
+/// Returns `omp_null_allocator` for a pool, which a device does not keep.
+///
+/// # Safety
+/// `traits` must point at `count` traits.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_init_allocator(_space: u64, count: i32, traits: *const Trait) -> u64 {
+    let (mut align, mut position) = (1, 0);
+    while position < count {
+        // SAFETY: the caller's promise.
+        let Trait { key, value } = unsafe { traits.add(position as usize).read() };
+        match key {
+            _ if value == DEFAULT_VALUE => {}
+            ALIGNMENT_KEY if value.is_power_of_two() && value < MADE => align = value,
+            ALIGNMENT_KEY | POOL_SIZE_KEY => return 0,
+            _ => {}
+        }
+        position += 1;
+    }
+    MADE | align
+}
+
+/// A handle owns nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn omp_destroy_allocator(_allocator: u64) {}
+
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Header {
@@ -25,7 +65,9 @@ fn header_of(block: *mut u8) -> *mut Header {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn omp_aligned_alloc(align: u64, bytes: u64, _allocator: u64) -> *mut u8 {
+pub extern "C" fn omp_aligned_alloc(align: u64, bytes: u64, allocator: u64) -> *mut u8 {
+    let allocator = if allocator == 0 { omp_get_default_allocator() } else { allocator };
+    let align = if allocator & MADE == 0 { align } else { align.max(allocator - MADE) };
     // The heap aligns to 16, so this leaves room for the header and for any padding.
     let align = align.max(size_of::<Header>() as u64);
     let start = match bytes.checked_add(align) {

@@ -9,7 +9,7 @@ use hir::{Block, Clause, ClauseKind, Expr, Intrinsic, Length, Map, Stmt, StmtKin
 use crate::Builder;
 use crate::parts::Parts;
 
-const DEFAULT_MEMORY_SPACE: u64 = 99;
+const DEFAULT_MEMORY_SPACE: u64 = 0;
 
 /// `omp_null_allocator`, which stands for the default one.
 const NO_ALLOCATOR: u64 = 0;

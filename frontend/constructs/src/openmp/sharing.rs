@@ -33,14 +33,10 @@ impl Builder<'_> {
     /// The variable of a loop that is vectorised, or `linear`, keeps its last value.
     pub(super) fn keep_loop_variables(&mut self, parts: &mut Parts, body: &Block) {
         let leaves = &mut parts.leaves;
-        let is_combined_simd = matches!(
-            leaves[..],
-            [
-                Construct { leaf: Leaf::Parallel | Leaf::For | Leaf::Masked | Leaf::Taskloop, .. },
-                ..,
-                Construct { leaf: Leaf::Simd, .. }
-            ]
-        );
+        let is_combined_simd = leaves.len() > 1
+            && leaves[leaves.len() - 1].leaf == Leaf::Simd
+            && (leaves.len() == 2 || leaves[0].leaf != Leaf::Compute)
+            && leaves.iter().all(|leaf| leaf.leaf != Leaf::Distribute);
         for variable in counters(leaves, body) {
             let is_linear = |kind: &ClauseKind| {
                 matches!(kind, ClauseKind::Linear { .. }) && listed(kind) == Some(variable)
