@@ -1,12 +1,12 @@
 //! A device with all that the runtime keeps for it: loaded images, data environment and queues.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use abi::registration::Requirements;
 use device::support::Setup;
 use device::{Address, Device, Direction, Queue, Transfer};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::data::{Environment, Lifetime};
@@ -14,17 +14,21 @@ use crate::error::Result;
 use crate::launch::Lane;
 use crate::library::{self, Library, Role, Symbol};
 use crate::program::{Kernel, Program};
+use crate::queues::Queues;
 use crate::registry;
 
 pub struct Accelerator {
     pub number: i32,
     shared: &'static Arc<dyn Device>,
     pub data: Environment,
+ pub queues: Queues,
     /// The registry's generation when its libraries were last loaded.
     generation: AtomicU64,
     loading: Mutex<()>,
     programs: RwLock<Programs>,
     idle_lanes: Mutex<Vec<Lane>>,
+ alone: Mutex<()>,
+ is_contended: AtomicBool,
 }
 
 #[derive(Default)]
@@ -52,10 +56,13 @@ impl Accelerator {
             number,
             shared,
             data: Environment::new(&**shared),
-            generation: AtomicU64::new(0),
+            queues: Queues::default(),
+ generation: AtomicU64::new(0),
             loading: Mutex::default(),
             programs: RwLock::default(),
             idle_lanes: Mutex::default(),
+ alone: Mutex::default(),
+ is_contended: AtomicBool::new(false),
         }
     }
 
@@ -79,6 +86,18 @@ impl Accelerator {
         let outcome = work(&mut lane)?;
         self.idle_lanes.lock().push(lane);
         Ok(outcome)
+    }
+
+    /// A token that one launch at a time may hold, until the program first wants two at once.
+    pub fn alone(&self) -> Option<MutexGuard<'_, ()>> {
+        if self.is_contended.load(Ordering::Relaxed) || self.queues.are_used() {
+            return None;
+        }
+        let token = self.alone.try_lock();
+        if token.is_none() {
+            self.is_contended.store(true, Ordering::Relaxed);
+        }
+        token
     }
 
     pub fn release_idle_lanes(&self) {
@@ -180,6 +199,7 @@ impl Accelerator {
     }
 
     pub fn unload(&self, library: &Library) {
+ self.queues.wait_all();
         let mut programs = self.programs.write();
         let Some(loaded) = programs.loaded.remove(&library.id) else { return };
         for host in &loaded.kernels {

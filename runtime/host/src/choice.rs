@@ -76,7 +76,7 @@ pub struct Choice {
     pub obstacles: Vec<String>,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_ascii_lowercase();
     (!value.is_empty()).then_some(value)
 }
@@ -95,6 +95,22 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
             }
         }
         _ => {}
+    }
+    if let Some(name) = variable("ACC_DEVICE_TYPE") {
+        families = match &*name {
+            "nvidia" => &[Family::Cuda],
+            "radeon" => &[Family::Hip],
+            "multicore" => &[Family::Cpu],
+            "emulator" => &[Family::Emu32, Family::Emu64],
+            "host" | "default" | "not_host" => families,
+            _ => {
+                let error = Error::new(format!("ACC_DEVICE_TYPE is `{name}`, which is not a device type"));
+                return Err(error.help("use nvidia, radeon, multicore, emulator or host"));
+            }
+        };
+        if !matches!(&*name, "host" | "default") {
+            choice.insisted_by = Some(format!("ACC_DEVICE_TYPE={name}"));
+        }
     }
     if let Some(name) = variable("FERRY_DEVICE") {
         families = Family::named(&name).ok_or_else(|| {

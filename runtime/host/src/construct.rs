@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site(*const Ident);
 
+// SAFETY: a site is constant data of the program.
+unsafe impl Send for Site {}
+
 impl Site {
     pub const NONE: Site = Site(std::ptr::null());
 
@@ -33,6 +36,9 @@ impl Site {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Name(*const c_char);
+
+// SAFETY: a name is constant data of the program.
+unsafe impl Send for Name {}
 
 impl Name {
     pub const NONE: Name = Name(std::ptr::null());
@@ -66,6 +72,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// For the routines, which have no names.
+    pub fn plain(begin: u64, bytes: u64, flags: MapFlags) -> Item {
+        let size = i64::try_from(bytes).unwrap_or(OVERFLOWED_SIZE);
+        Item { base: begin, begin, size, flags, name: Name::NONE }
+    }
+
     /// Only for an item that has passed [`Item::check_size`].
     pub fn range(&self) -> Range<u64> {
         self.begin..self.begin + self.size as u64
@@ -175,11 +187,11 @@ impl Construct {
         unsafe { *self.arrays.bases.add(index) = address as *mut c_void };
     }
 
-    /// All that the construct maps, with each mapper replaced by its components.
+    /// All that is more than a kernel's parameter, with each mapper replaced by its components.
     pub fn items(&self) -> Result<Items> {
         let mut items = Items::new();
-        for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !slot.has(Self::UNMAPPED))
-        {
+        let is_parameter = |slot: &Item| slot.has(MapFlags::LITERAL) || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM));
+        for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !is_parameter(slot)) {
             if slot.has(MapFlags::NON_CONTIG) {
                 self.add_strided(index, slot, &mut items)?;
             } else {

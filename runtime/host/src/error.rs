@@ -15,6 +15,7 @@ struct Report {
     remark: Option<String>,
     notes: Vec<(String, Option<Label>)>,
     help: Option<String>,
+ is_out_of_memory: bool,
 }
 
 impl Error {
@@ -44,11 +45,24 @@ impl Error {
         self
     }
 
+    pub fn for_want_of_memory(mut self) -> Error {
+        self.0.is_out_of_memory = true;
+        self
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        self.0.is_out_of_memory
+    }
+
     /// Without a final newline.
     pub fn render(&self, renderer: &Renderer) -> String {
-        let Report { message, place, remark, notes, help } = &*self.0;
+        self.render_as(Level::ERROR, renderer)
+    }
+
+    pub fn render_as(&self, level: Level<'_>, renderer: &Renderer) -> String {
+        let Report { message, place, remark, notes, help, .. } = &*self.0;
         let shown = show(place.as_ref(), remark.as_deref());
-        let mut groups = vec![Level::ERROR.primary_title(message).elements(shown)];
+        let mut groups = vec![level.primary_title(message).elements(shown)];
         groups.extend(notes.iter().map(|(note, place)| {
             Level::NOTE.secondary_title(note).elements(show(place.as_ref(), None))
         }));

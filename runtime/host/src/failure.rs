@@ -31,9 +31,19 @@ pub fn has_failed() -> bool {
     FAILED.load(Ordering::Relaxed)
 }
 
+/// Whether this is the thread that runs the exit handlers after a failure.
+pub fn is_exiting() -> bool {
+ IS_EXITING.get()
+}
+
 /// A closed standard error must not stop the program.
 pub fn print(text: &str) {
     let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn renderer() -> Renderer {
+    let colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    if colored { Renderer::styled() } else { Renderer::plain() }
 }
 
 #[cold]
@@ -48,12 +58,11 @@ fn stop(error: &Error) -> ! {
         }
     }
     flush_streams();
-    let colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    print(&error.render(&if colored { Renderer::styled() } else { Renderer::plain() }));
+    print(&error.render(&renderer()));
     std::process::exit(EXIT_STATUS)
 }
 
-fn flush_streams() {
+pub fn flush_streams() {
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
@@ -71,6 +80,7 @@ fn exit_now() -> ! {
 static AT_EXIT: extern "C" fn() = at_exit;
 
 extern "C" fn at_exit() {
+    let _ = catch_unwind(crate::profile::report);
     if has_failed() {
         exit_now();
     }

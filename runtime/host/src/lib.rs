@@ -1,17 +1,18 @@
 //! The host runtime, libferry.so: what a compiled program calls to map data and launch kernels.
 //!
-//! A call enters through [`api`], which finds an [`accelerator::Accelerator`] in the [`registry`],
-//! reads the construct's offloading arrays as a [`construct::Construct`], and hands it to the
-//! device's [`data`] environment or to [`launch`]. Errors travel back up as values, so no lock is
-//! held when [`failure`] prints one and ends the program.
+//! A call enters through [`api`], which asks the [`registry`] for a [`route::Route`]: a device, and
+//! perhaps one of its asynchronous [`queues`]. It reads the offloading arrays as a
+//! [`construct::Construct`], and hands that to the device's [`data`] environment or to [`launch`].
+//! Errors travel back up as values, so no lock is held when [`failure`] prints one and ends the
+//! program.
 //!
 //! # Lock order
 //!
 //! 1. `Accelerator::loading`, held while images load.
 //! 2. `Accelerator::programs`, the loaded images and their kernels.
 //! 3. `Environment::table`, the mapping table.
-//! 4. Leaves, under which nothing else is taken: the list of libraries, the idle lanes, the
-//!    profile, and the locks inside a device.
+//! 4. Leaves, under which nothing else is taken: the list of libraries, the idle lanes, each
+//!    queue's jobs, the profile, and the locks inside a device.
 //!
 //! Transfers, kernels and users' mappers run under none of them. Libraries register and leave
 //! while the dynamic loader holds its own lock, so they never take `loading`, and nothing calls
@@ -29,6 +30,9 @@ mod failure;
 mod launch;
 mod libomp;
 mod library;
+mod profile;
 mod program;
+mod queues;
 mod registry;
+mod route;
 mod section;

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::accelerator::Accelerator;
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::{choice, libomp};
+use crate::{choice, libomp, profile};
 
 /// `omp_initial_device`, which names the host as the number of devices does.
 pub const INITIAL_DEVICE: i32 = -1;
@@ -33,7 +33,8 @@ pub fn libraries() -> Vec<Arc<Library>> {
 /// Its images are loaded when a device is next used.
 pub fn register(library: Library) -> Result<()> {
     LIBRARIES.lock().push(Arc::new(library));
-    let is_first = GENERATION.fetch_add(1, Ordering::Release) == 0;
+    profile::check_settings()?;
+ let is_first = GENERATION.fetch_add(1, Ordering::Release) == 0;
     // The default device is inherited by tasks, so it must be set before the program has any.
     if is_first && let Some(rank @ 1..) = choice::local_rank() {
         let count = choose()?.devices.len();
@@ -95,7 +96,11 @@ impl Devices {
         self.accelerators.len() as i32
     }
 
-    /// `None` if no device has the number.
+    pub fn all(&self) -> &[Accelerator] {
+ &self.accelerators
+ }
+
+/// `None` if no device has the number.
     pub fn place(&'static self, number: i32) -> Result<Option<Place>> {
         if number == INVALID_DEVICE {
             return Err(Error::new("the device is `omp_invalid_device`"));
@@ -108,9 +113,9 @@ impl Devices {
         accelerator.map(|found| found.catch_up().map(|()| Place::Device(found))).transpose()
     }
 
-    /// The device that a construct's argument names, or `None` if the host is to run it.
-    pub fn for_construct(&'static self, argument: i64) -> Result<Option<&'static Accelerator>> {
-        let number = device_number(argument);
+    /// The device with this number, or `None` if the host is to run the construct.
+    pub fn for_construct(&'static self, number: i32) -> Result<Option<&'static Accelerator>> {
+        
         if self.accelerators.is_empty() && number >= 0 {
             return self
                 .allow_host("no device can run this construct", &self.obstacles)

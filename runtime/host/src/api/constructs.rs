@@ -13,29 +13,25 @@ use crate::accelerator::Accelerator;
 use crate::construct::{Arrays, Construct, Item, Items, Name, Site};
 use crate::error::{Error, Result};
 use crate::launch::{self, Bounds};
-use crate::{failure, registry};
+use crate::route::Route;
+use crate::{failure, profile, registry};
 
-fn begin(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
-    let items = construct.items()?;
-    accelerator.with_lane(|lane| {
-        let table = accelerator.data.enter(&items, construct.site, lane.queue())?;
-        for (index, slot) in construct.slots().enumerate() {
-            if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {
-                construct.return_address(index, table.translate(&slot));
-            }
+fn enter(route: Route, construct: &Construct) -> Result<()> {
+    let table = route.enter(&construct.items()?)?;
+    for (index, slot) in construct.slots().enumerate() {
+        if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {
+            construct.return_address(index, table.translate(&slot));
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
-fn end(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
-    let items = construct.items()?;
-    accelerator.with_lane(|lane| accelerator.data.exit(&items, lane.queue()))
+fn exit(route: Route, construct: &Construct) -> Result<()> {
+    route.exit(&construct.items()?, None)
 }
 
-fn update(accelerator: &Accelerator, construct: &Construct) -> Result<()> {
-    let items = construct.items()?;
-    accelerator.with_lane(|lane| accelerator.data.update(&items, lane.queue()))
+fn update(route: Route, construct: &Construct) -> Result<()> {
+    route.update(&construct.items()?)
 }
 
 /// The `nowait` forms take further arguments, which the C calling convention lets us leave out.
@@ -58,16 +54,17 @@ macro_rules! data_functions {
             // SAFETY: the compiler wrote the location and the arrays.
             let construct = unsafe { Construct::new(Site::new(location), arrays) };
             failure::guard(construct.site, || {
-                let accelerator = registry::devices()?.for_construct(device)?;
-                accelerator.map_or(Ok(()), |accelerator| $operation(accelerator, &construct))
+                let route = Route::named(device, construct.site)?;
+                let _span = profile::Span::new(stringify!($operation), construct.site);
+                route.map_or(Ok(()), |route| $operation(route, &construct))
             });
         }
     )+)*};
 }
 
 data_functions! {
-    begin: __tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper;
-    end: __tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper;
+    enter: __tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper;
+    exit: __tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper;
     update: __tgt_target_data_update_mapper, __tgt_target_data_update_nowait_mapper;
 }
 
@@ -87,17 +84,17 @@ unsafe extern "C" fn __tgt_target_kernel(
     // SAFETY: the compiler wrote the location and the arrays.
     let construct = unsafe { Construct::new(Site::new(location), arrays) };
     failure::guard(construct.site, || {
-        let devices = registry::devices()?;
-        let Some(accelerator) = devices.for_construct(device)? else { return Ok(FAILURE) };
+        let Some(route) = Route::named(device, construct.site)? else { return Ok(FAILURE) };
         if version != KERNEL_ARGUMENTS_VERSION {
             let message = format!("this region's launch has version {version} of the interface");
             return Err(Error::new(message).help("build it with Ferry, or with Clang 19 to 22"));
         }
-        let Some(kernel) = accelerator.kernel(kernel as u64) else {
-            return refuse_or_fall_back(devices, accelerator).map(|()| FAILURE);
+        let Some(kernel) = route.accelerator.kernel(kernel as u64) else {
+            return refuse_or_fall_back(route.accelerator).map(|()| FAILURE);
         };
-        let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
-        launch::run(accelerator, &construct, &kernel, bounds).map(|()| SUCCESS)
+        let _span = profile::Span::new("region", construct.site);
+ let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
+        launch::run(route, &construct, kernel, bounds).map(|()| SUCCESS)
     })
 }
 
@@ -115,10 +112,10 @@ unsafe extern "C" fn __tgt_target_kernel_nowait(
 }
 
 /// The host version of a region would not see data whose current value is on the device.
-fn refuse_or_fall_back(devices: &registry::Devices, accelerator: &Accelerator) -> Result<()> {
+fn refuse_or_fall_back(accelerator: &Accelerator) -> Result<()> {
     let problem = format!("this region has no code for {}", accelerator.device().properties().name);
     let help = "give every executable and library in the program the same --offload-arch";
-    devices.allow_host(&problem, &[]).map_err(|error| error.help(help))?;
+    registry::devices()?.allow_host(&problem, &[]).map_err(|error| error.help(help))?;
     if accelerator.data.table().holds_data() {
         return Err(Error::new(format!("{problem}, which holds mapped data")).help(help));
     }

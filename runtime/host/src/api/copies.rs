@@ -10,7 +10,9 @@ use crate::construct::Site;
 use crate::error::Result;
 use crate::failure;
 use crate::libomp::{self, DependObject};
+use crate::profile;
 use crate::registry::Place;
+use crate::route::Route;
 use crate::section::{Axis, Lattice, MOST_DIMENSIONS};
 
 /// Data passes between two devices through a host buffer of at most this size.
@@ -18,9 +20,9 @@ const RELAY_BYTES: u64 = 16 << 20;
 const FILL_PATTERN_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy)]
-struct End {
-    place: Place,
-    address: u64,
+pub(super) struct End {
+ pub place: Place,
+ pub address: u64,
 }
 
 impl End {
@@ -35,20 +37,20 @@ impl End {
     }
 }
 
-struct Move {
+pub(super) struct Move {
     destination: End,
     source: End,
     lattice: Lattice,
 }
 
 impl Move {
-    fn contiguous(destination: End, source: End, bytes: u64) -> Move {
+    pub fn contiguous(destination: End, source: End, bytes: u64) -> Move {
         Move { destination, source, lattice: Lattice::new(bytes, []) }
     }
 
     /// # Safety
     /// Every run is valid on both sides.
-    unsafe fn run(&self) -> Result<()> {
+    pub unsafe fn run(&self) -> Result<()> {
         let Move { destination, source, lattice } = self;
         let (accelerator, direction) = match (destination.place, source.place) {
             (Place::Device(to), Place::Host) => (to, Direction::ToDevice),
@@ -67,10 +69,13 @@ impl Move {
                 });
             }
         };
+        let started = profile::start();
         // SAFETY: the caller vouches for the runs, and `transfer` waits for them.
         accelerator.transfer(|queue| unsafe {
             lattice.copy(queue, direction, destination.address, source.address)
-        })
+        })?;
+        profile::copied(started, Route::new(accelerator, Site::NONE), direction, lattice.bytes());
+        Ok(())
     }
 
     /// Copies between two devices, halving the work until it fits the buffer.

@@ -13,7 +13,7 @@ type Pointer = u64;
 const NULL: Pointer = 0;
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_alloc(bytes: usize, device: c_int) -> Pointer {
+pub(super) extern "C" fn omp_target_alloc(bytes: usize, device: c_int) -> Pointer {
     on_device(device, NULL, |place| match place {
         _ if bytes == 0 || bytes > isize::MAX as usize => Ok(NULL),
         // SAFETY: `malloc` has no preconditions.
@@ -26,7 +26,7 @@ extern "C" fn omp_target_alloc(bytes: usize, device: c_int) -> Pointer {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int) {
+pub(super) unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int) {
     on_device(device, (), |place| match place {
         _ if pointer == NULL => Ok(()),
         Place::Host => {
@@ -36,7 +36,7 @@ unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int) {
         }
         // SAFETY: the pointer came from `omp_target_alloc`, and the program is done with it.
         Place::Device(accelerator) => unsafe { accelerator.device().free(pointer) }
-            .map_err(|error| Error::new(format!("`omp_target_free` failed: {error}"))),
+            .map_err(|error| Error::new(format!("device memory cannot be freed: {error}"))),
     });
 }
 
@@ -63,19 +63,19 @@ extern "C" fn omp_target_is_accessible(_pointer: Pointer, _bytes: usize, device:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_mapped_ptr(pointer: Pointer, device: c_int) -> Pointer {
+pub(super) extern "C" fn omp_get_mapped_ptr(pointer: Pointer, device: c_int) -> Pointer {
     on_device(device, NULL, |place| match place {
         Place::Host => Ok(pointer),
         Place::Device(accelerator) => {
             let table = accelerator.data.table();
             let unmapped = if table.is_unified { pointer } else { NULL };
-            Ok(table.containing(pointer).map_or(unmapped, |mapping| mapping.translate(pointer)))
+            Ok(table.containing(pointer).map_or(unmapped, |mapping| mapping.reveal(pointer)))
         }
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_associate_ptr(
+pub(super) extern "C" fn omp_target_associate_ptr(
     host: Pointer,
     storage: Pointer,
     bytes: u64,
@@ -100,7 +100,7 @@ extern "C" fn omp_target_associate_ptr(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_disassociate_ptr(host: Pointer, device: c_int) -> c_int {
+pub(super) extern "C" fn omp_target_disassociate_ptr(host: Pointer, device: c_int) -> c_int {
     on_device(device, FAILURE, |place| {
         let Place::Device(accelerator) = place else { return Ok(FAILURE) };
         let mut table = accelerator.data.table();

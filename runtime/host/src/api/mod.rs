@@ -6,6 +6,7 @@ mod copies;
 mod devices;
 mod interop;
 mod memory;
+mod openacc;
 mod registration;
 
 use std::ffi::c_int;

@@ -6,20 +6,23 @@
 //! a buffer that moves in one call.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use device::{Address, Direction, Queue, Transfer};
 use smallvec::SmallVec;
 
-use super::table::{Lifetime, Mapping, Stamp};
+use super::table::{Lifetime, Mapping, POINTER_BYTES, Stamp};
 use crate::block::Block;
+use crate::profile::{self, Movement};
 use crate::section::{Lattice, Section};
 
-const POINTER_BYTES: u64 = size_of::<Address>() as u64;
+
 /// Above this, packing a piece costs more than the call that it saves.
 const LARGEST_PACKED: u64 = 16 << 10;
 const WIDEST_GAP: u64 = 512;
 const MOST_BUFFERED: u64 = 4 << 20;
+
+static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; 4 << 20]);
 
 #[derive(Clone, Copy)]
 enum HostSide {
@@ -44,6 +47,11 @@ impl Piece {
         self.device + self.bytes
     }
 
+    /// Its bytes in a buffer that begins with `first`.
+    fn within(&self, first: &Piece) -> Range<usize> {
+        (self.device - first.device) as usize..(self.end() - first.device) as usize
+    }
+
     /// Takes in `next`, if that continues this piece on both sides.
     fn absorb(&mut self, next: &Piece) -> bool {
         let (HostSide::Memory(host), HostSide::Memory(next_host)) = (self.host, next.host) else {
@@ -60,20 +68,24 @@ impl Piece {
 }
 
 pub struct Batch {
-    direction: Direction,
+    pub direction: Direction,
     stamp: Stamp,
     pieces: SmallVec<[Piece; 4]>,
     /// Each with its host and device addresses.
     lattices: Vec<(Lattice, u64, Address)>,
     /// Another thread may unmap the data while it moves.
     blocks: SmallVec<[Arc<Block>; 4]>,
+    /// Buffers that the queue may still be using, each with the indices of its pieces.
+    packed: Vec<(Range<usize>, Vec<u8>)>,
+    /// The contiguous items, if the run is being profiled.
+    pub movements: Vec<Movement>,
 }
 
 impl Batch {
     /// Mappings that `stamp` created hold nothing yet.
     pub fn new(direction: Direction, stamp: Stamp) -> Batch {
-        let (pieces, lattices, blocks) = Default::default();
-        Batch { direction, stamp, pieces, lattices, blocks }
+        let (pieces, lattices, blocks, packed, movements) = Default::default();
+ Batch { direction, stamp, pieces, lattices, blocks, packed, movements }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -82,21 +94,31 @@ impl Batch {
 
     /// Copies the part of `range` that lies in the mapping, apart from attached pointers.
     pub fn copy(&mut self, mapping: &Mapping, range: &Range<u64>) {
-        let Range { mut start, end } = mapping.clip(range);
-        if start >= end {
-            return;
+        let range = mapping.clip(range);
+        if !range.is_empty() {
+            self.note(mapping, range.clone(), range.end - range.start);
+            self.cut(mapping, range, 0);
         }
-        for (&pointer, &value) in
-            mapping.attached.range(start.saturating_sub(POINTER_BYTES - 1)..end)
-        {
-            self.push(mapping, start..pointer, HostSide::Memory(start));
+    }
+
+    pub fn zero(&mut self, mapping: &Mapping, range: &Range<u64>) {
+        for start in range.clone().step_by(ZEROS.len()) {
+            let end = range.end.min(start + ZEROS.len() as u64);
+            self.cut(mapping, start..end, (ZEROS.as_ptr() as u64).wrapping_sub(start));
+        }
+    }
+
+    /// The host's side lies `shift` bytes after the range.
+    fn cut(&mut self, mapping: &Mapping, Range { mut start, end }: Range<u64>, shift: u64) {
+        for (&pointer, attachment) in mapping.attached.range(start.saturating_sub(POINTER_BYTES - 1)..end) {
+            self.push(mapping, start..pointer, HostSide::Memory(start.wrapping_add(shift)));
             // Writing the value that is there already leaves no gap to stop the packing.
             if self.direction == Direction::ToDevice {
-                self.attach(mapping, pointer, value);
+                self.attach(mapping, pointer, attachment.value);
             }
             start = pointer + POINTER_BYTES;
         }
-        self.push(mapping, start..end, HostSide::Memory(start));
+        self.push(mapping, start..end, HostSide::Memory(start.wrapping_add(shift)));
     }
 
     pub fn attach(&mut self, mapping: &Mapping, pointer: u64, value: Address) {
@@ -106,8 +128,19 @@ impl Batch {
     /// The section lies in the mapping, and holds no attached pointer.
     pub fn copy_section(&mut self, mapping: &Mapping, section: &Section) {
         self.keep(mapping);
-        let host = section.extent.start;
+ self.note(mapping, section.extent.clone(), section.lattice.bytes());
+ let host = section.extent.start;
         self.lattices.push((section.lattice.clone(), host, mapping.translate(host)));
+    }
+
+    fn note(&mut self, mapping: &Mapping, host: Range<u64>, bytes: u64) {
+        if profile::is_on() {
+            let (label, is_new) = (mapping.label.clone(), mapping.created_by == self.stamp);
+            mapping.bytes_moved.update(|moved| moved + bytes);
+            if bytes == host.end - host.start {
+                self.movements.push(Movement { label, host, is_new });
+            }
+        }
     }
 
     fn push(&mut self, mapping: &Mapping, range: Range<u64>, host: HostSide) {
@@ -135,36 +168,86 @@ impl Batch {
         block.address
     }
 
-    /// Returns when the data has arrived.
-    pub fn run(mut self, queue: &mut dyn Queue) -> device::Result<()> {
-        self.pieces.sort_by_key(|piece| piece.device);
-        self.pieces.dedup_by(|next, last| last.absorb(next));
-        let mut mover = Mover { direction: self.direction, queue, packed: Vec::new(), buffered: 0 };
-        let issued = self.issue(&mut mover);
-        // Even after a failure, the queue must be done with the buffers before they go.
-        let finished = mover.queue.finish();
-        issued.and(finished).map(|()| mover.unpack())
+    pub fn bytes(&self) -> u64 {
+        let strided = self.lattices.iter().map(|(lattice, ..)| lattice.bytes());
+        self.pieces.iter().map(|piece| piece.bytes).chain(strided).sum()
     }
 
-    fn issue<'a>(&'a self, mover: &mut Mover<'a, '_>) -> device::Result<()> {
+    /// Returns when the data has arrived.
+    pub fn run(&mut self, queue: &mut dyn Queue) -> device::Result<()> {
+        // SAFETY: the queue finishes here, even after a failure.
+        let issued = unsafe { self.issue(queue) };
+        issued.and(queue.finish()).map(|()| self.complete())
+    }
+
+    /// Queues the copies.
+    ///
+    /// # Safety
+    /// The queue finishes before the batch is dropped or completed.
+    pub unsafe fn issue(&mut self, queue: &mut dyn Queue) -> device::Result<()> {
+        self.pieces.sort_by_key(|piece| piece.device);
+        self.pieces.dedup_by(|next, last| last.absorb(next));
+        let direction = self.direction;
+        let ends = |host, device| if direction == Direction::ToDevice { (device, host) } else { (host, device) };
         for (lattice, host, device) in &self.lattices {
-            let (destination, source) = mover.ends(*host, *device);
+            let (destination, source) = ends(*host, *device);
             // SAFETY: the section is in host memory and in a mapping, whose block we hold.
-            unsafe { lattice.copy(mover.queue, self.direction, destination, source)? };
+            unsafe { lattice.copy(queue, direction, destination, source)? };
         }
-        let mut rest = &self.pieces[..];
-        while !rest.is_empty() {
-            let (count, end) = packable(rest);
-            let (group, after) = rest.split_at(count);
-            match group {
-                [Piece { host: HostSide::Memory(host), device, bytes, .. }] => {
-                    mover.transfer(*host, *device, *bytes)?;
+        let (mut next, mut buffered) = (0, 0);
+        while let Some(&first) = self.pieces.get(next) {
+            let (count, end) = packable(&self.pieces[next..]);
+            let bytes = end - first.device;
+            let host = match first.host {
+                HostSide::Memory(host) if count == 1 => host,
+                _ => {
+                    if buffered >= MOST_BUFFERED {
+                        queue.finish()?;
+                        self.complete();
+                        buffered = 0;
+                    }
+                    buffered += bytes;
+                    self.pack(next..next + count, bytes)
                 }
-                _ => mover.pack(group, end)?,
-            }
-            rest = after;
+            };
+            let (destination, source) = ends(host, first.device);
+            // SAFETY: the host's side is an item or our buffer, and we hold the device's block.
+            unsafe { queue.copy(Transfer::contiguous(direction, destination, source, bytes))? };
+            next += count;
         }
         Ok(())
+    }
+
+    /// Returns the address of a buffer for these pieces.
+    fn pack(&mut self, indices: Range<usize>, bytes: u64) -> u64 {
+        let group = &self.pieces[indices.clone()];
+        let mut buffer = vec![0; bytes as usize];
+        for piece in group.iter().filter(|_| self.direction == Direction::ToDevice) {
+            let slot = &mut buffer[piece.within(&group[0])];
+            match piece.host {
+                // SAFETY: the piece is part of an item in host memory.
+                HostSide::Memory(host) => unsafe {
+                    slot.as_mut_ptr().copy_from_nonoverlapping(host as *const u8, slot.len());
+                },
+                HostSide::Pointer(value) => slot.copy_from_slice(&value.to_le_bytes()),
+            }
+        }
+        let address = buffer.as_mut_ptr() as u64;
+        self.packed.push((indices, buffer));
+        address
+    }
+
+    /// Hands out what came back in buffers, once the queue has finished.
+    pub fn complete(&mut self) {
+        for (indices, buffer) in self.packed.drain(..).filter(|_| self.direction == Direction::ToHost) {
+            let group = &self.pieces[indices];
+            for piece in group {
+                let HostSide::Memory(host) = piece.host else { continue };
+                let slot = &buffer[piece.within(&group[0])];
+                // SAFETY: the piece is part of an item that the program asked us to write.
+                unsafe { (host as *mut u8).copy_from_nonoverlapping(slot.as_ptr(), slot.len()) };
+            }
+        }
     }
 }
 
@@ -183,64 +266,3 @@ fn packable(pieces: &[Piece]) -> (usize, Address) {
     (count, end)
 }
 
-struct Mover<'a, 'q> {
-    direction: Direction,
-    queue: &'q mut dyn Queue,
-    /// Buffers that the queue may still be using.
-    packed: Vec<(&'a [Piece], Vec<u8>)>,
-    buffered: u64,
-}
-
-impl<'a> Mover<'a, '_> {
-    /// The destination and the source.
-    fn ends(&self, host: u64, device: Address) -> (u64, u64) {
-        if self.direction == Direction::ToDevice { (device, host) } else { (host, device) }
-    }
-
-    fn transfer(&mut self, host: u64, device: Address, bytes: u64) -> device::Result<()> {
-        let (destination, source) = self.ends(host, device);
-        // SAFETY: the host side is an item or one of our buffers, and the device side is in a
-        // block that the batch holds. `Batch::run` finishes the queue before either goes.
-        unsafe { self.queue.copy(Transfer::contiguous(self.direction, destination, source, bytes)) }
-    }
-
-    fn pack(&mut self, group: &'a [Piece], end: Address) -> device::Result<()> {
-        if self.buffered >= MOST_BUFFERED {
-            self.queue.finish()?;
-            self.unpack();
-        }
-        let start = group[0].device;
-        let mut buffer = vec![0; (end - start) as usize];
-        if self.direction == Direction::ToDevice {
-            for piece in group {
-                let slot = &mut buffer[(piece.device - start) as usize..][..piece.bytes as usize];
-                match piece.host {
-                    // SAFETY: the piece is part of an item in host memory.
-                    HostSide::Memory(host) => unsafe {
-                        slot.as_mut_ptr().copy_from_nonoverlapping(host as *const u8, slot.len());
-                    },
-                    HostSide::Pointer(value) => slot.copy_from_slice(&value.to_le_bytes()),
-                }
-            }
-        }
-        let host = buffer.as_mut_ptr() as u64;
-        self.packed.push((group, buffer));
-        self.buffered += end - start;
-        self.transfer(host, start, end - start)
-    }
-
-    /// Only when the queue has finished.
-    fn unpack(&mut self) {
-        self.buffered = 0;
-        for (group, buffer) in self.packed.drain(..).filter(|_| self.direction == Direction::ToHost)
-        {
-            for piece in group {
-                let HostSide::Memory(host) = piece.host else { continue };
-                let slot =
-                    &buffer[(piece.device - group[0].device) as usize..][..piece.bytes as usize];
-                // SAFETY: the piece is part of an item that the program asked us to write.
-                unsafe { (host as *mut u8).copy_from_nonoverlapping(slot.as_ptr(), slot.len()) };
-            }
-        }
-    }
-}

@@ -1,29 +1,58 @@
 //! Entering the data environment: allocate, count, attach, and copy in.
 
 use abi::map::MapFlags;
-use device::{Direction, Queue};
+use device::Direction;
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
+use super::attach::{ATTACHES, attach};
 use super::batch::Batch;
 use super::table::{Stamp, Table};
-use super::{Checked, Environment, faults, placement};
+use super::{Carry, Checked, Environment, faults, placement};
 use crate::construct::{Item, Site};
 use crate::error::Result;
 
-const ATTACHES: MapFlags = MapFlags::PTR_AND_OBJ.union(MapFlags::ATTACH);
+/// An entry that is recorded in the table.
+pub struct Entry {
+    pub(super) stamp: Stamp,
+    /// The mappings that are not fit for use until its copies are done.
+    pub(super) busy: SmallVec<[u64; 8]>,
+}
 
 impl Environment {
     /// Returns the table still locked, for the caller to translate addresses.
-    pub fn enter(
-        &self,
-        items: &[Item],
-        site: Site,
-        queue: &mut dyn Queue,
-    ) -> Result<MutexGuard<'_, Table>> {
+    pub fn enter(&self, items: &[Item], site: Site, carry: Carry<'_>) -> Result<MutexGuard<'_, Table>> {
         if items.is_empty() {
             return Ok(self.table());
         }
+        let (mut table, entry, batch) = self.record(items, site)?;
+        self.run(&mut table, batch, (entry.stamp, &entry.busy), carry)?;
+        Ok(table)
+    }
+
+    /// Enters a region whose copies in, kernel and copies out are to be queued together, and
+    /// returns those copies. New mappings stay busy until [`Environment::exit`] gets the entry, so
+    /// no other thread can keep them alive, and what they copy out is known now. Those items lose
+    /// their `FROM`. One thread at a time may use this, or two could wait for each other.
+    pub fn enter_alone(&self, items: &mut [Item], site: Site) -> Result<(MutexGuard<'_, Table>, Entry, [Batch; 2])> {
+        let (mut table, entry, inward) = self.record(items, site)?;
+        table.set_busy(&entry.busy, entry.stamp);
+        let mut outward = Batch::new(Direction::ToHost, entry.stamp);
+        for item in items.iter_mut().filter(|item| item.has(MapFlags::FROM) && item.size > 0) {
+            if let Some(mapping) = table.holding(item).filter(|found| found.created_by == entry.stamp) {
+                outward.copy(mapping, &item.range());
+                item.flags -= MapFlags::FROM;
+            }
+        }
+        Ok((table, entry, [inward, outward]))
+    }
+
+    /// Ends the wait of other threads for an entry whose region has failed.
+    pub fn abandon(&self, entry: &Entry) {
+        self.settle(&mut self.table(), &entry.busy);
+    }
+
+    fn record(&self, items: &[Item], site: Site) -> Result<(MutexGuard<'_, Table>, Entry, Batch)> {
         let (mut table, mut absent) = self.check(|table| find_absent(table, items))?;
         let stamp = table.stamp();
         let mut busy = placement::allocate(self.device, &mut table, &mut absent, site, stamp)?;
@@ -38,13 +67,14 @@ impl Environment {
             let range = item.range();
             let Some(mapping) = table.overlapping_mut(&range).next() else { continue };
             mapping.retain(item.flags, stamp);
-            if item.has(MapFlags::TO) && (mapping.created_by == stamp || item.has(MapFlags::ALWAYS))
-            {
+            let is_new = mapping.created_by == stamp;
+            if item.has(MapFlags::TO) && (is_new || item.has(MapFlags::ALWAYS)) {
                 batch.copy(mapping, &range);
+            } else if item.has(MapFlags::ZERO) && is_new {
+                batch.zero(mapping, &range);
             }
         }
-        self.run(&mut table, batch, &busy, queue)?;
-        Ok(table)
+        Ok((table, Entry { stamp, busy }, batch))
     }
 }
 
@@ -54,14 +84,15 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
     for item in items {
         let found = table.holding(item);
         let holder = item.has(ATTACHES).then(|| table.containing(item.base)).flatten();
-        if found.into_iter().chain(holder).any(|mapping| mapping.busy) {
+        if found.into_iter().chain(holder).any(|mapping| mapping.is_busy()) {
             return Ok(Checked::Busy);
         }
         if item.has(MapFlags::ATTACH) {
             continue;
         }
         match found {
-            None if table.is_unified => {}
+            None if table.is_unified || item.has(MapFlags::NO_CREATE) => {}
+ None if item.size == 0 && item.begin == 0 => {}
             None if item.has(MapFlags::PRESENT) => return Err(faults::absent(item)),
             None if item.size > 0 && item.origin() != 0 => absent.push(item),
             None if item.size > 0 && item.has(MapFlags::TO | MapFlags::FROM) => {
@@ -69,11 +100,11 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
             }
             Some(mapping) if item.size > 0 && !mapping.contains(&item.range()) => {
                 let parts = || table.overlapping(&item.range());
-                if parts().any(|part| part.busy) {
+                if parts().any(|part| part.is_busy()) {
                     return Ok(Checked::Busy);
                 }
                 // A region may use a variable of which one part is mapped, and gets that part.
-                if !item.has(MapFlags::IMPLICIT) || parts().count() > 1 {
+                if !item.has(MapFlags::IMPLICIT | MapFlags::NO_CREATE) || parts().count() > 1 {
                     return Err(faults::partly_present(item, parts().last().unwrap_or(mapping)));
                 }
             }
@@ -81,35 +112,4 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
         }
     }
     Ok(Checked::Ready(absent))
-}
-
-/// Points the device's copy of the pointer at the item's base to the item's data. Returns the
-/// start of the mapping that holds the pointer, if that changes.
-fn attach(table: &mut Table, item: &Item, stamp: Stamp, batch: &mut Batch) -> Option<u64> {
-    let pointer = item.base..item.base + size_of::<u64>() as u64;
-    let data = table.holding(item);
-    let data_is_new = data.is_some_and(|data| data.created_by == stamp);
-    let value = data.map(|data| data.translate(item.origin()));
-    let is_unified = table.is_unified;
-    let holder = table.overlapping_mut(&pointer).next().filter(|found| found.contains(&pointer))?;
-    let holder_is_new = holder.created_by == stamp;
-    let is_forced = item.has(MapFlags::PTR_AND_OBJ | MapFlags::ALWAYS);
-    if !(is_forced || holder_is_new || data_is_new || is_unified) {
-        return None;
-    }
-    match value {
-        Some(value) if holder.attached.insert(pointer.start, value) != Some(value) => {
-            batch.attach(holder, pointer.start, value);
-        }
-        Some(_) if item.has(MapFlags::ATTACH) && item.size as u64 > pointer.end - pointer.start => {
-        }
-        // A pointer to unmapped memory keeps its value, which may be null.
-        None if holder_is_new || is_unified => batch.copy(holder, &pointer),
-        _ => return None,
-    }
-    // The rest of a descriptor: the bounds of the data.
-    if item.has(MapFlags::ATTACH) {
-        batch.copy(holder, &(pointer.end..pointer.start.saturating_add_signed(item.size)));
-    }
-    Some(holder.host.start)
 }

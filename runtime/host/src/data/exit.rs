@@ -1,19 +1,26 @@
 //! Leaving the data environment: count down, copy out, and free.
 
 use abi::map::MapFlags;
-use device::{Direction, Queue};
+use device::Direction;
 use smallvec::SmallVec;
 
+use super::attach::detach;
 use super::batch::Batch;
-use super::table::Table;
-use super::{Checked, Environment, faults};
+use super::table::{Lifetime, Mapping, Stamp, Table};
+use super::{Carry, Checked, Entry, Environment, faults};
 use crate::construct::Item;
 use crate::error::Result;
+use crate::profile;
 
 impl Environment {
-    pub fn exit(&self, items: &[Item], queue: &mut dyn Queue) -> Result<()> {
+    /// Returns the memory of the mappings that have ended, for the caller to free without the lock.
+    pub fn exit(&self, items: &[Item], entry: Option<&Entry>, carry: Carry<'_>) -> Result<SmallVec<[Lifetime; 8]>> {
         let counted = || items.iter().filter(|item| item.is_counted());
-        let (mut table, ()) = self.check(|table| check(table, counted()))?;
+        let own = entry.map_or(0, |entry| entry.stamp);
+        let (mut table, ()) = self.check(|table| check(table, items, own))?;
+        if let Some(entry) = entry {
+            self.settle(&mut table, &entry.busy);
+        }
         let stamp = table.stamp();
 
         let mut dead = SmallVec::<[u64; 8]>::new();
@@ -37,23 +44,32 @@ impl Environment {
             }
         }
 
-        let outcome = self.run(&mut table, batch, &dead, queue);
-        // Freeing may wait for the driver, so the lock goes first.
-        let removed: SmallVec<[_; 8]> =
-            dead.iter().filter_map(|&start| Some(table.remove(start)?.lifetime)).collect();
-        drop(table);
-        drop(removed);
-        outcome
+        let mut restoring = Batch::new(Direction::ToDevice, stamp);
+        let detaching = items.iter().filter(|item| item.has(MapFlags::COUNTED));
+        let mut busy: SmallVec<[u64; 8]> = detaching.filter_map(|item| detach(&mut table, item, &mut restoring)).collect();
+        busy.extend_from_slice(&dead);
+
+        let outcome = [batch, restoring].into_iter().try_for_each(|batch| self.run(&mut table, batch, (stamp, &busy), carry));
+        let ended = dead.iter().filter_map(|&start| table.remove(start));
+        let ended = ended.inspect(profile::unmapped).map(|mapping| mapping.lifetime).collect();
+        outcome.map(|()| ended)
     }
 }
 
 /// An item that copies nothing may span several mappings, or more than one, and releases them.
-fn check<'a>(table: &Table, items: impl Iterator<Item = &'a Item>) -> Result<Checked<()>> {
+fn check(table: &Table, items: &[Item], own: Stamp) -> Result<Checked<()>> {
+    let is_busy = |mapping: &Mapping| mapping.is_busy() && mapping.busy_with != own;
     for item in items {
+        if item.has(MapFlags::COUNTED) && table.containing(item.base).is_some_and(is_busy) {
+            return Ok(Checked::Busy);
+        }
+        if !item.is_counted() {
+            continue;
+        }
         let range = item.range();
         let mut lowest = None;
         for mapping in table.overlapping(&range) {
-            if mapping.busy {
+            if is_busy(mapping) {
                 return Ok(Checked::Busy);
             }
             lowest = Some(mapping);
@@ -61,7 +77,7 @@ fn check<'a>(table: &Table, items: impl Iterator<Item = &'a Item>) -> Result<Che
         let must_be_whole =
             item.has(MapFlags::FROM | MapFlags::PRESENT) && !item.has(MapFlags::IMPLICIT);
         match lowest {
-            None if item.has(MapFlags::PRESENT) && !table.is_unified => {
+            None if item.has(MapFlags::PRESENT) && item.begin != 0 && !table.is_unified => {
                 return Err(faults::absent(item));
             }
             Some(mapping) if must_be_whole && !mapping.contains(&range) => {

@@ -13,7 +13,7 @@ fn needs(item: &Item) -> String {
 pub fn absent(item: &Item) -> Error {
     let error = item.error("is not on the device");
     let error = if item.size > 0 { error.remark(needs(item)) } else { error };
-    error.help("`present` requires that an earlier construct has mapped it")
+    error.help("this clause needs data that an earlier construct has mapped")
 }
 
 pub fn null(item: &Item) -> Error {
@@ -48,8 +48,8 @@ pub fn partly_present(item: &Item, mapping: &Mapping) -> Error {
 fn provenance(mapping: &Mapping) -> String {
     match (&mapping.lifetime, mapping.label.as_deref()) {
         (Lifetime::Declared(name), _) => format!("are in the `declare target` variable `{name}`"),
-        (Lifetime::Associated, _) => "were mapped by `omp_target_associate_ptr`".to_owned(),
-        (_, None) => "were mapped by an earlier construct".to_owned(),
+        (Lifetime::Associated, _) => "were given the program's own device memory".to_owned(),
+        (_, None) => "were mapped earlier".to_owned(),
         (_, Some(Label { name, file, line, column, .. })) if name.is_empty() => {
             format!("were mapped by the construct at {file}:{line}:{column}")
         }
@@ -61,7 +61,7 @@ fn provenance(mapping: &Mapping) -> String {
 
 /// `mapped` is all that the table holds.
 pub fn out_of_memory<'a>(item: &Item, mapped: impl Iterator<Item = &'a Mapping>) -> Error {
-    let error = item.error("does not fit in the device's memory").remark(needs(item));
+    let error = item.error("does not fit in the device's memory").remark(needs(item)).for_want_of_memory();
     let bytes = |mapping: &Mapping| mapping.host.end - mapping.host.start;
     let mapped: Vec<&Mapping> = mapped.collect();
     let Some(largest) = mapped.iter().max_by_key(|mapping| bytes(mapping)) else { return error };

@@ -10,6 +10,7 @@
 //! are being filled, attached or drained are marked busy for that time; another thread that needs
 //! one waits during its check, holding nothing, so waits cannot form a cycle.
 
+mod attach;
 mod batch;
 mod enter;
 mod exit;
@@ -20,11 +21,13 @@ mod table;
 mod tests;
 mod update;
 
-use device::{Device, Queue};
+use device::Device;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use self::batch::Batch;
-pub use self::table::{Lifetime, Table};
+pub use self::batch::Batch;
+pub use self::enter::Entry;
+use self::table::Stamp;
+pub use self::table::{Lifetime, Mapping, Table};
 use crate::error::Result;
 
 pub struct Environment {
@@ -33,6 +36,9 @@ pub struct Environment {
     /// Signalled when mappings stop being busy.
     settled: Condvar,
 }
+
+/// Moves a batch, or queues it behind earlier work.
+pub type Carry<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
 
 /// What a check found.
 enum Checked<T> {
@@ -63,21 +69,25 @@ impl Environment {
         }
     }
 
-    /// Runs the batch without the lock, while the mappings that begin at `busy` are marked so.
+    /// Carries the batch without the lock, while the mappings that begin at `busy` are marked so.
     fn run(
         &self,
         table: &mut MutexGuard<'_, Table>,
         batch: Batch,
-        busy: &[u64],
-        queue: &mut dyn Queue,
+        (stamp, busy): (Stamp, &[u64]),
+        carry: Carry<'_>,
     ) -> Result<()> {
         if batch.is_empty() {
             return Ok(());
         }
-        table.set_busy(busy, true);
-        let outcome = MutexGuard::unlocked(table, || batch.run(queue));
-        table.set_busy(busy, false);
+        table.set_busy(busy, stamp);
+        let outcome = MutexGuard::unlocked(table, || carry(batch));
+        self.settle(table, busy);
+        outcome
+    }
+
+    fn settle(&self, table: &mut Table, busy: &[u64]) {
+        table.set_busy(busy, 0);
         self.settled.notify_all();
-        Ok(outcome?)
     }
 }

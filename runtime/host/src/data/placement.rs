@@ -70,7 +70,7 @@ pub fn allocate(
         }
         let block = Block::new(device, bytes).map_err(|error| match error {
             device::Error::OutOfMemory => {
-                faults::out_of_memory(extents[first].item, table.overlapping(&(0..u64::MAX)))
+                faults::out_of_memory(extents[first].item, table.all())
             }
             other => other.into(),
         })?;

@@ -1,5 +1,6 @@
 //! The mapping table: disjoint ranges of host memory, each with its copy and its reference counts.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,12 +16,14 @@ use crate::construct::{Item, Name, Site};
 /// Tells one construct's entry or exit from every other. 0 is none.
 pub type Stamp = u64;
 
+pub const POINTER_BYTES: u64 = size_of::<Address>() as u64;
+
 pub enum Lifetime {
     /// Until both counts are zero. Small mappings that were made together share a block.
     Counted(Arc<Block>),
     /// A `declare target` variable, with its name.
     Declared(Arc<str>),
-    /// From `omp_target_associate_ptr`.
+    /// From `omp_target_associate_ptr` or `acc_map_data`.
     Associated,
 }
 
@@ -28,6 +31,14 @@ pub enum Lifetime {
 struct Count {
     value: u64,
     changed_by: Stamp,
+}
+
+#[derive(Clone, Copy)]
+pub struct Attachment {
+    /// Of the pointer on the device.
+    pub value: Address,
+    /// OpenACC's attachment counter.
+    pub count: u64,
 }
 
 pub struct Mapping {
@@ -39,9 +50,14 @@ pub struct Mapping {
     /// The item that made it; or the construct, with an empty name.
     pub label: Option<Arc<Label>>,
     pub created_by: Stamp,
-    pub busy: bool,
-    /// The host address of each attached pointer, and its value on the device.
-    pub attached: BTreeMap<u64, Address>,
+    /// The operation that is moving its data, if any.
+    pub busy_with: Stamp,
+    /// Whether its device address has been handed to a kernel or to the program.
+    pub is_reached: Cell<bool>,
+ /// Counted only for a profile.
+ pub bytes_moved: Cell<u64>,
+    /// By the host address of the pointer.
+    pub attached: BTreeMap<u64, Attachment>,
     dynamic: Count,
     structured: Count,
 }
@@ -55,7 +71,9 @@ impl Mapping {
             lifetime,
             label: None,
             created_by: 0,
-            busy: false,
+            busy_with: 0,
+ is_reached: Cell::new(false),
+ bytes_moved: Cell::new(0),
             attached: BTreeMap::new(),
             dynamic: Count::default(),
             structured: Count::default(),
@@ -65,6 +83,16 @@ impl Mapping {
     /// Also for addresses outside the mapping, such as the base of a section.
     pub fn translate(&self, host: u64) -> Address {
         self.device.wrapping_add(host.wrapping_sub(self.host.start))
+    }
+
+    /// As `translate`, for an address that leaves the runtime.
+    pub fn reveal(&self, host: u64) -> Address {
+        self.is_reached.set(true);
+        self.translate(host)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.busy_with != 0
     }
 
     pub fn contains(&self, range: &Range<u64>) -> bool {
@@ -115,9 +143,6 @@ pub struct Table {
     /// Under `requires unified_shared_memory`, the device uses host memory in place.
     pub is_unified: bool,
 }
-
-// SAFETY: the keys of `labels` hold pointers, but are only compared.
-unsafe impl Send for Table {}
 
 /// An empty range stands for the byte that it points at.
 fn probe(range: &Range<u64>) -> Range<u64> {
@@ -175,7 +200,7 @@ impl Table {
     /// What device code indexes to reach the item. A pointer to unmapped memory keeps its value.
     pub fn translate(&self, item: &Item) -> Address {
         let origin = item.origin();
-        self.holding(item).map_or(origin, |mapping| mapping.translate(origin))
+        self.holding(item).map_or(origin, |mapping| mapping.reveal(origin))
     }
 
     pub fn insert(&mut self, mapping: Mapping) {
@@ -195,12 +220,28 @@ impl Table {
         is_free
     }
 
-    pub fn set_busy(&mut self, starts: &[u64], busy: bool) {
+    pub fn set_busy(&mut self, starts: &[u64], operation: Stamp) {
         for start in starts {
             if let Some(mapping) = self.mappings.get_mut(start) {
-                mapping.busy = busy;
+                mapping.busy_with = operation;
             }
         }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Mapping> {
+        self.mappings.values()
+    }
+
+    /// The mapping that holds all of a pointer.
+    pub fn holder_of(&mut self, pointer: u64) -> Option<&mut Mapping> {
+        let bytes = pointer..pointer.saturating_add(POINTER_BYTES);
+        self.overlapping_mut(&bytes).next().filter(|found| found.contains(&bytes))
+    }
+
+    /// Takes out all but the `declare target` variables.
+    pub fn clear(&mut self) -> Vec<Mapping> {
+        let is_data = |_: &u64, mapping: &mut Mapping| !matches!(mapping.lifetime, Lifetime::Declared(_));
+        self.mappings.extract_if(.., is_data).map(|(_, mapping)| mapping).collect()
     }
 
     /// Whether the program has mapped anything, apart from `declare target` variables.

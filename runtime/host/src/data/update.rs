@@ -1,17 +1,17 @@
 //! `target update`: copies whatever part of each item is mapped, and counts nothing.
 
 use abi::map::MapFlags;
-use device::{Direction, Queue};
+use device::Direction;
 
 use super::batch::Batch;
 use super::table::Table;
-use super::{Checked, Environment, faults};
+use super::{Carry, Checked, Environment, faults};
 use crate::construct::Item;
 use crate::error::Result;
 use crate::section::Section;
 
 impl Environment {
-    pub fn update(&self, items: &[Item], queue: &mut dyn Queue) -> Result<()> {
+    pub fn update(&self, items: &[Item], carry: Carry<'_>) -> Result<()> {
         let items = || items.iter().filter(|item| !item.has(MapFlags::ATTACH));
         let (mut table, ()) = self.check(|table| check(table, items()))?;
         let stamp = table.stamp();
@@ -25,7 +25,7 @@ impl Environment {
         }
         drop(table);
         for (_, batch) in batches.into_iter().filter(|(_, batch)| !batch.is_empty()) {
-            batch.run(queue)?;
+            carry(batch)?;
         }
         Ok(())
     }
@@ -36,7 +36,7 @@ fn check<'a>(table: &Table, items: impl Iterator<Item = &'a Item>) -> Result<Che
         let strided = item.has(MapFlags::NON_CONTIG).then(|| Section::of(item)).transpose()?;
         let item = strided.map_or(*item, |section| section.as_item(item));
         let range = item.range();
-        if table.overlapping(&range).any(|mapping| mapping.busy) {
+        if table.overlapping(&range).any(|mapping| mapping.is_busy()) {
             return Ok(Checked::Busy);
         }
         if item.has(MapFlags::PRESENT) && item.size > 0 && !table.is_unified {

@@ -2,25 +2,27 @@
 
 mod geometry;
 mod lane;
+mod workspace;
+
+use std::sync::Arc;
 
 use abi::image::Shape;
 use abi::map::MapFlags;
-use device::{Address, Direction, Grid, Transfer};
+use device::Grid;
+use device::support::Running;
+use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
 use self::geometry::Request;
 pub use self::lane::Lane;
-use crate::accelerator::Accelerator;
-use crate::block::Block;
-use crate::clang_image;
-use crate::construct::{Construct, Item};
+use self::workspace::{SCRATCH, Workspace};
+use crate::construct::{Construct, Item, Items, Site};
+use crate::data::{Batch, Table};
 use crate::error::{Error, Result};
 use crate::program::{Callable, Kernel};
-
-const SCRATCH: MapFlags = MapFlags::PER_TEAM.union(MapFlags::PER_THREAD);
-
-/// The first is the runtime's own.
-type Parameters = SmallVec<[u64; 32]>;
+use crate::queues::Job;
+use crate::route::Route;
+use crate::{clang_image, profile};
 
 /// As the construct gives them, where 0 lets the runtime choose.
 #[derive(Clone, Copy, Debug)]
@@ -30,55 +32,57 @@ pub struct Bounds {
     pub trip_count: u64,
 }
 
-struct Launch<'a> {
-    accelerator: &'a Accelerator,
-    construct: &'a Construct,
-    kernel: &'a Kernel,
-    lane: &'a mut Lane,
+/// A kernel with all that it needs, which no longer depends on the caller's stack.
+pub struct Launch {
+    route: Route,
+    kernel: Arc<Kernel>,
+    grid: Grid,
+    trip_count: u64,
+    /// The first is the runtime's own.
+    parameters: SmallVec<[u64; 32]>,
+    workspace: Workspace,
+    running: Option<Running>,
+    started: profile::Start,
 }
 
-pub fn run(
-    accelerator: &Accelerator,
-    construct: &Construct,
-    kernel: &Kernel,
-    bounds: Bounds,
-) -> Result<()> {
-    let callable = kernel.callable()?;
-    let grid = match callable {
-        Callable::Ferry { traits, handle, .. } => {
-            let request = request(construct, traits.shape, bounds)?;
-            geometry::choose(&request, handle, accelerator.device().properties())
-        }
-        Callable::Clang { .. } => Grid { teams: 1, threads: 1 },
-    };
+pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bounds) -> Result<()> {
     let mut items = construct.items()?;
+    let private: Items = items.iter().filter(|item| item.has(MapFlags::PRIVATE)).copied().collect();
     // A pointer that the region only uses is looked up below, and needs no entry or exit.
     let more = MapFlags::PRESENT | MapFlags::PTR_AND_OBJ | MapFlags::ATTACH;
-    items.retain(|item| item.size > 0 || item.has(more));
+    items.retain(|item| (item.size > 0 || item.has(more)) && !item.has(MapFlags::PRIVATE));
+    let mut launch = Launch::new(route, construct, kernel, bounds, &private)?;
 
-    accelerator.with_lane(|lane| {
-        let mut parameters = Parameters::from_slice(&[0]);
-        let table = accelerator.data.enter(&items, construct.site, lane.queue())?;
-        parameters.extend(parameter_slots(construct).map(|slot| {
-            if slot.has(Construct::UNMAPPED) { slot.base } else { table.translate(&slot) }
-        }));
-        drop(table);
-
-        let mut launch = Launch { accelerator, construct, kernel, lane };
-        launch.provide_workspace(grid, &mut parameters)?;
-        launch.execute(callable, grid, bounds.trip_count, &mut parameters)?;
-        lane.trim();
-
-        if items.is_empty() {
-            return Ok(());
+    let accelerator = route.accelerator;
+    // Where no other thread would be kept waiting, the device is waited for only once. A profile
+    // wants the copies and the kernel timed apart.
+    let may_join = route.queue.is_none() && !items.is_empty() && !profile::is_on();
+    let alone = may_join.then(|| accelerator.alone()).flatten();
+    let mut entry = None;
+    if alone.is_some() {
+        let (table, made, [inward, outward]) = accelerator.data.enter_alone(&mut items, route.site)?;
+        launch.translate(construct, table);
+        let outcome = accelerator.with_lane(|lane| launch.run_between(inward, outward, lane));
+        outcome.inspect_err(|_| accelerator.data.abandon(&made))?;
+        entry = Some(made);
+    } else {
+        launch.translate(construct, route.enter(&items)?);
+        match route.queue {
+            Some(_) => route.submit(Job::Kernel(Box::new(launch)))?,
+            None => accelerator.with_lane(|lane| launch.run(lane))?,
         }
-        items.iter_mut().for_each(|item| item.flags -= MapFlags::PRESENT);
-        accelerator.data.exit(&items, lane.queue())
-    })
+    }
+
+    if items.is_empty() {
+        return Ok(());
+    }
+    items.iter_mut().for_each(|item| item.flags -= MapFlags::PRESENT);
+    route.exit(&items, entry.as_ref())
 }
 
-fn parameter_slots(construct: &Construct) -> impl Iterator<Item = Item> {
-    construct.slots().filter(|slot| slot.has(MapFlags::TARGET_PARAM))
+/// With the index of each among the kernel's parameters.
+fn parameter_slots(construct: &Construct) -> impl Iterator<Item = (usize, Item)> {
+    (1..).zip(construct.slots().filter(|slot| slot.has(MapFlags::TARGET_PARAM)))
 }
 
 fn request(construct: &Construct, shape: Shape, bounds: Bounds) -> Result<Request> {
@@ -86,118 +90,126 @@ fn request(construct: &Construct, shape: Shape, bounds: Bounds) -> Result<Reques
         Ok(value) => Ok((value > 0).then_some(value)),
         Err(_) => Err(Error::new(format!("the number of {what} is {value}, and must be positive"))),
     };
-    let mut request = Request {
+    let bytes = |flag| {
+        let sizes = construct.slots().filter(|slot| slot.has(flag)).map(|slot| slot.size as u64);
+        sizes.fold(0, u64::saturating_add)
+    };
+    Ok(Request {
         shape,
         teams: bound(bounds.teams, "teams")?,
         threads: bound(bounds.threads, "threads")?,
         trip_count: bounds.trip_count,
-        bytes_per_team: 0,
-        bytes_per_thread: 0,
-    };
-    for slot in construct.slots().filter(|slot| slot.has(SCRATCH)) {
-        slot.check_size()?;
-        let total = match slot.has(MapFlags::PER_TEAM) {
-            true => &mut request.bytes_per_team,
-            false => &mut request.bytes_per_thread,
-        };
-        *total = total.saturating_add(slot.size as u64);
-    }
-    Ok(request)
+        bytes_per_team: bytes(MapFlags::PER_TEAM),
+        bytes_per_thread: bytes(MapFlags::PER_THREAD),
+    })
 }
 
-impl Launch<'_> {
-    /// Fills in the parameters that are private copies or scratch memory.
-    fn provide_workspace(&mut self, grid: Grid, parameters: &mut [u64]) -> Result<()> {
-        let mut placed = SmallVec::<[(usize, Item, u64); 4]>::new();
-        let mut bytes: u64 = 0;
-        for (index, slot) in (1..).zip(parameter_slots(self.construct)) {
-            let (copies, skew) = if slot.has(MapFlags::PER_THREAD) {
-                (u64::from(grid.teams) * u64::from(grid.threads), 0)
-            } else if slot.has(MapFlags::PER_TEAM) {
-                (grid.teams.into(), 0)
-            } else if slot.has(MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL) {
-                slot.check_size()?;
-                (1, slot.begin.wrapping_sub(slot.base) % Block::ALIGNMENT)
-            } else {
-                continue;
-            };
-            let offset = bytes.next_multiple_of(Block::ALIGNMENT) + skew;
-            let end =
-                (slot.size as u64).checked_mul(copies).and_then(|all| all.checked_add(offset));
-            bytes = end.filter(|&end| end <= i64::MAX as u64).ok_or_else(|| slot.too_long())?;
-            placed.push((index, slot, offset));
-        }
-        let Some((_, largest, _)) = placed.iter().max_by_key(|(_, slot, _)| slot.size) else {
-            return Ok(());
+impl Launch {
+    /// All but the addresses of mapped data.
+    fn new(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bounds, private: &[Item]) -> Result<Launch> {
+        let mut parameters = SmallVec::from_slice(&[0]);
+        parameters.extend(parameter_slots(construct).map(|(_, slot)| slot.base));
+        let grid = match kernel.callable()? {
+            Callable::Ferry { traits, .. } if parameters.len() != traits.parameters as usize => {
+                let message = format!("the kernel `{}` does not match its caller", kernel.name);
+                return Err(Error::new(message).help("build the program again"));
+            }
+            Callable::Ferry { traits, handle, .. } => {
+                let request = request(construct, traits.shape, bounds)?;
+                geometry::choose(&request, handle, route.accelerator.device().properties())
+            }
+            Callable::Clang { .. } => Grid { teams: 1, threads: 1 },
         };
-        let workspace = self.lane.workspace(bytes).map_err(|error| match error {
-            device::Error::OutOfMemory => largest
-                .error("has private copies that do not fit in the device's memory")
-                .remark(format!("the region's private data needs {bytes} bytes")),
-            other => other.into(),
-        })?;
-        for (index, slot, offset) in placed {
-            parameters[index] = self.fill(&slot, workspace + offset)?;
-        }
-        Ok(())
+        let own = parameter_slots(construct)
+            .filter(|(_, slot)| slot.has(SCRATCH | MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL));
+        let workspace = Workspace::plan(own, private, grid, &mut parameters)?;
+        let Bounds { trip_count, .. } = bounds;
+        Ok(Launch { route, kernel, grid, trip_count, parameters, workspace, running: None, started: None })
     }
 
-    /// Returns the slot's parameter.
-    fn fill(&mut self, slot: &Item, address: Address) -> Result<u64> {
-        if slot.has(SCRATCH) {
-            return Ok(address);
-        }
-        if slot.has(MapFlags::TO) && slot.size > 0 {
-            let transfer =
-                Transfer::contiguous(Direction::ToDevice, address, slot.begin, slot.size as u64);
-            // SAFETY: the source is the program's variable, and the lane keeps the workspace.
-            unsafe { self.lane.queue().copy(transfer)? };
-        }
-        Ok(address.wrapping_sub(slot.begin.wrapping_sub(slot.base)))
+    pub fn site(&self) -> Site {
+        self.route.site
     }
 
-    /// Returns when the kernel has finished.
-    fn execute(
-        &mut self,
-        callable: Callable<'_>,
-        grid: Grid,
-        trip_count: u64,
-        parameters: &mut [u64],
-    ) -> Result<()> {
-        let (traits, handle, support) = match callable {
+    fn translate(&mut self, construct: &Construct, table: MutexGuard<'_, Table>) {
+        for (index, slot) in parameter_slots(construct) {
+            if !slot.has(Construct::UNMAPPED) {
+                self.parameters[index] = table.translate(&slot);
+            }
+        }
+    }
+
+    fn run(&mut self, lane: &mut Lane) -> Result<()> {
+        // SAFETY: `finish` follows, whatever the outcome.
+        unsafe { self.issue(lane) }.and(self.finish(lane, Ok(())))
+    }
+
+    fn run_between(&mut self, mut inward: Batch, mut outward: Batch, lane: &mut Lane) -> Result<()> {
+        // SAFETY: `finish` follows, whatever the outcome.
+        let (issued, returned) = unsafe {
+            let issued = inward.issue(lane.queue()).map_err(Error::from).and_then(|()| self.issue(lane));
+            let returned = if issued.is_ok() { outward.issue(lane.queue()) } else { Ok(()) };
+            (issued, returned)
+        };
+        issued.and(self.finish(lane, returned)).map(|()| outward.complete())
+    }
+
+    /// Queues the kernel.
+    ///
+    /// # Safety
+    /// The lane's queue finishes before the launch is dropped.
+    pub unsafe fn issue(&mut self, lane: &mut Lane) -> Result<()> {
+        let parameters = &mut self.parameters[..];
+        // SAFETY: the contract is the same.
+        unsafe { self.workspace.provide(lane, parameters)? };
+        self.started = profile::start();
+        let (traits, handle, support) = match self.kernel.callable()? {
             Callable::Ferry { traits, handle, support } => (traits, handle, support),
             Callable::Clang { function } => {
-                self.lane.queue().finish()?;
+                lane.queue().finish()?;
                 // SAFETY: Clang made the function and the construct's parameters for each other.
                 unsafe { clang_image::call(function, parameters) };
                 return Ok(());
             }
         };
-        if parameters.len() != traits.parameters as usize {
-            let message = format!(
-                "the kernel `{}` was built from other source than its caller",
-                self.kernel.name
-            );
-            return Err(Error::new(message).help("build the program again"));
-        }
         if traits.shape != Shape::Flat {
-            parameters[0] = self.lane.counter()?;
+            parameters[0] = lane.counter()?;
         }
-        let running = support.begin(traits)?;
-        let (queue, kind) = (self.lane.queue(), self.accelerator.device().properties().kind);
-        let mut launch = |grid: Grid, parameters: &[u64]| {
-            // SAFETY: the parameters are the kernel's, and stay mapped until the queue finishes.
-            unsafe { queue.launch(handle, grid, parameters) }
+        if traits.prints || traits.allocates {
+            self.running = Some(support.begin(traits)?);
+        }
+        // SAFETY: the parameters are the kernel's, and their memory stays until it has finished.
+        let mut launch = |grid, parameters: &[u64]| unsafe { lane.queue().launch(handle, grid, parameters) };
+        let launched = if traits.shape == Shape::Flat {
+            let kind = self.route.accelerator.device().properties().kind;
+            geometry::flat_launches(self.grid, self.trip_count, kind).try_for_each(|(first, grid)| {
+                parameters[0] = first;
+                launch(grid, parameters)
+            })
+        } else {
+            launch(self.grid, parameters)
         };
-        let launched = match traits.shape {
-            Shape::Flat => {
-                geometry::flat_launches(grid, trip_count, kind).try_for_each(|(first, grid)| {
-                    parameters[0] = first;
-                    launch(grid, parameters)
-                })
-            }
-            _ => launch(grid, parameters),
-        };
-        Ok(running.end(launched.and(queue.finish()))?)
+        launched.or_else(|error| self.end(Err(error)))
+    }
+
+    /// Whether its output or its time would be confused with those of the next kernel.
+    pub fn must_finish_alone(&self) -> bool {
+        self.running.is_some() || self.started.is_some()
+    }
+
+    /// Waits for the lane. `later` is the outcome of what was queued after the kernel, which fails
+    /// if the kernel has.
+    pub fn finish(&mut self, lane: &mut Lane, later: device::Result<()>) -> Result<()> {
+        self.end(later.and(lane.queue().finish()))?;
+        profile::launched(self.started, self.route, self.grid);
+        lane.trim();
+        Ok(())
+    }
+
+    fn end(&mut self, outcome: device::Result<()>) -> Result<()> {
+        match self.running.take() {
+            Some(running) => Ok(running.end(outcome)?),
+            None => Ok(outcome?),
+        }
     }
 }

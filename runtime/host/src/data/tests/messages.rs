@@ -81,7 +81,7 @@ fn a_missing_present_item() {
         5 | #pragma omp target map(present, to: u)
           |                                     ^ needs 100 bytes
           |
-        help: `present` requires that an earlier construct has mapped it"#]]);
+        help: this clause needs data that an earlier construct has mapped"#]]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use device::{Address, Device, Grid, Kernel, Planes, Program, Properties, Queue, 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Environment;
+use super::{Batch, Environment};
 use crate::construct::{Item, Name, Site};
 use crate::error::Result;
 
@@ -109,16 +109,20 @@ impl Rig {
         Rig { device, data: Environment::new(device) }
     }
 
-    fn enter(&self, items: &[Item]) -> Result<()> {
-        self.data.enter(items, Site::NONE, &mut *self.device.queue()?).map(drop)
+    fn carry(&self, mut batch: Batch) -> Result<()> {
+ Ok(batch.run(&mut *self.device.queue()?)?)
+}
+
+ fn enter(&self, items: &[Item]) -> Result<()> {
+        self.data.enter(items, Site::NONE, &mut |batch| self.carry(batch)).map(drop)
     }
 
     fn exit(&self, items: &[Item]) -> Result<()> {
-        self.data.exit(items, &mut *self.device.queue()?)
+        self.data.exit(items, None, &mut |batch| self.carry(batch)).map(drop)
     }
 
     fn update(&self, items: &[Item]) -> Result<()> {
-        self.data.update(items, &mut *self.device.queue()?)
+        self.data.update(items, &mut |batch| self.carry(batch))
     }
 
     /// The device's copy of something in host memory, which tests may use directly.

@@ -1,0 +1,58 @@
+//! Pointers on the device that point at mapped data.
+
+use std::collections::btree_map::Entry;
+
+use abi::map::MapFlags;
+
+use super::batch::Batch;
+use super::table::{Attachment, POINTER_BYTES, Stamp, Table};
+use crate::construct::Item;
+
+pub const ATTACHES: MapFlags = MapFlags::PTR_AND_OBJ.union(MapFlags::ATTACH);
+
+/// Points the device's copy of the pointer at the item's base to the item's data. Returns the
+/// start of the mapping that holds the pointer, if that changes.
+pub fn attach(table: &mut Table, item: &Item, stamp: Stamp, batch: &mut Batch) -> Option<u64> {
+    let pointer = item.base..item.base + POINTER_BYTES;
+    let holder_is_new = table.holder_of(pointer.start)?.created_by == stamp;
+    let data = table.holding(item);
+    let is_due = item.has(MapFlags::PTR_AND_OBJ | MapFlags::ALWAYS | MapFlags::COUNTED)
+        || holder_is_new
+        || data.is_some_and(|data| data.created_by == stamp);
+    let value = data.map(|data| data.reveal(item.origin()));
+    let is_unified = table.is_unified;
+    let holder = table.holder_of(pointer.start).filter(|_| is_due || is_unified)?;
+    let is_descriptor = item.has(MapFlags::ATTACH) && item.size as u64 > POINTER_BYTES;
+
+    match (value, holder.attached.get_mut(&pointer.start)) {
+        (Some(value), Some(old)) if old.value == value => {
+            old.count += u64::from(item.has(MapFlags::COUNTED));
+            is_descriptor.then_some(())?;
+        }
+        (Some(value), _) => {
+            holder.attached.insert(pointer.start, Attachment { value, count: 1 });
+            batch.attach(holder, pointer.start, value);
+        }
+        // A pointer to unmapped memory keeps its value, which may be null.
+        (None, _) if holder_is_new || is_unified => batch.copy(holder, &pointer),
+        (None, _) => return None,
+    }
+    // The rest of a descriptor holds the bounds of the data.
+    if is_descriptor {
+        batch.copy(holder, &(pointer.end..pointer.start.saturating_add_signed(item.size)));
+    }
+    Some(holder.host.start)
+}
+
+/// Counts down, and at zero gives the device's pointer the host's value. Returns as `attach`.
+pub fn detach(table: &mut Table, item: &Item, batch: &mut Batch) -> Option<u64> {
+    let holder = table.holder_of(item.base).filter(|holder| !holder.is_dead())?;
+    let Entry::Occupied(mut attachment) = holder.attached.entry(item.base) else { return None };
+    attachment.get_mut().count -= 1;
+    if attachment.get().count > 0 && !item.has(MapFlags::DELETE) {
+        return None;
+    }
+    attachment.remove();
+    batch.attach(holder, item.base, item.origin());
+    Some(holder.host.start)
+}

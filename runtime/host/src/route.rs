@@ -1,0 +1,88 @@
+//! The way that one construct's work reaches a device: at once, or through an asynchronous queue.
+
+use parking_lot::MutexGuard;
+
+use crate::accelerator::Accelerator;
+use crate::construct::{Item, Site};
+use crate::data::{Batch, Entry, Table};
+use crate::error::Result;
+use crate::launch::Lane;
+use crate::queues::{Job, QueueIndex};
+use crate::{profile, registry};
+
+/// A device argument that came from `__ferry_acc_device` has, from this bit up, one more than the
+/// index of its queue.
+const QUEUE_SHIFT: u32 = 33;
+
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub accelerator: &'static Accelerator,
+    pub queue: Option<QueueIndex>,
+    pub site: Site,
+}
+
+pub fn device_argument(number: i32, queue: Option<QueueIndex>) -> i64 {
+    let queue = queue.map_or(0, |index| i64::from(index.0) + 1);
+    queue << QUEUE_SHIFT | abi::launch::NAMED_DEVICE | i64::from(number as u32)
+}
+
+impl Route {
+    pub fn new(accelerator: &'static Accelerator, site: Site) -> Route {
+        Route { accelerator, queue: None, site }
+    }
+
+    /// What a construct's device argument names, or `None` for the host.
+    pub fn named(argument: i64, site: Site) -> Result<Option<Route>> {
+        let accelerator = registry::devices()?.for_construct(registry::device_number(argument))?;
+        let queue = u8::try_from((argument >> QUEUE_SHIFT) - 1).ok().map(QueueIndex);
+        Ok(accelerator.map(|accelerator| Route { accelerator, queue, site }))
+    }
+
+    /// Does some work on a lane, now or in its turn. The work leaves the lane's queue finished.
+    pub fn run(self, work: impl FnOnce(&mut Lane) -> Result<()> + Send + 'static) -> Result<()> {
+        match self.queue {
+            None => self.accelerator.with_lane(work),
+            Some(_) => self.submit(Job::Work(Box::new(work))),
+        }
+    }
+
+    pub fn submit(self, job: Job) -> Result<()> {
+        let index = self.queue.expect("only a route with a queue takes jobs");
+        self.accelerator.queues.submit(self.accelerator, index, self.site, job)
+    }
+
+    fn carry(self, mut batch: Batch) -> Result<()> {
+        self.run(move |lane| {
+            let started = profile::start();
+            batch.run(lane.queue())?;
+            profile::carried(started, self, &batch);
+            Ok(())
+        })
+    }
+
+    /// Returns the table still locked, for the caller to translate addresses.
+    pub fn enter(self, items: &[Item]) -> Result<MutexGuard<'static, Table>> {
+        let Accelerator { data, queues, .. } = self.accelerator;
+        let enter = || data.enter(items, self.site, &mut |batch| self.carry(batch));
+        // Memory that is unmapped is not free until the queues are done with it.
+        enter().or_else(|error| {
+            if !error.is_out_of_memory() {
+                return Err(error);
+            }
+            queues.wait_all();
+            enter()
+        })
+    }
+
+    pub fn exit(self, items: &[Item], entry: Option<&Entry>) -> Result<()> {
+        let ended = self.accelerator.data.exit(items, entry, &mut |batch| self.carry(batch))?;
+        if !ended.is_empty() {
+            self.accelerator.queues.drop_when_done(ended);
+        }
+        Ok(())
+    }
+
+    pub fn update(self, items: &[Item]) -> Result<()> {
+        self.accelerator.data.update(items, &mut |batch| self.carry(batch))
+    }
+}
