@@ -116,7 +116,7 @@ pub fn open(model: Model) -> Result<Vec<Box<dyn Device>>> {
     let open_one = |_| -> Result<Box<dyn Device>> {
         let heap = HostHeap::new(capacity.unwrap_or(u64::MAX));
         // The host needs its own copy of the data in the same memory.
-        let memory = Pool::new(heap, memory::installed_bytes() / 2 / count)?;
+        let memory = Pool::new(heap, capacity.unwrap_or(memory::installed_bytes() / 2 / count))?;
         Ok(Box::new(HostedDevice { model: Arc::clone(&model), memory }))
     };
     (0..count).map(open_one).collect()
@@ -130,6 +130,10 @@ struct HostedDevice {
 impl Device for HostedDevice {
     fn properties(&self) -> &Properties {
         &self.model.properties
+    }
+
+    fn memory(&self) -> device::Memory {
+        self.memory.usage()
     }
 
     fn rank(&self, target: &str) -> Option<u32> {

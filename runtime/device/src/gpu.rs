@@ -121,7 +121,8 @@ pub fn parameter_buffer(words: &[u64], bytes: &usize, end: usize) -> [*mut c_voi
 pub fn device(driver: impl Driver, description: Description) -> Result<Box<dyn Device>> {
     let driver = Arc::new(driver);
     let memory = Pool::new(DriverHeap(Arc::clone(&driver)), description.memory_bytes)?;
-    let stack_bytes = settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?.unwrap_or(STACK_BYTES);
+    let stack_bytes =
+        settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?.unwrap_or(STACK_BYTES);
     Ok(Box::new(Gpu { driver, description, memory, stack_bytes }))
 }
 
@@ -148,6 +149,10 @@ impl<D: Driver> Heap for DriverHeap<D> {
 impl<D: Driver> Device for Gpu<D> {
     fn properties(&self) -> &Properties {
         &self.description.properties
+    }
+
+    fn memory(&self) -> crate::Memory {
+        self.memory.usage()
     }
 
     fn rank(&self, target: &str) -> Option<u32> {

@@ -60,6 +60,13 @@ pub struct Properties {
     pub reaches_host_memory: bool,
 }
 
+/// In bytes. What other processes hold, and what is pooled, counts as free.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    pub total: u64,
+    pub free: u64,
+}
+
 /// Any host thread may call any method.
 pub trait Device: Send + Sync {
     fn properties(&self) -> &Properties;
@@ -68,6 +75,8 @@ pub trait Device: Send + Sync {
     fn rank(&self, target: &str) -> Option<u32>;
 
     fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>>;
+
+    fn memory(&self) -> Memory;
 
     /// Aligned to 256 bytes.
     fn allocate(&self, bytes: u64) -> Result<Address>;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::{Address, Error, Result, settings};
+use crate::{Address, Error, Memory, Result, settings};
 
 const ALIGNMENT: u64 = 256;
 /// The page size of GPUs, and of the host's huge pages.
@@ -24,6 +24,7 @@ pub trait Heap: Send + Sync {
 
 pub struct Pool<H: Heap> {
     heap: H,
+    total_bytes: u64,
     most_idle_bytes: u64,
     blocks: Mutex<Blocks>,
 }
@@ -34,6 +35,7 @@ struct Blocks {
     /// By size. No list is empty.
     idle: BTreeMap<u64, Vec<Address>>,
     idle_bytes: u64,
+    live_bytes: u64,
 }
 
 impl Blocks {
@@ -59,7 +61,12 @@ impl<H: Heap> Pool<H> {
     pub fn new(heap: H, device_bytes: u64) -> Result<Pool<H>> {
         let chosen = settings::number("FERRY_POOL_BYTES", 0..=u64::MAX)?;
         let most_idle_bytes = chosen.unwrap_or(device_bytes / 4);
-        Ok(Pool { heap, most_idle_bytes, blocks: Mutex::default() })
+        Ok(Pool { heap, total_bytes: device_bytes, most_idle_bytes, blocks: Mutex::default() })
+    }
+
+    pub fn usage(&self) -> Memory {
+        let free = self.total_bytes.saturating_sub(self.blocks.lock().live_bytes);
+        Memory { total: self.total_bytes, free }
     }
 
     pub fn allocate(&self, bytes: u64) -> Result<Address> {
@@ -73,6 +80,7 @@ impl<H: Heap> Pool<H> {
             other => other?,
         };
         blocks.live.insert(address, bytes);
+        blocks.live_bytes += bytes;
         Ok(address)
     }
 
@@ -83,6 +91,7 @@ impl<H: Heap> Pool<H> {
         let bytes = blocks.live.remove(&address).ok_or_else(|| {
             Error::Failed(format!("{address:#x} is not a live allocation of this device"))
         })?;
+        blocks.live_bytes -= bytes;
         let Some(room) = self.most_idle_bytes.checked_sub(bytes) else {
             // SAFETY: the block was live, and the caller has finished with it.
             return unsafe { self.heap.release(address, bytes) };

@@ -1,5 +1,6 @@
 //! A device with all that the runtime keeps for it: loaded images, data environment and queues.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -21,14 +22,14 @@ pub struct Accelerator {
     pub number: i32,
     shared: &'static Arc<dyn Device>,
     pub data: Environment,
- pub queues: Queues,
+    pub queues: Queues,
     /// The registry's generation when its libraries were last loaded.
     generation: AtomicU64,
     loading: Mutex<()>,
     programs: RwLock<Programs>,
     idle_lanes: Mutex<Vec<Lane>>,
- alone: Mutex<()>,
- is_contended: AtomicBool,
+    alone: Mutex<()>,
+    is_contended: AtomicBool,
 }
 
 #[derive(Default)]
@@ -57,12 +58,12 @@ impl Accelerator {
             shared,
             data: Environment::new(&**shared),
             queues: Queues::default(),
- generation: AtomicU64::new(0),
+            generation: AtomicU64::new(0),
             loading: Mutex::default(),
             programs: RwLock::default(),
             idle_lanes: Mutex::default(),
- alone: Mutex::default(),
- is_contended: AtomicBool::new(false),
+            alone: Mutex::default(),
+            is_contended: AtomicBool::new(false),
         }
     }
 
@@ -155,8 +156,8 @@ impl Accelerator {
         let target = code.map(|code| code.target().to_owned());
         let mut loaded = Loaded { target, program, ..Loaded::default() };
         for (host, kernel) in kernels {
-            if !programs.kernels.contains_key(&host) {
-                programs.kernels.insert(host, Arc::new(kernel));
+            if let Entry::Vacant(vacant) = programs.kernels.entry(host) {
+                vacant.insert(Arc::new(kernel));
                 loaded.kernels.push(host);
             }
         }
@@ -199,7 +200,7 @@ impl Accelerator {
     }
 
     pub fn unload(&self, library: &Library) {
- self.queues.wait_all();
+        self.queues.wait_all();
         let mut programs = self.programs.write();
         let Some(loaded) = programs.loaded.remove(&library.id) else { return };
         for host in &loaded.kernels {

@@ -104,7 +104,8 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
             "emulator" => &[Family::Emu32, Family::Emu64],
             "host" | "default" | "not_host" => families,
             _ => {
-                let error = Error::new(format!("ACC_DEVICE_TYPE is `{name}`, which is not a device type"));
+                let error =
+                    Error::new(format!("ACC_DEVICE_TYPE is `{name}`, which is not a device type"));
                 return Err(error.help("use nvidia, radeon, multicore, emulator or host"));
             }
         };
@@ -121,7 +122,7 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
     }
 
     let with_code: Vec<&Library> =
-        libraries.iter().map(Arc::as_ref).filter(|library| !library.images.is_empty()).collect();
+        libraries.iter().map(Arc::as_ref).filter(|library| library.has_device_code()).collect();
     let covers =
         |family: &Family| with_code.iter().filter(|library| family.has_image(library)).count();
     let mut families = families.to_vec();
@@ -129,7 +130,11 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
     // A family that can run the whole program beats a faster one that can run only part.
     families.sort_by_key(|family| covers(family) < with_code.len());
     if families.is_empty() {
-        choice.obstacles.push(format!("the program has code only for {}", targets(&with_code)));
+        let targets = Some(targets(&with_code)).filter(|list| !list.is_empty());
+        choice.obstacles.push(format!(
+            "the program has code only for {}",
+            targets.as_deref().unwrap_or("the host")
+        ));
     }
     for family in families {
         choice.devices = usable(family, &with_code, requirements, &mut choice)?;

@@ -190,7 +190,10 @@ impl Construct {
     /// All that is more than a kernel's parameter, with each mapper replaced by its components.
     pub fn items(&self) -> Result<Items> {
         let mut items = Items::new();
-        let is_parameter = |slot: &Item| slot.has(MapFlags::LITERAL) || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM));
+        let is_parameter = |slot: &Item| {
+            slot.has(MapFlags::LITERAL)
+                || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM))
+        };
         for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !is_parameter(slot)) {
             if slot.has(MapFlags::NON_CONTIG) {
                 self.add_strided(index, slot, &mut items)?;

@@ -15,7 +15,7 @@ struct Report {
     remark: Option<String>,
     notes: Vec<(String, Option<Label>)>,
     help: Option<String>,
- is_out_of_memory: bool,
+    is_out_of_memory: bool,
 }
 
 impl Error {

@@ -33,7 +33,7 @@ pub fn has_failed() -> bool {
 
 /// Whether this is the thread that runs the exit handlers after a failure.
 pub fn is_exiting() -> bool {
- IS_EXITING.get()
+    IS_EXITING.get()
 }
 
 /// A closed standard error must not stop the program.

@@ -94,6 +94,11 @@ impl Library {
         Ok(library)
     }
 
+    /// Also true of a library whose regions were built for no device at all.
+    pub fn has_device_code(&self) -> bool {
+        !self.images.is_empty() || self.symbols.iter().any(|symbol| symbol.role == Role::Kernel)
+    }
+
     /// The image that suits the device best, if the device also meets the `requires` directives.
     pub fn image_for(&self, device: &dyn Device) -> Option<&Code> {
         let ranked = self.images.iter().filter_map(|code| Some((code.rank(device)?, code)));

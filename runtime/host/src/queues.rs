@@ -29,8 +29,6 @@ impl QueueIndex {
     pub fn of(number: u32) -> QueueIndex {
         QueueIndex((number % QUEUES as u32) as u8)
     }
-
-    
 }
 
 pub type Work = Box<dyn FnOnce(&mut Lane) -> Result<()> + Send>;
@@ -120,12 +118,20 @@ impl Queues {
         }
     }
 
-    pub fn submit(&self, accelerator: &'static Accelerator, index: QueueIndex, site: Site, job: Job) -> Result<()> {
+    pub fn submit(
+        &self,
+        accelerator: &'static Accelerator,
+        index: QueueIndex,
+        site: Site,
+        job: Job,
+    ) -> Result<()> {
         let worker = self.workers[usize::from(index.0)].get_or_init(|| {
             self.are_used.store(true, Ordering::Release);
             Worker::start(accelerator)
         });
-        let worker = *worker.as_ref().map_err(|reason| Error::new(format!("cannot start a queue: {reason}")))?;
+        let worker = *worker
+            .as_ref()
+            .map_err(|reason| Error::new(format!("cannot start a queue: {reason}")))?;
         let jobs = worker.push(site, job);
         if !(Ticket { worker, jobs: jobs.saturating_sub(MOST_PENDING) }).is_done() {
             Ticket { worker, jobs: jobs - MOST_PENDING / 2 }.wait();

@@ -34,7 +34,7 @@ pub fn libraries() -> Vec<Arc<Library>> {
 pub fn register(library: Library) -> Result<()> {
     LIBRARIES.lock().push(Arc::new(library));
     profile::check_settings()?;
- let is_first = GENERATION.fetch_add(1, Ordering::Release) == 0;
+    let is_first = GENERATION.fetch_add(1, Ordering::Release) == 0;
     // The default device is inherited by tasks, so it must be set before the program has any.
     if is_first && let Some(rank @ 1..) = choice::local_rank() {
         let count = choose()?.devices.len();
@@ -97,10 +97,10 @@ impl Devices {
     }
 
     pub fn all(&self) -> &[Accelerator] {
- &self.accelerators
- }
+        &self.accelerators
+    }
 
-/// `None` if no device has the number.
+    /// `None` if no device has the number.
     pub fn place(&'static self, number: i32) -> Result<Option<Place>> {
         if number == INVALID_DEVICE {
             return Err(Error::new("the device is `omp_invalid_device`"));
@@ -115,7 +115,6 @@ impl Devices {
 
     /// The device with this number, or `None` if the host is to run the construct.
     pub fn for_construct(&'static self, number: i32) -> Result<Option<&'static Accelerator>> {
-        
         if self.accelerators.is_empty() && number >= 0 {
             return self
                 .allow_host("no device can run this construct", &self.obstacles)

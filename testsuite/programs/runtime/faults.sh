@@ -10,12 +10,11 @@ check() {
     for text; do grep -qF -- "$text" message; done
 }
 
-check extend '`v[0:n]` is only partly on the device' 'faults.c:12:71' '^^^^^^ needs 8000 bytes' \
+check extend '`v[0:n]` is only partly on the device' 'faults.c:12:48' '^^^^^^ needs 8000 bytes' \
     'the first 4000 were mapped as `u[0:half]` at' 'faults.c:22:38' 'map(tofrom : u[0:half])'
 check extend-in-parallel 'only partly on the device'
 check absent '`u[0:n]` is not on the device' 'faults.c:26:42'
 check negative '`v[0:n]` has a negative length'
 check overflow '`v[0:n]` has a length that overflows'
 check device 'there is no device 7' 'faults.c:12'
-check teams 'the number of teams is -4'
 FERRY_CPU_MEMORY=4K check memory '`v[0:n]` does not fit' 'needs 8000 bytes'

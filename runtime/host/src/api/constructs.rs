@@ -93,7 +93,7 @@ unsafe extern "C" fn __tgt_target_kernel(
             return refuse_or_fall_back(route.accelerator).map(|()| FAILURE);
         };
         let _span = profile::Span::new("region", construct.site);
- let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
+        let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
         launch::run(route, &construct, kernel, bounds).map(|()| SUCCESS)
     })
 }

@@ -21,8 +21,8 @@ const FILL_PATTERN_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct End {
- pub place: Place,
- pub address: u64,
+    pub place: Place,
+    pub address: u64,
 }
 
 impl End {

@@ -16,7 +16,6 @@ use crate::block::Block;
 use crate::profile::{self, Movement};
 use crate::section::{Lattice, Section};
 
-
 /// Above this, packing a piece costs more than the call that it saves.
 const LARGEST_PACKED: u64 = 16 << 10;
 const WIDEST_GAP: u64 = 512;
@@ -85,7 +84,7 @@ impl Batch {
     /// Mappings that `stamp` created hold nothing yet.
     pub fn new(direction: Direction, stamp: Stamp) -> Batch {
         let (pieces, lattices, blocks, packed, movements) = Default::default();
- Batch { direction, stamp, pieces, lattices, blocks, packed, movements }
+        Batch { direction, stamp, pieces, lattices, blocks, packed, movements }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -110,7 +109,9 @@ impl Batch {
 
     /// The host's side lies `shift` bytes after the range.
     fn cut(&mut self, mapping: &Mapping, Range { mut start, end }: Range<u64>, shift: u64) {
-        for (&pointer, attachment) in mapping.attached.range(start.saturating_sub(POINTER_BYTES - 1)..end) {
+        for (&pointer, attachment) in
+            mapping.attached.range(start.saturating_sub(POINTER_BYTES - 1)..end)
+        {
             self.push(mapping, start..pointer, HostSide::Memory(start.wrapping_add(shift)));
             // Writing the value that is there already leaves no gap to stop the packing.
             if self.direction == Direction::ToDevice {
@@ -128,8 +129,8 @@ impl Batch {
     /// The section lies in the mapping, and holds no attached pointer.
     pub fn copy_section(&mut self, mapping: &Mapping, section: &Section) {
         self.keep(mapping);
- self.note(mapping, section.extent.clone(), section.lattice.bytes());
- let host = section.extent.start;
+        self.note(mapping, section.extent.clone(), section.lattice.bytes());
+        let host = section.extent.start;
         self.lattices.push((section.lattice.clone(), host, mapping.translate(host)));
     }
 
@@ -188,7 +189,9 @@ impl Batch {
         self.pieces.sort_by_key(|piece| piece.device);
         self.pieces.dedup_by(|next, last| last.absorb(next));
         let direction = self.direction;
-        let ends = |host, device| if direction == Direction::ToDevice { (device, host) } else { (host, device) };
+        let ends = |host, device| {
+            if direction == Direction::ToDevice { (device, host) } else { (host, device) }
+        };
         for (lattice, host, device) in &self.lattices {
             let (destination, source) = ends(*host, *device);
             // SAFETY: the section is in host memory and in a mapping, whose block we hold.
@@ -239,7 +242,9 @@ impl Batch {
 
     /// Hands out what came back in buffers, once the queue has finished.
     pub fn complete(&mut self) {
-        for (indices, buffer) in self.packed.drain(..).filter(|_| self.direction == Direction::ToHost) {
+        for (indices, buffer) in
+            self.packed.drain(..).filter(|_| self.direction == Direction::ToHost)
+        {
             let group = &self.pieces[indices];
             for piece in group {
                 let HostSide::Memory(host) = piece.host else { continue };
@@ -265,4 +270,3 @@ fn packable(pieces: &[Piece]) -> (usize, Address) {
     }
     (count, end)
 }
-

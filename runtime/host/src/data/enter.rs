@@ -21,7 +21,12 @@ pub struct Entry {
 
 impl Environment {
     /// Returns the table still locked, for the caller to translate addresses.
-    pub fn enter(&self, items: &[Item], site: Site, carry: Carry<'_>) -> Result<MutexGuard<'_, Table>> {
+    pub fn enter(
+        &self,
+        items: &[Item],
+        site: Site,
+        carry: Carry<'_>,
+    ) -> Result<MutexGuard<'_, Table>> {
         if items.is_empty() {
             return Ok(self.table());
         }
@@ -34,12 +39,18 @@ impl Environment {
     /// returns those copies. New mappings stay busy until [`Environment::exit`] gets the entry, so
     /// no other thread can keep them alive, and what they copy out is known now. Those items lose
     /// their `FROM`. One thread at a time may use this, or two could wait for each other.
-    pub fn enter_alone(&self, items: &mut [Item], site: Site) -> Result<(MutexGuard<'_, Table>, Entry, [Batch; 2])> {
+    pub fn enter_alone(
+        &self,
+        items: &mut [Item],
+        site: Site,
+    ) -> Result<(MutexGuard<'_, Table>, Entry, [Batch; 2])> {
         let (mut table, entry, inward) = self.record(items, site)?;
         table.set_busy(&entry.busy, entry.stamp);
         let mut outward = Batch::new(Direction::ToHost, entry.stamp);
         for item in items.iter_mut().filter(|item| item.has(MapFlags::FROM) && item.size > 0) {
-            if let Some(mapping) = table.holding(item).filter(|found| found.created_by == entry.stamp) {
+            if let Some(mapping) =
+                table.holding(item).filter(|found| found.created_by == entry.stamp)
+            {
                 outward.copy(mapping, &item.range());
                 item.flags -= MapFlags::FROM;
             }
@@ -92,7 +103,7 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
         }
         match found {
             None if table.is_unified || item.has(MapFlags::NO_CREATE) => {}
- None if item.size == 0 && item.begin == 0 => {}
+            None if item.size == 0 && item.begin == 0 => {}
             None if item.has(MapFlags::PRESENT) => return Err(faults::absent(item)),
             None if item.size > 0 && item.origin() != 0 => absent.push(item),
             None if item.size > 0 && item.has(MapFlags::TO | MapFlags::FROM) => {

@@ -14,7 +14,12 @@ use crate::profile;
 
 impl Environment {
     /// Returns the memory of the mappings that have ended, for the caller to free without the lock.
-    pub fn exit(&self, items: &[Item], entry: Option<&Entry>, carry: Carry<'_>) -> Result<SmallVec<[Lifetime; 8]>> {
+    pub fn exit(
+        &self,
+        items: &[Item],
+        entry: Option<&Entry>,
+        carry: Carry<'_>,
+    ) -> Result<SmallVec<[Lifetime; 8]>> {
         let counted = || items.iter().filter(|item| item.is_counted());
         let own = entry.map_or(0, |entry| entry.stamp);
         let (mut table, ()) = self.check(|table| check(table, items, own))?;
@@ -46,10 +51,13 @@ impl Environment {
 
         let mut restoring = Batch::new(Direction::ToDevice, stamp);
         let detaching = items.iter().filter(|item| item.has(MapFlags::COUNTED));
-        let mut busy: SmallVec<[u64; 8]> = detaching.filter_map(|item| detach(&mut table, item, &mut restoring)).collect();
+        let mut busy: SmallVec<[u64; 8]> =
+            detaching.filter_map(|item| detach(&mut table, item, &mut restoring)).collect();
         busy.extend_from_slice(&dead);
 
-        let outcome = [batch, restoring].into_iter().try_for_each(|batch| self.run(&mut table, batch, (stamp, &busy), carry));
+        let outcome = [batch, restoring]
+            .into_iter()
+            .try_for_each(|batch| self.run(&mut table, batch, (stamp, &busy), carry));
         let ended = dead.iter().filter_map(|&start| table.remove(start));
         let ended = ended.inspect(profile::unmapped).map(|mapping| mapping.lifetime).collect();
         outcome.map(|()| ended)

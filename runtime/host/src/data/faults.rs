@@ -61,7 +61,8 @@ fn provenance(mapping: &Mapping) -> String {
 
 /// `mapped` is all that the table holds.
 pub fn out_of_memory<'a>(item: &Item, mapped: impl Iterator<Item = &'a Mapping>) -> Error {
-    let error = item.error("does not fit in the device's memory").remark(needs(item)).for_want_of_memory();
+    let error =
+        item.error("does not fit in the device's memory").remark(needs(item)).for_want_of_memory();
     let bytes = |mapping: &Mapping| mapping.host.end - mapping.host.start;
     let mapped: Vec<&Mapping> = mapped.collect();
     let Some(largest) = mapped.iter().max_by_key(|mapping| bytes(mapping)) else { return error };

@@ -69,9 +69,7 @@ pub fn allocate(
             next += 1;
         }
         let block = Block::new(device, bytes).map_err(|error| match error {
-            device::Error::OutOfMemory => {
-                faults::out_of_memory(extents[first].item, table.all())
-            }
+            device::Error::OutOfMemory => faults::out_of_memory(extents[first].item, table.all()),
             other => other.into(),
         })?;
         blocks.push((Arc::new(block), first..next));

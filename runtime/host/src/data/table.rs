@@ -54,8 +54,8 @@ pub struct Mapping {
     pub busy_with: Stamp,
     /// Whether its device address has been handed to a kernel or to the program.
     pub is_reached: Cell<bool>,
- /// Counted only for a profile.
- pub bytes_moved: Cell<u64>,
+    /// Counted only for a profile.
+    pub bytes_moved: Cell<u64>,
     /// By the host address of the pointer.
     pub attached: BTreeMap<u64, Attachment>,
     dynamic: Count,
@@ -72,8 +72,8 @@ impl Mapping {
             label: None,
             created_by: 0,
             busy_with: 0,
- is_reached: Cell::new(false),
- bytes_moved: Cell::new(0),
+            is_reached: Cell::new(false),
+            bytes_moved: Cell::new(0),
             attached: BTreeMap::new(),
             dynamic: Count::default(),
             structured: Count::default(),
@@ -240,7 +240,8 @@ impl Table {
 
     /// Takes out all but the `declare target` variables.
     pub fn clear(&mut self) -> Vec<Mapping> {
-        let is_data = |_: &u64, mapping: &mut Mapping| !matches!(mapping.lifetime, Lifetime::Declared(_));
+        let is_data =
+            |_: &u64, mapping: &mut Mapping| !matches!(mapping.lifetime, Lifetime::Declared(_));
         self.mappings.extract_if(.., is_data).map(|(_, mapping)| mapping).collect()
     }
 

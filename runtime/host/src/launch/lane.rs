@@ -39,14 +39,14 @@ impl Lane {
         Ok(counter.address)
     }
 
-    /// At least `bytes` of memory with no particular contents. 
+    /// At least `bytes` of memory with no particular contents.
     pub fn workspace(&mut self, bytes: u64) -> device::Result<Address> {
         if let Some(workspace) = self.workspace.as_ref().filter(|kept| kept.bytes >= bytes) {
             return Ok(workspace.address);
         }
         // Kernels that are queued may be using the old one.
- self.queue.finish()?;
- self.workspace = None;
+        self.queue.finish()?;
+        self.workspace = None;
         let bytes = if bytes > LARGEST_KEPT { bytes } else { bytes.next_power_of_two() };
         Ok(self.workspace.insert(Block::new(self.device, bytes.max(SMALLEST_WORKSPACE))?).address)
     }

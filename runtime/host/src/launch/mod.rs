@@ -60,7 +60,8 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
     let alone = may_join.then(|| accelerator.alone()).flatten();
     let mut entry = None;
     if alone.is_some() {
-        let (table, made, [inward, outward]) = accelerator.data.enter_alone(&mut items, route.site)?;
+        let (table, made, [inward, outward]) =
+            accelerator.data.enter_alone(&mut items, route.site)?;
         launch.translate(construct, table);
         let outcome = accelerator.with_lane(|lane| launch.run_between(inward, outward, lane));
         outcome.inspect_err(|_| accelerator.data.abandon(&made))?;
@@ -106,7 +107,13 @@ fn request(construct: &Construct, shape: Shape, bounds: Bounds) -> Result<Reques
 
 impl Launch {
     /// All but the addresses of mapped data.
-    fn new(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bounds, private: &[Item]) -> Result<Launch> {
+    fn new(
+        route: Route,
+        construct: &Construct,
+        kernel: Arc<Kernel>,
+        bounds: Bounds,
+        private: &[Item],
+    ) -> Result<Launch> {
         let mut parameters = SmallVec::from_slice(&[0]);
         parameters.extend(parameter_slots(construct).map(|(_, slot)| slot.base));
         let grid = match kernel.callable()? {
@@ -120,11 +127,21 @@ impl Launch {
             }
             Callable::Clang { .. } => Grid { teams: 1, threads: 1 },
         };
-        let own = parameter_slots(construct)
-            .filter(|(_, slot)| slot.has(SCRATCH | MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL));
+        let own = parameter_slots(construct).filter(|(_, slot)| {
+            slot.has(SCRATCH | MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL)
+        });
         let workspace = Workspace::plan(own, private, grid, &mut parameters)?;
         let Bounds { trip_count, .. } = bounds;
-        Ok(Launch { route, kernel, grid, trip_count, parameters, workspace, running: None, started: None })
+        Ok(Launch {
+            route,
+            kernel,
+            grid,
+            trip_count,
+            parameters,
+            workspace,
+            running: None,
+            started: None,
+        })
     }
 
     pub fn site(&self) -> Site {
@@ -144,10 +161,16 @@ impl Launch {
         unsafe { self.issue(lane) }.and(self.finish(lane, Ok(())))
     }
 
-    fn run_between(&mut self, mut inward: Batch, mut outward: Batch, lane: &mut Lane) -> Result<()> {
+    fn run_between(
+        &mut self,
+        mut inward: Batch,
+        mut outward: Batch,
+        lane: &mut Lane,
+    ) -> Result<()> {
         // SAFETY: `finish` follows, whatever the outcome.
         let (issued, returned) = unsafe {
-            let issued = inward.issue(lane.queue()).map_err(Error::from).and_then(|()| self.issue(lane));
+            let issued =
+                inward.issue(lane.queue()).map_err(Error::from).and_then(|()| self.issue(lane));
             let returned = if issued.is_ok() { outward.issue(lane.queue()) } else { Ok(()) };
             (issued, returned)
         };
@@ -179,13 +202,16 @@ impl Launch {
             self.running = Some(support.begin(traits)?);
         }
         // SAFETY: the parameters are the kernel's, and their memory stays until it has finished.
-        let mut launch = |grid, parameters: &[u64]| unsafe { lane.queue().launch(handle, grid, parameters) };
+        let mut launch =
+            |grid, parameters: &[u64]| unsafe { lane.queue().launch(handle, grid, parameters) };
         let launched = if traits.shape == Shape::Flat {
             let kind = self.route.accelerator.device().properties().kind;
-            geometry::flat_launches(self.grid, self.trip_count, kind).try_for_each(|(first, grid)| {
-                parameters[0] = first;
-                launch(grid, parameters)
-            })
+            geometry::flat_launches(self.grid, self.trip_count, kind).try_for_each(
+                |(first, grid)| {
+                    parameters[0] = first;
+                    launch(grid, parameters)
+                },
+            )
         } else {
             launch(self.grid, parameters)
         };

@@ -53,7 +53,8 @@ impl Workspace {
 
         copies.sort_by_key(|(host, _)| host.start);
         let translate = |address: u64| {
-            let (host, offset) = copies[..copies.partition_point(|(host, _)| host.start <= address)].last()?;
+            let (host, offset) =
+                copies[..copies.partition_point(|(host, _)| host.start <= address)].last()?;
             host.contains(&address).then(|| offset + (address - host.start))
         };
         for item in others.iter().filter(|item| item.has(MapFlags::ATTACH)) {
@@ -87,7 +88,8 @@ impl Workspace {
                 return Err(item.too_long());
             }
             // SAFETY: the item is the program's variable.
-            let bytes = unsafe { std::slice::from_raw_parts(item.begin as *const u8, item.size as usize) };
+            let bytes =
+                unsafe { std::slice::from_raw_parts(item.begin as *const u8, item.size as usize) };
             self.write(offset, bytes);
         }
         Ok(offset)
@@ -115,13 +117,21 @@ impl Workspace {
             parameters[index] = parameters[index].wrapping_add(start);
         }
         for &pointer in &self.pointers {
-            let word = self.contents[pointer..].first_chunk_mut().expect("`plan` wrote a word there");
+            let word =
+                self.contents[pointer..].first_chunk_mut().expect("`plan` wrote a word there");
             *word = u64::from_le_bytes(*word).wrapping_add(start).to_le_bytes();
         }
         if !self.contents.is_empty() {
             let (source, bytes) = (self.contents.as_ptr() as u64, self.contents.len() as u64);
             // SAFETY: the caller keeps the contents, and the lane keeps its memory.
-            unsafe { lane.queue().copy(Transfer::contiguous(Direction::ToDevice, start, source, bytes))? };
+            unsafe {
+                lane.queue().copy(Transfer::contiguous(
+                    Direction::ToDevice,
+                    start,
+                    source,
+                    bytes,
+                ))?
+            };
         }
         Ok(())
     }

@@ -113,7 +113,8 @@ pub fn carried(started: Start, route: Route, batch: &Batch) {
     for movement in &batch.movements {
         // SAFETY: the batch has just read or written the range.
         if let Some(digest) = unsafe { waste::digest(&movement.host) } {
-            let copy = waste::Seen { digest, direction: batch.direction, construct: construct.clone() };
+            let copy =
+                waste::Seen { digest, direction: batch.direction, construct: construct.clone() };
             profile.lock().1.moved(route.accelerator.number, movement, copy);
         }
     }

@@ -6,8 +6,16 @@ use std::time::Duration;
 use abi::label::Label;
 use device::Direction;
 
-const HEADINGS: [&str; 8] =
-    ["where", "launches", "kernel time", "copies", "to device", "to host", "copy time", "bandwidth"];
+const HEADINGS: [&str; 8] = [
+    "where",
+    "launches",
+    "kernel time",
+    "copies",
+    "to device",
+    "to host",
+    "copy time",
+    "bandwidth",
+];
 
 #[derive(Clone, Copy, Default)]
 struct Row {
@@ -34,7 +42,13 @@ impl Summary {
         }
     }
 
-    pub fn copied(&mut self, label: Option<&Label>, direction: Direction, bytes: u64, time: Duration) {
+    pub fn copied(
+        &mut self,
+        label: Option<&Label>,
+        direction: Direction,
+        bytes: u64,
+        time: Duration,
+    ) {
         for row in self.rows_for(label) {
             row.copies += 1;
             row.bytes[direction as usize] += bytes;
@@ -59,9 +73,11 @@ impl Summary {
         lines.push(self.total.cells("total".to_owned()));
 
         let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
-        let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| width(column).unwrap_or(0));
+        let widths: [usize; HEADINGS.len()] =
+            std::array::from_fn(|column| width(column).unwrap_or(0));
         let lines = lines.iter().map(|line| {
-            let figures = line.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+            let figures =
+                line.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
             format!("{:<1$}", line[0], widths[0]) + &figures.collect::<String>()
         });
         lines.collect::<Vec<_>>().join("\n")
@@ -72,8 +88,8 @@ impl Row {
     fn cells(&self, place: String) -> [String; HEADINGS.len()] {
         let unless_zero = |count: u64, text: String| if count == 0 { "-".to_owned() } else { text };
         let bytes = |direction: Direction| self.bytes[direction as usize];
-        let [sent, returned] =
-            [Direction::ToDevice, Direction::ToHost].map(|way| unless_zero(bytes(way), size(bytes(way))));
+        let [sent, returned] = [Direction::ToDevice, Direction::ToHost]
+            .map(|way| unless_zero(bytes(way), size(bytes(way))));
         let rate = self.bytes.iter().sum::<u64>() as f64 / self.copy_time.as_secs_f64();
         [
             place,

@@ -34,8 +34,15 @@ impl Track {
         let Track::Device(Route { accelerator, queue, .. }) = self else {
             return ["host".to_owned(), format!("thread {thread}")];
         };
-        let device = format!("device {}: {}", accelerator.number, accelerator.device().properties().name);
-        [device, queue.map_or_else(|| format!("queue of thread {thread}"), |index| format!("async queue {}", index.0))]
+        let device =
+            format!("device {}: {}", accelerator.number, accelerator.device().properties().name);
+        [
+            device,
+            queue.map_or_else(
+                || format!("queue of thread {thread}"),
+                |index| format!("async queue {}", index.0),
+            ),
+        ]
     }
 }
 
@@ -55,15 +62,27 @@ impl Trace {
             path.splice(at..at + 2, std::process::id().to_string().into_bytes());
         }
         let path = OsString::from_vec(path);
-        let file = File::create(&path)
-            .map_err(|error| format!("cannot write FERRY_TRACE to `{}`: {error}", path.display()))?;
-        let mut trace =
-            Trace { file: Ok(BufWriter::new(file)), began: Instant::now(), named: FxHashSet::default(), separator: "[" };
+        let file = File::create(&path).map_err(|error| {
+            format!("cannot write FERRY_TRACE to `{}`: {error}", path.display())
+        })?;
+        let mut trace = Trace {
+            file: Ok(BufWriter::new(file)),
+            began: Instant::now(),
+            named: FxHashSet::default(),
+            separator: "[",
+        };
         trace.write(json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "host"}}));
         Ok(trace)
     }
 
-    pub fn add(&mut self, track: Track, what: &str, label: Option<&Label>, times: &Range<Instant>, figures: &[(&str, u64)]) {
+    pub fn add(
+        &mut self,
+        track: Track,
+        what: &str,
+        label: Option<&Label>,
+        times: &Range<Instant>,
+        figures: &[(&str, u64)],
+    ) {
         // SAFETY: `gettid` has no preconditions.
         let (pid, tid) = (track.process(), unsafe { libc::gettid() });
         if self.named.insert((pid, tid)) {
@@ -71,7 +90,8 @@ impl Trace {
                 self.write(json!({"ph": "M", "name": kind, "pid": pid, "tid": tid, "args": {"name": name}}));
             }
         }
-        let mut args: Map<String, Value> = figures.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        let mut args: Map<String, Value> =
+            figures.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         let mut name = what.to_owned();
         if let Some(label) = label {
             name += &format!(" {}:{}", label.file, label.line);
@@ -79,7 +99,8 @@ impl Trace {
             args.insert("source".into(), label.source_line.trim().into());
         }
         let microseconds = |from: Instant, to: Instant| (to - from).as_nanos() as f64 / 1e3;
-        let (ts, dur) = (microseconds(self.began, times.start), microseconds(times.start, times.end));
+        let (ts, dur) =
+            (microseconds(self.began, times.start), microseconds(times.start, times.end));
         self.write(json!({"ph": "X", "name": name, "cat": what, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args}));
     }
 
@@ -93,7 +114,8 @@ impl Trace {
     }
 
     pub fn close(&mut self) -> std::io::Result<()> {
-        let mut file = std::mem::replace(&mut self.file, Err(std::io::ErrorKind::BrokenPipe.into()))?;
+        let mut file =
+            std::mem::replace(&mut self.file, Err(std::io::ErrorKind::BrokenPipe.into()))?;
         writeln!(file, "]")?;
         file.flush()
     }

@@ -66,11 +66,15 @@ impl Waste {
 
     pub fn moved(&mut self, device: i32, movement: &Movement, seen: Seen) {
         let key = (device, movement.host.clone());
-        if let Some((last, launches)) = self.last.get(&key).filter(|(last, _)| last.digest == seen.digest) {
+        if let Some((last, launches)) =
+            self.last.get(&key).filter(|(last, _)| last.digest == seen.digest)
+        {
             let is_idle = *launches == self.launches;
             let kind = match (last.direction, seen.direction) {
                 (Direction::ToDevice, Direction::ToHost) => Some(Kind::ReturnedUnchanged),
-                (Direction::ToHost, Direction::ToDevice) if movement.is_new => Some(Kind::RoundTrip),
+                (Direction::ToHost, Direction::ToDevice) if movement.is_new => {
+                    Some(Kind::RoundTrip)
+                }
                 (_, Direction::ToDevice) if movement.is_new => Some(Kind::SentAgain),
                 // After a kernel, sending the same bytes may be how the program resets them.
                 (_, Direction::ToDevice) if is_idle => Some(Kind::SentOverItself),
@@ -81,7 +85,9 @@ impl Waste {
                 tally.times += 1;
                 tally.bytes += movement.host.end - movement.host.start;
                 let constructs = last.construct.iter().chain(&seen.construct);
-                tally.constructs.extend(constructs.map(|at| (at.name.clone(), at.file.clone(), at.line)));
+                tally
+                    .constructs
+                    .extend(constructs.map(|at| (at.name.clone(), at.file.clone(), at.line)));
             }
         }
         self.last.insert(key, (seen, self.launches));
@@ -97,13 +103,22 @@ impl Waste {
 
     /// The most bytes first. Of data that no kernel could touch, that alone is said.
     pub fn findings(&self) -> Vec<Error> {
-        let is_unreached = |label: &Option<Arc<Label>>| self.tallies.contains_key(&(Kind::Unreached, label.clone()));
+        let is_unreached = |label: &Option<Arc<Label>>| {
+            self.tallies.contains_key(&(Kind::Unreached, label.clone()))
+        };
         let mut all: Vec<_> = self.tallies.iter().collect();
         all.retain(|((kind, label), _)| *kind == Kind::Unreached || !is_unreached(label));
         all.sort_by_key(|((kind, label), tally)| {
-            (std::cmp::Reverse(tally.bytes), *kind, label.as_ref().map(|label| (label.line, label.column)))
+            (
+                std::cmp::Reverse(tally.bytes),
+                *kind,
+                label.as_ref().map(|label| (label.line, label.column)),
+            )
         });
-        all.into_iter().take(MOST_SHOWN).map(|((kind, label), tally)| describe(*kind, label.as_deref(), tally)).collect()
+        all.into_iter()
+            .take(MOST_SHOWN)
+            .map(|((kind, label), tally)| describe(*kind, label.as_deref(), tally))
+            .collect()
     }
 }
 
@@ -111,13 +126,25 @@ fn describe(kind: Kind, label: Option<&Label>, tally: &Tally) -> Error {
     let name = label.map(|label| &label.name).filter(|name| !name.is_empty());
     let subject = name.map_or("data".to_owned(), |name| format!("`{name}`"));
     let (predicate, help) = match kind {
-        Kind::RoundTrip => ("comes back and is sent again unchanged", format!("keep it on the device: {}", region(tally))),
-        Kind::SentAgain => ("is sent again with the same bytes", format!("if kernels only read it, {}", region(tally))),
-        Kind::SentOverItself => {
-            ("is sent while the device has the same bytes", format!("remove the update at {}", lines(tally)))
+        Kind::RoundTrip => (
+            "comes back and is sent again unchanged",
+            format!("keep it on the device: {}", region(tally)),
+        ),
+        Kind::SentAgain => (
+            "is sent again with the same bytes",
+            format!("if kernels only read it, {}", region(tally)),
+        ),
+        Kind::SentOverItself => (
+            "is sent while the device has the same bytes",
+            format!("remove the update at {}", lines(tally)),
+        ),
+        Kind::ReturnedUnchanged => (
+            "comes back as it was sent",
+            "if kernels only read it, copy it in and not out".to_owned(),
+        ),
+        Kind::Unreached => {
+            ("is copied, but no kernel could touch it", "remove it from the clause".to_owned())
         }
-        Kind::ReturnedUnchanged => ("comes back as it was sent", "if kernels only read it, copy it in and not out".to_owned()),
-        Kind::Unreached => ("is copied, but no kernel could touch it", "remove it from the clause".to_owned()),
     };
     let times = if tally.times == 1 { "once".to_owned() } else { format!("{} times", tally.times) };
     let finding = Error::new(format!("{subject} {predicate}")).at(label.cloned());
@@ -125,20 +152,25 @@ fn describe(kind: Kind, label: Option<&Label>, tally: &Tally) -> Error {
 }
 
 fn lines(tally: &Tally) -> String {
-    let places: Vec<String> = tally.constructs.iter().map(|(_, file, line)| format!("{file}:{line}")).collect();
+    let places: Vec<String> =
+        tally.constructs.iter().map(|(_, file, line)| format!("{file}:{line}")).collect();
     if places.is_empty() { "the routine's call".to_owned() } else { places.join(" or ") }
 }
 
 /// Where a data region would cover all the constructs.
 fn region(tally: &Tally) -> String {
-    let (Some((function, file, first)), Some((last_function, _, last))) = (tally.constructs.first(), tally.constructs.last())
+    let (Some((function, file, first)), Some((last_function, _, last))) =
+        (tally.constructs.first(), tally.constructs.last())
     else {
         return "map it once, around all its uses".to_owned();
     };
     if function != last_function {
-        return format!("map it in a data region around the calls of `{function}` and `{last_function}`");
+        return format!(
+            "map it in a data region around the calls of `{function}` and `{last_function}`"
+        );
     }
-    let lines = if first == last { format!("{file}:{first}") } else { format!("{file}:{first}-{last}") };
+    let lines =
+        if first == last { format!("{file}:{first}") } else { format!("{file}:{first}-{last}") };
     if tally.times == 1 && first != last {
         return format!("map it in a data region around {lines} in `{function}`");
     }

@@ -10,9 +10,9 @@ use crate::api::copies::{End, Move};
 use crate::api::{SUCCESS, memory};
 use crate::construct::{Item, Site};
 use crate::error::{Error, Result};
+use crate::failure;
 use crate::registry::{self, Place};
 use crate::route::Route;
-use crate::failure;
 
 /// Pointers are taken and returned as integers, since most are not the host's.
 type Pointer = u64;
@@ -75,11 +75,20 @@ entering! {
     acc_create, acc_pcreate, acc_present_or_create / acc_create_async = ALLOC;
 }
 counting!(acc_copyout / acc_copyout_async = exit, MapFlags::FROM);
-counting!(acc_copyout_finalize / acc_copyout_finalize_async = exit, MapFlags::FROM | MapFlags::DELETE);
+counting!(
+    acc_copyout_finalize / acc_copyout_finalize_async = exit,
+    MapFlags::FROM | MapFlags::DELETE
+);
 counting!(acc_delete / acc_delete_async = exit, ALLOC);
 counting!(acc_delete_finalize / acc_delete_finalize_async = exit, MapFlags::DELETE);
-counting!(acc_update_device / acc_update_device_async = Route::update, MapFlags::TO | MapFlags::PRESENT);
-counting!(acc_update_self / acc_update_self_async = Route::update, MapFlags::FROM | MapFlags::PRESENT);
+counting!(
+    acc_update_device / acc_update_device_async = Route::update,
+    MapFlags::TO | MapFlags::PRESENT
+);
+counting!(
+    acc_update_self / acc_update_self_async = Route::update,
+    MapFlags::FROM | MapFlags::PRESENT
+);
 
 /// Defines a routine and its `_async` twin, which takes a queue as well.
 macro_rules! with_twins {
@@ -114,11 +123,21 @@ with_twins! {
     ) = |queue| copy_between([(to, to_device), (from, from_device)], bytes, queue);
 }
 
-unsafe fn link(name: &str, pointer: *const u64, operation: fn(Route, &[Item]) -> Result<()>, flags: MapFlags, queue: c_int) {
+unsafe fn link(
+    name: &str,
+    pointer: *const u64,
+    operation: fn(Route, &[Item]) -> Result<()>,
+    flags: MapFlags,
+    queue: c_int,
+) {
     let routine = |route| {
         // SAFETY: the program passes the address of a pointer.
-        let data = *unsafe { pointer.as_ref() }.ok_or_else(|| Error::new("the pointer's address is null"))?;
-        operation(route, &[Item { base: pointer as u64, ..Item::plain(data, size_of::<u64>() as u64, flags) }])
+        let data = *unsafe { pointer.as_ref() }
+            .ok_or_else(|| Error::new("the pointer's address is null"))?;
+        operation(
+            route,
+            &[Item { base: pointer as u64, ..Item::plain(data, size_of::<u64>() as u64, flags) }],
+        )
     };
     on_current(name, queue, || (), routine);
 }
@@ -126,11 +145,20 @@ unsafe fn link(name: &str, pointer: *const u64, operation: fn(Route, &[Item]) ->
 /// The destination comes first.
 unsafe fn copy(addresses: [u64; 2], is_on_device: [bool; 2], bytes: u64, queue: c_int) {
     // SAFETY: the program vouches for both ranges.
-    let on_host = || unsafe { (addresses[0] as *mut u8).copy_from(addresses[1] as *const u8, bytes as usize) };
+    let on_host = || unsafe {
+        (addresses[0] as *mut u8).copy_from(addresses[1] as *const u8, bytes as usize)
+    };
     let routine = |route: Route| {
-        let places = is_on_device.map(|is| if is { Place::Device(route.accelerator) } else { Place::Host });
+        let places =
+            is_on_device.map(|is| if is { Place::Device(route.accelerator) } else { Place::Host });
         // SAFETY: the program vouches for both ranges.
-        unsafe { submit(route, [0, 1].map(|end| End { place: places[end], address: addresses[end] }), bytes) }
+        unsafe {
+            submit(
+                route,
+                [0, 1].map(|end| End { place: places[end], address: addresses[end] }),
+                bytes,
+            )
+        }
     };
     if bytes > 0 {
         on_current("acc_memcpy", queue, on_host, routine);
@@ -149,7 +177,13 @@ unsafe fn copy_between(ends: [(u64, c_int); 2], bytes: u64, queue: c_int) {
         let ends = [locate(ends[0])?, locate(ends[1])?];
         let route = Route { accelerator: ends[1].0, ..route };
         // SAFETY: both ranges are mapped.
-        unsafe { submit(route, ends.map(|(device, address)| End { place: Place::Device(device), address }), bytes) }
+        unsafe {
+            submit(
+                route,
+                ends.map(|(device, address)| End { place: Place::Device(device), address }),
+                bytes,
+            )
+        }
     };
     // SAFETY: the program vouches for both ranges.
     let on_host = || unsafe { copy(ends.map(|(host, _)| host), [false; 2], bytes, queue) };
@@ -189,23 +223,43 @@ unsafe extern "C" fn acc_free(pointer: Pointer) {
 
 #[unsafe(no_mangle)]
 extern "C" fn acc_map_data(host: Pointer, device: Pointer, bytes: u64) {
-    on_current("acc_map_data", ASYNC_SYNC, || (), |route| {
-        if bytes == 0 || memory::omp_target_associate_ptr(host, device, bytes, 0, route.accelerator.number) == SUCCESS {
-            return Ok(());
-        }
-        let reason = if host == 0 || device == 0 { "a pointer is null" } else { "some of it is present already" };
-        Err(Item::plain(host, bytes, ALLOC).error(&format!("cannot be mapped: {reason}")))
-    });
+    on_current(
+        "acc_map_data",
+        ASYNC_SYNC,
+        || (),
+        |route| {
+            if bytes == 0
+                || memory::omp_target_associate_ptr(
+                    host,
+                    device,
+                    bytes,
+                    0,
+                    route.accelerator.number,
+                ) == SUCCESS
+            {
+                return Ok(());
+            }
+            let reason = if host == 0 || device == 0 {
+                "a pointer is null"
+            } else {
+                "some of it is present already"
+            };
+            Err(Item::plain(host, bytes, ALLOC).error(&format!("cannot be mapped: {reason}")))
+        },
+    );
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn acc_unmap_data(host: Pointer) {
-    on_current("acc_unmap_data", ASYNC_SYNC, || (), |route| {
-        match memory::omp_target_disassociate_ptr(host, route.accelerator.number) {
+    on_current(
+        "acc_unmap_data",
+        ASYNC_SYNC,
+        || (),
+        |route| match memory::omp_target_disassociate_ptr(host, route.accelerator.number) {
             SUCCESS => Ok(()),
             _ => Err(Item::plain(host, 0, ALLOC).error("was not mapped by `acc_map_data`")),
-        }
-    });
+        },
+    );
 }
 
 #[unsafe(no_mangle)]
@@ -215,22 +269,33 @@ extern "C" fn acc_deviceptr(host: Pointer) -> Pointer {
 
 #[unsafe(no_mangle)]
 extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
-    on_current("acc_hostptr", ASYNC_SYNC, || device, |route| {
-        let table = route.accelerator.data.table();
-        let found = table.all().find_map(|mapping| {
-            let host = mapping.host.start.checked_add(device.checked_sub(mapping.device)?)?;
-            mapping.host.contains(&host).then_some(host)
-        });
-        Ok(found.unwrap_or(if table.is_unified { device } else { 0 }))
-    })
+    on_current(
+        "acc_hostptr",
+        ASYNC_SYNC,
+        || device,
+        |route| {
+            let table = route.accelerator.data.table();
+            let found = table.all().find_map(|mapping| {
+                let host = mapping.host.start.checked_add(device.checked_sub(mapping.device)?)?;
+                mapping.host.contains(&host).then_some(host)
+            });
+            Ok(found.unwrap_or(if table.is_unified { device } else { 0 }))
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
-    let answer = on_current("acc_is_present", ASYNC_SYNC, || true, |route| {
-        let table = route.accelerator.data.table();
-        let range = host..host.saturating_add(bytes);
-        Ok(table.is_unified || table.containing(host).is_some_and(|mapping| mapping.contains(&range)))
-    });
+    let answer = on_current(
+        "acc_is_present",
+        ASYNC_SYNC,
+        || true,
+        |route| {
+            let table = route.accelerator.data.table();
+            let range = host..host.saturating_add(bytes);
+            Ok(table.is_unified
+                || table.containing(host).is_some_and(|mapping| mapping.contains(&range)))
+        },
+    );
     answer.into()
 }

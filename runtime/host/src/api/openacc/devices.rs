@@ -73,9 +73,13 @@ fn unavailable(device_type: c_int) -> Error {
         .help("check --offload-arch, or choose the type with ACC_DEVICE_TYPE")
 }
 
-pub(super) fn numbered(devices: &'static [Accelerator], number: c_int) -> Result<&'static Accelerator> {
+pub(super) fn numbered(
+    devices: &'static [Accelerator],
+    number: c_int,
+) -> Result<&'static Accelerator> {
     usize::try_from(number).ok().and_then(|index| devices.get(index)).ok_or_else(|| {
-        Error::new(format!("there is no device {number}")).note(format!("the number of devices is {}", devices.len()), None)
+        Error::new(format!("there is no device {number}"))
+            .note(format!("the number of devices is {}", devices.len()), None)
     })
 }
 
@@ -130,7 +134,11 @@ extern "C" fn acc_set_device_num(number: c_int, device_type: c_int) {
     acc_set_device_type(device_type);
     Current::update(|current| {
         if let Selection::Devices(devices) = select(device_type)? {
-            current.number = if number < 0 { Current::initial()?.number } else { numbered(devices, number)?.number };
+            current.number = if number < 0 {
+                Current::initial()?.number
+            } else {
+                numbered(devices, number)?.number
+            };
         }
         Ok(())
     });
@@ -166,7 +174,11 @@ extern "C" fn acc_get_property(number: c_int, device_type: c_int, property: c_in
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_property_string(number: c_int, device_type: c_int, property: c_int) -> *const c_char {
+extern "C" fn acc_get_property_string(
+    number: c_int,
+    device_type: c_int,
+    property: c_int,
+) -> *const c_char {
     /// Each device's name, vendor and driver, in the order of the properties.
     static STRINGS: OnceLock<Vec<[CString; 3]>> = OnceLock::new();
     let strings = |accelerator: &Accelerator| {
@@ -181,10 +193,15 @@ extern "C" fn acc_get_property_string(number: c_int, device_type: c_int, propert
                 let known = STRINGS.get_or_init(|| all.iter().map(strings).collect());
                 known[accelerator.number as usize].each_ref().map(|text| text.as_ptr())
             }
-            None if matches!(select(device_type)?, Selection::Host) => [c"host", c"Ferry", c"host"].map(|text| text.as_ptr()),
+            None if matches!(select(device_type)?, Selection::Host) => {
+                [c"host", c"Ferry", c"host"].map(|text| text.as_ptr())
+            }
             None => return Ok(std::ptr::null()),
         };
-        Ok(own.get(property.wrapping_sub(PROPERTY_NAME) as usize).copied().unwrap_or(std::ptr::null()))
+        Ok(own
+            .get(property.wrapping_sub(PROPERTY_NAME) as usize)
+            .copied()
+            .unwrap_or(std::ptr::null()))
     })
 }
 

@@ -43,9 +43,15 @@ impl Current {
         let count = registry::devices()?.count();
         let number = match choice::variable("ACC_DEVICE_NUM") {
             None => libomp::omp_get_default_device().min(count - 1).max(0),
-            Some(text) => text.parse().ok().filter(|number| (0..count.max(1)).contains(number)).ok_or_else(|| {
-                Error::new(format!("ACC_DEVICE_NUM is `{text}`, and the number of devices is {count}"))
-            })?,
+            Some(text) => {
+                text.parse().ok().filter(|number| (0..count.max(1)).contains(number)).ok_or_else(
+                    || {
+                        Error::new(format!(
+                            "ACC_DEVICE_NUM is `{text}`, and the number of devices is {count}"
+                        ))
+                    },
+                )?
+            }
         };
         let is_host = choice::variable("ACC_DEVICE_TYPE").is_some_and(|name| name == "host");
         Ok(Current { is_host, number, default_queue: 0 })
@@ -65,7 +71,11 @@ impl Current {
 
     /// `None` is synchronous.
     fn queue(self, argument: c_int) -> Result<Option<QueueIndex>> {
-        match if matches!(argument, ASYNC_NOVAL | ASYNC_DEFAULT) { self.default_queue } else { argument } {
+        match if matches!(argument, ASYNC_NOVAL | ASYNC_DEFAULT) {
+            self.default_queue
+        } else {
+            argument
+        } {
             ASYNC_SYNC => Ok(None),
             number @ 0.. => Ok(Some(QueueIndex::of(number as u32))),
             number => Err(Error::new(format!("{number} is not the number of a queue"))),
@@ -84,9 +94,15 @@ extern "C" fn __ferry_acc_device(queue: c_int) -> i64 {
 }
 
 /// Runs the routine called `name` on the current device, or gives `on_host` if that is the host.
-fn on_current<T>(name: &str, queue: c_int, on_host: impl FnOnce() -> T, routine: impl FnOnce(Route) -> Result<T>) -> T {
+fn on_current<T>(
+    name: &str,
+    queue: c_int,
+    on_host: impl FnOnce() -> T,
+    routine: impl FnOnce(Route) -> Result<T>,
+) -> T {
     failure::guard(Site::NONE, || {
-        let route = Current::get()?.argument(queue).and_then(|argument| Route::named(argument, Site::NONE));
+        let route =
+            Current::get()?.argument(queue).and_then(|argument| Route::named(argument, Site::NONE));
         let outcome = route.and_then(|route| route.map_or_else(|| Ok(on_host()), routine));
         outcome.map_err(|error| error.note(format!("in a call of `{name}`"), None))
     })

@@ -98,7 +98,11 @@ unsafe extern "C" fn acc_wait_any(count: c_int, queues: *const c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn acc_wait_any_device(count: c_int, queues: *const c_int, device: c_int) -> c_int {
+unsafe extern "C" fn acc_wait_any_device(
+    count: c_int,
+    queues: *const c_int,
+    device: c_int,
+) -> c_int {
     // SAFETY: the contract is the same.
     unsafe { wait_any(count, queues, Some(device)) }
 }

@@ -28,7 +28,9 @@ fn extending_a_mapping_changes_nothing() {
     let half = written(30, "target data map(to:", "u[0:half]", item(&mut u[..500], TO));
     rig.enter(&[half]).unwrap();
     let whole = written(41, "target map(tofrom:", "u[0:n]", item(&mut u, TO_FROM));
-    check(rig.enter(&[item(&mut other, TO), half, whole]), expect![[r#"
+    check(
+        rig.enter(&[item(&mut other, TO), half, whole]),
+        expect![[r#"
         error: `u[0:n]` is only partly on the device
           --> heat.c:41:32
            |
@@ -40,7 +42,8 @@ fn extending_a_mapping_changes_nothing() {
            |
         30 | #pragma omp target data map(to: u[0:half])
            |                                 ^^^^^^^^^
-        help: map the whole section there, or unmap it before this line"#]]);
+        help: map the whole section there, or unmap it before this line"#]],
+    );
     rig.exit(&[half]).unwrap();
     assert!(rig.is_empty());
 }
@@ -52,7 +55,9 @@ fn copying_out_more_than_is_mapped_leaves_the_host_alone() {
         .unwrap();
     u.fill(2);
     let front = written(9, "target exit data map(from:", "u[:70]", item(&mut u[..70], FROM));
-    check(rig.exit(&[item(&mut u[60..], FROM), front]), expect![[r#"
+    check(
+        rig.exit(&[item(&mut u[60..], FROM), front]),
+        expect![[r#"
         error: `u[:70]` is only partly on the device
          --> heat.c:9:40
           |
@@ -64,7 +69,8 @@ fn copying_out_more_than_is_mapped_leaves_the_host_alone() {
           |
         7 | #pragma omp target enter data map(to: u[60:40])
           |                                       ^^^^^^^^
-        help: map the whole section there, or unmap it before this line"#]]);
+        help: map the whole section there, or unmap it before this line"#]],
+    );
     assert_eq!(u, [2; 100]);
 }
 
@@ -74,38 +80,50 @@ fn a_missing_present_item() {
     let present =
         [written(5, "target map(present, to:", "u", item(&mut u, TO | MapFlags::PRESENT))];
     assert!(rig.exit(&present).is_err() && rig.update(&present).is_err());
-    check(rig.enter(&present), expect![[r#"
+    check(
+        rig.enter(&present),
+        expect![[r#"
         error: `u` is not on the device
          --> heat.c:5:37
           |
         5 | #pragma omp target map(present, to: u)
           |                                     ^ needs 100 bytes
           |
-        help: this clause needs data that an earlier construct has mapped"#]]);
+        help: this clause needs data that an earlier construct has mapped"#]],
+    );
 }
 
 #[test]
 fn impossible_lengths() {
     let section = written(5, "target map(to:", "u[0:n]", item(&mut [0u8], TO));
-    check(Item { size: -8, ..section }.check_size(), expect![[r#"
+    check(
+        Item { size: -8, ..section }.check_size(),
+        expect![[r#"
         error: `u[0:n]` has a negative length
          --> heat.c:5:28
           |
         5 | #pragma omp target map(to: u[0:n])
-          |                            ^^^^^^ comes to -8 bytes"#]]);
-    check(Item { size: OVERFLOWED_SIZE, ..section }.check_size(), expect![[r#"
+          |                            ^^^^^^ comes to -8 bytes"#]],
+    );
+    check(
+        Item { size: OVERFLOWED_SIZE, ..section }.check_size(),
+        expect![[r#"
         error: `u[0:n]` has a length that overflows
          --> heat.c:5:28
           |
         5 | #pragma omp target map(to: u[0:n])
-          |                            ^^^^^^ larger than the address space"#]]);
+          |                            ^^^^^^ larger than the address space"#]],
+    );
     assert!(Item { size: i64::MAX, ..section }.check_size().is_err());
-    check(Rig::new().enter(&[Item { base: 0, begin: 0, size: 80, ..section }]), expect![[r#"
+    check(
+        Rig::new().enter(&[Item { base: 0, begin: 0, size: 80, ..section }]),
+        expect![[r#"
         error: `u[0:n]` is reached through a null pointer
          --> heat.c:5:28
           |
         5 | #pragma omp target map(to: u[0:n])
-          |                            ^^^^^^ needs 80 bytes"#]]);
+          |                            ^^^^^^ needs 80 bytes"#]],
+    );
 }
 
 #[test]

@@ -35,6 +35,10 @@ impl Device for &'static Watched {
         self.cpu.properties()
     }
 
+    fn memory(&self) -> device::Memory {
+        self.cpu.memory()
+    }
+
     fn rank(&self, target: &str) -> Option<u32> {
         self.cpu.rank(target)
     }
@@ -110,10 +114,10 @@ impl Rig {
     }
 
     fn carry(&self, mut batch: Batch) -> Result<()> {
- Ok(batch.run(&mut *self.device.queue()?)?)
-}
+        Ok(batch.run(&mut *self.device.queue()?)?)
+    }
 
- fn enter(&self, items: &[Item]) -> Result<()> {
+    fn enter(&self, items: &[Item]) -> Result<()> {
         self.data.enter(items, Site::NONE, &mut |batch| self.carry(batch)).map(drop)
     }
 

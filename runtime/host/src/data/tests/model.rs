@@ -230,9 +230,9 @@ fn run(rig: &Rig, steps: Vec<Step>) {
                 assert_eq!(rig.update(&items).is_ok(), model.update(clauses, *direction));
             }
             Step::Compute => {
-                for word in POINTERS..WORDS {
+                for (word, number) in host.iter_mut().enumerate().skip(POINTERS) {
                     let value = (round << 8 | word as u64) * 0x0001_0001_0001_0001;
-                    (host[word], model.host[word]) = (value, Word::Value(value));
+                    (*number, model.host[word]) = (value, Word::Value(value));
                     model.device[word] = Word::Value(!value);
                     // SAFETY: the word is mapped.
                     on_device(word).inspect(|copy| unsafe { copy.write(!value) });
