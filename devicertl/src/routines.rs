@@ -15,7 +15,7 @@ routines! {
     fn omp_get_num_threads() -> u32 { context::get().size() }
     fn omp_get_team_num() -> u32 { primitives::team_index() }
     fn omp_get_num_teams() -> u32 { primitives::team_count() }
-    fn omp_get_max_teams() -> u32 { primitives::team_count() }
+    fn omp_get_max_teams() -> u32 { 0 }
     fn omp_get_max_threads() -> u32 { parallel::granted(context::get(), 0) }
     fn omp_get_thread_limit() -> u32 { parallel::thread_limit(context::get()) }
     fn omp_get_teams_thread_limit() -> u32 { omp_get_thread_limit() }

@@ -45,6 +45,10 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
     fork(cx, block, pushes, "__kmpc_fork_call", caller, inside, span)
 }
 
+/// Each team is a thread, and a count meant for a GPU would start thousands. Past this many, libomp
+/// may stop at the number of processors.
+const MOST_TEAMS_INSISTED_ON: i32 = 64;
+
 pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
     let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
     let caller = Caller::new(cx, span);
@@ -54,8 +58,10 @@ pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
     ];
     let mut pushes = Block::new();
     if counts.iter().any(Option::is_some) {
-        let counts = counts.map(|count| cx.module.keep(&mut block, count.unwrap_or(Expr::i32(0))));
-        pushes.push(cx.invoke("__kmpc_push_num_teams", caller.with(counts)));
+        let [teams, threads] =
+            counts.map(|count| cx.module.keep(&mut block, count.unwrap_or(Expr::i32(0))));
+        let least = teams.clone().min(Expr::i32(MOST_TEAMS_INSISTED_ON));
+        pushes.push(cx.invoke("__kmpc_push_num_teams_51", caller.with([least, teams, threads])));
     }
     let privates = cx.privatize(&mut inside, construct);
     inside.push(Stmt::block(body));
