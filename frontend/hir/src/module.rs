@@ -50,6 +50,8 @@ pub struct Variable {
     pub is_constant: bool,
     /// A pointer, and the only way to what it points at while it lives.
     pub is_restrict: bool,
+    /// An argument that may be absent, and is then bound to the null address.
+    pub is_optional: bool,
     /// `None` for a variable that has storage only where a scope gives it some.
     pub global: Option<Global>,
     pub span: Span,
@@ -221,6 +223,7 @@ impl Variable {
             align: None,
             is_constant: false,
             is_restrict: false,
+            is_optional: false,
             global: None,
             span,
         }

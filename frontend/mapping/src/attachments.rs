@@ -5,8 +5,9 @@ use directives::{Flag, Role};
 use hir::{Construct, Expr, Item, Module, Type};
 use source::Diagnostics;
 
+use crate::designator::Designator;
 use crate::planner::Planner;
-use crate::request::{POINTER_BYTES, Request, designate};
+use crate::request::Request;
 use crate::{Entry, Origin, Rule};
 
 /// For each pointer, the start of what it points at.
@@ -28,10 +29,8 @@ pub fn take_attachments(
                 continue;
             }
             let origin = Origin::new(text, *span, Rule::Clause(clause));
-            requests.extend(designate(module, diagnostics, &item).map(|found| {
-                let data = if is_described { found } else { found.zero_length_section() };
-                Request::new(data, flags, origin)
-            }));
+            let data = Designator::zero_length_section(module, place);
+            requests.extend(data.ok().map(|data| Request::new(data, flags, origin)));
         }
     }
     requests
@@ -40,8 +39,9 @@ pub fn take_attachments(
 impl Planner<'_> {
     pub fn attach(&mut self, request: &Request) {
         let piece = self.piece(request);
-        if let Some(base) = self.evaluated.containers[piece.link.container].pointer.clone() {
-            let entry = Entry { base, size: Expr::i64(POINTER_BYTES), ..self.entry(&piece) };
+        if let Some((base, size)) = self.evaluated.containers[piece.link.container].pointer.clone()
+        {
+            let entry = Entry { base, size: Expr::i64(size), ..self.entry(&piece) };
             self.plan.entries.push(entry);
         }
     }

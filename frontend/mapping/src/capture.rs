@@ -1,15 +1,19 @@
 //! Decides how each variable that a compute construct uses reaches the device.
 
 use abi::map::MapFlags;
-use directives::{Category, MapBehavior, Role};
+use directives::{Category, MapBehavior, Role, Standard};
 use hir::uses::{Usage, free_variables};
-use hir::{ClauseKind, Construct, Length, Module, Residence, Stmt, Type, VarId};
+use hir::{
+    ClauseKind, Construct, DescriptorWord, Length, Module, Residence, Stmt, Type, VarId, Variable,
+};
 use rustc_hash::FxHashMap;
 use source::{Diagnostics, Span};
 
 use crate::attachments::take_attachments;
-use crate::designator::{Designator, Step};
-use crate::members::{Members, member_item, used_members};
+use crate::completion::{complete, lists_pointee};
+use crate::designator::{Designator, described};
+use crate::expansion::owns_data;
+use crate::members::{Members, used_members};
 use crate::planner::{Planner, Purpose};
 use crate::request::{MOTION, Request, designate, direction_flags, take_requests, whole_variable};
 use crate::residence::is_reproducible;
@@ -26,7 +30,7 @@ pub struct Capture {
     pub usage: Usage,
     pub passing: Passing,
     pub rule: Rule,
-    /// The `TARGET_PARAM` entry, for a variable that is `Mapped` or `Translated`.
+    /// The `TARGET_PARAM` entry, for a variable whose address or data the runtime translates.
     pub entry: Option<usize>,
 }
 
@@ -40,6 +44,10 @@ pub enum Passing {
     Mapped,
     /// A pointer, of which the region has a copy that points at the device's counterpart.
     Translated,
+    /// A descriptor, of which the region has a copy that describes the device's data.
+    Described,
+    /// The same, and the data is the region's own.
+    DescribedCopy,
     /// Its address is a device address already.
     DeviceAddress,
     /// The device has its own instance, by name.
@@ -64,6 +72,7 @@ pub fn plan_compute(
         members: used_members(module, body),
         roots: FxHashMap::default(),
         span: construct.span,
+        standard: construct.standard,
         module,
         diagnostics,
         requests,
@@ -74,13 +83,14 @@ pub fn plan_compute(
         }
     }
     let capture = |(variable, usage)| {
-        let (passing, rule) = rules.apply(variable);
+        let (passing, rule) = rules.apply(variable, usage);
         Capture { variable, usage, passing, rule, entry: None }
     };
     let mut captures: Vec<Capture> =
         free_variables(module, body).into_iter().map(capture).collect();
 
-    let requests = rules.requests;
+    let mut requests = rules.requests;
+    requests.iter_mut().for_each(|request| request.follow(construct.standard));
     let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
     planner.add(requests);
     pointers.iter().for_each(|pointer| planner.attach(pointer));
@@ -107,7 +117,11 @@ fn take_listed(
     ] {
         for item in construct.take_items(role) {
             let is_whole = item.place.as_variable().is_some() && item.sections.is_empty();
+            let is_array = matches!(item.place.ty, Type::Array(..) | Type::Descriptor(_));
             let (variable, passing) = match (passing, crate::device_address::base_of(&item)) {
+                (_, Some((array, _))) if role == Role::IsDevicePointer && is_array => {
+                    (array, Passing::DeviceAddress)
+                }
                 (_, Some((variable, _))) if is_whole => (variable, passing),
                 (Passing::DeviceAddress, Some((variable, false))) => (variable, passing),
                 (Passing::DeviceAddress, Some((pointer, true))) => (pointer, Passing::FirstPrivate),
@@ -139,28 +153,85 @@ struct Rules<'a> {
     /// The requests that the clauses make, by the variable that each starts from.
     roots: FxHashMap<VarId, Vec<usize>>,
     span: Span,
+    standard: Standard,
 }
 
 impl Rules<'_> {
-    fn apply(&mut self, variable: VarId) -> (Passing, Rule) {
-        let own = self.roots.get(&variable).cloned().unwrap_or_default();
+    fn apply(&mut self, variable: VarId, usage: Usage) -> (Passing, Rule) {
+        let mut own = self.roots.get(&variable).cloned().unwrap_or_default();
+        let listed: Vec<Designator> =
+            own.iter().map(|&index| self.requests[index].designator.clone()).collect();
+        let before = self.requests.len();
         let (passing, rule) = self.choose(variable, &own);
+        own.extend(before..self.requests.len());
+        let passing = self.describe(variable, usage, passing, rule, &own);
         // The device follows the same pointers to an item as the host does.
         let mapped = match passing {
             Passing::Mapped => Some(0),
-            Passing::Translated | Passing::Resident => Some(1),
-            Passing::Private | Passing::FirstPrivate | Passing::DeviceAddress => None,
+            Passing::Translated | Passing::Resident | Passing::Described => Some(1),
+            _ => None,
         };
         own.iter().for_each(|&index| self.requests[index].pointers_mapped = mapped);
-        self.complete_members(variable, passing, &own);
+
+        let is_partial = match (passing, &self.module[variable].ty) {
+            (Passing::Mapped, Type::Record(_)) => {
+                rule == Rule::OnlyMembers || listed.iter().any(Designator::is_component)
+            }
+            (Passing::Translated, _) if lists_pointee(self.module, variable, &listed) => true,
+            _ => return (passing, rule),
+        };
+        for (path, used) in self.members.swap_remove(&variable).unwrap_or_default() {
+            if !path.is_empty() {
+                self.requests.extend(complete(self.module, &used, &listed, is_partial, self.span));
+            }
+        }
         (passing, rule)
+    }
+
+    /// A descriptor that the region cannot change travels by value, and only its data is mapped.
+    fn describe(
+        &mut self,
+        variable: VarId,
+        usage: Usage,
+        passing: Passing,
+        rule: Rule,
+        own: &[usize],
+    ) -> Passing {
+        let declared = &self.module[variable];
+        let Type::Descriptor(descriptor) = &declared.ty else { return passing };
+        let holds_values = descriptor.owns_data || declared.is_restrict;
+        let is_fixed = declared.is_restrict || usage == Usage::READ;
+        match passing {
+            Passing::Private | Passing::FirstPrivate if holds_values => {
+                let mut flags = MapFlags::PRIVATE;
+                flags.set(MapFlags::TO, passing == Passing::FirstPrivate);
+                let item = whole_variable(self.module, variable, self.span);
+                let copy = Request::unlisted(self.module, &item, flags, rule);
+                if copy.as_ref().is_some_and(|copy| copy.expansion.is_some()) {
+                    let what =
+                        format_args!("a private copy of `{}`, whose elements own data,", item.text);
+                    self.diagnostics.unsupported(self.span, what);
+                }
+                self.requests.extend(copy);
+                Passing::DescribedCopy
+            }
+            Passing::DeviceAddress => Passing::FirstPrivate,
+            Passing::Mapped if own.iter().any(|&index| is_private(&&self.requests[index])) => {
+                Passing::Described
+            }
+            Passing::Mapped if is_fixed && residence(self.module, variable) != Residence::Link => {
+                own.iter().for_each(|&it| self.requests[it].designator.ignore_root_descriptor());
+                Passing::Described
+            }
+            _ => passing,
+        }
     }
 
     fn choose(&mut self, variable: VarId, own: &[usize]) -> (Passing, Rule) {
         let module = self.module;
         let ty = &module[variable].ty;
         let mut items = own.iter().map(|&index| &self.requests[index]);
-        let direct = items.find(|request| request.designator.is_direct());
+        let direct = items.find(|request| request.designator.is_component());
         let is_base_pointer = ty.is_pointer() && direct.is_none() && !own.is_empty();
         match self.listed.get(&variable) {
             Some((_, Rule::Clause("firstprivate"))) if is_base_pointer => {
@@ -180,7 +251,7 @@ impl Rules<'_> {
             (_, Some(request)) => (Passing::Mapped, request.origin.rule),
             (Residence::Link, None) => self.map(variable, MOTION, Rule::Link),
             _ if is_base_pointer => (Passing::Translated, Rule::BasePointer),
-            _ if module[variable].name.is_empty() => match category(ty) {
+            _ if module[variable].name.is_empty() => match category(&module[variable]) {
                 _ if is_reproducible(module, variable) => (Passing::Resident, Rule::Literal),
                 Category::Scalar => (Passing::FirstPrivate, Rule::Literal),
                 _ => self.by_category(variable),
@@ -191,7 +262,7 @@ impl Rules<'_> {
 
     /// `is_base` says that a clause maps something that the variable points at.
     fn by_default(&mut self, variable: VarId, is_base: bool) -> (Passing, Rule) {
-        let category = category(&self.module[variable].ty);
+        let category = category(&self.module[variable]);
         let stated = self.defaults.iter().find(|(of, _)| *of == category);
         match stated.map_or(MapBehavior::Default, |&(_, behavior)| behavior) {
             MapBehavior::Default => self.by_category(variable),
@@ -221,8 +292,18 @@ impl Rules<'_> {
             _ if is_reproducible(self.module, variable) => (Passing::Resident, Rule::Constant),
             ty if !ty.is_aggregate() => (Passing::FirstPrivate, Rule::Scalar),
             Type::Array(_, Length::Unknown) => (Passing::Mapped, Rule::UnknownSize),
+            _ if self.needs_only_members(variable) => (Passing::Mapped, Rule::OnlyMembers),
             _ => self.map(variable, MOTION, Rule::Aggregate),
         }
+    }
+
+    /// A deep copy would move all the data that a record owns, however little the region names.
+    fn needs_only_members(&self, variable: VarId) -> bool {
+        let Type::Record(record) = self.module[variable].ty else { return false };
+        self.standard == Standard::OpenMp
+            && self.module[record].default_mapper.is_none()
+            && owns_data(self.module, record)
+            && self.members.get(&variable).is_some_and(|used| !used.contains_key(&Vec::new()))
     }
 
     fn map(&mut self, variable: VarId, flags: MapFlags, rule: Rule) -> (Passing, Rule) {
@@ -235,53 +316,15 @@ impl Rules<'_> {
         ));
         (Passing::Mapped, rule)
     }
-
-    /// Sees to the members of a mapped record that the region names and the clauses do not. One
-    /// beside the listed members is mapped, and a pointer that it follows is attached if it can be.
-    fn complete_members(&mut self, variable: VarId, passing: Passing, own: &[usize]) {
-        let listed: Vec<Designator> =
-            own.iter().map(|&index| self.requests[index].designator.clone()).collect();
-        let is_pointer = self.module[variable].ty.is_pointer();
-        let is_partial = match passing {
-            Passing::Mapped if !is_pointer => listed.iter().any(Designator::is_direct),
-            Passing::Translated => {
-                // Only an item in or behind the record itself shows that the pointer is valid.
-                let record = Designator::place(self.module, &self.module.load(variable).deref());
-                let is_listed = |record: Designator| listed.iter().any(|it| record.leads_to(it));
-                let is_plain = |it: &Designator| it.steps.get(1).and_then(Step::section).is_none();
-                if !(record.is_ok_and(is_listed) && listed.iter().all(is_plain)) {
-                    return;
-                }
-                true
-            }
-            _ => return,
-        };
-        for used in self.members.swap_remove(&variable).unwrap_or_default().into_values() {
-            let item = member_item(self.module, &used.place, self.span);
-            let flags = MOTION | MapFlags::IMPLICIT;
-            let member = Request::unlisted(self.module, &item, flags, Rule::UsedMember);
-            let is_new = |it: &Request| !listed.iter().any(|other| it.designator.leads_to(other));
-            let Some(member) = member.filter(is_new) else { continue };
-            if used.is_followed && !used.may_change {
-                let origin = member.origin.because(Rule::Pointer);
-                let data = member.designator.clone().zero_length_section();
-                self.requests.push(Request::new(data, MapFlags::IMPLICIT, origin));
-            }
-            if is_partial && !listed.iter().any(|other| other.leads_to(&member.designator)) {
-                // Behind a pointer, the record may be in read-only memory.
-                let flags = if used.may_change { flags } else { flags - MapFlags::FROM };
-                self.requests.push(Request { flags, ..member });
-            }
-        }
-    }
 }
 
 fn is_private(request: &&Request) -> bool {
     request.flags.contains(MapFlags::PRIVATE)
 }
 
-fn category(ty: &Type) -> Category {
-    match ty {
+fn category(variable: &Variable) -> Category {
+    match &variable.ty {
+        Type::Descriptor(_) if variable.is_restrict => Category::Aggregate,
         Type::Pointer(_) => Category::Pointer,
         Type::Descriptor(descriptor) if descriptor.owns_data => Category::Allocatable,
         Type::Descriptor(_) => Category::Pointer,
@@ -297,6 +340,9 @@ impl Planner<'_> {
         let (through, address) = match capture.passing {
             Passing::Mapped => (false, self.module.address(variable)),
             Passing::Translated => (true, self.module.load(variable)),
+            Passing::Described | Passing::DescribedCopy => {
+                (true, described(&self.module.place(variable), DescriptorWord::Data))
+            }
             _ => return None,
         };
         let container = self.container_of(variable, through);

@@ -3,6 +3,7 @@
 
 use hir::{DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Section, Type, VarId};
 
+use crate::expansion::default_expansion;
 use crate::same::same;
 
 #[derive(Clone, Debug)]
@@ -197,6 +198,11 @@ impl Designator {
         let Type::Descriptor(descriptor) = &place.ty else { return };
         self.steps.push(through_descriptor(module, place));
         self.arrive(module, descriptor.element.clone());
+        // Text and polymorphic records have sizes that only the descriptor knows.
+        let is_open = matches!(self.element, Type::U8 | Type::Record(_));
+        if is_open && default_expansion(module, &self.element).is_none() {
+            self.element_bytes = described(place, DescriptorWord::ElementBytes);
+        }
         let is_absent = described(place, DescriptorWord::Data).is_zero();
         let whole = |length, scale| {
             Subscript::range(Expr::i64(0), is_absent.clone().select(Expr::i64(0), length), scale)
@@ -218,10 +224,23 @@ impl Designator {
         self
     }
 
-    /// `p[:0]`, of the pointer `p`.
-    pub fn zero_length_section(self) -> Designator {
-        let nothing = Subscript::range(Expr::i64(0), Expr::i64(0), self.element_bytes.clone());
-        self.then(Step::Through { descriptor_bytes: None }).then(Step::Index(nothing))
+    /// None of what the pointer or descriptor at `place` points at: `p[:0]`.
+    pub fn zero_length_section(module: &Module, place: &Place) -> Result<Designator, BitField> {
+        let through = match place.ty {
+            Type::Descriptor(_) => through_descriptor(module, place),
+            _ => Step::Through { descriptor_bytes: None },
+        };
+        let nothing = Subscript::range(Expr::i64(0), Expr::i64(0), Expr::i64(1));
+        let mut found = Designator::place(module, place)?.then(through).then(Step::Index(nothing));
+        found.arrive(module, Type::U8);
+        Ok(found)
+    }
+
+    /// Leaves the root's descriptor out of the mapping: only its address of the data counts.
+    pub fn ignore_root_descriptor(&mut self) {
+        if let Some(Step::Through { descriptor_bytes }) = self.steps.first_mut() {
+            *descriptor_bytes = None;
+        }
     }
 
     fn arrive(&mut self, module: &Module, element: Type) {
@@ -249,6 +268,14 @@ impl Designator {
     /// Whether the item is part of its root's own storage.
     pub fn is_direct(&self) -> bool {
         !self.steps.iter().any(Step::is_through)
+    }
+
+    /// Whether the item is part of its root, counting what descriptors describe as part of them.
+    pub fn is_component(&self) -> bool {
+        !matches!(
+            self.steps.iter().find(|step| step.is_through()),
+            Some(Step::Through { descriptor_bytes: None })
+        )
     }
 
     /// Whether `other` is sure to be this one object, or to be reached from it.
@@ -285,7 +312,7 @@ fn through_descriptor(module: &Module, descriptor: &Place) -> Step {
     Step::Through { descriptor_bytes: module.size_of(&descriptor.ty) }
 }
 
-fn described(descriptor: &Place, word: DescriptorWord) -> Expr {
+pub fn described(descriptor: &Place, word: DescriptorWord) -> Expr {
     let ty = if word == DescriptorWord::Data { Type::byte_pointer() } else { Type::I64 };
     let kind = PlaceKind::Described(Box::new(descriptor.clone()), word);
     Place { kind, ty, access: descriptor.access }.load()

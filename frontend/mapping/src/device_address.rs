@@ -2,10 +2,11 @@
 
 use abi::map::MapFlags;
 use directives::{Flag, Leaf, Role, Standard};
-use hir::{Construct, Expr, ExprKind, Item, Module, Place, PlaceKind, VarId};
+use hir::{Construct, DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Type, VarId};
 use source::Diagnostics;
 
 use crate::attachments::take_attachments;
+use crate::designator::described;
 use crate::planner::{Planner, Purpose};
 use crate::request::{Request, designate, take_requests};
 use crate::{Entry, Origin, Plan, Rule};
@@ -18,7 +19,7 @@ pub struct DataPlan {
 /// A variable that means something on the device in the body of a data region.
 pub struct Redirection {
     pub variable: VarId,
-    /// Whether the variable gets the device address as its value, or else lives at that address.
+    /// Whether the variable, a pointer or a descriptor, holds the device address, or else lives there.
     pub is_pointer: bool,
     /// The `RETURN_PARAM` entry.
     pub entry: usize,
@@ -73,7 +74,8 @@ pub fn base_of(item: &Item) -> Option<(VarId, bool)> {
             _ => None,
         }
     }
-    if item.place.ty.is_pointer() && !item.sections.is_empty() {
+    let is_described = matches!(item.place.ty, Type::Descriptor(_));
+    if is_described || (item.place.ty.is_pointer() && !item.sections.is_empty()) {
         Some((item.place.as_variable()?, true))
     } else {
         of_place(&item.place)
@@ -91,8 +93,11 @@ impl Planner<'_> {
         };
         let is_whole = item.sections.is_empty() && item.place.as_variable().is_some();
         let is_pointer = through || (wants_value && is_whole && item.place.ty.is_pointer());
-        let base =
-            if is_pointer { self.module.load(variable) } else { self.module.address(variable) };
+        let own = self.module.place(variable);
+        let (is_pointer, base) = match own.ty {
+            Type::Descriptor(_) => (true, described(&own, DescriptorWord::Data)),
+            _ => (is_pointer, if is_pointer { own.load() } else { own.address() }),
+        };
         let origin = Origin::new(&item.text, item.span, Rule::Clause(clause));
 
         // Only part of a whole variable may be mapped, and then that part is what can be found.

@@ -57,6 +57,12 @@ pub fn member_expansion(module: &Module, ty: &Type) -> Option<Expansion> {
     has_deep_member(module, record, &mut FxHashSet::default()).then_some(Expansion::Members(record))
 }
 
+/// Whether a record has an allocatable member, at any depth.
+pub fn owns_data(module: &Module, record: RecordId) -> bool {
+    module[record].lifecycle.destroy.is_some()
+        && has_deep_member(module, record, &mut FxHashSet::default())
+}
+
 /// Nothing says which member of a union is in use, so a union is always plain bytes.
 fn has_deep_member(module: &Module, record: RecordId, seen: &mut FxHashSet<RecordId>) -> bool {
     seen.insert(record)

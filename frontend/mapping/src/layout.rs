@@ -112,27 +112,31 @@ impl Planner<'_> {
     }
 
     fn attachment(&mut self, container: ContainerId, data: &Entry, of: MapFlags) -> Option<Entry> {
-        let (base, flags, rule) = match self.evaluated.containers.get_index(container)? {
+        let ((base, bytes), flags, rule) = match self.evaluated.containers.get_index(container)? {
             (&Container::Variable(variable), _) => {
                 if residence(self.module, variable) != Residence::Link {
                     return None;
                 }
                 let pointer = link_pointer(self.module, variable);
-                (self.module.address(pointer), MapFlags::ALWAYS, Rule::Link)
+                ((self.module.address(pointer), POINTER_BYTES), MapFlags::ALWAYS, Rule::Link)
             }
             (holder, addresses) => {
                 let is_variable = matches!(holder, Container::Pointee(_, path) if path.is_empty());
-                let rule = if is_variable { Rule::BasePointer } else { Rule::Attachment };
                 if is_variable && of.contains(MapFlags::PRIVATE) {
                     return None;
                 }
-                (addresses.pointer.clone()?, of & ATTACHMENT_FLAGS, rule)
+                let (pointer, mut flags) = (addresses.pointer.clone()?, of & ATTACHMENT_FLAGS);
+                // A descriptor may describe other data, or other bounds, each time.
+                if pointer.1 > POINTER_BYTES {
+                    flags.insert(MapFlags::ALWAYS);
+                }
+                (pointer, flags, if is_variable { Rule::BasePointer } else { Rule::Attachment })
             }
         };
         Some(Entry {
             base,
             begin: data.begin.clone(),
-            size: Expr::i64(POINTER_BYTES),
+            size: Expr::i64(bytes),
             flags: flags | MapFlags::ATTACH,
             expansion: None,
             origin: data.origin.because(rule),

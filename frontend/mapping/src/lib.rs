@@ -15,6 +15,7 @@
 
 mod attachments;
 mod capture;
+mod completion;
 mod cut;
 mod designator;
 mod device_address;
@@ -33,6 +34,7 @@ mod same;
 mod strided;
 
 pub use capture::{Capture, ComputePlan, Passing, plan_compute};
+pub use designator::described;
 pub use device_address::{DataPlan, Redirection, plan_data};
 pub use expansion::{MapperPlan, plan_mapper};
 pub use iterators::for_each;

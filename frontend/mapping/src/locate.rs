@@ -48,8 +48,8 @@ pub struct Evaluated {
 #[derive(Clone)]
 pub struct Addresses {
     pub base: Expr,
-    /// Where the pointer to the container is.
-    pub pointer: Option<Expr>,
+    /// Where the pointer to the container is, and its size or that of its descriptor.
+    pub pointer: Option<(Expr, i64)>,
 }
 
 /// The part of an item between two steps through pointers.
@@ -83,6 +83,11 @@ impl Planner<'_> {
     pub fn pieces(&mut self, request: &Request) -> Vec<Piece> {
         let (mut pointers, item) = self.evaluate(request);
         pointers.drain(..request.pointers_mapped.unwrap_or(usize::MAX).min(pointers.len()));
+        // `rewrite` has made requests of the descriptors.
+        let steps = request.designator.steps.iter().rev().filter(|step| step.is_through());
+        let is_plain = |step: &Step| matches!(step, Step::Through { descriptor_bytes: None });
+        let mut plain: Vec<bool> = steps.map(is_plain).take(pointers.len()).collect();
+        pointers.retain(|_| plain.pop() == Some(true));
         let flags = request.clone().into_support().flags;
         let support = |link| Piece {
             link,
@@ -103,9 +108,14 @@ impl Planner<'_> {
         let mut designator = request.designator.clone();
         self.settle(&mut designator);
         let mut links = self.links(&designator);
+        let mut size = self.size(&designator);
+        if let Some(root) = designator.root_variable().filter(|&root| self.module[root].is_optional)
+        {
+            size = self.keep(self.module.address(root).is_zero().select(Expr::i64(0), size));
+        }
         let piece = Piece {
             link: links.pop().expect("an item has a link"),
-            size: self.size(&designator),
+            size,
             flags: request.flags,
             expansion: request.expansion,
             is_support: request.is_support,
@@ -167,8 +177,9 @@ impl Planner<'_> {
                             link.offset + subscript.lower.clone() * subscript.scale.clone();
                     }
                 }
-                Step::Through { .. } => {
-                    let next = start(self.pointee(&link));
+                Step::Through { descriptor_bytes } => {
+                    let bytes = descriptor_bytes.map_or(POINTER_BYTES, |bytes| bytes as i64);
+                    let next = start(self.pointee(&link, bytes));
                     links.push(std::mem::replace(&mut link, next));
                 }
             }
@@ -178,7 +189,7 @@ impl Planner<'_> {
         links
     }
 
-    fn pointee(&mut self, holder: &Link) -> ContainerId {
+    fn pointee(&mut self, holder: &Link, bytes: i64) -> ContainerId {
         let container = Container::Pointee(holder.container, holder.path.clone());
         if let Some(known) = self.evaluated.containers.get_index_of(&container) {
             return known;
@@ -188,7 +199,7 @@ impl Planner<'_> {
         // The pointer may be a member of a packed record.
         place.access = Access::UNALIGNED;
         let base = self.module.keep(&mut self.plan.setup, place.load());
-        let addresses = Addresses { base, pointer: Some(pointer) };
+        let addresses = Addresses { base, pointer: Some((pointer, bytes)) };
         self.evaluated.containers.insert_full(container, addresses).0
     }
 

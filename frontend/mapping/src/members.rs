@@ -1,16 +1,17 @@
 //! Finds the members of records that a region names, such as `s.count` and `p->inner.data`.
 
 use hir::visit::Visitor;
-use hir::{Expr, ExprKind, Item, Module, Place, PlaceKind, Stmt, Type, VarId};
+use hir::{DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Stmt, Type, VarId};
 use indexmap::IndexMap;
 use source::Span;
 
 /// For each record variable or pointer to a record, the members by their positions at each depth.
+/// A use of the record itself has no positions.
 pub type Members = IndexMap<VarId, IndexMap<Vec<u32>, Member>>;
 
 pub struct Member {
     pub place: Place,
-    /// It is a pointer, and the region reads or writes what it points at.
+    /// It is a pointer or a descriptor, and the region reads or writes what it points at.
     pub is_followed: bool,
     /// The region does more than read it.
     pub may_change: bool,
@@ -71,7 +72,8 @@ impl Finder<'_> {
             path.insert(0, *position);
             place = base;
         }
-        Some((root(place).filter(|_| !path.is_empty())?, path))
+        let is_record = matches!(place.ty, Type::Record(_));
+        Some((root(place).filter(|_| is_record)?, path))
     }
 
     fn note(&mut self, place: &Place) -> Option<&mut Member> {
@@ -91,23 +93,34 @@ impl Finder<'_> {
                 self.access(base, may_change);
                 self.expr(index);
             }
+            PlaceKind::Described(base, _) => self.access(base, may_change),
+            PlaceKind::Element(base, indices) => {
+                self.follow(base);
+                self.access(base, false);
+                self.exprs(indices);
+            }
             PlaceKind::Deref(pointer) => {
                 self.note_followed(pointer);
                 self.expr(pointer);
             }
-            _ => self.walk_place(place),
+            PlaceKind::Var(_) => {}
         });
+    }
+
+    fn follow(&mut self, pointer: &Place) {
+        if let Some(member) = self.note(pointer) {
+            member.is_followed = true;
+        }
     }
 
     fn note_followed(&mut self, pointer: &Expr) {
         match &pointer.kind {
             ExprKind::Offset(operands) => self.note_followed(&operands[0]),
             ExprKind::Convert(inner) if inner.ty.is_pointer() => self.note_followed(inner),
-            ExprKind::Load(place) => {
-                if let Some(member) = self.note(place) {
-                    member.is_followed = true;
-                }
-            }
+            ExprKind::Load(place) => match &place.kind {
+                PlaceKind::Described(descriptor, DescriptorWord::Data) => self.follow(descriptor),
+                _ => self.follow(place),
+            },
             _ => {}
         }
     }

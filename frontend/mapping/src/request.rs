@@ -1,7 +1,7 @@
 //! One item to be mapped, and how a clause or a variable becomes one.
 
 use abi::map::MapFlags;
-use directives::{Direction, Flag};
+use directives::{Direction, Flag, Standard};
 use hir::{ClauseKind, Construct, Expansion, Item, Map, Module, VarId};
 use source::{Diagnostics, Span};
 
@@ -76,6 +76,11 @@ impl Request {
         })
     }
 
+    /// OpenACC has no mappers, and its copies are shallow.
+    pub fn follow(&mut self, standard: Standard) {
+        self.expansion = self.expansion.filter(|_| standard == Standard::OpenMp);
+    }
+
     /// Another item that this one needs, with the same counting and iterators.
     pub fn companion(&self, designator: Designator, motion: MapFlags, rule: Rule) -> Request {
         Request {
@@ -107,8 +112,9 @@ pub fn take_requests(
         requests.extend(Request::from_map(module, diagnostics, map, Rule::Clause(clause.name)));
         false
     });
-    if finalizes {
-        requests.iter_mut().for_each(|request| request.flags.insert(MapFlags::DELETE));
+    for request in &mut requests {
+        request.flags.set(MapFlags::DELETE, finalizes || request.flags.contains(MapFlags::DELETE));
+        request.follow(construct.standard);
     }
     requests
 }

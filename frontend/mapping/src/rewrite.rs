@@ -3,7 +3,7 @@
 use abi::map::MapFlags;
 use hir::{Expr, Type};
 
-use crate::designator::{Designator, Field, Step, Subscript};
+use crate::designator::{Field, Step, Subscript};
 use crate::planner::{Planner, Purpose};
 use crate::request::{POINTER_BYTES, Request};
 use crate::strided::{Contiguity, contiguity};
@@ -13,6 +13,17 @@ impl Planner<'_> {
     pub fn rewrite(&mut self, requests: Vec<Request>) -> Vec<Request> {
         let mut rewritten = Vec::new();
         for mut request in self.open_overlapped_mappers(requests) {
+            let root = request.designator.root_variable().map(|root| &self.module[root]);
+            if root.is_some_and(|it| {
+                it.is_optional && matches!(it.ty, Type::Descriptor(_)) && !it.is_restrict
+            }) {
+                let what = "mapping an optional argument that is allocatable or a pointer";
+                self.diagnostics.unsupported(request.origin.span, what);
+            }
+            // The descriptor of an argument is made for one call, and so is never on the device.
+            if root.is_some_and(|it| it.is_restrict) {
+                request.designator.ignore_root_descriptor();
+            }
             while let Some(table) = self.split_pointer_table(&mut request) {
                 if self.purpose != Purpose::Update {
                     rewritten.push(table);
@@ -89,24 +100,22 @@ impl Planner<'_> {
     }
 }
 
-/// The descriptors on the way to an item. Each is allocated whole, and all but its address always
-/// goes to the device: so its bounds are current there, and nothing ever comes back.
+/// The descriptors through which the device must reach an item. Each is allocated whole, and all
+/// but its address always goes to the device: so its bounds are current there, and nothing ever
+/// comes back.
 fn descriptors(request: &Request) -> Vec<Request> {
+    let steps = request.designator.steps.iter().enumerate().filter(|(_, step)| step.is_through());
     let mut found = Vec::new();
-    for (index, step) in request.designator.steps.iter().enumerate() {
+    for (index, step) in steps.skip(request.pointers_mapped.unwrap_or(usize::MAX)) {
         let Step::Through { descriptor_bytes: Some(bytes) } = *step else { continue };
-        let part = |offset: i64, bytes: i64| -> Designator {
-            let field = Field { offset: offset as u64, position: 0 };
-            request.designator.prefix(index, Expr::i64(bytes)).then(Step::Field(field))
-        };
-        let address = part(0, POINTER_BYTES);
-        let bounds = part(POINTER_BYTES, bytes as i64 - POINTER_BYTES);
-        let always = MapFlags::TO | MapFlags::ALWAYS;
-        let mut address = request.companion(address, MapFlags::TO, Rule::Descriptor);
-        address.flags.remove(MapFlags::ALWAYS | MapFlags::DELETE);
-        let mut bounds = request.companion(bounds, always, Rule::Descriptor);
-        bounds.flags.remove(MapFlags::DELETE);
-        found.extend([address, bounds]);
+        let bounds = (POINTER_BYTES, bytes as i64 - POINTER_BYTES, MapFlags::ALWAYS);
+        for (offset, bytes, modifier) in [(0, POINTER_BYTES, MapFlags::empty()), bounds] {
+            let field = Step::Field(Field { offset: offset as u64, position: 0 });
+            let part = request.designator.prefix(index, Expr::i64(bytes)).then(field);
+            let mut part = request.companion(part, MapFlags::TO, Rule::Descriptor);
+            part.flags = part.clone().into_support().flags | modifier;
+            found.push(part);
+        }
     }
     found
 }

@@ -4,62 +4,97 @@ use std::sync::Arc;
 
 use abi::map::MapFlags;
 use directives::{Direction, Leaf, MapModifiers, Standard};
-use hir::{Clause, ClauseKind, Construct, Descriptor, Item, Map, Module, Place, Type};
-use mapping::{Entry, plan_data, plan_mapper};
+use hir::{
+    Clause, ClauseKind, Construct, Descriptor, DescriptorWord, Item, Map, Module, Place, Type,
+};
+use mapping::{Entry, Passing, described, plan_compute, plan_data, plan_mapper};
 use source::{Diagnostics, Span};
+
+const ATTACH: MapFlags = MapFlags::ATTACH.union(MapFlags::ALWAYS);
 
 fn allocatable(rank: u8) -> Type {
     Type::Descriptor(Arc::new(Descriptor { element: Type::F64, rank, owns_data: true }))
 }
 
-fn map_from(module: &mut Module, place: Place) -> Vec<Entry> {
-    let item = Item { place, sections: Vec::new(), text: "u".into(), span: Span::NONE };
+/// A variable of a type with an integer and then an allocatable of rank 1.
+fn record(module: &mut Module) -> Place {
+    let ty = module.record("field", [("steps".into(), Type::I64), ("u".into(), allocatable(1))]);
+    let variable = module.temporary(ty);
+    module.place(variable)
+}
+
+fn map_from(leaf: Leaf, place: &Place) -> Construct {
+    let item =
+        Item { place: place.clone(), sections: Vec::new(), text: "u".into(), span: Span::NONE };
     let (direction, modifiers) = (Direction::From, MapModifiers::default());
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
-    let mut construct = Construct {
-        leaf: Leaf::Data,
+    Construct {
+        leaf,
         standard: Standard::OpenMp,
         clauses: vec![Clause { kind: ClauseKind::Map(map), name: "map", span: Span::NONE }],
         is_continuation: false,
         span: Span::NONE,
-    };
-    let mut diagnostics = Diagnostics::default();
-    let planned = plan_data(module, &mut diagnostics, &mut construct);
-    assert!(!diagnostics.has_errors() && construct.clauses.is_empty());
-    planned.plan.entries
+    }
+}
+
+/// The plan of a region that maps the descriptor at `place`, and reads its extent.
+fn compute(module: &mut Module, place: &Place) -> (Passing, Vec<Entry>) {
+    let body = [described(place, DescriptorWord::Extent(0)).eval()];
+    let mut construct = map_from(Leaf::Compute, place);
+    let planned = plan_compute(module, &mut Diagnostics::default(), &mut construct, &body);
+    (planned.captures[0].passing, planned.plan.entries)
+}
+
+fn data(module: &mut Module, place: &Place) -> Vec<Entry> {
+    plan_data(module, &mut Diagnostics::default(), &mut map_from(Leaf::Data, place)).plan.entries
 }
 
 /// Each entry's size, if it is a constant, and its flags.
 fn outline(entries: &[Entry]) -> Vec<(Option<i128>, MapFlags)> {
-    entries.iter().map(|entry| (entry.size.as_int(), entry.flags)).collect()
+    entries.iter().map(|entry| (entry.size.as_int(), entry.flags - MapFlags::IMPLICIT)).collect()
 }
 
 #[test]
 fn bounds_always_go_to_the_device_and_the_address_never_comes_back() {
     let mut module = Module::new("test");
-    let variable = module.temporary(allocatable(2));
-    let place = module.place(variable);
+    let whole = record(&mut module);
+    let place = module.field(whole, 1);
     let member = MapFlags::member_of(0).unwrap();
     assert_eq!(
-        outline(&map_from(&mut module, place)),
+        outline(&compute(&mut module, &place).1),
         [
-            (Some(72), MapFlags::empty()),
+            (Some(48), MapFlags::TARGET_PARAM),
             (Some(8), member | MapFlags::TO),
-            (Some(64), member | MapFlags::TO | MapFlags::ALWAYS),
+            (Some(40), member | MapFlags::TO | MapFlags::ALWAYS),
             (None, MapFlags::FROM),
-            (Some(8), MapFlags::ATTACH),
+            (Some(48), ATTACH),
         ]
     );
 }
 
 #[test]
+fn a_descriptor_that_the_region_only_reads_travels_by_value() {
+    let mut module = Module::new("test");
+    let variable = module.temporary(allocatable(2));
+    let place = module.place(variable);
+    let (passing, entries) = compute(&mut module, &place);
+    assert_eq!(passing, Passing::Described);
+    assert_eq!(outline(&entries)[0], (None, MapFlags::FROM | MapFlags::TARGET_PARAM));
+}
+
+#[test]
+fn a_data_directive_refreshes_a_descriptor_that_is_present_and_maps_none() {
+    let mut module = Module::new("test");
+    let variable = module.temporary(allocatable(2));
+    let place = module.place(variable);
+    assert_eq!(outline(&data(&mut module, &place)), [(None, MapFlags::FROM), (Some(72), ATTACH)]);
+}
+
+#[test]
 fn a_record_is_cut_around_a_descriptor_that_owns_its_data() {
     let mut module = Module::new("test");
-    let fields = [("steps".into(), Type::I64), ("u".into(), allocatable(1))];
-    let record = module.record("field", fields);
-    let variable = module.temporary(record);
-    let place = module.place(variable);
-    let [whole] = &map_from(&mut module, place)[..] else { panic!("a mapper is one entry") };
+    let place = record(&mut module);
+    let [whole] = &data(&mut module, &place)[..] else { panic!("a mapper is one entry") };
 
     let planned = plan_mapper(&mut module, &mut Diagnostics::default(), whole.expansion.unwrap());
     let both_ways = MapFlags::TO | MapFlags::FROM;
@@ -71,7 +106,7 @@ fn a_record_is_cut_around_a_descriptor_that_owns_its_data() {
             (Some(8), MapFlags::TO),
             (Some(40), MapFlags::TO | MapFlags::ALWAYS),
             (None, both_ways),
-            (Some(8), MapFlags::ATTACH),
+            (Some(48), ATTACH),
         ]
     );
 }

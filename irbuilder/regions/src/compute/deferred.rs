@@ -62,7 +62,9 @@ impl Deferral {
             for (variable, usage) in free_variables(module, &block) {
                 let Variable { ty, global, .. } = &module[variable];
                 let is_value = (usage == Usage::READ && !ty.is_aggregate()) || ty.is_pointer();
-                let is_copied = by_value.contains(&variable)
+                // A copy of an allocatable would have other data, which is not what is mapped.
+                let owns_data = matches!(ty, Type::Descriptor(it) if it.owns_data);
+                let is_copied = (by_value.contains(&variable) && !owns_data)
                     || self.copied.contains(&variable)
                     || (is_value && global.is_none() && !self.mapped.contains(&variable));
                 if is_copied && !rewrite::privatizes(&self.task, variable) {

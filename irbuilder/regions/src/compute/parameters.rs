@@ -106,7 +106,9 @@ pub fn share_among_teams(module: &mut Module, plan: &mut RegionPlan, body: &[Stm
     let (uses, addressed) = (free_variables(module, body), rewrite::addressed(body));
     let is_shared = |it: &VarId| {
         let is_reached = uses.get(it).is_some_and(|usage| usage.contains(Usage::ADDRESSED));
-        is_reached && addressed.contains(it) && !module[*it].ty.is_pointer()
+        is_reached
+            && addressed.contains(it)
+            && !matches!(module[*it].ty, Type::Pointer(_) | Type::Descriptor(_))
     };
     let shared: Vec<VarId> = plan.by_value.iter().copied().filter(is_shared).collect();
     for variable in shared {

@@ -2,10 +2,10 @@
 //! `data`, `host_data`, `enter data`, `exit data`, `update` and `wait`.
 
 use directives::{Leaf, Setting};
-use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind};
+use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind, Type};
 use mapping::Redirection;
 
-use super::{device_argument, explain, realize};
+use super::{data_word, device_argument, explain, realize};
 use crate::Context;
 
 /// Takes the directive's data clauses, and its `if`, and those that choose its device and queue.
@@ -55,8 +55,13 @@ fn redirect(
     let returned = cx.module.define(before, entry.base.clone());
     entry.returned = Some(returned);
     let address = cx.module.load(returned);
-    if redirection.is_pointer {
-        inside.extend([Stmt::declare(variable), cx.module.place(variable).assign(address)]);
+    let own = cx.module.place(variable);
+    if let Type::Descriptor(_) = own.ty {
+        let original = cx.module.keep(inside, own.clone().load());
+        inside.extend([Stmt::declare(variable), own.clone().assign(original)]);
+        inside.push(data_word(own).assign(address));
+    } else if redirection.is_pointer {
+        inside.extend([Stmt::declare(variable), own.assign(address)]);
     } else {
         inside.push(Stmt::bind(variable, address));
     }

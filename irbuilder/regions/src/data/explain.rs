@@ -53,12 +53,12 @@ pub fn record_captures(module: &mut Module, construct: &Construct, captures: &[C
         let variable = &module[capture.variable];
         let decision = match capture.passing {
             _ if variable.name.is_empty() => continue,
-            Passing::Mapped | Passing::Translated => continue,
+            _ if capture.entry.is_some() => continue,
             Passing::Private => "private",
             Passing::FirstPrivate if words::count(module, &variable.ty).is_some() => "by value",
             Passing::FirstPrivate => "copied for each launch",
             Passing::DeviceAddress => "on the device already",
-            Passing::Resident => "the device's own",
+            _ => "the device's own",
         };
         module.explanations.push(Explanation {
             construct: construct.span,

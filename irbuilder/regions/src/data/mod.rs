@@ -10,7 +10,7 @@ mod region;
 mod symbols;
 mod words;
 
-use hir::{Block, MapEntry};
+use hir::{Access, Block, DescriptorWord, MapEntry, Place, PlaceKind, Type};
 
 pub use directive::lower;
 pub use explain::explain;
@@ -20,6 +20,12 @@ pub use region::{RegionPlan, plan_region};
 pub use symbols::{declare_device_symbols, declare_host_symbols, file_suffix};
 
 use crate::Context;
+
+/// The address of the data in a descriptor.
+fn data_word(descriptor: Place) -> Place {
+    let kind = PlaceKind::Described(Box::new(descriptor), DescriptorWord::Data);
+    Place { kind, ty: Type::byte_pointer(), access: Access::empty() }
+}
 
 /// The setup and the entries of a plan, which keep their positions.
 fn realize(cx: &mut Context, plan: mapping::Plan) -> (Block, Vec<MapEntry>) {

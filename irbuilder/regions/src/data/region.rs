@@ -2,11 +2,11 @@
 
 use abi::map::MapFlags;
 use hir::uses::Usage;
-use hir::{Block, Construct, Expr, Intrinsic, MapEntry, Module, Stmt, Type, VarId};
+use hir::{Block, Construct, Expr, Intrinsic, MapEntry, Module, Stmt, Type, VarId, Variable};
 use mapping::{Capture, Passing};
 use source::Span;
 
-use super::{explain, realize, words};
+use super::{data_word, explain, realize, words};
 use crate::Context;
 
 #[derive(Default)]
@@ -56,6 +56,9 @@ impl Builder<'_> {
         let variable = capture.variable;
         match (capture.passing, capture.entry) {
             (Passing::Translated, Some(entry)) => self.pass_pointer(variable, entry),
+            (Passing::Described | Passing::DescribedCopy, Some(entry)) => {
+                self.pass_descriptor(variable, entry)
+            }
             (_, Some(entry)) => self.pass_address(variable, entry),
             (Passing::FirstPrivate, None) => self.pass_copy(variable),
             (Passing::DeviceAddress, None) => {
@@ -66,22 +69,28 @@ impl Builder<'_> {
                 self.plan.prologue.push(Stmt::declare(variable));
                 self.plan.by_value.push(variable);
             }
-            (Passing::Resident | Passing::Mapped | Passing::Translated, None) => {}
+            (_, None) => {}
         }
     }
 
     fn pass_copy(&mut self, variable: VarId) {
-        let ty = self.module[variable].ty.clone();
-        if ty.is_pointer() {
+        let Variable { ty, is_optional, .. } = self.module[variable].clone();
+        if ty.is_pointer() && !is_optional {
             let entry = self.literal(variable, self.module.load(variable));
             return self.pass_pointer(variable, entry);
         }
-        let Some(count) = words::count(self.module, &ty) else {
-            let (address, flags) =
-                (self.module.address(variable), MapFlags::PRIVATE | MapFlags::TO);
-            let entry = self.add_entry(variable, address, self.module.size(&ty), flags);
-            return self.pass_address(variable, entry);
-        };
+        if let Some(count) = words::count(self.module, &ty).filter(|_| !is_optional) {
+            return self.pass_words(variable, count);
+        }
+        let (address, mut size) = (self.module.address(variable), self.module.size(&ty));
+        if is_optional {
+            size = address.clone().is_zero().select(Expr::i64(0), size);
+        }
+        let entry = self.add_entry(variable, address, size, MapFlags::PRIVATE | MapFlags::TO);
+        self.pass_address(variable, entry);
+    }
+
+    fn pass_words(&mut self, variable: VarId, count: u64) {
         let mut parameters = Vec::new();
         for word in words::pack(self.module, &mut self.plan.setup, variable, count) {
             let entry = self.literal(variable, word);
@@ -89,6 +98,15 @@ impl Builder<'_> {
         }
         words::unpack(self.module, &mut self.plan.prologue, variable, &parameters);
         self.plan.by_value.push(variable);
+    }
+
+    fn pass_descriptor(&mut self, variable: VarId, entry: usize) {
+        let bytes = self.module.size_of(&self.module[variable].ty).unwrap_or(0);
+        self.pass_words(variable, bytes / words::WORD_BYTES);
+        let data = self.parameter(entry, Type::byte_pointer());
+        self.plan
+            .prologue
+            .push(data_word(self.module.place(variable)).assign(self.module.load(data)));
     }
 
     /// A local pointer is itself the parameter, which keeps its name and its `restrict`.

@@ -2,7 +2,7 @@
 
 use hir::{Block, Expr, Float, Intrinsic, Module, Stmt, Type, VarId};
 
-const WORD_BYTES: u64 = 8;
+pub const WORD_BYTES: u64 = 8;
 
 /// A larger value is cheaper to copy to the device's memory than to keep in each thread.
 const MOST_BYTES: u64 = 64;
