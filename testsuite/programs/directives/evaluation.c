@@ -27,6 +27,12 @@ int main(void) {
   }
   CHECK(kept == 1 && sum == 30);
 
+  // The end of a data region waits for its tasks.
+#pragma omp target_data map(seed)
+#pragma omp target map(seed) nowait
+  seed++;
+  CHECK(seed == 6);
+
   int teams = 0;
 #pragma omp teams num_teams(counted(40)) thread_limit(1) reduction(+: teams)
   teams++;

@@ -64,6 +64,14 @@ impl Builder<'_> {
                 if !depends.is_empty() {
                     parts.before.push(taskwait(first, depends));
                 }
+                // The data stays until the tasks of the region have ended.
+                if directive.outermost() == Name::TargetData
+                    && !directive.has("nogroup")
+                    && defers_work(body)
+                {
+                    let group = implied(Leaf::Taskgroup, first, Vec::new());
+                    *body = vec![Stmt::construct(group, mem::take(body))];
+                }
                 if directive.outermost() == Name::Interop {
                     parts.leaves.clear();
                 }
@@ -151,6 +159,18 @@ impl Builder<'_> {
         parts.leaves.clear();
         Ok(())
     }
+}
+
+fn defers_work(body: &Block) -> bool {
+    hir::visit::any_stmt(body, |stmt| match &stmt.kind {
+        StmtKind::Construct(inner, _) => match inner.leaf {
+            Leaf::Compute | Leaf::Update | Leaf::EnterData | Leaf::ExitData => {
+                inner.has_flag(Flag::Nowait)
+            }
+            leaf => leaf == Leaf::Task,
+        },
+        _ => false,
+    })
 }
 
 /// A plain `ordered` whose loop has sinks and sources counts the loops that are collapsed.
