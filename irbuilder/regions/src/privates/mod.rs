@@ -153,7 +153,12 @@ impl Lowering<'_> {
             }
             _ => None,
         }) {
-            match self.copy_section(&item, &allocators, [block, &mut copies]) {
+            match self.copy_section(
+                &item,
+                role == Role::FirstPrivate,
+                &allocators,
+                [block, &mut copies],
+            ) {
                 Some(copied) if role == Role::FirstPrivate => {
                     block.extend(copied.fill(self.module))
                 }

@@ -81,10 +81,12 @@ fn row_address(module: &Module, dimension: &Dimension, indexed: &Type, row: Expr
 }
 
 impl Lowering<'_> {
-    /// `None` if the item is no section of a variable.
+    /// `None` if the item is no section of a variable. Only a copy that `follows` its original
+    /// needs that to exist.
     pub(super) fn copy_section(
         &mut self,
         item: &Item,
+        follows: bool,
         allocators: &Allocators,
         [before, copies]: [&mut Block; 2],
     ) -> Option<Copied> {
@@ -113,9 +115,11 @@ impl Lowering<'_> {
         let [copy, original] = if ty.is_pointer() {
             let own = module.define(before, start.convert(ty.clone()));
             copies.extend([Stmt::declare(variable), place.clone().assign(module.load(own))]);
-            [own, module.define(before, place.load())].map(|it| module.place(it))
+            [own, if follows { module.define(before, place.load()) } else { own }]
+                .map(|it| module.place(it))
         } else {
-            let addresses = [start, place.address()].map(|it| module.keep(before, it));
+            let original = if follows { place.address() } else { start.clone() };
+            let addresses = [start, original].map(|it| module.keep(before, it));
             copies.push(Stmt::bind(variable, addresses[0].clone()));
             addresses.map(|it| it.deref_as(ty.clone()))
         };
@@ -150,7 +154,7 @@ impl Lowering<'_> {
         let ty = item.sections.iter().try_fold(&item.place.ty, |ty, _| ty.element())?;
         let element = ty.innermost().clone();
         let recipe = self.recipes.get(self.module, operator, &element)?;
-        let copied = self.copy_section(item, allocators, [before, copies])?;
+        let copied = self.copy_section(item, true, allocators, [before, copies])?;
         let count = self.module.size(ty) / self.module.size(&element);
         let partial = |copy: Place, original: Place| {
             let (copy, original, count) = (copy.address(), original.address(), count.clone());

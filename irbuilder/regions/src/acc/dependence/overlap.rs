@@ -24,7 +24,11 @@ fn differ_in_type(one: &Touch, other: &Touch) -> bool {
 }
 
 impl Accesses<'_> {
+    /// False, too, where it could hold only for a loop so short that a second version is no gain.
     fn is_not_negative(&self, value: Polynomial) -> Expr {
+        if value.is_soon_negative() {
+            return Expr::bool(false);
+        }
         value.evaluate(&self.atoms).compare(Comparison::GreaterEqual, Expr::i64(0))
     }
 

@@ -48,6 +48,16 @@ impl Polynomial {
         self.0.values().all(|&coefficient| coefficient < 0)
     }
 
+    /// Whether it falls as its atoms grow, and is negative before they reach any useful size.
+    pub fn is_soon_negative(&self) -> bool {
+        const TINY: i128 = 4;
+        let term = |(atoms, &coefficient): (&Vec<Atom>, &i64)| {
+            TINY.saturating_pow(atoms.len() as u32).saturating_mul(coefficient.into())
+        };
+        self.0.iter().all(|(atoms, &coefficient)| atoms.is_empty() || coefficient < 0)
+            && self.0.iter().map(term).fold(0, i128::saturating_add) < 0
+    }
+
     /// `(a, b)` such that this is `a * atom + b`, unless it has a higher power of the atom.
     pub fn linear_in(&self, atom: Atom) -> Option<(Polynomial, Polynomial)> {
         let (mut slope, mut rest) = (Polynomial::default(), Polynomial::default());
