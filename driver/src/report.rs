@@ -9,6 +9,9 @@ use source::{Diagnostics, Severity, Sources};
 
 use crate::options::{Options, Warnings};
 
+/// Of errors, and of warnings, for one source.
+const MOST_SHOWN: usize = 200;
+
 /// A failure whose messages have been given already.
 #[derive(Debug)]
 pub struct Reported;
@@ -43,13 +46,9 @@ impl Report {
         Report { warnings, colored, messages: Vec::new(), standard_output: Vec::new() }
     }
 
-    pub fn add(&mut self, message: String) {
-        self.messages.push(message);
-    }
-
     /// Takes what `diagnostics` holds, and fails if that includes an error.
     pub fn take(&mut self, diagnostics: &mut Diagnostics, sources: &Sources) -> Result<()> {
-        let mut has_failed = false;
+        let (mut has_failed, mut shown) = (false, [0_usize; 2]);
         for diagnostic in std::mem::take(diagnostics).iter() {
             let mut diagnostic = diagnostic.clone();
             if diagnostic.severity == Severity::Warning {
@@ -62,7 +61,15 @@ impl Report {
                 }
             }
             has_failed |= diagnostic.severity == Severity::Error;
-            self.add(diagnostic.render(sources, self.colored));
+            let shown = &mut shown[diagnostic.severity as usize];
+            *shown += 1;
+            if *shown <= MOST_SHOWN {
+                self.messages.push(diagnostic.render(sources, self.colored));
+            }
+        }
+        let left_out: usize = shown.iter().map(|count| count.saturating_sub(MOST_SHOWN)).sum();
+        if left_out > 0 {
+            self.messages.push(format!("ferry: {left_out} more messages are left out"));
         }
         ensure!(!has_failed, Reported);
         Ok(())

@@ -1,14 +1,16 @@
 //! Errors and warnings, collected so that one run reports several.
 
+use std::collections::HashSet;
+
 use crate::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
     Error,
     Warning,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
@@ -19,7 +21,7 @@ pub struct Diagnostic {
     pub help: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Note {
     pub message: String,
     /// `Span::NONE` for a note that points at nothing.
@@ -74,8 +76,9 @@ impl Diagnostics {
 
     /// Adds those of `other` that are new: each target finds the same faults in shared code.
     pub fn merge(&mut self, other: Diagnostics) {
+        let mut known = HashSet::<_>::from_iter(self.list.iter().cloned());
         for diagnostic in other.list {
-            if !self.list.contains(&diagnostic) {
+            if known.insert(diagnostic.clone()) {
                 self.push(diagnostic);
             }
         }

@@ -30,6 +30,8 @@ pub struct ExpansionId(NonZeroU32);
 pub struct Expansion {
     pub name: Arc<str>,
     pub call: Span,
+    /// The outermost call.
+    site: Span,
 }
 
 #[derive(Debug)]
@@ -100,7 +102,7 @@ impl Sources {
 
     pub fn add_expansion(&mut self, name: Arc<str>, call: Span) -> ExpansionId {
         let id = ExpansionId(NonZeroU32::MIN.saturating_add(self.expansions.len() as u32));
-        self.expansions.push(Expansion { name, call });
+        self.expansions.push(Expansion { name, call, site: self.site(call) });
         id
     }
 
@@ -138,11 +140,8 @@ impl Sources {
     }
 
     /// The text that the user wrote for `span`: the span itself, or the outermost macro call.
-    pub fn site(&self, mut span: Span) -> Span {
-        while let Some(id) = span.expansion {
-            span = self.expansion(id).call;
-        }
-        span
+    pub fn site(&self, span: Span) -> Span {
+        span.expansion.map_or(span, |id| self.expansion(id).site)
     }
 
     /// The span from the start of `first` to the end of `last`, in the innermost expansion that

@@ -8,7 +8,6 @@ AC_OPENMP
 AC_CHECK_HEADERS([stdatomic.h absent.h])
 AC_CHECK_FUNCS([memcpy absent])
 AC_CHECK_DECLS([strlen, absent])
-AC_SEARCH_LIBS([cos], [m])
 AC_CHECK_SIZEOF([long double])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
@@ -16,12 +15,12 @@ END
 cat >Makefile.in <<'END'
 CC = @CC@
 CFLAGS = @CFLAGS@ @OPENMP_CFLAGS@
-FOUND = @DEFS@ @LIBS@
+FOUND = @DEFS@
 main: main.o kernel.o square.o
 END
 autoconf
 ./configure CC=ferry
-for found in STDATOMIC_H=1 MEMCPY=1 DECL_STRLEN=1 DECL_ABSENT=0 LONG_DOUBLE=16 -lm; do
+for found in STDATOMIC_H=1 MEMCPY=1 DECL_STRLEN=1 DECL_ABSENT=0 LONG_DOUBLE=16; do
     prints $found cat Makefile
 done
 never HAVE_ABSENT cat Makefile

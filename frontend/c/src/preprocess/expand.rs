@@ -7,7 +7,7 @@ use std::ops::Range;
 use source::Span;
 
 use super::macros::{Builtin, Macro, Parameters, depth_change};
-use super::{Name, Preprocessor, Punct, Result, Token, TokenKind, quote};
+use super::{BYTES_IN_TOKEN, Name, Preprocessor, Punct, Result, Token, TokenKind, quote};
 
 pub struct Frame {
     tokens: std::vec::IntoIter<Token>,
@@ -73,6 +73,7 @@ impl Preprocessor<'_> {
                 None => self.next_in_file()?,
             };
             if let Some(mut token) = token {
+                self.spend(self.names.bytes(token.name).len() / BYTES_IN_TOKEN, token.span)?;
                 token.is_painted |= self.macros.is_active(token.name);
                 token.follows_space |= std::mem::take(&mut self.owes_space);
                 return Ok(token);

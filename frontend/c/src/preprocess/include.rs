@@ -14,12 +14,11 @@ use source::Span;
 use super::directive::Conditional;
 use super::lexer::Lexer;
 use super::listing::Crossing;
-use super::{Name, Options, Preprocessor, Punct, Result, Token, TokenKind};
+use super::{BYTES_IN_TOKEN, Name, Options, Preprocessor, Punct, Result, Token, TokenKind};
 
 const MOST_INCLUDE_DEPTH: usize = 200;
-/// What opening a file weighs, in tokens, beside one token for each [`BYTES_IN_TOKEN`] of its text.
+/// What opening a file weighs, in tokens, beside its text.
 const FILE_COST: usize = 64;
-const BYTES_IN_TOKEN: usize = 16;
 
 /// A header that the translation unit was made from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -152,7 +151,7 @@ impl Preprocessor<'_> {
     ) -> Result<Lexer> {
         self.spend(FILE_COST + text.len() / BYTES_IN_TOKEN, span)?;
         match self.sources.add_file(name, text.clone(), is_system) {
-            Ok(file) => Ok(Lexer::new(text, file.start, self.options.standard)),
+            Ok(file) => Ok(Lexer::new(text, file.start, self.options)),
             Err(_) => self.fatal(span, "the source files hold more than 4 GiB"),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use source::Span;
 
-use super::{Name, Names, Punct, Standard, Token, TokenKind};
+use super::{Name, Names, Options, Punct, Standard, Text, Token, TokenKind};
 
 pub struct Lexer {
     text: Arc<[u8]>,
@@ -13,6 +13,7 @@ pub struct Lexer {
     base: u32,
     position: usize,
     standard: Standard,
+    language: Text,
     has_trigraphs: bool,
     starts_line: bool,
     follows_space: bool,
@@ -31,12 +32,14 @@ fn is_blank(byte: u8) -> bool {
 }
 
 impl Lexer {
-    pub fn new(text: Arc<[u8]>, base: u32, standard: Standard) -> Lexer {
+    pub fn new(text: Arc<[u8]>, base: u32, options: &Options) -> Lexer {
+        let Options { standard, text: language, .. } = *options;
         Lexer {
             position: if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 },
             text,
             base,
             standard,
+            language,
             has_trigraphs: !standard.is_gnu && standard.year < 2023,
             starts_line: true,
             follows_space: false,
@@ -47,8 +50,8 @@ impl Lexer {
     }
 
     /// The token that `text` spells, if it spells exactly one.
-    pub fn single(text: &[u8], standard: Standard, names: &mut Names) -> Option<Token> {
-        let mut lexer = Lexer::new(text.into(), 0, standard);
+    pub fn single(text: &[u8], options: &Options, names: &mut Names) -> Option<Token> {
+        let mut lexer = Lexer::new(text.into(), 0, options);
         lexer.has_trigraphs = false;
         let token = lexer.next(names);
         let is_whole = lexer.position == text.len() && !token.follows_space;
@@ -119,18 +122,29 @@ impl Lexer {
             match byte {
                 b'\n' if self.is_in_directive => return None,
                 b'\n' => (self.position, self.starts_line) = (after, true),
-                b'/' if self.skip_comment(after) => {}
+                b'/' if self.skip_comment(after) => {
+                    if self.language != Text::C {
+                        continue;
+                    }
+                }
                 _ if is_blank(byte) => self.position = after,
                 _ => {
                     // A token's span begins after the splices that lead to it.
                     if self.text[after - 1] == byte {
                         self.position = after - 1;
                     }
+                    self.starts_line &= !(byte == b'#' && self.is_at_continuation_mark());
                     return Some(byte);
                 }
             }
             self.follows_space = true;
         }
+    }
+
+    /// In fixed form, any character in the sixth column continues the line before.
+    fn is_at_continuation_mark(&self) -> bool {
+        self.language == Text::Fortran { is_fixed_form: true }
+            && self.text[..self.position].ends_with(b"\n     ")
     }
 
     fn skip_comment(&mut self, after_slash: usize) -> bool {
@@ -147,7 +161,7 @@ impl Lexer {
                 self.position = self.text.len();
                 true
             }
-            Some((b'/', position)) if self.standard.is_gnu || self.standard.year >= 1999 => {
+            Some((b'/', position)) if self.language == Text::C && (self.standard.is_gnu || self.standard.year >= 1999) => {
                 self.position = position;
                 while let Some((_, after)) = self.at(self.position).filter(|at| at.0 != b'\n') {
                     self.position = after;
@@ -237,6 +251,11 @@ impl Lexer {
     }
 
     fn scan_number(&mut self) {
+        if self.language != Text::C {
+            // `1.eq.N` holds a name, and so does `1._KIND`.
+            while self.take_word_part() {}
+            return;
+        }
         while self.take_word_part()
             || self.take(b'.')
             || matches!(self.spelling.last(), Some(b'e' | b'E' | b'p' | b'P'))
@@ -249,7 +268,7 @@ impl Lexer {
         while let Some(byte) = self.take_if(|byte| byte != b'\n') {
             if byte == quote {
                 return if quote == b'"' { TokenKind::String } else { TokenKind::Character };
-            } else if byte == b'\\' {
+            } else if byte == b'\\' && self.language == Text::C {
                 self.take_if(|byte| byte != b'\n');
             }
         }

@@ -5,7 +5,7 @@ use std::io::Write;
 use source::{Location, Sources};
 
 use super::macros::Macro;
-use super::{Names, Preprocessor, Token, TokenKind, quote};
+use super::{Names, Preprocessor, Text, Token, TokenKind, quote};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Listing {
@@ -37,6 +37,7 @@ struct Writer<'a> {
     sources: &'a Sources,
     names: &'a Names,
     has_markers: bool,
+    keeps_columns: bool,
     text: Vec<u8>,
     file: &'a str,
     line: u32,
@@ -64,6 +65,7 @@ impl Preprocessor<'_> {
             sources: self.sources,
             names: &self.names,
             has_markers: listing == Listing::Text,
+            keeps_columns: self.options.text != Text::C,
             text: Vec::new(),
             file: "",
             line: 0,
@@ -155,6 +157,13 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn blanks_before(&self, token: &Token) -> Option<&'a [u8]> {
+        let file = self.sources.file(token.span.start)?;
+        let before = &file.text[..(token.span.start - file.start) as usize];
+        let count = before.iter().rev().take_while(|byte| b" \t".contains(byte)).count();
+        (count > 0 && token.span.expansion.is_none()).then(|| &before[before.len() - count..])
+    }
+
     fn token(&mut self, token: &Token, previous: Option<&Token>) {
         let spelling = self.names.bytes(token.name);
         let were_apart = previous.is_some_and(|previous| {
@@ -162,9 +171,10 @@ impl<'a> Writer<'a> {
         });
         if let (Some(&left), Some(&right)) = (self.text.last(), spelling.first())
             && !left.is_ascii_whitespace()
-            && (token.follows_space || were_apart && would_join(left, right, previous))
+            && (token.follows_space || were_apart && !self.keeps_columns && would_join(left, right, previous))
         {
-            self.text.push(b' ');
+            let blanks = self.blanks_before(token).filter(|_| self.keeps_columns);
+            self.text.extend(blanks.unwrap_or(b" "));
         }
         self.text.extend_from_slice(spelling);
     }

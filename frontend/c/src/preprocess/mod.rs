@@ -26,7 +26,7 @@ use source::{Diagnostics, Sources, Span};
 
 pub use include::{Dependency, read_source};
 pub use listing::Listing;
-pub use options::{MacroOption, Options, Standard};
+pub use options::{MacroOption, Options, Standard, Text};
 pub use token::{Keyword, Name, Names, Punct, Token, TokenKind};
 
 use expand::Frame;
@@ -36,6 +36,8 @@ use macros::{Macro, Macros};
 
 /// How many tokens may be read, collected as arguments or made by macros, in all.
 const MOST_TOKENS: usize = 80_000_000;
+/// So many bytes of text weigh as one more token.
+const BYTES_IN_TOKEN: usize = 16;
 /// How deeply macro calls may nest in arguments, and operators in an `#if`.
 const MOST_NESTING: usize = 2048;
 const MOST_ERRORS: usize = 100;
@@ -154,7 +156,7 @@ impl<'a> Preprocessor<'a> {
             let command_line = predefined::command_line(self.options);
             self.open_text("<command line>", command_line.as_bytes(), false)?;
             self.read_file()?;
-            if self.open_library_predefinitions()? {
+            if self.options.text == Text::C && self.open_library_predefinitions()? {
                 self.read_file()?;
             }
             for header in &self.options.forced_includes {

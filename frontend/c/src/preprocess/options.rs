@@ -16,6 +16,15 @@ impl Default for Standard {
     }
 }
 
+/// What the text between the directives is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Text {
+    #[default]
+    C,
+    /// Its columns are kept, `//` is no comment, and `/**/` joins what stands around it.
+    Fortran { is_fixed_form: bool },
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MacroOption {
     /// The argument of `-D`: `NAME`, `NAME=BODY` or `NAME(PARAMETERS)=BODY`.
@@ -26,6 +35,7 @@ pub enum MacroOption {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub standard: Standard,
+    pub text: Text,
     pub openmp: bool,
     /// `#pragma omp` is kept without defining `_OPENMP`, for `-fopenmp-simd`.
     pub openmp_simd: bool,

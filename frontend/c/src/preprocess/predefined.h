@@ -5,7 +5,6 @@
 #define __STDC_HOSTED__ 1
 #define __STDC_UTF_16__ 1
 #define __STDC_UTF_32__ 1
-#define __ferry__ 1
 #define __PRAGMA_REDEFINE_EXTNAME 1
 
 /* The GNU dialect. Version 6 is the last for which the C library declares _Float32 and its kin
@@ -17,13 +16,10 @@
 
 /* The platform. */
 #define __linux 1
-#define __linux__ 1
 #define __gnu_linux__ 1
 #define __unix 1
-#define __unix__ 1
 #define __ELF__ 1
 #define __x86_64 1
-#define __x86_64__ 1
 #define __amd64 1
 #define __amd64__ 1
 #define __LP64__ 1

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::{MacroOption, Options};
+use super::{MacroOption, Options, Text};
 
 /// The platform's integer types: the stem of their macros, their spelling and their width.
 const INTEGERS: &[(&str, &str, u32)] = &[
@@ -40,7 +40,7 @@ fn integer_macros(stem: &str, spelling: &str, bits: u32) -> String {
     )
 }
 
-pub fn built_in(options: &Options) -> String {
+fn c_types_and_platform() -> String {
     let mut text = include_str!("predefined.h").to_owned();
     for &(stem, spelling, bits) in INTEGERS {
         text += &integer_macros(stem, spelling, bits);
@@ -57,23 +57,35 @@ pub fn built_in(options: &Options) -> String {
         text += &integer_macros(&format!("{stem}MAX"), widest, 64);
         text += &integer_macros(&format!("{stem}PTR"), widest, 64);
     }
+    text
+}
+
+pub fn built_in(options: &Options) -> String {
+    let is_c = options.text == Text::C;
+    let mut text = if is_c { c_types_and_platform() } else { String::new() };
     let (date, time) = date_and_time();
-    let (year, is_gnu) = (options.standard.year, options.standard.is_gnu);
+    let year = if is_c { options.standard.year } else { 0 };
+    let is_gnu = options.standard.is_gnu;
     let chosen = [
+        (!is_c, "_LANGUAGE_FORTRAN 1"),
+        (true, "__ferry__ 1"),
+        (true, "__linux__ 1"),
+        (true, "__unix__ 1"),
+        (true, "__x86_64__ 1"),
         (true, concat!("__VERSION__ \"Ferry ", env!("CARGO_PKG_VERSION"), "\"")),
         (true, concat!("__ferry_major__ ", env!("CARGO_PKG_VERSION_MAJOR"))),
         (true, concat!("__ferry_minor__ ", env!("CARGO_PKG_VERSION_MINOR"))),
         (true, &format!("__DATE__ \"{date}\"")),
         (true, &format!("__TIME__ \"{time}\"")),
         (year == 1989, "__GNUC_GNU_INLINE__ 1"),
-        (year != 1989, "__GNUC_STDC_INLINE__ 1"),
+        (year > 1989, "__GNUC_STDC_INLINE__ 1"),
         (year == 1999, "__STDC_VERSION__ 199901L"),
         (year == 2011, "__STDC_VERSION__ 201112L"),
         (year == 2017, "__STDC_VERSION__ 201710L"),
         (year == 2023, "__STDC_VERSION__ 202311L"),
-        (is_gnu, "linux 1"),
-        (is_gnu, "unix 1"),
-        (!is_gnu, "__STRICT_ANSI__ 1"),
+        (is_c && is_gnu, "linux 1"),
+        (is_c && is_gnu, "unix 1"),
+        (is_c && !is_gnu, "__STRICT_ANSI__ 1"),
         (options.openmp, "_OPENMP 202111"),
         (options.openacc, "_OPENACC 202211"),
     ];

@@ -7,11 +7,11 @@ use source::{ExpansionId, Span};
 use super::expand::Arguments;
 use super::lexer::Lexer;
 use super::macros::{Macro, Piece, PieceKind};
-use super::{Name, Preprocessor, Punct, Result, Token, TokenKind, push_escaped};
+use super::{BYTES_IN_TOKEN, Name, Preprocessor, Punct, Result, Token, TokenKind, push_escaped};
 
 const PLACEMARKER: TokenKind = TokenKind::End;
-/// How many bytes of a spelling that `#` or `##` makes weigh as much as a token.
-const BYTES_IN_TOKEN: usize = 8;
+/// What interning a new name weighs, in tokens.
+const PASTE_COST: usize = 4;
 
 struct Call<'c> {
     arguments: &'c Arguments,
@@ -133,10 +133,10 @@ impl Preprocessor<'_> {
             _ => {}
         }
         let text = [self.names.bytes(left.name), self.names.bytes(right.name)].concat();
-        self.spend(EXTRA_PASTE_COST + text.len() / BYTES_IN_TOKEN, span)?;
+        self.spend(PASTE_COST + text.len() / BYTES_IN_TOKEN, span)?;
         let is_pragma =
             |token: Token| matches!(token.kind, TokenKind::Pragma | TokenKind::PragmaEnd);
-        let pasted = Lexer::single(&text, self.options.standard, &mut self.names)
+        let pasted = Lexer::single(&text, self.options, &mut self.names)
             .filter(|_| !is_pragma(left) && !is_pragma(right));
         if pasted.is_none() {
             let text = String::from_utf8_lossy(&text);
@@ -146,8 +146,6 @@ impl Preprocessor<'_> {
     }
 }
 
-/// What interning a new name weighs, in tokens.
-const EXTRA_PASTE_COST: usize = 4;
 
 fn remove_placemarkers(tokens: &mut Vec<Token>) {
     let mut owes_space = false;
