@@ -4,6 +4,7 @@ mod arguments;
 mod compile;
 mod dependencies;
 mod device_code;
+mod fortran;
 mod hardening;
 mod link;
 mod options;
@@ -56,7 +57,12 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         let object = compilation.run(&mut report);
         (report, object)
     };
-    let results: Vec<_> = options.inputs.par_iter().enumerate().map(compile).collect();
+    // A Fortran source may use the modules of those before it.
+    let results: Vec<_> = if options.inputs.iter().any(Input::is_fortran) {
+        options.inputs.iter().enumerate().map(compile).collect()
+    } else {
+        options.inputs.par_iter().enumerate().map(compile).collect()
+    };
 
     let (mut words, mut has_failed) = (Vec::new(), false);
     for (input, (report, object)) in options.inputs.iter().zip(results) {

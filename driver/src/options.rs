@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use backend::Target;
 use c::preprocess::Listing;
 
+use crate::fortran;
 use crate::hardening::Hardening;
 
 #[derive(Debug, Default)]
@@ -23,6 +24,9 @@ pub struct Options {
     /// `None` if the command line leaves the choice to `ferry.toml`, or at a link to the objects.
     pub targets: Option<Vec<Target>>,
     pub language: c::Options,
+    pub fortran: fortran::Options,
+    /// Where Fortran's module files go.
+    pub module_folder: PathBuf,
     pub codegen: codegen::Options,
     pub backend: backend::Options,
     pub hardening: Hardening,
@@ -38,7 +42,9 @@ pub struct Options {
 
 impl Options {
     pub fn has_directives(&self) -> bool {
-        self.language.preprocessor.openmp || self.language.preprocessor.openacc
+        self.language.preprocessor.openmp
+            || self.language.preprocessor.openacc
+            || self.fortran.stdpar
     }
 }
 
@@ -51,6 +57,10 @@ pub enum Input {
 }
 
 impl Input {
+    pub fn is_fortran(&self) -> bool {
+        matches!(self, Input::Source(Source { language: Language::Fortran { .. }, .. }))
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match self {
             Input::Source(Source { path, .. }) | Input::Linked(path) => Some(path),
@@ -70,6 +80,7 @@ pub struct Source {
 pub enum Language {
     C,
     PreprocessedC,
+    Fortran { is_fixed_form: bool, has_macros: bool },
     Assembly,
     AssemblyWithMacros,
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use testsuite::{Device, Expectation, Program, files_under, programs_folder, repository};
+use testsuite::{Device, Expectation, PROGRAMS, Program, files_under, programs_folder, repository};
 use xshell::{Shell, cmd};
 
 use crate::arguments::Arguments;
@@ -41,7 +41,7 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     }
     toolchain::copy(&repository().join("scripts/gpu-kit.bash"), &kit.join("run"))?;
 
-    let tests = files_under(&programs_folder(), "c")?.into_iter().map(|path| ("tests", path));
+    let tests = files_under(&programs_folder(), PROGRAMS)?.into_iter().map(|path| ("tests", path));
     let mut cases = Vec::new();
     for (group, path) in tests.chain(benchmarks.into_iter().map(|path| ("benchmarks", path))) {
         let program = Program::read(&path)?;

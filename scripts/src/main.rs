@@ -27,8 +27,8 @@ Usage: cargo xtask COMMAND
   build-toolchain [--debug] [--out DIR]
                               leave a relocatable toolchain in target/toolchain
   run-folder DIR [--devices cpu,emu32] [--timeout SECONDS] [--jobs N] [--containing TEXT]
-             [--verbose] [-- FLAGS...]
-                              build and run every C file under DIR, and print a table
+             [--extensions c,F90] [--verbose] [-- FLAGS...]
+                              build and run every program under DIR, and print a table
   bench [--rounds N] [--flags FLAGS] [--programs A,B] [TABLE...]
                               compare with Clang, GCC and CUDA, as bench/bench.toml says
   gpu-kit [--arch sm_90] [--add PROGRAM.c]...

@@ -1,9 +1,9 @@
-//! Builds and runs any folder of self-checking C programs, and prints a table.
+//! Builds and runs any folder of self-checking programs, and prints a table.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use testsuite::{Device, Program, files_under};
+use testsuite::{Device, PROGRAMS, Program, files_under};
 
 use crate::arguments::Arguments;
 use crate::jobs;
@@ -14,6 +14,8 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let limit = Duration::from_secs(arguments.value("--timeout")?.unwrap_or(60));
     let jobs = arguments.value("--jobs")?.unwrap_or_else(jobs::cores);
     let wanted: String = arguments.value("--containing")?.unwrap_or_default();
+    let extensions =
+        arguments.value("--extensions")?.unwrap_or(PROGRAMS.to_owned()).replace(',', " ");
     let is_verbose = arguments.flag("--verbose");
     let folder = std::path::absolute(arguments.operand().context("name a folder")?)?;
     arguments.finish()?;
@@ -24,7 +26,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         compiler.display()
     );
 
-    let mut paths = files_under(&folder, "c")?;
+    let mut paths = files_under(&folder, &extensions)?;
     paths.retain(|path| {
         std::fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&wanted))
     });

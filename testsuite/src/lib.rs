@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use device::Device;
 pub use process::{Finished, run};
-pub use program::{Expectation, Program, files_under};
+pub use program::{Expectation, PROGRAMS, Program, files_under};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is inside the repository")

@@ -12,8 +12,10 @@ use crate::{Device, Finished, ferry, programs_folder, run};
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub path: PathBuf,
-    /// All of the compiler's arguments but the program itself, the device and the output.
+    /// All of the compiler's arguments but the sources, the device and the output.
     pub flags: Vec<String>,
+    /// Compiled before the program, which may use their Fortran modules.
+    sources: Vec<String>,
     pub devices: Vec<Device>,
     pub environment: Vec<(String, String)>,
     pub expectation: Expectation,
@@ -31,14 +33,18 @@ pub enum Expectation {
     FailsToBuild,
 }
 
-/// The files with `extension` at any depth, in order. A folder named `parts` holds no test.
-pub fn files_under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+/// The extensions of programs.
+pub const PROGRAMS: &str = "c f90 F90 f F";
+
+/// The files with one of `extensions` at any depth, in order. A folder named `parts` holds no test.
+pub fn files_under(folder: &Path, extensions: &str) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
         let path = entry?.path();
         if path.is_dir() && !path.ends_with("parts") {
-            files.extend(files_under(&path, extension)?);
-        } else if path.extension().is_some_and(|found| found == extension) {
+            files.extend(files_under(&path, extensions)?);
+        } else if path.extension().is_some_and(|found| extensions.split(' ').any(|it| found == it))
+        {
             files.push(path);
         }
     }
@@ -57,15 +63,21 @@ impl Program {
         let headers = programs_folder().display().to_string();
         let flags = ["-fopenmp", "-O2", "-I", &headers].map(String::from);
         let mut program = Program::plain(path.to_owned(), flags.into());
-        let offloads = text.lines().any(|line| line.contains("omp") && line.contains("target"));
+        let lower = text.to_lowercase();
+        let has_openacc =
+            ["pragma acc", "$acc", "\"acc ", "openacc"].iter().any(|it| lower.contains(it));
+        program.flags.extend(has_openacc.then(|| "-fopenacc".into()));
+        let is_target = |line: &str| line.contains("omp") && line.contains("target");
+        let offloads = has_openacc || lower.contains("-stdpar") || lower.lines().any(is_target);
         let mut devices = None;
         for (index, line) in text.lines().enumerate() {
-            let Some((code, comment)) = line.split_once("// ") else { continue };
+            let Some((code, comment)) = line.split_once(program.comment_mark()) else { continue };
             let Some((key, value)) = comment.split_once(": ") else { continue };
             let (value, words) = (value.trim().to_owned(), value.split_whitespace());
             let line = (!code.trim().is_empty()).then_some(index + 1);
             match key {
-                "flags" | "sources" => program.flags.extend(words.map(String::from)),
+                "flags" => program.flags.extend(words.map(String::from)),
+                "sources" => program.sources.extend(words.map(String::from)),
                 "devices" => devices = Some(Device::list(&value)),
                 "env" => {
                     let pairs = words.filter_map(|pair| pair.split_once('='));
@@ -92,10 +104,21 @@ impl Program {
         Ok(program)
     }
 
+    fn comment_mark(&self) -> &'static str {
+        if self.is_c() { "// " } else { "! " }
+    }
+
+    fn is_c(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "c")
+    }
+
     pub fn build(&self, device: &Device, executable: &Path, limit: Duration) -> Result<Finished> {
         let mut compiler = Command::new(ferry());
         compiler.current_dir(self.path.parent().context("the program has no folder")?);
-        compiler.arg(self.path.file_name().context("the program has no name")?);
+        if !self.is_c() {
+            compiler.arg("-J").arg(executable.with_file_name(""));
+        }
+        compiler.args(&self.sources).arg(self.path.file_name().context("the program has no name")?);
         run(compiler.args(&self.flags).arg(device.flag()).arg("-o").arg(executable), limit)
     }
 
@@ -144,7 +167,8 @@ impl Program {
         let name = self.path.file_name().unwrap_or_default().display();
         let matches = |message: &String, (text, line): &(String, Option<usize>)| {
             // A quoted source line holds the expectation itself.
-            let said = message.lines().map(|line| line.split("// ").next().unwrap_or(line));
+            let said =
+                message.lines().map(|line| line.split(self.comment_mark()).next().unwrap_or(line));
             said.collect::<String>().contains(text)
                 && line.is_none_or(|line| message.contains(&format!("{name}:{line}:")))
         };

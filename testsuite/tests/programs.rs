@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use testsuite::{
-    Program, ferry, files_under, nvidia_folder, programs_folder, repository, run, toolchain,
+    PROGRAMS, Program, ferry, files_under, nvidia_folder, programs_folder, repository, run,
+    toolchain,
 };
 
 /// Only a hang comes near this.
@@ -22,7 +23,7 @@ fn main() -> Result<ExitCode> {
     // nextest starts a process for each test, which need not read every other program.
     let only = arguments.filter.as_ref().filter(|_| arguments.exact);
     let mut trials = Vec::new();
-    for path in files_under(&folder, "c")? {
+    for path in files_under(&folder, PROGRAMS)? {
         let name = name_of(&path);
         if only.is_some_and(|only| !only.starts_with(&name)) {
             continue;

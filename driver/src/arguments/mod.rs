@@ -2,6 +2,7 @@
 //! unless it only steers warnings.
 
 mod code;
+mod languages;
 mod offload;
 mod tables;
 #[cfg(test)]
@@ -11,51 +12,29 @@ mod words;
 use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use c::preprocess::{Listing, MacroOption, Standard};
+use c::preprocess::{Listing, MacroOption};
 
 use crate::dependencies::quote_for_make;
 use crate::options::{Input, Language, Options, Query, Side, Source, Stage, Warnings};
 use crate::toolchain::Toolchain;
+use languages::standard;
 use tables::lists;
 use words::{Words, strip_prefix};
 
 /// Options whose value is the rest of the word, or else the next word. The first match is taken.
-const WITH_VALUE: &[&str] = &[
-    "-o",
-    "-x",
-    "-D",
-    "-U",
-    "-I",
-    "-L",
-    "-l",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-include",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "--sysroot=",
-    "--sysroot",
-    "-Xlinker",
-    "-Xassembler",
-    "-Xpreprocessor",
-    "-T",
-    "-u",
-    "-z",
-    "-B",
-    "-rpath",
-    "--param",
-];
+const WITH_VALUE: &str = "\
+    -o -x -D -U -I -L -l -J -MF -MT -MQ -include -isystem -iquote -idirafter --sysroot= --sysroot \
+    -module-dir -module -Xlinker -Xassembler -Xpreprocessor -T -u -z -B -rpath --param";
 
 #[derive(Default)]
 struct Parser {
     options: Options,
     devices: offload::Choice,
     code: code::Choice,
+    fortran: languages::Fortran,
     /// From `-x`.
     language: Option<Language>,
     late_folders: Vec<PathBuf>,
@@ -80,7 +59,10 @@ impl Parser {
         if !text.starts_with('-') || text == "-" {
             return self.input(word.into());
         }
-        if self.flag(&text)? || self.devices.accept(&text, words)? {
+        if self.fortran.accept(&text, &mut self.options)?
+            || self.flag(&text)?
+            || self.devices.accept(&text, words)?
+        {
             return Ok(());
         }
         if let Some(list) = strip_prefix(&word, "-Wp,") {
@@ -97,7 +79,7 @@ impl Parser {
             self.options.inputs.push(Input::LinkerFlag(word));
         } else if text.starts_with("-print-") || text.starts_with("--print-") {
             self.options.query = Some(Query::System(word));
-        } else if let Some(option) = WITH_VALUE.iter().find(|&option| text.starts_with(option)) {
+        } else if let Some(option) = WITH_VALUE.split(' ').find(|option| text.starts_with(option)) {
             let joined = strip_prefix(&word, option).filter(|value| !value.is_empty());
             let value = joined.map_or_else(|| words.value(option), |value| Ok(value.to_owned()))?;
             self.valued(option, value, words)?;
@@ -108,28 +90,13 @@ impl Parser {
     }
 
     fn input(&mut self, path: PathBuf) -> Result<()> {
-        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
-        let language = match (self.language, extension) {
-            (Some(language), _) => language,
-            (_, "c" | "h") => Language::C,
-            (_, "i") => Language::PreprocessedC,
-            (_, "s") => Language::Assembly,
-            (_, "S" | "sx") => Language::AssemblyWithMacros,
-            _ if path == Path::new("-") => Language::C,
-            _ if lists(
-                "C cc cp cpp cxx c++ cu hip m f F for ftn f90 F90 f95 F95 f03 F03 f08 F08",
-                extension,
-            ) =>
-            {
-                bail!("`{}` is not C, which is the language that Ferry compiles", path.display());
-            }
-            _ => {
-                self.options.names_linker_input = true;
-                self.options.inputs.push(Input::Linked(path));
-                return Ok(());
-            }
-        };
-        self.options.inputs.push(Input::Source(Source { path, language }));
+        let language =
+            if self.language.is_some() { self.language } else { languages::of_file(&path)? };
+        self.options.names_linker_input |= language.is_none();
+        self.options.inputs.push(match language {
+            Some(language) => Input::Source(Source { path, language }),
+            None => Input::Linked(path),
+        });
         Ok(())
     }
 
@@ -205,7 +172,7 @@ impl Parser {
             || value.to_str().with_context(|| format!("the value of `{option}` is not UTF-8"));
         match option {
             "-o" => options.output = Some(value.into()),
-            "-x" => self.language = language(text()?)?,
+            "-x" => self.language = languages::named(text()?)?,
             "-D" => preprocessor.macros.push(MacroOption::Define(text()?.into())),
             "-U" => preprocessor.macros.push(MacroOption::Undefine(text()?.into())),
             "-I" => preprocessor.include_folders.push(value.into()),
@@ -213,6 +180,7 @@ impl Parser {
             "-isystem" => preprocessor.system_folders.push(value.into()),
             "-idirafter" => self.late_folders.push(value.into()),
             "-include" => preprocessor.forced_includes.push(value.into()),
+            "-J" | "-module-dir" | "-module" => options.module_folder = value.into(),
             "-MF" => options.dependencies.file = Some(value.into()),
             "-MT" => options.dependencies.targets.push(value.as_bytes().to_vec()),
             "-MQ" => options.dependencies.targets.push(quote_for_make(value.as_ref())?),
@@ -244,9 +212,11 @@ impl Parser {
             preprocessor.system_folders.extend(toolchain.header_folders(self.sysroot.as_deref()));
         }
         preprocessor.system_folders.extend(self.late_folders);
+        options.fortran.stdpar = self.devices.stdpar;
         options.targets = self.devices.targets()?;
         options.backend.tools = toolchain.tools.clone();
         self.code.finish(&mut options);
+        self.fortran.finish(&mut options, &toolchain.root.join("include"));
 
         ensure!(
             options.stage != Stage::Link || !options.emits_llvm && options.side != Side::Device,
@@ -266,30 +236,4 @@ impl Parser {
 
 fn folders_in_variable(name: &str) -> Vec<PathBuf> {
     std::env::var_os(name).map_or(Vec::new(), |list| std::env::split_paths(&list).collect())
-}
-
-fn language(name: &str) -> Result<Option<Language>> {
-    Ok(Some(match name {
-        "c" => Language::C,
-        "cpp-output" => Language::PreprocessedC,
-        "assembler" => Language::Assembly,
-        "assembler-with-cpp" => Language::AssemblyWithMacros,
-        "none" => return Ok(None),
-        _ => bail!("Ferry does not compile the language `{name}`"),
-    }))
-}
-
-fn standard(name: &str) -> Result<Standard> {
-    let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    let year = match edition {
-        Some("89" | "90" | "1990" | "199409") => 1989,
-        Some("99" | "9x" | "1999") => 1999,
-        Some("11" | "1x" | "2011") => 2011,
-        Some("17" | "18" | "2017" | "2018") => 2017,
-        Some("23" | "2x" | "2024") => 2023,
-        _ => bail!(
-            "unknown standard `{name}`: Ferry has c89, c99, c11, c17, c23 and their gnu forms"
-        ),
-    };
-    Ok(Standard { year, is_gnu: name.starts_with("gnu") })
 }

@@ -16,6 +16,7 @@ pub struct Choice {
     wants_emulator_alone: bool,
     pub openmp: bool,
     pub openacc: bool,
+    pub stdpar: bool,
 }
 
 impl Choice {
@@ -40,9 +41,10 @@ impl Choice {
                 }
                 self.add_from_flags(flags)?;
             }
-            "-mp" | "-acc" | "-target" if word != "-target" => {
+            "-mp" | "-acc" | "-stdpar" | "-target" if word != "-target" => {
                 self.openmp |= name == "-mp";
                 self.openacc |= name == "-acc";
+                self.stdpar |= name == "-stdpar";
                 for item in items {
                     match item {
                         "gpu" => self.wants_nvidia = true,

@@ -21,6 +21,8 @@ pub const WITHOUT_EFFECT: &str = "\
     -funsafe-math-optimizations -fno-unsafe-math-optimizations -fassociative-math \
     -freciprocal-math -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
+    -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
+    -fstack-arrays -fno-stack-arrays -fno-protect-parens -funderscoring -fautomatic \
     -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf";
 
 /// They go to the system's `cc` at the link, in their place among the inputs.

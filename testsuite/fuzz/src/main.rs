@@ -94,9 +94,12 @@ fn main() -> Result<()> {
     try_seeds(first..first + count, |seed, text, fault| {
         let summary = fault.lines().next().unwrap_or_default();
         // Names and numbers differ between programs that show one fault.
-        if kinds.insert(summary.split('`').step_by(2).collect::<String>().replace(char::is_numeric, "")) {
+        if kinds
+            .insert(summary.split('`').step_by(2).collect::<String>().replace(char::is_numeric, ""))
+        {
             println!("fuzz-{seed}.c: {summary}");
-            std::fs::write(format!("fuzz-{seed}.c"), PRELUDE.to_owned() + text).expect("a writable folder");
+            std::fs::write(format!("fuzz-{seed}.c"), PRELUDE.to_owned() + text)
+                .expect("a writable folder");
         }
     })?;
     ensure!(kinds.is_empty(), "{} kinds of fault in {count} programs", kinds.len());

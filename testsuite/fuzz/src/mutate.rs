@@ -25,7 +25,8 @@ fn is_word(piece: &str) -> bool {
 /// A position in `text`; half of the time, one inside a directive.
 fn position(text: &[&str], random: &mut Rng) -> usize {
     let at = random.usize(..text.len());
-    let directive = text[at..].iter().position(|&piece| piece == "pragma").filter(|_| random.bool());
+    let directive =
+        text[at..].iter().position(|&piece| piece == "pragma").filter(|_| random.bool());
     let Some(start) = directive.map(|offset| at + offset) else { return at };
     start + random.usize(..text[start..].iter().take_while(|&&piece| piece != "\n").count())
 }

@@ -24,7 +24,8 @@ impl Case {
     pub fn new(seed: u64) -> Case {
         let rng = &mut Rng::with_seed(seed);
         let world = World::random(rng);
-        let code = format!("static void case_{seed}(void) {{\nbegin_case();\n{}", world.declarations);
+        let code =
+            format!("static void case_{seed}(void) {{\nbegin_case();\n{}", world.declarations);
         let mut case = Case { code, expected: Vec::new(), model: Model::new(&world) };
         case.steps(rng, &world, STEPS, 0);
         case.code += "end_case();\n}\n";
@@ -86,7 +87,8 @@ impl Case {
     fn kernel(&mut self, rng: &mut Rng, world: &World) -> Option<String> {
         let mut clauses = clauses(rng, world, REGION_TYPES);
         let listed = clauses.clone();
-        let is_listed = |slot: &usize| listed.iter().any(|clause| clause.item.extent().contains(slot));
+        let is_listed =
+            |slot: &usize| listed.iter().any(|clause| clause.item.extent().contains(slot));
         clauses.retain(|clause| clause.item.chain.iter().all(is_listed));
         self.model.enter(&clauses)?;
         let directive = self.directive("target", &clauses);
@@ -103,7 +105,13 @@ impl Case {
     fn directive(&mut self, name: &str, clauses: &[Clause]) -> String {
         let mut text = format!("#pragma omp {name}");
         for Clause { item, map_type, always } in clauses {
-            write!(text, " map({}{map_type}: {})", if *always { "always, " } else { "" }, item.text).unwrap();
+            write!(
+                text,
+                " map({}{map_type}: {})",
+                if *always { "always, " } else { "" },
+                item.text
+            )
+            .unwrap();
         }
         writeln!(self.code, "{text}").unwrap();
         text
@@ -127,7 +135,8 @@ fn clauses(rng: &mut Rng, world: &World, map_types: &[&'static str]) -> Vec<Clau
     for item in items::choose(rng, world, false) {
         let is_alias = |other: &Clause| {
             let (ours, theirs) = (item.extent(), other.item.extent());
-            let is_nested = item.first.starts_with(&other.item.text) || other.item.first.starts_with(&item.text);
+            let is_nested = item.first.starts_with(&other.item.text)
+                || other.item.first.starts_with(&item.text);
             ours.start < theirs.end && theirs.start < ours.end && !is_nested
         };
         if !clauses.iter().any(is_alias) {

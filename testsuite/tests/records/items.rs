@@ -89,7 +89,8 @@ impl Chooser<'_> {
             let whole = start..start + length * bytes;
             (format!("{}[{lowest}:{length}]", place.text), Vec::from_iter(Some(whole)))
         } else {
-            let run = |index: usize| start + index * stride * bytes..start + (index * stride + 1) * bytes;
+            let run =
+                |index: usize| start + index * stride * bytes..start + (index * stride + 1) * bytes;
             (format!("{}[{lowest}:{length}:{stride}]", place.text), (0..length).map(run).collect())
         };
         self.items.push(Item { text, runs, ..first });

@@ -41,9 +41,15 @@ fn check(seeds: Range<u64>, device: &Device) -> Result<()> {
         for (expected, directive) in &case.expected {
             let found = lines.next().unwrap_or_default();
             let agrees = expected.len() == found.len()
-                && expected.bytes().zip(found.bytes()).all(|(wanted, got)| wanted == b'?' || wanted == got);
+                && expected
+                    .bytes()
+                    .zip(found.bytes())
+                    .all(|(wanted, got)| wanted == b'?' || wanted == got);
             let (code, status) = (&case.code, finished.status);
-            ensure!(agrees, "{code}\nseed {seed} ({status}), after {directive}\nexpected {expected}\nfound    {found}");
+            ensure!(
+                agrees,
+                "{code}\nseed {seed} ({status}), after {directive}\nexpected {expected}\nfound    {found}"
+            );
         }
     }
     finished.succeeded().map(drop)

@@ -46,7 +46,8 @@ impl Model {
         for pointer in &world.pointers {
             is_pointer[pointer.slot..][..POINTER_BYTES].fill(true);
         }
-        let (host, device) = (vec![Byte::HostPointer; world.bytes], vec![Byte::Undefined; world.bytes]);
+        let (host, device) =
+            (vec![Byte::HostPointer; world.bytes], vec![Byte::Undefined; world.bytes]);
         Model { host, device, is_pointer, storages: Vec::new(), last_identity: 0 }
     }
 
@@ -64,7 +65,8 @@ impl Model {
     pub fn scribble(&mut self, seed: usize) {
         for address in (0..self.host.len()).filter(|&address| !self.is_pointer[address]) {
             let value = (seed + 7 * address) as u8;
-            (self.host[address], self.device[address]) = (Byte::Number(value), Byte::Number(!value));
+            (self.host[address], self.device[address]) =
+                (Byte::Number(value), Byte::Number(!value));
         }
     }
 
@@ -99,7 +101,11 @@ impl Model {
                 None => {
                     self.last_identity += 1;
                     self.device[span.clone()].fill(Byte::Undefined);
-                    self.storages.push(Storage { identity: self.last_identity, bytes: span, references: 1 });
+                    self.storages.push(Storage {
+                        identity: self.last_identity,
+                        bytes: span,
+                        references: 1,
+                    });
                 }
             }
         }
@@ -118,9 +124,13 @@ impl Model {
 
     pub fn exit(&mut self, clauses: &[Clause]) -> Option<()> {
         for span in self.spans(clauses)? {
-            let deletes = |clause: &Clause| clause.map_type == "delete" && span.contains(&clause.item.runs[0].start);
-            if let Some(storage) = self.storages.iter_mut().find(|s| s.bytes.contains(&span.start)) {
-                storage.references = if clauses.iter().any(deletes) { 0 } else { storage.references - 1 };
+            let deletes = |clause: &Clause| {
+                clause.map_type == "delete" && span.contains(&clause.item.runs[0].start)
+            };
+            if let Some(storage) = self.storages.iter_mut().find(|s| s.bytes.contains(&span.start))
+            {
+                storage.references =
+                    if clauses.iter().any(deletes) { 0 } else { storage.references - 1 };
             }
         }
         self.transfer(clauses, "from", |storage| storage.references == 0);
@@ -132,7 +142,10 @@ impl Model {
         for item in items {
             self.conforms(&item.extent()).then_some(())?;
             if self.storage(item.runs[0].start).is_some() {
-                item.runs.iter().flat_map(Clone::clone).for_each(|address| self.assign(address, to_device));
+                item.runs
+                    .iter()
+                    .flat_map(Clone::clone)
+                    .for_each(|address| self.assign(address, to_device));
             }
         }
         self.pointers_survive()
@@ -159,7 +172,10 @@ impl Model {
     pub fn invert(&mut self, item: &Item) -> bool {
         let address = item.runs[0].start;
         let leads_to = |slot: Address, next: Address| {
-            let attached = self.storage(slot).and(self.storage(next)).map(|next| Byte::Attached(next.identity));
+            let attached = self
+                .storage(slot)
+                .and(self.storage(next))
+                .map(|next| Byte::Attached(next.identity));
             attached == Some(self.device[slot])
         };
         let nexts = item.chain.iter().skip(1).chain([&address]);
@@ -177,7 +193,8 @@ impl Model {
             Byte::Attached(data) if self.storages.iter().any(|s| s.identity == data) => "DD".into(),
             Byte::Attached(_) | Byte::Undefined => "??".into(),
         };
-        let on_device = |address| self.storage(address).map_or("--".into(), |_| spell(self.device[address]));
+        let on_device =
+            |address| self.storage(address).map_or("--".into(), |_| spell(self.device[address]));
         let host: String = self.host.iter().copied().map(spell).collect();
         format!("{host} {}", (0..self.device.len()).map(on_device).collect::<String>())
     }

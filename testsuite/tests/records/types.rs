@@ -12,7 +12,10 @@ pub type Address = usize;
 pub const POINTER_BYTES: usize = 8;
 
 pub enum Type {
-    Scalar { name: &'static str, bytes: usize },
+    Scalar {
+        name: &'static str,
+        bytes: usize,
+    },
     Array(Rc<Type>, usize),
     /// To the first of this many elements.
     Pointer(Rc<Type>, usize),

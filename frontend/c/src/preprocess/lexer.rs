@@ -161,7 +161,10 @@ impl Lexer {
                 self.position = self.text.len();
                 true
             }
-            Some((b'/', position)) if self.language == Text::C && (self.standard.is_gnu || self.standard.year >= 1999) => {
+            Some((b'/', position))
+                if self.language == Text::C
+                    && (self.standard.is_gnu || self.standard.year >= 1999) =>
+            {
                 self.position = position;
                 while let Some((_, after)) = self.at(self.position).filter(|at| at.0 != b'\n') {
                     self.position = after;

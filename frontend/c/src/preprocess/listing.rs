@@ -171,7 +171,8 @@ impl<'a> Writer<'a> {
         });
         if let (Some(&left), Some(&right)) = (self.text.last(), spelling.first())
             && !left.is_ascii_whitespace()
-            && (token.follows_space || were_apart && !self.keeps_columns && would_join(left, right, previous))
+            && (token.follows_space
+                || were_apart && !self.keeps_columns && would_join(left, right, previous))
         {
             let blanks = self.blanks_before(token).filter(|_| self.keeps_columns);
             self.text.extend(blanks.unwrap_or(b" "));

@@ -146,7 +146,6 @@ impl Preprocessor<'_> {
     }
 }
 
-
 fn remove_placemarkers(tokens: &mut Vec<Token>) {
     let mut owes_space = false;
     tokens.retain_mut(|token| {

@@ -134,7 +134,8 @@ fn fortran_keeps_its_columns_and_operators() {
     let options = Options { text: Text::Fortran { is_fixed_form: true }, ..Options::default() };
     let text = "#define N 4\n#define NAME(a) my_/**/a\n\
         10    s = 'a\\'//linux   ! isn't N\n     #  1.eq.N + NAME(x)\n!$omp do collapse(N)\n";
-    let expected = "10    s = 'a\\'//linux   ! isn't N\n     #  1.eq.4 + my_x\n!$omp do collapse(4)\n";
+    let expected =
+        "10    s = 'a\\'//linux   ! isn't N\n     #  1.eq.4 + my_x\n!$omp do collapse(4)\n";
     assert_eq!(listed(text.as_bytes(), &options, Listing::TextWithoutMarkers), expected);
 }
 

@@ -1,31 +1,19 @@
-//! Takes one source file as far as the options ask.
+//! From a frontend's module to the code of the host and of each device, side by side.
 
-use std::ffi::OsString;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use backend::{Output, Target, Unit};
-use c::preprocess::{self, Dependency, MacroOption};
 use inkwell::context::Context as LlvmContext;
 use inkwell::module::Module as LlvmModule;
 use rayon::prelude::*;
 use source::{Diagnostics, Sources};
 
+use super::{Compilation, Products};
 use crate::device_code::{self, Record};
-use crate::options::{Language, Options, Side, Source, Stage};
-use crate::output::Pending;
-use crate::report::{self, Report, Reported};
-use crate::toolchain::Toolchain;
-use crate::{dependencies, output, system};
-
-pub struct Compilation<'a> {
-    pub options: &'a Options,
-    pub toolchain: &'a Toolchain,
-    pub source: &'a Source,
-    /// Where an object that is only wanted for the link goes. It does not exist yet.
-    pub folder: PathBuf,
-}
+use crate::options::{Side, Stage};
+use crate::output;
+use crate::report::{self, Reported};
 
 /// A module that has been through `regions::prepare`.
 #[derive(Clone, Copy)]
@@ -34,52 +22,7 @@ struct Program<'a> {
     sources: &'a Sources,
 }
 
-/// Files to write, once nothing can fail any more.
-type Products = Vec<(PathBuf, Vec<u8>)>;
-
 impl Compilation<'_> {
-    /// Gives the object for the link, if there is to be one.
-    pub fn run(&self, report: &mut Report) -> Result<Option<PathBuf>> {
-        let is_linking = self.options.stage == Stage::Link;
-        if is_linking {
-            std::fs::create_dir(&self.folder)?;
-        }
-        match self.source.language {
-            Language::C | Language::PreprocessedC => {
-                for (path, bytes) in self.compile_c(report)? {
-                    report.write(&path, &bytes)?;
-                }
-            }
-            Language::Assembly | Language::AssemblyWithMacros => self.assemble(report)?,
-        }
-        Ok(is_linking.then(|| self.destination()))
-    }
-
-    /// The source's name with another ending, in the current folder.
-    fn named(&self, ending: &str) -> PathBuf {
-        let stem = self.source.path.file_stem().unwrap_or_default();
-        OsString::from_iter([stem, ending.as_ref()]).into()
-    }
-
-    fn ending(&self) -> &'static str {
-        match (self.options.stage, self.options.emits_llvm) {
-            (Stage::Assembly, true) => ".ll",
-            (Stage::Assembly, false) => ".s",
-            (_, true) => ".bc",
-            (_, false) => ".o",
-        }
-    }
-
-    fn destination(&self) -> PathBuf {
-        match (self.options.stage, &self.options.output) {
-            (Stage::Link, _) if self.options.saves_temporaries => self.named(".o"),
-            (Stage::Link, _) => self.folder.join(self.named(".o")),
-            (_, Some(output)) => output.clone(),
-            (Stage::Preprocess | Stage::Hir, None) => "-".into(),
-            (_, None) => self.named(self.ending()),
-        }
-    }
-
     fn form(&self) -> Output {
         match (self.options.stage, self.options.emits_llvm) {
             (Stage::Assembly, true) => Output::LlvmText,
@@ -97,74 +40,7 @@ impl Compilation<'_> {
         }
     }
 
-    fn read(&self) -> Result<(&Path, Vec<u8>)> {
-        let path = &*self.source.path;
-        if path == "-" {
-            let mut text = Vec::new();
-            std::io::stdin().read_to_end(&mut text).context("cannot read the standard input")?;
-            return Ok((Path::new("<stdin>"), text));
-        }
-        let text = preprocess::read_source(path);
-        Ok((path, text.with_context(|| format!("cannot read `{}`", path.display()))?))
-    }
-
-    fn compile_c(&self, report: &mut Report) -> Result<Products> {
-        let options = self.options;
-        let (path, text) = self.read()?;
-        let is_preprocessed = self.source.language == Language::PreprocessedC;
-        let mut language =
-            c::Options { name: path.display().to_string(), ..options.language.clone() };
-        language.preprocessor.is_preprocessed = is_preprocessed;
-        let preprocessor = &language.preprocessor;
-        let list = |sources: &mut Sources, diagnostics: &mut Diagnostics| {
-            preprocess::list(path, &text, preprocessor, options.listing, sources, diagnostics)
-        };
-        let (mut sources, mut diagnostics) = Default::default();
-        if options.stage == Stage::Preprocess {
-            let listed = list(&mut sources, &mut diagnostics);
-            report.take(&mut diagnostics, &sources)?;
-            let listed = listed.context(Reported)?;
-            let text = (!options.dependencies.is_alone).then(|| (self.destination(), listed.text));
-            return Ok(self.rule(&listed.dependencies)?.into_iter().chain(text).collect());
-        }
-        if options.saves_temporaries
-            && !is_preprocessed
-            && let Some(listed) = list(&mut Sources::default(), &mut Diagnostics::default())
-        {
-            output::write(&self.named(".i"), &listed.text)?;
-        }
-
-        let preprocessed =
-            preprocess::preprocess_text(path, &text, preprocessor, &mut sources, &mut diagnostics);
-        let headers = preprocessed.as_ref().map_or(Vec::new(), |unit| unit.dependencies.clone());
-        let module =
-            preprocessed.and_then(|unit| c::translate(unit, &language, &sources, &mut diagnostics));
-        report.take(&mut diagnostics, &sources)?;
-        let module = module.context(Reported)?;
-
-        let products = self.compile_module(module, &sources, &mut diagnostics);
-        report.take(&mut diagnostics, &sources)?;
-        Ok(self.rule(&headers)?.into_iter().chain(products?).collect())
-    }
-
-    fn rule(&self, headers: &[Dependency]) -> Result<Option<(PathBuf, Vec<u8>)>> {
-        let Options { dependencies: wanted, output, stage, .. } = self.options;
-        if !wanted.is_wanted {
-            return Ok(None);
-        }
-        let file = match (&wanted.file, output) {
-            (Some(file), _) => file.clone(),
-            _ if wanted.is_alone => self.destination(),
-            (_, Some(output)) => output.with_extension("d"),
-            (_, None) => self.named(".d"),
-        };
-        let object = output.clone().filter(|_| *stage != Stage::Preprocess);
-        let object = object.unwrap_or_else(|| self.named(".o"));
-        Ok(Some((file, dependencies::rule(wanted, &object, &self.source.path, headers)?)))
-    }
-
-    /// All that follows the frontend.
-    fn compile_module(
+    pub(super) fn compile_module(
         &self,
         mut module: hir::Module,
         sources: &Sources,
@@ -309,39 +185,6 @@ impl Compilation<'_> {
             false => self.named(&format!("-{target}{}", self.ending())),
         });
         Ok(paths.zip(outputs?).collect())
-    }
-
-    fn assemble(&self, report: &mut Report) -> Result<()> {
-        let options = self.options;
-        let (action, destination) = match options.stage {
-            Stage::Object | Stage::Link => ("-c", Some(Pending::new(&self.destination())?)),
-            Stage::Preprocess => ("-E", None),
-            _ => return Ok(()),
-        };
-        let has_macros = self.source.language == Language::AssemblyWithMacros;
-        let language = if has_macros { "assembler-with-cpp" } else { "assembler" };
-        let mut arguments = Vec::from([action, "-x", language].map(OsString::from));
-        for option in &options.language.preprocessor.macros {
-            arguments.extend(match option {
-                MacroOption::Define(definition) => ["-D".into(), definition.into()],
-                MacroOption::Undefine(name) => ["-U".into(), name.into()],
-            });
-        }
-        let folders = options.language.preprocessor.include_folders.iter();
-        arguments.extend(folders.flat_map(|folder| ["-I".into(), folder.into()]));
-        arguments.extend(options.assembler_flags.iter().cloned());
-        arguments.extend(destination.iter().flat_map(|file| ["-o".into(), file.path().into()]));
-        arguments.push(self.source.path.clone().into());
-        let output = system::run(options, &arguments)?;
-        system::pass_on_messages(&output);
-        if let Some((path, rule)) = self.rule(&[])? {
-            report.write(&path, &rule)?;
-        }
-        match destination {
-            Some(object) => object.finish(),
-            None if options.dependencies.is_alone => Ok(()),
-            None => report.write(&self.destination(), &output.stdout),
-        }
     }
 }
 

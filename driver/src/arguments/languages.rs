@@ -1,0 +1,125 @@
+//! Which language a file is in, and the options of Fortran, in gfortran's, Flang's and NVIDIA's
+//! spellings.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use c::preprocess::Standard;
+
+use super::tables::lists;
+use crate::options::{Input, Language, Options, Source};
+
+/// `None` for an input of the linker.
+pub fn of_file(path: &Path) -> Result<Option<Language>> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let has_macros = extension.starts_with('F') || extension == "fpp";
+    let is_fortran = |endings| lists(endings, &extension.to_lowercase());
+    Ok(Some(match &*extension {
+        "c" | "h" => Language::C,
+        "i" => Language::PreprocessedC,
+        "s" => Language::Assembly,
+        "S" | "sx" => Language::AssemblyWithMacros,
+        _ if path == "-" => Language::C,
+        _ if is_fortran("f for ftn f77 fpp") => {
+            Language::Fortran { is_fixed_form: true, has_macros }
+        }
+        _ if is_fortran("f90 f95 f03 f08 f18") => {
+            Language::Fortran { is_fixed_form: false, has_macros }
+        }
+        _ if lists("C cc cp cpp cxx c++ cu cuf hip m", &extension) => {
+            bail!("`{}` is not C or Fortran, the languages that Ferry compiles", path.display());
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// The value of `-x`.
+pub fn named(name: &str) -> Result<Option<Language>> {
+    Ok(Some(match name {
+        "c" => Language::C,
+        "cpp-output" => Language::PreprocessedC,
+        "assembler" => Language::Assembly,
+        "assembler-with-cpp" => Language::AssemblyWithMacros,
+        "f77" | "f77-cpp-input" | "f95" | "f95-cpp-input" => Language::Fortran {
+            is_fixed_form: name.starts_with("f77"),
+            has_macros: name.ends_with("input"),
+        },
+        "none" => return Ok(None),
+        _ => bail!("Ferry does not compile the language `{name}`"),
+    }))
+}
+
+pub fn standard(name: &str) -> Result<Standard> {
+    let edition = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    let year = match edition {
+        Some("89" | "90" | "1990" | "199409") => 1989,
+        Some("99" | "9x" | "1999") => 1999,
+        Some("11" | "1x" | "2011") => 2011,
+        Some("17" | "18" | "2017" | "2018") => 2017,
+        Some("23" | "2x" | "2024") => 2023,
+        _ => bail!(
+            "unknown standard `{name}`: Ferry has c89, c99, c11, c17, c23 and their gnu forms"
+        ),
+    };
+    Ok(Standard { year, is_gnu: name.starts_with("gnu") })
+}
+
+/// What overrides the endings of Fortran's files.
+#[derive(Default)]
+pub struct Fortran {
+    is_fixed_form: Option<bool>,
+    has_macros: Option<bool>,
+}
+
+impl Fortran {
+    pub fn accept(&mut self, word: &str, options: &mut Options) -> Result<bool> {
+        let fortran = &mut options.fortran;
+        match word {
+            "-cpp" | "-Mpreprocess" | "-nocpp" => self.has_macros = Some(word != "-nocpp"),
+            "-ffixed-form" | "-Mfixed" => self.is_fixed_form = Some(true),
+            "-ffree-form" | "-Mfree" => self.is_fixed_form = Some(false),
+            "-Mextend" => fortran.line_length = Some(132),
+            "-fimplicit-none" => fortran.implicit_none = true,
+            "-fdefault-real-8" => fortran.default_real_8 = true,
+            "-fdefault-double-8" => fortran.default_double_8 = true,
+            "-r8" => (fortran.default_real_8, fortran.default_double_8) = (true, true),
+            "-fdefault-integer-8" | "-i8" => fortran.default_integer_8 = true,
+            "-frecursive" | "-Mrecursive" => fortran.recursive = true,
+            // Ferry accepts what all of these standards hold.
+            _ if lists("-std=f95 -std=f20* -std=gnu -std=legacy", word) => {}
+            _ => {
+                let Some(length) = word.strip_prefix("-ffixed-line-length") else {
+                    return Ok(false);
+                };
+                fortran.line_length = Some(match length.trim_start_matches(['-', '=']) {
+                    "none" | "0" => u32::MAX as usize,
+                    length => {
+                        length.parse().ok().with_context(|| format!("`{word}` gives no length"))?
+                    }
+                });
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn finish(self, options: &mut Options, own_modules: &Path) {
+        for input in &mut options.inputs {
+            if let Input::Source(Source {
+                language: Language::Fortran { is_fixed_form, has_macros },
+                ..
+            }) = input
+            {
+                *is_fixed_form = self.is_fixed_form.unwrap_or(*is_fixed_form);
+                *has_macros = self.has_macros.unwrap_or(*has_macros);
+            }
+        }
+        let (preprocessor, fortran) = (&options.language.preprocessor, &mut options.fortran);
+        (fortran.openmp, fortran.openacc) = (preprocessor.openmp, preprocessor.openacc);
+        fortran.folders = preprocessor.include_folders.clone();
+        fortran.folders.extend([
+            Path::new(".").join(&options.module_folder),
+            ".".into(),
+            own_modules.into(),
+        ]);
+    }
+}
