@@ -62,9 +62,13 @@ static inline unsigned scrambled(unsigned value) {
   return value ^ value >> 16;
 }
 
+// On a busy machine, BENCH_CPU_TIME and a run pinned to one core give steadier figures.
 static inline double now(void) {
+  static int is_cpu_time = -1;
+  if (is_cpu_time < 0)
+    is_cpu_time = getenv("BENCH_CPU_TIME") != NULL;
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(is_cpu_time ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC, &time);
   return time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
