@@ -54,9 +54,23 @@ impl Fold {
         unsafe { element.copy_to_nonoverlapping(self.mine.cast(), self.bytes) };
     }
 
+    /// The workspace is aligned and has no gaps, so an element of whole words starts at one.
+    unsafe fn load_from_slot(self, element: *const u8) {
+        // SAFETY: as for `load`.
+        unsafe {
+            if self.bytes.is_multiple_of(4) {
+                element.cast::<u32>().copy_to_nonoverlapping(self.mine, self.words());
+            } else {
+                self.load(element);
+            }
+        }
+    }
+
     /// Leaves in lane 0 the total of the first `holders` of the warp's `lanes`.
     unsafe fn across_lanes(self, lane: u32, lanes: u32, holders: u32) {
-        let mut delta = primitives::warp_size() / 2;
+        // Steps that no lane needs are left out. The loop then stays rolled, which saves registers.
+        let width = holders.min(primitives::warp_size());
+        let mut delta = if width > 1 { 1 << (31 - (width - 1).leading_zeros()) } else { 0 };
         while delta > 0 {
             let mut word = 0;
             while word < self.words() {
@@ -236,7 +250,7 @@ pub unsafe extern "C" fn __ferry_gather(
     let element = |team: u32, index: u64| {
         slots.wrapping_add(((team as u64 * count + index) * bytes) as usize)
     };
-    if primitives::is_cpu() || threads == 1 || count >= WIDE_ARRAY {
+    if primitives::is_cpu() || count >= WIDE_ARRAY {
         let (first, step) = (thread as u64, threads as u64);
         let mut team = 0;
         while team < teams {
@@ -254,7 +268,7 @@ pub unsafe extern "C" fn __ferry_gather(
         // SAFETY: the caller's promise.
         unsafe {
             if thread < teams {
-                fold.load(element(thread, index));
+                fold.load_from_slot(element(thread, index));
             }
             let mut team = thread + threads;
             while team < teams {

@@ -18,13 +18,20 @@ use crate::report::{self, Reported};
 pub fn registration(options: &Options, records: &[Record], program: &Path) -> Result<Vec<u8>> {
     let targets = targets(options, records)?;
     let backend = backend_options(options, records);
-    let link = |target: Target, form: Output| {
-        let units = records.iter().filter_map(|record| {
+    let units = |target: Target| {
+        Vec::from_iter(records.iter().filter_map(|record| {
             Some(Unit { name: record.source, bitcode: record.bitcode(target)? })
-        });
-        backend::link_device(&Vec::from_iter(units), target, &backend, form)
+        }))
     };
-    let linked: Vec<_> = targets.par_iter().map(|&target| link(target, Output::Binary)).collect();
+    let link = |target, form| backend::link_device(&units(target), target, &backend, form);
+    let (linked, wide): (Vec<_>, _) = rayon::join(
+        || targets.par_iter().map(|&target| link(target, Output::Binary)).collect(),
+        || {
+            targets
+                .contains(&Target::Cpu)
+                .then(|| backend::link_wide_cpu(&units(Target::Cpu), &backend))
+        },
+    );
 
     let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
     let mut images = Vec::new();
@@ -49,6 +56,7 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
             output::write(name.as_ref(), &link(target, Output::Assembly)?)?;
         }
     }
+    images.extend(wide.transpose()?.flatten());
     let context = Context::create();
     let module =
         offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;

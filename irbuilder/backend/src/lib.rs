@@ -10,7 +10,7 @@ mod system;
 mod target;
 mod vector_math;
 
-pub use device::{Unit, link_device};
+pub use device::{Unit, link_device, link_wide_cpu};
 pub use error::{Error, Missing, Result};
 pub use host::{bitcode, compile_host, embed};
 pub use options::{Level, Options, Output, Processor, Tools};

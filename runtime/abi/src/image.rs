@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 const MAGIC: &[u8; 8] = b"FERRYIMG";
 pub const VERSION: u32 = 1;
 
+/// The target of a second image for `cpu`, which a processor with AVX2 prefers.
+pub const WIDE_CPU: &str = "cpu-avx2";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image<'a> {
     /// As `--offload-arch` spells it: `cpu`, `emu32`, `sm_90`, `gfx942`.

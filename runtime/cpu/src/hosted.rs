@@ -137,6 +137,9 @@ impl Device for HostedDevice {
     }
 
     fn rank(&self, target: &str) -> Option<u32> {
+        if target == abi::image::WIDE_CPU && self.model.target == "cpu" {
+            return std::is_x86_feature_detected!("avx2").then_some(1);
+        }
         (target == self.model.target).then_some(0)
     }
 

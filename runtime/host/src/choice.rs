@@ -189,6 +189,7 @@ fn usable(
 fn targets(libraries: &[&Library]) -> String {
     let images = libraries.iter().flat_map(|library| &library.images);
     let mut targets: Vec<&str> = images.map(|code| code.target()).collect();
+    targets.retain(|&target| target != abi::image::WIDE_CPU);
     targets.sort_unstable();
     targets.dedup();
     targets.join(", ")

@@ -18,7 +18,7 @@ mod team_memory;
 #[cfg(test)]
 mod tests;
 
-use abi::image::Image;
+use abi::image::{Image, WIDE_CPU};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
@@ -26,7 +26,7 @@ use self::graph::Graph;
 use self::missing::Suspects;
 use crate::ir::Messages;
 use crate::machine::Machine;
-use crate::{Error, Level, Options, Output, Result, Target, system, vector_math};
+use crate::{Error, Level, Options, Output, Processor, Result, Target, system, vector_math};
 
 /// The device code of one source file.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,21 @@ pub fn link_device(
     output: Output,
 ) -> Result<Vec<u8>> {
     link_with(&runtime::bitcode()?, units, target, options, output)
+}
+
+/// A second image for `cpu`, with vectors twice as wide, if the options ask for speed and leave the
+/// processor open. It does not fuse multiplications with additions, so only the order of a
+/// reduction can make its results differ from the first's.
+pub fn link_wide_cpu(units: &[Unit<'_>], options: &Options) -> Result<Option<Vec<u8>>> {
+    if !matches!(options.level, Level::O2 | Level::O3) || options.processor != Processor::default()
+    {
+        return Ok(None);
+    }
+    let processor = Processor { features: "+avx2".to_owned(), ..Processor::default() };
+    let bytes =
+        link_device(units, Target::Cpu, &Options { processor, ..options.clone() }, Output::Binary)?;
+    let image = Image::decode(&bytes).expect("the link has just encoded it");
+    Ok(Some(Image { target: WIDE_CPU, ..image }.encode()))
 }
 
 fn link_with(

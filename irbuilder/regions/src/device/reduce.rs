@@ -77,7 +77,14 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         let own = slots
             .clone()
             .offset_bytes(cx.ask("omp_get_team_num").convert(Type::I64) * bytes.clone());
-        stores.push(copy_bytes(own, partial.copy.clone(), bytes));
+        stores.push(if partial.count.as_int() == Some(1) {
+            // A copy of bytes has no alignment, and on a GPU would store them one by one.
+            let [to, from] =
+                [own, partial.copy.clone()].map(|it| it.deref_as(partial.element.clone()));
+            to.assign(from.load())
+        } else {
+            copy_bytes(own, partial.copy.clone(), bytes)
+        });
         let [bytes, scratch, combine] = element_arguments(cx, &mut gathers, partial);
         let arguments = [
             partial.original.clone(),

@@ -101,7 +101,10 @@ impl Lowering<'_> {
         }
         let is_float =
             |it: &Reduction| matches!(it.item.place.ty, Type::Float(_) | Type::Complex(_));
-        hints.may_reorder = (is_vector || is_concurrent)
+        // The program leaves the order of a shared loop's reduction open, so lanes may share it too.
+        let is_shared_on_cpu = matches!(construct.leaf, Leaf::For | Leaf::Distribute)
+            && *self.target == crate::Target::Cpu;
+        hints.may_reorder = (is_vector || is_concurrent || is_shared_on_cpu)
             && safe_lanes != Some(1)
             && !self.is_gpu()
             && construct
