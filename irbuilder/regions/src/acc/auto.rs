@@ -110,7 +110,9 @@ impl Acc<'_, '_> {
         let condition =
             independence(self.cx.module, &self.around, looping, &listed, search.trusts_bases)
                 .and_then(|condition| match condition.as_int() {
-                    None if search.is_nested => Err("its pointers may overlap".to_owned()),
+                    None if search.is_nested => {
+                        Err("only a test at run time could show it independent".to_owned())
+                    }
                     _ => Ok(condition),
                 });
         let version = |acc: &mut Acc, is_parallel: bool, search: Option<Search>| {
@@ -137,7 +139,14 @@ impl Acc<'_, '_> {
                     "only if a test before it finds that its data overlaps".into(),
                 );
                 let versions = [version(self, true, Some(inside)), version(self, false, None)];
-                let [parallel, ordered] = versions.map(|it| vec![it]);
+                let [parallel, mut ordered] = versions.map(|it| vec![it]);
+                // This version seldom runs, so it is kept small.
+                rewrite::each_stmt_mut(&mut ordered, |stmt| {
+                    if let StmtKind::For(counted) = &mut stmt.kind {
+                        counted.hints.unroll.get_or_insert(Unroll::Never);
+                    }
+                    true
+                });
                 Stmt::branch(condition, parallel, ordered).at(span)
             }
         }
