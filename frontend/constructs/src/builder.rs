@@ -63,6 +63,13 @@ impl<'f> Builder<'f> {
         self.frontend.context().module.keep(&mut self.before, value)
     }
 
+    /// As [`Builder::keep`], for a value that is read inside the directive's leaves.
+    pub(crate) fn keep_for_clauses(&mut self, value: Expr) -> Expr {
+        let kept = self.keep(value);
+        self.results.extend(kept.as_variable());
+        kept
+    }
+
     /// Evaluates a clause's argument for its side effects alone.
     pub(crate) fn discard(&mut self, phrase: Phrase, wanted: Wanted) -> Result<()> {
         let value = self.expression(phrase, wanted)?;
@@ -161,8 +168,7 @@ impl Language for Builder<'_> {
 
     fn evaluate_first(&mut self, expr: &mut Expr) {
         if expr.as_int().is_none() && !self.may_stay(expr) {
-            *expr = self.keep(expr.clone());
-            self.results.extend(expr.as_variable());
+            *expr = self.keep_for_clauses(expr.clone());
         }
     }
 

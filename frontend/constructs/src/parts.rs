@@ -17,6 +17,8 @@ pub struct Parts {
     pub results: Vec<hir::VarId>,
     /// What begins the body of the innermost `Compute` or `Teams` leaf.
     pub prologue: Block,
+    /// What begins each iteration of a loop construct.
+    pub iteration: Block,
 }
 
 impl Parts {

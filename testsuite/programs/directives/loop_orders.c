@@ -46,4 +46,14 @@ int main(void) {
 #pragma omp target simd reduction(+: sum)
   for (i = 0; i < 3.5; i++) sum += i;
   CHECK(sum == 216);
+
+  long power = 3, powers[9];
+  double level = 1;
+#pragma omp target parallel for induction(step(2), *: power) induction(step(0.5), +: level)
+  for (int a = 18; a > 0; a -= 2) powers[9 - a / 2] = power + level, power *= 2, level += 0.5;
+  CHECK(powers[0] == 4 && powers[8] == 773 && power == 1536 && level == 5.5);
+  char *out = host;
+#pragma omp unroll partial(2) apply(reverse)
+  for (int a = 0; a < 5; a++) *out++ = '0' + a;
+  CHECK(!memcmp(host, "42301", 5));
 }

@@ -3,10 +3,11 @@
 use std::mem;
 
 use directives::openmp::{self, Directive, Name};
-use directives::{Association, Leaf, Result};
+use directives::{Association, Language, Leaf, Phrase, Result};
 use hir::{Block, Stmt, StmtKind};
 use source::Span;
 
+use super::induction::innermost_body;
 use crate::parts::Parts;
 use crate::{Builder, Shape};
 
@@ -54,6 +55,13 @@ impl Builder<'_> {
         if directive.association() == Association::Loop {
             self.keep_loop_variables(&mut parts, &body);
         }
+        if !parts.iteration.is_empty() {
+            let depth = parts.leaves.iter().map(hir::uses::loop_depth).max().unwrap_or(1);
+            let Some(iteration) = innermost_body(&mut body, depth) else {
+                return Err(self.unsupported(directive.span, "`induction` on a transformed loop"));
+            };
+            iteration.splice(..0, mem::take(&mut parts.iteration));
+        }
         self.apply_groupprivate(&mut parts.leaves, &body);
         self.frontend.complete(&mut parts.leaves, &body)?;
         self.apply_defaults(directive, &mut parts, &body)?;
@@ -64,7 +72,33 @@ impl Builder<'_> {
             _ => {}
         }
         self.restate(directive, &mut parts, &mut body)?;
+        if let Some(clause) = directive.find("apply") {
+            self.apply(clause.argument, directive, &mut parts)?;
+        }
         parts.around(body, directive.span, out);
+        Ok(())
+    }
+
+    /// Transforms again the one loop that a transformation makes.
+    fn apply(&mut self, argument: Phrase, first: &Directive, parts: &mut Parts) -> Result<()> {
+        let made = match first.outermost() {
+            Name::Fuse => "fused",
+            Name::Reverse => "reversed",
+            Name::Unroll if first.has("partial") => "unrolled",
+            _ => return Err(self.unsupported(argument.span(), "`apply` on this transformation")),
+        };
+        let (modifiers, phrase) = argument.modifiers();
+        modifiers
+            .into_iter()
+            .try_for_each(|word| word.choose(&[(made, ())], self.diagnostics()))?;
+        let second = self.frontend.context().parse_openmp(phrase)?;
+        match second.outermost() {
+            Name::Nothing => {}
+            Name::Unroll | Name::Reverse | Name::Tile | Name::Stripe if !second.has("apply") => {
+                parts.leaves.splice(..0, openmp::constructs(self, &second)?);
+            }
+            _ => return Err(self.unsupported(second.span, "applying this directive")),
+        }
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod allocators;
 mod construct;
+mod induction;
 mod information;
 mod restate;
 mod sharing;

@@ -199,6 +199,7 @@ impl Builder<'_> {
         match clause.rule.name {
             _ if clause.argument.is_empty() => {}
             "uses_allocators" => self.uses_allocators(clause, parts)?,
+            "induction" => self.induction(clause, parts)?,
             "nowait" => self.conditional_nowait(clause, parts)?,
             "init" | "use" | "destroy" if name == Name::Interop => self.interop(clause, parts)?,
             // Only the side effects of these matter: each allows something, or says what to

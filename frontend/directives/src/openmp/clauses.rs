@@ -28,7 +28,7 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
         &[Teams, Parallel, For, Simd, Loop, Taskloop, Sections, Scope]),
     many("task_reduction", Form::Reduction(ReductionKind::Tasks), &[Taskgroup]),
     many("in_reduction", Form::Reduction(ReductionKind::Participant), &[Target, Task, Taskloop]),
-    many("induction", Form::Unsupported, &[Distribute, For, Simd, Taskloop]),
+    many("induction", RAW, &[Distribute, For, Simd, Taskloop]),
     once("inclusive", Form::List(Role::Inclusive), &[Scan]),
     once("exclusive", Form::List(Role::Exclusive), &[Scan]),
     once("init_complete", Form::Unsupported, &[Scan]),
@@ -81,7 +81,7 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
     once("permutation", RAW, &[Interchange]),
     once("looprange", RAW, &[Fuse]),
     once("counts", Form::Unsupported, &[Split]),
-    many("apply", Form::Unsupported, &[Tile, Unroll, Reverse, Interchange, Stripe, Split, Fuse, Nothing]),
+    once("apply", RAW, &[Tile, Unroll, Reverse, Interchange, Stripe, Split, Fuse]),
 
     // Tasks.
     many("depend", Form::Depend, &[
