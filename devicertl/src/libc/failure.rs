@@ -125,6 +125,22 @@ library! {
         Report::begin().text(c"device code called `exit(").number(status).text(c")`").stop()
     }
 
+    #[allow(non_snake_case)]
+    #[inline(never)]
+    #[cold]
+    fn _FortranAStopStatement(code: i32) -> ! {
+        Report::begin().text(c"device code reached a `stop`, with the code ").number(code).stop()
+    }
+
+    #[allow(non_snake_case)]
+    #[inline(never)]
+    #[cold]
+    unsafe fn _FortranAStopStatementText(text: *const u8, length: usize) -> ! {
+        let report = Report::begin().text(c"device code reached a `stop`: ");
+        (0..length).for_each(|position| report.byte(*text.add(position)));
+        report.stop()
+    }
+
     fn _exit(status: i32) -> ! {
         exit(status)
     }

@@ -17,6 +17,8 @@ pub enum Aliasing {
     /// Nothing, of any part of it either: a union's members may be read as each other.
     InUnion,
     OwnType,
+    /// It is a word of a descriptor, which no number of the program overlaps.
+    Descriptor,
     /// They have its type, and any record that they go through holds it at this offset of that one.
     Member(RecordId, u64),
 }
@@ -73,6 +75,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             return;
         }
         let name = match (aliasing, class(ty)) {
+            (Aliasing::Descriptor, _) => "descriptor",
             (Aliasing::OwnType | Aliasing::Member(..), Some(name)) => name,
             (Aliasing::Member(..), None) if matches!(ty, Type::Int { .. }) => BYTES,
             _ => return,

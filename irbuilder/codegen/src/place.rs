@@ -43,7 +43,8 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn locate(&mut self, place: &Place) -> Location<'ctx> {
         let mut location = hir::visit::with_stack(|| self.locate_part(place));
         location.address.is_volatile |= place.access.contains(Access::VOLATILE);
-        if !place.access.contains(Access::TYPED) && location.aliasing != Aliasing::InUnion {
+        let is_settled = matches!(location.aliasing, Aliasing::InUnion | Aliasing::Descriptor);
+        if !place.access.contains(Access::TYPED) && !is_settled {
             location.aliasing = Aliasing::Any;
         }
         location
@@ -83,13 +84,11 @@ impl<'ctx> Generator<'_, 'ctx> {
                 Location { address, aliasing: outer.aliasing.of_element(&base.ty), ..outer }
             }
             PlaceKind::Described(base, word) => {
-                let outer = self.locate(base);
-                let address = self.ir.at(outer.address, word_offset(*word));
-                Location { address, aliasing: Aliasing::Any, ..outer }
+                let descriptor = self.locate(base);
+                self.descriptor_word(descriptor, *word)
             }
             PlaceKind::Element(base, indices) => {
-                let descriptor = self.locate(base).address;
-                let pointer = self.described_element(descriptor, indices);
+                let pointer = self.described_element(base, indices);
                 whole(Address::new(pointer.into_pointer_value(), stated_align), false)
             }
         }
@@ -106,19 +105,42 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
     }
 
-    fn described_element(&mut self, descriptor: Address<'ctx>, indices: &[Expr]) -> Value<'ctx> {
-        let mut pointer = self.ir.load_pointer(descriptor).into();
-        for (dimension, index) in (0..).zip(indices) {
-            let index = self.scalar(index);
-            let [lower, stride] = [DescriptorWord::Lower, DescriptorWord::ByteStride].map(|word| {
-                self.ir.load(
-                    self.ir.int_type(64),
-                    self.ir.at(descriptor, word_offset(word(dimension))),
-                )
-            });
+    fn descriptor_word(&self, descriptor: Location<'ctx>, word: DescriptorWord) -> Location<'ctx> {
+        let address = self.ir.at(descriptor.address, word_offset(word));
+        Location { address, aliasing: Aliasing::Descriptor, ..descriptor }
+    }
+
+    fn described_element(&mut self, base: &Place, indices: &[Expr]) -> Value<'ctx> {
+        // An allocatable's numbers lie side by side. Text and records may be longer than their type.
+        let number = match &base.ty {
+            Type::Descriptor(it)
+                if it.owns_data && !it.element.is_aggregate() && it.element != Type::U8 =>
+            {
+                Some(&it.element)
+            }
+            _ => None,
+        };
+        let descriptor = self.locate(base);
+        let read = |this: &mut Self, word, ty: &Type| {
+            this.load(ty, this.descriptor_word(descriptor, word))
+        };
+        let mut pointer = read(self, DescriptorWord::Data, &Type::byte_pointer());
+        let indices: Vec<_> = indices.iter().map(|index| self.scalar(index)).collect();
+        // The slowest dimension comes first, so that inner loops can hoist the most.
+        for (dimension, index) in (0..indices.len() as u8).zip(indices).rev() {
+            let lower = read(self, DescriptorWord::Lower(dimension), &Type::I64);
             let position = self.ir.exact(InstructionOpcode::Sub, index, lower);
-            let bytes = self.ir.exact(InstructionOpcode::Mul, position, stride);
-            pointer = self.offset(pointer, &Type::U8, bytes);
+            pointer = match number.filter(|_| dimension == 0) {
+                Some(number) => self.offset(pointer, number, position),
+                None => {
+                    let stride = read(self, DescriptorWord::ByteStride(dimension), &Type::I64);
+                    self.offset(
+                        pointer,
+                        &Type::U8,
+                        self.ir.exact(InstructionOpcode::Mul, position, stride),
+                    )
+                }
+            };
         }
         pointer
     }

@@ -19,7 +19,15 @@ pub(super) const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/devi
 pub(super) const LIBC_PREFIX: &str = "__ferry_libc_";
 
 /// `cpu` uses the host's C library, but for these, which must end a kernel and not the process.
-const ENDINGS: [&str; 5] = ["abort", "exit", "_exit", "_Exit", "__assert_fail"];
+const ENDINGS: [&str; 7] = [
+    "abort",
+    "exit",
+    "_exit",
+    "_Exit",
+    "__assert_fail",
+    "_FortranAStopStatement",
+    "_FortranAStopStatementText",
+];
 
 /// The variables that the host fills in.
 const STATE: [&str; 3] = [ENVIRONMENT_SYMBOL, CONSOLE_SYMBOL, HEAP_SYMBOL];
