@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use backend::{Level, Processor};
 use c::preprocess::MacroOption;
 use codegen::DebugInfo;
+use inkwell::targets::CodeModel;
 
 use super::tables::{self, lists};
 use crate::options::Options;
@@ -24,6 +25,15 @@ impl Choice {
         if let Some(name) = word.strip_prefix("-march=") {
             options.backend.processor =
                 Processor::named(name).with_context(|| format!("unknown processor `{name}`"))?;
+            return Ok(true);
+        }
+        if let Some(name) = word.strip_prefix("-mcmodel=") {
+            options.backend.code_model = match name {
+                "small" => CodeModel::Default,
+                "medium" => CodeModel::Medium,
+                "large" => CodeModel::Large,
+                _ => return Ok(false),
+            };
             return Ok(true);
         }
         if let Some(name) = word.strip_prefix("-m") {

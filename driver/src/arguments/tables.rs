@@ -3,7 +3,7 @@
 /// They ask for what Ferry does anyway, or steer messages or an optimiser's choices, so a correct
 /// program means the same without them.
 pub const WITHOUT_EFFECT: &str = "\
-    -W* -pedantic -pedantic-errors -pipe -m64 -mtune=* -mcmodel=small -mfpmath=sse -mred-zone \
+    -W* -pedantic -pedantic-errors -pipe -m64 -mtune=* -mfpmath=sse -mred-zone \
     -mprefer-vector-width=* -mno-omit-leaf-frame-pointer -momit-leaf-frame-pointer \
     -Qunused-arguments -R* -Minfo* --cuda-path=* --rocm-path=* -fopenmp-version=* \
     -fopenmp-cuda-mode -fopenmp-assume-* -fopenmp-extensions -fopenmp-offload-mandatory \

@@ -41,45 +41,47 @@ impl Processor {
     }
 }
 
+const DEVICE_MODELS: (RelocMode, CodeModel) = (RelocMode::PIC, CodeModel::Default);
+
 impl Machine {
     pub fn host(options: &Options) -> Result<Machine> {
         let model = if options.is_position_dependent { RelocMode::Static } else { RelocMode::PIC };
-        Machine::x86(options, model)
+        Machine::x86(options, (model, options.code_model))
     }
 
     pub fn device(target: Target, options: &Options) -> Result<Machine> {
         let config = InitializationConfig::default();
         match target {
-            Target::Cpu | Target::Emu32 | Target::Emu64 => Machine::x86(options, RelocMode::PIC),
+            Target::Cpu | Target::Emu32 | Target::Emu64 => Machine::x86(options, DEVICE_MODELS),
             Target::Nvidia(name) => {
                 static START: Once = Once::new();
                 START.call_once(|| LlvmTarget::initialize_nvptx(&config));
                 // Later GPUs default to a version that has `alloca`, which these do not.
                 let features =
                     if name.len() == "sm_80".len() && name < "sm_87" { "+ptx74" } else { "" };
-                Machine::new("nvptx64-nvidia-cuda", name, features, RelocMode::PIC, options.level)
+                Machine::new("nvptx64-nvidia-cuda", name, features, DEVICE_MODELS, options.level)
             }
             Target::Amd(name) => {
                 static START: Once = Once::new();
                 START.call_once(|| LlvmTarget::initialize_amd_gpu(&config));
                 let features = format!("+wavefrontsize{}", target.warp_size());
-                Machine::new("amdgcn-amd-amdhsa", name, &features, RelocMode::PIC, options.level)
+                Machine::new("amdgcn-amd-amdhsa", name, &features, DEVICE_MODELS, options.level)
             }
         }
     }
 
-    fn x86(options: &Options, model: RelocMode) -> Result<Machine> {
+    fn x86(options: &Options, models: (RelocMode, CodeModel)) -> Result<Machine> {
         static START: Once = Once::new();
         START.call_once(|| LlvmTarget::initialize_x86(&InitializationConfig::default()));
         let Processor { name, features } = &options.processor;
-        Machine::new("x86_64-unknown-linux-gnu", name, features, model, options.level)
+        Machine::new("x86_64-unknown-linux-gnu", name, features, models, options.level)
     }
 
     fn new(
         triple: &str,
         processor: &str,
         features: &str,
-        model: RelocMode,
+        (relocation, size): (RelocMode, CodeModel),
         level: Level,
     ) -> Result<Machine> {
         let triple = TargetTriple::create(triple);
@@ -91,7 +93,7 @@ impl Machine {
         };
         let llvm = LlvmTarget::from_triple(&triple)
             .map_err(|message| Error::Failed(message.to_string()))?
-            .create_target_machine(&triple, processor, features, effort, model, CodeModel::Default)
+            .create_target_machine(&triple, processor, features, effort, relocation, size)
             .ok_or_else(|| Error::Failed(format!("LLVM cannot generate code for {processor}")))?;
         Ok(Machine { llvm, level })
     }

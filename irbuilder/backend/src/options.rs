@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use inkwell::targets::CodeModel;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub level: Level,
@@ -9,6 +11,8 @@ pub struct Options {
     pub processor: Processor,
     /// For the host: `-fno-pic`. Other code suits both shared libraries and executables.
     pub is_position_dependent: bool,
+    /// For the host: `-mcmodel`, which allows more than 2 GiB of static data.
+    pub code_model: CodeModel,
     pub tools: Tools,
 }
 

@@ -2,7 +2,7 @@
 
 use hir::{Block, StmtKind};
 
-use super::Lowering;
+use super::{Entity, Lowering};
 use crate::{Result, ast};
 
 impl Lowering<'_> {
@@ -15,7 +15,7 @@ impl Lowering<'_> {
             if !constraint.starts_with(['=', '+']) {
                 return Err(self.error(value.span, "an output's constraint begins with `=` or `+`"));
             }
-            outputs.push((constraint.clone(), self.lvalue(value)?.place));
+            outputs.push((self.pinned(constraint, value), self.lvalue(value)?.place));
         }
         let mut inputs = Vec::new();
         for ast::AssemblyOperand { constraint, value: expr, .. } in &assembly.inputs {
@@ -26,7 +26,7 @@ impl Lowering<'_> {
             };
             let is_immediate = !constraint.contains('m');
             let literal = is_immediate.then(|| self.evaluate(&value)?.literal(&value.ty)).flatten();
-            inputs.push((self.numbered(constraint, assembly), literal.unwrap_or(value)));
+            inputs.push((self.numbered(&self.pinned(constraint, expr), assembly), literal.unwrap_or(value)));
         }
         let lowered = hir::Assembly {
             template: self.numbered(&assembly.template, assembly),
@@ -38,6 +38,18 @@ impl Lowering<'_> {
         };
         out.push(StmtKind::Assembly(Box::new(lowered)).into());
         Ok(())
+    }
+
+    /// A variable with a named register is in it when it is an operand, and anywhere otherwise.
+    fn pinned(&self, constraint: &str, operand: &ast::Expr) -> String {
+        if let ast::ExprKind::Identifier(name) = operand.kind
+            && let Some(Entity::Local(variable, _)) = self.scopes.lookup(name)
+            && let Some(register) = self.named_registers.get(variable)
+            && constraint.contains(['r', 'q', 'g', 'x', 'v'])
+        {
+            return format!("{}{{{register}}}", constraint.replace(|mark| !"=+&".contains(mark), ""));
+        }
+        constraint.to_owned()
     }
 
     /// Replaces each `[name]` of an operand with its number. In a template, one follows a `%` and

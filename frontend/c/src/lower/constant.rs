@@ -64,7 +64,7 @@ impl Constant {
         }
     }
 
-    fn as_real(&self) -> Option<Real> {
+    pub fn as_real(&self) -> Option<Real> {
         match self {
             Constant::Real(real) => Some(*real),
             _ => None,
@@ -284,6 +284,7 @@ impl Lowering<'_> {
             ExprKind::Conditional(operands) => {
                 self.evaluate(&operands[if self.fold_integer(&operands[0])? != 0 { 1 } else { 2 }])
             }
+            ExprKind::Call(call) if self.is_in_static_initializer => self.math_constant(call, ty),
             ExprKind::Intrinsic(which, operands) => intrinsic(
                 *which,
                 operands.iter().map(|each| self.evaluate(each)).collect::<Option<_>>()?,

@@ -114,10 +114,8 @@ impl Lowering<'_> {
                 name.span,
                 "a thread-local variable in a block must be `static` or `extern`",
             ))
-        } else if item.symbol.is_some() {
-            Err(self.unsupported(name.span, "a variable in a named register"))
         } else {
-            self.automatic(name, declared, item.initializer.as_ref(), out)
+            self.automatic(name, declared, item, out)
         }
     }
 
@@ -199,11 +197,15 @@ impl Lowering<'_> {
         &mut self,
         name: Identifier,
         declared: Declared,
-        initializer: Option<&Initializer>,
+        item: &ast::InitDeclarator,
         out: &mut Block,
     ) -> Result<()> {
         let variable = self.declare_local(name, &declared)?;
-        let init = initializer
+        if let Some(register) = &item.symbol {
+            let register = String::from_utf8_lossy(&register.bytes);
+            self.named_registers.insert(variable, register.trim_start_matches('%').to_owned());
+        }
+        let init = item.initializer.as_ref()
             .map(|initializer| self.resolve(&declared.ty, initializer, out))
             .transpose()?;
         self.allocate(variable, name, declared, init, out)

@@ -1,9 +1,12 @@
-//! The types of the C library's functions, for `__builtin_NAME` and for calls with no declaration.
+//! What the compiler knows of the C library's functions: their types, for `__builtin_NAME` and for
+//! calls with no declaration, and the values of the common mathematical ones.
 
 use source::Span;
 
 use super::attributes::is_listed;
+use super::constant::Constant;
 use super::{Lowering, Value};
+use crate::real::Real;
 use crate::types::{Float, FunctionType, Integer, Kind, Qualifiers, Type};
 
 /// A signature, and the functions that have it. A signature has a letter for the result and one for
@@ -119,7 +122,53 @@ pub fn is_library_function(name: &str) -> bool {
     signature(name).is_some()
 }
 
+fn math_value(stem: &str, arguments: &[f64]) -> Option<f64> {
+    Some(match (stem, arguments) {
+        ("acos", [x]) => x.acos(),
+        ("asin", [x]) => x.asin(),
+        ("atan", [x]) => x.atan(),
+        ("cbrt", [x]) => x.cbrt(),
+        ("ceil", [x]) => x.ceil(),
+        ("cos", [x]) => x.cos(),
+        ("cosh", [x]) => x.cosh(),
+        ("exp", [x]) => x.exp(),
+        ("exp2", [x]) => x.exp2(),
+        ("floor", [x]) => x.floor(),
+        ("log", [x]) => x.ln(),
+        ("log10", [x]) => x.log10(),
+        ("log2", [x]) => x.log2(),
+        ("round", [x]) => x.round(),
+        ("sin", [x]) => x.sin(),
+        ("sinh", [x]) => x.sinh(),
+        ("sqrt", [x]) => x.sqrt(),
+        ("tan", [x]) => x.tan(),
+        ("tanh", [x]) => x.tanh(),
+        ("trunc", [x]) => x.trunc(),
+        ("atan2", [y, x]) => y.atan2(*x),
+        ("fmax", [x, y]) => x.max(*y),
+        ("fmin", [x, y]) => x.min(*y),
+        ("hypot", [x, y]) => x.hypot(*y),
+        ("pow", [x, y]) => x.powf(*y),
+        _ => return None,
+    })
+}
+
 impl Lowering<'_> {
+    /// GCC takes `4 * atan(1.0)` as the initialiser of a static object, and programs rely on it.
+    pub(super) fn math_constant(&self, call: &hir::Call, ty: &hir::Type) -> Option<Constant> {
+        let hir::ExprKind::Function(function) = call.callee.kind else { return None };
+        let function = Some(&self.module[function]).filter(|function| function.body.is_none())?;
+        let hir::Type::Float(format @ (Float::Single | Float::Double)) = *ty else { return None };
+        let arguments = call.arguments.iter().map(|argument| {
+            let real = self.evaluate(argument)?.as_real()?.convert(Float::Double);
+            Some(f64::from_bits(real.bits as u64))
+        });
+        let arguments = arguments.collect::<Option<Vec<_>>>()?;
+        let value = stems(&function.symbol.name).find_map(|(stem, _)| math_value(stem, &arguments))?;
+        let real = Real { format: Float::Double, bits: value.to_bits().into() };
+        value.is_finite().then(|| Constant::Real(real.convert(format)))
+    }
+
     pub(super) fn library_type(&self, name: &str) -> Option<FunctionType> {
         let (letters, format) = signature(name)?;
         let mut types: Vec<Type> = Vec::new();

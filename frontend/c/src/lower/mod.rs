@@ -75,6 +75,8 @@ pub struct Lowering<'a> {
     enumerations: u32,
     /// The values of constant objects, which GNU C lets other constants use.
     known_values: FxHashMap<hir::VarId, constant::Constant>,
+    /// From `register long x asm("r10")`.
+    named_registers: FxHashMap<hir::VarId, String>,
     /// The storage of compound literals, whose values GNU C lets other initialisers use.
     static_literals: FxHashSet<hir::VarId>,
     strings: FxHashMap<(Vec<u8>, hir::Type), hir::VarId>,
@@ -111,6 +113,7 @@ impl<'a> Lowering<'a> {
             va_list: Type::void(),
             enumerations: 0,
             known_values: FxHashMap::default(),
+            named_registers: FxHashMap::default(),
             static_literals: Default::default(),
             strings: FxHashMap::default(),
             library: FxHashMap::default(),
