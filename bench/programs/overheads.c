@@ -1,4 +1,5 @@
 // What the runtime costs when kernels do next to nothing. Each time is for 100 constructs.
+// ../benches/runtime.rs calls the functions that are not static.
 #include "bench.h"
 
 enum { BATCH = 100, SMALL = 16, MAPS = 10000 };
@@ -6,7 +7,7 @@ enum { BATCH = 100, SMALL = 16, MAPS = 10000 };
 #ifndef __CUDACC__
 static double present[3][SMALL], travelling[SMALL], pieces[MAPS][SMALL];
 
-static void launch_empty(void) {
+void launch_empty(void) {
   for (int i = 0; i < BATCH; i++) {
 #pragma omp target
     ;
@@ -20,7 +21,7 @@ static void launch_with_present_data(double *a, double *b, double *c) {
   }
 }
 
-static void make_round_trips(void) {
+void make_round_trips(void) {
   for (int i = 0; i < BATCH; i++) {
 #pragma omp target map(tofrom : travelling)
     travelling[1] = travelling[0] + i;
@@ -28,7 +29,7 @@ static void make_round_trips(void) {
 }
 
 // This one time is for all the maps.
-static void map_many(void) {
+void map_many(void) {
   for (int i = 0; i < MAPS; i++) {
     double *piece = pieces[i];
 #pragma omp target enter data map(to : piece[0:SMALL])

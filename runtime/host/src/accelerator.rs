@@ -153,7 +153,7 @@ impl Accelerator {
         if library.is_closed.load(Ordering::Acquire) {
             return Ok(());
         }
-        let target = code.map(|code| code.target().to_owned());
+        let target = code.map(|code| code.target().replace(abi::image::WIDE_CPU, "cpu"));
         let mut loaded = Loaded { target, program, ..Loaded::default() };
         for (host, kernel) in kernels {
             if let Entry::Vacant(vacant) = programs.kernels.entry(host) {
