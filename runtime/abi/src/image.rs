@@ -54,8 +54,8 @@ pub enum Shape {
     Flat,
     /// The threads share a loop, whatever their number.
     GridStride,
-    /// As `GridStride`, and the program cannot tell how many teams and threads there are, so the
-    /// runtime may treat the construct's bounds as hints.
+    /// As `GridStride`, and the construct fixes neither the number of teams nor the least number
+    /// of threads.
     Elastic,
     /// No parallel region: one thread for each team.
     Serial,

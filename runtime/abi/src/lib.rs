@@ -11,5 +11,5 @@ pub mod label;
 pub mod launch;
 pub mod map;
 pub mod registration;
-pub mod traits;
 pub mod support;
+pub mod traits;

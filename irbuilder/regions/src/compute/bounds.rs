@@ -77,18 +77,22 @@ impl Bounds {
         bounds
     }
 
-    /// The region's host version. libomp keeps a thread limit in a task, so that gets one of its own.
-    pub fn on_host(&self, compute: &Construct, body: Block) -> Stmt {
-        match &self.thread_limit {
-            Some(limit) if !self.has_teams => {
-                let at_once = ClauseKind::Value(Setting::If, Expr::bool(false));
-                let mut limited = rewrite::like(compute, Leaf::Compute, Vec::new());
-                set(&mut limited, Setting::ThreadLimit, limit.clone());
-                let task = rewrite::like(compute, Leaf::Task, vec![at_once]);
-                Stmt::construct(task, vec![Stmt::construct(limited, body)])
-            }
-            _ => Stmt::block(body),
+    /// The region's host version. If it can tell which thread runs it, it stays in a construct,
+    /// which gives it a thread of its own. libomp keeps a thread limit in a task, so that takes one.
+    pub fn on_host(&self, compute: &Construct, body: Block, observes: bool) -> Stmt {
+        if !observes {
+            return Stmt::block(body);
         }
+        let mut own = rewrite::like(compute, Leaf::Compute, Vec::new());
+        let Some(limit) = self.thread_limit.clone().filter(|_| !self.has_teams) else {
+            return Stmt::construct(own, body);
+        };
+        set(&mut own, Setting::ThreadLimit, limit);
+        let at_once = ClauseKind::Value(Setting::If, Expr::bool(false));
+        Stmt::construct(
+            rewrite::like(compute, Leaf::Task, vec![at_once]),
+            vec![Stmt::construct(own, body)],
+        )
     }
 }
 

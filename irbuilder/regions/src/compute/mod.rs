@@ -13,7 +13,7 @@ use hir::*;
 use rustc_hash::FxHashMap;
 use source::Span;
 
-use crate::effects::CallGraph;
+use crate::effects::{CallGraph, Effects};
 use crate::{Context, data, rewrite};
 use bounds::Bounds;
 pub use bounds::{clamped, take_count};
@@ -113,7 +113,8 @@ impl Offloader {
             Offload { operation: Operation::Launch(launch), device, entries: plan.entries };
         plan.setup.push(Stmt { kind: StmtKind::Offload(Box::new(offload)), span });
         block.push(Stmt::when(condition, plan.setup));
-        plan.host_prologue.push(bounds.on_host(construct, host_body));
+        let observes = self.graph.of(&host_body).contains(Effects::OBSERVES);
+        plan.host_prologue.push(bounds.on_host(construct, host_body, observes));
         block.push(Stmt::when(!module.load(succeeded), plan.host_prologue));
         (block, plan.by_value)
     }

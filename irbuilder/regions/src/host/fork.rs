@@ -8,6 +8,7 @@ use source::Span;
 
 use super::Caller;
 use crate::compute::{clamped, take_count};
+use crate::loops::number;
 use crate::lowering::Lowering;
 use crate::privates::copy_bytes;
 
@@ -67,6 +68,21 @@ pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
     inside.push(Stmt::block(body));
     inside.extend(cx.runtime.reduce(cx, &privates.partials, span));
     fork(cx, block, pushes, "__kmpc_fork_teams", caller, inside, span)
+}
+
+/// What is left of a compute construct in its host version, which no team around it shares.
+pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let (caller, mut block) = (Caller::new(cx, construct.span), Block::new());
+    let has_team = number(1).less_than(cx.ask("omp_get_num_threads"));
+    let has_team = cx.module.keep(&mut block, has_team);
+    let [leave_team, rejoin] = ["__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel"]
+        .map(|entry| Stmt::when(has_team.clone(), vec![cx.invoke(entry, caller.with([]))]));
+    block.push(leave_team);
+    if let Some(limit) = construct.take_value(Setting::ThreadLimit) {
+        block.push(cx.invoke("__kmpc_set_thread_limit", caller.with([limit.convert(Type::I32)])));
+    }
+    block.extend([Stmt::block(body), rejoin]);
+    block
 }
 
 fn fork(

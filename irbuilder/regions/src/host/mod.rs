@@ -5,7 +5,7 @@ mod loops;
 mod reduce;
 mod tasking;
 
-use directives::{Flag, Leaf, Setting};
+use directives::{Flag, Leaf};
 use hir::*;
 use source::Span;
 
@@ -109,13 +109,7 @@ impl Runtime for Libomp {
                 let arguments = Caller::new(cx, construct.span).with([]);
                 vec![bracket(cx, ["__kmpc_ordered", "__kmpc_end_ordered"], arguments, body)]
             }
-            // What is left of a compute construct in its host version.
-            Leaf::Compute => {
-                let limit =
-                    construct.take_value(Setting::ThreadLimit).map(|it| it.convert(Type::I32));
-                let arguments = Caller::new(cx, construct.span).with(limit);
-                vec![cx.invoke("__kmpc_set_thread_limit", arguments), Stmt::block(body)]
-            }
+            Leaf::Compute => fork::initial_thread(cx, construct, body),
             _ => cx.lower_tasking(construct, body),
         }
     }

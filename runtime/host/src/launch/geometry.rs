@@ -30,16 +30,12 @@ pub struct Request {
 
 /// On a GPU, a flat kernel may need this grid several times over.
 pub fn choose(request: &Request, kernel: &Kernel, device: &Properties) -> Grid {
-    let request = match request.shape {
-        Shape::Elastic => Request { teams: None, threads: None, ..*request },
-        _ => *request,
-    };
     let mut grid = match device.kind {
-        Kind::Cpu => on_cores(&request, device),
-        Kind::Cuda | Kind::Hip | Kind::Emu => on_gpu(&request, kernel, device),
+        Kind::Cpu => on_cores(request, device),
+        Kind::Cuda | Kind::Hip | Kind::Emu => on_gpu(request, kernel, device),
     };
     grid.teams = request.teams.unwrap_or(grid.teams).clamp(1, device.most_teams);
-    fit_workspace(&request, &mut grid, device);
+    fit_workspace(request, &mut grid, device);
     grid
 }
 
@@ -104,7 +100,8 @@ fn fit_workspace(request: &Request, grid: &mut Grid, device: &Properties) {
         let fitting = (MOST_WORKSPACE / team_bytes(grid.threads)).max(1);
         grid.teams = fitting.min(grid.teams.into()) as u32;
     }
-    let may_shrink = request.threads.is_none() && request.shape != Shape::ForkJoin;
+    let may_shrink = request.shape == Shape::Elastic
+        || (request.threads.is_none() && request.shape != Shape::ForkJoin);
     while may_shrink
         && request.bytes_per_thread > 0
         && grid.threads >= 2 * device.warp_size
@@ -154,7 +151,7 @@ mod tests {
             most_teams: i32::MAX as u32,
             reaches_host_memory: false,
         };
-        let Grid { teams, threads } = choose(&request, &KERNEL, &device);
+        let Grid { teams, threads } = choose(request, &KERNEL, &device);
         (teams, threads)
     }
 
@@ -185,12 +182,13 @@ mod tests {
     }
 
     #[test]
-    fn bounds_bind_all_but_elastic_kernels() {
+    fn bounds_bind_every_shape() {
         let bounded =
             |shape| Request { teams: Some(3), threads: Some(5000), ..request(shape, 1 << 30) };
         assert_eq!(grid(Kind::Cuda, bounded(Shape::GridStride)), (3, 1024));
         assert_eq!(grid(Kind::Cuda, bounded(Shape::Serial)), (3, 1));
-        assert_eq!(grid(Kind::Cuda, bounded(Shape::Elastic)), (800, 256));
+        let one_thread = Request { threads: Some(1), ..request(Shape::Elastic, 7) };
+        assert_eq!(grid(Kind::Cuda, one_thread), (7, 1));
     }
 
     #[test]
