@@ -239,7 +239,8 @@ impl Driver {
     pub fn destroy_stream(&mut self, gpu: usize, stream: usize) -> Result {
         let is_idle = self.stream(gpu, stream)?.is_empty();
         self.resources.remove(&stream);
-        require(is_idle, "the stream's work was never waited for")
+        // The wait itself may have been the call that was made to fail.
+        require(is_idle || self.injection.is_some(), "the stream's work was never waited for")
     }
 
     pub fn copy(&mut self, gpu: usize, stream: usize, copy: Copy3D) -> Result {

@@ -3,6 +3,7 @@
 //! A driver is found through the loader's path and keeps its state for the process's life, so each
 //! scenario runs in a process of its own: this program again, told its part by a variable.
 
+mod programs;
 mod rig;
 mod scenarios;
 
@@ -38,5 +39,6 @@ fn main() {
             Ok(())
         })
     });
+    let trials = trials.chain(Vendor::ALL.into_iter().flat_map(programs::trials));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -36,7 +36,6 @@ impl Vendor {
 }
 
 pub struct Rig {
-    vendor: Vendor,
     pub folder: TempDir,
 }
 
@@ -50,14 +49,14 @@ impl Rig {
         let folder = TempDir::new().unwrap();
         let standin = env::current_exe().unwrap().with_file_name("libstandin.so");
         symlink(standin, folder.path().join(vendor.library())).unwrap();
-        Rig { vendor, folder }
+        Rig { folder }
     }
 
     pub fn run(&self, command: &mut Command) -> Run {
         let log = self.folder.path().join("log");
         fs::write(&log, "").unwrap();
         command.env("LD_LIBRARY_PATH", self.folder.path()).env("STANDIN_LOG", &log);
-        let output = command.env("FERRY_DEVICE", self.vendor.name()).output().unwrap();
+        let output = command.env_remove("FERRY_DEVICE").output().unwrap();
         Run { output, log: fs::read_to_string(log).unwrap() }
     }
 }

@@ -36,7 +36,7 @@ scenarios! {
     copies_are_done_only_after_finish,
     boxes_move_in_one_call,
     freed_memory_is_reused_and_given_up_when_short { environment: &[("STANDIN_MEMORY", "1048576")] },
-    kernels_and_variables_are_found_and_launched { environment: &[("FERRY_GPU_STACK_BYTES", "8K")] },
+    kernels_and_variables_are_found_and_launched,
     threads_share_two_gpus { environment: TWO_GPUS },
     the_programs_own_current_gpu_is_kept { environment: TWO_GPUS },
     bad_code_is_refused_with_the_reason,
@@ -199,7 +199,6 @@ fn kernels_and_variables_are_found_and_launched(vendor: Vendor) {
     let device = open(vendor);
     let mut queue = device.queue().unwrap();
     let program = load(&*device, &code(vendor)).unwrap();
-    assert_eq!(calls(vendor.pick("cuCtxSetLimit", "hipDeviceSetLimit")), 1);
     let kernel = program.kernel("store").unwrap();
     assert_eq!((kernel.most_threads, kernel.resident_threads), (128, 12 * 2048));
     assert!(failure(program.kernel("absent")).contains("no such symbol"));

@@ -1,0 +1,48 @@
+//! Random nests give their serial results on the cpu device and on both emulators.
+//!
+//! `NESTS=N` checks the first N seeds in place of the usual few.
+
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+const USUAL_NESTS: u64 = 20;
+const NESTS_IN_A_PROGRAM: u64 = 20;
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+fn check(target: &str) {
+    let nests = env::var("NESTS").map_or(USUAL_NESTS, |text| text.parse().expect("a number"));
+    let folder = tempfile::tempdir().unwrap();
+    let mut failures = String::new();
+    for first in (0..nests).step_by(NESTS_IN_A_PROGRAM as usize) {
+        let seeds = first..nests.min(first + NESTS_IN_A_PROGRAM);
+        fs::write(folder.path().join("nests.c"), nests::program(seeds.clone())).unwrap();
+        let mut build = Command::new(testsuite::ferry());
+        build.args(["-fopenmp", "-O2", &format!("--offload-arch={target}"), "nests.c"]);
+        let mut run = Command::new(folder.path().join("a.out"));
+        run.env("OMP_TARGET_OFFLOAD", "mandatory").env_remove("FERRY_DEVICE");
+        run.env("FERRY_EMU_SEED", first.to_string()).env("FERRY_CPU_THREADS", "4");
+        let perform = |mut step: Command| {
+            testsuite::run(step.current_dir(&folder), TIME_LIMIT)?.succeeded().map(drop)
+        };
+        if let Err(error) = [build, run].into_iter().try_for_each(perform) {
+            failures += &format!("seeds {seeds:?}: {error}\n");
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn on_cpu() {
+    check("cpu");
+}
+
+#[test]
+fn on_emu32() {
+    check("emu32");
+}
+
+#[test]
+fn on_emu64() {
+    check("emu64");
+}

@@ -1,0 +1,87 @@
+//! Whole programs, built by Ferry for a GPU, on that GPU's stand-in.
+
+use std::path::Path;
+use std::process::Command;
+
+use libtest_mimic::Trial;
+
+use crate::rig::{Rig, Run, Vendor, count};
+
+pub fn trials(vendor: Vendor) -> Vec<Trial> {
+    let tests: [(_, fn(Vendor)); _] = [
+        ("a_program_moves_its_data", a_program_moves_its_data),
+        ("threads_launch_every_shape", threads_launch_every_shape),
+        ("a_failed_call_names_the_region", a_failed_call_names_the_region),
+        ("a_program_without_a_gpu_uses_the_cpu", a_program_without_a_gpu_uses_the_cpu),
+    ];
+    let trial = |(name, test): (_, fn(Vendor))| {
+        Trial::test(format!("{}::{name}", vendor.name()), move || {
+            test(vendor);
+            Ok(())
+        })
+    };
+    tests.map(trial).into()
+}
+
+/// Builds the program, and returns a way to run it with some variables set.
+fn build(vendor: Vendor, name: &str) -> impl Fn(&[(&str, &str)]) -> Run {
+    let rig = Rig::new(vendor);
+    let program = rig.folder.path().join("program");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/drivers/programs").join(name);
+    let mut ferry = Command::new(testsuite::ferry());
+    ferry.args(["-fopenmp", "-O2", &format!("--offload-arch={},cpu", vendor.target())]);
+    assert!(ferry.arg(source).arg("-o").arg(&program).status().unwrap().success());
+    move |variables| {
+        let run = rig.run(Command::new(&program).envs(variables.iter().copied()));
+        assert_eq!(run.violations(), [""; 0], "{}", run.errors());
+        run
+    }
+}
+
+fn a_program_moves_its_data(vendor: Vendor) {
+    // With no pool, the stand-in sees a block that is freed before its copy is done.
+    let run = build(vendor, "transfers.c")(&[("STANDIN_DEVICES", "2"), ("FERRY_POOL_BYTES", "0")]);
+    assert!(run.output.status.success(), "{}", run.errors());
+    let copies = count(&run.log, vendor.pick("cuMemcpy", "hipMemcpy"));
+    assert!((1..30).contains(&copies), "{copies} plain copies");
+}
+
+fn threads_launch_every_shape(vendor: Vendor) {
+    let run = build(vendor, "launches.c")(&[("STANDIN_DEVICES", "2")]);
+    assert!(run.output.status.success(), "{}", run.errors());
+    assert_eq!((count(&run.log, "grid"), count(&run.log, "grid 3 96")), (200, 40));
+    assert_eq!(count(&run.log, vendor.pick("cuModuleLoad", "hipModuleLoad")), 2);
+    assert_eq!(count(&run.log, vendor.pick("cuCtxSetLimit", "hipDeviceSetLimit")), 2);
+    let allocations = count(&run.log, vendor.pick("cuMemAlloc", "hipMalloc"));
+    assert!(allocations < 40, "{allocations} allocations");
+}
+
+fn a_failed_call_names_the_region(vendor: Vendor) {
+    let program = build(vendor, "one_region.c");
+    let clean = program(&[]);
+    assert!(clean.output.status.success(), "{}", clean.errors());
+    assert_eq!(count(&clean.log, vendor.pick("cuCtxSetLimit", "hipDeviceSetLimit")), 0);
+
+    let expect = |variable, value: &str, reason| {
+        let run = program(&[(variable, value)]);
+        let errors = run.errors();
+        assert_eq!(run.output.status.code(), Some(1), "{value}: {errors}");
+        assert!(errors.contains("one_region.c:") && errors.contains(reason), "{value}: {errors}");
+    };
+    let calls = vendor.pick(
+        "cuModuleLoadDataEx cuModuleGetFunction cuStreamCreate cuMemAlloc_v2 cuMemcpyHtoDAsync_v2 \
+         cuLaunchKernel cuMemcpyDtoHAsync_v2 cuStreamSynchronize kernel",
+        "hipModuleLoadData hipModuleGetFunction hipStreamCreateWithFlags hipMalloc hipMemcpyAsync \
+         hipModuleLaunchKernel hipStreamSynchronize kernel",
+    );
+    for call in calls.split(' ') {
+        expect("STANDIN_FAIL", &format!("{call}:1:700"), "a kernel used a bad address");
+    }
+    expect("STANDIN_MEMORY", "1000000", "memory");
+}
+
+fn a_program_without_a_gpu_uses_the_cpu(vendor: Vendor) {
+    let run = build(vendor, "one_region.c")(&[("STANDIN_DEVICES", "0")]);
+    assert!(run.output.status.success(), "{}", run.errors());
+    assert_eq!(run.log, vendor.pick("cuInit\n", "hipInit\n"));
+}
