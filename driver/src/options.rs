@@ -36,6 +36,7 @@ pub struct Options {
     pub warnings: Warnings,
     pub colored: bool,
     pub explains: bool,
+    pub sanitizes: bool,
     pub saves_temporaries: bool,
     pub is_verbose: bool,
 }

@@ -203,7 +203,7 @@ impl Parser {
     }
 
     fn finish(self, toolchain: &Toolchain) -> Result<Options> {
-        let mut options = self.options;
+        let mut options = Options { sanitizes: self.devices.sanitizes, ..self.options };
         let preprocessor = &mut options.language.preprocessor;
         (preprocessor.openmp, preprocessor.openacc) = (self.devices.openmp, self.devices.openacc);
         preprocessor.include_folders.extend(folders_in_variable("CPATH"));

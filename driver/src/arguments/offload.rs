@@ -13,7 +13,7 @@ pub struct Choice {
     /// The vendor was named, perhaps without a GPU.
     wants_nvidia: bool,
     wants_amd: bool,
-    wants_emulator_alone: bool,
+    pub sanitizes: bool,
     pub openmp: bool,
     pub openacc: bool,
     pub stdpar: bool,
@@ -55,7 +55,7 @@ impl Choice {
                 }
             }
             "-gpu" => items.into_iter().try_for_each(|item| self.add_nvidia_option(item))?,
-            "-fsanitize" if value == "offload" => self.wants_emulator_alone = true,
+            "-fsanitize" if value == "offload" => self.sanitizes = true,
             _ => return Ok(false),
         }
         Ok(true)
@@ -118,7 +118,7 @@ impl Choice {
         let mut chosen = self.targets;
         let any = |test: fn(&Target) -> bool| chosen.iter().flatten().any(test);
         let is_emulator = |target: &Target| matches!(target, Target::Emu32 | Target::Emu64);
-        if self.wants_emulator_alone {
+        if self.sanitizes {
             let named = any(is_emulator).then(|| chosen.into_iter().flatten().filter(is_emulator));
             return Ok(Some(named.map_or(vec![Target::Emu32], Iterator::collect)));
         }

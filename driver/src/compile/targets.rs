@@ -53,6 +53,9 @@ impl Compilation<'_> {
         if options.saves_temporaries {
             output::write(&self.named(".hir"), hir::print(&module).as_bytes())?;
         }
+        let is_openacc = options.language.preprocessor.openacc;
+        module.sanitizing = (options.sanitizes && options.has_directives())
+            .then_some(hir::Sanitizing { is_openacc });
         regions::prepare(&mut module, sources, diagnostics);
         ensure!(!diagnostics.has_errors(), Reported);
         let program = Program { module: &module, sources };

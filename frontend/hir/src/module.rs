@@ -35,8 +35,16 @@ pub struct Module {
     pub mapper_functions: FxHashMap<crate::Expansion, FunctionId>,
     /// What `regions` decided, for `--explain`.
     pub explanations: Vec<crate::Explanation>,
+    /// Set by the driver under `-fsanitize=offload`.
+    pub sanitizing: Option<Sanitizing>,
     labels: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sanitizing {
+    /// Whether advice should name OpenACC's clauses.
+    pub is_openacc: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ mod outline;
 mod privates;
 mod recipes;
 mod rewrite;
+mod sanitize;
 mod sharing;
 mod variants;
 mod worksharing;
@@ -99,6 +100,9 @@ pub fn lower(
     } else {
         device::lower(cx, &target);
         data::declare_device_symbols(cx);
+    }
+    if let Some(sanitizing) = cx.module.sanitizing {
+        sanitize::instrument(cx, sanitizing, target == Target::Host);
     }
     module
 }

@@ -3,6 +3,8 @@
 
 use core::ffi::c_char;
 
+use crate::check::Event;
+
 /// A kernel's symbol in the shared object. It runs one thread.
 pub type ThreadEntry = unsafe extern "C" fn(parameters: *const u64, thread: *const HostThread);
 
@@ -48,4 +50,8 @@ pub struct Services {
     pub active_lanes: unsafe extern "C" fn(*const HostThread) -> u64,
     /// On the emulator: a point where another thread may run. One precedes each atomic access.
     pub interleave: unsafe extern "C" fn(*const HostThread),
+    /// On the emulator: as `interleave`, before a fence.
+    pub fence: unsafe extern "C" fn(*const HostThread),
+    /// On the emulator: the sanitizer's check of an access, as [`crate::check`] describes it.
+    pub check: unsafe extern "C" fn(*const HostThread, address: u64, bytes: u64, Event, Site),
 }

@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+pub mod check;
 pub mod host_thread;
 pub mod image;
 pub mod label;

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{io, ptr};
 
+use abi::check::Event;
 use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
@@ -21,8 +22,18 @@ use crate::workers;
 pub const MOST_THREADS: u32 = 1024;
 const STACK_BYTES: usize = 64 << 20;
 
-static SERVICES: Services =
-    Services { barrier, sync_warp, shuffle_down, wait, spawn, trap, active_lanes, interleave };
+static SERVICES: Services = Services {
+    barrier,
+    sync_warp,
+    shuffle_down,
+    wait,
+    spawn,
+    trap,
+    active_lanes,
+    interleave,
+    fence: interleave,
+    check,
+};
 
 /// What a kernel's `HostThread` pointer really points at.
 #[repr(C)]
@@ -198,3 +209,6 @@ extern "C" fn active_lanes(_: *const HostThread) -> u64 {
 }
 
 extern "C" fn interleave(_: *const HostThread) {}
+
+// Only the emulator's kernels are sanitized.
+extern "C" fn check(_: *const HostThread, _: u64, _: u64, _: Event, _: Site) {}

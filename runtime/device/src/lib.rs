@@ -9,6 +9,7 @@ pub mod support;
 use std::fmt;
 
 use abi::image::Image;
+use abi::label::Label;
 
 /// An address in a device's memory.
 pub type Address = u64;
@@ -21,8 +22,20 @@ pub enum Error {
     /// The emulator found a fault at a known place in the kernel.
     Located {
         message: String,
-        sites: Vec<abi::label::Label>,
+        sites: Vec<Label>,
     },
+    Found(Box<Finding>),
+}
+
+/// A fault that the sanitizer found in the program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub message: String,
+    pub place: Option<Label>,
+    /// The words beside the place.
+    pub remark: String,
+    pub notes: Vec<(String, Option<Label>)>,
+    pub help: String,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -31,6 +44,7 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::OutOfMemory => formatter.write_str("the device is out of memory"),
+            Error::Found(finding) => formatter.write_str(&finding.message),
             Error::Failed(message) | Error::Located { message, .. } => formatter.write_str(message),
         }
     }

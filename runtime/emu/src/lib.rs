@@ -47,7 +47,8 @@ pub fn open_with(settings: Settings) -> Result<Vec<Box<dyn Device>>> {
         }
     };
     let launches = AtomicU64::new(0);
-    hosted::open(Model {
+    let is_sanitized = sanitizer::is_on();
+    let devices = hosted::open(Model {
         target,
         settings: "FERRY_EMU",
         properties: Properties {
@@ -62,9 +63,11 @@ pub fn open_with(settings: Settings) -> Result<Vec<Box<dyn Device>>> {
         resident_threads: PROCESSORS * THREADS_PER_PROCESSOR,
         soils_memory: true,
         run: Box::new(move |launch| {
-            run(launch, settings, derive(seed, launches.fetch_add(1, Relaxed)));
+            let sanitizer = is_sanitized.then(sanitizer::Launch::begin);
+            run(launch, sanitizer.as_ref(), settings, derive(seed, launches.fetch_add(1, Relaxed)));
         }),
-    })
+    })?;
+    if is_sanitized { devices.into_iter().map(sanitizer::watch).collect() } else { Ok(devices) }
 }
 
 /// A seed for one of the many things that `seed` governs.
@@ -72,7 +75,7 @@ fn derive(seed: u64, index: u64) -> u64 {
     Rng::with_seed(Rng::with_seed(seed).u64(..) ^ index).u64(..)
 }
 
-fn run(launch: &Launch<'_>, settings: Settings, seed: u64) {
+fn run(launch: &Launch<'_>, sanitizer: Option<&sanitizer::Launch>, settings: Settings, seed: u64) {
     let mut order: Vec<u32> = (0..launch.grid.teams).collect();
     Rng::with_seed(seed).shuffle(&mut order);
     workers::share(launch.grid.teams, settings.cores, &|claims| {
@@ -88,10 +91,18 @@ fn run(launch: &Launch<'_>, settings: Settings, seed: u64) {
                 let index = order[claim as usize];
                 let mut random = Rng::with_seed(derive(seed, index.into()));
                 memory.fill(hosted::Line([(); 8].map(|()| random.u64(..))));
+                let addresses = memory.as_ptr_range();
+                let addresses = addresses.start as u64..addresses.end as u64;
+                let sanitizer = sanitizer.map(|it| sanitizer::Team::new(it, index, addresses));
                 let first = launch.first_thread(index, &mut memory, &thread::SERVICES);
-                if let Err(error) =
-                    team::run(launch, first, settings.warp_size, random, &mut stacks)
-                {
+                if let Err(error) = team::run(
+                    launch,
+                    sanitizer.as_ref(),
+                    first,
+                    settings.warp_size,
+                    random,
+                    &mut stacks,
+                ) {
                     launch.fail(error);
                 }
             }

@@ -40,6 +40,7 @@ struct WarpMeeting {
 
 struct Team<'a> {
     launch: &'a Launch<'a>,
+    sanitizer: Option<&'a sanitizer::Team<'a>>,
     first: HostThread,
     warp_size: usize,
     random: Rng,
@@ -60,6 +61,7 @@ struct Team<'a> {
 
 pub fn run(
     launch: &Launch<'_>,
+    sanitizer: Option<&sanitizer::Team<'_>>,
     first: HostThread,
     warp_size: u32,
     mut random: Rng,
@@ -68,6 +70,7 @@ pub fn run(
     let size = launch.grid.threads as usize;
     let mut team = Team {
         launch,
+        sanitizer,
         first: HostThread { thread_count: launch.grid.threads, ..first },
         warp_size: warp_size as usize,
         keeps_warps_together: random.u8(..3) > 0,
@@ -120,11 +123,11 @@ impl Team<'_> {
         let thread = match &mut member.thread {
             Some(thread) => thread,
             unborn => {
-                let Launch { entry, parameters, .. } = self.launch;
-                let (stack, parameters) = (self.stacks.take()?, parameters.as_ptr());
+                let stack = self.stacks.take()?;
                 let public = HostThread { thread_index: index as u32, ..self.first };
-                // SAFETY: whoever launched the kernel vouches for its parameters.
-                unborn.insert(unsafe { Thread::new(stack, *entry, parameters, public) })
+                // SAFETY: whoever launched the kernel vouches for its parameters, and the threads
+                // end with the team.
+                unborn.insert(unsafe { Thread::new(stack, self.launch, public, self.sanitizer) })
             }
         };
         member.request = thread.resume(member.answer);
@@ -152,6 +155,7 @@ impl Team<'_> {
             Some(Request::Crashed(crash)) => {
                 return Err(self.fault(format!("thread {index} {crash}"), &[]));
             }
+            Some(Request::Stop) => self.ready.clear(),
             Some(Request::Spawn) => {
                 return Err(self.fault("a GPU's thread cannot start more threads".into(), &[]));
             }
@@ -181,10 +185,12 @@ impl Team<'_> {
         if !meeting.admit(index, call) {
             return Err(self.mismatch(index, call, &meeting));
         }
-        match meeting.arrived == self.members.len() {
-            true => self.release(0..self.members.len()),
-            false => self.barrier = Some(meeting),
+        if meeting.arrived < self.members.len() {
+            self.barrier = Some(meeting);
+            return Ok(());
         }
+        self.sanitizer.inspect(|sanitizer| sanitizer.barrier_opens());
+        self.release(0..self.members.len());
         Ok(())
     }
 
@@ -209,6 +215,7 @@ impl Team<'_> {
         }
         if self.warp_meetings[position].meeting.arrived == mask.count_ones() as usize {
             self.warp_meetings.swap_remove(position);
+            self.sanitizer.inspect(|sanitizer| sanitizer.warp_barrier_opens());
             self.exchange(first_thread, mask);
             self.release(lanes(mask).map(|lane| first_thread + lane));
         }

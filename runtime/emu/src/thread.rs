@@ -4,16 +4,28 @@
 use std::arch::naked_asm;
 use std::ptr;
 
+use abi::check::Event;
 use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
-use corosensei::stack::DefaultStack;
+use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use cpu::hosted::Launch;
 
 use crate::crash::{self, Crash};
 use crate::meeting::{Call, Kind};
 use crate::stall::Watch;
 
-pub static SERVICES: Services =
-    Services { barrier, sync_warp, shuffle_down, wait, spawn, trap, active_lanes, interleave };
+pub static SERVICES: Services = Services {
+    barrier,
+    sync_warp,
+    shuffle_down,
+    wait,
+    spawn,
+    trap,
+    active_lanes,
+    interleave,
+    fence,
+    check,
+};
 
 /// Why a thread has stopped running.
 #[derive(Clone, Copy)]
@@ -32,6 +44,8 @@ pub enum Request {
     Trap(Site),
     Spawn,
     Crashed(Crash),
+    /// It has failed the launch itself.
+    Stop,
 }
 
 /// What a kernel's `HostThread` pointer really points at.
@@ -39,25 +53,32 @@ pub enum Request {
 struct Identity<'a> {
     public: HostThread,
     scheduler: &'a Yielder<u64, Request>,
+    launch: &'a Launch<'a>,
+    sanitizer: Option<sanitizer::Thread<'a>>,
 }
 
 pub struct Thread(Coroutine<u64, Request, Option<Crash>>);
 
 impl Thread {
     /// # Safety
-    /// The parameters are the kernel's, and outlive the thread.
+    /// The launch's parameters are its kernel's. It and the sanitizer outlive the thread.
     pub unsafe fn new(
         stack: DefaultStack,
-        entry: ThreadEntry,
-        parameters: *const u64,
+        launch: &Launch<'_>,
         public: HostThread,
+        sanitizer: Option<&sanitizer::Team<'_>>,
     ) -> Thread {
-        Thread(Coroutine::with_stack(stack, move |scheduler, _| {
-            let identity = Identity { public, scheduler };
+        let addresses = stack.limit().get() as u64..stack.base().get() as u64;
+        let body = move |scheduler: &Yielder<u64, Request>, _| {
+            let sanitizer =
+                sanitizer.map(|team| sanitizer::Thread::new(team, public.thread_index, addresses));
+            let identity = Identity { public, scheduler, launch, sanitizer };
             // SAFETY: the caller vouches for the parameters, and the identity outlives the call.
-            unsafe { entry(parameters, ptr::from_ref(&identity).cast()) };
+            unsafe { (launch.entry)(launch.parameters.as_ptr(), ptr::from_ref(&identity).cast()) };
             None
-        }))
+        };
+        // SAFETY: the caller vouches for all that the body borrows.
+        Thread(unsafe { Coroutine::with_stack_unchecked(stack, body) })
     }
 
     /// Answers the last request, and runs until the next or the kernel's end.
@@ -78,9 +99,16 @@ impl Thread {
 
 /// # Safety
 /// The pointer is the one that the running thread was given.
-unsafe fn ask(public: *const HostThread, request: Request) -> u64 {
+unsafe fn identify<'a>(public: *const HostThread) -> &'a Identity<'a> {
     // SAFETY: `Thread::new` made the pointer from a whole `Identity`.
-    unsafe { (*public.cast::<Identity<'_>>()).scheduler.suspend(request) }
+    unsafe { &*public.cast() }
+}
+
+/// # Safety
+/// As for `identify`.
+unsafe fn ask(public: *const HostThread, request: Request) -> u64 {
+    // SAFETY: the caller vouches for the pointer.
+    unsafe { identify(public) }.scheduler.suspend(request)
 }
 
 unsafe extern "C" fn barrier(thread: *const HostThread, site: Site) {
@@ -91,7 +119,9 @@ unsafe extern "C" fn barrier(thread: *const HostThread, site: Site) {
 unsafe extern "C" fn sync_warp(thread: *const HostThread, mask: u64, site: Site) {
     let call = Call { kind: Kind::WarpBarrier, site };
     // SAFETY: a kernel passes its own thread.
-    unsafe { ask(thread, Request::Warp { call, mask, value: 0, delta: 0 }) };
+    let Identity { scheduler, sanitizer, .. } = unsafe { identify(thread) };
+    scheduler.suspend(Request::Warp { call, mask, value: 0, delta: 0 });
+    sanitizer.iter().for_each(sanitizer::Thread::leave_warp_barrier);
 }
 
 unsafe extern "C" fn shuffle_down(
@@ -137,4 +167,29 @@ unsafe extern "C" fn converge(thread: *const HostThread, place: usize) -> u64 {
 unsafe extern "C" fn interleave(thread: *const HostThread) {
     // SAFETY: a kernel passes its own thread.
     unsafe { ask(thread, Request::Interleave) };
+}
+
+unsafe extern "C" fn fence(thread: *const HostThread) {
+    // SAFETY: a kernel passes its own thread.
+    let Identity { scheduler, sanitizer, .. } = unsafe { identify(thread) };
+    scheduler.suspend(Request::Interleave);
+    sanitizer.iter().for_each(sanitizer::Thread::fence);
+}
+
+unsafe extern "C" fn check(
+    thread: *const HostThread,
+    address: u64,
+    bytes: u64,
+    event: Event,
+    site: Site,
+) {
+    // SAFETY: a kernel passes its own thread.
+    let Identity { scheduler, launch, sanitizer, .. } = unsafe { identify(thread) };
+    // SAFETY: a kernel passes the arguments of its check.
+    if let Some(Err(finding)) =
+        sanitizer.as_ref().map(|it| unsafe { it.check(address, bytes, event, site) })
+    {
+        launch.fail(finding);
+        scheduler.suspend(Request::Stop);
+    }
 }

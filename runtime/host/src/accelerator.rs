@@ -163,6 +163,9 @@ impl Accelerator {
         }
         let mut table = self.data.table();
         table.is_unified |= is_unified;
+        if is_unified {
+            sanitizer::use_host_memory();
+        }
         for (Symbol { host, name, .. }, bytes, address) in variables {
             if table.associate(*host..host + bytes, address, Lifetime::Declared(name.clone())) {
                 loaded.variables.push(*host);

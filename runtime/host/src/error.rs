@@ -73,8 +73,15 @@ impl Error {
 
 impl From<device::Error> for Error {
     fn from(error: device::Error) -> Error {
-        let device::Error::Located { message, sites } = error else {
-            return Error::new(error.to_string());
+        let (message, sites) = match error {
+            device::Error::Located { message, sites } => (message, sites),
+            device::Error::Found(finding) => {
+                let device::Finding { message, place, remark, notes, help } = *finding;
+                let (remark, help) = (Some(remark), Some(help));
+                let report = Report { message, place, remark, notes, help, ..Report::default() };
+                return Error(Box::new(report));
+            }
+            other => return Error::new(other.to_string()),
         };
         let mut sites = sites.into_iter();
         let error = Error::new(message).at(sites.next());

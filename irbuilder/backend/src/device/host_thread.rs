@@ -32,18 +32,18 @@ pub(super) fn finish(link: &Link<'_, '_>, kernels: &[Kernel]) -> Result<()> {
 
 /// The emulator's threads take turns, so one that spins on a word must let the others run.
 fn add_interleaving(module: &Module<'_>) {
-    let interleave = module.declare("__ferry_interleave", module.void().function(&[], false));
+    let [interleave, before_fence] = ["__ferry_interleave", "__ferry_before_fence"]
+        .map(|name| module.declare(name, module.void().function(&[], false)));
     for instruction in module.instructions() {
-        let observes = match instruction.opcode() {
-            Some(LLVMOpcode::LLVMLoad) => instruction.is_atomic() || instruction.is_volatile(),
-            Some(
-                LLVMOpcode::LLVMAtomicRMW | LLVMOpcode::LLVMAtomicCmpXchg | LLVMOpcode::LLVMFence,
-            ) => true,
-            _ => false,
+        let service = match instruction.opcode() {
+            Some(LLVMOpcode::LLVMLoad) if instruction.is_atomic() || instruction.is_volatile() => {
+                interleave
+            }
+            Some(LLVMOpcode::LLVMAtomicRMW | LLVMOpcode::LLVMAtomicCmpXchg) => interleave,
+            Some(LLVMOpcode::LLVMFence) => before_fence,
+            _ => continue,
         };
-        if observes {
-            Builder::before(instruction).call(interleave, &[]);
-        }
+        Builder::before(instruction).call(service, &[]);
     }
 }
 

@@ -8,6 +8,7 @@ mod interop;
 mod memory;
 mod openacc;
 mod registration;
+mod sanitize;
 
 use std::ffi::c_int;
 

@@ -218,7 +218,23 @@ impl Batch {
             unsafe { queue.copy(Transfer::contiguous(direction, destination, source, bytes))? };
             next += count;
         }
+        if sanitizer::is_on() {
+            self.tell_sanitizer();
+        }
         Ok(())
+    }
+
+    /// The emulator copies at once, so its side is settled before the queue finishes.
+    fn tell_sanitizer(&self) {
+        for piece in self.pieces.iter().filter(|piece| matches!(piece.host, HostSide::Memory(_))) {
+            sanitizer::transferred(self.direction, piece.device, piece.bytes);
+        }
+        for (lattice, _, device) in &self.lattices {
+            let Ok(()) = lattice.try_for_each_run(|offset, _, bytes| {
+                sanitizer::transferred(self.direction, device + offset, bytes);
+                Ok::<(), std::convert::Infallible>(())
+            });
+        }
     }
 
     /// Returns the address of a buffer for these pieces.

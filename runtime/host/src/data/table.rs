@@ -204,11 +204,24 @@ impl Table {
     }
 
     pub fn insert(&mut self, mapping: Mapping) {
+        if sanitizer::is_on() {
+            let label = match &mapping.lifetime {
+                Lifetime::Declared(name) => {
+                    Some(Arc::new(Label { name: name.to_string(), ..Label::default() }))
+                }
+                _ => mapping.label.clone(),
+            };
+            sanitizer::mapped(mapping.host.clone(), mapping.device, label, mapping.is_counted());
+        }
         self.mappings.insert(mapping.host.start, mapping);
     }
 
     pub fn remove(&mut self, start: u64) -> Option<Mapping> {
-        self.mappings.remove(&start)
+        let mapping = self.mappings.remove(&start)?;
+        if sanitizer::is_on() {
+            sanitizer::unmapped(mapping.device);
+        }
+        Some(mapping)
     }
 
     /// Gives host memory a copy that the table does not own, unless any of it has one already.

@@ -118,6 +118,22 @@ define void @__ferry_interleave() {
   ret void
 }
 
+define void @__ferry_before_fence() {
+  %thread = call ptr @__ferry_current()
+  %service = call ptr @__ferry_service(ptr %thread, i64 8)
+  call void %service(ptr %thread)
+  call void @__ferry_set_thread(ptr %thread)
+  ret void
+}
+
+; No other thread runs before a check returns.
+define ptr @__ferry_check(ptr %address, i64 %bytes, i32 %event, ptr %site) {
+  %thread = call ptr @__ferry_current()
+  %service = call ptr @__ferry_service(ptr %thread, i64 9)
+  call void %service(ptr %thread, ptr %address, i64 %bytes, i32 %event, ptr %site)
+  ret ptr %address
+}
+
 declare i32 @clock_gettime(i32, ptr)
 
 ; Clock 1 is the monotonic one.

@@ -1,0 +1,169 @@
+//! An emulator whose memory is in the arena, and whose images and copies are known to the shadows.
+
+use std::ffi::{c_int, c_void};
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::image::Image;
+use device::{
+    Address, Device, Direction, Error, Grid, Kernel, Memory, Program, Properties, Queue, Result,
+    Transfer, settings,
+};
+
+use crate::registry::{Kind, REGISTRY};
+use crate::shadow::{APART, GARBAGE, Shadow};
+
+/// The program may never touch the rest of a larger block.
+const MOST_SOILED: u64 = 256 << 20;
+/// Far more than a machine has room to shadow.
+const CAPACITY: u64 = 256 << 30;
+
+pub struct Checked {
+    emulator: Box<dyn Device>,
+    capacity: u64,
+    free_bytes: AtomicU64,
+}
+
+impl Checked {
+    pub fn new(emulator: Box<dyn Device>) -> Result<Checked> {
+        let capacity = settings::number("FERRY_EMU_MEMORY", 0..=u64::MAX)?.unwrap_or(CAPACITY);
+        Ok(Checked { emulator, capacity, free_bytes: capacity.into() })
+    }
+}
+
+impl Device for Checked {
+    fn properties(&self) -> &Properties {
+        self.emulator.properties()
+    }
+
+    fn rank(&self, target: &str) -> Option<u32> {
+        self.emulator.rank(target)
+    }
+
+    fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>> {
+        Ok(Box::new(CheckedProgram { program: self.emulator.load(image)?, start: OnceLock::new() }))
+    }
+
+    fn memory(&self) -> Memory {
+        Memory { total: self.capacity, free: self.free_bytes.load(Relaxed) }
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Address> {
+        let bytes = bytes.max(1);
+        let claim = self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes));
+        claim.map_err(|_| Error::OutOfMemory)?;
+        let address = REGISTRY.write().allocate(bytes).inspect_err(|_| {
+            self.free_bytes.fetch_add(bytes, Relaxed);
+        })?;
+        // SAFETY: the block is new, and has this size.
+        unsafe { (address as *mut u8).write_bytes(GARBAGE, bytes.min(MOST_SOILED) as usize) };
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: Address) -> Result<()> {
+        self.free_bytes.fetch_add(REGISTRY.write().release(address)?, Relaxed);
+        Ok(())
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CheckedQueue(self.emulator.queue()?)))
+    }
+}
+
+struct CheckedProgram {
+    program: Box<dyn Program>,
+    /// Where the image lies, once one of its symbols has shown that.
+    start: OnceLock<Address>,
+}
+
+impl CheckedProgram {
+    fn register(&self, symbol: Address) -> Result<()> {
+        if self.start.get().is_none()
+            && let Some(addresses) = loaded_object(symbol)
+            && self.start.set(addresses.start).is_ok()
+        {
+            REGISTRY.write().add_image(&addresses)?;
+        }
+        Ok(())
+    }
+}
+
+impl Program for CheckedProgram {
+    fn kernel(&self, name: &str) -> Result<Kernel> {
+        let kernel = self.program.kernel(name)?;
+        self.register(kernel.handle as Address).map(|()| kernel)
+    }
+
+    fn variable(&self, name: &str) -> Result<Option<Address>> {
+        let address = self.program.variable(name)?;
+        address.map_or(Ok(()), |address| self.register(address)).map(|()| address)
+    }
+}
+
+impl Drop for CheckedProgram {
+    fn drop(&mut self) {
+        if let Some(&start) = self.start.get() {
+            // At worst the shadows keep their memory.
+            let _ = REGISTRY.write().release(start);
+        }
+    }
+}
+
+/// The addresses of the shared object that holds this one.
+fn loaded_object(address: Address) -> Option<Range<u64>> {
+    unsafe extern "C" fn visit(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        data: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes an object's headers, and the data is the range below.
+        let (base, headers, wanted) = unsafe {
+            let info = &*info;
+            let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            (info.dlpi_addr, headers, &mut *data.cast::<Range<u64>>())
+        };
+        let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
+        let start = segments.clone().map(|header| base + header.p_vaddr).min().unwrap_or(0);
+        let end = segments.map(|header| base + header.p_vaddr + header.p_memsz).max().unwrap_or(0);
+        let is_found = (start..end).contains(&wanted.start);
+        if is_found {
+            *wanted = start..end;
+        }
+        is_found.into()
+    }
+    let mut range = address..address;
+    // SAFETY: the data has the type that `visit` expects.
+    (unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut range).cast()) } != 0).then_some(range)
+}
+
+struct CheckedQueue(Box<dyn Queue>);
+
+impl Queue for CheckedQueue {
+    /// The host runtime says afterwards which of its copies made a mapping agree with the host.
+    unsafe fn copy(&mut self, transfer: Transfer) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { self.0.copy(transfer)? };
+        if transfer.direction == Direction::ToHost {
+            return Ok(());
+        }
+        let registry = REGISTRY.read();
+        for Transfer { destination, row_bytes, .. } in transfer.each_row() {
+            if let Some(region) = registry.region(destination).filter(|it| it.kind != Kind::Freed) {
+                let bytes = row_bytes.min(region.addresses.end - destination);
+                Shadow::at(region.offset_of(destination), bytes).set_states(APART);
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()> {
+        // SAFETY: the caller vouches for the parameters.
+        unsafe { self.0.launch(kernel, grid, parameters) }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.0.finish()
+    }
+}

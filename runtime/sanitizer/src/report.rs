@@ -1,0 +1,286 @@
+//! The message for each finding: the access, the thread, the mapping, and what would mend it.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+
+use abi::check::Event;
+use abi::host_thread::Site;
+use abi::label::Label;
+use device::{Error, Finding};
+
+use crate::race::Rival;
+use crate::registry::{Kind, Mapping, REGISTRY, Region, Registry};
+
+/// The arguments of a check. Its site is a C string.
+pub struct Access {
+    pub address: u64,
+    pub bytes: u64,
+    pub event: Event,
+    pub site: Site,
+}
+
+impl Access {
+    #[inline]
+    pub fn writes(&self) -> bool {
+        self.event.contains(Event::WRITE)
+    }
+
+    #[inline]
+    pub fn reads(&self) -> bool {
+        !self.writes() || self.event.contains(Event::UPDATE)
+    }
+
+    #[inline]
+    pub fn is_within(&self, range: &Range<u64>) -> bool {
+        range.contains(&self.address) && self.bytes <= range.end - self.address
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Who {
+    pub team: u32,
+    pub thread: u32,
+}
+
+impl fmt::Display for Who {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "thread {} of team {}", self.thread, self.team)
+    }
+}
+
+/// # Safety
+/// The site is a C string.
+unsafe fn decode(site: Site) -> Option<Label> {
+    // SAFETY: the caller vouches for the string.
+    let text = unsafe { CStr::from_ptr(site) }.to_string_lossy();
+    Label::decode_item(&text).filter(|label| label.line != 0)
+}
+
+/// A finding as it is put together.
+struct Draft<'a> {
+    access: &'a Access,
+    mapping: Option<&'a Mapping>,
+    place: Option<Label>,
+    /// The variable as the access spells it, or else as its mapping does.
+    name: Option<String>,
+    notes: Vec<(String, Option<Label>)>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(access: &'a Access, mapping: Option<&'a Mapping>) -> Draft<'a> {
+        // SAFETY: an access's site is a C string.
+        let place = unsafe { decode(access.site) };
+        let label = mapping.and_then(|mapping| mapping.label.as_deref());
+        let name = place.iter().chain(label).map(|it| it.name.clone()).find(|it| !it.is_empty());
+        Draft { access, mapping, place, name, notes: Vec::new() }
+    }
+
+    fn subject(&self) -> String {
+        self.name.as_ref().map_or("memory".into(), |name| format!("`{name}`"))
+    }
+
+    fn variable(&self) -> &str {
+        self.name.as_deref().unwrap_or("…")
+    }
+
+    /// What a data clause would name: the item that is mapped, or else the variable.
+    fn item(&self) -> &str {
+        let label = self.mapping.and_then(|mapping| mapping.label.as_deref());
+        label.map(|label| &*label.name).filter(|name| !name.is_empty()).unwrap_or(self.variable())
+    }
+
+    fn verb(&self) -> &'static str {
+        if self.access.writes() { "writes" } else { "reads" }
+    }
+
+    fn model<T>(&self, openmp: T, openacc: T) -> T {
+        if self.access.event.contains(Event::OPENACC) { openacc } else { openmp }
+    }
+
+    /// The clause that maps the item, given OpenMP's map type and OpenACC's clause.
+    fn clause(&self, map_type: &str, clause: &str, item: &str) -> String {
+        self.model(format!("`map({map_type}: {item})`"), format!("`{clause}({item})`"))
+    }
+
+    fn finish(mut self, message: String, remark: String, help: String) -> Error {
+        if let Some(mapping) = self.mapping {
+            let (item, bytes) = (self.item(), mapping.bytes());
+            self.notes.push(match mapping.label.as_deref() {
+                Some(label) if label.line != 0 => {
+                    (format!("{bytes} bytes were mapped as `{item}` here"), Some(label.clone()))
+                }
+                Some(_) => (format!("`{item}` is declared for the device"), None),
+                None => (format!("{bytes} bytes were mapped by a routine"), None),
+            });
+        }
+        let Draft { place, notes, .. } = self;
+        Error::Found(Box::new(Finding { message, place, remark, notes, help }))
+    }
+}
+
+#[cold]
+pub fn host_pointer(access: &Access, who: Who, registry: &Registry) -> Error {
+    let mapping = registry.live_mappings().find(|mapping| mapping.host.contains(&access.address));
+    let draft = Draft::new(access, mapping);
+    let (subject, variable, verb) = (draft.subject(), draft.variable(), draft.verb());
+    let remark = format!("{who} {verb} {} bytes at {:#x}", access.bytes, access.address);
+    if access.address < 1 << 16 {
+        let help = "give the pointer a value before the data is mapped".into();
+        return draft.finish(
+            format!("the device {verb} {subject} through a null pointer"),
+            remark,
+            help,
+        );
+    }
+    if access.address >= 1 << 56 {
+        let help =
+            format!("copy in what holds the pointer, with {}", draft.clause("to", "copyin", "…"));
+        return draft.finish(
+            format!("the device {verb} {subject} through an unset pointer"),
+            remark,
+            help,
+        );
+    }
+    let extension = draft.place.as_ref().and_then(|place| Path::new(&place.file).extension());
+    let is_fortran = extension.is_some_and(|it| matches!(it.as_encoded_bytes(), [b'f' | b'F', ..]));
+    let section = if is_fortran { variable.into() } else { format!("{variable}[0:n]") };
+    let clause = draft.clause("tofrom", "copy", &section);
+    let help = match mapping {
+        Some(_) => format!(
+            "the data is on the device, but this pointer is not attached to it: add {clause}"
+        ),
+        None => format!("map what it points at, with {clause}"),
+    };
+    draft.finish(format!("the device {verb} {subject} through a host pointer"), remark, help)
+}
+
+/// An access in or near a block, but not in any usable part of it.
+#[cold]
+pub fn stray(access: &Access, who: Who, region: &Region) -> Error {
+    let near = region.mapping_near(access.address);
+    let draft = Draft::new(access, near.map(|(mapping, _)| &**mapping));
+    let extent = draft.mapping.map_or(region.addresses.clone(), Mapping::on_device);
+    let (first, bytes) = (access.address.wrapping_sub(extent.start) as i64, access.bytes as i64);
+    let (subject, verb, length) =
+        (draft.subject(), draft.verb(), (extent.end - extent.start) as i64);
+    let remark = match first % bytes == 0 && length % bytes == 0 {
+        true => format!(
+            "{who} {verb} element {}, counting from 0, of {}",
+            first / bytes,
+            length / bytes
+        ),
+        false => format!("{who} {verb} {bytes} bytes from byte {first} of {length}"),
+    };
+    let (how, help) = match (near, region.kind) {
+        (Some((_, true)), _) => (
+            "outside its mapped section",
+            format!("widen `{}`, or keep the index inside it", draft.item()),
+        ),
+        (Some((_, false)), _) => {
+            let clause = draft.clause("tofrom", "copy", draft.item());
+            (
+                "after it was unmapped",
+                format!("keep it mapped until here, with {clause} on an enclosing data region"),
+            )
+        }
+        (None, Kind::Freed) => ("after it was freed", "free it after its last use".into()),
+        (None, _) => {
+            ("outside its allocation", "allocate more, or keep the index inside it".into())
+        }
+    };
+    draft.finish(format!("the device {verb} {subject} {how}"), remark, help)
+}
+
+#[cold]
+pub fn unwritten(access: &Access, who: Who, mapping: Option<&Mapping>) -> Error {
+    let draft = Draft::new(access, mapping);
+    let help = match mapping {
+        Some(_) => format!(
+            "copy it in, with {} or {}",
+            draft.clause("to", "copyin", draft.item()),
+            draft.clause("tofrom", "copy", draft.item())
+        ),
+        None => "write it on the device, or copy it there, first".into(),
+    };
+    let message = format!("the device reads {}, which nothing has written", draft.subject());
+    draft.finish(message, format!("{who} reads garbage"), help)
+}
+
+#[cold]
+pub fn spilled(access: &Access, mapping: &Mapping) -> Error {
+    let draft = Draft::new(access, Some(mapping));
+    let clause = draft.clause("tofrom", "copy", draft.item());
+    let message =
+        format!("the host reads {}, which came from the device unwritten", draft.subject());
+    let help = format!("write all of it on the device, or keep the host's values with {clause}");
+    draft.finish(message, "reads garbage".into(), help)
+}
+
+#[cold]
+pub fn stale_on_device(access: &Access, who: Who, mapping: &Mapping) -> Error {
+    let draft = Draft::new(access, Some(mapping));
+    let update = draft.model("target update to", "update device");
+    let help = format!("put `{update}({})` after the host's change", draft.item());
+    let message = format!("the device reads {}, which the host has since changed", draft.subject());
+    draft.finish(message, format!("{who} reads a stale value"), help)
+}
+
+#[cold]
+pub fn stale_on_host(access: &Access, mapping: &Mapping, is_mapped: bool) -> Error {
+    let draft = Draft::new(access, Some(mapping));
+    let (item, update) = (draft.item(), draft.model("target update from", "update self"));
+    let help = match is_mapped {
+        true => format!("put `{update}({item})` before this line"),
+        false => format!(
+            "it was unmapped without a copy: bring it back with {} or {}",
+            draft.clause("from", "copyout", item),
+            draft.clause("tofrom", "copy", item)
+        ),
+    };
+    let message = format!("the host reads {}, which the device has since changed", draft.subject());
+    draft.finish(message, "reads a stale value".into(), help)
+}
+
+#[cold]
+pub fn race(
+    access: &Access,
+    who: Who,
+    holds_lock: bool,
+    rival: &Rival,
+    mapping: Option<&Mapping>,
+) -> Error {
+    let mut draft = Draft::new(access, mapping);
+    let registry = REGISTRY.read();
+    let image = registry.region(access.site as u64).map(|image| &image.addresses);
+    let is_readable = image.is_some_and(|image| image.contains(&(rival.site as u64)));
+    // SAFETY: the rival ran code of this image, so the address is that of its label.
+    let place = is_readable.then(|| unsafe { decode(rival.site) }).flatten();
+    let other = Who { team: rival.team, thread: rival.thread };
+    let did = if rival.wrote { "wrote" } else { "read" };
+    draft.notes.push((format!("{other} {did} it here, and nothing orders the two"), place));
+
+    let variable = draft.variable();
+    let is_array = mapping.is_some_and(|mapping| mapping.bytes() > access.bytes);
+    let help = if holds_lock && rival.held_lock {
+        "the two threads hold different locks: use one lock, or one name for both critical sections"
+            .into()
+    } else if rival.is_atomic != access.event.contains(Event::ATOMIC) {
+        "only one of the two accesses is atomic: put `atomic` on both".into()
+    } else if is_array {
+        format!(
+            "put a barrier between the accesses, or use `atomic` or `reduction(+: {})`",
+            draft.item()
+        )
+    } else if access.reads() {
+        format!(
+            "add `reduction(+: {variable})`, with the operator that updates it, or use `atomic`"
+        )
+    } else {
+        format!("give each thread its own with `private({variable})`, or use `atomic`")
+    };
+    let message = format!("the device's threads race on {}", draft.subject());
+    let remark = format!("{who} {} it", draft.verb());
+    draft.finish(message, remark, help)
+}
