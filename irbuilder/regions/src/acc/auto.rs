@@ -2,6 +2,7 @@
 //! construct is either independent or sequential.
 
 use directives::{Constant, Flag, Leaf, Level, Standard};
+use hir::uses::{Usage, Uses};
 use hir::*;
 
 use super::dependence::independence;
@@ -16,6 +17,13 @@ pub struct Search {
     is_nested: bool,
     /// That loop's tests have shown that different pointers reach different bytes.
     trusts_bases: bool,
+}
+
+/// The test before the outermost parallel loop, which those inside it may add to.
+pub struct Guard {
+    /// The variables that the loop does not change.
+    fixed: Uses,
+    condition: Expr,
 }
 
 impl Search {
@@ -109,12 +117,11 @@ impl Acc<'_, '_> {
         let span = looping.span;
         let condition =
             independence(self.cx.module, &self.around, looping, &listed, search.trusts_bases)
-                .and_then(|condition| match condition.as_int() {
-                    None if search.is_nested => {
-                        Err("only a test at run time could show it independent".to_owned())
-                    }
-                    _ => Ok(condition),
-                });
+                .and_then(
+                    |condition| {
+                        if search.is_nested { self.hoist(condition) } else { Ok(condition) }
+                    },
+                );
         let version = |acc: &mut Acc, is_parallel: bool, search: Option<Search>| {
             let (mut construct, mut body) = (construct.clone(), body.clone());
             search.into_iter().for_each(|search| acc.settle_inside(&mut body, 1, search));
@@ -125,30 +132,61 @@ impl Acc<'_, '_> {
                 Stmt::construct(construct, body)
             }
         };
-        let inside = Search { is_nested: true, trusts_bases: true, ..search };
-        match condition {
+        let mut condition = match condition {
+            Ok(condition) => condition,
             Err(dependence) => {
                 self.explain(span, "in order", dependence);
-                version(self, false, Some(search))
+                return version(self, false, Some(search));
             }
-            Ok(condition) if condition.as_int().is_some() => version(self, true, Some(inside)),
-            Ok(condition) => {
-                self.explain(
-                    span,
-                    "in order",
-                    "only if a test before it finds that its data overlaps".into(),
-                );
-                let versions = [version(self, true, Some(inside)), version(self, false, None)];
-                let [parallel, mut ordered] = versions.map(|it| vec![it]);
-                // This version seldom runs, so it is kept small.
-                rewrite::each_stmt_mut(&mut ordered, |stmt| {
-                    if let StmtKind::For(counted) = &mut stmt.kind {
-                        counted.hints.unroll.get_or_insert(Unroll::Never);
-                    }
-                    true
-                });
-                Stmt::branch(condition, parallel, ordered).at(span)
-            }
+        };
+        if !search.is_nested {
+            let mut fixed = uses::free_variables(self.cx.module, &body);
+            fixed.retain(|_, usage| *usage == Usage::READ);
+            self.guard = Some(Guard { fixed, condition: condition.clone() });
         }
+        let parallel =
+            version(self, true, Some(Search { is_nested: true, trusts_bases: true, ..search }));
+        if let Some(guard) = self.guard.take_if(|_| !search.is_nested) {
+            condition = guard.condition;
+        }
+        if condition.as_int().is_some() {
+            return parallel;
+        }
+        self.explain(
+            span,
+            "in order",
+            "only if a test before it finds that its data overlaps".into(),
+        );
+        // This version seldom runs, so it is kept small.
+        let mut ordered = vec![version(self, false, None)];
+        rewrite::each_stmt_mut(&mut ordered, |stmt| {
+            if let StmtKind::For(counted) = &mut stmt.kind {
+                counted.hints.unroll.get_or_insert(Unroll::Never);
+            }
+            true
+        });
+        Stmt::branch(condition, vec![parallel], ordered).at(span)
+    }
+
+    /// Leaves an inner loop's test to the parallel loop around it, if that one can make it.
+    fn hoist(&mut self, condition: Expr) -> Result<Expr, String> {
+        if condition.as_int().is_some() {
+            return Ok(condition);
+        }
+        let is_fixed = |guard: &&mut Guard| {
+            !visit::any_expr(&[condition.clone().eval()], |expr| match &expr.kind {
+                ExprKind::Load(place) | ExprKind::Address(place) => {
+                    !place.root().is_some_and(|it| guard.fixed.contains_key(&it))
+                }
+                _ => false,
+            })
+        };
+        let guard = self
+            .guard
+            .as_mut()
+            .filter(is_fixed)
+            .ok_or("only a test at run time could show it independent")?;
+        guard.condition = guard.condition.clone().and(condition);
+        Ok(Expr::bool(true))
     }
 }

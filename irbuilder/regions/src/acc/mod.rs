@@ -24,6 +24,7 @@ struct Acc<'a, 'b> {
     around: Surroundings,
     /// The compute construct at hand, to which explanations belong.
     region: Span,
+    guard: Option<auto::Guard>,
 }
 
 fn is_acc(stmt: &Stmt, leaves: &[Leaf]) -> bool {
@@ -36,7 +37,7 @@ pub fn apply(cx: &mut Context, function: FunctionId, body: &mut Block) {
         return;
     }
     let attributes = cx.module[function].attributes;
-    let mut acc = Acc { cx, around: Surroundings::new(body), region: Span::NONE };
+    let mut acc = Acc { cx, around: Surroundings::new(body), region: Span::NONE, guard: None };
     rewrite::each_stmt_mut(body, |stmt| {
         if !is_acc(stmt, &STARTS) {
             return true;

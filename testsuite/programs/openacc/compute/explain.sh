@@ -23,6 +23,12 @@ float carried(int n, float *a, float x) {
     a[i] = x = x * x;
   return x;
 }
+void transpose(int n, float *restrict a, float *restrict b) {
+#pragma acc kernels copy(a[:n * n], b[:n * n])
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      b[j * n + i] = a[i * n + j];
+}
 END
 ferry -fopenacc --offload-arch=cpu --explain -c loops.c > said 2>&1
 prints 'the iterations of 2 nested loops are independent' grep 'line 3 .*gang vector' said
@@ -32,3 +38,4 @@ prints 'gang vector' grep 'line 10 ' said
 never 'gang' grep 'line 12 ' said
 prints '`a` may overlap `b`' grep 'line 14 ' said
 prints '`x` carries a value' grep 'line 20 ' said
+prints '2 nested loops' grep 'line 26 .*gang vector' said
