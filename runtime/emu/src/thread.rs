@@ -185,10 +185,9 @@ unsafe extern "C" fn check(
 ) {
     // SAFETY: a kernel passes its own thread.
     let Identity { scheduler, launch, sanitizer, .. } = unsafe { identify(thread) };
+    let Some(sanitizer) = sanitizer else { return };
     // SAFETY: a kernel passes the arguments of its check.
-    if let Some(Err(finding)) =
-        sanitizer.as_ref().map(|it| unsafe { it.check(address, bytes, event, site) })
-    {
+    if let Err(finding) = unsafe { sanitizer.check(address, bytes, event, site) } {
         launch.fail(finding);
         scheduler.suspend(Request::Stop);
     }

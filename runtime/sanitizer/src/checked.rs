@@ -13,6 +13,7 @@ use device::{
 };
 
 use crate::registry::{Kind, REGISTRY};
+use crate::report;
 use crate::shadow::{APART, GARBAGE, Shadow};
 
 /// The program may never touch the rest of a larger block.
@@ -143,12 +144,24 @@ struct CheckedQueue(Box<dyn Queue>);
 impl Queue for CheckedQueue {
     /// The host runtime says afterwards which of its copies made a mapping agree with the host.
     unsafe fn copy(&mut self, transfer: Transfer) -> Result<()> {
+        let registry = REGISTRY.read();
+        let is_to_host = transfer.direction == Direction::ToHost;
+        let (device, host) = match is_to_host {
+            true => (transfer.source, transfer.destination),
+            false => (transfer.destination, transfer.source),
+        };
+        if let Some((mapping, true)) =
+            registry.region(device).and_then(|it| it.mapping_near(device))
+            && !mapping.is_readable
+            && (host, transfer.row_bytes) == (mapping.host.start, mapping.bytes())
+        {
+            return Err(report::past_host_memory(mapping));
+        }
         // SAFETY: the caller vouches for both ranges.
         unsafe { self.0.copy(transfer)? };
-        if transfer.direction == Direction::ToHost {
+        if is_to_host {
             return Ok(());
         }
-        let registry = REGISTRY.read();
         for Transfer { destination, row_bytes, .. } in transfer.each_row() {
             if let Some(region) = registry.region(destination).filter(|it| it.kind != Kind::Freed) {
                 let bytes = row_bytes.min(region.addresses.end - destination);

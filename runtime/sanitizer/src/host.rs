@@ -93,14 +93,21 @@ pub fn mapped(host: Range<u64>, device: Address, label: Option<Arc<Label>>, owns
     };
     let offset = region.offset_of(device);
     let shadow = Shadow::at(offset, bytes);
-    let has_host = match region.kind {
+    let is_readable = match region.kind {
         Kind::Image => agree_with_image(shadow, device, &region.addresses),
         _ => take_snapshot(&host, offset),
     };
     if owns_block {
         region.kind = Kind::Mappings;
     }
-    let mapping = Mapping { host: host.clone(), device, offset, label, has_host: has_host.into() };
+    let mapping = Mapping {
+        host: host.clone(),
+        device,
+        offset,
+        label,
+        is_readable,
+        has_host: is_readable.into(),
+    };
     let mapping = Arc::new(mapping);
     region.mappings.insert(device, (mapping.clone(), true));
     drop(registry);

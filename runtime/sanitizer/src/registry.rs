@@ -26,6 +26,8 @@ pub struct Mapping {
     pub offset: u64,
     /// The item that made it.
     pub label: Option<Arc<Label>>,
+    /// Whether all of the host's range was memory when it was mapped.
+    pub is_readable: bool,
     /// False once the program has freed the host's memory, or if that could never be read.
     pub has_host: AtomicBool,
 }

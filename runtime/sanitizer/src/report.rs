@@ -284,3 +284,16 @@ pub fn race(
     let remark = format!("{who} {} it", draft.verb());
     draft.finish(message, remark, help)
 }
+
+#[cold]
+pub fn past_host_memory(mapping: &Mapping) -> Error {
+    let place = mapping.label.as_deref().cloned();
+    let item = place.as_ref().map_or("a section".into(), |label| format!("`{}`", label.name));
+    Error::Found(Box::new(Finding {
+        message: format!("{item} reaches past the end of the host's memory"),
+        place,
+        remark: format!("copies {} bytes", mapping.bytes()),
+        notes: Vec::new(),
+        help: "give the section the length that was allocated, in elements".into(),
+    }))
+}

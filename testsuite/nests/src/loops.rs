@@ -1,5 +1,6 @@
 //! Loops in OpenMP's canonical form, with trip counts around the sizes of warps and teams.
 
+use crate::Model;
 use crate::nest::{Nest, Scope};
 
 const MOST_INSTANCES: u64 = 6000;
@@ -27,7 +28,7 @@ pub struct Loops {
 impl Nest {
     pub fn loops(&mut self, scope: &Scope, count: u32) -> Loops {
         let room = MOST_INSTANCES / scope.instances.max(1);
-        if count == 2 && room >= 4 && self.one_in(4) {
+        if self.model == Model::OpenMp && count == 2 && room >= 4 && self.one_in(4) {
             return self.triangle(room.isqrt());
         }
         let mut loops =

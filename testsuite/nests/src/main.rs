@@ -2,12 +2,20 @@
 
 use std::process::ExitCode;
 
+use nests::Model;
+
+fn program(arguments: &[String]) -> Option<String> {
+    let [name, first, count] = arguments else { return None };
+    let model = Model::ALL.into_iter().find(|model| model.name() == name)?;
+    let first: u64 = first.parse().ok()?;
+    Some(nests::program(model, first..first.checked_add(count.parse().ok()?)?))
+}
+
 fn main() -> ExitCode {
-    let numbers: Result<Vec<u32>, _> = std::env::args().skip(1).map(|text| text.parse()).collect();
-    let Ok(&[first, count]) = numbers.as_deref() else {
-        eprintln!("usage: nests FIRST-SEED COUNT");
+    let Some(program) = program(&std::env::args().skip(1).collect::<Vec<_>>()) else {
+        eprintln!("usage: nests openmp|openacc FIRST-SEED COUNT");
         return ExitCode::FAILURE;
     };
-    print!("{}", nests::program(first.into()..u64::from(first) + u64::from(count)));
+    print!("{program}");
     ExitCode::SUCCESS
 }

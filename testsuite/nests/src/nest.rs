@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use crate::Model;
 use crate::accumulators::{Accumulator, Guard};
 
 /// What may stand inside the enclosing constructs.
@@ -24,6 +25,8 @@ pub struct Scope {
     pub values: Vec<String>,
     pub accumulators: Vec<Accumulator>,
     pub freedom: Freedom,
+    /// The first of OpenACC's levels that a loop here may use.
+    pub level: usize,
     /// How many more levels may open.
     pub depth: u32,
 }
@@ -35,6 +38,7 @@ impl Scope {
 }
 
 pub struct Nest {
+    pub model: Model,
     pub random: Rng,
     pub seed: u64,
     pub cells: u64,
@@ -48,16 +52,24 @@ pub struct Nest {
 pub const CELLS: &str = "CELLS";
 
 impl Nest {
-    pub fn generate(seed: u64) -> Nest {
+    pub fn generate(model: Model, seed: u64) -> Nest {
         let random = Rng::with_seed(seed).fork();
-        let mut nest =
-            Nest { random, seed, cells: 1, names: 0, lines: Vec::new(), functions: Vec::new() };
+        let mut nest = Nest {
+            model,
+            random,
+            seed,
+            cells: 1,
+            names: 0,
+            lines: Vec::new(),
+            functions: Vec::new(),
+        };
         let scope = Scope {
             instances: 1,
             instance: "0".into(),
             values: Vec::new(),
             accumulators: Vec::new(),
             freedom: Freedom::Full,
+            level: 0,
             depth: nest.random.u32(2..=5),
         };
         nest.function(format!("static void nest_{seed}(u64 *cell, int zero)"), |nest| {
@@ -66,7 +78,7 @@ impl Nest {
                 &scope,
                 count,
                 &[Guard::Owned, Guard::Owned, Guard::Atomic],
-                Nest::offload,
+                if model == Model::OpenMp { Nest::offload } else { Nest::compute },
             );
         });
         nest
@@ -95,7 +107,8 @@ impl Nest {
     }
 
     pub fn directive(&mut self, text: impl AsRef<str>) {
-        self.line(format!("#pragma omp {}", text.as_ref()).trim_end());
+        let sentinel = if self.model == Model::OpenMp { "omp" } else { "acc" };
+        self.line(format!("#pragma {sentinel} {}", text.as_ref()).trim_end());
     }
 
     pub fn braced(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Nest)) {

@@ -1,8 +1,10 @@
 //! The statements of a block that one thread runs, and of a block that a whole team runs.
 
+use crate::Model;
 use crate::accumulators::{Accumulator, Guard, OPERATIONS};
 use crate::constructs::{IN_CONCURRENT, IN_PARALLEL, IN_SEQUENCE, IN_TEAMS};
 use crate::nest::{Freedom, Nest, Scope};
+use crate::openacc::LEVELS;
 
 /// Parallel regions are the emulator's slowest work, so they do not start in long loops.
 const MOST_REGIONS: u64 = 70;
@@ -22,6 +24,9 @@ impl Nest {
     fn statement(&mut self, scope: &Scope) {
         if scope.depth == 0 {
             return self.effect(scope);
+        }
+        if self.model == Model::OpenAcc {
+            return self.partitioned_statement(scope);
         }
         let may_fork = scope.instances <= MOST_REGIONS && scope.freedom > Freedom::Plain;
         let is_free = scope.freedom == Freedom::Full;
@@ -109,14 +114,14 @@ impl Nest {
         }
     }
 
-    fn serial_loop(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
+    pub fn serial_loop(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
         // A short one, which leaves room for regions inside it.
         let loops = self.loops(&Scope { instances: scope.instances.max(1500), ..scope.clone() }, 1);
         self.iterate(scope, &loops, |nest, scope| body(nest, &scope));
     }
 
     /// The condition is the same for all the threads that share an instance.
-    fn branch(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
+    pub fn branch(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
         let value = self.value(scope);
         self.braced(format!("if (({value} + zero) % 3)"), |nest| body(nest, scope));
         if self.random.bool() {
@@ -125,13 +130,18 @@ impl Nest {
     }
 
     /// Puts `body` in a function of its own, where its constructs are orphans.
-    fn call(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
+    pub fn call(&mut self, scope: &Scope, body: fn(&mut Nest, &Scope)) {
         let name = self.name(&format!("nest_{}_part", self.seed));
         let (instance, values) = ("instance".into(), vec!["given".into()]);
         let inner = Scope { instance, values, accumulators: Vec::new(), ..scope.clone() };
         let attribute = self.pick(&["", "__attribute__((noinline)) "]);
         let head =
             format!("static {attribute}void {name}(u64 *cell, int zero, long instance, u64 given)");
+        let level = LEVELS.get(scope.level).unwrap_or(&"seq");
+        let head = match self.model {
+            Model::OpenMp => head,
+            Model::OpenAcc => format!("#pragma acc routine {level}\n{head}"),
+        };
         self.function(head, |nest| body(nest, &inner));
         let value = self.value(scope);
         self.line(format!("{name}(cell, zero, {}, {value});", scope.instance));

@@ -6,19 +6,26 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 
-const USUAL_NESTS: u64 = 20;
+use nests::Model;
+
+const USUAL_NESTS: u64 = 12;
 const NESTS_IN_A_PROGRAM: u64 = 20;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-fn check(target: &str) {
+fn check(model: Model, target: &str) {
     let nests = env::var("NESTS").map_or(USUAL_NESTS, |text| text.parse().expect("a number"));
     let folder = tempfile::tempdir().unwrap();
     let mut failures = String::new();
     for first in (0..nests).step_by(NESTS_IN_A_PROGRAM as usize) {
         let seeds = first..nests.min(first + NESTS_IN_A_PROGRAM);
-        fs::write(folder.path().join("nests.c"), nests::program(seeds.clone())).unwrap();
+        fs::write(folder.path().join("nests.c"), nests::program(model, seeds.clone())).unwrap();
         let mut build = Command::new(testsuite::ferry());
-        build.args(["-fopenmp", "-O2", &format!("--offload-arch={target}"), "nests.c"]);
+        build.args([
+            &format!("-f{}", model.name()),
+            "-O2",
+            &format!("--offload-arch={target}"),
+            "nests.c",
+        ]);
         let mut run = Command::new(folder.path().join("a.out"));
         run.env("OMP_TARGET_OFFLOAD", "mandatory").env_remove("FERRY_DEVICE");
         run.env("FERRY_EMU_SEED", first.to_string()).env("FERRY_CPU_THREADS", "4");
@@ -32,17 +39,25 @@ fn check(target: &str) {
     assert!(failures.is_empty(), "{failures}");
 }
 
-#[test]
-fn on_cpu() {
-    check("cpu");
+macro_rules! on_each_device {
+    ($($module:ident: $model:ident),*) => {$(
+        mod $module {
+            #[test]
+            fn cpu() {
+                super::check(nests::Model::$model, "cpu");
+            }
+
+            #[test]
+            fn emu32() {
+                super::check(nests::Model::$model, "emu32");
+            }
+
+            #[test]
+            fn emu64() {
+                super::check(nests::Model::$model, "emu64");
+            }
+        }
+    )*};
 }
 
-#[test]
-fn on_emu32() {
-    check("emu32");
-}
-
-#[test]
-fn on_emu64() {
-    check("emu64");
-}
+on_each_device!(openmp: OpenMp, openacc: OpenAcc);
