@@ -14,6 +14,7 @@ pub fn compile_host(module: &Module<'_>, options: &Options, output: Output) -> R
     crate::verify(module, "in the host's code")?;
     crate::vector_math::offer(module, &options.processor);
     machine.optimize(module)?;
+    module.place_hooks();
     let code = machine.emit(module, output)?;
     messages.check()?;
     Ok(code)

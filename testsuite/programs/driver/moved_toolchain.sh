@@ -1,5 +1,5 @@
 # The toolchain works from any folder, and its example needs no variable set.
-cp -r "$TOOLCHAIN" 'moved, é'
+cp -rH "$TOOLCHAIN" 'moved, é'
 ln -s 'moved, é/bin/ferry' linked
 ./linked -fopenmp -O2 --offload-arch=cpu "$REPOSITORY/examples/heat.c" -lm
 prints "$PWD/moved, é/lib/libferry.so" ldd a.out

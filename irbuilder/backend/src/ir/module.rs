@@ -169,6 +169,29 @@ pub(crate) trait ModuleExt {
         members
     }
 
+    /// Puts constructors and destructors in `.init_array` and `.fini_array`. Through its C interface
+    /// LLVM would use `.ctors` and `.dtors`, which only GNU ld still turns into those.
+    fn place_hooks(&self) {
+        const DEFAULT_PRIORITY: u64 = 65535;
+        let mut slots = Vec::new();
+        for (list, array) in [("llvm.global_ctors", "init"), ("llvm.global_dtors", "fini")] {
+            for row in self.take_list(list) {
+                let [priority, function, ..] = row.operands()[..] else { continue };
+                let section = match llvm!(core::LLVMConstIntGetZExtValue(priority.0)) {
+                    DEFAULT_PRIORITY => format!(".{array}_array"),
+                    priority => format!(".{array}_array.{priority:05}"),
+                };
+                let section = CString::new(section).unwrap_or_default();
+                let slot = self.new_variable("hook", self.pointer(), 0);
+                slot.set_initializer(function);
+                slot.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
+                llvm!(core::LLVMSetSection(slot.0, section.as_ptr()));
+                slots.push(slot);
+            }
+        }
+        self.keep(&slots);
+    }
+
     /// Keeps a variable through optimisation, in a section that the linker then drops.
     fn exclude_from_program(&self, name: &str) {
         let Some(variable) = self.variable(name) else { return };
