@@ -46,8 +46,6 @@ pub enum Passing {
     Translated,
     /// A descriptor, of which the region has a copy that describes the device's data.
     Described,
-    /// The same, and the data is the region's own.
-    DescribedCopy,
     /// Its address is a device address already.
     DeviceAddress,
     /// The device has its own instance, by name.
@@ -164,7 +162,7 @@ impl Rules<'_> {
         let before = self.requests.len();
         let (passing, rule) = self.choose(variable, &own);
         own.extend(before..self.requests.len());
-        let passing = self.describe(variable, usage, passing, rule, &own);
+        let passing = self.describe(variable, usage, passing, &own);
         // The device follows the same pointers to an item as the host does.
         let mapped = match passing {
             Passing::Mapped => Some(0),
@@ -194,29 +192,18 @@ impl Rules<'_> {
         variable: VarId,
         usage: Usage,
         passing: Passing,
-        rule: Rule,
         own: &[usize],
     ) -> Passing {
         let declared = &self.module[variable];
-        let Type::Descriptor(descriptor) = &declared.ty else { return passing };
-        let holds_values = descriptor.owns_data || declared.is_restrict;
+        if matches!(passing, Passing::Private | Passing::FirstPrivate) {
+            refuse_deep_copy(self.module, self.diagnostics, variable, self.span);
+        }
         let is_fixed = declared.is_restrict || usage == Usage::READ;
         match passing {
-            Passing::Private | Passing::FirstPrivate if holds_values => {
-                let mut flags = MapFlags::PRIVATE;
-                flags.set(MapFlags::TO, passing == Passing::FirstPrivate);
-                let item = whole_variable(self.module, variable, self.span);
-                let copy = Request::unlisted(self.module, &item, flags, rule);
-                if copy.as_ref().is_some_and(|copy| copy.expansion.is_some()) {
-                    let what =
-                        format_args!("a private copy of `{}`, whose elements own data,", item.text);
-                    self.diagnostics.unsupported(self.span, what);
-                }
-                self.requests.extend(copy);
-                Passing::DescribedCopy
-            }
+            _ if !matches!(declared.ty, Type::Descriptor(_)) => passing,
             Passing::DeviceAddress => Passing::FirstPrivate,
             Passing::Mapped if own.iter().any(|&index| is_private(&&self.requests[index])) => {
+                refuse_deep_copy(self.module, self.diagnostics, variable, self.span);
                 Passing::Described
             }
             Passing::Mapped if is_fixed && residence(self.module, variable) != Residence::Link => {
@@ -318,6 +305,24 @@ impl Rules<'_> {
     }
 }
 
+/// A private copy is a copy of bytes, which would share the data that the variable owns.
+pub fn refuse_deep_copy(
+    module: &Module,
+    diagnostics: &mut Diagnostics,
+    variable: VarId,
+    span: Span,
+) {
+    let Variable { name, ty, is_restrict, .. } = &module[variable];
+    let holds_data = match ty.innermost() {
+        Type::Descriptor(descriptor) => descriptor.owns_data || *is_restrict,
+        &Type::Record(record) => owns_data(module, record),
+        _ => false,
+    };
+    if holds_data {
+        diagnostics.unsupported(span, format_args!("a private copy of the data of `{name}`"));
+    }
+}
+
 fn is_private(request: &&Request) -> bool {
     request.flags.contains(MapFlags::PRIVATE)
 }
@@ -340,7 +345,7 @@ impl Planner<'_> {
         let (through, address) = match capture.passing {
             Passing::Mapped => (false, self.module.address(variable)),
             Passing::Translated => (true, self.module.load(variable)),
-            Passing::Described | Passing::DescribedCopy => {
+            Passing::Described => {
                 (true, described(&self.module.place(variable), DescriptorWord::Data))
             }
             _ => return None,

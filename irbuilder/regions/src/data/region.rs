@@ -2,12 +2,13 @@
 
 use abi::map::MapFlags;
 use hir::uses::Usage;
-use hir::{Block, Construct, Expr, Intrinsic, MapEntry, Module, Stmt, Type, VarId, Variable};
+use hir::{Block, Construct, Expr, MapEntry, Module, Stmt, Type, VarId, Variable};
 use mapping::{Capture, Passing};
 use source::Span;
 
 use super::{data_word, explain, realize, words};
 use crate::Context;
+use crate::privates::copy_bytes;
 
 #[derive(Default)]
 pub struct RegionPlan {
@@ -56,9 +57,7 @@ impl Builder<'_> {
         let variable = capture.variable;
         match (capture.passing, capture.entry) {
             (Passing::Translated, Some(entry)) => self.pass_pointer(variable, entry),
-            (Passing::Described | Passing::DescribedCopy, Some(entry)) => {
-                self.pass_descriptor(variable, entry)
-            }
+            (Passing::Described, Some(entry)) => self.pass_descriptor(variable, entry),
             (_, Some(entry)) => self.pass_address(variable, entry),
             (Passing::FirstPrivate, None) => self.pass_copy(variable),
             (Passing::DeviceAddress, None) => {
@@ -159,10 +158,19 @@ impl Builder<'_> {
             // A copy that nothing changes cannot be told from the original.
             Passing::FirstPrivate | Passing::Translated if capture.usage != Usage::READ => {
                 let original = self.module.keep(block, self.module.address(variable));
-                let bytes = self.module.size(&self.module[variable].ty);
-                let operands = [self.module.address(variable), original, bytes];
-                let copy = Expr::intrinsic(Intrinsic::CopyBytes, operands, Type::Void);
-                block.extend([Stmt::declare(variable), copy.eval()]);
+                let (own, bytes) =
+                    (self.module.address(variable), self.module.size(&self.module[variable].ty));
+                let copy = copy_bytes(own.clone(), original.clone(), bytes);
+                block.push(Stmt::declare(variable));
+                if self.module[variable].is_optional {
+                    block.push(Stmt::when(!original.clone().is_zero(), vec![copy]));
+                    block.push(Stmt::bind(
+                        variable,
+                        original.clone().is_zero().select(original, own),
+                    ));
+                } else {
+                    block.push(copy);
+                }
             }
             _ => {}
         }

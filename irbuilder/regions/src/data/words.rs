@@ -1,6 +1,8 @@
 //! Moves small values in and out of the 64-bit words that a launch passes by value.
 
-use hir::{Block, Expr, Float, Intrinsic, Module, Stmt, Type, VarId};
+use hir::{Block, Expr, Float, Module, Stmt, Type, VarId};
+
+use crate::privates::copy_bytes;
 
 pub const WORD_BYTES: u64 = 8;
 
@@ -63,6 +65,5 @@ pub fn unpack(module: &mut Module, block: &mut Block, variable: VarId, words: &[
 }
 
 fn copy(module: &Module, destination: VarId, source: VarId, ty: &Type) -> Stmt {
-    let operands = [module.address(destination), module.address(source), module.size(ty)];
-    Expr::intrinsic(Intrinsic::CopyBytes, operands, Type::Void).eval()
+    copy_bytes(module.address(destination), module.address(source), module.size(ty))
 }

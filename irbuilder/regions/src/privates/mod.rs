@@ -171,6 +171,7 @@ impl Lowering<'_> {
             }
         }
         for (variable, request) in requests(construct) {
+            mapping::refuse_deep_copy(self.module, &mut self.diagnostics, variable, construct.span);
             self.copy_variable(variable, request, &allocators, [block, &mut copies], &mut privates);
         }
         let reductions = construct.take(|kind| match kind {
