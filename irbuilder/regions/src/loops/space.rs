@@ -131,6 +131,11 @@ impl Space {
                 pass.push(rewrite::once(body));
                 block.push(Stmt::when(goes_on, pass));
             }
+            Stride::By(stride) if self.is_narrow() => {
+                pass.push(Stmt::block(body));
+                let narrow = self.stride_narrowly(module, range, stride, pass, hints);
+                block.push(Stmt::when(goes_on, narrow));
+            }
             Stride::By(stride) => {
                 pass.push(Stmt::block(body));
                 block.push(repeat(
@@ -156,6 +161,37 @@ impl Space {
             }
         }
         Stmt::block(block)
+    }
+
+    /// Whether every iteration's number fits 32 bits.
+    fn is_narrow(&self) -> bool {
+        matches!(&self.headers[..], [only] if matches!(only.start.ty, Type::Int { bits: ..=32, .. }))
+    }
+
+    /// Runs a range that is not empty with a 32-bit counter, which on a GPU takes half the registers.
+    /// It compares distances, since the number after the last may not fit.
+    fn stride_narrowly(
+        &self,
+        module: &mut Module,
+        range: &Range,
+        stride: &Expr,
+        mut pass: Block,
+        hints: LoopHints,
+    ) -> Block {
+        let mut block = Block::new();
+        let skipped = (stride.clone() - 1).min(number(u32::MAX.into()));
+        let [last, skipped] = [range.end.clone() - 1, skipped]
+            .map(|it| module.keep(&mut block, it.convert(Type::U32)));
+        let counter = module.define(&mut block, range.first.clone().convert(Type::U32));
+        let goes_on = module.define(&mut block, Expr::bool(true));
+        let current = module.load(counter);
+        pass.insert(0, module.place(self.index).assign(current.clone().convert(Type::U64)));
+        let step = vec![
+            module.place(goes_on).assign(skipped.clone().less_than(last - current.clone())),
+            module.place(counter).assign(current + skipped + 1),
+        ];
+        block.push(repeat(module.load(goes_on), pass, step, hints));
+        block
     }
 
     fn run_ragged(
