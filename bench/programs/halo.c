@@ -6,10 +6,12 @@ enum { N = 1024 };
 static double grid[N][N];
 
 static void exchange(void) {
-#pragma omp target update from(grid[0:N][1:1], grid[0:N][N - 2:1])
+#pragma omp target update from(grid[0:N][1:1])
+#pragma omp target update from(grid[0:N][N - 2:1])
   for (int i = 0; i < N; i++)
     grid[i][0] = grid[i][N - 2], grid[i][N - 1] = grid[i][1];
-#pragma omp target update to(grid[0:N][0:1], grid[0:N][N - 1:1])
+#pragma omp target update to(grid[0:N][0:1])
+#pragma omp target update to(grid[0:N][N - 1:1])
 }
 
 int main(void) {
