@@ -7,7 +7,6 @@ mod literal;
 mod lower;
 mod parse;
 pub mod preprocess;
-mod real;
 mod types;
 
 use std::path::Path;

@@ -3,8 +3,8 @@
 
 use std::fmt;
 
-use crate::real::Real;
 use crate::types::{Float, Integer};
+use hir::Real;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {

@@ -9,8 +9,8 @@ use hir::{
 };
 
 use super::Lowering;
-use crate::real::Real;
 use crate::{Result, ast, with_stack};
+use hir::Real;
 
 #[derive(Clone, Debug)]
 pub enum Constant {
@@ -345,7 +345,7 @@ impl Lowering<'_> {
                 Parts(vec![self.convert_constant(scalar, from, element)?; *lanes as usize])
             }
             (Int(value), Type::Float(format)) => {
-                Real(crate::real::Real::from_integer(value, from.is_signed(), *format))
+                Real(hir::Real::from_integer(value, from.is_signed(), *format))
             }
             (Int(value), Type::Int { .. } | Type::Pointer(_)) => Int(wrap(value, to)),
             (Real(real), Type::Float(format)) => Real(real.convert(*format)),

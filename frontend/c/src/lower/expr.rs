@@ -8,9 +8,9 @@ use super::{Entity, Lowering, Lvalue, Operand, Value};
 use crate::ast::{self, ExprKind, ExprOrType, TypeName, UnaryOp};
 use crate::literal::{Literal, Text};
 use crate::preprocess::Name;
-use crate::real::Real;
 use crate::types::{Kind, Type};
 use crate::{Reported, Result, with_stack};
+use hir::Real;
 
 fn literal(literal: Literal) -> Value {
     match literal {

@@ -7,9 +7,9 @@ use source::Span;
 use super::Lowering;
 use super::constant::{Constant, parts_of, wrap};
 use super::initializer::Init;
-use crate::real::Real;
 use crate::types::{Kind, Length, Type};
 use crate::with_stack;
+use hir::Real;
 
 /// Pieces that are closer than this are joined.
 const LEAST_GAP: u64 = 32;

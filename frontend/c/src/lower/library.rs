@@ -6,8 +6,8 @@ use source::Span;
 use super::attributes::is_listed;
 use super::constant::Constant;
 use super::{Lowering, Value};
-use crate::real::Real;
 use crate::types::{Float, FunctionType, Integer, Kind, Qualifiers, Type};
+use hir::Real;
 
 /// A signature, and the functions that have it. A signature has a letter for the result and one for
 /// each parameter, and `*` makes a pointer of the type before it: `v`oid, `c`har, `i`nt, `l`ong,
@@ -164,7 +164,8 @@ impl Lowering<'_> {
             Some(f64::from_bits(real.bits as u64))
         });
         let arguments = arguments.collect::<Option<Vec<_>>>()?;
-        let value = stems(&function.symbol.name).find_map(|(stem, _)| math_value(stem, &arguments))?;
+        let value =
+            stems(&function.symbol.name).find_map(|(stem, _)| math_value(stem, &arguments))?;
         let real = Real { format: Float::Double, bits: value.to_bits().into() };
         value.is_finite().then(|| Constant::Real(real.convert(format)))
     }

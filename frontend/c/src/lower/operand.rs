@@ -6,8 +6,8 @@ use source::Span;
 
 use super::Lowering;
 use crate::Result;
-use crate::real::Real;
 use crate::types::{Integer, Kind, Length, Qualifiers, Type};
+use hir::Real;
 
 #[derive(Clone, Debug)]
 pub struct Value {

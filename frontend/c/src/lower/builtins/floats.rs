@@ -7,9 +7,9 @@ use crate::literal::{self, Literal};
 use crate::lower::library::stems;
 use crate::lower::operators::unary;
 use crate::lower::{Lowering, Value};
-use crate::real::Real;
 use crate::types::{Float, Kind, Type};
 use crate::{Result, ast};
+use hir::Real;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {

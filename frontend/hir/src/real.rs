@@ -3,9 +3,10 @@
 
 use std::cmp::Ordering;
 
-use hir::{BinaryOp, Float};
 use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert, Round};
+
+use crate::{BinaryOp, Expr, ExprKind, Float, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Real {
@@ -79,6 +80,14 @@ impl Real {
         Real { format, bits }
     }
 
+    pub fn from_f64(value: f64, format: Float) -> Real {
+        Real { format: Float::Double, bits: value.to_bits().into() }.convert(format)
+    }
+
+    pub fn to_f64(self) -> f64 {
+        f64::from_bits(self.convert(Float::Double).bits as u64)
+    }
+
     fn widened(self) -> Quad {
         in_format!(self.format, F => F::from_bits(self.bits).convert(&mut false).value)
     }
@@ -115,7 +124,7 @@ impl Real {
         self.widened().is_negative()
     }
 
-    pub fn expr(self) -> hir::Expr {
-        hir::Expr::new(hir::ExprKind::Float(self.bits), hir::Type::Float(self.format))
+    pub fn expr(self) -> Expr {
+        Expr::new(ExprKind::Float(self.bits), Type::Float(self.format))
     }
 }

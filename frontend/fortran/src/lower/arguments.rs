@@ -1,0 +1,147 @@
+//! Passes actual arguments.
+
+use hir::Expr;
+
+use super::emit::has_data;
+use super::storage::{HOLDER, Layout};
+use super::{Actual, Lowering, SymbolId, Type, Value};
+use crate::Result;
+use crate::ast::Attributes;
+
+impl Lowering {
+    pub(super) fn implicit_arguments(&mut self, actuals: Vec<Actual>) -> Result<Vec<Expr>> {
+        let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
+        for Actual { keyword, value, span } in actuals {
+            if keyword.is_some() {
+                return Err(self.error(span, "a keyword argument needs an explicit interface"));
+            }
+            lengths.extend(value.length.clone());
+            arguments.push(match value.ty {
+                Type::Procedure(_) => self.scalar(&value),
+                _ => self.contiguous(value, true).and_then(|value| self.address(&value))?,
+            });
+        }
+        Ok([arguments, lengths].concat())
+    }
+
+    pub(super) fn explicit_arguments(
+        &mut self,
+        slots: Vec<(SymbolId, Option<Actual>)>,
+    ) -> Result<Vec<Expr>> {
+        let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
+        for (dummy, actual) in slots {
+            // A dummy that is only ever called has no declaration to say that it is a procedure.
+            if let Some(Actual { value: value @ Value { ty: Type::Procedure(_), .. }, .. }) =
+                &actual
+                && !self.symbols[dummy].has(Attributes::POINTER)
+            {
+                arguments.push(self.scalar(value));
+                continue;
+            }
+            let layout = self.layout(dummy)?;
+            let length = actual.as_ref().map_or(Expr::i64(0), |actual| actual.value.text_length());
+            lengths.extend(self.passes_length(dummy, &layout).then_some(length));
+            arguments.push(match actual {
+                Some(actual) => self
+                    .check_argument(dummy, &layout, &actual)
+                    .and_then(|()| self.argument(dummy, &layout, actual.value))?,
+                None => Expr::null(),
+            });
+        }
+        Ok([arguments, lengths].concat())
+    }
+
+    fn check_argument(
+        &mut self,
+        dummy: SymbolId,
+        layout: &Layout,
+        Actual { value, span, .. }: &Actual,
+    ) -> Result<()> {
+        let name = self.symbols[dummy].name.name.clone();
+        let is_assumed_shape = layout.is_described() && layout.shape.is_empty();
+        let fault = if !self.takes_type(dummy, value)? {
+            return Err(self.type_error(
+                *span,
+                &format!("the argument `{name}` is {{}}, but this is {{}}"),
+                &[layout.ty, value.ty],
+            ));
+        } else if value.ty == Type::Null {
+            return Ok(());
+        } else if (is_assumed_shape || layout.rank == 0 && layout.ty != Type::Unlimited)
+            && layout.rank != value.rank()
+        {
+            format!("has the rank {}, but this has the rank {}", layout.rank, value.rank())
+        } else if layout.is_described() && layout.rank != value.rank() {
+            return Err(self.unsupported(*span, "a polymorphic argument of another rank"));
+        } else if layout.attributes.contains(Attributes::ALLOCATABLE)
+            && !value.has(Attributes::ALLOCATABLE)
+        {
+            "must be allocatable".into()
+        } else if layout.attributes.contains(Attributes::OUT) && !value.is_variable() {
+            "may be changed, so it must be a variable".into()
+        } else {
+            return Ok(());
+        };
+        Err(self.error(*span, format!("the argument `{name}` {fault}")))
+    }
+
+    fn argument(&mut self, dummy: SymbolId, layout: &Layout, mut value: Value) -> Result<Expr> {
+        let (attributes, is_holder) = (layout.attributes, layout.attributes.intersects(HOLDER));
+        if value.ty == Type::Null {
+            return Ok(if is_holder {
+                self.define(Expr::zero(layout.stored.clone())).address()
+            } else {
+                Expr::null()
+            });
+        }
+        if let Some(ty) = self.by_value(dummy, layout) {
+            return Ok(if ty == value.ty.scalar() {
+                self.scalar(&value)
+            } else {
+                self.address(&value)?.deref_as(ty).load()
+            });
+        }
+        if let Type::Procedure(_) = value.ty {
+            return self.address(&value);
+        }
+        if let Some(holder) = value
+            .holder()
+            .filter(|_| is_holder && (value.dynamic().is_some() || !layout.is_polymorphic))
+            && value.has(attributes & HOLDER)
+        {
+            return Ok(holder.clone().address());
+        }
+        // An absent argument, and one that has no data, stay absent.
+        let mut present =
+            value.as_object().and_then(|object| object.present.clone()).unwrap_or(Expr::bool(true));
+        if let Some(holder) = value.holder() {
+            present = present.and(has_data(holder));
+        }
+        if !attributes.contains(Attributes::OPTIONAL) || is_holder {
+            present = Expr::bool(true);
+        }
+        if !layout.is_polymorphic && value.dynamic().is_some() {
+            let is_scalar = value.rank() == 0;
+            value = value.with(|object| (object.dynamic, object.is_contiguous) = (None, is_scalar));
+        }
+        if !layout.is_described() || attributes.contains(Attributes::CONTIGUOUS) && !is_holder {
+            let value_present = present.clone();
+            value = self.contiguous(
+                value.with(|object| object.present = Some(value_present)),
+                attributes & (Attributes::IN | Attributes::OUT) != Attributes::IN,
+            )?;
+        }
+        if !layout.is_described() {
+            return Ok(present.select(self.address(&value)?, Expr::null()));
+        }
+        let (value, descriptor) = (self.in_memory(value)?, self.declare(layout.stored.clone()));
+        self.when(present.clone(), |this| {
+            if layout.is_polymorphic {
+                this.describe_with_type(&descriptor, &value)
+            } else {
+                this.describe(&descriptor, &value)
+            }
+        })?;
+        Ok(present.select(descriptor.address().convert(hir::Type::byte_pointer()), Expr::null()))
+    }
+}

@@ -1,0 +1,321 @@
+//! Assignment and pointer assignment.
+
+use hir::{DescriptorWord, Expr};
+use source::Span;
+
+use super::array::packed_strides;
+use super::emit::{has_data, word};
+use super::{Actual, Lowering, Read, Type, Value};
+use crate::ast::{self, Attributes, ExprKind};
+use crate::{Reported, Result};
+
+/// Whether storing to `written`, element by element, could change what `read` has yet to read.
+fn disturbs(written: &Read, read: &Read) -> bool {
+    let may_alias = written.is_pointer && (read.is_pointer || read.is_target)
+        || read.is_pointer && written.is_target;
+    if written.variable != read.variable
+        || std::iter::zip(&written.fields, &read.fields).any(|(left, right)| left != right)
+    {
+        return may_alias;
+    }
+    written.fields != read.fields || written.pattern.is_none() || written.pattern != read.pattern
+}
+
+pub fn overlaps(target: &Value, source: &Value) -> bool {
+    target
+        .reads
+        .first()
+        .is_some_and(|written| source.reads.iter().any(|read| disturbs(written, read)))
+}
+
+impl Lowering {
+    /// Calls the procedure that defines this assignment, if one does.
+    pub(super) fn defined_assignment(
+        &mut self,
+        target: &Value,
+        source: &Value,
+        span: Span,
+    ) -> Result<bool> {
+        let is_intrinsic = target.ty.is_numeric() && source.ty.is_numeric()
+            || target.ty == source.ty && target.ty.kind().is_some();
+        if is_intrinsic && (source.rank() == 0 || source.rank() == target.rank()) {
+            return Ok(false);
+        }
+        let mut actuals =
+            [target, source].map(|value| Actual { keyword: None, value: value.clone(), span });
+        let Some(callee) = self.defined("assignment(=)", &actuals)? else { return Ok(false) };
+        // The right side is a value, which the procedure cannot change by setting the left.
+        if target.reads.first().is_some_and(|written| {
+            source.reads.iter().any(|read| read.variable == written.variable)
+        }) && source.dynamic().is_none()
+        {
+            actuals[1].value = self.copied(source)?;
+        }
+        self.call(callee, actuals.into(), span).map(|_| true)
+    }
+
+    /// Converts, pads and reallocates as an assignment statement does.
+    pub fn assign(&mut self, target: &Value, source: Value, span: Span) -> Result<()> {
+        if self.defined_assignment(target, &source, span)? {
+            return Ok(());
+        }
+        if source.rank() > 0 && source.rank() != target.rank() {
+            return Err(self.error(
+                span,
+                format!(
+                    "a value of the rank {} cannot be assigned to a variable of the rank {}",
+                    source.rank(),
+                    target.rank()
+                ),
+            ));
+        }
+        let is_allocatable = target.has(Attributes::ALLOCATABLE);
+        if is_allocatable && target.dynamic().is_some() {
+            return self.assign_polymorphic(target, &source, span);
+        }
+        let is_extension = matches!(target.ty, Type::Derived(_))
+            && source.dynamic().is_some()
+            && self.is_extension(source.ty, target.ty);
+        let mut source = if is_extension { source } else { self.convert(source, target.ty, span)? };
+        if target.rank() > 0 {
+            source = if source.rank() > 0 && overlaps(target, &source) {
+                self.copied(&source)?
+            } else {
+                self.pin(source)
+            };
+        }
+        if is_allocatable && source.rank() == target.rank()
+            || is_allocatable && self.has_deferred_length(target)
+        {
+            source = self.reallocate(target, source)?;
+        }
+        let shape = match is_allocatable && source.rank() > 0 {
+            true => source.shape.clone(),
+            false => {
+                self.common_shape(&[target.clone(), source.clone()], span)?.unwrap_or_default()
+            }
+        };
+        self.each(&shape, |this, indices| {
+            let (from, to) = (this.element(&source, indices)?, this.element(target, indices)?);
+            this.assign_scalar(&to, &from, span)
+        })
+    }
+
+    pub(super) fn has_deferred_length(&self, value: &Value) -> bool {
+        let is_in_descriptor = |length: &Expr| matches!(&length.kind, hir::ExprKind::Load(place) if matches!(place.kind, hir::PlaceKind::Described(..)));
+        value.length.as_ref().is_some_and(is_in_descriptor)
+    }
+
+    /// Stores a scalar that has the target's type.
+    pub(super) fn assign_scalar(
+        &mut self,
+        target: &Value,
+        source: &Value,
+        span: Span,
+    ) -> Result<()> {
+        let Type::Derived(derived) = target.ty else {
+            return if target.ty == Type::Character {
+                self.store_text(target, source)
+            } else {
+                self.store_bytes(target, source)
+            };
+        };
+        if self.derived[derived].has_assigning_component {
+            return self.assign_components(target, source, span);
+        }
+        let target = target.clone().with(|object| {
+            *object = super::Object { dynamic: None, ..object.part(object.first.clone()) }
+        });
+        if !self.needs_destruction(target.ty) {
+            return self.store_bytes(&target, source);
+        }
+        // The source may be a part of what the target owns.
+        let copy = self.temporary(target.ty, None, Vec::new());
+        self.construct(&copy, source)?;
+        self.destroy(&target)?;
+        self.store_bytes(&target, &copy)
+    }
+
+    fn assign_components(&mut self, target: &Value, source: &Value, span: Span) -> Result<()> {
+        let source = self.copied(source)?;
+        for ((_, to), (_, from)) in
+            std::iter::zip(self.components(target)?, self.components(&source)?)
+        {
+            match from.holder() {
+                _ if to.has(Attributes::POINTER) => self.point(&to, from, span)?,
+                Some(holder) => {
+                    self.deallocate(&to)?;
+                    self.when(has_data(holder), |this| this.assign(&to, from.clone(), span))?;
+                }
+                None => self.assign(&to, from, span)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives an allocatable the shape and length of `source`, unless it has them. Returns the source
+    /// in a form that this does not disturb.
+    fn reallocate(&mut self, target: &Value, mut source: Value) -> Result<Value> {
+        let holder = target.holder().ok_or(Reported)?;
+        source.shape = source.shape.iter().map(|extent| self.keep(extent.clone())).collect();
+        let mut differs = !has_data(holder);
+        for (own, wanted) in std::iter::zip(&target.shape, &source.shape) {
+            differs = differs.or(!own.clone().equals(wanted.clone()));
+        }
+        let mut model = Value {
+            length: target.length.clone(),
+            ..if source.rank() == target.rank() { source.clone() } else { target.clone() }
+        };
+        if self.has_deferred_length(target) {
+            source = self.copied(&source).map(|copy| Value { lowers: source.lowers, ..copy })?;
+            differs = differs.or(!target.text_length().equals(source.text_length()));
+            model.length = source.length.clone();
+        }
+        self.when(differs, |this| {
+            this.deallocate(target)?;
+            let bytes = model
+                .length
+                .clone()
+                .unwrap_or_else(|| this.module.size(&this.lowered(target.ty, None)));
+            let memory = this.allocate_bytes(model.size() * bytes.clone());
+            this.adopt(holder, memory, &model, bytes);
+            if this.needs_destruction(target.ty) {
+                this.apply(super::lifecycle::Helper::Initialize, target)
+            } else {
+                Ok(())
+            }
+        })?;
+        Ok(source)
+    }
+
+    /// Makes a descriptor stand for memory whose elements lie side by side, in the shape of `model`.
+    pub(super) fn adopt(
+        &mut self,
+        descriptor: &hir::Place,
+        memory: Expr,
+        model: &Value,
+        bytes: Expr,
+    ) {
+        let mut words =
+            vec![(DescriptorWord::Data, memory), (DescriptorWord::ElementBytes, bytes.clone())];
+        for (dimension, stride) in (0..).zip(packed_strides(bytes, &model.shape)) {
+            let position = usize::from(dimension);
+            words.extend([
+                (DescriptorWord::Lower(dimension), model.lower(position)),
+                (DescriptorWord::Extent(dimension), model.shape[position].clone()),
+                (DescriptorWord::ByteStride(dimension), stride),
+            ]);
+        }
+        let stores: Vec<_> = words
+            .into_iter()
+            .map(|(which, value)| word(descriptor, which).assign(self.keep(value)))
+            .collect();
+        self.out.extend(stores);
+    }
+
+    fn assign_polymorphic(&mut self, target: &Value, source: &Value, span: Span) -> Result<()> {
+        if !self.is_extension(source.ty, target.ty) {
+            return Err(self.type_error(span, "{} does not extend {}", &[source.ty, target.ty]));
+        }
+        let holder = target.holder().ok_or(Reported)?;
+        let model = if source.rank() == target.rank() { source } else { target };
+        let (fresh, bytes, table) = (
+            self.declare(holder.ty.clone()),
+            self.keep(self.element_bytes(source)),
+            self.table_of(source)?,
+        );
+        let memory = self.allocate_bytes(model.size() * bytes.clone());
+        self.adopt(&fresh, memory.clone(), model, bytes.clone());
+        self.emit(super::array::table_word(&fresh).assign(table));
+        let copy = self.as_type_of(source, memory, model.shape.clone());
+        self.construct(&copy, source)?;
+        self.deallocate(target)?;
+        self.emit(holder.clone().assign(fresh.load()));
+        Ok(())
+    }
+
+    /// Storage at an address, with the dynamic type and the length of `model`.
+    pub(super) fn as_type_of(&self, model: &Value, address: Expr, shape: Vec<Expr>) -> Value {
+        let (strides, dynamic) =
+            (packed_strides(self.element_bytes(model), &shape), model.dynamic().cloned());
+        self.packed_at(address, model.ty, model.length.clone(), shape)
+            .with(|object| (object.strides, object.dynamic) = (strides, dynamic))
+    }
+
+    pub(super) fn pointer_assignment(
+        &mut self,
+        pointer: &ast::Expr,
+        target: &ast::Expr,
+    ) -> Result<()> {
+        let mut value = self.expr(target)?;
+        let ExprKind::Apply(base, bounds) = &pointer.kind else {
+            return self.expr(pointer).and_then(|pointer| self.point(&pointer, value, target.span));
+        };
+        let (mut lowers, mut shape) = (Vec::new(), Vec::new());
+        for bound in bounds {
+            let ExprKind::Range(range) = &bound.value.kind else {
+                return Err(self.error(bound.value.span, "expected `lower:` or `lower:upper`"));
+            };
+            let lower = range[0].as_ref().map_or(Ok(Expr::i64(1)), |lower| self.integer(lower))?;
+            shape.extend(
+                range[1]
+                    .as_ref()
+                    .map(|upper| self.integer(upper))
+                    .transpose()?
+                    .map(|upper| (upper - lower.clone() + 1).max(Expr::i64(0))),
+            );
+            lowers.push(lower);
+        }
+        if shape.len() == lowers.len() {
+            let first = value
+                .as_object()
+                .and_then(|object| object.strides.first())
+                .ok_or_else(|| self.error(target.span, "this must be an array variable"))?;
+            let strides = packed_strides(first.clone(), &shape);
+            value = Value { shape, ..value.with(|object| object.strides = strides) };
+        }
+        self.expr(base)
+            .and_then(|pointer| self.point(&pointer, Value { lowers, ..value }, target.span))
+    }
+
+    pub fn point(&mut self, pointer: &Value, target: Value, span: Span) -> Result<()> {
+        let Some(object) = pointer.as_object().filter(|_| pointer.has(Attributes::POINTER)) else {
+            return Err(self.error(self.span, "only a pointer can be given a target"));
+        };
+        let Some(holder) = pointer.holder() else {
+            if !matches!(target.ty, Type::Procedure(_) | Type::Null) {
+                return Err(self.error(span, "a procedure pointer's target must be a procedure"));
+            }
+            self.emit(object.first.clone().assign(self.scalar(&target)));
+            return Ok(());
+        };
+        if target.ty == Type::Null {
+            return self.initialize(pointer);
+        }
+        let has_type = self.is_same_type(target.ty, pointer.ty)
+            || pointer.dynamic().is_some() && self.is_extension(target.ty, pointer.ty)
+            || target.ty == Type::Unlimited;
+        if !has_type || pointer.rank() != target.rank() {
+            let message = format!(
+                "a pointer to {{}} of the rank {} cannot point at {{}} of the rank {}",
+                pointer.rank(),
+                target.rank()
+            );
+            return Err(self.type_error(span, &message, &[pointer.ty, target.ty]));
+        }
+        if !target.has(Attributes::TARGET | Attributes::POINTER) {
+            return Err(
+                self.error(span, "a pointer's target must be a `target` or another pointer")
+            );
+        }
+        // A pointer inside the old target may be the source, so the holder is set in one step.
+        let fresh = self.declare(holder.ty.clone());
+        if pointer.dynamic().is_some() {
+            self.describe_with_type(&fresh, &target)
+        } else {
+            self.describe(&fresh, &target)
+        }?;
+        self.emit(holder.clone().assign(fresh.load()));
+        Ok(())
+    }
+}

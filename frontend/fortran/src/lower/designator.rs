@@ -1,0 +1,388 @@
+//! Elements, sections, substrings and components.
+
+use hir::{Expr, Place, PlaceKind};
+use source::Span;
+
+use super::{Body, Constant, Lowering, Object, Read, SymbolKind, Type, Value};
+use crate::ast::{self, Argument, Attributes, ExprKind, Ident};
+use crate::{Reported, Result};
+
+/// A subscript. Indices here count from 0.
+#[derive(Clone)]
+enum Subscript {
+    /// The index, and the subscript as the user counts it.
+    One(Expr, Expr),
+    Range {
+        first: Expr,
+        count: Expr,
+        step: Expr,
+        is_whole: bool,
+    },
+    /// The subscripts, and the array's lower bound.
+    Vector(Value, Expr),
+}
+
+fn is_range(argument: &Argument) -> bool {
+    matches!(argument.value.kind, ExprKind::Range(_))
+}
+
+fn extended(reads: &[Read], step: Option<&str>) -> Vec<Read> {
+    reads
+        .iter()
+        .map(|read| Read {
+            pattern: read
+                .pattern
+                .as_ref()
+                .zip(step)
+                .map(|(before, step)| format!("{before}{step}")),
+            ..read.clone()
+        })
+        .collect()
+}
+
+impl Lowering {
+    pub(super) fn apply_arguments(
+        &mut self,
+        base: &ast::Expr,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Result<Value> {
+        match &base.kind {
+            ExprKind::Component(whole, name) => self
+                .expr(whole)
+                .and_then(|whole| self.component_of(whole, name, Some(arguments), span)),
+            ExprKind::Name(name) if !self.is_subscripted(name, arguments) => self
+                .function_reference(
+                    &Ident { name: name.clone(), span: base.span },
+                    arguments,
+                    span,
+                ),
+            // After an array's subscripts, there can only be a substring.
+            ExprKind::Apply(..) => self.expr(base).and_then(|text| {
+                self.across(text, |this, text| this.substring(text, arguments, span))
+            }),
+            _ => self.expr(base).and_then(|whole| self.subscripted(whole, arguments, span)),
+        }
+    }
+
+    fn is_subscripted(&self, name: &str, arguments: &[Argument]) -> bool {
+        let has_range = arguments.iter().any(is_range);
+        self.lookup(name).map(|symbol| &self.symbols[symbol]).map_or(has_range, |symbol| {
+            let is_array = symbol.facts.dimensions.is_some()
+                || symbol.value.as_ref().is_some_and(|value| value.rank() > 0);
+            matches!(symbol.kind, SymbolKind::Entity)
+                && !symbol.is_procedure()
+                && (is_array || has_range)
+        })
+    }
+
+    pub fn subscripted(
+        &mut self,
+        whole: Value,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Result<Value> {
+        if whole.rank() == 0 {
+            return self.substring(whole, arguments, span);
+        }
+        if arguments.len() != whole.rank() {
+            return Err(self.error(
+                span,
+                format!(
+                    "this array has the rank {}, but {} subscripts are given",
+                    whole.rank(),
+                    arguments.len()
+                ),
+            ));
+        }
+        let subscripts: Vec<_> = arguments
+            .iter()
+            .enumerate()
+            .map(|(dimension, argument)| self.subscript(&whole, dimension, &argument.value))
+            .collect::<Result<_>>()?;
+        let spelled = |(argument, subscript): (&Argument, &Subscript)| match subscript {
+            Subscript::One(..) => Some("#".into()),
+            Subscript::Range { .. } => Some(
+                String::from_utf8_lossy(self.sources.text(argument.value.span)).replace(' ', ""),
+            ),
+            Subscript::Vector(..) => None,
+        };
+        let pattern =
+            std::iter::zip(arguments, &subscripts).map(spelled).collect::<Option<Vec<String>>>();
+        let pattern = pattern.map(|parts| {
+            if parts.iter().all(|part| part == ":") {
+                String::new()
+            } else {
+                format!("({})", parts.join(","))
+            }
+        });
+        let mut reads = extended(&whole.reads, pattern.as_deref());
+        let section = self.section(whole, subscripts)?;
+        reads.extend(section.reads.iter().filter(|_| pattern.is_none()).cloned());
+        Ok(Value { reads, ..section })
+    }
+
+    fn subscript(
+        &mut self,
+        array: &Value,
+        dimension: usize,
+        expr: &ast::Expr,
+    ) -> Result<Subscript> {
+        let lower = array.lower(dimension);
+        let ExprKind::Range(parts) = &expr.kind else {
+            let value = self.expr(expr)?;
+            return match value.rank() {
+                _ if !value.ty.is_integer() => Err(self.type_error(
+                    expr.span,
+                    "a subscript must be an integer, and this is {}",
+                    &[value.ty],
+                )),
+                0 => Ok(Subscript::One(self.index(&value) - lower, self.index(&value))),
+                1 => Ok(Subscript::Vector(value, lower)),
+                _ => Err(self.error(expr.span, "a subscript has the rank 1 at most")),
+            };
+        };
+        if parts[1].is_none() && array.shape[dimension].as_int() == Some(-1) {
+            return Err(self.error(expr.span, "an array of assumed size needs an upper bound here"));
+        }
+        if parts.iter().all(Option::is_none) {
+            return Ok(Subscript::Range {
+                first: Expr::i64(0),
+                count: array.shape[dimension].clone(),
+                step: Expr::i64(1),
+                is_whole: true,
+            });
+        }
+        let mut part = |position: usize, default: Expr| {
+            let value = parts[position].as_ref().map_or(Ok(default), |part| self.integer(part))?;
+            Ok(self.keep(value))
+        };
+        let (first, last, step) =
+            (part(0, lower.clone())?, part(1, array.upper(dimension))?, part(2, Expr::i64(1))?);
+        if step.as_int() == Some(0) {
+            return Err(self.error(expr.span, "a stride cannot be zero"));
+        }
+        let count =
+            self.keep(((last - first.clone() + step.clone()) / step.clone()).max(Expr::i64(0)));
+        Ok(Subscript::Range { first: first - lower, count, step, is_whole: false })
+    }
+
+    fn section(&mut self, whole: Value, subscripts: Vec<Subscript>) -> Result<Value> {
+        let (mut firsts, mut given, mut shape, mut vectors) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for subscript in &subscripts {
+            match subscript {
+                Subscript::One(index, written) => {
+                    firsts.push(index.clone());
+                    given.push(written.clone());
+                }
+                Subscript::Range { first, count, .. } => {
+                    firsts.push(first.clone());
+                    shape.push(count.clone());
+                }
+                Subscript::Vector(vector, _) => {
+                    shape.push(vector.size());
+                    vectors.push(vector);
+                }
+            }
+        }
+        if shape.is_empty() {
+            // A descriptor's element keeps its subscripts as they were written, for analyses to read.
+            let is_described = whole
+                .as_object()
+                .and_then(|object| object.whole.as_ref())
+                .is_some_and(|place| matches!(place.ty, hir::Type::Descriptor(_)));
+            return Ok(self.element(&whole, &firsts)?.with(|object| {
+                match &mut object.first.kind {
+                    PlaceKind::Element(_, indices) if is_described => *indices = given,
+                    _ => {}
+                }
+            }));
+        }
+        let Some(object) = whole.as_object().filter(|_| vectors.is_empty()) else {
+            let (array, picks) = (whole.clone(), subscripts.clone());
+            let lazy = Value::lazy(
+                whole.ty,
+                whole.length.clone(),
+                shape,
+                &vectors,
+                move |this, indices| {
+                    let mut indices = indices.iter();
+                    let mut index =
+                        |pick: &Subscript| match pick {
+                            Subscript::One(index, _) => Ok(index.clone()),
+                            Subscript::Range { first, step, .. } => Ok(first.clone()
+                                + indices.next().ok_or(Reported)?.clone() * step.clone()),
+                            Subscript::Vector(vector, lower) => this
+                                .element(vector, &[indices.next().ok_or(Reported)?.clone()])
+                                .map(|picked| this.index(&picked) - lower.clone()),
+                        };
+                    let indices: Vec<_> = picks.iter().map(&mut index).collect::<Result<_>>()?;
+                    this.element(&array, &indices)
+                },
+            );
+            return Ok(if whole.as_constant().is_some() { self.folded(lazy) } else { lazy });
+        };
+        let address = self.element(&whole, &firsts).and_then(|first| self.address(&first))?;
+        let first = Place {
+            access: object.first.access,
+            ..self.keep(address).deref_as(object.first.ty.clone())
+        };
+        let (mut strides, mut is_contiguous, mut is_closed) =
+            (Vec::new(), object.is_contiguous, false);
+        for (subscript, stride) in std::iter::zip(&subscripts, &object.strides) {
+            if let Subscript::Range { step, .. } = subscript {
+                strides.push(self.keep(stride.clone() * step.clone()));
+                is_contiguous &= !is_closed && step.as_int() == Some(1);
+            }
+            is_closed |= !matches!(subscript, Subscript::Range { is_whole: true, .. });
+        }
+        let object = Object { strides, is_contiguous, ..object.part(first) };
+        Ok(Value {
+            length: whole.length.clone(),
+            shape,
+            ..Value::new(whole.ty, Body::Object(object.into()))
+        })
+    }
+
+    fn substring(&mut self, text: Value, arguments: &[Argument], span: Span) -> Result<Value> {
+        let (
+            Type::Character,
+            [Argument { value: ast::Expr { kind: ExprKind::Range(range), .. }, .. }],
+        ) = (text.ty, arguments)
+        else {
+            return Err(self.error(span, "this is not an array, and this is not a substring"));
+        };
+        let skipped = range[0].as_ref().map_or(Ok(Expr::i64(1)), |first| self.integer(first))? - 1;
+        let last = range[1].as_ref().map_or(Ok(text.text_length()), |last| self.integer(last))?;
+        // One character, as in `text(i:i)`, has a length that is known now.
+        let is_one = range[0].as_ref().zip(range[1].as_ref()).is_some_and(|(first, last)| {
+            first.as_name().is_some() && first.as_name() == last.as_name()
+        });
+        let length = if is_one {
+            Expr::i64(1)
+        } else {
+            self.keep((last - skipped.clone()).max(Expr::i64(0)))
+        };
+        if let (Some(constant), Some(skipped), Some(length)) =
+            (text.as_text(), skipped.as_int(), length.as_int())
+        {
+            let part = if length == 0 {
+                Some(&[][..])
+            } else {
+                usize::try_from(skipped)
+                    .ok()
+                    .and_then(|start| constant.get(start..start + length as usize))
+            };
+            return Ok(Value::text(
+                part.ok_or_else(|| self.error(span, "this substring is outside its text"))?,
+            ));
+        }
+        let text = self.in_memory(text)?;
+        let first = self.address(&text)?.offset_bytes(skipped).deref_as(hir::Type::U8);
+        Ok(Value {
+            length: Some(length),
+            reads: extended(&text.reads, None),
+            ..text.with(|object| *object = object.part(first))
+        })
+    }
+
+    /// The array of one part of each element. `select` finds that part of a scalar.
+    fn across(
+        &mut self,
+        whole: Value,
+        select: impl FnOnce(&mut Self, Value) -> Result<Value>,
+    ) -> Result<Value> {
+        if whole.rank() == 0 {
+            return select(self, whole);
+        }
+        let whole = self.in_memory(whole)?;
+        let first = self.element(&whole, &vec![Expr::i64(0); whole.rank()])?;
+        let part = select(self, first)?;
+        if part.rank() > 0 || part.holder().is_some() {
+            return Err(self.error(self.span, "the part of each element of an array must be a scalar, and neither allocatable nor a pointer"));
+        }
+        let strides = whole.as_object().ok_or(Reported)?.strides.clone();
+        Ok(Value {
+            shape: whole.shape,
+            ..part.with(|object| (object.strides, object.is_contiguous) = (strides, false))
+        })
+    }
+
+    pub(super) fn component_of(
+        &mut self,
+        whole: Value,
+        name: &Ident,
+        arguments: Option<&[Argument]>,
+        span: Span,
+    ) -> Result<Value> {
+        if let (Type::Derived(derived), Some(arguments)) = (whole.ty, arguments) {
+            let is_pointer = |this: &mut Self| {
+                this.across(whole.clone(), |this, scalar| this.component(&scalar, name))
+                    .is_ok_and(|part| matches!(part.ty, Type::Procedure(_)))
+            };
+            let is_bound = self.derived[derived].bindings.contains_key(&name.name)
+                || self.derived[derived].generics.contains_key(&name.name);
+            if is_bound || whole.rank() == 0 && self.gather(is_pointer).0 {
+                return self
+                    .bound_call(whole, name, arguments, span)?
+                    .ok_or_else(|| self.error(span, "this is a subroutine, so it has no value"));
+            }
+        }
+        match (whole.ty, &*name.name) {
+            (Type::Character, "len") => {
+                return Ok(Value::of(self.default_integer(), whole.text_length()));
+            }
+            (ty, "kind") if let Some(kind) = ty.kind() => {
+                return Ok(Value::of(self.default_integer(), Expr::i64(kind.into())));
+            }
+            _ if arguments.is_none() && !matches!(whole.body, Body::Object(_)) => {
+                let name = name.clone();
+                return self.elemental(vec![whole], span, move |this, scalars| {
+                    this.component(&scalars[0], &name)
+                });
+            }
+            _ => {}
+        }
+        self.across(whole, |this, scalar| {
+            let mut part = this.component(&scalar, name)?;
+            // Pointers in different elements may overlap in any way.
+            if part.has(Attributes::POINTER) {
+                let spelled =
+                    String::from_utf8_lossy(this.sources.text(Span { end: name.span.end, ..span }))
+                        .replace(' ', "");
+                part.reads.iter_mut().for_each(|read| read.pattern = Some(spelled.clone()));
+            }
+            arguments.map_or(Ok(part.clone()), |arguments| this.subscripted(part, arguments, span))
+        })
+    }
+
+    /// A component of a scalar, or a part of a complex number.
+    pub(super) fn component(&mut self, whole: &Value, name: &Ident) -> Result<Value> {
+        match (whole.ty, &*name.name) {
+            (Type::Derived(derived), name)
+                if let Some(path) = self.component_path(derived, name) =>
+            {
+                self.along(whole, &path)
+            }
+            (Type::Complex(kind), part @ ("re" | "im")) => {
+                if let Some(Constant::Complex(real, imaginary)) = whole.as_constant() {
+                    return Ok(Value::constant(
+                        Type::Real(kind),
+                        Constant::Real(if part == "re" { *real } else { *imaginary }),
+                    ));
+                }
+                let select = |object: &mut Object| {
+                    *object =
+                        object.part(object.first.clone().index(Expr::i64((part == "im").into())))
+                };
+                Ok(Value { ty: Type::Real(kind), ..self.in_memory(whole.clone())?.with(select) })
+            }
+            (ty, part) => Err(self.type_error(
+                name.span,
+                &format!("{{}} has no component named `{part}`"),
+                &[ty],
+            )),
+        }
+    }
+}

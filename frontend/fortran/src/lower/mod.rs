@@ -1,0 +1,203 @@
+//! Checks the syntax tree and lowers it to `hir`, in one walk.
+//!
+//! A scope's declarations are first *collected* into symbols, which only keep their syntax. A
+//! symbol's type, bounds and storage are worked out when they are first needed, so the order of
+//! declarations does not matter, and the statements that this takes go to the scope's prologue.
+//!
+//! An expression becomes a [`Value`]. Arrays are lazy: an assignment makes one nest of loops, and
+//! asks its right side for an element. A fault unwinds as [`Reported`] to the enclosing statement.
+
+mod allocate;
+mod arguments;
+pub mod array;
+mod assign;
+mod call;
+mod capture;
+mod collect;
+mod constructor;
+mod derived;
+mod designator;
+pub mod emit;
+mod expr;
+mod generic;
+mod lifecycle;
+mod loops;
+mod masked;
+mod modules;
+mod operators;
+mod overlay;
+mod procedure;
+mod scope;
+mod statement;
+mod statics;
+mod storage;
+mod tables;
+mod text;
+mod types;
+mod value;
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use hir::{FunctionId, VarId};
+use indexmap::IndexMap;
+use la_arena::Arena;
+use rustc_hash::FxHashMap;
+use source::{Diagnostics, Sources, Span};
+
+pub use call::Actual;
+pub use derived::{Derived, DerivedId};
+pub use scope::{Scope, ScopeId, Symbol, SymbolId, SymbolKind};
+pub use value::*;
+
+use crate::ast::{Name, Unit};
+use crate::lines::{Form, Line, Reader};
+use crate::parse::Parser;
+use crate::{Options, Reported, Result, directive};
+
+/// A longer array is computed when the program runs, so it cannot be a named constant.
+const MOST_FOLDED_ELEMENTS: i128 = 1 << 20;
+
+pub struct Lowering {
+    pub options: Options,
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+    pub module: hir::Module,
+    pub module_files: Vec<(String, Vec<u8>)>,
+    pub dependencies: Vec<PathBuf>,
+    pub directives: directive::State,
+    pub scopes: Arena<Scope>,
+    pub symbols: Arena<Symbol>,
+    pub derived: Arena<Derived>,
+    /// Where names are looked up.
+    pub scope: ScopeId,
+    /// The statement that is being lowered.
+    pub span: Span,
+    /// The block that is being built.
+    pub out: hir::Block,
+    frame: statement::Frame,
+    /// By the name of the module file. `None` while a module is read, and for one that failed.
+    modules: FxHashMap<String, Option<ScopeId>>,
+    /// By their symbols, so that declarations and a definition meet.
+    functions: FxHashMap<String, FunctionId>,
+    commons: FxHashMap<Name, VarId>,
+    /// The variables that lie at an offset in static storage, and are bound in each function.
+    overlays: FxHashMap<VarId, (VarId, u64)>,
+    /// The first bytes of initialised static variables.
+    images: IndexMap<VarId, Vec<u8>>,
+    constants: FxHashMap<(Vec<u8>, u64), VarId>,
+    /// The storage of lists by their addresses, which the entries keep in use.
+    stored_lists: FxHashMap<*const Constant, (Rc<[Constant]>, VarId)>,
+    helpers: FxHashMap<(DerivedId, lifecycle::Helper), FunctionId>,
+    tables: FxHashMap<Type, VarId>,
+    failure: Option<FunctionId>,
+    text_comparison: Option<FunctionId>,
+}
+
+impl Lowering {
+    pub fn new(
+        name: &str,
+        options: Options,
+        sources: Sources,
+        diagnostics: Diagnostics,
+    ) -> Lowering {
+        let mut scopes = Arena::new();
+        Lowering {
+            options,
+            sources,
+            diagnostics,
+            module: hir::Module::new(name),
+            module_files: Vec::new(),
+            dependencies: Vec::new(),
+            directives: directive::State::default(),
+            scope: scopes.alloc(Scope::default()),
+            scopes,
+            symbols: Arena::new(),
+            derived: Arena::new(),
+            span: Span::NONE,
+            out: Vec::new(),
+            frame: statement::Frame::default(),
+            modules: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            commons: FxHashMap::default(),
+            overlays: FxHashMap::default(),
+            images: IndexMap::new(),
+            constants: FxHashMap::default(),
+            stored_lists: FxHashMap::default(),
+            helpers: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            failure: None,
+            text_comparison: None,
+        }
+    }
+
+    pub fn hand_back(mut self, sources: &mut Sources, diagnostics: &mut Diagnostics) -> Lowering {
+        (*sources, *diagnostics) =
+            (std::mem::take(&mut self.sources), std::mem::take(&mut self.diagnostics));
+        self
+    }
+
+    pub fn parse_file(&mut self, name: &str, text: &[u8], form: Form) -> Result<Vec<Rc<Unit>>> {
+        let errors = self.diagnostics.error_count();
+        let Lowering { options, sources, diagnostics, dependencies, .. } = self;
+        let mut reader = Reader {
+            options,
+            sources,
+            diagnostics,
+            dependencies,
+            form,
+            lines: Vec::new(),
+            includes: 0,
+        };
+        reader.file(name, text, 0);
+        let lines = reader.lines;
+        let units =
+            lines.first().map(|first| Parser::new(first, &lines, &mut self.diagnostics).file());
+        // What the parser skipped would make the checker report faults that are not there.
+        if self.diagnostics.error_count() > errors {
+            Err(Reported)
+        } else {
+            Ok(units.unwrap_or_default())
+        }
+    }
+
+    /// Parses all of a part of a directive, as in `parse_in(line, range, |parser| parser.expression())`.
+    pub fn parse_in<T>(
+        &mut self,
+        line: &Line,
+        range: Range<usize>,
+        production: impl FnOnce(&mut Parser) -> Result<T>,
+    ) -> Result<T> {
+        Parser::new(line, &[], &mut self.diagnostics).part(range, production)
+    }
+
+    pub fn file(&mut self, units: &[Rc<Unit>]) {
+        for unit in units {
+            // The fault has been reported, and the next unit can still be checked.
+            let _ = self.program_unit(unit);
+        }
+        self.directive_finish_unit();
+        if self.options.openmp || self.options.openacc {
+            self.publish_lifecycles();
+        }
+        self.finish_images();
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        let message = message.into();
+        // A declaration is worked out again at each use, until that succeeds.
+        if !self
+            .diagnostics
+            .iter()
+            .any(|earlier| earlier.span == span && earlier.message == message)
+        {
+            self.diagnostics.error(span, message);
+        }
+        Reported
+    }
+
+    pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> Reported {
+        self.error(span, format!("{what} is not supported yet"))
+    }
+}

@@ -1,0 +1,333 @@
+//! A recursive-descent parser that reads bytes, since Fortran reserves no word and fixed form has no
+//! blanks. A statement is an assignment if it has that shape, and otherwise begins with a keyword.
+//!
+//! After a fault it goes on with the next statement.
+
+mod construct;
+mod declaration;
+mod expr;
+mod statement;
+mod unit;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use source::{Diagnostics, Span};
+
+use crate::ast::{Ident, Stmt};
+use crate::lines::{Line, LineKind, is_word_byte};
+use crate::{Reported, Result, with_stack};
+
+/// The greatest height of the syntax tree, in operators, parentheses and constructs.
+const MOST_LEVELS: usize = 10_000;
+const MOST_ERRORS: usize = 100;
+
+pub struct Parser<'a> {
+    lines: &'a [Rc<Line>],
+    /// The lines that are done.
+    done: usize,
+    /// The text of the current line, and the position in it.
+    text: &'a [u8],
+    at: usize,
+    line: &'a Line,
+    diagnostics: &'a mut Diagnostics,
+    level: usize,
+    /// The labels that end the open `do` loops.
+    loop_ends: Vec<Option<u32>>,
+    /// The label of the line before this one.
+    last_label: Option<u32>,
+    /// Carries the label of a construct's last statement.
+    label_after: Option<Stmt>,
+    /// What goes in a module file, and whether finished lines are added to it.
+    summary: Vec<u8>,
+    is_recording: bool,
+}
+
+impl<'a> Parser<'a> {
+    /// `first` is the first of `lines`, or stands alone.
+    pub fn new(
+        first: &'a Line,
+        lines: &'a [Rc<Line>],
+        diagnostics: &'a mut Diagnostics,
+    ) -> Parser<'a> {
+        let (loop_ends, summary) = Default::default();
+        Parser {
+            lines,
+            done: 0,
+            text: &first.text,
+            at: 0,
+            line: first,
+            diagnostics,
+            level: 0,
+            loop_ends,
+            last_label: None,
+            label_after: None,
+            summary,
+            is_recording: false,
+        }
+    }
+
+    /// Parses all of a part of the first line.
+    pub fn part<T>(
+        mut self,
+        range: Range<usize>,
+        production: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        (self.text, self.at) = (&self.text[..range.end], range.start);
+        let parsed = production(&mut self)?;
+        self.expect_end().map(|()| parsed)
+    }
+
+    fn is_done(&self) -> bool {
+        self.done >= self.lines.len()
+    }
+
+    fn next_line(&mut self) {
+        if self.is_recording {
+            self.summary.extend(match self.line.kind {
+                LineKind::Statement => &b""[..],
+                LineKind::OpenMp => b"!$omp ",
+                LineKind::OpenAcc => b"!$acc ",
+            });
+            self.summary.extend(self.text.iter().chain(b"\n"));
+        }
+        self.last_label = self.line.label;
+        self.done = if self.diagnostics.error_count() < MOST_ERRORS {
+            self.done + 1
+        } else {
+            self.lines.len()
+        };
+        (self.text, self.at) = (&[], 0);
+        if let Some(line) = self.lines.get(self.done) {
+            (self.line, self.text) = (line, &line.text);
+        }
+    }
+
+    /// Parses the rest of the line, and moves to the next whether that succeeds or not.
+    fn rest_of_line<T>(&mut self, production: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let parsed = production(self).and_then(|parsed| self.expect_end().map(|()| parsed));
+        self.next_line();
+        parsed
+    }
+
+    /// Runs `inside` without adding its lines to the module file.
+    fn unrecorded<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::take(&mut self.is_recording);
+        let parsed = inside(self);
+        self.is_recording = outer;
+        parsed
+    }
+
+    /// What is left of the line, after any blank.
+    fn rest(&mut self) -> &'a [u8] {
+        self.at += usize::from(self.text.get(self.at) == Some(&b' '));
+        &self.text[self.at.min(self.text.len())..]
+    }
+
+    fn is_at(&mut self, symbol: &str) -> bool {
+        self.rest().starts_with(symbol.as_bytes())
+    }
+
+    fn eat(&mut self, symbol: &str) -> bool {
+        let is_there = self.is_at(symbol);
+        self.at += if is_there { symbol.len() } else { 0 };
+        is_there
+    }
+
+    fn expect(&mut self, symbol: &str) -> Result<()> {
+        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    fn expect_end(&mut self) -> Result<()> {
+        if self.rest().is_empty() { Ok(()) } else { Err(self.expected("the end of the statement")) }
+    }
+
+    /// Takes words and symbols, between which blanks are optional, if all of them stand here.
+    fn keyword(&mut self, words: &str) -> bool {
+        let start = self.at;
+        let needs_break = !self.line.is_packed && words.bytes().last().is_some_and(is_word_byte);
+        let is_there = words.split(' ').all(|word| self.eat(word))
+            && !(needs_break && self.text.get(self.at).is_some_and(|&byte| is_word_byte(byte)));
+        if !is_there {
+            self.at = start;
+        }
+        is_there
+    }
+
+    fn one_of(&mut self, choices: &[&'static str]) -> Option<&'static str> {
+        choices.iter().copied().find(|choice| self.keyword(choice))
+    }
+
+    /// Runs a test, and comes back.
+    fn ahead<T>(&mut self, test: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.at;
+        let result = test(self);
+        self.at = start;
+        result
+    }
+
+    fn take_while(&mut self, test: impl Fn(u8) -> bool) -> &'a str {
+        let rest = &self.text[self.at..];
+        let taken = &rest[..rest.iter().take_while(|&&byte| test(byte)).count()];
+        self.at += taken.len();
+        str::from_utf8(taken).unwrap_or_default()
+    }
+
+    fn optional_name(&mut self) -> Option<Ident> {
+        let start = self.start();
+        self.rest().first().filter(|first| first.is_ascii_alphabetic())?;
+        Some(Ident { name: self.take_while(is_word_byte).into(), span: self.since(start) })
+    }
+
+    fn name(&mut self) -> Result<Ident> {
+        self.optional_name().ok_or_else(|| self.expected("a name"))
+    }
+
+    /// Takes a name and `symbol`, if both stand here and the symbol does not go on.
+    fn name_before(&mut self, symbol: &str) -> Option<Ident> {
+        let start = self.at;
+        let name = self.optional_name().filter(|_| {
+            self.eat(symbol) && !matches!(self.text.get(self.at), Some(b'=' | b'>' | b':'))
+        });
+        self.at = if name.is_some() { self.at } else { start };
+        name
+    }
+
+    fn optional_label(&mut self) -> Option<u32> {
+        self.rest();
+        self.take_while(|byte| byte.is_ascii_digit()).parse().ok()
+    }
+
+    fn label(&mut self) -> Result<u32> {
+        self.optional_label().ok_or_else(|| self.expected("a label"))
+    }
+
+    fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn parenthesized<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect("(")?;
+        let parsed = inside(self)?;
+        self.expect(")").map(|()| parsed)
+    }
+
+    /// Items in parentheses, perhaps none.
+    fn list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.parenthesized(
+            |this| if this.is_at(")") { Ok(Vec::new()) } else { this.separated(item) },
+        )
+    }
+
+    /// Moves to the first of `stops` that is in no string and no brackets, or to an unmatched
+    /// closing bracket, or to the end.
+    fn skip_to(&mut self, stops: &[&str]) {
+        let mut depth = 0;
+        while let rest @ [first, ..] = self.rest() {
+            match first {
+                _ if depth == 0 && stops.iter().any(|stop| rest.starts_with(stop.as_bytes())) => {
+                    return;
+                }
+                b'(' | b'[' => depth += 1,
+                b')' | b']' if depth == 0 => return,
+                b')' | b']' => depth -= 1,
+                b'"' | b'\'' => self.at = self.line.end_of_string(self.at).min(self.text.len()) - 1,
+                _ => {}
+            }
+            self.at += 1;
+        }
+    }
+
+    /// Whether `symbol` comes, outside brackets, before any of `others`.
+    fn leads_to(&mut self, symbol: &str, others: &[&str]) -> bool {
+        self.ahead(|this| {
+            this.skip_to(&[&[symbol], others].concat());
+            this.is_at(symbol)
+        })
+    }
+
+    fn skip_parentheses(&mut self) -> bool {
+        self.eat("(") && {
+            self.skip_to(&[]);
+            self.eat(")")
+        }
+    }
+
+    /// Whether the rest is a designator, then `=` or `=>`, then no comma outside brackets.
+    fn is_assignment(&mut self) -> bool {
+        self.ahead(|this| {
+            let mut has_name = this.optional_name().is_some();
+            while has_name && (this.is_at("(") || this.is_at("%")) {
+                has_name =
+                    this.skip_parentheses() || this.eat("%") && this.optional_name().is_some();
+            }
+            has_name && this.eat("=") && !this.leads_to(",", &[])
+        })
+    }
+
+    /// Takes a statement's first words, unless it is an assignment or a directive.
+    fn begins(&mut self, words: &str) -> bool {
+        self.line.kind == LineKind::Statement
+            && self.ahead(|this| this.keyword(words))
+            && !self.is_assignment()
+            && self.keyword(words)
+    }
+
+    fn start(&mut self) -> usize {
+        self.rest();
+        self.at
+    }
+
+    fn since(&self, start: usize) -> Span {
+        self.line.span(start..self.text[..self.at].trim_ascii_end().len())
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        if self.diagnostics.error_count() < MOST_ERRORS && self.level <= MOST_LEVELS {
+            self.diagnostics.error(span, message);
+        }
+        Reported
+    }
+
+    fn unsupported(&mut self, what: &str) -> Reported {
+        self.diagnostics.unsupported(self.line.whole_span(), what);
+        Reported
+    }
+
+    fn expected(&mut self, what: &str) -> Reported {
+        let start = self.start();
+        let length = self.ahead(|this| this.take_while(is_word_byte).len()).max(1);
+        let found = match self.text.get(start..start + length) {
+            Some(b"[") => return self.unsupported("a coarray"),
+            Some(text) => format!("`{}`", String::from_utf8_lossy(text)),
+            None if self.is_done() && !self.lines.is_empty() => "the end of the file".to_owned(),
+            None => "nothing".to_owned(),
+        };
+        self.error(self.line.span(start..start + length), format!("expected {what}, found {found}"))
+    }
+
+    /// Counts one more level until the enclosing `nested` returns.
+    fn deepen(&mut self) -> Result<()> {
+        if self.level == MOST_LEVELS {
+            self.error(
+                self.line.whole_span(),
+                format!("this is nested more than {MOST_LEVELS} levels deep"),
+            );
+            self.done = self.lines.len();
+        }
+        self.level += 1;
+        if self.level > MOST_LEVELS { Err(Reported) } else { Ok(()) }
+    }
+
+    /// Once the limit is passed, the level stays there and silences all else.
+    fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.level;
+        let parsed = self.deepen().and_then(|()| with_stack(|| inside(self)));
+        self.level = if self.level > MOST_LEVELS { self.level } else { outer };
+        parsed
+    }
+}
