@@ -32,7 +32,7 @@ pub struct Pool<H: Heap> {
 #[derive(Default)]
 struct Blocks {
     live: FxHashMap<Address, u64>,
-    /// By size. No list is empty.
+    /// By size.
     idle: BTreeMap<u64, Vec<Address>>,
     idle_bytes: u64,
     live_bytes: u64,
@@ -40,11 +40,7 @@ struct Blocks {
 
 impl Blocks {
     fn take(&mut self, bytes: u64) -> Option<Address> {
-        let list = self.idle.get_mut(&bytes)?;
-        let address = list.pop()?;
-        if list.is_empty() {
-            self.idle.remove(&bytes);
-        }
+        let address = self.idle.get_mut(&bytes)?.pop()?;
         self.idle_bytes -= bytes;
         Some(address)
     }
@@ -105,7 +101,7 @@ impl<H: Heap> Pool<H> {
     /// Releases idle blocks, the largest first, until they hold at most `limit` bytes.
     fn trim(&self, blocks: &mut Blocks, limit: u64) -> Result<()> {
         while blocks.idle_bytes > limit
-            && let Some(&bytes) = blocks.idle.keys().next_back()
+            && let Some((&bytes, _)) = blocks.idle.iter().rfind(|(_, list)| !list.is_empty())
             && let Some(address) = blocks.take(bytes)
         {
             // SAFETY: an idle block has no user.

@@ -27,7 +27,8 @@ pub struct Accelerator {
     generation: AtomicU64,
     loading: Mutex<()>,
     programs: RwLock<Programs>,
-    idle_lanes: Mutex<Vec<Lane>>,
+    #[expect(clippy::vec_box, reason = "a lane moves in and out at each launch")]
+    idle_lanes: Mutex<Vec<Box<Lane>>>,
     alone: Mutex<()>,
     is_contended: AtomicBool,
 }
@@ -83,7 +84,7 @@ impl Accelerator {
     /// Lends a lane that no other thread is using. `work` leaves its queue finished.
     pub fn with_lane<T>(&self, work: impl FnOnce(&mut Lane) -> Result<T>) -> Result<T> {
         let idle = self.idle_lanes.lock().pop();
-        let mut lane = idle.map_or_else(|| Lane::new(self.device()), Ok)?;
+        let mut lane = idle.map_or_else(|| Lane::new(self.device()).map(Box::new), Ok)?;
         let outcome = work(&mut lane)?;
         self.idle_lanes.lock().push(lane);
         Ok(outcome)

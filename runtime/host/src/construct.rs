@@ -187,21 +187,20 @@ impl Construct {
         unsafe { *self.arrays.bases.add(index) = address as *mut c_void };
     }
 
-    /// All that is more than a kernel's parameter, with each mapper replaced by its components.
-    pub fn items(&self) -> Result<Items> {
-        let mut items = Items::new();
+    /// Adds all that is more than a kernel's parameter, with each mapper replaced by its components.
+    pub fn gather(&self, items: &mut Items) -> Result<()> {
         let is_parameter = |slot: &Item| {
             slot.has(MapFlags::LITERAL)
                 || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM))
         };
         for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !is_parameter(slot)) {
             if slot.has(MapFlags::NON_CONTIG) {
-                self.add_strided(index, slot, &mut items)?;
+                self.add_strided(index, slot, items)?;
             } else {
-                self.add(index, slot, &mut items)?;
+                self.add(index, slot, items)?;
             }
         }
-        Ok(items)
+        Ok(())
     }
 
     /// A strided section stays one item, unless a mapper must see its elements.

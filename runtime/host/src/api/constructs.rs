@@ -16,8 +16,8 @@ use crate::launch::{self, Bounds};
 use crate::route::Route;
 use crate::{failure, profile, registry};
 
-fn enter(route: Route, construct: &Construct) -> Result<()> {
-    let table = route.enter(&construct.items()?)?;
+fn enter(route: Route, construct: &Construct, items: &[Item]) -> Result<()> {
+    let table = route.enter(items)?;
     for (index, slot) in construct.slots().enumerate() {
         if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {
             construct.return_address(index, table.translate(&slot));
@@ -26,12 +26,12 @@ fn enter(route: Route, construct: &Construct) -> Result<()> {
     Ok(())
 }
 
-fn exit(route: Route, construct: &Construct) -> Result<()> {
-    route.exit(&construct.items()?, None)
+fn exit(route: Route, _: &Construct, items: &[Item]) -> Result<()> {
+    route.exit(items, None)
 }
 
-fn update(route: Route, construct: &Construct) -> Result<()> {
-    route.update(&construct.items()?)
+fn update(route: Route, _: &Construct, items: &[Item]) -> Result<()> {
+    route.update(items)
 }
 
 /// The `nowait` forms take further arguments, which the C calling convention lets us leave out.
@@ -54,9 +54,11 @@ macro_rules! data_functions {
             // SAFETY: the compiler wrote the location and the arrays.
             let construct = unsafe { Construct::new(Site::new(location), arrays) };
             failure::guard(construct.site, || {
-                let route = Route::named(device, construct.site)?;
+                let Some(route) = Route::named(device, construct.site)? else { return Ok(()) };
                 let _span = profile::Span::new(stringify!($operation), construct.site);
-                route.map_or(Ok(()), |route| $operation(route, &construct))
+                let mut items = Items::new();
+                construct.gather(&mut items)?;
+                $operation(route, &construct, &items)
             });
         }
     )+)*};

@@ -69,11 +69,11 @@ impl Piece {
 pub struct Batch {
     pub direction: Direction,
     stamp: Stamp,
-    pieces: SmallVec<[Piece; 4]>,
+    pieces: SmallVec<[Piece; 1]>,
     /// Each with its host and device addresses.
     lattices: Vec<(Lattice, u64, Address)>,
     /// Another thread may unmap the data while it moves.
-    blocks: SmallVec<[Arc<Block>; 4]>,
+    blocks: SmallVec<[Arc<Block>; 2]>,
     /// Buffers that the queue may still be using, each with the indices of its pieces.
     packed: Vec<(Range<usize>, Vec<u8>)>,
     /// The contiguous items, if the run is being profiled.
@@ -186,6 +186,9 @@ impl Batch {
     /// # Safety
     /// The queue finishes before the batch is dropped or completed.
     pub unsafe fn issue(&mut self, queue: &mut dyn Queue) -> device::Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
         self.pieces.sort_by_key(|piece| piece.device);
         self.pieces.dedup_by(|next, last| last.absorb(next));
         let direction = self.direction;

@@ -16,7 +16,7 @@ use crate::error::Result;
 pub struct Entry {
     pub(super) stamp: Stamp,
     /// The mappings that are not fit for use until its copies are done.
-    pub(super) busy: SmallVec<[u64; 8]>,
+    pub(super) busy: SmallVec<[u64; 4]>,
 }
 
 impl Environment {
@@ -47,7 +47,8 @@ impl Environment {
         let (mut table, entry, inward) = self.record(items, site)?;
         table.set_busy(&entry.busy, entry.stamp);
         let mut outward = Batch::new(Direction::ToHost, entry.stamp);
-        for item in items.iter_mut().filter(|item| item.has(MapFlags::FROM) && item.size > 0) {
+        let may_be_new = |item: &&mut Item| !entry.busy.is_empty() && item.size > 0;
+        for item in items.iter_mut().filter(may_be_new).filter(|item| item.has(MapFlags::FROM)) {
             if let Some(mapping) =
                 table.holding(item).filter(|found| found.created_by == entry.stamp)
             {
@@ -66,7 +67,10 @@ impl Environment {
     fn record(&self, items: &[Item], site: Site) -> Result<(MutexGuard<'_, Table>, Entry, Batch)> {
         let (mut table, mut absent) = self.check(|table| find_absent(table, items))?;
         let stamp = table.stamp();
-        let mut busy = placement::allocate(self.device, &mut table, &mut absent, site, stamp)?;
+        let mut busy = SmallVec::new();
+        if !absent.is_empty() {
+            busy = placement::allocate(self.device, &mut table, &mut absent, site, stamp)?;
+        }
         drop(absent);
 
         let mut batch = Batch::new(Direction::ToDevice, stamp);
@@ -76,7 +80,7 @@ impl Environment {
         }
         for item in items.iter().filter(|item| item.is_counted()) {
             let range = item.range();
-            let Some(mapping) = table.overlapping_mut(&range).next() else { continue };
+            let Some(mapping) = table.mappings.get_mut(&range) else { continue };
             mapping.retain(item.flags, stamp);
             let is_new = mapping.created_by == stamp;
             if item.has(MapFlags::TO) && (is_new || item.has(MapFlags::ALWAYS)) {

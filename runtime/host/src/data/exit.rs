@@ -12,31 +12,34 @@ use crate::construct::Item;
 use crate::error::Result;
 use crate::profile;
 
+type Ended = SmallVec<[Lifetime; 2]>;
+
 impl Environment {
     /// Returns the memory of the mappings that have ended, for the caller to free without the lock.
-    pub fn exit(
-        &self,
-        items: &[Item],
-        entry: Option<&Entry>,
-        carry: Carry<'_>,
-    ) -> Result<SmallVec<[Lifetime; 8]>> {
+    pub fn exit(&self, items: &[Item], entry: Option<&Entry>, carry: Carry<'_>) -> Result<Ended> {
         let counted = || items.iter().filter(|item| item.is_counted());
         let own = entry.map_or(0, |entry| entry.stamp);
         let (mut table, ()) = self.check(|table| check(table, items, own))?;
-        if let Some(entry) = entry {
+        if let Some(entry) = entry.filter(|entry| !entry.busy.is_empty()) {
             self.settle(&mut table, &entry.busy);
         }
         let stamp = table.stamp();
 
         let mut dead = SmallVec::<[u64; 8]>::new();
         for item in counted() {
-            for mapping in table.overlapping_mut(&item.range()) {
+            table.mappings.change_overlapping(&item.range(), |mapping| {
                 let was_dead = mapping.is_dead();
                 mapping.release(item.flags, stamp);
                 if mapping.is_dead() && !was_dead {
                     dead.push(mapping.host.start);
                 }
-            }
+            });
+        }
+
+        if dead.is_empty()
+            && !items.iter().any(|item| item.has(MapFlags::ALWAYS | MapFlags::COUNTED))
+        {
+            return Ok(Ended::new());
         }
 
         let mut batch = Batch::new(Direction::ToHost, stamp);
@@ -55,9 +58,8 @@ impl Environment {
             detaching.filter_map(|item| detach(&mut table, item, &mut restoring)).collect();
         busy.extend_from_slice(&dead);
 
-        let outcome = [batch, restoring]
-            .into_iter()
-            .try_for_each(|batch| self.run(&mut table, batch, (stamp, &busy), carry));
+        let mut run = |batch| self.run(&mut table, batch, (stamp, &busy), carry);
+        let outcome = run(batch).and_then(|()| run(restoring));
         let ended = dead.iter().filter_map(|&start| table.remove(start));
         let ended = ended.inspect(profile::unmapped).map(|mapping| mapping.lifetime).collect();
         outcome.map(|()| ended)

@@ -16,6 +16,7 @@ mod enter;
 mod exit;
 mod faults;
 mod placement;
+mod ranges;
 mod table;
 #[cfg(test)]
 mod tests;

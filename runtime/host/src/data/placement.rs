@@ -51,13 +51,13 @@ pub fn allocate(
     absent: &mut [&Item],
     site: Site,
     stamp: Stamp,
-) -> Result<SmallVec<[u64; 8]>> {
+) -> Result<SmallVec<[u64; 4]>> {
     let mut extents = merge(absent);
     let shares = extents.len() >= LEAST_TO_SHARE;
     let is_alone = |extent: &Extent| !shares || extent.bytes() > LARGEST_SHARING;
     extents.sort_by_key(is_alone);
 
-    let mut blocks = SmallVec::<[(Arc<Block>, Range<usize>); 8]>::new();
+    let mut blocks = SmallVec::<[(Arc<Block>, Range<usize>); 2]>::new();
     let mut next = 0;
     while let first = next
         && first < extents.len()
@@ -90,9 +90,9 @@ pub fn allocate(
 }
 
 /// Items that overlap, such as a record and its members, become one extent.
-fn merge<'a>(absent: &mut [&'a Item]) -> SmallVec<[Extent<'a>; 8]> {
+fn merge<'a>(absent: &mut [&'a Item]) -> SmallVec<[Extent<'a>; 2]> {
     absent.sort_by_key(|item| (item.begin, -item.size));
-    let mut extents = SmallVec::<[Extent; 8]>::new();
+    let mut extents = SmallVec::<[Extent; 2]>::new();
     for &item in &*absent {
         let (host, origin) = (item.range(), item.origin());
         let alignment = (1 << (origin | Block::ALIGNMENT).trailing_zeros()).max(LEAST_ALIGNMENT);

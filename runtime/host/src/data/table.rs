@@ -10,6 +10,7 @@ use abi::map::MapFlags;
 use device::Address;
 use rustc_hash::FxHashMap;
 
+use super::ranges::Ranges;
 use crate::block::Block;
 use crate::construct::{Item, Name, Site};
 
@@ -135,18 +136,12 @@ impl Mapping {
 
 #[derive(Default)]
 pub struct Table {
-    /// By the start of the host range.
-    mappings: BTreeMap<u64, Mapping>,
+    pub(super) mappings: Ranges,
     /// A mapping may outlive the library that made it, so it has its own copy of its label.
     labels: FxHashMap<(Name, Site), Option<Arc<Label>>>,
     last_stamp: Stamp,
     /// Under `requires unified_shared_memory`, the device uses host memory in place.
     pub is_unified: bool,
-}
-
-/// An empty range stands for the byte that it points at.
-fn probe(range: &Range<u64>) -> Range<u64> {
-    range.start..range.end.max(range.start.saturating_add(1))
 }
 
 impl Table {
@@ -155,20 +150,9 @@ impl Table {
         self.last_stamp
     }
 
-    /// Highest first.
+    /// Highest first. An empty range stands for the byte that it points at.
     pub fn overlapping(&self, range: &Range<u64>) -> impl Iterator<Item = &Mapping> + use<'_> {
-        let Range { start, end } = probe(range);
-        let below = self.mappings.range(..end).rev().map(|(_, mapping)| mapping);
-        below.take_while(move |mapping| mapping.host.end > start)
-    }
-
-    pub fn overlapping_mut(
-        &mut self,
-        range: &Range<u64>,
-    ) -> impl Iterator<Item = &mut Mapping> + use<'_> {
-        let Range { start, end } = probe(range);
-        let below = self.mappings.range_mut(..end).rev().map(|(_, mapping)| mapping);
-        below.take_while(move |mapping| mapping.host.end > start)
+        self.mappings.overlapping(range)
     }
 
     pub fn containing(&self, address: u64) -> Option<&Mapping> {
@@ -178,11 +162,11 @@ impl Table {
     /// The mapping that a pointer belongs to: the one that holds it, else a neighbour that is
     /// indexed from it, else the one that ends at it.
     pub fn matching(&self, pointer: u64) -> Option<&Mapping> {
-        let below = self.mappings.range(..=pointer).next_back().map(|(_, mapping)| mapping);
+        let below = self.mappings.below(pointer);
         below
             .filter(|below| pointer < below.host.end)
             .or_else(|| {
-                let above = self.mappings.range(pointer..).next().map(|(_, mapping)| mapping);
+                let above = self.mappings.above(pointer);
                 above.filter(|above| above.origin <= pointer && pointer != 0)
             })
             .or(below.filter(|below| pointer <= below.host.end.max(below.origin)))
@@ -213,11 +197,11 @@ impl Table {
             };
             sanitizer::mapped(mapping.host.clone(), mapping.device, label, mapping.is_counted());
         }
-        self.mappings.insert(mapping.host.start, mapping);
+        self.mappings.insert(mapping);
     }
 
     pub fn remove(&mut self, start: u64) -> Option<Mapping> {
-        let mapping = self.mappings.remove(&start)?;
+        let mapping = self.mappings.remove(start)?;
         if sanitizer::is_on() {
             sanitizer::unmapped(mapping.device);
         }
@@ -234,33 +218,33 @@ impl Table {
     }
 
     pub fn set_busy(&mut self, starts: &[u64], operation: Stamp) {
-        for start in starts {
-            if let Some(mapping) = self.mappings.get_mut(start) {
+        for &start in starts {
+            if let Some(mapping) = self.mappings.get_mut(&(start..start)) {
                 mapping.busy_with = operation;
             }
         }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Mapping> {
-        self.mappings.values()
+        self.mappings.all()
     }
 
     /// The mapping that holds all of a pointer.
     pub fn holder_of(&mut self, pointer: u64) -> Option<&mut Mapping> {
         let bytes = pointer..pointer.saturating_add(POINTER_BYTES);
-        self.overlapping_mut(&bytes).next().filter(|found| found.contains(&bytes))
+        self.mappings.get_mut(&bytes).filter(|found| found.contains(&bytes))
     }
 
     /// Takes out all but the `declare target` variables.
     pub fn clear(&mut self) -> Vec<Mapping> {
-        let is_data =
-            |_: &u64, mapping: &mut Mapping| !matches!(mapping.lifetime, Lifetime::Declared(_));
-        self.mappings.extract_if(.., is_data).map(|(_, mapping)| mapping).collect()
+        let data = self.all().filter(|mapping| !matches!(mapping.lifetime, Lifetime::Declared(_)));
+        let starts: Vec<u64> = data.map(|mapping| mapping.host.start).collect();
+        starts.into_iter().filter_map(|start| self.remove(start)).collect()
     }
 
     /// Whether the program has mapped anything, apart from `declare target` variables.
     pub fn holds_data(&self) -> bool {
-        self.mappings.values().any(|mapping| !matches!(mapping.lifetime, Lifetime::Declared(_)))
+        self.all().any(|mapping| !matches!(mapping.lifetime, Lifetime::Declared(_)))
     }
 
     pub fn label(&mut self, name: Name, site: Site) -> Option<Arc<Label>> {

@@ -39,15 +39,17 @@ pub struct Launch {
     grid: Grid,
     trip_count: u64,
     /// The first is the runtime's own.
-    parameters: SmallVec<[u64; 32]>,
-    workspace: Workspace,
+    parameters: SmallVec<[u64; 12]>,
+    workspace: Option<Box<Workspace>>,
     running: Option<Running>,
     started: profile::Start,
 }
 
 pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bounds) -> Result<()> {
-    let mut items = construct.items()?;
-    let private: Items = items.iter().filter(|item| item.has(MapFlags::PRIVATE)).copied().collect();
+    let mut items = Items::new();
+    construct.gather(&mut items)?;
+    let private: Vec<Item> =
+        items.iter().filter(|item| item.has(MapFlags::PRIVATE)).copied().collect();
     // A pointer that the region only uses is looked up below, and needs no entry or exit.
     let more = MapFlags::PRESENT | MapFlags::PTR_AND_OBJ | MapFlags::ATTACH;
     items.retain(|item| (item.size > 0 || item.has(more)) && !item.has(MapFlags::PRIVATE));
@@ -127,10 +129,14 @@ impl Launch {
             }
             Callable::Clang { .. } => Grid { teams: 1, threads: 1 },
         };
-        let own = parameter_slots(construct).filter(|(_, slot)| {
-            slot.has(SCRATCH | MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL)
-        });
-        let workspace = Workspace::plan(own, private, grid, &mut parameters)?;
+        let mut own = parameter_slots(construct)
+            .filter(|(_, slot)| {
+                slot.has(SCRATCH | MapFlags::PRIVATE) && !slot.has(MapFlags::LITERAL)
+            })
+            .peekable();
+        let plan =
+            own.peek().is_some().then(|| Workspace::plan(own, private, grid, &mut parameters));
+        let workspace = plan.transpose()?.map(Box::new);
         let Bounds { trip_count, .. } = bounds;
         Ok(Launch {
             route,
@@ -183,8 +189,10 @@ impl Launch {
     /// The lane's queue finishes before the launch is dropped.
     pub unsafe fn issue(&mut self, lane: &mut Lane) -> Result<()> {
         let parameters = &mut self.parameters[..];
-        // SAFETY: the contract is the same.
-        unsafe { self.workspace.provide(lane, parameters)? };
+        if let Some(workspace) = &mut self.workspace {
+            // SAFETY: the contract is the same.
+            unsafe { workspace.provide(lane, parameters)? };
+        }
         self.started = profile::start();
         let (traits, handle, support) = match self.kernel.callable()? {
             Callable::Ferry { traits, handle, support } => (traits, handle, support),
