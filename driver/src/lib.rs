@@ -4,7 +4,6 @@ mod arguments;
 mod compile;
 mod dependencies;
 mod device_code;
-mod fortran;
 mod hardening;
 mod link;
 mod options;

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use backend::Target;
 use c::preprocess::Listing;
 
-use crate::fortran;
 use crate::hardening::Hardening;
 
 #[derive(Debug, Default)]

@@ -7,7 +7,6 @@ use c::preprocess::{self, Dependency, Listed, Listing, Text};
 use source::{Diagnostics, Sources};
 
 use super::{Compilation, Products};
-use crate::fortran;
 use crate::options::{Language, Stage};
 use crate::output;
 use crate::report::{Report, Reported};

@@ -65,7 +65,8 @@ impl Lowering {
             return self.symbol_value(id);
         }
         if symbol.has(Attributes::INTRINSIC) {
-            return Err(self.unsupported(span, "an intrinsic procedure as an argument"));
+            let name = symbol.name.name.clone();
+            return Ok(Value::new(ty, Body::Scalar(self.intrinsic_address(&name, span)?)));
         }
         if !symbol.has(Attributes::DUMMY) {
             return self.function_of(id).map(|function| {
@@ -147,7 +148,9 @@ impl Lowering {
             0 => {
                 let pointer = self.component(&object, name)?;
                 let Type::Procedure(symbol) = pointer.ty else {
-                    return Err(self.error(name.span, format!("`{}` is not a procedure", name.name)));
+                    return Err(
+                        self.error(name.span, format!("`{}` is not a procedure", name.name))
+                    );
                 };
                 let facts = &self.symbols[symbol].facts;
                 let keyword = facts.pass.as_ref().map(|dummy| dummy.name.clone());

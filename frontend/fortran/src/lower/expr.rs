@@ -170,6 +170,11 @@ impl Lowering {
         operands: Vec<Value>,
         span: Span,
     ) -> Result<Value> {
+        if let [left, right] = &operands[..]
+            && let Some(result) = self.ieee_comparison(operator, [left, right], span)
+        {
+            return result;
+        }
         let types = Vec::from_iter(operands.iter().map(|operand| operand.ty));
         let actuals =
             Vec::from_iter(operands.into_iter().map(|value| Actual { keyword: None, value, span }));

@@ -57,7 +57,7 @@ use crate::parse::Parser;
 use crate::{Options, Reported, Result, directive};
 
 /// A longer array is computed when the program runs, so it cannot be a named constant.
-const MOST_FOLDED_ELEMENTS: i128 = 1 << 20;
+pub const MOST_FOLDED_ELEMENTS: i128 = 1 << 20;
 
 pub struct Lowering {
     pub options: Options,
@@ -76,6 +76,8 @@ pub struct Lowering {
     pub span: Span,
     /// The block that is being built.
     pub out: hir::Block,
+    /// Whether the walk is inside a compute construct.
+    pub is_offloaded: bool,
     frame: statement::Frame,
     /// By the name of the module file. `None` while a module is read, and for one that failed.
     modules: FxHashMap<String, Option<ScopeId>>,
@@ -117,6 +119,7 @@ impl Lowering {
             derived: Arena::new(),
             span: Span::NONE,
             out: Vec::new(),
+            is_offloaded: false,
             frame: statement::Frame::default(),
             modules: FxHashMap::default(),
             functions: FxHashMap::default(),

@@ -1,0 +1,329 @@
+//! Conversions, arithmetic, and the functions that the math library computes.
+
+use hir::{BinaryOp, Expr, ExprKind, Float, Intrinsic, Real, UnaryOp};
+
+use super::{Call, is_negative, is_present};
+use crate::Result;
+use crate::lower::emit::negated;
+use crate::lower::{Lowering, Type, Value};
+
+macro_rules! math_names {
+    ($($stem:literal)*) => {
+        &[$([concat!($stem, "f"), $stem, concat!($stem, "l"), concat!($stem, "f128")]),*]
+    };
+}
+
+/// The names of each of the math library's functions, from the narrowest type to the widest.
+pub const MATH: &[[&str; 4]] = math_names!(
+    "acos" "acosh" "asin" "asinh" "atan" "atan2" "atanh" "ceil" "copysign" "cos" "cosh" "erf" "erfc" "exp" "fabs"
+    "floor" "fma" "fmod" "hypot" "ilogb" "j0" "j1" "jn" "lgamma" "log" "log10" "logb" "nextafter" "pow" "remainder"
+    "rint" "round" "scalbn" "sin" "sinh" "sqrt" "tan" "tanh" "tgamma" "trunc" "y0" "y1" "yn"
+    "cacos" "cacosh" "casin" "casinh" "catan" "catanh" "ccos" "ccosh" "cexp" "clog" "cpow" "csin" "csinh" "csqrt"
+    "ctan" "ctanh"
+);
+
+/// A constant of a real type.
+pub fn real(value: f64, ty: &hir::Type) -> Expr {
+    Real::from_f64(value, Float::Double).expr().convert(ty.clone())
+}
+
+pub fn parts(complex: &Expr) -> [Expr; 2] {
+    let part = match complex.ty {
+        hir::Type::Complex(part) => hir::Type::Float(part),
+        _ => return [complex.clone(), Expr::zero(complex.ty.clone())],
+    };
+    [Intrinsic::RealPart, Intrinsic::ImaginaryPart]
+        .map(|which| Expr::intrinsic(which, [complex.clone()], part.clone()))
+}
+
+pub fn conjugated(value: Expr) -> Expr {
+    match value.ty.clone() {
+        ty @ hir::Type::Complex(_) => {
+            Expr::new(ExprKind::Unary(UnaryOp::Conjugate, Box::new(value)), ty)
+        }
+        _ => value,
+    }
+}
+
+impl Lowering {
+    /// Calls the function of [`MATH`] for its last real or complex argument's type, and yields that type.
+    pub(super) fn math(&mut self, stem: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
+        let arguments = arguments.into();
+        let (ty, format) = (arguments.iter().rev())
+            .find_map(|argument| match argument.ty {
+                hir::Type::Float(format) | hir::Type::Complex(format) => {
+                    Some((argument.ty.clone(), format))
+                }
+                _ => None,
+            })
+            .unwrap_or((hir::Type::F64, Float::Double));
+        let stem = if matches!(ty, hir::Type::Complex(_)) { &format!("c{stem}") } else { stem };
+        let names = MATH.iter().find(|names| names[1] == stem).expect("every stem is listed");
+        let name = names[(format as usize).saturating_sub(Float::Single as usize)];
+        self.module.call_runtime(name, arguments, if stem == "ilogb" { hir::Type::I32 } else { ty })
+    }
+
+    /// The type to which some numbers of one class all convert without loss, and their values in it.
+    pub(super) fn widened<'v>(
+        &mut self,
+        call: &Call,
+        values: impl Iterator<Item = &'v Value>,
+    ) -> Result<(Type, Vec<Expr>)> {
+        let values: Vec<_> = values.collect();
+        let types = values.iter().map(|value| value.ty).filter(|&ty| ty != Type::Boz);
+        let ty = types.clone().max_by_key(|ty| ty.kind()).unwrap_or(self.default_integer());
+        let is_alike =
+            types.clone().all(|each| std::mem::discriminant(&each) == std::mem::discriminant(&ty));
+        self.require(is_alike, call, "arguments of one type")?;
+        Ok((
+            ty,
+            values.iter().map(|value| self.keep(self.scalar(value).convert(ty.scalar()))).collect(),
+        ))
+    }
+
+    pub(super) fn magnitude(&mut self, value: Expr) -> Expr {
+        match value.ty {
+            hir::Type::Int { .. } => {
+                is_negative(value.clone()).select(negated(value.clone()), value)
+            }
+            hir::Type::Complex(_) => self.math("hypot", parts(&value)),
+            _ => self.math("fabs", [value]),
+        }
+    }
+}
+
+fn real_type(ty: Type) -> Type {
+    if let Type::Complex(kind) = ty { Type::Real(kind) } else { ty }
+}
+
+pub fn absolute(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let value = this.kept(&call[0]);
+    Ok(Value::of(real_type(call[0].ty), this.magnitude(value)))
+}
+
+pub fn imaginary(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let [_, imaginary] = parts(&this.scalar(&call[0]));
+    Ok(Value::of(real_type(call[0].ty), imaginary))
+}
+
+pub fn conjugate(this: &mut Lowering, call: &Call) -> Result<Value> {
+    Ok(Value::of(call[0].ty, conjugated(this.scalar(&call[0]))))
+}
+
+/// A number as a value of the type `ty`. A BOZ literal gives a real its bits.
+fn as_type(this: &Lowering, value: &Value, ty: Type) -> Expr {
+    match (value.ty, value.as_int(), ty) {
+        (Type::Boz, Some(bits), Type::Real(_)) => {
+            Expr::new(ExprKind::Float(bits as u128), ty.scalar())
+        }
+        _ => this.scalar(value).convert(ty.scalar()),
+    }
+}
+
+pub fn converted(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let usual = match (call.name, call[0].ty) {
+        ("int", _) => this.default_integer(),
+        ("logical", _) => this.default_logical(),
+        ("dble", _) => this.default_double(),
+        ("real", Type::Complex(kind)) => Type::Real(kind),
+        _ => this.default_real(),
+    };
+    let ty = this.kind_argument(usual, call, 1)?;
+    Ok(Value::of(ty, as_type(this, &call[0], ty)))
+}
+
+pub fn complex(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let widest =
+        call.given().map(|value| value.ty).filter(|ty| !ty.is_integer()).max_by_key(|ty| ty.kind());
+    let usual = match call.name {
+        "dcmplx" => this.default_double(),
+        "complex" => widest.map_or(this.default_real(), real_type),
+        _ => this.default_real(),
+    };
+    let part = this.kind_argument(usual, call, 2)?;
+    let ty = Type::Complex(part.kind().unwrap_or(4));
+    if let Type::Complex(_) = call[0].ty {
+        this.require(call.get(1).is_none(), call, "no `y` where `x` is complex")?;
+        return Ok(Value::of(ty, this.scalar(&call[0])));
+    }
+    let zero = Expr::zero(part.scalar());
+    let imaginary =
+        call.get(1).map_or(zero.clone(), |y| is_present(y).select(as_type(this, y, part), zero));
+    Ok(Value::of(
+        ty,
+        Expr::intrinsic(
+            Intrinsic::MakeComplex,
+            [as_type(this, &call[0], part), imaginary],
+            ty.scalar(),
+        ),
+    ))
+}
+
+pub fn rounded(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let (stem, usual) = match call.name {
+        "aint" => ("trunc", call[0].ty),
+        "anint" => ("round", call[0].ty),
+        "nint" => ("round", this.default_integer()),
+        "floor" => ("floor", this.default_integer()),
+        _ => ("ceil", this.default_integer()),
+    };
+    Ok(Value::of(this.kind_argument(usual, call, 1)?, this.math(stem, [this.scalar(&call[0])])))
+}
+
+fn pair(this: &mut Lowering, call: &Call) -> Result<(Type, Expr, Expr)> {
+    let (ty, values) = this.widened(call, call.given())?;
+    Ok((ty, values[0].clone(), values[1].clone()))
+}
+
+pub fn remainder(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let (ty, a, p) = pair(this, call)?;
+    this.require(p.as_int() != Some(0) || !ty.is_integer(), call, "a divisor that is not zero")?;
+    let rest = if ty.is_integer() { a % p.clone() } else { this.math("fmod", [a, p.clone()]) };
+    if call.name == "mod" {
+        return Ok(Value::of(ty, rest));
+    }
+    let rest = this.keep(rest);
+    let has_wrong_sign = (!rest.clone().is_zero())
+        .and(is_negative(rest.clone()).binary(BinaryOp::Xor, is_negative(p.clone())));
+    Ok(Value::of(ty, has_wrong_sign.select(rest.clone() + p, rest)))
+}
+
+pub fn sign(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let (ty, a, b) = pair(this, call)?;
+    if !ty.is_integer() {
+        return Ok(Value::of(call[0].ty, this.math("copysign", [a, b])));
+    }
+    let differs = is_negative(a.clone()).binary(BinaryOp::Xor, is_negative(b));
+    Ok(Value::of(call[0].ty, differs.select(negated(a.clone()), a)))
+}
+
+pub fn difference(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let (ty, x, y) = pair(this, call)?;
+    Ok(Value::of(ty, y.clone().less_than(x.clone()).select(x - y, Expr::zero(ty.scalar()))))
+}
+
+pub fn double_product(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let ty = this.default_double();
+    Ok(Value::of(ty, as_type(this, &call[0], ty) * as_type(this, &call[1], ty)))
+}
+
+pub fn extreme(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let is_max = call.name.contains("max");
+    if call.given().any(|value| value.ty == Type::Character) {
+        return extreme_text(this, call, if is_max { ">" } else { "<" });
+    }
+    // An argument that may be absent stands for the first, which never is.
+    let first = this.scalar(&call[0]);
+    let present = |value: &Value| {
+        Value::of(
+            value.ty,
+            is_present(value).select(this.scalar(value), first.clone().convert(value.ty.scalar())),
+        )
+    };
+    let given: Vec<_> = call.given().map(present).collect();
+    let (ty, values) = this.widened(call, given.iter())?;
+    let op = if is_max { BinaryOp::Max } else { BinaryOp::Min };
+    let best = values.into_iter().reduce(|best, next| best.binary(op, next)).unwrap_or(first);
+    Ok(match call.name {
+        "amax0" | "amin0" => Value::of(this.default_real(), best),
+        "max1" | "min1" => Value::of(this.default_integer(), best),
+        _ => Value::of(ty, best),
+    })
+}
+
+fn extreme_text(this: &mut Lowering, call: &Call, beats: &str) -> Result<Value> {
+    let length = call.given().map(Value::text_length).reduce(Expr::max);
+    let best =
+        Value { length: length.clone(), ..this.temporary(Type::Character, length, Vec::new()) };
+    this.assign(&best, call[0].clone(), call.span)?;
+    for other in call.given().skip(1) {
+        this.when(is_present(other), |this| {
+            let is_better = this.binary(beats, other.clone(), best.clone(), call.span)?;
+            this.when(this.truth(&is_better), |this| this.assign(&best, other.clone(), call.span))
+        })?;
+    }
+    Ok(best)
+}
+
+pub fn library(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let stem = match call.name {
+        "gamma" => "tgamma",
+        "log_gamma" => "lgamma",
+        name => name.trim_start_matches("bessel_"),
+    };
+    let (ty, values) = this.widened(call, call.given())?;
+    Ok(Value::of(ty, this.math(stem, values)))
+}
+
+pub fn arc_tangent(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let is_pair =
+        call.given().count() == 2 && call.given().all(|value| matches!(value.ty, Type::Real(_)));
+    this.require(is_pair || call.given().count() == 1, call, "one argument, or two that are real")?;
+    library(this, &Call { name: if is_pair { "atan2" } else { "atan" }, ..call.clone() })
+}
+
+pub fn in_degrees(this: &mut Lowering, call: &Call) -> Result<Value> {
+    // A wider type keeps multiples of 30 and 45 degrees exact after rounding.
+    let wide =
+        hir::Type::Float(if call[0].ty == Type::Real(4) { Float::Double } else { Float::Quad });
+    let (x, stem) = (this.scalar(&call[0]).convert(wide.clone()), call.name.trim_end_matches('d'));
+    let degree = this.math("atan", [real(1.0, &wide)]) / real(45.0, &wide);
+    let result = match stem.starts_with('a') {
+        true => this.math(stem, [x]) / degree,
+        false => {
+            let reduced = this.math("fmod", [x, real(360.0, &wide)]);
+            this.math(stem, [reduced * degree])
+        }
+    };
+    Ok(Value::of(call[0].ty, result))
+}
+
+/// `exp(x * x) * erfc(x)`, by its asymptotic series where those factors would lose the product.
+pub fn scaled_complement(this: &mut Lowering, call: &Call) -> Result<Value> {
+    const SERIES_FROM: f64 = 12.0;
+    const TERMS: i32 = 40;
+    let ty = if call[0].ty == Type::Real(4) { hir::Type::F64 } else { call[0].ty.scalar() };
+    let x = this.keep(this.scalar(&call[0]).convert(ty.clone()));
+    let (one, square) = (real(1.0, &ty), x.clone() * x.clone());
+    let direct = this.math("exp", [square.clone()]) * this.math("erfc", [x.clone()]);
+    let sum = this.define(one.clone());
+    this.each(&[Expr::i64(TERMS.into())], |this, term| {
+        let odd = ((Expr::i64(TERMS.into()) - term[0].clone()) * 2 - 1).convert(ty.clone());
+        this.set(&sum, one.clone() - odd / (real(2.0, &ty) * square) * sum.clone().load());
+        Ok(())
+    })?;
+    let pi = this.math("acos", [real(-1.0, &ty)]);
+    let series = sum.load() / (x.clone() * this.math("sqrt", [pi]));
+    Ok(Value::of(call[0].ty, x.less_than(real(SERIES_FROM, &ty)).select(direct, series)))
+}
+
+/// `bessel_jn(n, x)`, which is elemental, or `bessel_jn(n1, n2, x)`, for a range of orders.
+pub fn bessel(this: &mut Lowering, call: &Call) -> Result<Value> {
+    let stem = call.name.trim_start_matches("bessel_");
+    let at = move |this: &mut Lowering, order: Expr, x: &Value| {
+        Ok(Value::of(x.ty, this.math(stem, [order.convert(hir::Type::I32), this.scalar(x)])))
+    };
+    let given: Vec<_> = call.given().cloned().collect();
+    match &given[..] {
+        [n, x] if n.ty.is_integer() && matches!(x.ty, Type::Real(_)) => {
+            this.elemental(given.clone(), call.span, move |this, each| {
+                at(this, this.scalar(&each[0]), &each[1])
+            })
+        }
+        [first, last, x]
+            if last.ty.is_integer()
+                && matches!(x.ty, Type::Real(_))
+                && given.iter().all(|it| it.rank() == 0) =>
+        {
+            let (first, x) = (this.keep(this.index(first)), this.pin(x.clone()));
+            let count = this.keep((this.index(last) - first.clone() + 1).max(Expr::i64(0)));
+            Ok(Value::lazy(x.ty, None, vec![count], &[], move |this, index| {
+                at(this, first.clone() + index[0].clone(), &x)
+            }))
+        }
+        _ => Err(this.error(
+            call.span,
+            format!("`{}` needs one or two integer orders, and then a real", call.name),
+        )),
+    }
+}
