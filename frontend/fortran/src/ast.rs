@@ -184,7 +184,7 @@ pub struct Body {
 pub enum Declaration {
     Use(Use),
     /// `None` for `implicit none`.
-    Implicit(Option<Vec<(TypeSpec, Vec<(u8, u8)>)>>),
+    Implicit(Option<Vec<ImplicitRule>>),
     /// A type declaration or an attribute statement. A generic name is spelled as `operator(+)`.
     Entities(Vec<(Ident, Facts)>),
     /// `private`, `public` or `save`, with no names.
@@ -202,6 +202,9 @@ pub enum Declaration {
     Format(u32, Rc<[u8]>),
     Directive(Rc<Line>),
 }
+
+/// A type, and the ranges of letters that have it.
+pub type ImplicitRule = (TypeSpec, Vec<(u8, u8)>);
 
 #[derive(Debug)]
 pub struct Use {

@@ -84,9 +84,7 @@ impl Lowering {
                 self.pin(source)
             };
         }
-        if is_allocatable && source.rank() == target.rank()
-            || is_allocatable && self.has_deferred_length(target)
-        {
+        if is_allocatable && (source.rank() == target.rank() || self.has_deferred_length(target)) {
             source = self.reallocate(target, source)?;
         }
         let shape = match is_allocatable && source.rank() > 0 {

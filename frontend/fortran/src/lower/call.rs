@@ -36,7 +36,7 @@ impl Callee {
 
 /// What a name with arguments turned out to call.
 enum Target {
-    Procedure(Callee),
+    Procedure(Box<Callee>),
     Intrinsic(Name),
     Constructor(super::DerivedId),
 }
@@ -88,7 +88,7 @@ impl Lowering {
         if let Some(callee) =
             self.choose(specifics.into_iter().map(Callee::direct).collect(), actuals)?
         {
-            return Ok(Target::Procedure(callee));
+            return Ok(Target::Procedure(callee.into()));
         }
         let known = self.lookup(&name.name).map(|symbol| &self.symbols[symbol]);
         match known {
@@ -128,10 +128,8 @@ impl Lowering {
             .has(Attributes::DUMMY | Attributes::POINTER)
             .then(|| self.procedure_value(id, name.span))
             .transpose()?;
-        Ok(Target::Procedure(Callee {
-            address: address.map(|address| self.scalar(&address)),
-            ..Callee::direct(id)
-        }))
+        let address = address.map(|address| self.scalar(&address));
+        Ok(Target::Procedure(Callee { address, ..Callee::direct(id) }.into()))
     }
 
     /// A binding of `object`, or a component that points at a procedure.
@@ -182,7 +180,7 @@ impl Lowering {
         match self.target_named(name, &actuals)? {
             Target::Intrinsic(name) => self.intrinsic_function(&name, actuals, span),
             Target::Constructor(derived) => self.construct_derived(derived, actuals, span),
-            Target::Procedure(callee) => self.call_function(callee, actuals, span),
+            Target::Procedure(callee) => self.call_function(*callee, actuals, span),
         }
     }
 
@@ -252,7 +250,7 @@ impl Lowering {
                         return Err(self.error(callee.span, "this is a type, and not a subroutine"));
                     }
                     Target::Procedure(callee) => {
-                        return self.call_with_returns(callee, actuals, arguments, span);
+                        return self.call_with_returns(*callee, actuals, arguments, span);
                     }
                 }
             }
