@@ -187,7 +187,8 @@ impl<'a> Parser<'a> {
     fn name_before(&mut self, symbol: &str) -> Option<Ident> {
         let start = self.at;
         let name = self.optional_name().filter(|_| {
-            self.eat(symbol) && !matches!(self.text.get(self.at), Some(b'=' | b'>' | b':'))
+            let longer: &[u8] = if symbol == ":" { b":" } else { b"=>" };
+            self.eat(symbol) && !self.text.get(self.at).is_some_and(|next| longer.contains(next))
         });
         self.at = if name.is_some() { self.at } else { start };
         name
