@@ -44,7 +44,8 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     let tests = files_under(&programs_folder(), PROGRAMS)?.into_iter().map(|path| ("tests", path));
     let mut cases = Vec::new();
     for (group, path) in tests.chain(benchmarks.into_iter().map(|path| ("benchmarks", path))) {
-        let program = Program::read(&path)?;
+        let mut program = Program::read(&path)?;
+        program.flags.extend(["-s", "-Wl,--gc-sections"].map(String::from));
         let is_for_gpus = program.devices.iter().any(|it| it.is_gpu() || *it == device);
         if is_for_gpus && program.expectation != Expectation::FailsToBuild {
             let area = path.parent().and_then(Path::file_name).unwrap_or_default().display();
