@@ -1,5 +1,6 @@
 //! `long double` in software, with the x87's results to the bit. The device link turns each
-//! operation on the type into a call of one of these, which pass numbers as their bits.
+//! operation on the type into a call of one of these, which pass numbers as their bits. The
+//! padding above those may hold anything.
 
 /// A binary floating type.
 #[derive(Clone, Copy)]
@@ -265,21 +266,24 @@ library! {
         Format { precision, exponent_bits }.pack(EXTENDED.unpack(bits))
     }
 
-    fn __extended_from_unsigned(value: u128) -> u128 {
-        EXTENDED.pack(finite(false, value, 0))
+    fn __extended_bits(bits: u128) -> u128 { bits }
+
+    // These three also convert between `__int128` and the other floating types.
+    fn __extended_from_unsigned(value: u128, precision: u32, exponent_bits: u32) -> u128 {
+        Format { precision, exponent_bits }.pack(finite(false, value, 0))
     }
 
     /// The integer has this many bits, and zeros above them.
-    fn __extended_from_signed(value: u128, width: u32) -> u128 {
+    fn __extended_from_signed(value: u128, width: u32, precision: u32, exponent_bits: u32) -> u128 {
         let value = (value << (128 - width)) as i128 >> (128 - width);
-        EXTENDED.pack(finite(value < 0, value.unsigned_abs(), 0))
+        Format { precision, exponent_bits }.pack(finite(value < 0, value.unsigned_abs(), 0))
     }
 
-    fn __extended_to_integer(bits: u128) -> u128 {
-        let number = EXTENDED.unpack(bits);
+    fn __extended_to_integer(bits: u128, precision: u32, exponent_bits: u32) -> u128 {
+        let number = Format { precision, exponent_bits }.unpack(bits);
         let size = match number.exponent {
-            -63..0 => number.significand >> -number.exponent,
-            0..=64 => number.significand << number.exponent,
+            -127..0 => number.significand >> -number.exponent,
+            0..128 => number.significand << number.exponent,
             _ => 0,
         };
         if number.is_negative { size.wrapping_neg() } else { size }

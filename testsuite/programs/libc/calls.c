@@ -1,4 +1,5 @@
 // Recursion, pointers to functions and variadic functions all know which thread is running them.
+// flags: -O0 -g
 #include "check.h"
 #include <omp.h>
 #include <stdarg.h>

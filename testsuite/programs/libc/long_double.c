@@ -1,4 +1,5 @@
 // Arithmetic in long double gives the host's bits on every device.
+// flags: -O0
 #include "check.h"
 #include <complex.h>
 #include <float.h>

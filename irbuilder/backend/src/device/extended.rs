@@ -1,10 +1,12 @@
-//! Gives GPUs the host's `long double`, which their code generators cannot even load.
+//! Gives GPUs the host's `long double`, which their code generators cannot even load, and the
+//! conversions between `__int128` and floating types, which they would leave to a library.
 //!
 //! Each operation on the type becomes a call of the device runtime. Then the type itself becomes an
-//! integer of the same size, in the module's text, since LLVM cannot change a value's type in place.
+//! integer of its 16 bytes, in the module's text, since LLVM cannot change a value's type in place.
 
 use inkwell::module::Module;
-use llvm_sys::{LLVMLinkage, LLVMOpcode, LLVMTypeKind};
+use llvm_sys::LLVMOpcode::*;
+use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 
 use super::Link;
 use crate::Result;
@@ -23,6 +25,7 @@ pub(super) fn soften<'ctx>(link: &Link<'_, 'ctx>, module: Module<'ctx>) -> Resul
         .into_iter()
         .flat_map(|each| each.operands().into_iter().chain([each]));
     if !globals.chain(values.map(Value::ty)).any(holds_extended) {
+        replace_operations(&module);
         return Ok(module);
     }
     module.absorb(
@@ -34,8 +37,14 @@ pub(super) fn soften<'ctx>(link: &Link<'_, 'ctx>, module: Module<'ctx>) -> Resul
             function.set_linkage(LLVMLinkage::LLVMInternalLinkage);
         }
     }
+    replace_operations(&module);
+    link.neutral.run(&module, "globaldce")?;
+    ir::parse(link.context, &retyped(&module.print_to_string().to_string_lossy()))
+}
+
+fn replace_operations(module: &Module<'_>) {
     for instruction in module.instructions() {
-        if let Some((name, arguments)) = as_call(&module, instruction) {
+        if let Some((name, arguments)) = as_call(module, instruction) {
             let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
             let signature = instruction.ty().function(&types, false);
             let callee = module.declare(&name, signature);
@@ -43,8 +52,6 @@ pub(super) fn soften<'ctx>(link: &Link<'_, 'ctx>, module: Module<'ctx>) -> Resul
                 .replace(Builder::before(instruction).call_as(signature, callee, &arguments));
         }
     }
-    link.neutral.run(&module, "globaldce")?;
-    ir::parse(link.context, &retyped(&module.print_to_string().to_string_lossy()))
 }
 
 fn is_extended(ty: Type) -> bool {
@@ -61,40 +68,47 @@ fn as_call(module: &Module<'_>, instruction: Value) -> Option<(String, Vec<Value
     let mut operands =
         if instruction.is_call() { instruction.arguments() } else { instruction.operands() };
     let (given, result) = (operands.first()?.ty(), instruction.ty());
-    if !is_extended(given) && !is_extended(result) {
+    let is_wide_conversion = [given, result].contains(&module.integer(128))
+        && matches!(instruction.opcode()?, LLVMFPToSI | LLVMFPToUI | LLVMSIToFP | LLVMUIToFP);
+    if !is_extended(given) && !is_extended(result) && !is_wide_conversion {
         return None;
     }
     let number = |value: u32| module.integer(32).int(value.into());
+    let format = |ty: Type| precision_and_exponent_bits(module.bits_of(ty)).map(number);
     let operation = match instruction.opcode()? {
-        LLVMOpcode::LLVMFAdd => "add",
-        LLVMOpcode::LLVMFSub => "subtract",
-        LLVMOpcode::LLVMFMul => "multiply",
-        LLVMOpcode::LLVMFDiv => "divide",
-        LLVMOpcode::LLVMFNeg => "negate",
-        LLVMOpcode::LLVMFPToSI | LLVMOpcode::LLVMFPToUI => "to_integer",
-        LLVMOpcode::LLVMUIToFP => "from_unsigned",
-        LLVMOpcode::LLVMSIToFP => {
+        LLVMFAdd => "add",
+        LLVMFSub => "subtract",
+        LLVMFMul => "multiply",
+        LLVMFDiv => "divide",
+        LLVMFNeg => "negate",
+        LLVMBitCast => "bits",
+        LLVMFPToSI | LLVMFPToUI => {
+            operands.extend(format(given));
+            "to_integer"
+        }
+        LLVMUIToFP => {
+            operands.extend(format(result));
+            "from_unsigned"
+        }
+        LLVMSIToFP => {
             operands.push(number(module.bits_of(given)));
+            operands.extend(format(result));
             "from_signed"
         }
-        LLVMOpcode::LLVMFCmp => {
+        LLVMFCmp => {
             operands.push(number(instruction.float_predicate()));
             "compare"
         }
-        LLVMOpcode::LLVMFPExt | LLVMOpcode::LLVMFPTrunc => {
-            let (other, operation) =
-                if is_extended(given) { (result, "to_float") } else { (given, "from_float") };
-            let exponent_bits = match module.bits_of(other) {
-                16 => 5,
-                32 => 8,
-                64 => 11,
-                _ => 15,
-            };
-            operands.extend([module.bits_of(other) - exponent_bits, exponent_bits].map(number));
-            operation
+        LLVMFPExt | LLVMFPTrunc if is_extended(given) => {
+            operands.extend(format(result));
+            "to_float"
         }
-        LLVMOpcode::LLVMFRem => return Some(("fmodl".to_owned(), operands)),
-        LLVMOpcode::LLVMCall => {
+        LLVMFPExt | LLVMFPTrunc => {
+            operands.extend(format(given));
+            "from_float"
+        }
+        LLVMFRem => return Some(("fmodl".to_owned(), operands)),
+        LLVMCall => {
             match instruction.callee().name().strip_prefix("llvm.")?.split_once(".f80")?.0 {
                 "fmuladd" => "multiply_add",
                 "is.fpclass" => "is_class",
@@ -106,6 +120,16 @@ fn as_call(module: &Module<'_>, instruction: Value) -> Option<(String, Vec<Value
         _ => return None,
     };
     Some((format!("__extended_{operation}"), operands))
+}
+
+fn precision_and_exponent_bits(bits: u32) -> [u32; 2] {
+    match bits {
+        16 => [11, 5],
+        32 => [24, 8],
+        64 => [53, 11],
+        80 => [64, 15],
+        _ => [113, 15],
+    }
 }
 
 /// Users' strings stand between quotes, inside which LLVM escapes any other quote.
@@ -134,7 +158,7 @@ fn retyped_word(word: &str) -> String {
     let retype = |token: &str| {
         let rest = token.trim_start_matches(is_in_name);
         match &token[..token.len() - rest.len()] {
-            TYPE => format!("i80{rest}"),
+            TYPE => format!("i128{rest}"),
             number if number.starts_with("0xK") => token.replacen("0xK", "u0x", 1),
             _ => token.to_owned(),
         }
@@ -147,8 +171,7 @@ mod tests {
     #[test]
     fn only_the_type_and_its_constants_change() {
         let text = r#"%r = call contract x86_fp80 @x86_fp80(x86_fp80 0xK3FFF8000000000000000, [2 x x86_fp80] c"x86_fp80 fast")"#;
-        let expected =
-            r#"%r = call i80 @x86_fp80(i80 u0x3FFF8000000000000000, [2 x i80] c"x86_fp80 fast")"#;
+        let expected = r#"%r = call i128 @x86_fp80(i128 u0x3FFF8000000000000000, [2 x i128] c"x86_fp80 fast")"#;
         assert_eq!(super::retyped(text), expected);
     }
 }
