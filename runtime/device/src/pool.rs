@@ -144,7 +144,12 @@ mod tests {
     }
 
     fn pool() -> Pool<Ledger> {
-        Pool { heap: Ledger::default(), most_idle_bytes: 1 << 18, blocks: Mutex::default() }
+        Pool {
+            heap: Ledger::default(),
+            total_bytes: u64::MAX,
+            most_idle_bytes: 1 << 18,
+            blocks: Mutex::default(),
+        }
     }
 
     fn cycle(pool: &Pool<Ledger>, bytes: u64) -> Address {

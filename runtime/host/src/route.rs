@@ -75,7 +75,27 @@ impl Route {
     }
 
     pub fn exit(self, items: &[Item], entry: Option<&Entry>) -> Result<()> {
-        let ended = self.accelerator.data.exit(items, entry, &mut |batch| self.carry(batch))?;
+        self.exit_with(items, entry, |batch| self.carry(batch))
+    }
+
+    /// Ends a data region, or is `exit data`. Programs often leave out the `wait` before these, and
+    /// waiting here is always allowed, so the last copy of their data comes after all queued work.
+    pub fn exit_data(self, items: &[Item]) -> Result<()> {
+        self.exit_with(items, None, |batch| {
+            if self.queue.is_none() {
+                self.accelerator.queues.wait_all();
+            }
+            self.carry(batch)
+        })
+    }
+
+    fn exit_with(
+        self,
+        items: &[Item],
+        entry: Option<&Entry>,
+        mut carry: impl FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
+        let ended = self.accelerator.data.exit(items, entry, &mut carry)?;
         if !ended.is_empty() {
             self.accelerator.queues.drop_when_done(ended);
         }

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use fastrand::Rng;
 
 use crate::items;
-use crate::model::{Clause, Model};
+use crate::model::{Clause, Count, Model};
+use crate::spelling::{Directive, Standard};
 use crate::types::World;
 
 const REGION_TYPES: &[&str] = &["to", "from", "tofrom", "tofrom", "alloc"];
@@ -17,16 +18,18 @@ pub struct Case {
     pub code: String,
     /// Each line of output, with the directive that led to it.
     pub expected: Vec<(String, String)>,
+    standard: Standard,
     model: Model,
 }
 
 impl Case {
-    pub fn new(seed: u64) -> Case {
+    pub fn new(seed: u64, standard: Standard) -> Case {
         let rng = &mut Rng::with_seed(seed);
         let world = World::random(rng);
         let code =
             format!("static void case_{seed}(void) {{\nbegin_case();\n{}", world.declarations);
-        let mut case = Case { code, expected: Vec::new(), model: Model::new(&world) };
+        let mut case =
+            Case { code, expected: Vec::new(), standard, model: Model::new(&world, standard) };
         case.steps(rng, &world, STEPS, 0);
         case.code += "end_case();\n}\n";
         case
@@ -49,20 +52,26 @@ impl Case {
         self.scribble(rng);
         let directive = match rng.usize(..10) {
             0..3 => {
-                let clauses = clauses(rng, world, &["to", "to", "alloc"]);
-                self.model.enter(&clauses)?;
-                self.directive("target enter data", &clauses)
+                let clauses = self.clauses(rng, world, &["to", "to", "alloc"]);
+                self.model.enter(&clauses, Count::Dynamic)?;
+                self.directive(Directive::Enter, &clauses)
             }
             3..5 => {
-                let clauses = clauses(rng, world, &["from", "from", "from", "release", "delete"]);
-                self.model.exit(&clauses)?;
-                self.directive("target exit data", &clauses)
+                // OpenACC's `finalize` applies to the whole directive.
+                let map_types: &[_] = match self.standard {
+                    Standard::OpenMp => &["from", "from", "from", "release", "delete"],
+                    Standard::OpenAcc if rng.usize(..5) == 0 => &["delete"],
+                    Standard::OpenAcc => &["from", "from", "from", "release"],
+                };
+                let clauses = self.clauses(rng, world, map_types);
+                self.model.exit(&clauses, Count::Dynamic)?;
+                self.directive(Directive::Exit, &clauses)
             }
             5..7 => {
-                let (items, way) = (items::choose(rng, world, true), *rng.choice(&["to", "from"])?);
-                self.model.update(&items, way == "to")?;
-                let list: Vec<&str> = items.iter().map(|item| &*item.text).collect();
-                self.directive(&format!("target update {way}({})", list.join(", ")), &[])
+                let items = items::choose(rng, world, self.standard == Standard::OpenMp);
+                let to_device = rng.bool();
+                self.model.update(&items, to_device)?;
+                self.write(self.standard.update(&items, to_device))
             }
             7 if depth < DEEPEST_REGION => self.region(rng, world, depth)?,
             _ => self.kernel(rng, world)?,
@@ -72,26 +81,28 @@ impl Case {
     }
 
     fn region(&mut self, rng: &mut Rng, world: &World, depth: usize) -> Option<String> {
-        let clauses = clauses(rng, world, REGION_TYPES);
-        self.model.enter(&clauses)?;
-        let directive = self.directive("target data", &clauses);
+        let clauses = self.clauses(rng, world, REGION_TYPES);
+        self.model.enter(&clauses, self.standard.region_count())?;
+        let directive = self.directive(Directive::Region, &clauses);
         self.code += "{\n";
         self.show(directive.clone());
         self.steps(rng, world, 2, depth + 1);
         self.scribble(rng);
         self.code += "}\n";
-        self.model.exit(&clauses).map(|()| format!("the end of {directive}"))
+        self.model
+            .exit(&clauses, self.standard.region_count())
+            .map(|()| format!("the end of {directive}"))
     }
 
     /// The pointers on the way to each item are listed too, so that nothing is mapped implicitly.
     fn kernel(&mut self, rng: &mut Rng, world: &World) -> Option<String> {
-        let mut clauses = clauses(rng, world, REGION_TYPES);
+        let mut clauses = self.clauses(rng, world, REGION_TYPES);
         let listed = clauses.clone();
         let is_listed =
             |slot: &usize| listed.iter().any(|clause| clause.item.extent().contains(slot));
         clauses.retain(|clause| clause.item.chain.iter().all(is_listed));
-        self.model.enter(&clauses)?;
-        let directive = self.directive("target", &clauses);
+        self.model.enter(&clauses, self.standard.region_count())?;
+        let directive = self.directive(Directive::Kernel, &clauses);
         self.code += "{\n";
         for Clause { item, .. } in &clauses {
             if self.model.invert(item) {
@@ -99,22 +110,16 @@ impl Case {
             }
         }
         self.code += "}\n";
-        self.model.exit(&clauses).map(|()| directive)
+        self.model.exit(&clauses, self.standard.region_count()).map(|()| directive)
     }
 
-    fn directive(&mut self, name: &str, clauses: &[Clause]) -> String {
-        let mut text = format!("#pragma omp {name}");
-        for Clause { item, map_type, always } in clauses {
-            write!(
-                text,
-                " map({}{map_type}: {})",
-                if *always { "always, " } else { "" },
-                item.text
-            )
-            .unwrap();
-        }
-        writeln!(self.code, "{text}").unwrap();
-        text
+    fn directive(&mut self, directive: Directive, clauses: &[Clause]) -> String {
+        self.write(self.standard.directive(directive, clauses))
+    }
+
+    fn write(&mut self, line: String) -> String {
+        writeln!(self.code, "{line}").unwrap();
+        line
     }
 
     fn scribble(&mut self, rng: &mut Rng) {
@@ -127,22 +132,23 @@ impl Case {
         self.code += "show();\n";
         self.expected.push((self.model.show(), directive));
     }
-}
 
-/// Members of a union overlap with neither inside the other, so only one of them is kept.
-fn clauses(rng: &mut Rng, world: &World, map_types: &[&'static str]) -> Vec<Clause> {
-    let mut clauses: Vec<Clause> = Vec::new();
-    for item in items::choose(rng, world, false) {
-        let is_alias = |other: &Clause| {
-            let (ours, theirs) = (item.extent(), other.item.extent());
-            let is_nested = item.first.starts_with(&other.item.text)
-                || other.item.first.starts_with(&item.text);
-            ours.start < theirs.end && theirs.start < ours.end && !is_nested
-        };
-        if !clauses.iter().any(is_alias) {
-            let map_type = map_types[rng.usize(..map_types.len())];
-            clauses.push(Clause { item, map_type, always: rng.usize(..5) == 0 });
+    /// Members of a union overlap with neither inside the other, so only one of them is kept.
+    fn clauses(&self, rng: &mut Rng, world: &World, map_types: &[&'static str]) -> Vec<Clause> {
+        let mut clauses: Vec<Clause> = Vec::new();
+        for item in items::choose(rng, world, false) {
+            let is_alias = |other: &Clause| {
+                let (ours, theirs) = (item.extent(), other.item.extent());
+                let is_nested = item.first.starts_with(&other.item.text)
+                    || other.item.first.starts_with(&item.text);
+                ours.start < theirs.end && theirs.start < ours.end && !is_nested
+            };
+            if !clauses.iter().any(is_alias) {
+                let map_type = map_types[rng.usize(..map_types.len())];
+                let always = self.standard == Standard::OpenMp && rng.usize(..5) == 0;
+                clauses.push(Clause { item, map_type, always });
+            }
         }
+        clauses
     }
-    clauses
 }

@@ -6,6 +6,7 @@
 mod case;
 mod items;
 mod model;
+mod spelling;
 mod types;
 
 use std::fmt::Write;
@@ -17,12 +18,13 @@ use anyhow::{Result, ensure};
 use testsuite::{Device, Program};
 
 use crate::case::Case;
+use crate::spelling::Standard;
 
 const CASES_IN_A_PROGRAM: u64 = 25;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-fn check(seeds: Range<u64>, device: &Device) -> Result<()> {
-    let cases: Vec<Case> = seeds.clone().map(Case::new).collect();
+fn check(seeds: Range<u64>, standard: Standard, device: &Device) -> Result<()> {
+    let cases: Vec<Case> = seeds.clone().map(|seed| Case::new(seed, standard)).collect();
     let mut source = include_str!("prelude.c").to_owned();
     source.extend(cases.iter().map(|case| &*case.code));
     source += "int main(void) {\n";
@@ -32,7 +34,8 @@ fn check(seeds: Range<u64>, device: &Device) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (path, executable) = (folder.path().join("records.c"), folder.path().join("records"));
     std::fs::write(&path, source)?;
-    let program = Program::plain(path, vec!["-fopenmp".into(), "-O0".into(), "-w".into()]);
+    let program =
+        Program::plain(path, ["-fopenmp", "-fopenacc", "-O0", "-w"].map(String::from).into());
     program.build(device, &executable, TIME_LIMIT)?.succeeded()?;
     let finished = testsuite::run(Command::new(executable).envs(device.environment()), TIME_LIMIT)?;
 
@@ -55,21 +58,26 @@ fn check(seeds: Range<u64>, device: &Device) -> Result<()> {
     finished.succeeded().map(drop)
 }
 
-fn check_all(device: &str, first: u64, count: u64) -> Result<()> {
+fn check_all(standard: Standard, device: &str, first: u64, count: u64) -> Result<()> {
     let setting = |name, default| std::env::var(name).map_or(Ok(default), |text| text.parse());
     let first = setting("FERRY_TEST_SEED", first)?;
     let end = first + setting("FERRY_TEST_CASES", count)?;
     (first..end).step_by(CASES_IN_A_PROGRAM as usize).try_for_each(|start| {
-        check(start..end.min(start + CASES_IN_A_PROGRAM), &Device(device.into()))
+        check(start..end.min(start + CASES_IN_A_PROGRAM), standard, &Device(device.into()))
     })
 }
 
 #[test]
-fn on_cpu() -> Result<()> {
-    check_all("cpu", 0, 25)
+fn openmp_on_cpu() -> Result<()> {
+    check_all(Standard::OpenMp, "cpu", 0, 25)
 }
 
 #[test]
-fn on_the_emulator() -> Result<()> {
-    check_all("emu32", 25, 5)
+fn openacc_on_cpu() -> Result<()> {
+    check_all(Standard::OpenAcc, "cpu", 0, 25)
+}
+
+#[test]
+fn openmp_on_the_emulator() -> Result<()> {
+    check_all(Standard::OpenMp, "emu32", 25, 5)
 }

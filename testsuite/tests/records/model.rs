@@ -1,9 +1,10 @@
-//! OpenMP's rules for the `map`, `to` and `from` clauses, byte by byte.
+//! The rules of OpenMP's and OpenACC's data clauses, byte by byte.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::items::Item;
+use crate::spelling::Standard;
 use crate::types::{Address, POINTER_BYTES, World};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,19 +21,30 @@ enum Byte {
 struct Storage {
     identity: usize,
     bytes: Range<Address>,
-    references: u32,
+    /// By [`Count`].
+    references: [u32; 2],
+    /// OpenACC's attachment counters, by the pointer's address.
+    attachments: BTreeMap<Address, u32>,
+}
+
+/// OpenMP has only the dynamic count.
+#[derive(Clone, Copy)]
+pub enum Count {
+    Dynamic,
+    Structured,
 }
 
 #[derive(Clone)]
 pub struct Clause {
     pub item: Item,
-    /// As C spells it.
+    /// As OpenMP spells it.
     pub map_type: &'static str,
     pub always: bool,
 }
 
 #[derive(Clone)]
 pub struct Model {
+    standard: Standard,
     host: Vec<Byte>,
     device: Vec<Byte>,
     is_pointer: Vec<bool>,
@@ -41,18 +53,22 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(world: &World) -> Model {
+    pub fn new(world: &World, standard: Standard) -> Model {
         let mut is_pointer = vec![false; world.bytes];
         for pointer in &world.pointers {
             is_pointer[pointer.slot..][..POINTER_BYTES].fill(true);
         }
         let (host, device) =
             (vec![Byte::HostPointer; world.bytes], vec![Byte::Undefined; world.bytes]);
-        Model { host, device, is_pointer, storages: Vec::new(), last_identity: 0 }
+        Model { standard, host, device, is_pointer, storages: Vec::new(), last_identity: 0 }
     }
 
     fn storage(&self, address: Address) -> Option<&Storage> {
         self.storages.iter().find(|storage| storage.bytes.contains(&address))
+    }
+
+    fn storage_mut(&mut self, address: Address) -> Option<&mut Storage> {
+        self.storages.iter_mut().find(|storage| storage.bytes.contains(&address))
     }
 
     /// A conforming program names only bytes that are all in one storage, or all absent.
@@ -93,49 +109,67 @@ impl Model {
     }
 
     /// `None` if the directive does not conform.
-    pub fn enter(&mut self, clauses: &[Clause]) -> Option<()> {
+    pub fn enter(&mut self, clauses: &[Clause], count: Count) -> Option<()> {
         let last_old = self.last_identity;
         for span in self.spans(clauses)? {
-            match self.storages.iter_mut().find(|storage| storage.bytes.contains(&span.start)) {
-                Some(storage) => storage.references += 1,
-                None => {
-                    self.last_identity += 1;
-                    self.device[span.clone()].fill(Byte::Undefined);
-                    self.storages.push(Storage {
-                        identity: self.last_identity,
-                        bytes: span,
-                        references: 1,
-                    });
-                }
+            if self.storage(span.start).is_none() {
+                self.last_identity += 1;
+                self.device[span.clone()].fill(Byte::Undefined);
+                self.storages.push(Storage {
+                    identity: self.last_identity,
+                    bytes: span.clone(),
+                    references: [0; 2],
+                    attachments: BTreeMap::new(),
+                });
             }
+            self.storage_mut(span.start)?.references[count as usize] += 1;
         }
         self.transfer(clauses, "to", |storage| storage.identity > last_old);
         for Clause { item, always, .. } in clauses {
+            let Some(&slot) = item.chain.last() else { continue };
             let data = self.storage(item.runs[0].start)?.identity;
-            if let Some(&slot) = item.chain.last()
-                && let Some(holder) = self.storage(slot)
-                && (*always || holder.identity.max(data) > last_old)
-            {
-                self.device[slot..][..POINTER_BYTES].fill(Byte::Attached(data));
+            let (standard, is_attached) =
+                (self.standard, self.device[slot] == Byte::Attached(data));
+            let Some(holder) = self.storage_mut(slot) else { continue };
+            if standard == Standard::OpenAcc {
+                let counter = holder.attachments.entry(slot).or_default();
+                *counter = if is_attached { *counter + 1 } else { 1 };
+            } else if !always && holder.identity.max(data) <= last_old {
+                continue;
             }
+            self.device[slot..][..POINTER_BYTES].fill(Byte::Attached(data));
         }
         Some(())
     }
 
-    pub fn exit(&mut self, clauses: &[Clause]) -> Option<()> {
+    pub fn exit(&mut self, clauses: &[Clause], count: Count) -> Option<()> {
+        clauses.iter().for_each(|clause| self.detach(clause));
         for span in self.spans(clauses)? {
             let deletes = |clause: &Clause| {
                 clause.map_type == "delete" && span.contains(&clause.item.runs[0].start)
             };
-            if let Some(storage) = self.storages.iter_mut().find(|s| s.bytes.contains(&span.start))
-            {
-                storage.references =
-                    if clauses.iter().any(deletes) { 0 } else { storage.references - 1 };
+            if let Some(storage) = self.storage_mut(span.start) {
+                let references = &mut storage.references[count as usize];
+                *references =
+                    if clauses.iter().any(deletes) { 0 } else { references.saturating_sub(1) };
             }
         }
-        self.transfer(clauses, "from", |storage| storage.references == 0);
-        self.storages.retain(|storage| storage.references > 0);
+        self.transfer(clauses, "from", |storage| storage.references == [0; 2]);
+        self.storages.retain(|storage| storage.references != [0; 2]);
         self.pointers_survive()
+    }
+
+    /// OpenMP counts no attachments, so this leaves its pointers alone.
+    fn detach(&mut self, Clause { item, map_type, .. }: &Clause) {
+        if let Some(&slot) = item.chain.last()
+            && let Some(holder) = self.storage_mut(slot)
+            && let Some(counter @ 1..) = holder.attachments.get_mut(&slot)
+        {
+            *counter = if *map_type == "delete" { 0 } else { *counter - 1 };
+            if *counter == 0 {
+                self.device[slot..][..POINTER_BYTES].fill(Byte::HostPointer);
+            }
+        }
     }
 
     pub fn update(&mut self, items: &[Item], to_device: bool) -> Option<()> {

@@ -27,7 +27,7 @@ fn enter(route: Route, construct: &Construct, items: &[Item]) -> Result<()> {
 }
 
 fn exit(route: Route, _: &Construct, items: &[Item]) -> Result<()> {
-    route.exit(items, None)
+    route.exit_data(items)
 }
 
 fn update(route: Route, _: &Construct, items: &[Item]) -> Result<()> {

@@ -151,7 +151,7 @@ mod tests {
             most_teams: i32::MAX as u32,
             reaches_host_memory: false,
         };
-        let Grid { teams, threads } = choose(request, &KERNEL, &device);
+        let Grid { teams, threads } = choose(&request, &KERNEL, &device);
         (teams, threads)
     }
 

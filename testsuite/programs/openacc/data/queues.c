@@ -28,4 +28,13 @@ int main(void) {
 #pragma acc exit data copyout(b) delete(a) async(4) wait
 #pragma acc wait
   CHECK(a[7] == 6 && b[7] == 7 && acc_async_test_all());
+
+  // With no `wait`, the copy at the region's end still comes last.
+#pragma acc data copy(a)
+  for (int step = 0; step < 20; step++) {
+#pragma acc parallel loop async(5)
+    for (int i = 0; i < N; i++)
+      a[i]++;
+  }
+  CHECK(a[0] == 26 && a[N - 1] == 26);
 }

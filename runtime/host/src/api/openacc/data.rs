@@ -34,7 +34,7 @@ fn enter(route: Route, items: &[Item]) -> Result<()> {
 }
 
 fn exit(route: Route, items: &[Item]) -> Result<()> {
-    route.exit(items, None)
+    route.exit_data(items)
 }
 
 fn device_address(route: Route, host: Pointer) -> Pointer {
