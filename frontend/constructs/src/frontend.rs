@@ -26,6 +26,11 @@ pub trait Frontend {
     /// The function that the directive stands in.
     fn function(&self) -> Option<hir::FunctionId>;
 
+    /// A main program counts, though no directive can be about it.
+    fn is_in_function(&self) -> bool {
+        self.function().is_some()
+    }
+
     /// A value that is known now is a literal.
     fn expression(&mut self, phrase: Phrase, wanted: Wanted) -> Result<Expr>;
 

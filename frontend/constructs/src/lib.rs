@@ -7,6 +7,7 @@
 mod builder;
 mod frontend;
 mod loops;
+mod mappers;
 mod openacc;
 mod openmp;
 pub mod operators;
@@ -15,7 +16,9 @@ mod variables;
 
 pub use builder::Builder;
 pub use frontend::{AtomicForm, AtomicKind, Context, Frontend, Message, Shape};
-pub use loops::Level;
+pub use loops::{Level, leaves_one_loop};
+pub use mappers::{hides_local_mapper, map_by_local_mapper, unlisted_items};
+pub use openmp::is_listed;
 pub use parts::implied;
 pub use variables::{base_variable, element_type, is_pure, is_pure_place, whole_item};
 

@@ -54,6 +54,14 @@ impl Context<'_> {
     }
 }
 
+/// Whether a directive may stand where another one needs a loop.
+pub fn leaves_one_loop(directive: &directives::openmp::Directive) -> bool {
+    match directive.outermost() {
+        directives::openmp::Name::Unroll => directive.has("partial"),
+        name => name.transforms_loops() && !directive.has("looprange"),
+    }
+}
+
 /// The variables of the loops that these leaves share.
 pub fn counters(leaves: &[Construct], body: &Block) -> Vec<VarId> {
     hir::uses::loop_variables(body, leaves.iter().map(hir::uses::loop_depth).max().unwrap_or(0))

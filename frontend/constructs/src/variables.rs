@@ -34,6 +34,9 @@ pub fn base_variable(mut place: &Place) -> Option<VarId> {
 
 /// The type of the objects that an item is made of.
 pub fn element_type(item: &Item) -> &Type {
+    if let Type::Descriptor(descriptor) = &item.place.ty {
+        return descriptor.element.innermost();
+    }
     let stepped = item.sections.iter().fold(&item.place.ty, |ty, _| ty.element().unwrap_or(ty));
     stepped.innermost()
 }
@@ -100,7 +103,7 @@ pub fn whole_item(module: &Module, variable: VarId, span: Span) -> Item {
 
 /// What keeps an item from standing in a clause that wants this kind.
 pub fn fault(module: &Module, item: &Item, wanted: ItemKind) -> Option<&'static str> {
-    let global = item.place.root().and_then(|variable| module[variable].global.as_ref());
+    let global = base_variable(&item.place).and_then(|variable| module[variable].global.as_ref());
     let is_threadprivate = global.is_some_and(|global| global.extent == Extent::Thread);
     match wanted {
         ItemKind::Threadprivate if !is_threadprivate => Some("is not threadprivate"),
@@ -118,9 +121,15 @@ impl Builder<'_> {
     /// The static variables that a compute construct declares, from number `first`, live on the
     /// device.
     pub(crate) fn keep_statics_on_device(&mut self, first: usize) {
-        let globals =
-            self.module().variables.values_mut().skip(first).flat_map(|it| &mut it.global);
-        globals.filter(|it| it.is_local).for_each(|it| it.residence = Residence::Both);
+        // A frontend may make a variable from outside the construct only when it is first used.
+        let newer = self.ir().variables.iter().skip(first).filter(|(_, it)| it.global.is_some());
+        let own =
+            Vec::from_iter(newer.map(|(it, _)| it).filter(|&it| !self.frontend.is_visible(it)));
+        for variable in own {
+            if let Some(global) = self.module()[variable].global.as_mut().filter(|it| it.is_local) {
+                global.residence = Residence::Both;
+            }
+        }
     }
 
     pub(crate) fn add_listed(

@@ -196,6 +196,9 @@ pub enum Flag {
     Finalize,
     /// `host_data if_present`.
     IfPresent,
+    /// A region that no directive asks for, as with `do concurrent`. It maps all that it reaches,
+    /// unless the device can use that where it is.
+    InPlace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

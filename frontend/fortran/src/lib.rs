@@ -1,9 +1,6 @@
 //! The Fortran frontend: `lines` undoes the source form, `parse` makes a syntax tree, and `lower`
 //! checks it and turns it into `hir`.
 
-// The parts that only directives use have no caller yet.
-#![allow(dead_code)]
-
 mod ast;
 mod directive;
 mod intrinsics;

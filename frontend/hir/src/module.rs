@@ -236,6 +236,11 @@ impl Variable {
             span,
         }
     }
+
+    /// Whether it is a descriptor whose data is part of its value, as a pointer's is not.
+    pub fn describes_own_data(&self) -> bool {
+        matches!(&self.ty, Type::Descriptor(it) if it.owns_data || self.is_restrict)
+    }
 }
 
 impl Piece {

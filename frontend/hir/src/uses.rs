@@ -20,7 +20,8 @@ bitflags::bitflags! {
     }
 }
 
-/// In the order of first use. Globals count, and so do the variables that hold array lengths.
+/// In the order of first use. Globals count, and so do the variables that hold array lengths. A
+/// descriptor that only lends its bounds to a private copy has no usage at all.
 pub type Uses = IndexMap<VarId, Usage, FxBuildHasher>;
 
 /// The variables that `block` uses without declaring them. Inside a construct, a `private`
@@ -66,6 +67,16 @@ pub fn loop_depth(construct: &Construct) -> usize {
             counts.into_iter().chain([sizes]).flatten().max().unwrap_or(1)
         }
         _ => 0,
+    }
+}
+
+/// Whether a clause makes a copy of a descriptor's data, and so only reads the descriptor.
+fn lends_bounds(module: &Module, kind: &ClauseKind) -> bool {
+    match kind {
+        ClauseKind::Listed(Role::Private, item) => {
+            item.place.as_variable().is_some_and(|it| module[it].describes_own_data())
+        }
+        other => matches!(other, ClauseKind::Reduction(_)),
     }
 }
 
@@ -185,6 +196,12 @@ impl<'a> Finder<'a> {
                         && !matches!(kind, ClauseKind::Map(_)) =>
                 {
                     self.access(place, Usage::READ);
+                }
+                (Operand::Place(place), _)
+                    if matches!(place.ty, Type::Descriptor(_))
+                        && lends_bounds(self.module, kind) =>
+                {
+                    self.access(place, usage.map_or(Usage::empty(), |_| Usage::READ));
                 }
                 (Operand::Place(place), Some(usage)) => self.access(place, usage),
                 (Operand::Place(place), None) => self.note_lengths(&place.ty),

@@ -1,7 +1,7 @@
 //! Decides how each variable that a compute construct uses reaches the device.
 
 use abi::map::MapFlags;
-use directives::{Category, MapBehavior, Role, Standard};
+use directives::{Category, Flag, MapBehavior, Role, Standard};
 use hir::uses::{Usage, free_variables};
 use hir::{
     ClauseKind, Construct, DescriptorWord, Length, Module, Residence, Stmt, Type, VarId, Variable,
@@ -59,6 +59,9 @@ pub fn plan_compute(
     construct: &mut Construct,
     body: &[Stmt],
 ) -> ComputePlan {
+    // No directive is there to say which components such a region needs.
+    let is_in_place = construct.take_flag(Flag::InPlace);
+    let standard = if is_in_place { Standard::OpenMp } else { construct.standard };
     let pointers = take_attachments(module, diagnostics, construct);
     let mut requests = take_requests(module, diagnostics, construct);
     let mut rules = Rules {
@@ -70,7 +73,7 @@ pub fn plan_compute(
         members: used_members(module, body),
         roots: FxHashMap::default(),
         span: construct.span,
-        standard: construct.standard,
+        standard,
         module,
         diagnostics,
         requests,
@@ -88,14 +91,16 @@ pub fn plan_compute(
         free_variables(module, body).into_iter().map(capture).collect();
 
     let mut requests = rules.requests;
-    requests.iter_mut().for_each(|request| request.follow(construct.standard));
+    requests.iter_mut().for_each(|request| request.follow(standard));
     let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
     planner.add(requests);
     pointers.iter().for_each(|pointer| planner.attach(pointer));
     for capture in &mut captures {
         capture.entry = planner.parameter(capture, construct.span);
     }
-    ComputePlan { plan: planner.finish(construct.standard), captures }
+    let mut plan = planner.finish(standard);
+    plan.entries.iter_mut().for_each(|entry| entry.flags.set(MapFlags::IN_PLACE, is_in_place));
+    ComputePlan { plan, captures }
 }
 
 /// The variables whose treatment a clause other than `map` states. A `firstprivate` section is a
@@ -160,7 +165,14 @@ impl Rules<'_> {
         let listed: Vec<Designator> =
             own.iter().map(|&index| self.requests[index].designator.clone()).collect();
         let before = self.requests.len();
-        let (passing, rule) = self.choose(variable, &own);
+        let (passing, rule) = match self.choose(variable, usage, &own) {
+            (Passing::FirstPrivate, rule)
+                if self.module[variable].describes_own_data() && !usage.is_empty() =>
+            {
+                self.map(variable, MapFlags::PRIVATE | MapFlags::TO, rule)
+            }
+            chosen => chosen,
+        };
         own.extend(before..self.requests.len());
         let passing = self.describe(variable, usage, passing, &own);
         // The device follows the same pointers to an item as the host does.
@@ -195,7 +207,7 @@ impl Rules<'_> {
         own: &[usize],
     ) -> Passing {
         let declared = &self.module[variable];
-        if matches!(passing, Passing::Private | Passing::FirstPrivate) {
+        if passing == Passing::FirstPrivate && !matches!(declared.ty, Type::Descriptor(_)) {
             refuse_deep_copy(self.module, self.diagnostics, variable, self.span);
         }
         let is_fixed = declared.is_restrict || usage == Usage::READ;
@@ -204,6 +216,7 @@ impl Rules<'_> {
             Passing::DeviceAddress => Passing::FirstPrivate,
             Passing::Mapped if own.iter().any(|&index| is_private(&&self.requests[index])) => {
                 refuse_deep_copy(self.module, self.diagnostics, variable, self.span);
+                own.iter().for_each(|&it| self.requests[it].designator.ignore_root_descriptor());
                 Passing::Described
             }
             Passing::Mapped if is_fixed && residence(self.module, variable) != Residence::Link => {
@@ -214,7 +227,7 @@ impl Rules<'_> {
         }
     }
 
-    fn choose(&mut self, variable: VarId, own: &[usize]) -> (Passing, Rule) {
+    fn choose(&mut self, variable: VarId, usage: Usage, own: &[usize]) -> (Passing, Rule) {
         let module = self.module;
         let ty = &module[variable].ty;
         let mut items = own.iter().map(|&index| &self.requests[index]);
@@ -235,6 +248,7 @@ impl Rules<'_> {
             (Residence::Both | Residence::DeviceOnly, _) => {
                 (Passing::Resident, Rule::DeclareTarget)
             }
+            _ if usage.is_empty() => (Passing::FirstPrivate, Rule::Clause("private")),
             (_, Some(request)) => (Passing::Mapped, request.origin.rule),
             (Residence::Link, None) => self.map(variable, MOTION, Rule::Link),
             _ if is_base_pointer => (Passing::Translated, Rule::BasePointer),
@@ -249,7 +263,11 @@ impl Rules<'_> {
 
     /// `is_base` says that a clause maps something that the variable points at.
     fn by_default(&mut self, variable: VarId, is_base: bool) -> (Passing, Rule) {
-        let category = category(&self.module[variable]);
+        let is_described = matches!(self.module[variable].ty, Type::Descriptor(_));
+        let category = match self.standard {
+            Standard::OpenAcc if is_described => Category::Aggregate,
+            _ => category(&self.module[variable]),
+        };
         let stated = self.defaults.iter().find(|(of, _)| *of == category);
         match stated.map_or(MapBehavior::Default, |&(_, behavior)| behavior) {
             MapBehavior::Default => self.by_category(variable),
@@ -305,21 +323,12 @@ impl Rules<'_> {
     }
 }
 
-/// A private copy is a copy of bytes, which would share the data that the variable owns.
-pub fn refuse_deep_copy(
-    module: &Module,
-    diagnostics: &mut Diagnostics,
-    variable: VarId,
-    span: Span,
-) {
-    let Variable { name, ty, is_restrict, .. } = &module[variable];
-    let holds_data = match ty.innermost() {
-        Type::Descriptor(descriptor) => descriptor.owns_data || *is_restrict,
-        &Type::Record(record) => owns_data(module, record),
-        _ => false,
-    };
-    if holds_data {
-        diagnostics.unsupported(span, format_args!("a private copy of the data of `{name}`"));
+/// A launch's private copy is a copy of bytes, which would share the data that a record owns.
+fn refuse_deep_copy(module: &Module, diagnostics: &mut Diagnostics, variable: VarId, span: Span) {
+    let Variable { name, ty, .. } = &module[variable];
+    let element = if let Type::Descriptor(it) = ty { &it.element } else { ty.innermost() };
+    if matches!(element, &Type::Record(record) if owns_data(module, record)) {
+        diagnostics.unsupported(span, format_args!("this copy of the components of `{name}`"));
     }
 }
 

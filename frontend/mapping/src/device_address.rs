@@ -62,7 +62,8 @@ pub fn base_of(item: &Item) -> Option<(VarId, bool)> {
             PlaceKind::Var(variable) => Some((*variable, false)),
             PlaceKind::Field(base, _) | PlaceKind::Index(base, _) => of_place(base),
             PlaceKind::Deref(pointer) => of_pointer(pointer),
-            PlaceKind::Described(..) | PlaceKind::Element(..) => None,
+            PlaceKind::Element(descriptor, _) => Some((descriptor.as_variable()?, true)),
+            PlaceKind::Described(..) => None,
         }
     }
     fn of_pointer(pointer: &Expr) -> Option<(VarId, bool)> {
@@ -92,10 +93,15 @@ impl Planner<'_> {
             return None;
         };
         let is_whole = item.sections.is_empty() && item.place.as_variable().is_some();
-        let is_pointer = through || (wants_value && is_whole && item.place.ty.is_pointer());
+        // A record that this clause takes is Fortran's `c_ptr`.
+        let holds_address = matches!(item.place.ty, Type::Pointer(_) | Type::Record(_));
+        let is_pointer = through || (wants_value && is_whole && holds_address);
         let own = self.module.place(variable);
         let (is_pointer, base) = match own.ty {
             Type::Descriptor(_) => (true, described(&own, DescriptorWord::Data)),
+            Type::Record(_) if is_pointer => {
+                (true, own.address().deref_as(Type::byte_pointer()).load())
+            }
             _ => (is_pointer, if is_pointer { own.load() } else { own.address() }),
         };
         let origin = Origin::new(&item.text, item.span, Rule::Clause(clause));

@@ -33,7 +33,7 @@ mod rule;
 mod same;
 mod strided;
 
-pub use capture::{Capture, ComputePlan, Passing, plan_compute, refuse_deep_copy};
+pub use capture::{Capture, ComputePlan, Passing, plan_compute};
 pub use designator::described;
 pub use device_address::{DataPlan, Redirection, plan_data};
 pub use expansion::{MapperPlan, plan_mapper};

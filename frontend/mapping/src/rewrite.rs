@@ -14,12 +14,6 @@ impl Planner<'_> {
         let mut rewritten = Vec::new();
         for mut request in self.open_overlapped_mappers(requests) {
             let root = request.designator.root_variable().map(|root| &self.module[root]);
-            if root.is_some_and(|it| {
-                it.is_optional && matches!(it.ty, Type::Descriptor(_)) && !it.is_restrict
-            }) {
-                let what = "mapping an optional argument that is allocatable or a pointer";
-                self.diagnostics.unsupported(request.origin.span, what);
-            }
             // The descriptor of an argument is made for one call, and so is never on the device.
             if root.is_some_and(|it| it.is_restrict) {
                 request.designator.ignore_root_descriptor();

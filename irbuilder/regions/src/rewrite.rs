@@ -123,7 +123,8 @@ pub fn base_variable(place: &Place) -> Option<VarId> {
         PlaceKind::Var(variable) => Some(*variable),
         PlaceKind::Field(base, _) | PlaceKind::Index(base, _) => base_variable(base),
         PlaceKind::Deref(pointer) => of_pointer(pointer),
-        PlaceKind::Described(..) | PlaceKind::Element(..) => None,
+        PlaceKind::Element(descriptor, _) => descriptor.as_variable(),
+        PlaceKind::Described(..) => None,
     }
 }
 

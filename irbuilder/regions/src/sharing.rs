@@ -11,12 +11,21 @@ use crate::rewrite;
 
 pub fn complete(module: &Module, body: &mut Block) {
     if rewrite::contains(body, |leaf| matches!(leaf, Leaf::Task | Leaf::Taskloop)) {
-        Sharing { module, private: Vec::new(), is_in_team: false }.block(body);
+        let statics = &Vec::from_iter(body.iter().filter_map(|stmt| static_part(module, stmt)));
+        Sharing { module, statics, private: Vec::new(), is_in_team: false }.block(body);
     }
+}
+
+/// The variable that a statement makes stand for a part of a static one, as of a common block.
+fn static_part(module: &Module, stmt: &Stmt) -> Option<VarId> {
+    let StmtKind::Bind(variable, address) = &stmt.kind else { return None };
+    let whole = rewrite::base_variable(&address.clone().deref())?;
+    (module[whole].global.is_some() && !module[whole].ty.is_pointer()).then_some(*variable)
 }
 
 struct Sharing<'a> {
     module: &'a Module,
+    statics: &'a [VarId],
     /// What has been declared or privatised since the innermost team began.
     private: Vec<VarId>,
     is_in_team: bool,
@@ -31,7 +40,9 @@ impl Sharing<'_> {
         }));
         let private: FxHashSet<VarId> = self.private.iter().copied().collect();
         for variable in free_variables(self.module, body).into_keys() {
-            let is_from_outside = self.is_in_team || self.module[variable].global.is_some();
+            let is_from_outside = self.is_in_team
+                || self.module[variable].global.is_some()
+                || self.statics.contains(&variable);
             if !settled.contains(&variable) && (private.contains(&variable) || !is_from_outside) {
                 rewrite::list(self.module, task, Role::FirstPrivate, variable);
             }
@@ -49,6 +60,7 @@ impl VisitorMut for Sharing<'_> {
     fn stmt(&mut self, stmt: &mut Stmt) {
         let (construct, body) = match &mut stmt.kind {
             StmtKind::Construct(construct, body) => (construct, body),
+            StmtKind::Bind(variable, _) if self.statics.contains(variable) => return,
             StmtKind::Let(variable) | StmtKind::Bind(variable, _) => {
                 return self.private.push(*variable);
             }
@@ -65,6 +77,6 @@ impl VisitorMut for Sharing<'_> {
         }
         private.extend(loop_variables(body, loop_depth(construct)));
         let is_in_team = self.is_in_team || starts_team;
-        Sharing { module: self.module, private, is_in_team }.block(body);
+        Sharing { private, is_in_team, ..*self }.block(body);
     }
 }

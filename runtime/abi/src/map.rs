@@ -38,6 +38,9 @@ bitflags::bitflags! {
         /// Ferry's, with `ATTACH`. Entry always attaches and counts up; exit counts down, or to
         /// zero with `DELETE`, and then gives the pointer its host value again.
         const COUNTED = 1 << 36;
+        /// Ferry's. A device whose own memory is the host's treats all of this launch's items as
+        /// `NO_CREATE`.
+        const IN_PLACE = 1 << 37;
         const NON_CONTIG = 1 << 44;
         /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;

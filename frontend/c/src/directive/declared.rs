@@ -1,10 +1,10 @@
 //! `declare reduction` and `declare mapper`, and finding what they declared.
 
 use constructs::operators::{applies, applies_to_members, predefined};
-use constructs::{Builder, base_variable, element_type, whole_item};
+use constructs::{Builder, element_type};
 use directives::openmp::Directive;
-use directives::{Direction, Phrase, Standard};
-use hir::{Block, ClauseKind, Item, Mapper, MapperId, Operator, Reducer, ReducerId, Type, VarId};
+use directives::{Phrase, Standard};
+use hir::{Block, Item, Mapper, MapperId, Operator, Reducer, ReducerId, Type, VarId};
 
 use super::operands::Operands;
 use crate::Result;
@@ -46,21 +46,6 @@ impl Lowering<'_> {
         self.scopes.declared.bind(name, declared);
     }
 
-    /// The default mapper that a block has declared for this type, which the type does not carry.
-    fn local_mapper(&self, ty: &Type) -> Option<MapperId> {
-        let Type::Record(record) = ty else { return None };
-        self.visible_mapper(None, ty)
-            .filter(|&mapper| self.module[*record].default_mapper != Some(mapper))
-    }
-
-    /// Whether only a member of this type has such a mapper.
-    fn hides_local_mapper(&self, ty: &Type) -> bool {
-        let Type::Record(record) = ty else { return false };
-        let mut members = self.module[*record].fields.iter().map(|field| field.ty.innermost());
-        self.visible_mapper(None, ty).is_none()
-            && members.any(|ty| self.local_mapper(ty).is_some() || self.hides_local_mapper(ty))
-    }
-
     /// Spells out the implicit maps of a compute region that use a block's default mapper.
     pub(super) fn apply_local_mappers(
         &mut self,
@@ -70,49 +55,18 @@ impl Lowering<'_> {
         if self.scopes.declared.find(DEFAULT_MAPPER).is_none() {
             return Ok(());
         }
-        let mut used = hir::uses::free_variables(&self.module, body);
-        for operand in compute.kinds().flat_map(ClauseKind::operands) {
-            if let directives::Operand::Place(place) = operand {
-                used.retain(|&variable, _| base_variable(place) != Some(variable));
-            }
-        }
-        for variable in used.into_keys() {
-            let item = whole_item(&self.module, variable, compute.span);
+        for item in constructs::unlisted_items(&self.module, compute, body) {
             self.refuse_hidden_mapper(&item)?;
-            let Some(mapper) = self.local_mapper(element_type(&item)) else { continue };
-            let behavior = compute.kinds().find_map(|kind| match kind {
-                ClauseKind::DefaultMap { category: directives::Category::Aggregate, behavior } => {
-                    Some(*behavior)
-                }
-                _ => None,
-            });
-            let (direction, present) = match behavior {
-                None | Some(directives::MapBehavior::Default) => (Direction::ToFrom, false),
-                Some(directives::MapBehavior::Map(direction)) => (direction, false),
-                Some(directives::MapBehavior::Present) => (Direction::Neither, true),
-                Some(_) => continue,
-            };
-            let modifiers =
-                directives::MapModifiers { implicit: true, present, ..Default::default() };
-            let map = hir::Map {
-                item,
-                direction,
-                modifiers,
-                mapper: Some(mapper),
-                iterators: Vec::new(),
-            };
-            compute.clauses.push(hir::Clause {
-                kind: ClauseKind::Map(map),
-                name: "map",
-                span: compute.span,
-            });
+            let visible = self.visible_mapper(None, element_type(&item));
+            constructs::map_by_local_mapper(&self.module, compute, item, visible);
         }
         Ok(())
     }
 
     fn refuse_hidden_mapper(&mut self, item: &Item) -> Result<()> {
+        let visible = |ty: &Type| self.visible_mapper(None, ty);
         if self.scopes.declared.find(DEFAULT_MAPPER).is_some()
-            && self.hides_local_mapper(element_type(item))
+            && constructs::hides_local_mapper(&self.module, element_type(item), &visible)
         {
             let what = format_args!("a block's default mapper for a member of `{}`", item.text);
             self.diagnostics.unsupported(item.span, what).help("declare the mapper at file scope");

@@ -1,8 +1,7 @@
 //! The loops of a loop construct, which must have OpenMP's canonical form.
 
-use constructs::Builder;
+use constructs::{Builder, leaves_one_loop};
 use directives::Standard;
-use directives::openmp::Name;
 use hir::{Block, Expr, For, LoopHints, Relation, Stmt, StmtKind, VarId};
 use source::Span;
 
@@ -33,13 +32,6 @@ fn leads_to_loop(stmt: &ast::Stmt) -> bool {
         ast::StmtKind::Compound(stmts) => stmts.iter().any(leads_to_loop),
         ast::StmtKind::Pragma(_, Some(body)) => leads_to_loop(body),
         _ => false,
-    }
-}
-
-fn leaves_one_loop(directive: &directives::openmp::Directive) -> bool {
-    match directive.outermost() {
-        Name::Unroll => directive.has("partial"),
-        name => name.transforms_loops() && !directive.has("looprange"),
     }
 }
 

@@ -26,7 +26,10 @@ impl Lowering<'_> {
             };
             let is_immediate = !constraint.contains('m');
             let literal = is_immediate.then(|| self.evaluate(&value)?.literal(&value.ty)).flatten();
-            inputs.push((self.numbered(&self.pinned(constraint, expr), assembly), literal.unwrap_or(value)));
+            inputs.push((
+                self.numbered(&self.pinned(constraint, expr), assembly),
+                literal.unwrap_or(value),
+            ));
         }
         let lowered = hir::Assembly {
             template: self.numbered(&assembly.template, assembly),
@@ -47,7 +50,10 @@ impl Lowering<'_> {
             && let Some(register) = self.named_registers.get(variable)
             && constraint.contains(['r', 'q', 'g', 'x', 'v'])
         {
-            return format!("{}{{{register}}}", constraint.replace(|mark| !"=+&".contains(mark), ""));
+            return format!(
+                "{}{{{register}}}",
+                constraint.replace(|mark| !"=+&".contains(mark), "")
+            );
         }
         constraint.to_owned()
     }

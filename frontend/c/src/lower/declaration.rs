@@ -205,7 +205,9 @@ impl Lowering<'_> {
             let register = String::from_utf8_lossy(&register.bytes);
             self.named_registers.insert(variable, register.trim_start_matches('%').to_owned());
         }
-        let init = item.initializer.as_ref()
+        let init = item
+            .initializer
+            .as_ref()
             .map(|initializer| self.resolve(&declared.ty, initializer, out))
             .transpose()?;
         self.allocate(variable, name, declared, init, out)

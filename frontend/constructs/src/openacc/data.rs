@@ -10,7 +10,7 @@ use hir::{
 use source::Span;
 
 use crate::loops::counters;
-use crate::variables::{category, has_device_storage};
+use crate::variables::has_device_storage;
 use crate::{Builder, base_variable, implied, whole_item};
 
 /// A variable that a data clause names.
@@ -107,7 +107,8 @@ impl Builder<'_> {
     /// Spells out what a compute construct owes to reductions, to `default` and to the data clauses
     /// around it.
     pub(super) fn imply_data(&mut self, leaves: &mut [Construct], body: &Block) -> Result<()> {
-        let used = hir::uses::free_variables(self.ir(), body);
+        let mut used = hir::uses::free_variables(self.ir(), body);
+        used.retain(|_, usage| !usage.is_empty());
         let mut results: Vec<Item> = leaves.iter().flat_map(reduced).cloned().collect();
         if leaves.iter().all(|leaf| leaf.leaf != Leaf::Loop) {
             let is_outer = |item: &Item| {
@@ -140,7 +141,7 @@ impl Builder<'_> {
         for variable in used.into_keys().filter(|variable| !exempt.contains(variable)) {
             let mut clauses =
                 outer.iter().filter(|visible| visible.variable == variable).peekable();
-            let is_scalar = category(&self.ir()[variable].ty) != Category::Aggregate;
+            let is_scalar = !self.ir()[variable].ty.is_aggregate();
             match (clauses.peek().copied(), default) {
                 _ if has_device_storage(&self.ir()[variable]) => {}
                 (Some(Visible { is_device_pointer: true, .. }), _) => {
@@ -174,7 +175,7 @@ impl Builder<'_> {
     /// the block ends.
     pub(super) fn declare(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
         let Some(mut entry) = openacc::constructs(self, directive)?.pop() else { return Ok(()) };
-        let is_global = self.frontend.function().is_none();
+        let is_global = !self.frontend.is_in_function();
         let mut exits = Vec::new();
         self.state().openacc.declared.extend(visible(&entry));
         entry.take_items(Role::IsDevicePointer);

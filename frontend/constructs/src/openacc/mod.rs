@@ -76,7 +76,7 @@ impl Builder<'_> {
         if name == Name::Routine {
             return self.routine(directive, function);
         }
-        if function.is_none() && name != Name::Declare {
+        if !self.frontend.is_in_function() && name != Name::Declare {
             return Err(self.misplaced(directive.span, &directive.spelling()));
         }
         self.check_acc_nesting(directive)?;

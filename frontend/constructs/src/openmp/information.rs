@@ -87,7 +87,7 @@ impl Builder<'_> {
                 return Ok(());
             }
             (_, false) => return Err(self.error(directive.span, "the message must be a constant")),
-            _ if self.frontend.function().is_none() => {
+            _ if !self.frontend.is_in_function() => {
                 return Err(self.misplaced(directive.span, "at(execution)"));
             }
             (Message::Known(text), true) => (self.module().string(text.as_bytes()), Expr::i32(-1)),

@@ -15,6 +15,7 @@ use hir::{Block, ClauseKind, Ordering, Selector, Stmt, StmtKind, VarId};
 use source::Span;
 
 use crate::{Builder, Context, Shape};
+pub use sharing::is_listed;
 
 #[derive(Default)]
 pub struct State {
@@ -103,7 +104,7 @@ impl Builder<'_> {
         if directive.association() == Association::Declarative {
             return self.declarative(directive, out);
         }
-        if self.frontend.function().is_none() {
+        if !self.frontend.is_in_function() {
             return Err(self.misplaced(directive.span, &directive.spelling()));
         }
         match directive.outermost() {
@@ -127,7 +128,7 @@ impl Builder<'_> {
     }
 
     pub(crate) fn misplaced(&mut self, span: Span, name: &str) -> directives::Reported {
-        let place = if self.frontend.function().is_some() { "outside" } else { "inside" };
+        let place = if self.frontend.is_in_function() { "outside" } else { "inside" };
         self.error(span, format!("`{name}` belongs {place} a function"))
     }
 
@@ -159,7 +160,7 @@ impl Builder<'_> {
     }
 
     fn begin(&mut self, directive: &Directive, name: Name, effect: Effect) -> Result<()> {
-        if self.frontend.function().is_some() {
+        if self.frontend.is_in_function() {
             return Err(self.misplaced(directive.span, name.spelling()));
         }
         self.state().openmp.open.push(Open { name, span: directive.span, effect });

@@ -75,13 +75,14 @@ impl Builder<'_> {
         }
         let counters = counters(&parts.leaves, body);
         let mut outcome = Ok(());
-        for variable in hir::uses::free_variables(self.ir(), body).into_keys() {
+        for (variable, usage) in hir::uses::free_variables(self.ir(), body) {
             let category = category(&self.ir()[variable].ty);
             let covers =
                 |(_, covered, _): &&(_, Option<_>, _)| covered.is_none_or(|one| one == category);
             let Some(&(role, _, clause)) = defaults.iter().find(covers) else { continue };
             let extent = self.module()[variable].global.as_ref().map(|global| global.extent);
             if !self.frontend.is_visible(variable)
+                || usage.is_empty()
                 || extent.is_some_and(|extent| extent != Extent::Program)
                 || counters.contains(&variable)
                 || is_listed(&parts.leaves, variable)
@@ -117,6 +118,7 @@ impl Builder<'_> {
             ("scalar", Some(Category::Scalar)),
             ("aggregate", Some(Category::Aggregate)),
             ("pointer", Some(Category::Pointer)),
+            ("allocatable", Some(Category::Allocatable)),
         ];
         let (role, category) = match argument.split_once(":") {
             Some((role, category)) => (role, category.choose(&categories, self.diagnostics())?),

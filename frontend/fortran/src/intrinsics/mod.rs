@@ -196,7 +196,7 @@ impl Lowering {
     }
 
     /// A derived type of a module that the language provides, which the program must have used.
-    fn standard_type(&mut self, module: &str, name: &str, span: Span) -> Result<Type> {
+    pub fn standard_type(&mut self, module: &str, name: &str, span: Span) -> Result<Type> {
         let is_wanted = |derived: &Derived| {
             &*derived.name.name == name
                 && self.scopes[derived.scope]

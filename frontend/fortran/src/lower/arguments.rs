@@ -109,7 +109,9 @@ impl Lowering {
             .filter(|_| is_holder && (value.dynamic().is_some() || !layout.is_polymorphic))
             && value.has(attributes & HOLDER)
         {
-            return Ok(holder.clone().address());
+            let present = value.as_object().and_then(|object| object.present.clone());
+            let address = holder.clone().address().convert(hir::Type::byte_pointer());
+            return Ok(present.unwrap_or(Expr::bool(true)).select(address, Expr::null()));
         }
         // An absent argument, and one that has no data, stay absent.
         let mut present =

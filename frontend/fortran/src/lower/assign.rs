@@ -84,7 +84,8 @@ impl Lowering {
                 self.pin(source)
             };
         }
-        if is_allocatable && (source.rank() == target.rank() || self.has_deferred_length(target)) {
+        let may_differ = source.rank() == target.rank() && self.directive_may_reallocate(target);
+        if is_allocatable && (may_differ || self.has_deferred_length(target)) {
             source = self.reallocate(target, source)?;
         }
         let shape = match is_allocatable && source.rank() > 0 {
@@ -96,7 +97,9 @@ impl Lowering {
         self.each(&shape, |this, indices| {
             let (from, to) = (this.element(&source, indices)?, this.element(target, indices)?);
             this.assign_scalar(&to, &from, span)
-        })
+        })?;
+        self.directive_array_assigned(target);
+        Ok(())
     }
 
     pub(super) fn has_deferred_length(&self, value: &Value) -> bool {
@@ -177,6 +180,7 @@ impl Lowering {
                 .unwrap_or_else(|| this.module.size(&this.lowered(target.ty, None)));
             let memory = this.allocate_bytes(model.size() * bytes.clone());
             this.adopt(holder, memory, &model, bytes);
+            this.directive_allocated(holder);
             if this.needs_destruction(target.ty) {
                 this.apply(super::lifecycle::Helper::Initialize, target)
             } else {

@@ -9,6 +9,7 @@ use super::procedure::Returning;
 use super::storage::{HOLDER, Layout};
 use super::{Body, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident, Name};
+use crate::directive::is_routine;
 use crate::intrinsics::is_intrinsic;
 use crate::{Reported, Result};
 
@@ -38,6 +39,8 @@ impl Callee {
 enum Target {
     Procedure(Box<Callee>),
     Intrinsic(Name),
+    /// Of `omp_lib` or `openacc`.
+    Routine(Name),
     Constructor(super::DerivedId),
 }
 
@@ -91,6 +94,15 @@ impl Lowering {
             return Ok(Target::Procedure(callee.into()));
         }
         let known = self.lookup(&name.name).map(|symbol| &self.symbols[symbol]);
+        let declared = known.filter(|symbol| symbol.has(Attributes::INTRINSIC));
+        let called = declared.map_or(&name.name, |symbol| &symbol.name.name);
+        let is_open = known.is_none_or(|symbol| {
+            matches!(symbol.kind, SymbolKind::Entity)
+                && !symbol.has(Attributes::DUMMY | Attributes::POINTER)
+        });
+        if is_open && !is_generic && is_routine(called, &self.options, declared.is_some()) {
+            return Ok(Target::Routine(called.clone()));
+        }
         match known {
             Some(&super::Symbol { kind: SymbolKind::Derived(derived), .. }) => {
                 return Ok(Target::Constructor(derived));
@@ -179,6 +191,7 @@ impl Lowering {
         }
         match self.target_named(name, &actuals)? {
             Target::Intrinsic(name) => self.intrinsic_function(&name, actuals, span),
+            Target::Routine(name) => self.routine_function(&name, actuals, span),
             Target::Constructor(derived) => self.construct_derived(derived, actuals, span),
             Target::Procedure(callee) => self.call_function(*callee, actuals, span),
         }
@@ -246,6 +259,7 @@ impl Lowering {
                     Target::Intrinsic(name) => {
                         return self.intrinsic_subroutine(&name, actuals, span);
                     }
+                    Target::Routine(name) => return self.routine_subroutine(&name, actuals, span),
                     Target::Constructor(_) => {
                         return Err(self.error(callee.span, "this is a type, and not a subroutine"));
                     }

@@ -205,6 +205,7 @@ impl Lowering {
     pub fn deallocate(&mut self, value: &Value) -> Result<()> {
         let Some(holder) = value.holder() else { return Ok(()) };
         self.when(has_data(holder), |this| {
+            this.directive_deallocating(holder);
             this.destroy_data(value)?;
             let data = word(holder, DescriptorWord::Data);
             this.free(data.clone().load());

@@ -23,7 +23,7 @@ pub struct Trips {
 }
 
 impl Lowering {
-    pub(super) fn with_exits(
+    pub fn with_exits(
         &mut self,
         stmt: &ast::Stmt,
         inside: impl FnOnce(&mut Self) -> Result<()>,
@@ -46,7 +46,12 @@ impl Lowering {
         result
     }
 
-    pub(super) fn loop_body(&mut self, body: &[ast::Stmt]) -> Result<()> {
+    /// Whether an `exit` so far has named the innermost construct from inside another loop.
+    pub fn is_left_by_name(&self) -> bool {
+        self.frame.constructs.last().is_some_and(|exits| exits.end.is_some())
+    }
+
+    pub fn loop_body(&mut self, body: &[ast::Stmt]) -> Result<()> {
         self.statements(body);
         let next = self.frame.constructs.last_mut().and_then(|exits| exits.next.take());
         self.out.extend(next.map(|next| StmtKind::Label(next).into()));
@@ -85,7 +90,7 @@ impl Lowering {
     }
 
     /// The start, the end and the step, each complete in itself.
-    fn bounds(&mut self, control: &Control, ty: Type) -> Result<[Expr; 3]> {
+    pub fn bounds(&mut self, control: &Control, ty: Type) -> Result<[Expr; 3]> {
         let mut bound = |expr: &ast::Expr| {
             self.contained(|this| match this.expr(expr)? {
                 value

@@ -27,6 +27,11 @@ impl Lowering {
         )
     }
 
+    /// The static storage in which a variable lies, if it shares that with others.
+    pub fn static_storage(&self, variable: VarId) -> Option<VarId> {
+        self.overlays.get(&variable).map(|&(storage, _)| storage)
+    }
+
     /// Places the members of a scope's common blocks and equivalences, unless that is done.
     pub(super) fn overlay_scope(&mut self, scope: ScopeId) -> Result<()> {
         if std::mem::replace(&mut self.scopes[scope].is_overlaid, true) {
@@ -167,6 +172,8 @@ impl Lowering {
             self.module[storage].ty = ty;
         }
         self.module[storage].align = Some(16);
+        // A device has none of the program's own variables, unless a directive says so.
+        self.module[storage].span = name.span;
         group.iter().for_each(|&(member, start)| {
             self.symbols[member].overlay = Some((storage, (start - origin) as u64))
         });

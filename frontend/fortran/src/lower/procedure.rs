@@ -56,7 +56,7 @@ impl Lowering {
         self.scopes[scope].names.get(&head.result.as_ref().unwrap_or(&head.name).name).copied()
     }
 
-    pub(super) fn has_prefix(&self, scope: ScopeId, attribute: Attributes) -> bool {
+    pub fn has_prefix(&self, scope: ScopeId, attribute: Attributes) -> bool {
         self.scopes[scope]
             .head
             .as_ref()
@@ -179,7 +179,13 @@ impl Lowering {
             self.when(present.clone(), |this| {
                 this.copy_bytes(&value, &this.object(passed, layout))
             })?;
+        } else if layout.is_described() && attributes.contains(Attributes::OPTIONAL) {
+            // Directives read a descriptor without asking whether it is there.
+            let absent = self.define(Expr::zero(layout.stored.clone())).address();
+            let absent = absent.convert(address.ty.clone());
+            self.emit(Stmt::bind(variable, present.clone().select(address, absent)));
         } else {
+            self.module[variable].is_optional = attributes.contains(Attributes::OPTIONAL);
             self.emit(Stmt::bind(variable, address));
         }
         let is_sized = value.shape.last().and_then(Expr::as_int) != Some(-1);

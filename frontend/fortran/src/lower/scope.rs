@@ -55,7 +55,7 @@ pub struct Symbol {
     pub(super) ty: Option<Type>,
     pub(super) layout: Option<Rc<Layout>>,
     pub(super) value: Option<Value>,
-    pub(super) variable: Option<VarId>,
+    pub variable: Option<VarId>,
     /// The parameters that bring a dummy argument, and its length if it is text.
     pub(super) parameters: [Option<VarId>; 2],
     /// The storage that it shares with others, and its offset there.
@@ -174,7 +174,7 @@ impl Lowering {
         result
     }
 
-    pub(super) fn inner_scope(&mut self) -> ScopeId {
+    pub fn inner_scope(&mut self) -> ScopeId {
         let is_imported = self.scopes[self.scope].is_imported;
         self.scopes.alloc(Scope { parent: Some(self.scope), is_imported, ..Scope::default() })
     }
@@ -194,6 +194,11 @@ impl Lowering {
             .as_object()
             .and_then(|object| object.whole.as_ref().unwrap_or(&object.first).as_variable());
         (symbol.ty, symbol.value) = (Some(value.ty), Some(value));
+    }
+
+    /// Whether [`Lowering::bind`] gave the symbol its meaning, as it does to an associate name.
+    pub fn is_construct_entity(&self, id: SymbolId) -> bool {
+        self.symbols[id].value.is_some() && self.symbols[id].layout.is_none()
     }
 
     /// The members of a namelist group, if the name is that of one.

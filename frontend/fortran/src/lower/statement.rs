@@ -82,6 +82,14 @@ impl Lowering {
         self.emit(StmtKind::Label(id));
     }
 
+    /// Lets the statement with this label be lowered again.
+    pub fn forget_label(&mut self, label: u32) {
+        if self.frame.placed.remove(&label).is_some() {
+            self.frame.labels.remove(&label);
+            self.frame.jumps.retain(|&(target, ..)| target != label);
+        }
+    }
+
     /// The target of a jump from here.
     pub fn label(&mut self, label: u32, span: Span) -> Result<LabelId> {
         self.frame.jumps.push((label, self.frame.region, span));

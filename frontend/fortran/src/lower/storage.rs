@@ -267,7 +267,7 @@ impl Lowering {
         })
     }
 
-    pub(super) fn named_variable(&mut self, name: &Ident, ty: hir::Type) -> VarId {
+    pub fn named_variable(&mut self, name: &Ident, ty: hir::Type) -> VarId {
         self.module.variables.alloc(hir::Variable::local(&*name.name, ty, name.span))
     }
 

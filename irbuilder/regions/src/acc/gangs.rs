@@ -149,6 +149,10 @@ impl Acc<'_, '_> {
                 && let Some(usage) =
                     rewrite::base_variable(&item.place).and_then(|it| uses.get(&it))
                 && (!item.sections.is_empty()
+                    || item
+                        .place
+                        .as_variable()
+                        .is_some_and(|it| self.cx.module[it].describes_own_data())
                     || (item.place.ty.is_aggregate() && *usage != Usage::READ))
             {
                 teams.clauses.push(clause.clone());

@@ -79,7 +79,9 @@ impl Acc<'_, '_> {
         construct.clauses.retain(|clause| {
             !matches!(
                 clause.kind,
-                ClauseKind::DefaultMap { .. } | ClauseKind::Listed(Role::IsDevicePointer, _)
+                ClauseKind::DefaultMap { .. }
+                    | ClauseKind::Listed(Role::IsDevicePointer, _)
+                    | ClauseKind::Flag(Flag::InPlace)
             )
         });
         block.push(Stmt::construct(Construct { leaf: Leaf::Data, ..construct }, launches));

@@ -57,7 +57,7 @@ impl Deferral {
     }
 
     /// The task keeps the values that `block` only reads, and shares what it maps.
-    pub fn wrap(mut self, module: &Module, block: Block, by_value: &[VarId]) -> Block {
+    pub fn wrap(mut self, module: &mut Module, mut block: Block, by_value: &[VarId]) -> Block {
         if self.task.value(Setting::If).is_none() {
             for (variable, usage) in free_variables(module, &block) {
                 let Variable { ty, global, .. } = &module[variable];
@@ -67,9 +67,16 @@ impl Deferral {
                 let is_copied = (by_value.contains(&variable) && !owns_data)
                     || self.copied.contains(&variable)
                     || (is_value && global.is_none() && !self.mapped.contains(&variable));
-                if is_copied && !rewrite::privatizes(&self.task, variable) {
-                    rewrite::list(module, &mut self.task, Role::FirstPrivate, variable);
+                if !is_copied || rewrite::privatizes(&self.task, variable) {
+                    continue;
                 }
+                // The task keeps the descriptor of an argument, and still shares its data.
+                let mut kept = variable;
+                if module[variable].describes_own_data() && !self.copied.contains(&variable) {
+                    kept = module.define(&mut self.setup, module.load(variable));
+                    block.insert(0, Stmt::bind(variable, module.address(kept)));
+                }
+                rewrite::list(module, &mut self.task, Role::FirstPrivate, kept);
             }
         }
         self.setup.push(Stmt::construct(self.task, block));

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use source::Span;
 
 use crate::effects::{CallGraph, Effects};
+use crate::privates::owned;
 use crate::{Context, data, rewrite};
 use bounds::Bounds;
 pub use bounds::{clamped, take_count};
@@ -78,6 +79,7 @@ impl Offloader {
         let device = data::device_argument(cx.module, construct);
         let device = cx.module.keep(&mut block, device);
         let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body);
+        owned::leave_compute(cx.module, construct, &mut host_body, &mut block);
         let mut body = bounds::for_kernel(cx.module, host_body.clone());
 
         let mut plan = data::plan_region(cx, construct, &body);

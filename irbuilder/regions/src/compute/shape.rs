@@ -167,7 +167,10 @@ impl<'a> Region<'a> {
     /// Whether the host gets the same value as the device.
     fn is_exact(&self, value: &Expr) -> bool {
         let is_fixed = |it| self.by_value.contains(&it) && self.uses.get(&it) == Some(&Usage::READ);
-        self.is_within_reach(value, |place| place.as_variable().is_some_and(is_fixed))
+        self.is_within_reach(value, |place| match &place.kind {
+            PlaceKind::Described(descriptor, _) => descriptor.as_variable().is_some_and(is_fixed),
+            _ => place.as_variable().is_some_and(is_fixed),
+        })
     }
 
     /// Whether the host can get a value, which mapped data may make stale.
@@ -175,7 +178,9 @@ impl<'a> Region<'a> {
         fn has_fixed_address(place: &Place) -> bool {
             match &place.kind {
                 PlaceKind::Var(_) => true,
-                PlaceKind::Field(record, _) => has_fixed_address(record),
+                PlaceKind::Field(record, _) | PlaceKind::Described(record, _) => {
+                    has_fixed_address(record)
+                }
                 _ => false,
             }
         }
@@ -261,7 +266,11 @@ impl<'a> Region<'a> {
 
     /// Threads can stand in for teams if nothing can tell them apart.
     fn threads_can_be_teams(&self, chain: &[Link], effects: Effects, bounds: &Bounds) -> bool {
-        let size = |it: VarId| self.module.size_of(&self.module[it].ty);
+        let size = |it: VarId| {
+            self.module
+                .size_of(&self.module[it].ty)
+                .filter(|_| !self.module[it].describes_own_data())
+        };
         let kinds = chain.iter().flat_map(|(construct, _)| construct.kinds());
         let mut copied = kinds
             .filter(|it| !matches!(it, ClauseKind::Reduction(_)))
@@ -286,7 +295,9 @@ impl<'a> Region<'a> {
                     || self.by_value.contains(&variable)
                     || !self.uses.contains_key(&variable);
             let is_scalar = !self.module[variable].ty.is_aggregate();
-            let is_unshared = usage == Usage::READ
+            let is_copy = self.module[variable].describes_own_data()
+                && outer.iter().any(|(construct, _)| rewrite::privatizes(construct, variable));
+            let is_unshared = (usage == Usage::READ && !is_copy)
                 || (is_scalar && !usage.contains(Usage::ADDRESSED) && !can_synchronize);
             !is_teams_own || is_unshared || is_threads_own(variable)
         })

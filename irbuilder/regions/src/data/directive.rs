@@ -61,7 +61,9 @@ fn redirect(
         inside.extend([Stmt::declare(variable), own.clone().assign(original)]);
         inside.push(data_word(own).assign(address));
     } else if redirection.is_pointer {
-        inside.extend([Stmt::declare(variable), own.assign(address)]);
+        let held =
+            if own.ty.is_pointer() { own } else { own.address().deref_as(address.ty.clone()) };
+        inside.extend([Stmt::declare(variable), held.assign(address)]);
     } else {
         inside.push(Stmt::bind(variable, address));
     }

@@ -8,7 +8,7 @@ use source::Span;
 
 use super::{data_word, explain, realize, words};
 use crate::Context;
-use crate::privates::copy_bytes;
+use crate::privates::{copy_bytes, owned};
 
 #[derive(Default)]
 pub struct RegionPlan {
@@ -152,9 +152,14 @@ impl Builder<'_> {
     }
 
     fn privatize_on_host(&mut self, capture: &Capture) {
+        let is_private = |entry: usize| self.plan.entries[entry].flags.contains(MapFlags::PRIVATE);
+        let is_copy = capture.entry.is_some_and(is_private);
         let (variable, block) = (capture.variable, &mut self.plan.host_prologue);
         match capture.passing {
             Passing::Private => block.push(Stmt::declare(variable)),
+            Passing::Described if is_copy => {
+                block.extend(owned::shadow(self.module, variable, true))
+            }
             // A copy that nothing changes cannot be told from the original.
             Passing::FirstPrivate | Passing::Translated if capture.usage != Usage::READ => {
                 let original = self.module.keep(block, self.module.address(variable));

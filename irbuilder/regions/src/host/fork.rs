@@ -10,7 +10,7 @@ use super::Caller;
 use crate::compute::{clamped, take_count};
 use crate::loops::number;
 use crate::lowering::Lowering;
-use crate::privates::copy_bytes;
+use crate::privates::{copy_bytes, owned};
 
 /// The outlined function first receives the addresses of its thread's two numbers.
 const THREAD_ARGUMENTS: usize = 2;
@@ -36,7 +36,11 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
         let (own, bytes) = (item.place.clone().address(), cx.module.size(&item.place.ty));
         let primary = cx.module.keep(&mut block, own.clone());
         let is_another = !own.clone().equals(primary.clone());
-        inside.push(Stmt::when(is_another, vec![copy_bytes(own, primary, bytes)]));
+        let copy = match owned::is_deep(cx.module, &item.place) {
+            true => owned::assign(cx.module, &item.place, &primary.deref()),
+            false => vec![copy_bytes(own, primary, bytes)],
+        };
+        inside.push(Stmt::when(is_another, copy));
     }
     if !inside.is_empty() {
         inside.push(cx.barrier(span));

@@ -3,6 +3,7 @@
 //! All the originals are located before the first copy hides a name, since the bounds of one item
 //! may use another.
 
+pub mod owned;
 mod sections;
 
 use directives::{ReductionKind, Role};
@@ -56,6 +57,8 @@ struct Request {
     copies_out: bool,
     is_conditional: bool,
     step: Option<Expr>,
+    /// Of a descriptor's data.
+    sections: Vec<Section>,
 }
 
 /// The `allocate` clauses of a construct: the allocator and the alignment of each variable.
@@ -67,6 +70,9 @@ pub fn copy_bytes(to: Expr, from: Expr, bytes: Expr) -> Stmt {
 
 /// The first element of an item, and how many it has, if they are contiguous.
 pub fn extent(module: &Module, item: &Item) -> Option<(Place, Expr)> {
+    if matches!(item.place.ty, Type::Descriptor(_)) {
+        return Some(owned::described_extent(&item.place, &item.sections));
+    }
     let (mut first, mut count) = (item.place.clone(), Expr::i64(1));
     for (depth, section) in item.sections.iter().enumerate() {
         if section.stride.is_some() || (depth > 0 && first.ty.is_pointer()) {
@@ -147,7 +153,9 @@ impl Lowering<'_> {
         let (mut privates, mut copies) = (Privates::default(), Block::new());
         for (role, item) in construct.take(|kind| match kind {
             ClauseKind::Listed(role @ (Role::Private | Role::FirstPrivate), item)
-                if item.place.as_variable().is_none() || !item.sections.is_empty() =>
+                if item.place.as_variable().is_none()
+                    || !item.sections.is_empty()
+                        && !matches!(item.place.ty, Type::Descriptor(_)) =>
             {
                 Some((*role, item.clone()))
             }
@@ -171,7 +179,6 @@ impl Lowering<'_> {
             }
         }
         for (variable, request) in requests(construct) {
-            mapping::refuse_deep_copy(self.module, &mut self.diagnostics, variable, construct.span);
             self.copy_variable(variable, request, &allocators, [block, &mut copies], &mut privates);
         }
         let reductions = construct.take(|kind| match kind {
@@ -233,9 +240,18 @@ impl Lowering<'_> {
         let place = self.module.place(variable);
         let (bytes, is_aggregate) = (self.module.size(&place.ty), place.ty.is_aggregate());
         let is_written = request.copies_out || request.is_conditional;
-        let original = (is_written || (request.copies_in && is_aggregate))
+        let is_deep = owned::is_deep(self.module, &place) || !request.sections.is_empty();
+        // Even an uninitialised array has the bounds of its original.
+        let reads = request.copies_in || is_deep && matches!(place.ty, Type::Descriptor(_));
+        let is_optional = self.module[variable].is_optional;
+        let is_in_memory = is_aggregate || is_optional && request.step.is_none();
+        let original = (is_written || (reads && is_in_memory))
             .then(|| self.module.keep(before, place.clone().address()));
-        let value = (request.copies_in && !is_aggregate)
+        let if_present = |address: &Expr, stmts: Block| match is_optional {
+            true => vec![Stmt::when(!address.clone().is_zero(), stmts)],
+            false => stmts,
+        };
+        let value = (request.copies_in && !is_in_memory)
             .then(|| self.module.keep(before, place.clone().load()));
 
         copies.push(match self.storage(before, variable, bytes.clone(), allocators) {
@@ -248,10 +264,16 @@ impl Lowering<'_> {
         };
         match (&value, &original) {
             (Some(value), _) => copies.push(place.clone().assign(value.clone())),
-            (None, Some(from)) if request.copies_in => {
-                copies.push(copy(place.clone(), from.clone().deref()))
+            (None, Some(from)) if reads => {
+                copies.extend(if_present(from, vec![copy(place.clone(), from.clone().deref())]))
             }
             _ => {}
+        }
+        if !request.sections.is_empty() {
+            copies.extend(owned::narrow(self.module, &place, &request.sections));
+        }
+        if is_deep {
+            copies.extend(owned::separate_for_now(self.module, &place, request.copies_in));
         }
         if let (Some(start), Some(step)) = (value, request.step) {
             privates.linear.push(Linear { variable, start, step: self.module.keep(before, step) });
@@ -260,10 +282,16 @@ impl Lowering<'_> {
             Some(original) if request.is_conditional => {
                 privates.conditional.push((variable, original))
             }
-            Some(original) if is_written => privates.copy_out.push(copy(original.deref(), place)),
+            Some(original) if is_written => {
+                let stored = match is_deep {
+                    true => owned::assign(self.module, &original.clone().deref(), &place),
+                    false => vec![copy(original.clone().deref(), place)],
+                };
+                privates.copy_out.extend(if_present(&original, stored));
+            }
             _ => {}
         }
-        privates.needs_barrier |= request.copies_in && is_written;
+        privates.needs_barrier |= reads && is_written;
     }
 
     /// A section's copy holds just the section. Its variable is set back from there as far as the
@@ -280,6 +308,7 @@ impl Lowering<'_> {
         let (first, count) = extent(self.module, item)?;
         let element = first.ty.clone();
         let recipe = self.recipes.get(self.module, &reduction.operator, &element)?;
+        before.extend(owned::require_packed(self.module, item));
         let original = self.module.keep(before, first.address());
         let count = self.module.keep(before, count);
         let bytes = count.clone() * self.module.size(&element);
@@ -287,7 +316,9 @@ impl Lowering<'_> {
 
         let module = &mut *self.module;
         let place = module.place(variable);
-        let copy = if item.sections.is_empty() && item.place.as_variable().is_some() {
+        let is_described = matches!(place.ty, Type::Descriptor(_));
+        let is_whole = item.sections.is_empty() && item.place.as_variable().is_some();
+        let copy = if is_whole && !is_described {
             copies.push(memory.map_or(Stmt::declare(variable), |it| Stmt::bind(variable, it)));
             module.keep(copies, place.address())
         } else {
@@ -297,12 +328,20 @@ impl Lowering<'_> {
                 module.address(array)
             });
             let is_pointer = place.ty.is_pointer();
-            let base = if is_pointer { place.clone().load() } else { place.clone().address() };
+            let base = match place.ty {
+                Type::Pointer(_) => place.clone().load(),
+                Type::Descriptor(_) => owned::data(&place).load(),
+                _ => place.clone().address(),
+            };
             let lead = base.convert(Type::I64) - original.clone().convert(Type::I64);
             let base = module.keep(before, memory.clone().offset_bytes(lead));
             if is_pointer {
                 let base = base.convert(place.ty.clone());
                 copies.extend([Stmt::declare(variable), place.assign(base)]);
+            } else if is_described {
+                let bounds = module.keep(before, place.clone().load());
+                copies.extend([Stmt::declare(variable), place.clone().assign(bounds)]);
+                copies.push(owned::data(&place).assign(base.convert(Type::byte_pointer())));
             } else {
                 copies.push(Stmt::bind(variable, base));
             }
@@ -331,6 +370,9 @@ fn requests(construct: &mut Construct) -> IndexMap<VarId, Request> {
         let variable =
             rewrite::privatized(kind).filter(|_| !matches!(kind, ClauseKind::Reduction(_)))?;
         let request = requests.entry(variable).or_default();
+        if let ClauseKind::Listed(_, item) = kind {
+            request.sections = item.sections.clone();
+        }
         match kind {
             ClauseKind::Listed(Role::FirstPrivate, _) => request.copies_in = true,
             ClauseKind::Listed(Role::LastPrivate, _) => request.copies_out = true,

@@ -5,7 +5,7 @@ use hir::*;
 
 use crate::loops::number;
 use crate::lowering::Lowering;
-use crate::privates::copy_bytes;
+use crate::privates::{copy_bytes, owned};
 use crate::rewrite;
 
 impl Lowering<'_> {
@@ -49,25 +49,31 @@ impl Lowering<'_> {
         block.push(self.runtime.single(self, inside, span));
 
         let (mut parts, mut total) = (Vec::new(), Expr::i64(0));
-        for item in copied {
-            let bytes = self.module.size(&item.place.ty);
-            parts.push((item.place.address(), total.clone(), bytes.clone()));
-            total = total + bytes;
+        for Item { place, .. } in copied {
+            let align = i64::from(self.module.align_of(&place.ty));
+            let (offset, bytes) =
+                ((total + (align - 1)) / align * align, self.module.size(&place.ty));
+            total = offset.clone() + bytes.clone();
+            parts.push((place, offset, bytes));
         }
-        let copies = |memory: Expr, is_inward: bool| -> Block {
-            let one = |(own, offset, bytes): (Expr, Expr, Expr)| {
+        let (bytes, is_source) = (total.convert(Type::U64), self.module.load(was_me));
+        let fill = |_: &Module, memory: Expr| {
+            let store = |(own, offset, bytes): (Place, Expr, Expr)| {
+                copy_bytes(memory.clone().offset_bytes(offset), own.address(), bytes)
+            };
+            parts.iter().cloned().map(store).collect()
+        };
+        let read = |cx: &mut Lowering, memory: Expr| {
+            let load = |(own, offset, bytes): (Place, Expr, Expr)| {
                 let stored = memory.clone().offset_bytes(offset);
-                if is_inward {
-                    copy_bytes(own, stored, bytes)
-                } else {
-                    copy_bytes(stored, own, bytes)
+                match owned::is_deep(cx.module, &own) {
+                    true => owned::assign(cx.module, &own, &stored.deref_as(own.ty.clone())),
+                    false => vec![copy_bytes(own.address(), stored, bytes)],
                 }
             };
-            parts.iter().cloned().map(one).collect()
+            let loads = parts.iter().cloned().flat_map(load).collect();
+            vec![Stmt::when(!cx.module.load(was_me), loads)]
         };
-        let (bytes, is_source) = (total.convert(Type::U64), self.module.load(was_me));
-        let (fill, read) =
-            (|_: &Module, it| copies(it, false), |_: &mut Lowering, it| copies(it, true));
         block.push(self.with_team_buffer(bytes, is_source, span, fill, read));
         // The copying has ended with a barrier.
         construct.take_flag(Flag::Nowait);

@@ -53,6 +53,11 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
     // A pointer that the region only uses is looked up below, and needs no entry or exit.
     let more = MapFlags::PRESENT | MapFlags::PTR_AND_OBJ | MapFlags::ATTACH;
     items.retain(|item| (item.size > 0 || item.has(more)) && !item.has(MapFlags::PRIVATE));
+    if items.iter().any(|item| item.has(MapFlags::IN_PLACE))
+        && route.accelerator.device().properties().kind == device::Kind::Cpu
+    {
+        items.iter_mut().for_each(|item| item.flags |= MapFlags::NO_CREATE);
+    }
     let mut launch = Launch::new(route, construct, kernel, bounds, &private)?;
 
     let accelerator = route.accelerator;

@@ -6,6 +6,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 
 use crate::lowering::Lowering;
+use crate::privates::owned;
 
 /// The size of libomp's `kmp_task_t`, rounded up to [`ALIGN`].
 const HEADER_BYTES: u64 = 48;
@@ -64,11 +65,24 @@ impl Lowering<'_> {
             }
             let [to, from] = [to, from]
                 .map(|slot| Place { access: Access::UNALIGNED, ..slot.deref_as(stored.clone()) });
-            store.push(to.assign(place.clone().load()));
+            let copy = to.clone().assign(place.clone().load());
+            store.push(match module[variable].is_optional {
+                true => {
+                    let operands =
+                        [to.clone().address(), Expr::zero(Type::U8), module.size(&stored)];
+                    let clear = Expr::intrinsic(Intrinsic::FillBytes, operands, Type::Void).eval();
+                    Stmt::branch(place.clone().address().is_zero(), vec![clear], vec![copy])
+                }
+                false => copy,
+            });
             if stored.is_aggregate() && is_usable_in_place(module, variable) {
                 restore.push(Stmt::bind(variable, from.address()));
             } else {
-                restore.extend([Stmt::declare(variable), place.assign(from.load())]);
+                restore.extend([Stmt::declare(variable), place.clone().assign(from.load())]);
+            }
+            if owned::is_deep(module, &place) {
+                store.extend(owned::separate(module, &to, true));
+                restore.push(StmtKind::Defer(owned::destroy(module, &place)).into());
             }
         }
         Captures { bytes: end, store, restore }

@@ -9,6 +9,7 @@ use source::Span;
 
 use crate::lowering::Lowering;
 use crate::privates::copy_bytes;
+use crate::privates::owned;
 
 const ENTRY_BYTES: i64 = 24;
 const LENGTH_OFFSET: i64 = 8;
@@ -152,6 +153,11 @@ impl Lowering<'_> {
 
     fn describe(&mut self, block: &mut Block, depend: &Depend<Hir>, entry: Expr) {
         let (address, bytes, flags) = match &depend.item {
+            Some(item) if matches!(item.place.ty, Type::Descriptor(_)) => {
+                let (first, count) = owned::described_extent(&item.place, &item.sections);
+                let bytes = count * self.module.size(&first.ty);
+                (first.address(), bytes, flags(depend.kind))
+            }
             Some(item) => {
                 let step = |place: Place, section: &Section| place.index(section.lower.clone());
                 let first = item.sections.iter().fold(item.place.clone(), step);

@@ -1,0 +1,206 @@
+//! Calls of the routines that `library` lists.
+
+use directives::{Flag, Leaf, Role, Setting};
+use hir::{ClauseKind, Expr};
+use source::Span;
+
+use super::allocation::data_directive;
+use super::library::{Routine, routine};
+use crate::lower::emit::has_data;
+use crate::lower::{Actual, Lowering, Type, Value};
+use crate::{Reported, Result};
+
+/// A dummy argument's name and kind, and what it is given.
+type Slot = (&'static str, &'static str, Option<Actual>);
+
+impl Lowering {
+    pub fn routine_function(
+        &mut self,
+        name: &str,
+        actuals: Vec<Actual>,
+        span: Span,
+    ) -> Result<Value> {
+        let result = self.call_routine(routine(name).ok_or(Reported)?, actuals, span)?;
+        result.ok_or_else(|| self.error(span, "this is a subroutine, so it has no value"))
+    }
+
+    pub fn routine_subroutine(
+        &mut self,
+        name: &str,
+        actuals: Vec<Actual>,
+        span: Span,
+    ) -> Result<()> {
+        match self.call_routine(routine(name).ok_or(Reported)?, actuals, span)? {
+            Some(_) => {
+                Err(self.error(span, "this is a function, so it cannot be called with `call`"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn routine_slots(
+        &mut self,
+        routine: Routine,
+        actuals: Vec<Actual>,
+        span: Span,
+    ) -> Result<Vec<Slot>> {
+        let dummy = |dummy: &'static str| {
+            let (name, kind) = dummy.split_once(':').unwrap_or((dummy, "int"));
+            (name, kind, None)
+        };
+        let mut slots: Vec<Slot> = routine.dummies.split_whitespace().map(dummy).collect();
+        let omits_bytes = actuals.len() < slots.len();
+        for actual in actuals {
+            let slot =
+                slots.iter_mut().filter(|(.., given)| given.is_none()).find(|(name, kind, _)| {
+                    actual
+                        .keyword
+                        .as_ref()
+                        .map_or(*kind != "bytes" || !omits_bytes, |it| **it == **name)
+                });
+            let Some((.., given)) = slot else {
+                let message = format!("`{}` has no room for this argument", routine.name);
+                return Err(self.error(actual.span, message));
+            };
+            *given = Some(actual);
+        }
+        let is_missing =
+            |(_, kind, given): &&Slot| given.is_none() && *kind != "bytes" && !kind.ends_with('?');
+        match slots.iter().find(is_missing) {
+            Some((name, ..)) => Err(self.error(span, format!("the argument `{name}` is missing"))),
+            None => Ok(slots),
+        }
+    }
+
+    fn call_routine(
+        &mut self,
+        routine: Routine,
+        actuals: Vec<Actual>,
+        span: Span,
+    ) -> Result<Option<Value>> {
+        let slots = self.routine_slots(routine, actuals, span)?;
+        let (mut arguments, mut lengths, mut answer) = (Vec::new(), Vec::new(), None);
+        for (position, (name, kind, given)) in slots.iter().enumerate() {
+            let kind = kind.trim_end_matches('?');
+            match (given, kind) {
+                (None, "bytes") => {
+                    let data = &slots[position - 1].2.as_ref().ok_or(Reported)?;
+                    arguments.push(self.data_bytes(data)?);
+                }
+                (None, _) => arguments.push(Expr::null()),
+                (Some(actual), _) => {
+                    let passed = self.routine_argument(name, kind, actual)?;
+                    lengths.extend((kind == "text").then(|| actual.value.text_length()));
+                    match kind {
+                        "answer" => answer = Some(&actual.value),
+                        _ => arguments.push(passed),
+                    }
+                }
+            }
+        }
+        if let Some((_, "pointer", Some(pointer))) = slots.first() {
+            return self.attachment(routine.name, pointer, arguments.get(1)).map(|()| None);
+        }
+        let ty = match routine.result {
+            "" if answer.is_none() => hir::Type::Void,
+            "" | "ptr" => hir::Type::byte_pointer(),
+            "size" => hir::Type::I64,
+            "real" => hir::Type::F64,
+            _ => hir::Type::I32,
+        };
+        let mut call = self.module.call_runtime(routine.name, [arguments, lengths].concat(), ty);
+        if let hir::ExprKind::Call(call) = &mut call.kind {
+            call.span = span;
+        }
+        if call.ty == hir::Type::Void {
+            self.emit(call.eval());
+            return Ok(None);
+        }
+        let result = self.keep(call);
+        Ok(Some(match routine.result {
+            "" => return self.receive_text(answer.ok_or(Reported)?, result).map(|()| None),
+            "flag" => Value::of(self.default_logical(), !result.is_zero()),
+            "size" => Value::of(Type::Integer(8), result),
+            "real" => Value::of(Type::Real(8), result),
+            // C counts from 0, and both languages say -1 for none.
+            "position" => {
+                let found =
+                    result.clone().less_than(Expr::i32(0)).select(result.clone(), result + 1);
+                Value::of(self.default_integer(), found)
+            }
+            "ptr" => {
+                let ty = self.standard_type("iso_c_binding", "c_ptr", span)?;
+                let pointer = self.temporary(ty, None, Vec::new());
+                let slot = self.address(&pointer)?.deref_as(result.ty.clone());
+                self.emit(slot.assign(result));
+                pointer
+            }
+            _ => Value::of(self.default_integer(), result),
+        }))
+    }
+
+    fn routine_argument(&mut self, name: &str, kind: &str, actual: &Actual) -> Result<Expr> {
+        let Actual { value, span, .. } = actual;
+        let is_scalar = value.rank() == 0;
+        let (is_right, wanted) = match kind {
+            "flag" => (is_scalar && value.ty.is_logical(), "a scalar logical"),
+            "ptr" => (self.is_c_pointer(value), "a `c_ptr`"),
+            "int*" => (value.ty == Type::Integer(4), "an integer of the kind 4"),
+            "size*" => (value.ty == Type::Integer(8), "an integer of the kind 8"),
+            "any*" => (true, ""),
+            "data" => (value.as_object().is_some(), "a variable"),
+            "text" => (is_scalar && value.ty == Type::Character, "scalar text"),
+            "answer" => (value.is_variable() && value.ty == Type::Character, "a variable of text"),
+            "pointer" => (value.holder().is_some(), "a pointer or an allocatable"),
+            _ => (is_scalar && value.ty.is_integer(), "a scalar integer"),
+        };
+        if !is_right {
+            return Err(self.error(*span, format!("the argument `{name}` must be {wanted}")));
+        }
+        match kind {
+            "int" => Ok(self.scalar(value).convert(hir::Type::I32)),
+            "flag" => Ok(self.truth(value).convert(hir::Type::I32)),
+            "size" | "bytes" => Ok(self.index(value)),
+            "ptr" => Ok(self.address(value)?.deref_as(hir::Type::byte_pointer()).load()),
+            "data" | "pointer" => self.address(value),
+            _ => self.contiguous(value.clone(), true).and_then(|value| self.address(&value)),
+        }
+    }
+
+    /// The size of all of some data, which must have no gaps.
+    fn data_bytes(&mut self, Actual { value, span, .. }: &Actual) -> Result<Expr> {
+        if value.shape.last().and_then(Expr::as_int) == Some(-1) {
+            return Err(self.error(*span, "an array of assumed size needs an upper bound here"));
+        }
+        let exists = value.holder().map_or(Expr::bool(true), has_data);
+        let has_gaps = exists.clone().and(!self.is_packed(value));
+        if has_gaps.as_int() != Some(0) {
+            self.fail_if(has_gaps, "this data has gaps, so it cannot be mapped");
+        }
+        Ok(exists.select(value.size() * self.element_bytes(value), Expr::i64(0)))
+    }
+
+    /// Assigns a C string, or blanks for a null pointer.
+    fn receive_text(&mut self, target: &Value, string: Expr) -> Result<()> {
+        let length = self.module.call_runtime("strlen", [string.clone()], hir::Type::I64);
+        let length = self.keep(string.clone().is_zero().select(Expr::i64(0), length));
+        self.store_text(target, &Value::text_at(string, length))
+    }
+
+    /// `acc_attach` and its kin are their directives, which bring a descriptor's bounds along.
+    fn attachment(&mut self, routine: &str, pointer: &Actual, queue: Option<&Expr>) -> Result<()> {
+        let text = String::from_utf8_lossy(self.sources.text(pointer.span)).into_owned();
+        let item = self.item(&pointer.value, Vec::new(), text, pointer.span)?;
+        let (leaf, role) = match routine.contains("detach") {
+            true => (Leaf::ExitData, Role::Detach),
+            false => (Leaf::EnterData, Role::Attach),
+        };
+        let mut kinds = vec![ClauseKind::Listed(role, item)];
+        kinds.extend(routine.contains("finalize").then_some(ClauseKind::Flag(Flag::Finalize)));
+        kinds.extend(
+            queue.map(|it| ClauseKind::Value(Setting::Async, it.clone().convert(hir::Type::I64))),
+        );
+        self.emit(data_directive(leaf, kinds.into_iter(), pointer.span));
+        Ok(())
+    }
+}
