@@ -71,6 +71,18 @@ pub struct Fortran {
     has_macros: Option<bool>,
 }
 
+fn exception_bit(name: &str) -> Result<i32> {
+    Ok(match name {
+        "" | "none" => 0,
+        "invalid" => 1,
+        "zero" => 4,
+        "overflow" => 8,
+        "underflow" => 16,
+        "inexact" => 32,
+        _ => bail!("`-ffpe-trap` knows no exception `{name}`"),
+    })
+}
+
 impl Fortran {
     pub fn accept(&mut self, word: &str, options: &mut Options) -> Result<bool> {
         let fortran = &mut options.fortran;
@@ -85,6 +97,20 @@ impl Fortran {
             "-r8" => (fortran.default_real_8, fortran.default_double_8) = (true, true),
             "-fdefault-integer-8" | "-i8" => fortran.default_integer_8 = true,
             "-frecursive" | "-Mrecursive" => fortran.recursive = true,
+            "-fno-automatic" | "-Msave" => fortran.saves_all = true,
+            "-fcheck=bounds" | "-fcheck=all" | "-fbounds-check" | "-Mbounds" => {
+                fortran.checks_bounds = true
+            }
+            "-fno-underscoring" => fortran.omits_underscore = true,
+            "-fconvert=big-endian" | "-fconvert=swap" | "-Mbyteswapio" => {
+                fortran.byte_order = Some("BIG_ENDIAN")
+            }
+            "-fconvert=little-endian" | "-fconvert=native" => fortran.byte_order = None,
+            _ if let Some(names) = word.strip_prefix("-ffpe-trap=") => {
+                for name in names.split(',') {
+                    fortran.traps |= exception_bit(name)?;
+                }
+            }
             // Ferry accepts what all of these standards hold.
             _ if lists("-std=f95 -std=f20* -std=gnu -std=legacy", word) => {}
             _ => {

@@ -23,6 +23,8 @@ pub const WITHOUT_EFFECT: &str = "\
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
     -fstack-arrays -fno-stack-arrays -fno-protect-parens -funderscoring -fautomatic \
+    -fmax-stack-var-size=* -fno-second-underscore -frealloc-lhs -frecord-marker=4 -ffpe-summary=* \
+    -ffrontend-optimize -fno-frontend-optimize -fprotect-parens -fcx-fortran-rules -fdollar-ok \
     -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf";
 
 /// They go to the system's `cc` at the link, in their place among the inputs.

@@ -79,6 +79,9 @@ impl Compilation<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<LlvmModule<'ctx>> {
         let mut options = self.options.codegen.clone();
+        if let crate::options::Language::Fortran { .. } = self.source.language {
+            (options.math_errno, options.recovers_infinities) = (false, false);
+        }
         if let Some(target) = target {
             let is_cpu = target == Target::Cpu;
             options.target = if is_cpu { codegen::Target::Cpu } else { codegen::Target::Gpu };

@@ -128,6 +128,10 @@ bitflags::bitflags! {
         const DUMMY = 1 << 24;
         const RESULT = 1 << 25;
         const NON_OVERRIDABLE = 1 << 26;
+        /// An argument or a result that only another entry of the subprogram has.
+        const OTHER_ENTRY = 1 << 27;
+        const SEQUENCE = 1 << 28;
+        const IMPURE = 1 << 29;
     }
 }
 
@@ -198,6 +202,8 @@ pub enum Declaration {
     /// Objects, and values with their repeat counts.
     Data(Vec<Expr>, Vec<(Option<Expr>, Expr)>),
     Namelist(Ident, Vec<Ident>),
+    /// The heading of an entry, and the label that the parser has made up for where it stands.
+    Entry(Rc<Unit>, u32),
     /// A label, and the text with its parentheses.
     Format(u32, Rc<[u8]>),
     Directive(Rc<Line>),
@@ -354,6 +360,15 @@ impl Expr {
 
     pub fn mentions(&self, name: &str) -> bool {
         self.any(&mut |each| each.as_name().is_some_and(|own| **own == *name))
+    }
+}
+
+impl Unit {
+    pub fn entries(&self) -> impl Iterator<Item = (&Rc<Unit>, u32)> {
+        self.body.declarations.iter().filter_map(|declaration| match declaration {
+            Declaration::Entry(head, label) => Some((head, *label)),
+            _ => None,
+        })
     }
 }
 

@@ -30,6 +30,15 @@ pub struct Options {
     pub default_integer_8: bool,
     /// Keeps large local arrays on the stack, as directives also do.
     pub recursive: bool,
+    /// Saves the variables of each procedure that is not recursive.
+    pub saves_all: bool,
+    pub checks_bounds: bool,
+    /// Leaves the underscore off external names.
+    pub omits_underscore: bool,
+    /// The byte order of unformatted files, as `open` spells it.
+    pub byte_order: Option<&'static str>,
+    /// The floating-point exceptions that stop the program, as bits of `<fenv.h>`.
+    pub traps: i32,
     /// Searched for module files and included files, after the source's own folder.
     pub folders: Vec<PathBuf>,
 }

@@ -51,7 +51,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn complex_product(&mut self, [a, b, c, d]: [Value<'ctx>; 4], part: Float) -> Value<'ctx> {
         let parts = [self.products(FSub, [a, c, b, d]), self.products(FAdd, [a, d, b, c])];
         let plain = self.ir.tuple(&parts);
-        if self.options.fast_math {
+        if self.options.fast_math || !self.options.recovers_infinities {
             return plain;
         }
         let [first, second] =

@@ -17,6 +17,8 @@ pub struct Options {
     pub contract: bool,
     /// Whether the host's math functions must set `errno`. Those of a device never do.
     pub math_errno: bool,
+    /// Whether a complex product that comes out as NaNs is checked for an infinity, as C demands.
+    pub recovers_infinities: bool,
     pub fast_math: bool,
     /// Whether a function with the name of one in the C library is that function.
     pub builtins: bool,
@@ -53,6 +55,7 @@ impl Default for Options {
             signed_overflow_wraps: false,
             contract: true,
             math_errno: true,
+            recovers_infinities: true,
             fast_math: false,
             builtins: true,
             vector_register_bytes: 16,

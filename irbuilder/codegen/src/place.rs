@@ -133,12 +133,19 @@ impl<'ctx> Generator<'_, 'ctx> {
             pointer = match number.filter(|_| dimension == 0) {
                 Some(number) => self.offset(pointer, number, position),
                 None => {
-                    let stride = read(self, DescriptorWord::ByteStride(dimension), &Type::I64);
-                    self.offset(
-                        pointer,
-                        &Type::U8,
-                        self.ir.exact(InstructionOpcode::Mul, position, stride),
-                    )
+                    let mut stride = read(self, DescriptorWord::ByteStride(dimension), &Type::I64);
+                    // A number is aligned to its size, so its stride is a count of elements. The
+                    // vectoriser makes a version of a loop for a count of one.
+                    let unit = match base.ty.element() {
+                        Some(number @ (Type::Int { .. } | Type::Float(_))) if dimension == 0 => {
+                            let shift = self.ir.i64(self.fixed_size(number).ilog2().into());
+                            stride = self.ir.binary(InstructionOpcode::AShr, stride, shift);
+                            number
+                        }
+                        _ => &Type::U8,
+                    };
+                    let count = self.ir.exact(InstructionOpcode::Mul, position, stride);
+                    self.offset(pointer, unit, count)
                 }
             };
         }

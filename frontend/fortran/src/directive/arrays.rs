@@ -155,6 +155,11 @@ impl VisitorMut for Substitution<'_> {
 }
 
 impl Lowering {
+    /// Whether threads will share the elements of an array assignment, in no order.
+    pub fn directive_shares_arrays(&self) -> bool {
+        self.directives.around.shares_arrays
+    }
+
     /// Notes that the nest which was just emitted stores each element of `target` once.
     pub fn directive_array_assigned(&mut self, target: &Value) {
         if !self.directives.around.shares_arrays || target.ty.kind().is_none() {

@@ -173,9 +173,19 @@ pub fn real_kind(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 pub fn character_kind(this: &mut Lowering, call: &Call) -> Result<Value> {
-    let mut kinds = Vec::new();
-    for name in ["default", "ascii", "DEFAULT", "ASCII"] {
-        kinds.push((this.compare_text(&call[0], &Value::text(name.as_bytes()))?.is_zero(), 1));
+    const LOWER_CASE: i32 = 0x20;
+    let (given, mut kinds) = (this.copied(&call[0])?, Vec::new());
+    let start = this.address(&given)?;
+    this.each(&[given.text_length()], |this, at| {
+        let byte = start.offset_bytes(at[0].clone()).deref();
+        this.set(
+            &byte,
+            byte.clone().load().binary(BinaryOp::Or, Expr::int(LOWER_CASE, hir::Type::U8)),
+        );
+        Ok(())
+    })?;
+    for name in ["default", "ascii"] {
+        kinds.push((this.compare_text(&given, &Value::text(name.as_bytes()))?.is_zero(), 1));
     }
     first_kind(this, kinds.into_iter(), Expr::i32(-1))
 }

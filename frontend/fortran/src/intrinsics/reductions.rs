@@ -157,6 +157,11 @@ pub fn count(this: &mut Lowering, call: &Call) -> Result<Value> {
 pub fn norm(this: &mut Lowering, call: &Call) -> Result<Value> {
     let ty = call[0].ty;
     reduce(this, call, 1, ty, move |this, line| {
+        if ty == Type::Real(4) {
+            // No square of a single overflows a double.
+            let sum = fold(this, line, Expr::zero(hir::Type::F64), |sum, x| sum + x.clone() * x)?;
+            return Ok(Value::of(ty, this.math("sqrt", [sum])));
+        }
         let one = real(1.0, &ty.scalar());
         let [scale, sum] = [one.clone(), Expr::zero(ty.scalar())].map(|start| this.define(start));
         line.each(this, |this, element, _| {
@@ -240,6 +245,29 @@ pub fn extreme(this: &mut Lowering, call: &Call) -> Result<Value> {
                 ty,
                 fold(this, line, this.scalar(&best.value), |a, b| a.binary(op, b))?,
             ));
+        }
+        if let Type::Real(kind) = ty {
+            return extreme_real(this, line, &best, crate::lower::format_of(kind));
+        }
+
+        /// A NaN never wins a comparison, so the loop needs no branch. Only where nothing has beaten the
+        /// infinity that it starts from, a second pass tells NaNs from no elements at all.
+        fn extreme_real(
+            this: &mut Lowering,
+            line: &Line,
+            best: &Best,
+            format: hir::Float,
+        ) -> Result<Value> {
+            let op = if best.is_max { BinaryOp::Max } else { BinaryOp::Min };
+            let start = hir::Real::infinity(format).with_sign(best.is_max).expr();
+            let quick = fold(this, line, start.clone(), |a, b| a.binary(op, b))?;
+            let is_undecided = quick.clone().equals(start);
+            this.when(is_undecided.clone(), |this| {
+                line.each(this, |this, element, _| {
+                    best.offer(this, element, Expr::bool(false), |_| {})
+                })
+            })?;
+            Ok(Value::of(best.value.ty, is_undecided.select(this.scalar(&best.value), quick)))
         }
         line.each(this, |this, element, _| best.offer(this, element, Expr::bool(false), |_| {}))?;
         Ok(best.value)

@@ -13,12 +13,16 @@ const MOST_RANK: i128 = 15;
 
 /// An array of the first argument's type, whose elements come from the arguments.
 fn rearranged(
+    this: &mut Lowering,
     call: &Call,
     shape: Vec<Expr>,
     element: impl Fn(&mut Lowering, &[Expr]) -> Result<Value> + 'static,
 ) -> Result<Value> {
     let inputs: Vec<_> = call.given().collect();
-    Ok(Value::lazy(call[0].ty, call[0].length.clone(), shape, &inputs, element))
+    this.with_type_of(
+        &call[0],
+        Value::lazy(call[0].ty, call[0].length.clone(), shape, &inputs, element),
+    )
 }
 
 /// One of two scalars of one type. The statements that made both have run already.
@@ -123,7 +127,7 @@ pub fn transpose(this: &mut Lowering, call: &Call) -> Result<Value> {
     let matrix = call[0].clone();
     this.require(matrix.rank() == 2, call, "a matrix")?;
     let flipped = |pair: &[Expr]| vec![pair[1].clone(), pair[0].clone()];
-    rearranged(call, flipped(&matrix.shape), move |this, indices| {
+    rearranged(this, call, flipped(&matrix.shape), move |this, indices| {
         this.element(&matrix, &flipped(indices))
     })
 }
@@ -132,6 +136,10 @@ pub fn reshape(this: &mut Lowering, call: &Call) -> Result<Value> {
     let shape = this.extents(call, &call[1])?;
     let mut strides = packed_strides(Expr::i64(1), &shape);
     if let Some(order) = call.get(3) {
+        let length = order.shape[0]
+            .as_int()
+            .map_or(Expr::i64(shape.len() as i64), |_| order.shape[0].clone());
+        let order = &Value { shape: vec![length], ..order.clone() };
         let order: Vec<_> =
             integers(this, call, order)?.into_iter().map(|dimension| dimension - 1).collect();
         this.require(order.len() == shape.len(), call, "an `order` as long as its `shape`")?;
@@ -154,13 +162,13 @@ pub fn reshape(this: &mut Lowering, call: &Call) -> Result<Value> {
             call[0].size().as_int().zip(wanted.as_int()).is_none_or(|(has, wanted)| has >= wanted);
         this.require(suffices, call, "a `pad`, or as many elements as its `shape` has")?;
         let source = call[0].clone();
-        return rearranged(call, shape, move |this, indices| {
+        return rearranged(this, call, shape, move |this, indices| {
             flat_element(this, &source, position_of(indices, &strides))
         });
     };
     this.require_same_type(call, &call[0], pad)?;
     let (source, pad) = (addressable(this, &call[0])?, addressable(this, pad)?);
-    rearranged(call, shape, move |this, indices| {
+    rearranged(this, call, shape, move |this, indices| {
         let (position, size) =
             (this.keep(position_of(indices, &strides)), pad.size().max(Expr::i64(1)));
         let beyond = this.keep((position.clone() - source.size()).max(Expr::i64(0)));
@@ -175,7 +183,7 @@ pub fn spread(this: &mut Lowering, call: &Call) -> Result<Value> {
         (this.pin(call[0].clone()), this.dimension(call, &call[1], call[0].rank() + 1)?);
     let copies = this.keep(this.index(&call[2]).max(Expr::i64(0)));
     let shape = with_inserted(&source.shape, &dimension, &copies);
-    rearranged(call, shape, move |this, indices| {
+    rearranged(this, call, shape, move |this, indices| {
         this.element(&source, &with_removed(indices, &dimension))
     })
 }
@@ -217,12 +225,21 @@ impl Shift {
 }
 
 pub fn circular_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
-    let (array, shift) = (call[0].clone(), Shift::new(this, call, call.get(2))?);
-    rearranged(call, array.shape.clone(), move |this, indices| {
-        let ((others, moved), extent) =
-            (shift.apply(this, indices)?, shift.extent.clone().max(Expr::i64(1)));
-        let rest = this.keep(moved.clone() - moved / extent.clone() * extent.clone());
-        let index = is_negative(rest.clone()).select(rest.clone() + extent, rest);
+    let (array, mut shift) = (call[0].clone(), Shift::new(this, call, call.get(2))?);
+    let extent = this.keep(shift.extent.clone().max(Expr::i64(1)));
+    // Each amount is brought below the extent, which for one amount takes one division in all.
+    let period = extent.clone();
+    shift.amounts = this.elemental(vec![shift.amounts], call.span, move |this, amount| {
+        let rest = this.keep(this.index(&amount[0]) % period.clone());
+        Ok(Value::of(
+            Type::Integer(8),
+            this.keep(is_negative(rest.clone()).select(rest.clone() + period.clone(), rest)),
+        ))
+    })?;
+    rearranged(this, call, array.shape.clone(), move |this, indices| {
+        let (others, moved) = shift.apply(this, indices)?;
+        let index =
+            moved.clone().less_than(extent.clone()).select(moved.clone(), moved - extent.clone());
         this.element(&array, &with_inserted(&others, &shift.dimension, &index))
     })
 }
@@ -246,7 +263,7 @@ pub fn end_off_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
         call,
         "one boundary, or one for each line",
     )?;
-    rearranged(call, array.shape.clone(), move |this, indices| {
+    rearranged(this, call, array.shape.clone(), move |this, indices| {
         let (others, moved) = shift.apply(this, indices)?;
         let is_inside = at_least(moved.clone(), Expr::i64(0))
             .and(moved.clone().less_than(shift.extent.clone()));
@@ -299,7 +316,7 @@ pub fn pack(this: &mut Lowering, call: &Call) -> Result<Value> {
     let extent = vector
         .as_ref()
         .map_or(count.clone(), |vector| is_present(vector).select(vector.size(), count.clone()));
-    rearranged(call, vec![extent], move |this, index| {
+    rearranged(this, call, vec![extent], move |this, index| {
         let is_own = if vector.is_some() {
             index[0].clone().less_than(count.clone())
         } else {
@@ -323,7 +340,7 @@ pub fn unpack(this: &mut Lowering, call: &Call) -> Result<Value> {
     enumerate(this, &call[1], &shape, |this, indices, is_true, count| {
         store_index(this, &sources, indices, is_true.select(count, Expr::i64(-1)))
     })?;
-    rearranged(call, shape, move |this, indices| {
+    rearranged(this, call, shape, move |this, indices| {
         let source = this.element(&sources, indices).map(|source| this.index(&source))?;
         let (own, filler) =
             (this.element(&vector, std::slice::from_ref(&source))?, this.element(&field, indices)?);

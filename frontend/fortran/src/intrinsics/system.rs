@@ -6,6 +6,11 @@ use super::{Call, is_present};
 use crate::Result;
 use crate::lower::{Lowering, Type, Value};
 
+const ALL_UNITS: i32 = -1;
+const MOST_REASON_BYTES: i64 = 256;
+/// The runtime's codes for a command that ran, and exited with 0, with 1, or with another status.
+const COMMAND_HAS_RUN: [i32; 3] = [0, 3, 6];
+
 impl Lowering {
     /// Stores a number in an argument, if the call has it.
     pub(super) fn report(
@@ -108,10 +113,30 @@ pub fn execute(this: &mut Lowering, call: &Call) -> Result<()> {
         "system" => (Expr::bool(true), 1, usize::MAX),
         _ => (this.is_not_cleared(call.get(1)), 2, 4),
     };
-    let [command, status, message] = this.described(call, [0, status, message])?;
-    let arguments = [command, waits, status, this.runtime_descriptor(&outcome)?, message];
+    let [command, status] = this.described(call, [0, status])?;
+    let reason = this.temporary(Type::Character, Some(Expr::i64(MOST_REASON_BYTES)), Vec::new());
+    // The command may read what the program has written.
+    let flush = this.module.call_runtime("_FortranAFlush", [Expr::i32(ALL_UNITS)], hir::Type::Void);
+    this.emit(flush.eval());
+    let arguments = [
+        command,
+        waits,
+        status,
+        this.runtime_descriptor(&outcome)?,
+        this.runtime_descriptor(&reason)?,
+    ];
     this.perform("_FortranAExecuteCommandLine", arguments)?;
-    this.report(call.get(3), this.scalar(&outcome), call)
+    let code = this.scalar(&outcome);
+    let has_run = COMMAND_HAS_RUN
+        .map(|it| code.clone().equals(Expr::i32(it)))
+        .into_iter()
+        .fold(Expr::bool(false), Expr::or);
+    if let Some(message) = call.get(message) {
+        this.when(is_present(message).and(!has_run.clone()), |this| {
+            this.assign(message, reason, call.span)
+        })?;
+    }
+    this.report(call.get(3), has_run.select(Expr::i32(0), code), call)
 }
 
 pub fn processor_time(this: &mut Lowering, call: &Call) -> Result<()> {
@@ -197,12 +222,11 @@ pub fn old_random(this: &mut Lowering, call: &Call) -> Result<Value> {
 
 /// `srand`, `sleep`, `exit` and `flush`.
 pub fn of_integer(this: &mut Lowering, call: &Call) -> Result<()> {
-    const ALL_UNITS: i64 = -1;
     let number = |usual| call.get(0).map_or(Expr::i64(usual), |value| this.index(value));
     let (name, argument) = match call.name {
         "sleep" => ("_FortranASleep", number(0)),
         "exit" => ("_FortranAExit", number(0).convert(hir::Type::I32)),
-        "flush" => ("_FortranAFlush", number(ALL_UNITS).convert(hir::Type::I32)),
+        "flush" => ("_FortranAFlush", number(ALL_UNITS.into()).convert(hir::Type::I32)),
         _ => ("srand_", by_reference(this, call.get(0))),
     };
     let done = this.module.call_runtime(name, [argument], hir::Type::Void);

@@ -17,11 +17,15 @@ impl Lowering {
     }
 
     pub fn program_start(&mut self, count: Expr, arguments: Expr, environment: Expr) {
-        let defaults = self.environment_default(LINE_LENGTH.0, LINE_LENGTH.1);
+        let byte_order = self.options.byte_order.map(|order| ("FORT_CONVERT", order));
+        let defaults = self.environment_defaults([LINE_LENGTH].into_iter().chain(byte_order));
         self.call_for_effect(
             "_FortranAProgramStart",
             vec![count, arguments, environment, defaults],
         );
+        if self.options.traps != 0 {
+            self.call_for_effect("feenableexcept", vec![Expr::i32(self.options.traps)]);
+        }
     }
 
     pub fn program_end(&mut self) {

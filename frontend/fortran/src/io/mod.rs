@@ -4,6 +4,7 @@
 //! and item, and ends with a call that yields its status.
 
 mod control;
+mod defined;
 mod descriptor;
 mod files;
 mod kernels;

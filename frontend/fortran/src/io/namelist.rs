@@ -6,6 +6,7 @@ use hir::{Descriptor, Expr};
 use source::Span;
 
 use super::descriptor::{HAS_TYPE_TABLE, header};
+use super::transfer::Direction;
 use crate::Result;
 use crate::ast::Name;
 use crate::lower::{Lowering, Type, Value};
@@ -48,6 +49,12 @@ fn category(ty: Type) -> i64 {
     }
 }
 
+/// The types in a namelist that the program's own procedures transfer.
+pub(super) struct Defined {
+    direction: Direction,
+    entries: Vec<(Expr, hir::FunctionId)>,
+}
+
 fn count(number: usize) -> Expr {
     Expr::i64(number as i64)
 }
@@ -69,7 +76,7 @@ fn place(words: &mut [Expr], position: usize, part: Vec<Expr>) {
 
 impl Lowering {
     /// The address of an array of these integers and addresses.
-    fn words(&mut self, words: Vec<Expr>) -> Expr {
+    pub(super) fn words(&mut self, words: Vec<Expr>) -> Expr {
         let array = self.define(Expr::zero(hir::Type::I64.array(words.len() as u64)));
         for (position, word) in (0..).zip(words).filter(|(_, word)| word.as_int() != Some(0)) {
             self.emit(
@@ -83,24 +90,34 @@ impl Lowering {
         &mut self,
         name: &str,
         members: Vec<(Name, Value)>,
+        is_input: bool,
         span: Span,
     ) -> Result<Expr> {
-        let mut items = Vec::new();
+        let direction = Direction { is_input, is_formatted: true };
+        let (mut items, mut defined) = (Vec::new(), Defined { direction, entries: Vec::new() });
         for (name, value) in &members {
-            items.extend([self.module.string(name.as_bytes()), self.namelist_item(value, span)?]);
+            if value.dynamic().is_some() {
+                return Err(self.unsupported(span, "a polymorphic member of a namelist"));
+            }
+            let descriptor = match self.type_table(value, Some(&mut defined), span)? {
+                Some(table) => self.typed_descriptor(value, table)?,
+                None => self.runtime_descriptor(value)?,
+            };
+            items.extend([self.module.string(name.as_bytes()), descriptor]);
         }
+        let procedures = self.transfer_table(defined.entries, direction);
         let group = vec![
             self.module.string(name.as_bytes()),
             count(members.len()),
             self.words(items),
-            Expr::null(),
+            procedures,
         ];
         Ok(self.words(group))
     }
 
-    fn namelist_item(&mut self, value: &Value, span: Span) -> Result<Expr> {
+    /// The runtime's descriptor of records, with the table of their type.
+    pub(super) fn typed_descriptor(&mut self, value: &Value, table: Expr) -> Result<Expr> {
         let descriptor = self.runtime_descriptor(value)?;
-        let Some(table) = self.type_table(value, span)? else { return Ok(descriptor) };
         let length = (Descriptor::HEADER_BYTES + Descriptor::DIMENSION_BYTES * value.rank() as u64)
             as i64
             / 8;
@@ -117,14 +134,40 @@ impl Lowering {
     }
 
     /// `None` for a value that is no record.
-    fn type_table(&mut self, value: &Value, span: Span) -> Result<Option<Expr>> {
-        let Type::Derived(derived) = value.ty else { return Ok(None) };
+    fn type_table(
+        &mut self,
+        value: &Value,
+        mut defined: Option<&mut Defined>,
+        span: Span,
+    ) -> Result<Option<Expr>> {
+        if !matches!(value.ty, Type::Derived(_)) {
+            return Ok(None);
+        }
         let record = self.element(value, &vec![Expr::i64(0); value.rank()])?;
-        let (start, components) = (self.address(&record)?, self.plain_components(&record, span)?);
-        let mut entries = Vec::new();
-        for (name, component) in &components {
-            entries
-                .extend(crate::with_stack(|| self.component_entry(name, component, &start, span))?);
+        if let Some(defined) = &mut defined
+            && let Some(function) = self.defined_transfer(&record, defined.direction, span)?
+        {
+            let table = self.record_table(&record, &[], None, span)?;
+            defined.entries.push((table.clone(), function));
+            return Ok(Some(table));
+        }
+        let components = self.plain_components(&record, span)?;
+        self.record_table(&record, &components, defined, span).map(Some)
+    }
+
+    pub(super) fn record_table(
+        &mut self,
+        value: &Value,
+        components: &[(Name, Value)],
+        mut defined: Option<&mut Defined>,
+        span: Span,
+    ) -> Result<Expr> {
+        let Type::Derived(derived) = value.ty else { return Ok(Expr::null()) };
+        let (start, mut entries) = (self.address(value)?, Vec::new());
+        for (name, component) in components {
+            let table =
+                crate::with_stack(|| self.type_table(component, defined.as_deref_mut(), span))?;
+            entries.extend(self.component_entry(name, component, &start, table)?);
         }
         let mut words = vec![Expr::i64(0); table::WORDS];
         for list in table::LISTS {
@@ -138,7 +181,7 @@ impl Lowering {
             table::COMPONENTS,
             packed(self.words(entries), value.ty, 8 * entry::WORDS, &[components.len()]),
         );
-        Ok(Some(self.words(words)))
+        Ok(self.words(words))
     }
 
     fn component_entry(
@@ -146,7 +189,7 @@ impl Lowering {
         name: &str,
         component: &Value,
         record: &Expr,
-        span: Span,
+        table: Option<Expr>,
     ) -> Result<Vec<Expr>> {
         let (ty, rank) = (component.ty, component.rank());
         let mut words = vec![Expr::i64(0); entry::WORDS];
@@ -160,7 +203,7 @@ impl Lowering {
         words[entry::OFFSET] = self.address(component)?.convert(hir::Type::I64)
             - record.clone().convert(hir::Type::I64);
         place(&mut words, entry::LENGTH, vec![Expr::i64(IS_EXPLICIT), component.text_length()]);
-        if let Some(table) = self.type_table(component, span)? {
+        if let Some(table) = table {
             place(&mut words, entry::TYPE, packed(table, ty, 8 * table::WORDS, &[]));
         }
         if rank > 0 {
@@ -173,10 +216,14 @@ impl Lowering {
         Ok(words)
     }
 
-    /// The runtime's list of one variable that it reads from the environment, with a default for it.
-    pub(super) fn environment_default(&mut self, name: &str, value: &str) -> Expr {
-        let item = [name, value].map(|text| self.module.string(text.as_bytes()));
-        let list = vec![count(1), self.words(item.into())];
+    /// The runtime's list of variables that it reads from the environment, each with its default.
+    pub(super) fn environment_defaults(
+        &mut self,
+        defaults: impl Iterator<Item = (&'static str, &'static str)>,
+    ) -> Expr {
+        let texts = defaults.flat_map(|(name, value)| [name, value]);
+        let items = Vec::from_iter(texts.map(|text| self.module.string(text.as_bytes())));
+        let list = vec![count(items.len() / 2), self.words(items)];
         self.words(list)
     }
 }

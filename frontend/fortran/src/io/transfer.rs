@@ -71,7 +71,12 @@ impl Lowering {
         if let Some(name) = format.as_name()
             && let Some(members) = self.namelist(name)
         {
-            return Ok(Format::Namelist(self.namelist_group(name, members?, format.span)?));
+            return Ok(Format::Namelist(self.namelist_group(
+                name,
+                members?,
+                specifiers.verb == "read",
+                format.span,
+            )?));
         }
         let text = match label_number(format) {
             _ if is_group => return Err(self.error(format.span, "expected the name of a namelist")),
@@ -238,6 +243,16 @@ impl Lowering {
         direction: Direction,
         span: Span,
     ) -> Result<()> {
+        if let Some(function) = self.defined_transfer(record, direction, span)? {
+            let operands = self.defined_operands(record, function, direction, span)?;
+            let name = if direction.is_input {
+                "_FortranAioInputDerivedType"
+            } else {
+                "_FortranAioOutputDerivedType"
+            };
+            self.io_step(statement, name, operands);
+            return Ok(());
+        }
         self.plain_components(record, span)?.into_iter().try_for_each(|(_, component)| {
             crate::with_stack(|| self.transfer_value(statement, component, direction, span))
         })

@@ -8,6 +8,10 @@ use super::{Actual, Lowering, SymbolId, Type, Value};
 use crate::Result;
 use crate::ast::Attributes;
 
+pub fn is_read_only(value: &Value) -> bool {
+    value.has(Attributes::IN) && !value.has(Attributes::OUT | Attributes::POINTER)
+}
+
 impl Lowering {
     pub(super) fn implicit_arguments(&mut self, actuals: Vec<Actual>) -> Result<Vec<Expr>> {
         let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
@@ -71,14 +75,14 @@ impl Lowering {
             && layout.rank != value.rank()
         {
             format!("has the rank {}, but this has the rank {}", layout.rank, value.rank())
-        } else if layout.is_described() && layout.rank != value.rank() {
-            return Err(self.unsupported(*span, "a polymorphic argument of another rank"));
         } else if layout.attributes.contains(Attributes::ALLOCATABLE)
             && !value.has(Attributes::ALLOCATABLE)
         {
             "must be allocatable".into()
         } else if layout.attributes.contains(Attributes::OUT) && !value.is_variable() {
             "may be changed, so it must be a variable".into()
+        } else if layout.attributes.contains(Attributes::OUT) && is_read_only(value) {
+            "may be changed, but this has `intent(in)`".into()
         } else {
             return Ok(());
         };
@@ -126,7 +130,8 @@ impl Lowering {
             let is_scalar = value.rank() == 0;
             value = value.with(|object| (object.dynamic, object.is_contiguous) = (None, is_scalar));
         }
-        if !layout.is_described() || attributes.contains(Attributes::CONTIGUOUS) && !is_holder {
+        let is_sequence = !layout.is_described() || !layout.shape.is_empty();
+        if is_sequence || attributes.contains(Attributes::CONTIGUOUS) && !is_holder {
             let value_present = present.clone();
             value = self.contiguous(
                 value.with(|object| object.present = Some(value_present)),
@@ -135,6 +140,11 @@ impl Lowering {
         }
         if !layout.is_described() {
             return Ok(present.select(self.address(&value)?, Expr::null()));
+        }
+        if is_sequence {
+            // The procedure gives it its own shape.
+            let address = self.address(&value)?;
+            value = self.as_type_of(&value, address, vec![Expr::i64(1); layout.rank]);
         }
         let (value, descriptor) = (self.in_memory(value)?, self.declare(layout.stored.clone()));
         self.when(present.clone(), |this| {

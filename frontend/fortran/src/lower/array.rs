@@ -10,8 +10,10 @@ use super::{Body, Constant, Dynamic, Lowering, Object, Type, Value};
 use crate::Result;
 use crate::ast::Attributes;
 
-/// A larger temporary lies on the heap.
+/// A larger temporary or automatic array lies on the heap.
 const MOST_STACK_BYTES: i128 = 32 << 10;
+/// The stack's room for a temporary whose size is known only at run time.
+const SPARE_BYTES: u64 = 256;
 
 /// Where a descriptor holds the address of a polymorphic object's table.
 pub fn table_word(descriptor: &Place) -> Place {
@@ -49,6 +51,21 @@ pub fn element_place(whole: &Place, element: &Place, lowers: &[Expr], indices: &
         kind: PlaceKind::Element(Box::new(whole.clone()), subscripts.collect()),
         ty: element.ty.clone(),
         access: element.access,
+    }
+}
+
+/// An address, moved by `index` strides. A plain number is aligned to its size, so its stride is a
+/// count of elements, and the vectoriser can make a version of a loop for a count of one.
+fn strided(address: Expr, ty: Type, index: Expr, stride: Expr) -> Expr {
+    match ty {
+        Type::Integer(bytes @ ..=8) | Type::Real(bytes @ ..=8) | Type::Logical(bytes @ ..=8) => {
+            let count = match stride.as_int() {
+                Some(_) => stride / i64::from(bytes),
+                None => stride.binary(hir::BinaryOp::ShiftRight, Expr::i64(bytes.ilog2().into())),
+            };
+            address.convert(ty.scalar().pointer()).offset(index * count)
+        }
+        _ => address.offset_bytes(index * stride),
     }
 }
 
@@ -121,17 +138,22 @@ impl Lowering {
                 let first = match &object.whole {
                     Some(whole) => element_place(whole, &object.first, &array.lowers, indices),
                     None => {
-                        let offsets = std::iter::zip(indices, &object.strides)
-                            .map(|(index, stride)| index.clone() * stride.clone());
-                        let address =
-                            offsets.rev().fold(object.first.clone().address(), Expr::offset_bytes);
+                        let address = std::iter::zip(indices, &object.strides).rev().fold(
+                            object.first.clone().address(),
+                            |address, (index, stride)| {
+                                strided(address, array.ty, index.clone(), stride.clone())
+                            },
+                        );
                         Place {
                             access: object.first.access,
                             ..address.deref_as(object.first.ty.clone())
                         }
                     }
                 };
-                Body::Object(Rc::new(object.part(first)))
+                Body::Object(Rc::new(Object {
+                    present: object.present.clone(),
+                    ..object.part(first)
+                }))
             }
             Body::Constant(Constant::List(list)) => {
                 let offsets = std::iter::zip(indices, packed_strides(Expr::i64(1), &array.shape));
@@ -171,13 +193,7 @@ impl Lowering {
         };
         let operands: Vec<_> = operands.into_iter().map(|operand| self.pin(operand)).collect();
         let is_constant = operands.iter().all(|operand| operand.as_constant().is_some());
-        let reads = operands.iter().flat_map(|operand| {
-            operand.reads.iter().map(|read| super::Read {
-                pattern: read.pattern.clone().filter(|_| operand.rank() > 0),
-                ..read.clone()
-            })
-        });
-        let reads = reads.collect();
+        let reads = operands.iter().flat_map(Value::reads_by_element).collect();
         let element = move |this: &mut Lowering, indices: &[Expr]| {
             let elements = operands
                 .iter()
@@ -193,7 +209,10 @@ impl Lowering {
 
     /// The shape of those that are arrays, with every extent that one of them knows now.
     pub fn common_shape(&mut self, operands: &[Value], span: Span) -> Result<Option<Vec<Expr>>> {
-        let mut arrays = operands.iter().filter(|operand| operand.rank() > 0);
+        let mut arrays = Vec::from_iter(operands.iter().filter(|operand| operand.rank() > 0));
+        // One that is absent has no shape.
+        arrays.sort_by_key(|array| array.has(Attributes::OPTIONAL));
+        let mut arrays = arrays.into_iter();
         let Some(mut shape) = arrays.next().map(|first| first.shape.clone()) else {
             return Ok(None);
         };
@@ -285,12 +304,34 @@ impl Lowering {
         self.packed_at(address, ty, sized.length, sized.shape)
     }
 
-    /// Heap memory, until the end of the enclosing block.
+    /// Memory until the end of the enclosing block. A small amount needs no heap.
     pub fn scratch(&mut self, bytes: Expr) -> Expr {
-        let address = self.allocate_bytes(bytes);
-        let (_, block) = self.gather(|this| this.free(address.clone()));
-        self.emit(hir::StmtKind::Defer(block));
-        address
+        let bytes = self.keep(bytes);
+        let fits = !Expr::i64(SPARE_BYTES as i64).less_than(bytes.clone());
+        self.stack_or_heap(hir::Length::Fixed(SPARE_BYTES), fits, bytes)
+    }
+
+    /// As [`Lowering::scratch`], for a variable. It takes just the stack that it needs.
+    pub(super) fn automatic_storage(&mut self, bytes: Expr) -> Expr {
+        let bytes = self.keep(bytes);
+        let fits = !Expr::i64(MOST_STACK_BYTES as i64).less_than(bytes.clone());
+        let room =
+            self.module.define(&mut self.out, fits.clone().select(bytes.clone(), Expr::i64(0)));
+        self.stack_or_heap(hir::Length::Variable(room), fits, bytes)
+    }
+
+    fn stack_or_heap(&mut self, room: hir::Length, fits: Expr, bytes: Expr) -> Expr {
+        let room = self.module.declare(&mut self.out, hir::Type::Array(hir::Type::U8.into(), room));
+        self.module[room].align = Some(16);
+        let address = self.define(self.module.address(room).convert(hir::Type::byte_pointer()));
+        let (_, take) = self.gather(|this| {
+            let memory = this.allocate_bytes(bytes);
+            this.emit(address.clone().assign(memory));
+        });
+        let (_, give_back) = self.gather(|this| this.free(address.clone().load()));
+        self.emit(hir::Stmt::when(!fits.clone(), take));
+        self.emit(hir::StmtKind::Defer(vec![hir::Stmt::when(!fits, give_back)]));
+        address.load()
     }
 
     pub fn allocate_bytes(&mut self, bytes: Expr) -> Expr {
@@ -322,6 +363,18 @@ impl Lowering {
             self.copy_bytes(&copy, value)?;
         }
         Ok(copy)
+    }
+
+    /// A lazy array of elements of `model`. Only an object has a dynamic type, so it becomes one if
+    /// `model` is polymorphic.
+    pub fn with_type_of(&mut self, model: &Value, lazy: Value) -> Result<Value> {
+        let Some(dynamic) = model.dynamic() else { return Ok(lazy) };
+        let address = self.scratch(lazy.size() * dynamic.bytes.clone());
+        let copy = self.as_type_of(model, address, lazy.shape.clone());
+        self.copy_bytes(&copy, &lazy)?;
+        // The copy is shallow, so what its elements own is still the model's.
+        let reads = model.reads.iter().map(|read| read.followed_by(None)).collect();
+        Ok(Value { reads, ..copy })
     }
 
     /// Copies each element's bytes to a target of the same type and length.

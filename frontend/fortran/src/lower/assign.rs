@@ -5,28 +5,10 @@ use source::Span;
 
 use super::array::packed_strides;
 use super::emit::{has_data, word};
-use super::{Actual, Lowering, Read, Type, Value};
+use super::overlap::{Order, safe_order};
+use super::{Actual, Lowering, Type, Value};
 use crate::ast::{self, Attributes, ExprKind};
 use crate::{Reported, Result};
-
-/// Whether storing to `written`, element by element, could change what `read` has yet to read.
-fn disturbs(written: &Read, read: &Read) -> bool {
-    let may_alias = written.is_pointer && (read.is_pointer || read.is_target)
-        || read.is_pointer && written.is_target;
-    if written.variable != read.variable
-        || std::iter::zip(&written.fields, &read.fields).any(|(left, right)| left != right)
-    {
-        return may_alias;
-    }
-    written.fields != read.fields || written.pattern.is_none() || written.pattern != read.pattern
-}
-
-pub fn overlaps(target: &Value, source: &Value) -> bool {
-    target
-        .reads
-        .first()
-        .is_some_and(|written| source.reads.iter().any(|read| disturbs(written, read)))
-}
 
 impl Lowering {
     /// Calls the procedure that defines this assignment, if one does.
@@ -77,28 +59,84 @@ impl Lowering {
             && source.dynamic().is_some()
             && self.is_extension(source.ty, target.ty);
         let mut source = if is_extension { source } else { self.convert(source, target.ty, span)? };
+        let mut order = Order::Any;
         if target.rank() > 0 {
-            source = if source.rank() > 0 && overlaps(target, &source) {
-                self.copied(&source)?
-            } else {
-                self.pin(source)
-            };
+            source = self.pin(source);
+            order = safe_order(target, &source);
+            if order == Order::Neither || order != Order::Any && self.directive_shares_arrays() {
+                (source, order) =
+                    (Value { lowers: source.lowers.clone(), ..self.copied(&source)? }, Order::Any);
+            }
         }
         let may_differ = source.rank() == target.rank() && self.directive_may_reallocate(target);
         if is_allocatable && (may_differ || self.has_deferred_length(target)) {
-            source = self.reallocate(target, source)?;
+            return self.assign_allocatable(target, source, span);
         }
-        let shape = match is_allocatable && source.rank() > 0 {
-            true => source.shape.clone(),
-            false => {
-                self.common_shape(&[target.clone(), source.clone()], span)?.unwrap_or_default()
-            }
-        };
-        self.each(&shape, |this, indices| {
-            let (from, to) = (this.element(&source, indices)?, this.element(target, indices)?);
+        let shape = self.common_shape(&[target.clone(), source.clone()], span)?.unwrap_or_default();
+        self.assign_elements(target, &source, &shape, order, span)
+    }
+
+    fn assign_elements(
+        &mut self,
+        target: &Value,
+        source: &Value,
+        shape: &[Expr],
+        order: Order,
+        span: Span,
+    ) -> Result<()> {
+        let shape = Vec::from_iter(shape.iter().map(|extent| self.keep(extent.clone())));
+        self.each(&shape, |this, counters| {
+            let indices = Vec::from_iter(std::iter::zip(counters, &shape).map(
+                |(counter, extent)| match order {
+                    Order::Descending => extent.clone() - 1 - counter.clone(),
+                    _ => counter.clone(),
+                },
+            ));
+            let (from, to) = (this.element(source, &indices)?, this.element(target, &indices)?);
             this.assign_scalar(&to, &from, span)
         })?;
-        self.directive_array_assigned(target);
+
+        if order == Order::Any && !shape.is_empty() {
+            if (target.ty.is_numeric() || target.ty.is_logical())
+                && !target.has(Attributes::VOLATILE)
+            {
+                self.mark_independent();
+            }
+            self.directive_array_assigned(target);
+        }
+        Ok(())
+    }
+
+    /// An assignment statement. A record that a function or a constructor has just made hands over
+    /// what it owns, and needs no deep copy.
+    pub(super) fn assignment(
+        &mut self,
+        target: &ast::Expr,
+        source: &ast::Expr,
+        span: Span,
+    ) -> Result<()> {
+        let (target, source) = (self.variable(target), self.expr(source));
+        let (target, source) = (target?, source?);
+        let is_plain = |derived: &super::Derived| {
+            derived.owns_memory && !derived.is_finalized && !derived.has_assigning_component
+        };
+        let can_move = source.as_object().is_some_and(|object| object.is_expiring)
+            && matches!(target.ty, Type::Derived(id) if is_plain(&self.derived[id]))
+            && source.ty == target.ty
+            && target.rank() == 0
+            && target.holder().is_none()
+            && target.dynamic().is_none();
+        if !can_move {
+            return self.assign(&target, source, span);
+        }
+        if !self.defined_assignment(&target, &source, span)? {
+            let address = self.address(&target)?;
+            let address = self.keep(address);
+            let target = self.packed_at(address, target.ty, None, Vec::new());
+            self.destroy(&target)?;
+            self.store_bytes(&target, &source)?;
+            self.initialize(&source)?;
+        }
         Ok(())
     }
 
@@ -154,25 +192,27 @@ impl Lowering {
         Ok(())
     }
 
-    /// Gives an allocatable the shape and length of `source`, unless it has them. Returns the source
-    /// in a form that this does not disturb.
-    fn reallocate(&mut self, target: &Value, mut source: Value) -> Result<Value> {
+    /// Gives an allocatable the shape and length of `source`, unless it has them, and then its value.
+    fn assign_allocatable(&mut self, target: &Value, mut source: Value, span: Span) -> Result<()> {
         let holder = target.holder().ok_or(Reported)?;
+        self.common_shape(std::slice::from_ref(&source), span)?;
         source.shape = source.shape.iter().map(|extent| self.keep(extent.clone())).collect();
         let mut differs = !has_data(holder);
         for (own, wanted) in std::iter::zip(&target.shape, &source.shape) {
             differs = differs.or(!own.clone().equals(wanted.clone()));
         }
-        let mut model = Value {
-            length: target.length.clone(),
-            ..if source.rank() == target.rank() { source.clone() } else { target.clone() }
-        };
+        let shaped = if source.rank() == target.rank() { &source } else { target };
+        let mut model = Value { length: target.length.clone(), ..shaped.clone() };
         if self.has_deferred_length(target) {
-            source = self.copied(&source).map(|copy| Value { lowers: source.lowers, ..copy })?;
+            source = self.copied(&source)?;
             differs = differs.or(!target.text_length().equals(source.text_length()));
             model.length = source.length.clone();
         }
-        self.when(differs, |this| {
+        // New storage holds no value to finalise, so it is copied into and not assigned to.
+        let constructs =
+            matches!(target.ty, Type::Derived(id) if !self.derived[id].has_assigning_component);
+        let differs = self.keep(differs);
+        self.when(differs.clone(), |this| {
             this.deallocate(target)?;
             let bytes = model
                 .length
@@ -181,13 +221,15 @@ impl Lowering {
             let memory = this.allocate_bytes(model.size() * bytes.clone());
             this.adopt(holder, memory, &model, bytes);
             this.directive_allocated(holder);
-            if this.needs_destruction(target.ty) {
-                this.apply(super::lifecycle::Helper::Initialize, target)
-            } else {
-                Ok(())
+            match constructs {
+                true => this.construct(target, &source),
+                false => this.apply(super::lifecycle::Helper::Initialize, target),
             }
         })?;
-        Ok(source)
+        let remains = if constructs { !differs } else { Expr::bool(true) };
+        self.when(remains, |this| {
+            this.assign_elements(target, &source, &model.shape, Order::Any, span)
+        })
     }
 
     /// Makes a descriptor stand for memory whose elements lie side by side, in the shape of `model`.
@@ -229,10 +271,26 @@ impl Lowering {
         let memory = self.allocate_bytes(model.size() * bytes.clone());
         self.adopt(&fresh, memory.clone(), model, bytes.clone());
         self.emit(super::array::table_word(&fresh).assign(table));
-        let copy = self.as_type_of(source, memory, model.shape.clone());
+        let copy = self.as_type_of(source, memory.clone(), model.shape.clone());
         self.construct(&copy, source)?;
-        self.deallocate(target)?;
-        self.emit(holder.clone().assign(fresh.load()));
+        // A variable that has the type and the shape already keeps its storage and its bounds.
+        let own = target.dynamic().ok_or(Reported)?;
+        let mut stays = has_data(holder)
+            .and(own.table.clone().equals(super::array::table_word(&fresh).load()))
+            .and(own.bytes.clone().equals(bytes.clone()));
+        for (own, wanted) in std::iter::zip(&target.shape, &model.shape) {
+            stays = stays.and(own.clone().equals(wanted.clone()));
+        }
+        let refill = self.block(|this| {
+            let (data, size) = (this.address(target)?, target.size() * bytes);
+            this.destroy_data(target)?;
+            this.move_bytes(data, memory.clone(), size);
+            this.free(memory);
+            Ok(())
+        })?;
+        let mut replace = self.block(|this| this.deallocate(target))?;
+        replace.push(holder.clone().assign(fresh.load()));
+        self.emit(hir::Stmt::branch(stays, refill, replace));
         Ok(())
     }
 
@@ -247,11 +305,11 @@ impl Lowering {
     pub(super) fn pointer_assignment(
         &mut self,
         pointer: &ast::Expr,
-        target: &ast::Expr,
+        mut value: Value,
+        span: Span,
     ) -> Result<()> {
-        let mut value = self.expr(target)?;
         let ExprKind::Apply(base, bounds) = &pointer.kind else {
-            return self.expr(pointer).and_then(|pointer| self.point(&pointer, value, target.span));
+            return self.expr(pointer).and_then(|pointer| self.point(&pointer, value, span));
         };
         let (mut lowers, mut shape) = (Vec::new(), Vec::new());
         for bound in bounds {
@@ -272,12 +330,11 @@ impl Lowering {
             let first = value
                 .as_object()
                 .and_then(|object| object.strides.first())
-                .ok_or_else(|| self.error(target.span, "this must be an array variable"))?;
+                .ok_or_else(|| self.error(span, "this must be an array variable"))?;
             let strides = packed_strides(first.clone(), &shape);
             value = Value { shape, ..value.with(|object| object.strides = strides) };
         }
-        self.expr(base)
-            .and_then(|pointer| self.point(&pointer, Value { lowers, ..value }, target.span))
+        self.expr(base).and_then(|pointer| self.point(&pointer, Value { lowers, ..value }, span))
     }
 
     pub fn point(&mut self, pointer: &Value, target: Value, span: Span) -> Result<()> {

@@ -193,7 +193,9 @@ impl Lowering {
             Target::Intrinsic(name) => self.intrinsic_function(&name, actuals, span),
             Target::Routine(name) => self.routine_function(&name, actuals, span),
             Target::Constructor(derived) => self.construct_derived(derived, actuals, span),
-            Target::Procedure(callee) => self.call_function(*callee, actuals, span),
+            Target::Procedure(callee) => self
+                .check_purity(callee.symbol, span)
+                .and_then(|()| self.call_function(*callee, actuals, span)),
         }
     }
 
@@ -264,6 +266,7 @@ impl Lowering {
                         return Err(self.error(callee.span, "this is a type, and not a subroutine"));
                     }
                     Target::Procedure(callee) => {
+                        self.check_purity(callee.symbol, span)?;
                         return self.call_with_returns(*callee, actuals, arguments, span);
                     }
                 }
@@ -358,14 +361,14 @@ impl Lowering {
     fn returned(&mut self, ty: Type, call: Expr) -> Value {
         let place = self.define(call);
         match ty {
-            Type::Derived(_) => Value::at(ty, place),
+            Type::Derived(_) => Value::at(ty, place).with(|object| object.is_expiring = true),
             Type::Character => Value::text_at(place.address(), Expr::i64(1)),
             _ => Value::new(ty, Body::Scalar(place.load())),
         }
     }
 
     /// Calls a procedure, and returns a function's result.
-    pub(super) fn call(
+    pub fn call(
         &mut self,
         callee: Callee,
         actuals: Vec<Actual>,
@@ -381,6 +384,7 @@ impl Lowering {
             self.emit(call.eval());
             return Ok(None);
         };
+
         let slots = self
             .associate(interface, &callee, &actuals)
             .map_err(|(fault, place)| self.error(place.unwrap_or(span), fault))?;

@@ -101,6 +101,9 @@ impl Lowering {
         self.in_prologue(scope, |this| {
             if let Some(symbol) = symbol {
                 this.collect_head(&head, symbol);
+                if unit.kind != UnitKind::Separate {
+                    this.collect_other_entries(&unit);
+                }
             }
             let inherited =
                 if unit.kind == UnitKind::Separate { &head.body.declarations[..] } else { &[] };
@@ -151,6 +154,11 @@ impl Lowering {
         for unit in contained {
             let scope = self.declare_procedure(unit, false);
             self.scopes[self.scope].contained.extend(scope);
+            for (head, _) in unit.entries() {
+                let Ok(scope) = self.declare_procedure(head, false) else { continue };
+                self.scopes[scope].unit = Some(unit.clone());
+                self.scopes[self.scope].contained.push(scope);
+            }
         }
         for declaration in declarations {
             let _ = self.collect_references(declaration);
@@ -207,6 +215,7 @@ impl Lowering {
             },
             Declaration::Type(_)
             | Declaration::Data(..)
+            | Declaration::Entry(..)
             | Declaration::Format(..)
             | Declaration::Directive(_) => {}
         }

@@ -108,6 +108,7 @@ impl Lowering {
                 (Some(parent), bindings, generics);
         }
         self.add_bindings(id, &definition)?;
+        self.check_deferred_bindings(id)?;
         let components = self.derived[id].components.clone();
         let defaults: Vec<_> = components
             .iter()
@@ -122,7 +123,7 @@ impl Lowering {
         } else if defaults.iter().any(Option::is_some) {
             self.derived[id].default = Some(Constant::Zero);
         }
-        Ok(())
+        self.initialize_early_targets(id)
     }
 
     fn add_component(&mut self, id: DerivedId, name: &Ident, facts: Facts) -> Result<()> {
@@ -364,7 +365,7 @@ impl Lowering {
                 _ => self.assign(&component, value, span)?,
             }
         }
-        Ok(result.with(|object| object.is_variable = false))
+        Ok(result.with(|object| (object.is_variable, object.is_expiring) = (false, true)))
     }
 
     /// A constant record with one component replaced; `None` if the value is not a constant.

@@ -3,7 +3,8 @@
 use hir::{Expr, Place, PlaceKind};
 use source::Span;
 
-use super::{Body, Constant, Lowering, Object, Read, SymbolKind, Type, Value};
+use super::overlap::Step;
+use super::{Body, Constant, Lowering, Object, SymbolKind, Type, Value};
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident};
 use crate::{Reported, Result};
 
@@ -24,20 +25,6 @@ enum Subscript {
 
 fn is_range(argument: &Argument) -> bool {
     matches!(argument.value.kind, ExprKind::Range(_))
-}
-
-fn extended(reads: &[Read], step: Option<&str>) -> Vec<Read> {
-    reads
-        .iter()
-        .map(|read| Read {
-            pattern: read
-                .pattern
-                .as_ref()
-                .zip(step)
-                .map(|(before, step)| format!("{before}{step}")),
-            ..read.clone()
-        })
-        .collect()
 }
 
 impl Lowering {
@@ -100,23 +87,16 @@ impl Lowering {
             .enumerate()
             .map(|(dimension, argument)| self.subscript(&whole, dimension, &argument.value))
             .collect::<Result<_>>()?;
-        let spelled = |(argument, subscript): (&Argument, &Subscript)| match subscript {
-            Subscript::One(..) => Some("#".into()),
-            Subscript::Range { .. } => Some(
-                String::from_utf8_lossy(self.sources.text(argument.value.span)).replace(' ', ""),
-            ),
-            Subscript::Vector(..) => None,
+        let step = |(dimension, argument): (usize, &Argument)| {
+            let is_vector = matches!(subscripts[dimension], Subscript::Vector(..));
+            (!is_vector).then(|| self.step(&whole, dimension, &argument.value))
         };
-        let pattern =
-            std::iter::zip(arguments, &subscripts).map(spelled).collect::<Option<Vec<String>>>();
-        let pattern = pattern.map(|parts| {
-            if parts.iter().all(|part| part == ":") {
-                String::new()
-            } else {
-                format!("({})", parts.join(","))
-            }
-        });
-        let mut reads = extended(&whole.reads, pattern.as_deref());
+        let pattern: Option<Vec<_>> = arguments.iter().enumerate().map(step).collect();
+        if self.options.checks_bounds && !self.is_offloaded {
+            self.check_bounds(&whole, &subscripts, span);
+        }
+        let mut reads =
+            Vec::from_iter(whole.reads.iter().map(|read| read.followed_by(pattern.as_deref())));
         let section = self.section(whole, subscripts)?;
         reads.extend(section.reads.iter().filter(|_| pattern.is_none()).cloned());
         Ok(Value { reads, ..section })
@@ -165,6 +145,29 @@ impl Lowering {
         let count =
             self.keep(((last - first.clone() + step.clone()) / step.clone()).max(Expr::i64(0)));
         Ok(Subscript::Range { first: first - lower, count, step, is_whole: false })
+    }
+
+    fn check_bounds(&mut self, array: &Value, subscripts: &[Subscript], span: Span) {
+        for (number, (subscript, extent)) in (1..).zip(std::iter::zip(subscripts, &array.shape)) {
+            // As unsigned numbers, a negative index is too large, and an assumed size nearly endless.
+            let unsigned = |value: Expr| value.convert(hir::Type::U64);
+            let is_inside = |index: Expr| unsigned(index).less_than(unsigned(extent.clone()));
+            let holds = match subscript.clone() {
+                Subscript::One(index, _) => is_inside(index),
+                Subscript::Range { first, count, step, .. } => {
+                    let last = first.clone() + (count.clone() - 1) * step;
+                    count.is_zero().or(is_inside(first).and(is_inside(last)))
+                }
+                Subscript::Vector(..) => continue,
+            };
+            if holds.as_int() != Some(1) {
+                let spelled = self.spelling(span);
+                self.fail_if(
+                    !holds,
+                    &format!("subscript {number} of `{spelled}` is out of bounds"),
+                );
+            }
+        }
     }
 
     fn section(&mut self, whole: Value, subscripts: Vec<Subscript>) -> Result<Value> {
@@ -221,13 +224,17 @@ impl Lowering {
                     this.element(&array, &indices)
                 },
             );
-            return Ok(if whole.as_constant().is_some() { self.folded(lazy) } else { lazy });
+            return match whole.as_constant() {
+                Some(_) => Ok(self.folded(lazy)),
+                None => self.with_type_of(&whole, lazy),
+            };
         };
         let address = self.element(&whole, &firsts).and_then(|first| self.address(&first))?;
-        let first = Place {
-            access: object.first.access,
-            ..self.keep(address).deref_as(object.first.ty.clone())
-        };
+        // An address that the linker knows stays in sight, for `data` and for initial targets.
+        let is_static = self.static_place(&address.clone().deref()).is_some();
+        let address = if is_static { address } else { self.keep(address) };
+        let first =
+            Place { access: object.first.access, ..address.deref_as(object.first.ty.clone()) };
         let (mut strides, mut is_contiguous, mut is_closed) =
             (Vec::new(), object.is_contiguous, false);
         for (subscript, stride) in std::iter::zip(&subscripts, &object.strides) {
@@ -282,13 +289,13 @@ impl Lowering {
         let first = self.address(&text)?.offset_bytes(skipped).deref_as(hir::Type::U8);
         Ok(Value {
             length: Some(length),
-            reads: extended(&text.reads, None),
+            reads: text.reads.iter().map(|read| read.followed_by(None)).collect(),
             ..text.with(|object| *object = object.part(first))
         })
     }
 
     /// The array of one part of each element. `select` finds that part of a scalar.
-    fn across(
+    pub(super) fn across(
         &mut self,
         whole: Value,
         select: impl FnOnce(&mut Self, Value) -> Result<Value>,
@@ -296,7 +303,8 @@ impl Lowering {
         if whole.rank() == 0 {
             return select(self, whole);
         }
-        let whole = self.in_memory(whole)?;
+        let mut whole = self.in_memory(whole)?;
+        whole.reads = whole.reads_by_element();
         let first = self.element(&whole, &vec![Expr::i64(0); whole.rank()])?;
         let part = select(self, first)?;
         if part.rank() > 0 || part.holder().is_some() {
@@ -316,6 +324,7 @@ impl Lowering {
         arguments: Option<&[Argument]>,
         span: Span,
     ) -> Result<Value> {
+        self.check_component_access(whole.ty, name)?;
         if let (Type::Derived(derived), Some(arguments)) = (whole.ty, arguments) {
             let is_pointer = |this: &mut Self| {
                 this.across(whole.clone(), |this, scalar| this.component(&scalar, name))
@@ -348,10 +357,8 @@ impl Lowering {
             let mut part = this.component(&scalar, name)?;
             // Pointers in different elements may overlap in any way.
             if part.has(Attributes::POINTER) {
-                let spelled =
-                    String::from_utf8_lossy(this.sources.text(Span { end: name.span.end, ..span }))
-                        .replace(' ', "");
-                part.reads.iter_mut().for_each(|read| read.pattern = Some(spelled.clone()));
+                let named = Step::Named(this.spelling(Span { end: name.span.end, ..span }));
+                part.reads.iter_mut().for_each(|read| read.pattern = Some(vec![named.clone()]));
             }
             arguments.map_or(Ok(part.clone()), |arguments| this.subscripted(part, arguments, span))
         })

@@ -121,6 +121,22 @@ impl Lowering {
         Ok(())
     }
 
+    /// Tells the vectoriser that the nest which was just emitted stores nothing that another of its
+    /// iterations reads, unless the nest calls the program's procedures or has loops of its own.
+    pub(super) fn mark_independent(&mut self) {
+        let module = &self.module;
+        let mut last = self.out.last_mut();
+        while let Some(Stmt { kind: StmtKind::For(counted), .. }) = last {
+            let is_loop = |stmt: &Stmt| {
+                matches!(stmt.kind, StmtKind::For(_) | StmtKind::While(_) | StmtKind::Defer(_))
+            };
+            let calls = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if call.direct_callee().is_none_or(|callee| !module[callee].attributes.contains(hir::Attributes::LIBRARY)));
+            counted.hints.is_independent = !hir::visit::any_stmt(&counted.body, is_loop)
+                && !hir::visit::any_expr(&counted.body, calls);
+            last = counted.body.first_mut();
+        }
+    }
+
     /// The two may overlap.
     pub fn move_bytes(&mut self, to: Expr, from: Expr, bytes: Expr) {
         let call =

@@ -123,7 +123,10 @@ impl Lowering {
         if !sample.is_variable() {
             return Err(self.error(expr.span, "this is not a variable"));
         }
-        if sample.has(Attributes::IN) && !sample.has(Attributes::OUT | Attributes::POINTER) {
+        if !sample.has(Attributes::TARGET | Attributes::POINTER) {
+            self.check_protection(expr)?;
+        }
+        if super::arguments::is_read_only(&sample) {
             return Err(self.error(expr.span, "this has `intent(in)`, so it cannot be changed"));
         }
         Ok(value)

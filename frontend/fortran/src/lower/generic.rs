@@ -147,7 +147,7 @@ impl Lowering {
     }
 
     /// The procedure that defines an operator, or assignment, for these operands.
-    pub(super) fn defined(&mut self, generic: &str, actuals: &[Actual]) -> Result<Option<Callee>> {
+    pub fn defined(&mut self, generic: &str, actuals: &[Actual]) -> Result<Option<Callee>> {
         let mut callees: Vec<_> = self.specifics(generic).into_iter().map(Callee::direct).collect();
         for actual in actuals {
             callees.extend(self.bound_callees(&actual.value, generic, actual.span, false));

@@ -1,7 +1,7 @@
 //! The beginning and end of objects: default initialisation, deep copies and finalisation. Each
 //! derived type has a function for each, made when it is first needed.
 
-use hir::{DescriptorWord, Expr, FunctionId};
+use hir::{DescriptorWord, Expr, FunctionId, PieceValue, Referent};
 
 use super::emit::{has_data, word};
 use super::storage::HOLDER;
@@ -9,6 +9,9 @@ use super::tables::Slot;
 use super::{Actual, Constant, DerivedId, Lowering, Type, Value};
 use crate::Result;
 use crate::ast::Attributes;
+
+/// A polymorphic array of a greater rank is finalised element by element.
+const MOST_FINAL_RANK: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Helper {
@@ -18,6 +21,8 @@ pub enum Helper {
     /// Frees what it owns, and does not finalise the object itself.
     Release,
     Destroy,
+    /// Destroys the array that a descriptor stands for, whose rank the second argument points at.
+    DestroyArray,
     /// Copies its second argument into raw storage.
     Copy,
 }
@@ -38,13 +43,14 @@ impl Lowering {
             Helper::Initialize => self.derived[id].default.is_some(),
             Helper::Duplicate | Helper::Release | Helper::Copy => self.owns_memory(ty),
             Helper::Destroy => self.needs_destruction(ty),
+            Helper::DestroyArray => self.derived[id].is_finalized,
         };
         if !is_needed || self.helpers.contains_key(&(id, helper)) {
             return Ok(self.helpers.get(&(id, helper)).copied());
         }
         let pointer = self.lowered(ty, None).pointer();
         let parameters = Vec::from_iter(
-            (0..1 + usize::from(helper == Helper::Copy))
+            (0..1 + usize::from(matches!(helper, Helper::Copy | Helper::DestroyArray)))
                 .map(|_| self.module.temporary(pointer.clone())),
         );
         let object = |&parameter| {
@@ -75,6 +81,7 @@ impl Lowering {
             Helper::Copy => return self.construct(object, &objects[1]),
             Helper::Initialize => return self.initialize_fields(id, object),
             Helper::Destroy => self.finalize(id, object)?,
+            Helper::DestroyArray => return self.destroy_any_rank(object, &objects[1]),
             Helper::Duplicate | Helper::Release => {}
         }
         // A parent is finalised after the components that extend it.
@@ -91,6 +98,7 @@ impl Lowering {
                     this.apply(helper, &component)
                 })?,
                 (_, Some(_)) => self.deallocate(&component)?,
+                (Helper::Destroy, None) => self.destroy_data(&component)?,
                 (_, None) => self.apply(helper, &component)?,
             }
         }
@@ -101,12 +109,18 @@ impl Lowering {
     fn initialize_fields(&mut self, id: DerivedId, object: &Value) -> Result<()> {
         for (position, symbol) in (0..).zip(self.derived[id].components.clone()) {
             let component = self.field(object, position)?;
-            if self.symbols[symbol].facts.initializer.is_none() || component.has(HOLDER) {
+            if self.symbols[symbol].facts.initializer.is_none() {
                 self.initialize(&component)?;
                 continue;
             }
             let layout = self.layout(symbol)?;
             let constant = self.first_value(symbol, &layout)?.unwrap_or(Constant::Zero);
+            if let Some(object) = component.as_object().filter(|_| component.has(HOLDER)) {
+                self.initialize(&component)?;
+                let start = object.whole.clone().unwrap_or_else(|| object.first.clone()).address();
+                self.store_words(start, &constant);
+                continue;
+            }
             self.copy_bytes(
                 &component,
                 &Value { body: super::Body::Constant(constant), ..component.clone() },
@@ -115,9 +129,50 @@ impl Lowering {
         Ok(())
     }
 
+    /// Stores the words of a pointer's initial target, if it has one.
+    fn store_words(&mut self, start: Expr, constant: &Constant) {
+        let Constant::Pointer(words) = constant else { return };
+        for (offset, word) in (0..).step_by(8).zip(words.iter()) {
+            let value = match *word {
+                PieceValue::Address(Referent::Variable(variable), addend) => {
+                    self.module.address(variable).offset_bytes(Expr::i64(addend))
+                }
+                PieceValue::Address(Referent::Function(function), _) => {
+                    self.module.function_pointer(function).convert(hir::Type::byte_pointer())
+                }
+                PieceValue::Bytes(ref bytes) if let Ok(bytes) = bytes[..].try_into() => {
+                    Expr::i64(i64::from_le_bytes(bytes))
+                }
+                _ => continue,
+            };
+            self.emit(
+                start
+                    .clone()
+                    .offset_bytes(Expr::i64(offset))
+                    .deref_as(value.ty.clone())
+                    .assign(value),
+            );
+        }
+    }
+
+    /// Final procedures are chosen by rank, which a table's function learns only when it is called.
+    fn destroy_any_rank(&mut self, descriptor: &Value, rank: &Value) -> Result<()> {
+        let (ty, address) = (descriptor.ty, self.address(descriptor)?);
+        let given = self.address(rank)?.deref_as(hir::Type::I64).load();
+        (1..=MOST_FINAL_RANK).try_for_each(|rank| {
+            self.when(given.clone().equals(Expr::i64(rank as i64)), |this| {
+                this.destroy_data(&this.described_at(address.clone(), ty, rank, false))
+            })
+        })
+    }
+
     /// Calls the type's own final procedure that takes this rank, if it has one.
     fn finalize(&mut self, id: DerivedId, object: &Value) -> Result<()> {
-        let actuals = [Actual { keyword: None, value: object.clone(), span: self.span }];
+        // A result or a read-only argument's copy is finalised as any variable is.
+        let value = object
+            .clone()
+            .with(|object| (object.is_variable, object.attributes) = (true, Attributes::TARGET));
+        let actuals = [Actual { keyword: None, value, span: self.span }];
         let callees = self.derived[id]
             .finals
             .iter()
@@ -175,17 +230,41 @@ impl Lowering {
     }
 
     pub(super) fn destroy_data(&mut self, value: &Value) -> Result<()> {
-        match value.ty {
-            Type::Derived(id)
-                if value.rank() > 0
-                    && value.dynamic().is_none()
-                    && !self.derived[id].finals.is_empty() =>
-            {
-                self.finalize(id, value)?;
-                self.release_components(value)
+        match (value.ty, value.dynamic()) {
+            (_, Some(dynamic)) if (1..=MOST_FINAL_RANK).contains(&value.rank()) => {
+                let function = self.keep(self.slot(&dynamic.table, Slot::DestroyArray));
+                self.when(function.clone().is_zero(), |this| this.apply(Helper::Destroy, value))?;
+                self.when(!function.clone().is_zero(), |this| {
+                    let rank = this.define(Expr::i64(value.rank() as i64));
+                    let arguments = vec![this.descriptor(value)?.address(), rank.address()];
+                    let call = this.call_expr(function, arguments, hir::Type::Void);
+                    this.emit(call.eval());
+                    Ok(())
+                })
+            }
+            (Type::Derived(id), None) if value.rank() > 0 && self.derived[id].is_finalized => {
+                self.destroy_array(id, value)
             }
             _ => self.apply(Helper::Destroy, value),
         }
+    }
+
+    /// Finalises the array as a whole, then the components of each element, then its parent's array.
+    fn destroy_array(&mut self, id: DerivedId, array: &Value) -> Result<()> {
+        self.finalize(id, array)?;
+        let parent = self.derived[id].parent;
+        let own = parent.iter().len() as u32..self.derived[id].components.len() as u32;
+        self.each(&array.shape, |this, indices| {
+            let element = this.element(array, indices)?;
+            own.rev().try_for_each(|position| {
+                this.field(&element, position).and_then(|component| this.destroy(&component))
+            })
+        })?;
+        if parent.is_none() {
+            return Ok(());
+        }
+        self.across(array.clone(), |this, element| this.field(&element, 0))
+            .and_then(|inherited| self.destroy_data(&inherited))
     }
 
     pub fn release_components(&mut self, value: &Value) -> Result<()> {

@@ -7,6 +7,7 @@
 //! An expression becomes a [`Value`]. Arrays are lazy: an assignment makes one nest of loops, and
 //! asks its right side for an element. A fault unwinds as [`Reported`] to the enclosing statement.
 
+mod access;
 mod allocate;
 mod arguments;
 pub mod array;
@@ -15,16 +16,20 @@ mod call;
 mod capture;
 mod collect;
 mod constructor;
+mod data;
 mod derived;
 mod designator;
 pub mod emit;
+mod entries;
 mod expr;
+mod forall;
 mod generic;
 mod lifecycle;
 mod loops;
 mod masked;
 mod modules;
 mod operators;
+mod overlap;
 mod overlay;
 mod procedure;
 mod scope;
@@ -48,6 +53,7 @@ use source::{Diagnostics, Sources, Span};
 
 pub use call::Actual;
 pub use derived::{Derived, DerivedId};
+pub use overlap::Read;
 pub use scope::{Scope, ScopeId, Symbol, SymbolId, SymbolKind};
 pub use value::*;
 
@@ -86,9 +92,13 @@ pub struct Lowering {
     commons: FxHashMap<Name, VarId>,
     /// The variables that lie at an offset in static storage, and are bound in each function.
     overlays: FxHashMap<VarId, (VarId, u64)>,
-    /// The first bytes of initialised static variables.
-    images: IndexMap<VarId, Vec<u8>>,
-    constants: FxHashMap<(Vec<u8>, u64), VarId>,
+    images: IndexMap<VarId, statics::Image>,
+    /// By their contents, and their size and alignment.
+    constants: FxHashMap<(statics::Image, u64), VarId>,
+    /// Saved storage by the name that declares it, since each entry lowers its subprogram again.
+    saved: FxHashMap<Span, VarId>,
+    /// Of the module files that have been read or written so far.
+    module_digest: u64,
     /// The storage of lists by their addresses, which the entries keep in use.
     stored_lists: FxHashMap<*const Constant, (Rc<[Constant]>, VarId)>,
     helpers: FxHashMap<(DerivedId, lifecycle::Helper), FunctionId>,
@@ -127,6 +137,8 @@ impl Lowering {
             overlays: FxHashMap::default(),
             images: IndexMap::new(),
             constants: FxHashMap::default(),
+            saved: FxHashMap::default(),
+            module_digest: 0,
             stored_lists: FxHashMap::default(),
             helpers: FxHashMap::default(),
             tables: FxHashMap::default(),

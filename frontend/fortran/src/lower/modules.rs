@@ -1,8 +1,10 @@
 //! Modules and submodules. A module file is the module's own text without its executable
 //! statements, and using a module reads that text again.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use rustc_hash::FxBuildHasher;
 use source::Span;
 
 use super::{Lowering, ScopeId, SymbolKind};
@@ -49,13 +51,22 @@ impl Lowering {
         self.modules.insert(name.clone(), None);
         self.collect(scope);
         self.modules.insert(name.clone(), Some(scope));
-        if !is_imported {
-            self.module_files.push((
-                name,
-                [self.header(self.options.is_fixed_form).as_bytes(), &unit.summary].concat(),
-            ));
-        }
         Ok(scope)
+    }
+
+    /// The file ends with a digest of the module files before it. So it changes when one that it uses
+    /// does, and a build that only knows direct uses still compiles all that it must.
+    pub(super) fn write_module_file(&mut self, unit: &Unit) {
+        let (header, digest) = (self.header(self.options.is_fixed_form), self.module_digest);
+        let text = [header.as_bytes(), &unit.summary, format!("! uses {digest:016x}\n").as_bytes()]
+            .concat();
+        self.digest(&text);
+        self.module_files.push((file_name(unit.arguments.first(), &unit.name.name), text));
+    }
+
+    /// The sum does not depend on the order in which modules are first used.
+    fn digest(&mut self, text: &[u8]) {
+        self.module_digest = self.module_digest.wrapping_add(FxBuildHasher.hash_one(text));
     }
 
     fn load(&mut self, file: String, name: &Ident, is_intrinsic: bool) -> Result<ScopeId> {
@@ -73,6 +84,7 @@ impl Lowering {
             (Some((path, text)), _) => {
                 let shown = path.display().to_string();
                 self.dependencies.push(path);
+                self.digest(&text);
                 let form = self.form_of(&shown, &text, name.span)?;
                 self.parse_file(&shown, &text, form)?
             }

@@ -151,7 +151,7 @@ impl Lowering {
                 let bound = self.scopes[self.scope].names.get(&*format!("/{block}/")).copied();
                 let bound = bound.map(|bound| self.binding_name(bound)).transpose()?.flatten();
                 let symbol = bound.unwrap_or_else(|| {
-                    if block.is_empty() { "__BLNK__".into() } else { format!("{block}_") }
+                    if block.is_empty() { "__BLNK__".into() } else { self.external_name(block) }
                 });
                 *self.commons.entry(block.clone()).or_insert_with(|| {
                     self.module
@@ -162,10 +162,10 @@ impl Lowering {
                 let symbol = self.module_symbol(self.scope, &format!("{}.shared", name.name));
                 self.module.global(ty.clone(), global(hir::Symbol::new(symbol, Linkage::Common)))
             }
-            None if is_static => self.module.global(
-                ty.clone(),
-                hir::Global { is_local: true, ..global(hir::Symbol::default()) },
-            ),
+            None if is_static => *self.saved.entry(name.span).or_insert_with(|| {
+                let global = hir::Global { is_local: true, ..global(hir::Symbol::default()) };
+                self.module.global(ty.clone(), global)
+            }),
             None => self.module.declare(&mut self.out, ty.clone()),
         };
         if self.module.size_of(&self.module[storage].ty) < Some(size) {

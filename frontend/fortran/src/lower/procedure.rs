@@ -122,7 +122,7 @@ impl Lowering {
             false if interface.is_some_and(|scope| self.has_prefix(scope, Attributes::BIND)) => {
                 name.to_string()
             }
-            false => format!("{name}_"),
+            false => self.external_name(&name),
         };
         let linked = self.binding_name(id)?.filter(|_| !is_internal).unwrap_or(plain);
         Ok(*self.functions.entry(linked.clone()).or_insert_with(|| {
@@ -144,6 +144,10 @@ impl Lowering {
         }))
     }
 
+    pub(super) fn external_name(&self, name: &str) -> String {
+        format!("{name}{}", if self.options.omits_underscore { "" } else { "_" })
+    }
+
     /// Makes a dummy argument's variable stand for what the caller passed.
     pub(super) fn receive(
         &mut self,
@@ -160,7 +164,7 @@ impl Lowering {
                 place = place.address().deref_as(ty);
             }
             self.emit(place.assign(self.module.load(parameter)));
-            return Ok(value);
+            return self.own_value(&value, Expr::bool(true)).map(|()| value);
         }
         let parameter = self.parameter(id, 0, hir::Type::byte_pointer());
         let (address, attributes) = (self.module.load(parameter), layout.attributes);
@@ -188,6 +192,9 @@ impl Lowering {
             self.module[variable].is_optional = attributes.contains(Attributes::OPTIONAL);
             self.emit(Stmt::bind(variable, address));
         }
+        if attributes.contains(Attributes::VALUE) {
+            self.own_value(&value, present.clone())?;
+        }
         let is_sized = value.shape.last().and_then(Expr::as_int) != Some(-1);
         if attributes & (Attributes::IN | Attributes::OUT | Attributes::POINTER) == Attributes::OUT
             && is_sized
@@ -202,6 +209,22 @@ impl Lowering {
         Ok(value)
     }
 
+    /// Makes an argument with `value` independent of the data that the caller's object owns.
+    fn own_value(&mut self, value: &Value, present: Expr) -> Result<()> {
+        let descriptor = value.as_object().and_then(|object| object.whole.clone());
+        if let Some(descriptor) = descriptor.filter(|_| value.dynamic().is_some()) {
+            let (bytes, data) =
+                (value.size() * self.element_bytes(value), word(&descriptor, DescriptorWord::Data));
+            let memory = self.scratch(bytes.clone());
+            self.move_bytes(memory.clone(), data.clone().load(), bytes);
+            self.emit(data.assign(memory));
+        } else if !self.owns_memory(value.ty) {
+            return Ok(());
+        }
+        self.when(present.clone(), |this| this.apply(super::lifecycle::Helper::Duplicate, value))?;
+        self.defer(|this| this.when(present, |this| this.release_components(value)))
+    }
+
     /// Copies the caller's descriptor, with the dummy's own lower bounds.
     fn receive_descriptor(
         &mut self,
@@ -214,7 +237,14 @@ impl Lowering {
         self.module[variable].is_restrict = true;
         self.emit(Stmt::declare(variable));
         self.emit(own.clone().assign(Expr::zero(own.ty.clone())));
-        let actual = self.object(passed.clone(), layout);
+        let mut actual = self.object(passed.clone(), layout);
+        if !layout.shape.is_empty() {
+            let strides = super::array::packed_strides(self.element_bytes(&actual), &layout.shape);
+            actual = Value {
+                shape: layout.shape.clone(),
+                ..actual.with(|object| object.strides = strides)
+            };
+        }
         self.when(present, |this| {
             this.describe(&own, &actual)?;
             if layout.is_polymorphic {
@@ -233,7 +263,10 @@ impl Lowering {
     ) -> Result<()> {
         let returning = self.returning(id, layout);
         if returning == Returning::Value {
-            self.emit(Stmt::declare(variable));
+            match self.has_entries(self.scope) {
+                true => self.shared_result(variable),
+                false => self.emit(Stmt::declare(variable)),
+            }
             return Ok(());
         }
         let parameter = self.parameter(id, 0, hir::Type::byte_pointer());
@@ -258,17 +291,16 @@ impl Lowering {
     pub(super) fn program_unit(&mut self, unit: &Rc<Unit>) -> Result<()> {
         let scope = match unit.kind {
             UnitKind::Module | UnitKind::Submodule => self.module_scope(unit, false)?,
-            _ => self.unit_in(None, unit, false),
+            UnitKind::BlockData => self.unit_in(None, unit, false),
+            UnitKind::Program => {
+                let scope = self.unit_in(None, unit, false);
+                return self.define_procedure(scope).map(drop);
+            }
+            _ => {
+                let mut heads = [unit].into_iter().chain(unit.entries().map(|(head, _)| head));
+                return heads.try_for_each(|head| self.external_procedure(unit, head));
+            }
         };
-        if matches!(unit.kind, UnitKind::Function | UnitKind::Subroutine | UnitKind::Separate) {
-            let outside = self.scopes.alloc(super::Scope::default());
-            let symbol = self.new_symbol(outside, &unit.name, SymbolKind::Procedure(scope));
-            self.symbols[symbol].facts = unit.facts.clone();
-            self.scopes[scope].symbol = Some(symbol);
-        }
-        if !matches!(unit.kind, UnitKind::Module | UnitKind::Submodule | UnitKind::BlockData) {
-            return self.define_procedure(scope).map(drop);
-        }
         self.collect(scope);
         if let Some(stmt) =
             unit.body.statements.iter().find(|stmt| !matches!(stmt.kind, ast::StmtKind::Continue))
@@ -286,8 +318,20 @@ impl Lowering {
                 .clone()
                 .into_iter()
                 .for_each(|procedure| _ = this.define_procedure(procedure));
+            if unit.kind != UnitKind::BlockData {
+                this.write_module_file(unit);
+            }
             result
         })
+    }
+
+    fn external_procedure(&mut self, unit: &Rc<Unit>, head: &Rc<Unit>) -> Result<()> {
+        let (scope, outside) =
+            (self.unit_in(None, unit, false), self.scopes.alloc(super::Scope::default()));
+        let symbol = self.new_symbol(outside, &head.name, SymbolKind::Procedure(scope));
+        self.symbols[symbol].facts = head.facts.clone();
+        (self.scopes[scope].symbol, self.scopes[scope].head) = (Some(symbol), Some(head.clone()));
+        self.define_procedure(scope).map(drop)
     }
 
     pub(super) fn data_statements(&mut self, body: &ast::Body) {
@@ -325,7 +369,12 @@ impl Lowering {
                 .collect();
             this.finish_variables()?;
             let (parameters, result) = this.parameters(scope)?;
-            let body = [std::mem::take(&mut this.scopes[scope].prologue), statements?].concat();
+            let body = [
+                this.absent_parameters(scope),
+                std::mem::take(&mut this.scopes[scope].prologue),
+                statements?,
+            ]
+            .concat();
             this.set_definition(function, parameters, result, body);
             this.module[function].span = unit.name.span;
             let host = this.scopes[scope].parent.filter(|&parent| !this.scopes[parent].is_module());
@@ -341,6 +390,7 @@ impl Lowering {
         let stmts = self.collect_formulas(&unit.body.statements);
         self.data_statements(&unit.body);
         let block = self.block(|this| {
+            this.enter(unit)?;
             this.statements(stmts);
             this.return_statement(None)
         });

@@ -115,7 +115,7 @@ impl Lowering {
         }
     }
 
-    fn jump_if(&mut self, condition: Expr, label: u32) -> Result<()> {
+    pub(super) fn jump_if(&mut self, condition: Expr, label: u32) -> Result<()> {
         self.when(condition, |this| {
             this.label(label, this.span).map(|target| this.emit(StmtKind::Goto(target)))
         })
@@ -125,11 +125,10 @@ impl Lowering {
         let span = stmt.span;
         match &stmt.kind {
             Syntax::Continue | Syntax::Directive(_) => Ok(()),
-            Syntax::Assign(target, source) => {
-                let (target, source) = (self.variable(target), self.expr(source));
-                self.assign(&target?, source?, span)
-            }
-            Syntax::Point(pointer, target) => self.pointer_assignment(pointer, target),
+            Syntax::Assign(target, source) => self.assignment(target, source, span),
+            Syntax::Point(pointer, target) => self
+                .expr(target)
+                .and_then(|value| self.pointer_assignment(pointer, value, target.span)),
             Syntax::Call(callee, arguments) => self.call_statement(callee, arguments, span),
             Syntax::If(arms) => self.choice(arms, |this, condition| {
                 condition
@@ -236,6 +235,7 @@ impl Lowering {
             this.binary(relation, value.clone(), constant, case.span)
                 .map(|holds| this.truth(&holds))
         };
+        self.check_cases(arms);
         self.choice(arms, |this, cases| {
             let each = cases.iter().map(|case| match &case.value.kind {
                 ExprKind::Range(range) => Ok(holds(this, ">=", range[0].as_ref())?.and(holds(

@@ -1,17 +1,45 @@
-//! Initial values: initialisers, `data` statements, and the bytes of constants.
+//! Initial values, and the bytes of constants.
 
-use hir::{Expr, Piece, PieceValue, Place, PlaceKind, VarId};
+use std::collections::BTreeMap;
+
+use hir::{Expr, Piece, PieceValue, Place, PlaceKind, Referent, VarId};
 use source::Span;
 
 use super::storage::{HOLDER, Layout};
 use super::{Constant, Lowering, MOST_FOLDED_ELEMENTS, SymbolId, Type, Value};
 use crate::Result;
-use crate::ast::{self, Attributes, ExprKind};
+use crate::ast::{self, Attributes};
 
 /// The most bytes of one variable, up to its last that is not zero.
 const MOST_IMAGE_BYTES: u64 = 1 << 30;
 
-fn write_bytes(image: &mut Vec<u8>, offset: u64, bytes: &[u8]) {
+/// The contents of static storage, up to the last byte that is not zero.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Image {
+    bytes: Vec<u8>,
+    addresses: BTreeMap<u64, (Referent, i64)>,
+}
+
+impl Image {
+    fn pieces(&self) -> Vec<Piece> {
+        let between = |start: u64, end: u64| {
+            let bytes = self.bytes.get(start as usize..self.bytes.len().min(end as usize))?;
+            (!bytes.is_empty())
+                .then(|| Piece { offset: start, value: PieceValue::Bytes(bytes.to_vec()) })
+        };
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for (&offset, &(referent, addend)) in &self.addresses {
+            pieces.extend(between(start, offset));
+            start = pieces
+                .push_mut(Piece { offset, value: PieceValue::Address(referent, addend) })
+                .end();
+        }
+        pieces.extend(between(start, u64::MAX));
+        pieces
+    }
+}
+
+fn write_bytes(Image { bytes: image, .. }: &mut Image, offset: u64, bytes: &[u8]) {
     let range = offset as usize..offset as usize + bytes.len();
     if range.start < image.len() || bytes.iter().any(|&byte| byte != 0) {
         image.resize(image.len().max(range.end), 0);
@@ -21,7 +49,7 @@ fn write_bytes(image: &mut Vec<u8>, offset: u64, bytes: &[u8]) {
 
 fn write_constant(
     module: &hir::Module,
-    image: &mut Vec<u8>,
+    image: &mut Image,
     offset: u64,
     constant: &Constant,
     ty: &hir::Type,
@@ -39,6 +67,16 @@ fn write_constant(
             number(offset + size / 2, imaginary.bits, size / 2);
         }
         (Constant::Text(text), _) => write_bytes(image, offset, text),
+        (Constant::Pointer(words), _) => {
+            for (offset, word) in (offset..).step_by(8).zip(words.iter()) {
+                match word {
+                    PieceValue::Bytes(bytes) => write_bytes(image, offset, bytes),
+                    &PieceValue::Address(referent, addend) => {
+                        _ = image.addresses.insert(offset, (referent, addend))
+                    }
+                }
+            }
+        }
         (Constant::List(fields), hir::Type::Record(record)) => {
             for (constant, field) in std::iter::zip(fields.iter(), &module[*record].fields) {
                 write_constant(module, image, offset + field.offset, constant, &field.ty);
@@ -65,9 +103,6 @@ fn is_zero(constant: &Constant) -> bool {
     )
 }
 
-/// The values of a `data` statement that are not used yet, last first, each with its count.
-type Supply = Vec<(i128, Value, Span)>;
-
 impl Lowering {
     /// The address of a constant that has the type and shape of `model`.
     pub(super) fn stored_constant(&mut self, constant: &Constant, model: &Value) -> Expr {
@@ -81,18 +116,16 @@ impl Lowering {
         } else {
             element
         };
-        let mut bytes = Vec::new();
-        write_constant(&self.module, &mut bytes, 0, constant, &ty);
+        let mut image = Image::default();
+        write_constant(&self.module, &mut image, 0, constant, &ty);
         let key = (
-            bytes,
+            image,
             self.module.size_of(&ty).unwrap_or(0) * 16 + u64::from(self.module.align_of(&ty)) - 1,
         );
         let variable = self.constants.get(&key).copied().unwrap_or_else(|| {
-            let piece = (!key.0.is_empty())
-                .then(|| Piece { offset: 0, value: PieceValue::Bytes(key.0.clone()) });
             let variable = self.module.global(
                 ty,
-                hir::Global { initializer: Some(Vec::from_iter(piece)), ..hir::Global::default() },
+                hir::Global { initializer: Some(key.0.pieces()), ..hir::Global::default() },
             );
             self.module[variable].is_constant = true;
             *self.constants.entry(key).or_insert(variable)
@@ -102,7 +135,7 @@ impl Lowering {
     }
 
     /// A constant expression, converted as assignment would.
-    fn converted_constant(
+    pub(super) fn converted_constant(
         &mut self,
         value: Value,
         ty: Type,
@@ -124,19 +157,97 @@ impl Lowering {
         layout: &Layout,
     ) -> Result<Constant> {
         let span = initializer.span;
-        let value = self.gather(|this| this.expr(initializer)).0?;
         if layout.attributes.intersects(HOLDER) {
-            let is_null = matches!(&initializer.kind, ExprKind::Apply(callee, _) if callee.as_name().is_some_and(|name| &**name == "null"));
-            return if is_null {
-                Ok(Constant::Zero)
-            } else {
-                Err(self.unsupported(span, "an initial target other than `null()`"))
-            };
+            let pointer = self.object(Expr::null().deref_as(layout.stored.clone()), layout);
+            return self.initial_target(&pointer, initializer);
         }
+        let value = self.gather(|this| this.expr(initializer)).0?;
         let value = self
             .gather(|this| this.converted_constant(value, layout.ty, layout.length.as_ref(), span))
             .0?;
         self.broadcast(&value, layout, span)
+    }
+
+    /// The words of a pointer that starts out with a target, or with `null()`.
+    pub(super) fn initial_target(
+        &mut self,
+        pointer: &Value,
+        target: &ast::Expr,
+    ) -> Result<Constant> {
+        let span = target.span;
+        // A main program's variables are saved, though most are kept on its stack.
+        if let Some(id) = target.base().and_then(|name| self.lookup(&name.name))
+            && self.scopes[self.symbols[id].scope].kind() == Some(ast::UnitKind::Program)
+            && self.symbols[id].has(Attributes::TARGET)
+        {
+            self.symbols[id].facts.attributes |= Attributes::SAVE;
+        }
+        let value = self.gather(|this| this.expr(target)).0?;
+        if value.ty == Type::Null {
+            return Ok(Constant::Zero);
+        }
+        self.gather(|this| this.point(pointer, value.clone(), span)).0?;
+        let words = match self.scalar(&value).kind {
+            hir::ExprKind::Function(function) => {
+                Some(vec![PieceValue::Address(Referent::Function(function), 0)])
+            }
+            _ if pointer.dynamic().is_some() => {
+                let table = self.table_variable(value.ty)?;
+                self.static_descriptor(&value, Some(table))
+            }
+            _ => self.static_descriptor(&value, None),
+        };
+        let words = words.ok_or_else(|| {
+            self.error(
+                span,
+                "an initial target must be a procedure, or saved and with constant subscripts",
+            )
+        })?;
+        Ok(Constant::Pointer(words.into()))
+    }
+
+    fn static_descriptor(&self, target: &Value, table: Option<VarId>) -> Option<Vec<PieceValue>> {
+        let object = target.as_object().filter(|object| {
+            object.dynamic.is_none() && !matches!(target.ty, Type::Procedure(_))
+        })?;
+        let (storage, offset) = self.static_place(&object.first)?;
+        let number =
+            |value: &Expr| Some(PieceValue::Bytes((value.as_int()? as i64).to_le_bytes().into()));
+        let mut words = vec![
+            PieceValue::Address(Referent::Variable(storage), offset as i64),
+            number(&self.element_bytes(target))?,
+            table.map_or(PieceValue::Bytes(Vec::new()), |table| {
+                PieceValue::Address(Referent::Variable(table), 0)
+            }),
+        ];
+        for (dimension, stride) in object.strides.iter().enumerate() {
+            words.extend([
+                number(&target.lower(dimension))?,
+                number(&target.shape[dimension])?,
+                number(stride)?,
+            ]);
+        }
+        Some(words)
+    }
+
+    /// A component's initial target may have the component's own type, whose default value and
+    /// table could not be known while the type was being completed.
+    pub(super) fn initialize_early_targets(&mut self, id: super::DerivedId) -> Result<()> {
+        let (ty, scope) = (Type::Derived(id), &self.scopes[self.scope]);
+        let is_early =
+            |symbol: &SymbolId| self.symbols[*symbol].ty == Some(ty) && !scope.is_imported;
+        for symbol in Vec::from_iter(scope.names.values().copied().filter(is_early)) {
+            if let Some(variable) =
+                self.symbols[symbol].variable.filter(|&it| self.module[it].global.is_some())
+            {
+                let layout = self.layout(symbol)?;
+                self.initialize_static(symbol, variable, 0, &layout)?;
+            }
+        }
+        if let Some(&table) = self.tables.get(&ty) {
+            self.fill_table(ty, table)?;
+        }
+        Ok(())
     }
 
     /// A constant, repeated to fill the layout if it is a scalar.
@@ -209,7 +320,7 @@ impl Lowering {
         self.write_image(storage, offset, &constant, &layout.stored, self.symbols[id].name.span)
     }
 
-    fn write_image(
+    pub(super) fn write_image(
         &mut self,
         storage: VarId,
         offset: u64,
@@ -227,91 +338,21 @@ impl Lowering {
     }
 
     pub(super) fn finish_images(&mut self) {
-        for (variable, bytes) in std::mem::take(&mut self.images) {
-            let Some(global) = self.module[variable].global.as_mut().filter(|_| !bytes.is_empty())
+        for (variable, image) in std::mem::take(&mut self.images) {
+            let pieces = image.pieces();
+            let Some(global) = self.module[variable].global.as_mut().filter(|_| !pieces.is_empty())
             else {
                 continue;
             };
-            global.initializer = Some(vec![Piece { offset: 0, value: PieceValue::Bytes(bytes) }]);
+            global.initializer = Some(pieces);
             if global.symbol.linkage == hir::Linkage::Common {
                 global.symbol.linkage = hir::Linkage::External;
             }
         }
     }
 
-    pub(super) fn data_statement(
-        &mut self,
-        objects: &[ast::Expr],
-        values: &[(Option<ast::Expr>, ast::Expr)],
-    ) -> Result<()> {
-        let supplied = |this: &mut Self, (count, value): &(Option<ast::Expr>, ast::Expr)| {
-            Ok((
-                count.as_ref().map_or(Ok(1), |count| this.constant_integer(count))?,
-                this.expr(value)?,
-                value.span,
-            ))
-        };
-        let initialize = |this: &mut Self| {
-            let mut supply: Supply =
-                values.iter().rev().map(|value| supplied(this, value)).collect::<Result<_>>()?;
-            supply.retain(|(count, ..)| *count > 0);
-            objects.iter().try_for_each(|object| this.data_object(object, &mut supply))?;
-            supply.last().map_or(Ok(()), |(.., span)| {
-                Err(this.error(*span, "there are more values than objects"))
-            })
-        };
-        self.gather(initialize).0
-    }
-
-    fn data_object(&mut self, object: &ast::Expr, supply: &mut Supply) -> Result<()> {
-        let span = object.span;
-        if let ExprKind::ImpliedDo(inner, control) = &object.kind {
-            let trips = self
-                .constant_trips(control)?
-                .ok_or_else(|| self.error(span, "the bounds of this loop must be constants"))?;
-            return self.unrolled(control, trips, |this| {
-                inner.iter().try_for_each(|object| this.data_object(object, supply))
-            });
-        }
-        let target = self.expr(object)?;
-        let count = target.size().as_int().or(target.holder().map(|_| 1));
-        for position in
-            0..count.ok_or_else(|| self.error(span, "the size of this must be a constant"))?
-        {
-            let Some((count, value, value_span)) = supply.last_mut() else {
-                return Err(self.error(span, "there are more objects than values"));
-            };
-            let (value, value_span) = (value.clone(), *value_span);
-            *count -= 1;
-            supply.pop_if(|(count, ..)| *count == 0);
-            if target.holder().is_some() && value.ty == Type::Null {
-                continue;
-            }
-            let element =
-                self.element(&target, &super::array::indices_at(position, &target.shape))?;
-            let location = element.as_object().and_then(|object| self.static_place(&object.first));
-            let ty = self.lowered(target.ty, target.length.as_ref());
-            let is_inside = |&(storage, offset): &(VarId, i128)| {
-                offset >= 0
-                    && self.module.size_of(&self.module[storage].ty)
-                        >= self.module.size_of(&ty).map(|size| offset as u64 + size)
-            };
-            let (storage, offset) = location
-                .filter(is_inside)
-                .ok_or_else(|| self.error(span, "`data` cannot initialise this"))?;
-            let value =
-                self.converted_constant(value, target.ty, target.length.as_ref(), value_span)?;
-            let constant = value
-                .as_constant()
-                .filter(|_| value.rank() == 0)
-                .ok_or_else(|| self.error(value_span, "this must be a scalar"))?;
-            self.write_image(storage, offset as u64, constant, &ty, span)?;
-        }
-        Ok(())
-    }
-
     /// The static variable that holds a place, and the offset there.
-    fn static_place(&self, place: &Place) -> Option<(VarId, i128)> {
+    pub(super) fn static_place(&self, place: &Place) -> Option<(VarId, i128)> {
         let size = |ty| self.module.size_of(ty).map(i128::from);
         let ((storage, start), offset) = match &place.kind {
             PlaceKind::Var(variable) => {

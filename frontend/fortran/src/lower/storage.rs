@@ -6,6 +6,7 @@ use hir::{Access, DescriptorWord, Expr, Length, Place, Stmt, VarId};
 
 use super::array::{element_place, packed_strides, table_word};
 use super::emit::word;
+use super::overlap::Step;
 use super::{Body, Dynamic, Lowering, Object, Read, SymbolId, SymbolKind, Type, Value};
 use crate::ast::{self, Attributes, BaseType, ExprKind, Facts, Ident, UnitKind};
 use crate::{Reported, Result};
@@ -111,7 +112,10 @@ impl Lowering {
             Some((_, ExprKind::Star))
                 if attributes.intersects(Attributes::DUMMY | Attributes::RESULT) =>
             {
-                let parameter = self.parameter(id, 1, hir::Type::I64);
+                // The results of all entries have one length.
+                let owner =
+                    self.result_of(self.scope).filter(|_| attributes.contains(Attributes::RESULT));
+                let parameter = self.parameter(owner.unwrap_or(id), 1, hir::Type::I64);
                 Some(self.module.load(parameter))
             }
             Some((length, _)) => {
@@ -223,6 +227,23 @@ impl Lowering {
         Value { body: Body::Object(object.into()), ..value }
     }
 
+    /// The object that the descriptor at an address stands for.
+    pub fn described_at(
+        &self,
+        address: Expr,
+        ty: Type,
+        rank: usize,
+        is_polymorphic: bool,
+    ) -> Value {
+        let stored = self.descriptor_type(ty, None, rank, false);
+        let (place, lowers, shape, attributes) =
+            (address.deref_as(stored.clone()), Vec::new(), Vec::new(), Attributes::empty());
+        self.object(
+            place,
+            &Layout { ty, is_polymorphic, length: None, rank, lowers, shape, stored, attributes },
+        )
+    }
+
     /// What the name of an object, of a named constant or of a procedure pointer stands for.
     pub fn symbol_value(&mut self, id: SymbolId) -> Result<Value> {
         if let Some(value) = &self.symbols[id].value {
@@ -273,25 +294,29 @@ impl Lowering {
 
     /// The value of a variable that has storage.
     pub(super) fn variable_value(&self, variable: VarId, layout: &Layout) -> Value {
-        let (is_pointer, is_target) = (
-            layout.attributes.contains(Attributes::POINTER),
-            layout.attributes.contains(Attributes::TARGET),
-        );
-        let read = Read {
-            variable,
-            fields: Vec::new(),
-            is_pointer,
-            is_target,
-            pattern: Some(String::new()),
-        };
+        let is_target = layout.attributes.contains(Attributes::TARGET);
+        // Two arguments that are targets may be one object.
+        let is_pointer = layout.attributes.contains(Attributes::POINTER)
+            || is_target && layout.attributes.contains(Attributes::DUMMY);
+        let read =
+            Read { variable, fields: Vec::new(), is_pointer, is_target, pattern: Some(Vec::new()) };
         Value { reads: vec![read], ..self.object(self.module.place(variable), layout) }
     }
 
     fn new_variable(&mut self, id: SymbolId, layout: &Layout) -> Result<Value> {
         self.overlay_scope(self.scope)?;
-        let variable = self.named_variable(&self.symbols[id].name.clone(), layout.stored.clone());
+        let name = self.symbols[id].name.clone();
+        let variable = match self.saved.get(&name.span) {
+            Some(&saved) if self.symbols[id].overlay.is_none() && self.has_entries(self.scope) => {
+                saved
+            }
+            _ => self.named_variable(&name, layout.stored.clone()),
+        };
         self.symbols[id].variable = Some(variable);
         let value = self.variable_value(variable, layout);
+        if layout.attributes.contains(Attributes::OTHER_ENTRY) {
+            return self.of_other_entry(variable, value, layout);
+        }
         if layout.attributes.contains(Attributes::DUMMY) {
             return self.receive(id, variable, value, layout);
         }
@@ -299,11 +324,15 @@ impl Lowering {
             return self.overlaid(id, storage, offset, layout);
         }
         if self.is_static(id, layout) {
+            self.saved.insert(name.span, variable);
             return self.make_static(id, variable, layout).map(|()| value);
         }
         let is_result = layout.attributes.contains(Attributes::RESULT);
         if is_result {
             self.result_storage(id, variable, &value, layout)?;
+        } else if !layout.is_fixed() && !layout.is_described() && !self.is_offloaded {
+            let address = self.automatic_storage(value.size() * self.element_bytes(&value));
+            self.emit(Stmt::bind(variable, address).at(self.span));
         } else {
             self.emit(Stmt::declare(variable).at(self.span));
         }
@@ -334,14 +363,15 @@ impl Lowering {
         scope.defaults.contains(Attributes::SAVE)
             || match scope.kind() {
                 Some(UnitKind::Program) => {
+                    let is_large = layout.stored.is_aggregate() && !layout.is_described();
                     bytes > MOST_STACK_BYTES
-                        || !has_directives && layout.stored.is_aggregate() && !layout.is_described()
+                        || !has_directives && (is_large || symbol.has(Attributes::TARGET))
                 }
                 _ => {
-                    bytes > MOST_STACK_BYTES
+                    (bytes > MOST_STACK_BYTES || options.saves_all)
                         && !has_directives
                         && !options.recursive
-                        && !self.needs_destruction(layout.ty)
+                        && (options.saves_all || !self.needs_destruction(layout.ty))
                         && !scope.symbol.is_none_or(is_reentrant)
                 }
             }
@@ -463,7 +493,7 @@ impl Lowering {
             .reads
             .iter()
             .map(|read| Read {
-                pattern: Some(format!("{}@{}", name.name, name.span.start)),
+                pattern: Some(vec![Step::Named(format!("{}@{}", name.name, name.span.start))]),
                 ..read.clone()
             })
             .collect();

@@ -14,6 +14,7 @@ pub enum Slot {
     Initialize,
     Duplicate,
     Destroy,
+    DestroyArray,
     Binding(usize),
 }
 
@@ -24,7 +25,8 @@ impl Slot {
             Slot::Initialize => 1,
             Slot::Duplicate => 2,
             Slot::Destroy => 3,
-            Slot::Binding(position) => 4 + position as u64,
+            Slot::DestroyArray => 4,
+            Slot::Binding(position) => 5 + position as u64,
         }
     }
 }
@@ -54,13 +56,12 @@ impl Lowering {
         Ok(self.module.address(variable).convert(hir::Type::byte_pointer()))
     }
 
-    fn table_variable(&mut self, ty: Type) -> Result<hir::VarId> {
+    pub(super) fn table_variable(&mut self, ty: Type) -> Result<hir::VarId> {
         if let Some(&variable) = self.tables.get(&ty) {
             return Ok(variable);
         }
         let derived = if let Type::Derived(id) = ty { Some(&self.derived[id]) } else { None };
-        let (bindings, parent) =
-            derived.map(|derived| (derived.bindings.clone(), derived.parent)).unwrap_or_default();
+        let bindings = derived.map_or(0, |derived| derived.bindings.len());
         let symbol = match derived {
             Some(derived) if !self.scopes[derived.scope].is_module() => hir::Symbol::default(),
             Some(derived) => hir::Symbol::new(
@@ -75,13 +76,20 @@ impl Lowering {
                 hir::Linkage::Weak,
             ),
         };
-        let size = Slot::Binding(bindings.len()).offset() / 8;
+        let size = Slot::Binding(bindings).offset() / 8;
         let variable = self.module.global(
             hir::Type::byte_pointer().array(size),
             hir::Global { symbol, ..hir::Global::default() },
         );
         self.module[variable].is_constant = true;
         self.tables.insert(ty, variable);
+        self.fill_table(ty, variable).map(|()| variable)
+    }
+
+    pub(super) fn fill_table(&mut self, ty: Type, variable: hir::VarId) -> Result<()> {
+        let derived = if let Type::Derived(id) = ty { Some(&self.derived[id]) } else { None };
+        let (bindings, parent) =
+            derived.map(|derived| (derived.bindings.clone(), derived.parent)).unwrap_or_default();
         let mut entries = Vec::from_iter(
             parent
                 .map(|parent| self.table_variable(Type::Derived(parent)))
@@ -92,6 +100,7 @@ impl Lowering {
             (Slot::Initialize, Helper::Initialize),
             (Slot::Duplicate, Helper::Duplicate),
             (Slot::Destroy, Helper::Destroy),
+            (Slot::DestroyArray, Helper::DestroyArray),
         ] {
             entries.extend(
                 self.helper(ty, helper)?.map(|function| (slot, Referent::Function(function))),
@@ -112,7 +121,7 @@ impl Lowering {
             value: PieceValue::Address(referent, 0),
         });
         self.module[variable].global.get_or_insert_default().initializer = Some(pieces.collect());
-        Ok(variable)
+        Ok(())
     }
 
     /// A `Bool`: whether one table is another's, or that of an extension of it.

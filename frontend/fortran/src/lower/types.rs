@@ -4,7 +4,7 @@ use source::Span;
 
 use super::{Lowering, SymbolId, SymbolKind, Type};
 use crate::Result;
-use crate::ast::{BaseType, Expr, Ident, TypeSpec};
+use crate::ast::{Attributes, BaseType, Expr, Ident, TypeSpec};
 
 impl Lowering {
     pub fn default_integer(&self) -> Type {
@@ -177,6 +177,13 @@ impl Lowering {
         let fields = |derived: &super::Derived| {
             self.module[derived.record].fields.iter().map(|field| (&field.name, field.offset))
         };
-        left == right || first.name.name == second.name.name && fields(first).eq(fields(second))
+        let is_portable = |derived: &super::Derived| {
+            derived.definition.attributes.intersects(Attributes::SEQUENCE | Attributes::BIND)
+        };
+        left == right
+            || is_portable(first)
+                && is_portable(second)
+                && first.name.name == second.name.name
+                && fields(first).eq(fields(second))
     }
 }

@@ -6,9 +6,9 @@
 
 use std::rc::Rc;
 
-use hir::{Expr, Float, Place, Real, VarId};
+use hir::{Expr, Float, PieceValue, Place, Real};
 
-use super::{DerivedId, Lowering, SymbolId};
+use super::{DerivedId, Lowering, Read, SymbolId};
 use crate::Result;
 use crate::ast::Attributes;
 
@@ -41,6 +41,8 @@ pub enum Constant {
     Text(Rc<[u8]>),
     /// An array's elements in storage order, or a record's fields.
     List(Rc<[Constant]>),
+    /// A pointer that has a target, as words of eight bytes.
+    Pointer(Rc<[PieceValue]>),
     /// All bytes zero: a null pointer, an unallocated component, or something not initialised.
     Zero,
 }
@@ -85,6 +87,8 @@ pub struct Object {
     pub is_contiguous: bool,
     /// False for a temporary.
     pub is_variable: bool,
+    /// A scalar temporary that only its own destruction will use after this value.
+    pub is_expiring: bool,
     /// `ALLOCATABLE` and `POINTER` are set only on the entity itself, and not on a part of it.
     pub attributes: Attributes,
     /// A `Bool`, for an optional argument.
@@ -98,19 +102,6 @@ pub struct Dynamic {
     /// The address of the type's table.
     pub table: Expr,
     pub bytes: Expr,
-}
-
-/// A part of a variable, for deciding whether an assignment needs a temporary.
-#[derive(Clone, Debug)]
-pub struct Read {
-    pub variable: VarId,
-    pub fields: Vec<u32>,
-    /// It is reached through a pointer, or shares its storage with other names.
-    pub is_pointer: bool,
-    pub is_target: bool,
-    /// Parts with equal patterns are the same or disjoint, element for element. `None` where
-    /// elements are read in another order than the value's.
-    pub pattern: Option<String>,
 }
 
 pub fn format_of(kind: u8) -> Float {
@@ -171,6 +162,7 @@ impl Object {
             whole: None,
             is_contiguous: true,
             is_variable: false,
+            is_expiring: false,
             attributes: Attributes::empty(),
             present: None,
             dynamic: None,

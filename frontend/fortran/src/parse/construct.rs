@@ -5,6 +5,9 @@ use crate::ast::*;
 use crate::lines::LineKind;
 use crate::{Reported, Result};
 
+/// Beyond the labels that a program can spell, which have five digits.
+const FIRST_ENTRY_LABEL: u32 = 100_000;
+
 type Arms<T> = Vec<(T, Vec<Stmt>)>;
 
 /// A construct that is being parsed. Declarations inside it, such as formats, go to its scope.
@@ -47,7 +50,18 @@ impl Parser<'_> {
     fn statements(&mut self, declarations: &mut Vec<Declaration>) -> Vec<Stmt> {
         let mut stmts = Vec::new();
         while !self.is_at_block_end() {
-            if self.declaration(declarations).is_none() {
+            if self.begins("entry") {
+                let (label, span) = (FIRST_ENTRY_LABEL + self.done as u32, self.line.whole_span());
+                if let Ok(head) = self.rest_of_line(Self::entry) {
+                    declarations.push(Declaration::Entry(head.into(), label));
+                    stmts.push(Stmt {
+                        kind: StmtKind::Continue,
+                        label: Some(label),
+                        name: None,
+                        span,
+                    });
+                }
+            } else if self.declaration(declarations).is_none() {
                 let (label, span) = (self.line.label, self.line.whole_span());
                 let name = (self.line.kind == LineKind::Statement)
                     .then(|| self.name_before(":"))

@@ -102,7 +102,10 @@ impl Parser<'_> {
         } else {
             return None;
         };
-        Some(declaration.map(|declaration| out.push(declaration)))
+        Some(declaration.map(|declaration| {
+            self.note_declaration(&declaration);
+            out.push(declaration)
+        }))
     }
 
     fn groups(
@@ -333,16 +336,13 @@ impl Parser<'_> {
                 "operator({})",
                 self.parenthesized(|this| Ok(this.operator()))?.unwrap_or_default()
             )
-        } else if self
-            .one_of(&[
-                "read ( formatted",
-                "write ( formatted",
-                "read ( unformatted",
-                "write ( unformatted",
-            ])
-            .is_some()
-        {
-            return Err(self.unsupported("input and output by a derived type's own procedure"));
+        } else if let Some(words) = self.one_of(&[
+            "read ( formatted )",
+            "write ( formatted )",
+            "read ( unformatted )",
+            "write ( unformatted )",
+        ]) {
+            words.replace(' ', "")
         } else {
             return self.name();
         };
@@ -494,11 +494,13 @@ impl Parser<'_> {
         });
         let (mut components, mut bindings, mut generics, mut finals) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let mut has_contains = false;
+        let (mut has_contains, mut hides) = (false, Attributes::empty());
         self.until_end("type", |this| {
             this.rest_of_line(|this| {
                 match this.one_of(&["contains", "private", "sequence", "generic", "final"]) {
-                    Some("contains") => has_contains = true,
+                    Some("contains") => (has_contains, hides) = (true, Attributes::empty()),
+                    Some("private") => hides = Attributes::PRIVATE,
+                    Some("sequence") => facts.attributes |= Attributes::SEQUENCE,
                     Some("generic") => {
                         this.skip_to(&["::"]);
                         this.expect("::")?;
@@ -506,13 +508,19 @@ impl Parser<'_> {
                         this.expect("=>")?;
                         generics.push((generic, this.separated(Self::name)?));
                     }
-                    Some("final") => {
+                    Some(_) => {
                         this.eat("::");
                         finals.extend(this.separated(Self::name)?);
                     }
-                    Some(_) => {}
-                    None => if has_contains { &mut bindings } else { &mut components }
-                        .extend(this.entity_declarations()?),
+                    None => {
+                        for (name, mut facts) in this.entity_declarations()? {
+                            if !facts.attributes.contains(Attributes::PUBLIC) {
+                                facts.attributes |= hides;
+                            }
+                            if has_contains { &mut bindings } else { &mut components }
+                                .push((name, facts));
+                        }
+                    }
                 }
                 Ok(())
             })

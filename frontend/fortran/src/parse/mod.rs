@@ -7,6 +7,7 @@ mod construct;
 mod declaration;
 mod expr;
 mod statement;
+mod summary;
 mod unit;
 
 use std::ops::Range;
@@ -14,7 +15,7 @@ use std::rc::Rc;
 
 use source::{Diagnostics, Span};
 
-use crate::ast::{Ident, Stmt};
+use crate::ast::{Attributes, Ident, Stmt, UnitKind};
 use crate::lines::{Line, LineKind, is_word_byte};
 use crate::{Reported, Result, with_stack};
 
@@ -38,8 +39,10 @@ pub struct Parser<'a> {
     last_label: Option<u32>,
     /// Carries the label of a construct's last statement.
     label_after: Option<Stmt>,
+    /// The kind and the prefixes of the unit that is being parsed.
+    heading: (UnitKind, Attributes),
     /// What goes in a module file, and whether finished lines are added to it.
-    summary: Vec<u8>,
+    summary: Vec<summary::Record>,
     is_recording: bool,
 }
 
@@ -62,6 +65,7 @@ impl<'a> Parser<'a> {
             loop_ends,
             last_label: None,
             label_after: None,
+            heading: (UnitKind::Program, Attributes::empty()),
             summary,
             is_recording: false,
         }
@@ -83,13 +87,8 @@ impl<'a> Parser<'a> {
     }
 
     fn next_line(&mut self) {
-        if self.is_recording {
-            self.summary.extend(match self.line.kind {
-                LineKind::Statement => &b""[..],
-                LineKind::OpenMp => b"!$omp ",
-                LineKind::OpenAcc => b"!$acc ",
-            });
-            self.summary.extend(self.text.iter().chain(b"\n"));
+        if let Some(line) = self.lines.get(self.done).filter(|_| self.is_recording) {
+            self.summary.push(summary::Record { line: line.clone(), declares: Vec::new() });
         }
         self.last_label = self.line.label;
         self.done = if self.diagnostics.error_count() < MOST_ERRORS {

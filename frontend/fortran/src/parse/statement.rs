@@ -60,7 +60,6 @@ impl Parser<'_> {
             "allocate",
             "deallocate",
             "nullify",
-            "entry",
             "select rank",
         ];
         Ok(match self.one_of(&words) {
@@ -102,6 +101,9 @@ impl Parser<'_> {
             Some("deallocate") => StmtKind::Deallocate(self.arguments()?),
             Some("nullify") => StmtKind::Nullify(self.arguments()?),
             Some(other) => return Err(self.unsupported(&format!("`{other}`"))),
+            None if self.keyword("assign") => {
+                return Err(self.unsupported("`assign`, which Fortran 95 deleted,"));
+            }
             None if self.one_of(&COARRAY_STATEMENTS).is_some() => {
                 return Err(self.unsupported("a statement on coarrays"));
             }

@@ -10,7 +10,7 @@ use crate::{Reported, Result};
 
 const PREFIXES: [(&str, Attributes); 6] = [
     ("pure", Attributes::PURE),
-    ("impure", Attributes::empty()),
+    ("impure", Attributes::IMPURE),
     ("elemental", Attributes::ELEMENTAL),
     ("recursive", Attributes::RECURSIVE),
     ("non_recursive", Attributes::empty()),
@@ -64,7 +64,7 @@ impl Parser<'_> {
         });
         let parsed = self.unit_body(head.unwrap_or(unit(kind, unnamed)), word);
         self.is_recording = false;
-        let summary = std::mem::take(&mut self.summary);
+        let summary = self.take_summary();
         Ok(Unit { summary, ..parsed? })
     }
 
@@ -114,6 +114,23 @@ impl Parser<'_> {
                 None => head.facts.ty = Some(self.type_spec()?),
             }
         }
+        self.name_and_arguments(head)
+    }
+
+    /// What follows `entry`.
+    pub(super) fn entry(&mut self) -> Result<Unit> {
+        let (kind, prefixes) = self.heading;
+        let mut head = unit(kind, Ident { name: "".into(), span: self.line.whole_span() });
+        if !matches!(kind, UnitKind::Function | UnitKind::Subroutine) {
+            return Err(
+                self.error(head.name.span, "only a function or a subroutine can have an entry")
+            );
+        }
+        head.facts.attributes = prefixes - Attributes::BIND;
+        self.name_and_arguments(&mut head).map(|()| head)
+    }
+
+    fn name_and_arguments(&mut self, head: &mut Unit) -> Result<()> {
         head.name = self.name()?;
         if self.is_at("(") {
             let span = head.name.span;
@@ -137,6 +154,7 @@ impl Parser<'_> {
                 || this.line.kind == LineKind::Statement && this.text == b"end"
                 || this.ahead(|this| this.begins(&end))
         };
+        let outer = std::mem::replace(&mut self.heading, (unit.kind, unit.facts.attributes));
         loop {
             self.body(&mut unit.body);
             if is_end(self) || self.text == b"contains" {
@@ -145,16 +163,19 @@ impl Parser<'_> {
             // Whatever this ends is not open.
             let _ = self.rest_of_line(|this| Err::<(), _>(this.expected(&format!("`{end}`"))));
         }
+        self.heading = outer;
         unit.body.statements.extend(self.end_label());
         if self.keyword("contains") {
             self.next_line();
             let is_module = matches!(unit.kind, UnitKind::Module | UnitKind::Submodule);
             while !is_end(self) {
                 let subprogram = |this: &mut Self| this.nested(Self::subprogram);
-                unit.contained.extend(
-                    if is_module { subprogram(self) } else { self.unrecorded(subprogram) }
-                        .map(Rc::new),
-                );
+                let first = self.summary.len();
+                let parsed = if is_module { subprogram(self) } else { self.unrecorded(subprogram) };
+                if let Ok(procedure) = parsed {
+                    self.drop_locals(first, &procedure);
+                    unit.contained.push(Rc::new(procedure));
+                }
             }
         }
         if self.is_done() {

@@ -1,0 +1,223 @@
+//! `forall`, in which each statement reads all that it needs before it stores anything.
+
+use hir::Expr;
+use source::Span;
+
+use super::{Lowering, Type, Value};
+use crate::Result;
+use crate::ast::{self, Concurrent, ExprKind, Ident, Name, StmtKind};
+
+/// The names that statements assign to, at any depth.
+fn assigned(stmts: &[ast::Stmt]) -> Vec<Ident> {
+    let names = |stmt: &ast::Stmt| match &stmt.kind {
+        StmtKind::Assign(target, _) | StmtKind::Point(target, _) => Vec::from_iter(target.base()),
+        StmtKind::Forall(_, body) => assigned(body),
+        StmtKind::Where(arms) => arms.iter().flat_map(|(_, body)| assigned(body)).collect(),
+        _ => Vec::new(),
+    };
+    stmts.iter().flat_map(names).collect()
+}
+
+/// The names in a designator, without its subscripts.
+fn path(designator: &ast::Expr) -> Vec<Name> {
+    match &designator.kind {
+        ExprKind::Name(name) => vec![name.clone()],
+        ExprKind::Apply(base, _) => path(base),
+        ExprKind::Component(base, name) => [path(base), vec![name.name.clone()]].concat(),
+        _ => Vec::new(),
+    }
+}
+
+/// The designators in an expression that are not just the start of a longer one.
+fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
+    let mut found: Vec<ast::Expr> = Vec::new();
+    expr.any(&mut |each| {
+        let is_start = found.last().is_some_and(|longer| longer.span.start == each.span.start);
+        found.extend((!is_start && each.base().is_some()).then(|| each.clone()));
+        false
+    });
+    found
+}
+
+/// A `forall` header, and the values from before the construct that its mask reads.
+type Level<'h> = (&'h Concurrent, Vec<(Ident, Value)>);
+
+impl Lowering {
+    pub(super) fn forall(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
+        self.nested_forall(&mut Vec::new(), header, body)
+    }
+
+    fn snapshots(&mut self, names: Vec<Ident>) -> Result<Vec<(Ident, Value)>> {
+        let snapshot = |name: Ident| {
+            let value = self.expr(&(&name).into())?;
+            self.common_shape(std::slice::from_ref(&value), name.span)?;
+            Ok((name, Value { lowers: value.lowers.clone(), ..self.copied(&value)? }))
+        };
+        names.into_iter().map(snapshot).collect()
+    }
+
+    fn with_snapshots<T>(
+        &mut self,
+        snapshots: &[(Ident, Value)],
+        inside: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.scoped(|this| {
+            snapshots.iter().for_each(|(name, value)| this.bind(name, value.clone()));
+            inside(this)
+        })
+    }
+
+    /// Each statement gets loops of its own, as it is complete before the next begins.
+    fn nested_forall<'h>(
+        &mut self,
+        levels: &mut Vec<Level<'h>>,
+        header: &'h Concurrent,
+        body: &'h [ast::Stmt],
+    ) -> Result<()> {
+        let mut changed = assigned(body);
+        changed.retain(|name| header.mask.as_ref().is_some_and(|mask| mask.mentions(&name.name)));
+        levels.push((header, self.snapshots(changed)?));
+        for stmt in body {
+            self.span = stmt.span;
+            self.enclosed(|this| match &stmt.kind {
+                StmtKind::Forall(inner, body) => this.nested_forall(levels, inner, body),
+                StmtKind::Assign(target, source) => {
+                    this.forall_assignment(levels, target, source, stmt.span)
+                }
+                StmtKind::Point(pointer, target) => {
+                    let mut changed = Vec::from_iter(pointer.base());
+                    changed.retain(|name| this.reads_other_pointers(name, pointer, target));
+                    let snapshots = this.snapshots(changed)?;
+                    this.under_levels(levels, &mut |this| {
+                        let value = this.with_snapshots(&snapshots, |this| this.expr(target))?;
+                        this.pointer_assignment(pointer, value, target.span)
+                    })
+                }
+                StmtKind::Where(arms) => {
+                    this.under_levels(levels, &mut |this| this.where_construct(arms, None))
+                }
+                _ => Err(this.error(
+                    stmt.span,
+                    "only an assignment, a `where` or another `forall` can stand here",
+                )),
+            })?;
+        }
+        levels.pop();
+        Ok(())
+    }
+
+    /// Whether the target is reached through the component that is being set.
+    fn reads_other_pointers(&self, name: &Ident, pointer: &ast::Expr, target: &ast::Expr) -> bool {
+        target.mentions(&name.name) && path(target).starts_with(&path(pointer))
+    }
+
+    /// The variables that an iteration reads, and another may have stored to.
+    fn conflicts(&mut self, target: &ast::Expr, source: &ast::Expr) -> Result<Vec<Ident>> {
+        let (stored, own) = (self.variable(target)?.reads, self.spelling(target.span));
+        let mut names = Vec::new();
+        for designator in designators(source).into_iter().chain(designators(target)) {
+            let Some(name) = designator.base().filter(|_| self.spelling(designator.span) != own)
+            else {
+                continue;
+            };
+            let is_object = self.lookup(&name.name).is_some_and(|id| {
+                matches!(self.symbols[id].kind, super::SymbolKind::Entity)
+                    && !self.symbols[id].is_procedure()
+            });
+            // The name of an intrinsic may have been given a type, and is still no variable.
+            let loaded = if is_object { self.expr(&designator)?.reads } else { Vec::new() };
+            if stored.first().is_some_and(|stored| loaded.iter().any(|read| stored.may_share(read)))
+            {
+                names.push(name);
+            }
+        }
+        Ok(names)
+    }
+
+    fn forall_assignment(
+        &mut self,
+        levels: &[Level],
+        target: &ast::Expr,
+        source: &ast::Expr,
+        span: Span,
+    ) -> Result<()> {
+        let (mut conflicts, mut plain) = (Vec::new(), None);
+        let mut survey = |this: &mut Self| {
+            conflicts = this.conflicts(target, source)?;
+            let (to, from) = (this.variable(target)?.ty, this.expr(source)?.ty);
+            let is_plain =
+                to.is_numeric() && from.is_numeric() || to.is_logical() && from.is_logical();
+            plain = is_plain.then_some(to);
+            Ok(())
+        };
+        self.gather(|this| this.under_levels(levels, &mut survey)).0?;
+        if let Some(ty) = plain.filter(|_| !conflicts.is_empty()) {
+            return self.buffered_assignment(levels, target, source, ty);
+        }
+        let snapshots = self.snapshots(conflicts)?;
+        self.under_levels(levels, &mut |this| {
+            let target = this.variable(target)?;
+            let source = this.with_snapshots(&snapshots, |this| this.expr(source))?;
+            this.assign(&target, source, span)
+        })
+    }
+
+    /// Notes each element's address and new value, and then stores them all.
+    fn buffered_assignment(
+        &mut self,
+        levels: &[Level],
+        target: &ast::Expr,
+        source: &ast::Expr,
+        ty: Type,
+    ) -> Result<()> {
+        let (count, span) = (self.define(Expr::i64(0)), self.span);
+        self.under_levels(levels, &mut |this| {
+            let size = this.variable(target)?.size();
+            this.emit(count.clone().assign(count.clone().load() + size));
+            Ok(())
+        })?;
+        let [addresses, values] =
+            [Type::Integer(8), ty].map(|ty| self.temporary(ty, None, vec![count.clone().load()]));
+        self.emit(count.clone().assign(Expr::i64(0)));
+        self.under_levels(levels, &mut |this| {
+            let pair = [this.variable(target)?, this.expr(source)?];
+            let shape = this.common_shape(&pair, span)?.unwrap_or_default();
+            if shape.len() != pair[0].rank() {
+                return Err(this.error(span, "an array cannot be assigned to a scalar"));
+            }
+            this.each(&shape, |this, indices| {
+                let (to, from) =
+                    (this.element(&pair[0], indices)?, this.element(&pair[1], indices)?);
+                let address = Value::of(addresses.ty, this.address(&to)?);
+                for (buffer, value) in [(&addresses, address), (&values, from)] {
+                    let slot = this.element(buffer, &[count.clone().load()])?;
+                    this.assign(&slot, value, span)?;
+                }
+                this.emit(count.clone().assign(count.clone().load() + 1));
+                Ok(())
+            })
+        })?;
+        self.each(&values.shape, |this, position| {
+            let (address, value) =
+                (this.element(&addresses, position)?, this.element(&values, position)?);
+            let place =
+                this.scalar(&address).convert(hir::Type::byte_pointer()).deref_as(ty.scalar());
+            this.emit(place.assign(this.scalar(&value)));
+            Ok(())
+        })
+    }
+
+    fn under_levels(
+        &mut self,
+        levels: &[Level],
+        body: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let Some(((header, snapshots), inner)) = levels.split_first() else { return body(self) };
+        self.index_nest(header, |this| {
+            let mask = header.mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| {
+                this.with_snapshots(snapshots, |this| this.condition(mask))
+            })?;
+            this.when(mask, |this| this.under_levels(inner, body))
+        })
+    }
+}
