@@ -9,6 +9,7 @@ use super::procedure::Returning;
 use super::storage::{HOLDER, Layout};
 use super::{Body, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident, Name};
+use crate::directive::is_routine;
 use crate::intrinsics::is_intrinsic;
 use crate::{Reported, Result};
 
@@ -38,6 +39,8 @@ impl Callee {
 enum Target {
     Procedure(Box<Callee>),
     Intrinsic(Name),
+    /// Of `omp_lib` or `openacc`.
+    Routine(Name),
     Constructor(super::DerivedId),
 }
 
@@ -91,6 +94,15 @@ impl Lowering {
             return Ok(Target::Procedure(callee.into()));
         }
         let known = self.lookup(&name.name).map(|symbol| &self.symbols[symbol]);
+        let declared = known.filter(|symbol| symbol.has(Attributes::INTRINSIC));
+        let called = declared.map_or(&name.name, |symbol| &symbol.name.name);
+        let is_open = known.is_none_or(|symbol| {
+            matches!(symbol.kind, SymbolKind::Entity)
+                && !symbol.has(Attributes::DUMMY | Attributes::POINTER)
+        });
+        if is_open && !is_generic && is_routine(called, &self.options, declared.is_some()) {
+            return Ok(Target::Routine(called.clone()));
+        }
         match known {
             Some(&super::Symbol { kind: SymbolKind::Derived(derived), .. }) => {
                 return Ok(Target::Constructor(derived));
@@ -179,8 +191,11 @@ impl Lowering {
         }
         match self.target_named(name, &actuals)? {
             Target::Intrinsic(name) => self.intrinsic_function(&name, actuals, span),
+            Target::Routine(name) => self.routine_function(&name, actuals, span),
             Target::Constructor(derived) => self.construct_derived(derived, actuals, span),
-            Target::Procedure(callee) => self.call_function(*callee, actuals, span),
+            Target::Procedure(callee) => self
+                .check_purity(callee.symbol, span)
+                .and_then(|()| self.call_function(*callee, actuals, span)),
         }
     }
 
@@ -246,10 +261,12 @@ impl Lowering {
                     Target::Intrinsic(name) => {
                         return self.intrinsic_subroutine(&name, actuals, span);
                     }
+                    Target::Routine(name) => return self.routine_subroutine(&name, actuals, span),
                     Target::Constructor(_) => {
                         return Err(self.error(callee.span, "this is a type, and not a subroutine"));
                     }
                     Target::Procedure(callee) => {
+                        self.check_purity(callee.symbol, span)?;
                         return self.call_with_returns(*callee, actuals, arguments, span);
                     }
                 }
@@ -344,14 +361,14 @@ impl Lowering {
     fn returned(&mut self, ty: Type, call: Expr) -> Value {
         let place = self.define(call);
         match ty {
-            Type::Derived(_) => Value::at(ty, place),
+            Type::Derived(_) => Value::at(ty, place).with(|object| object.is_expiring = true),
             Type::Character => Value::text_at(place.address(), Expr::i64(1)),
             _ => Value::new(ty, Body::Scalar(place.load())),
         }
     }
 
     /// Calls a procedure, and returns a function's result.
-    pub(super) fn call(
+    pub fn call(
         &mut self,
         callee: Callee,
         actuals: Vec<Actual>,
@@ -367,6 +384,7 @@ impl Lowering {
             self.emit(call.eval());
             return Ok(None);
         };
+
         let slots = self
             .associate(interface, &callee, &actuals)
             .map_err(|(fault, place)| self.error(place.unwrap_or(span), fault))?;

@@ -27,6 +27,11 @@ impl Lowering {
         )
     }
 
+    /// The static storage in which a variable lies, if it shares that with others.
+    pub fn static_storage(&self, variable: VarId) -> Option<VarId> {
+        self.overlays.get(&variable).map(|&(storage, _)| storage)
+    }
+
     /// Places the members of a scope's common blocks and equivalences, unless that is done.
     pub(super) fn overlay_scope(&mut self, scope: ScopeId) -> Result<()> {
         if std::mem::replace(&mut self.scopes[scope].is_overlaid, true) {
@@ -146,7 +151,7 @@ impl Lowering {
                 let bound = self.scopes[self.scope].names.get(&*format!("/{block}/")).copied();
                 let bound = bound.map(|bound| self.binding_name(bound)).transpose()?.flatten();
                 let symbol = bound.unwrap_or_else(|| {
-                    if block.is_empty() { "__BLNK__".into() } else { format!("{block}_") }
+                    if block.is_empty() { "__BLNK__".into() } else { self.external_name(block) }
                 });
                 *self.commons.entry(block.clone()).or_insert_with(|| {
                     self.module
@@ -157,16 +162,18 @@ impl Lowering {
                 let symbol = self.module_symbol(self.scope, &format!("{}.shared", name.name));
                 self.module.global(ty.clone(), global(hir::Symbol::new(symbol, Linkage::Common)))
             }
-            None if is_static => self.module.global(
-                ty.clone(),
-                hir::Global { is_local: true, ..global(hir::Symbol::default()) },
-            ),
+            None if is_static => *self.saved.entry(name.span).or_insert_with(|| {
+                let global = hir::Global { is_local: true, ..global(hir::Symbol::default()) };
+                self.module.global(ty.clone(), global)
+            }),
             None => self.module.declare(&mut self.out, ty.clone()),
         };
         if self.module.size_of(&self.module[storage].ty) < Some(size) {
             self.module[storage].ty = ty;
         }
         self.module[storage].align = Some(16);
+        // A device has none of the program's own variables, unless a directive says so.
+        self.module[storage].span = name.span;
         group.iter().for_each(|&(member, start)| {
             self.symbols[member].overlay = Some((storage, (start - origin) as u64))
         });

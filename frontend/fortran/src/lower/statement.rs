@@ -82,6 +82,14 @@ impl Lowering {
         self.emit(StmtKind::Label(id));
     }
 
+    /// Lets the statement with this label be lowered again.
+    pub fn forget_label(&mut self, label: u32) {
+        if self.frame.placed.remove(&label).is_some() {
+            self.frame.labels.remove(&label);
+            self.frame.jumps.retain(|&(target, ..)| target != label);
+        }
+    }
+
     /// The target of a jump from here.
     pub fn label(&mut self, label: u32, span: Span) -> Result<LabelId> {
         self.frame.jumps.push((label, self.frame.region, span));
@@ -107,7 +115,7 @@ impl Lowering {
         }
     }
 
-    fn jump_if(&mut self, condition: Expr, label: u32) -> Result<()> {
+    pub(super) fn jump_if(&mut self, condition: Expr, label: u32) -> Result<()> {
         self.when(condition, |this| {
             this.label(label, this.span).map(|target| this.emit(StmtKind::Goto(target)))
         })
@@ -117,11 +125,10 @@ impl Lowering {
         let span = stmt.span;
         match &stmt.kind {
             Syntax::Continue | Syntax::Directive(_) => Ok(()),
-            Syntax::Assign(target, source) => {
-                let (target, source) = (self.variable(target), self.expr(source));
-                self.assign(&target?, source?, span)
-            }
-            Syntax::Point(pointer, target) => self.pointer_assignment(pointer, target),
+            Syntax::Assign(target, source) => self.assignment(target, source, span),
+            Syntax::Point(pointer, target) => self
+                .expr(target)
+                .and_then(|value| self.pointer_assignment(pointer, value, target.span)),
             Syntax::Call(callee, arguments) => self.call_statement(callee, arguments, span),
             Syntax::If(arms) => self.choice(arms, |this, condition| {
                 condition
@@ -228,6 +235,7 @@ impl Lowering {
             this.binary(relation, value.clone(), constant, case.span)
                 .map(|holds| this.truth(&holds))
         };
+        self.check_cases(arms);
         self.choice(arms, |this, cases| {
             let each = cases.iter().map(|case| match &case.value.kind {
                 ExprKind::Range(range) => Ok(holds(this, ">=", range[0].as_ref())?.and(holds(
