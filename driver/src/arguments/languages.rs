@@ -87,7 +87,8 @@ impl Fortran {
     pub fn accept(&mut self, word: &str, options: &mut Options) -> Result<bool> {
         let fortran = &mut options.fortran;
         match word {
-            "-cpp" | "-Mpreprocess" | "-nocpp" => self.has_macros = Some(word != "-nocpp"),
+            "-cpp" | "-Mpreprocess" => self.has_macros = Some(true),
+            "-nocpp" | "-fpreprocessed" => self.has_macros = Some(false),
             "-ffixed-form" | "-Mfixed" => self.is_fixed_form = Some(true),
             "-ffree-form" | "-Mfree" => self.is_fixed_form = Some(false),
             "-Mextend" => fortran.line_length = Some(132),

@@ -37,6 +37,15 @@ impl Compilation<'_> {
     pub(super) fn compile(&self, report: &mut Report) -> Result<Products> {
         let (options, language) = (self.options, self.source.language);
         let mut unit = self.unit()?;
+        // Only the frontend knows which modules and included files Fortran reads.
+        if let Language::Fortran { is_fixed_form, has_macros } = language
+            && options.dependencies.is_alone
+        {
+            let module = self.translate_fortran(&mut unit, is_fixed_form, has_macros);
+            report.take(&mut unit.diagnostics, &unit.sources)?;
+            module.context(Reported)?;
+            return Ok(self.rule(&unit.dependencies)?.into_iter().chain(unit.products).collect());
+        }
         if options.stage == Stage::Preprocess {
             let text = unit.list(options.listing);
             report.take(&mut unit.diagnostics, &unit.sources)?;

@@ -131,6 +131,14 @@ impl Reader<'_> {
             self.diagnostics.error(Span::NONE, "the source files hold more than 4 GiB");
             return;
         };
+        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+            let diagnostic =
+                self.diagnostics.error(Span::new(offset, offset + 1), "this file is in UTF-16");
+            diagnostic.help("save it as UTF-8");
+            return;
+        }
+        // DOS ends a file with control-Z.
+        let text = text.strip_suffix(b"\x1a").unwrap_or(text);
         let mut pending = Pending { depth, ..Pending::default() };
         for whole in text.split(|&byte| byte == b'\n') {
             let row = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(whole);

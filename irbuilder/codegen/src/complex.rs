@@ -34,6 +34,9 @@ impl<'ctx> Generator<'_, 'ctx> {
                 let parts = [self.products(FAdd, [a, c, b, d]), self.products(FSub, [b, c, a, d])];
                 self.ir.tuple(&parts.map(|part| self.ir.binary(FDiv, part, scale)))
             }
+            BinaryOp::Divide if !self.options.recovers_infinities => {
+                self.scaled_quotient([a, b, c, d])
+            }
             BinaryOp::Divide => self.complex_routine("div", [a, b, c, d], part),
             _ => {
                 let opcode = if op == BinaryOp::Add { FAdd } else { FSub };
@@ -45,6 +48,26 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// `a * b`, joined with `c * d`.
     fn products(&self, join: Op, [a, b, c, d]: [Value<'ctx>; 4]) -> Value<'ctx> {
         self.ir.binary(join, self.ir.binary(FMul, a, b), self.ir.binary(FMul, c, d))
+    }
+
+    /// Smith's method, which divides by the divisor's larger part first, so that no square overflows.
+    fn scaled_quotient(&self, [a, b, c, d]: [Value<'ctx>; 4]) -> Value<'ctx> {
+        let ir = &self.ir;
+        let negated = |x: Value<'ctx>| {
+            Value::from(crate::ir::built(ir.builder.build_float_neg(x.into_float_value(), "")))
+        };
+        let is_less = |x, y| ir.compare_floats(FloatPredicate::OLT, x, y);
+        let magnitude = |x| ir.select(is_less(x, negated(x)), negated(x), x);
+        // Multiplying both numbers by -i makes the real part the larger.
+        let turns = is_less(magnitude(c), magnitude(d));
+        let [a, b, c, d] = [(b, a), (negated(a), b), (d, c), (negated(c), d)]
+            .map(|(turned, plain)| ir.select(turns, turned, plain));
+        let ratio = ir.binary(FDiv, d, c);
+        let scaled = |op, x, y| ir.binary(op, x, ir.binary(FMul, y, ratio));
+        let divisor = scaled(FAdd, c, d);
+        ir.tuple(
+            &[scaled(FAdd, a, b), scaled(FSub, b, a)].map(|part| ir.binary(FDiv, part, divisor)),
+        )
     }
 
     /// The plain formula is right unless both its parts are NaNs, which may hide an infinity.

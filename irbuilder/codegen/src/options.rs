@@ -17,7 +17,7 @@ pub struct Options {
     pub contract: bool,
     /// Whether the host's math functions must set `errno`. Those of a device never do.
     pub math_errno: bool,
-    /// Whether a complex product that comes out as NaNs is checked for an infinity, as C demands.
+    /// Whether a complex result that comes out as NaNs is checked for an infinity, as C demands.
     pub recovers_infinities: bool,
     pub fast_math: bool,
     /// Whether a function with the name of one in the C library is that function.

@@ -2,12 +2,6 @@
 
 use fastrand::Rng;
 
-/// Words that the test programs use seldom or never.
-const RARE: &str = "# ## #define #if #else #endif #line #pragma _Pragma __VA_OPT__ __VA_ARGS__ ... \
-    defined __has_include __LINE__ \\ ' \" /* // \n 0 -1 0.5 1e999 0x7fffffffffffffff 2147483648 \
-    18446744073709551615u '' \"\" L\"\\x1\" \\u00e9 void _Bool _Complex __int128 _Atomic typeof \
-    struct union enum typedef static extern register [] [*] [0] {} () _Alignas(3) :0";
-
 /// Words, runs of white space, and single other characters.
 pub fn pieces(text: &str) -> Vec<&str> {
     let class = |byte: u8| match byte {
@@ -25,8 +19,10 @@ fn is_word(piece: &str) -> bool {
 /// A position in `text`; half of the time, one inside a directive.
 fn position(text: &[&str], random: &mut Rng) -> usize {
     let at = random.usize(..text.len());
-    let directive =
-        text[at..].iter().position(|&piece| piece == "pragma").filter(|_| random.bool());
+    let directive = text[at..]
+        .iter()
+        .position(|&piece| piece == "pragma" || piece == "$")
+        .filter(|_| random.bool());
     let Some(start) = directive.map(|offset| at + offset) else { return at };
     start + random.usize(..text[start..].iter().take_while(|&&piece| piece != "\n").count())
 }
@@ -36,7 +32,7 @@ fn line_around(text: &[&str], at: usize) -> std::ops::Range<usize> {
     start..text[at..].iter().position(|&piece| piece == "\n").map_or(text.len(), |end| at + end + 1)
 }
 
-pub fn mutant(corpus: &[Vec<&str>], random: &mut Rng) -> String {
+pub fn mutant(corpus: &[Vec<&str>], rare: &[&str], random: &mut Rng) -> String {
     let original = &corpus[random.usize(..corpus.len())];
     let mut text = original.clone();
     for _ in 0..random.usize(1..=3) {
@@ -47,10 +43,7 @@ pub fn mutant(corpus: &[Vec<&str>], random: &mut Rng) -> String {
         let (replaced, replacement) = match random.u32(..10) {
             0 => (at..text.len().min(at + random.usize(1..4)), Vec::new()),
             1 => (at..at, rest[..rest.len().min(random.usize(1..12))].to_vec()),
-            2 => {
-                let rare = Vec::from_iter(RARE.split(' '));
-                (at..at + random.usize(..2), vec![" ", rare[random.usize(..rare.len())], " "])
-            }
+            2 => (at..at + random.usize(..2), vec![" ", rare[random.usize(..rare.len())], " "]),
             3 => (line_around(&text, at), Vec::new()),
             4 => (line_around(&text, at), donor[line_around(donor, from)].to_vec()),
             5 => {

@@ -68,6 +68,10 @@ pub fn built_in(options: &Options) -> String {
     let is_gnu = options.standard.is_gnu;
     let chosen = [
         (!is_c, "_LANGUAGE_FORTRAN 1"),
+        // Build systems then pass the options of gfortran, which are Ferry's too.
+        (!is_c, "__GNUC__ 6"),
+        (!is_c, "__GNUC_MINOR__ 5"),
+        (!is_c, "__GNUC_PATCHLEVEL__ 0"),
         (true, "__ferry__ 1"),
         (true, "__linux__ 1"),
         (true, "__unix__ 1"),

@@ -160,14 +160,26 @@ pub fn complex(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 pub fn rounded(this: &mut Lowering, call: &Call) -> Result<Value> {
-    let (stem, usual) = match call.name {
-        "aint" => ("trunc", call[0].ty),
-        "anint" => ("round", call[0].ty),
-        "nint" => ("round", this.default_integer()),
-        "floor" => ("floor", this.default_integer()),
-        _ => ("ceil", this.default_integer()),
+    let usual = if call.name.starts_with('a') { call[0].ty } else { this.default_integer() };
+    let (ty, x) = (this.kind_argument(usual, call, 1)?, this.kept(&call[0]));
+    if !ty.is_integer() {
+        return Ok(Value::of(
+            ty,
+            this.math(if call.name == "aint" { "trunc" } else { "round" }, [x]),
+        ));
+    }
+    // Conversion cuts towards zero, and what it cuts off is exact. This needs no call, so it vectorises.
+    let whole = this.keep(x.clone().convert(ty.scalar()));
+    let rest = this.keep(x.clone() - whole.clone().convert(x.ty.clone()));
+    let (zero, half) = (real(0.0, &x.ty), real(0.5, &x.ty));
+    let (rises, falls) = match call.name {
+        "nint" => {
+            (super::at_least(rest.clone(), half.clone()), super::at_least(negated(half), rest))
+        }
+        "floor" => (Expr::bool(false), rest.less_than(zero)),
+        _ => (zero.less_than(rest), Expr::bool(false)),
     };
-    Ok(Value::of(this.kind_argument(usual, call, 1)?, this.math(stem, [this.scalar(&call[0])])))
+    Ok(Value::of(ty, whole + rises.convert(ty.scalar()) - falls.convert(ty.scalar())))
 }
 
 fn pair(this: &mut Lowering, call: &Call) -> Result<(Type, Expr, Expr)> {

@@ -7,6 +7,13 @@ use super::numeric::conjugated;
 use crate::Result;
 use crate::lower::{Lowering, Type, Value};
 
+/// A tile of the first matrix stays in the cache while every column of the result uses it.
+const TILE_ROWS: i64 = 256;
+const TILE_TERMS: i64 = 128;
+/// The factors of a group, and its operands, fit in sixteen vector registers.
+const GROUP_TERMS: i64 = 4;
+const GROUP_COLUMNS: i64 = 2;
+
 /// The type of the product of the arguments' elements.
 fn product_type(this: &mut Lowering, call: &Call) -> Result<Type> {
     let (a, b) = (call[0].ty, call[1].ty);
@@ -84,29 +91,118 @@ pub fn matrices(this: &mut Lowering, call: &Call) -> Result<Value> {
             })
         }));
     }
-    let (a, result) = (this.in_memory(a.clone())?, this.temporary(ty, None, shape));
-    this.each(columns, |this, column| {
-        let update = |this: &mut Lowering, term: Option<(&[Expr], Expr)>| {
-            this.each(rows, |this, row| {
-                let target = this.element(&result, &[row, column].concat())?;
-                let value = match term {
-                    Some((k, factor)) => with_product(
-                        this.scalar(&target),
-                        number_at(this, &a, &[row, k].concat())?,
-                        factor,
-                        ty,
-                    ),
-                    None => Expr::zero(ty.scalar()),
-                };
-                this.copy_bytes(&target, &Value::of(ty, value))
-            })
-        };
-        update(this, None)?;
-        this.each(&[inner], |this, k| {
-            let factor = number_at(this, &b, &[k, column].concat())?;
-            let factor = this.keep(factor);
-            update(this, Some((k, factor)))
+    let (a, b, result) =
+        (this.in_memory(a.clone())?, this.in_memory(b.clone())?, this.temporary(ty, None, shape));
+    this.copy_bytes(&result, &Value::of(ty, Expr::zero(ty.scalar())))?;
+    let (product, is_small) = (
+        Product { a, b, result },
+        inner.as_int().is_some_and(|inner| inner <= (2 * GROUP_TERMS).into()),
+    );
+    let (group, whole) =
+        (if is_small { 1 } else { GROUP_TERMS }, |count: &Expr| (Expr::i64(0), count.clone()));
+    let columns = columns.first().map_or(whole(&Expr::i64(1)), whole);
+    in_tiles(this, &inner, TILE_TERMS, |this, terms| {
+        in_tiles(this, &rows[0], TILE_ROWS, |this, rows| {
+            in_groups(
+                this,
+                &columns,
+                if product.b.rank() == 1 { 1 } else { group.min(GROUP_COLUMNS) },
+                &|this, columns| {
+                    in_groups(this, &terms, group, &|this, terms| {
+                        product.add(this, &rows, terms, columns)
+                    })
+                },
+            )
         })
     })?;
-    Ok(result)
+    Ok(product.result)
+}
+
+/// A start, and a count.
+type Range = (Expr, Expr);
+
+fn in_tiles(
+    this: &mut Lowering,
+    count: &Expr,
+    size: i64,
+    body: impl FnOnce(&mut Lowering, Range) -> Result<()>,
+) -> Result<()> {
+    if count.as_int().is_some_and(|count| count <= size.into()) {
+        return body(this, (Expr::i64(0), count.clone()));
+    }
+    this.each(&[(count.clone() + (size - 1)) / size], |this, tile| {
+        let start = this.keep(tile[0].clone() * size);
+        let length = this.keep((count.clone() - start.clone()).min(Expr::i64(size)));
+        body(this, (start, length))
+    })
+}
+
+/// Visits a range `size` indices at a time, and what is left over one by one.
+fn in_groups(
+    this: &mut Lowering,
+    (start, count): &Range,
+    size: i64,
+    body: &dyn Fn(&mut Lowering, &[Expr]) -> Result<()>,
+) -> Result<()> {
+    let groups = this.keep(count.clone() / size);
+    this.each(std::slice::from_ref(&groups), |this, group| {
+        body(
+            this,
+            &Vec::from_iter((0..size).map(|at| start.clone() + group[0].clone() * size + at)),
+        )
+    })?;
+    let done = groups * size;
+    if size == 1 {
+        return Ok(());
+    }
+    this.each(&[count.clone() - done.clone()], |this, at| {
+        body(this, &[start.clone() + done + at[0].clone()])
+    })
+}
+
+struct Product {
+    a: Value,
+    b: Value,
+    result: Value,
+}
+
+impl Product {
+    /// Adds some terms to some columns of the result, with their factors from `b` in registers.
+    fn add(
+        &self,
+        this: &mut Lowering,
+        (start, count): &Range,
+        terms: &[Expr],
+        columns: &[Expr],
+    ) -> Result<()> {
+        let at =
+            |row: &Expr, column: &Expr| [row.clone(), column.clone()][..self.b.rank()].to_vec();
+        let kept = |this: &mut Lowering, array, indices: &[Expr]| {
+            number_at(this, array, indices).map(|number| this.keep(number))
+        };
+        let mut factors = Vec::new();
+        for column in columns {
+            factors.push(
+                terms
+                    .iter()
+                    .map(|term| kept(this, &self.b, &at(term, column)))
+                    .collect::<Result<Vec<_>>>()?,
+            );
+        }
+        this.each(std::slice::from_ref(count), |this, index| {
+            let (row, ty) = (start.clone() + index[0].clone(), self.result.ty);
+            let own: Vec<_> = terms
+                .iter()
+                .map(|term| kept(this, &self.a, &[row.clone(), term.clone()]))
+                .collect::<Result<_>>()?;
+            std::iter::zip(columns, factors).try_for_each(|(column, factors)| {
+                let target = this.element(&self.result, &at(&row, column))?;
+                let sum = std::iter::zip(&own, factors)
+                    .fold(this.scalar(&target), |sum, (a, b)| with_product(sum, a.clone(), b, ty));
+                this.copy_bytes(&target, &Value::of(ty, sum))
+            })
+        })?;
+        this.mark_independent();
+        Ok(())
+    }
 }

@@ -51,8 +51,17 @@ fn advance(
     Ok(position.load())
 }
 
+/// Most of a long variable is often padding, which is skipped a word at a time.
 fn without_blanks(this: &mut Lowering, text: &Text) -> Result<Expr> {
-    advance(this, text.length.clone(), Expr::i64(-1), |_, end| {
+    let end = advance(this, text.length.clone(), Expr::i64(-8), |_, end| {
+        let word = Place {
+            access: hir::Access::UNALIGNED,
+            ..text.from(end.clone() - 8).deref_as(hir::Type::U64)
+        };
+        let blanks = Expr::int(u64::from_le_bytes([BLANK; 8]), hir::Type::U64);
+        Ok(at_least(end, Expr::i64(8)).and(word.load().equals(blanks)))
+    })?;
+    advance(this, end, Expr::i64(-1), |_, end| {
         Ok(Expr::i64(0).less_than(end.clone()).and(text.is_blank(end - 1)))
     })
 }
@@ -121,8 +130,10 @@ pub fn position(this: &mut Lowering, call: &Call) -> Result<Value> {
         |at: &Expr| at_least(at.clone(), Expr::i64(0)).and(at_least(last.clone(), at.clone()));
     let matches = |this: &mut Lowering, at: Expr| {
         if call.name == "index" {
-            let arguments = [text.from(at), other.address.clone(), other.length.clone()];
-            return Ok(this.module.call_runtime("memcmp", arguments, hir::Type::I32).is_zero());
+            let arguments = [text.from(at.clone()), other.address.clone(), other.length.clone()];
+            let is_same = this.module.call_runtime("memcmp", arguments, hir::Type::I32).is_zero();
+            let may_start = text.byte(at).equals(other.byte(Expr::i64(0)));
+            return Ok(other.length.clone().is_zero().or(may_start.and(is_same)));
         }
         let differs = |member: Expr| {
             member

@@ -148,6 +148,7 @@ impl Lowering {
                 Declaration::Type(definition) => self
                     .own_symbol(&definition.name)
                     .map(|symbol| types.push(self.declare_derived(symbol, definition))),
+                Declaration::Use(statement) => self.use_module(statement, declarations),
                 _ => self.collect_declaration(declaration),
             };
         }
@@ -176,7 +177,6 @@ impl Lowering {
     fn collect_declaration(&mut self, declaration: &Declaration) -> Result<()> {
         let scope = self.scope;
         match declaration {
-            Declaration::Use(statement) => self.use_module(statement)?,
             Declaration::Implicit(None) => self.scopes[scope].has_implicit_none = true,
             Declaration::Implicit(Some(rules)) => {
                 for (ty, ranges) in rules {
@@ -215,6 +215,7 @@ impl Lowering {
             },
             Declaration::Type(_)
             | Declaration::Data(..)
+            | Declaration::Use(_)
             | Declaration::Entry(..)
             | Declaration::Format(..)
             | Declaration::Directive(_) => {}

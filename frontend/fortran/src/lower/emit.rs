@@ -24,6 +24,13 @@ pub fn negated(operand: Expr) -> Expr {
     Expr::new(ExprKind::Unary(hir::UnaryOp::Negate, Box::new(operand)), ty)
 }
 
+/// Whether this is a call that may reach the program's own code.
+pub fn calls_program(module: &hir::Module, expr: &Expr) -> bool {
+    let is_library =
+        |callee: hir::FunctionId| module[callee].attributes.contains(hir::Attributes::LIBRARY);
+    matches!(&expr.kind, ExprKind::Call(call) if !call.direct_callee().is_some_and(is_library))
+}
+
 impl Lowering {
     pub fn emit(&mut self, stmt: impl Into<Stmt>) {
         self.out.push(stmt.into());
@@ -123,7 +130,7 @@ impl Lowering {
 
     /// Tells the vectoriser that the nest which was just emitted stores nothing that another of its
     /// iterations reads, unless the nest calls the program's procedures or has loops of its own.
-    pub(super) fn mark_independent(&mut self) {
+    pub fn mark_independent(&mut self) {
         let module = &self.module;
         let mut last = self.out.last_mut();
         while let Some(Stmt { kind: StmtKind::For(counted), .. }) = last {

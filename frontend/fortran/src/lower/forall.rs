@@ -39,8 +39,8 @@ fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
     found
 }
 
-/// A `forall` header, and the values from before the construct that its mask reads.
-type Level<'h> = (&'h Concurrent, Vec<(Ident, Value)>);
+/// A `forall` header, its statements, and the values from before the construct that its mask reads.
+type Level<'h> = (&'h Concurrent, &'h [ast::Stmt], Vec<(Ident, Value)>);
 
 impl Lowering {
     pub(super) fn forall(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
@@ -76,7 +76,7 @@ impl Lowering {
     ) -> Result<()> {
         let mut changed = assigned(body);
         changed.retain(|name| header.mask.as_ref().is_some_and(|mask| mask.mentions(&name.name)));
-        levels.push((header, self.snapshots(changed)?));
+        levels.push((header, body, self.snapshots(changed)?));
         for stmt in body {
             self.span = stmt.span;
             self.enclosed(|this| match &stmt.kind {
@@ -212,8 +212,10 @@ impl Lowering {
         levels: &[Level],
         body: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let Some(((header, snapshots), inner)) = levels.split_first() else { return body(self) };
-        self.index_nest(header, |this| {
+        let Some(((header, stmts, snapshots), inner)) = levels.split_first() else {
+            return body(self);
+        };
+        self.index_nest(header, stmts, |this| {
             let mask = header.mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| {
                 this.with_snapshots(snapshots, |this| this.condition(mask))
             })?;

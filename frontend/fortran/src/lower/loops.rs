@@ -22,6 +22,32 @@ pub struct Trips {
     pub count: i128,
 }
 
+/// How many first subscripts in the statements' assignments mention an index.
+fn first_subscripts(stmts: &[ast::Stmt], index: &str) -> usize {
+    let in_expr = |expr: &ast::Expr| {
+        let mut count = 0;
+        expr.any(&mut |part| {
+            if let ast::ExprKind::Apply(_, subscripts) = &part.kind
+                && subscripts.len() > 1
+            {
+                count += usize::from(subscripts[0].value.mentions(index));
+            }
+            false
+        });
+        count
+    };
+    let in_stmt = |stmt: &ast::Stmt| match &stmt.kind {
+        Syntax::Assign(target, source) => in_expr(target) + in_expr(source),
+        Syntax::If(arms) => arms.iter().map(|(_, body)| first_subscripts(body, index)).sum(),
+        Syntax::Do(_, body)
+        | Syntax::Concurrent(_, body)
+        | Syntax::Associate(_, body)
+        | Syntax::Block(ast::Body { statements: body, .. }) => first_subscripts(body, index),
+        _ => 0,
+    };
+    stmts.iter().map(in_stmt).sum()
+}
+
 impl Lowering {
     pub fn with_exits(
         &mut self,
@@ -234,14 +260,20 @@ impl Lowering {
         })
     }
 
-    /// A nest of loops over a header's indices, the first innermost.
+    /// A nest of loops over a header's indices. The innermost is the one that `stmts` walk memory
+    /// with, or else the first.
     pub(super) fn index_nest(
         &mut self,
         header: &Concurrent,
+        stmts: &[ast::Stmt],
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let (span, mut loops) = (self.span, Vec::new());
-        for control in &header.controls {
+        let mut controls = Vec::from_iter(&header.controls);
+        controls.sort_by_cached_key(|control| {
+            std::cmp::Reverse(first_subscripts(stmts, &control.variable.name))
+        });
+        for control in controls {
             let ty = if let Some(spec) = &header.ty {
                 self.resolve_type(spec)
             } else {
@@ -263,7 +295,7 @@ impl Lowering {
 
     /// `do concurrent`, run in order.
     pub fn concurrent_loops(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
-        self.index_nest(header, |this| {
+        self.index_nest(header, body, |this| {
             let mask =
                 header.mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| this.condition(mask))?;
             for (locality, name) in header

@@ -8,12 +8,13 @@ use rustc_hash::FxBuildHasher;
 use source::Span;
 
 use super::{Lowering, ScopeId, SymbolKind};
-use crate::ast::{Attributes, Ident, Name, Unit, UnitKind, Use};
+use crate::ast::{Attributes, Declaration, Ident, Name, Unit, UnitKind, Use};
 use crate::lines::{Form, find_file};
 use crate::{Reported, Result, directive, intrinsics};
 
 const MAGIC: &str = "! Ferry module file, version ";
 const VERSION: u32 = 1;
+const LAST_LINE: &str = "! uses ";
 
 /// A submodule's file has the name of its ancestor too.
 fn file_name(ancestor: Option<&Ident>, name: &str) -> String {
@@ -58,8 +59,9 @@ impl Lowering {
     /// does, and a build that only knows direct uses still compiles all that it must.
     pub(super) fn write_module_file(&mut self, unit: &Unit) {
         let (header, digest) = (self.header(self.options.is_fixed_form), self.module_digest);
-        let text = [header.as_bytes(), &unit.summary, format!("! uses {digest:016x}\n").as_bytes()]
-            .concat();
+        let text =
+            [header.as_bytes(), &unit.summary, format!("{LAST_LINE}{digest:016x}\n").as_bytes()]
+                .concat();
         self.digest(&text);
         self.module_files.push((file_name(unit.arguments.first(), &unit.name.name), text));
     }
@@ -115,21 +117,24 @@ impl Lowering {
             .into_iter()
             .find(|&is_packed| text.starts_with(self.header(is_packed).as_bytes()))
         {
-            return Ok(if is_packed { Form::Packed } else { Form::Free });
+            let last = text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
+            if last.is_some_and(|line| line.starts_with(LAST_LINE.as_bytes())) {
+                return Ok(if is_packed { Form::Packed } else { Form::Free });
+            }
+            "is cut short"
         } else if text.starts_with(format!("{MAGIC}{VERSION},").as_bytes()) {
-            "with other default kinds"
+            "was written with other default kinds"
         } else if text.starts_with(MAGIC.as_bytes()) {
-            "by a version of Ferry with another module format"
+            "was written by a version of Ferry with another module format"
         } else {
-            "by another compiler"
+            "was written by another compiler"
         };
-        self.diagnostics
-            .error(span, format!("`{path}` was written {fault}"))
-            .help("compile that module again");
+        self.diagnostics.error(span, format!("`{path}` {fault}")).help("compile that module again");
         Err(Reported)
     }
 
-    pub(super) fn use_module(&mut self, statement: &Use) -> Result<()> {
+    /// A name that one of the scope's `use` statements renames is not given by any under its own.
+    pub(super) fn use_module(&mut self, statement: &Use, all: &[&Declaration]) -> Result<()> {
         let module = self.load(
             file_name(None, &statement.module.name),
             &statement.module,
@@ -138,8 +143,14 @@ impl Lowering {
         self.scopes[self.scope].uses.push(module);
         if !statement.is_only {
             let exporter = &self.scopes[module];
+            let renames = all.iter().flat_map(|declaration| match declaration {
+                Declaration::Use(other) if other.module.name == statement.module.name => {
+                    &other.names[..]
+                }
+                _ => &[],
+            });
             let is_renamed =
-                |name: &&Name| statement.names.iter().any(|(_, remote)| remote.name == **name);
+                |name: &&Name| renames.clone().any(|(_, remote)| remote.name == **name);
             let names: Vec<Name> = exporter
                 .names
                 .keys()

@@ -406,7 +406,7 @@ impl Lowering {
         body: hir::Block,
     ) {
         // Another thread may change an argument while this one waits, here or in a callee.
-        let is_call = |expr: &Expr| matches!(&expr.kind, hir::ExprKind::Call(call) if call.direct_callee().is_none_or(|callee| !self.module[callee].attributes.contains(hir::Attributes::LIBRARY)));
+        let is_call = |expr: &Expr| super::emit::calls_program(&self.module, expr);
         if hir::visit::any_stmt(&body, |stmt| matches!(stmt.kind, StmtKind::Construct(..)))
             || self.options.openmp && hir::visit::any_expr(&body, is_call)
         {

@@ -405,10 +405,13 @@ impl Lowering {
         }
         let (is_global, is_imported) =
             (self.scopes[self.scope].is_module(), self.scopes[self.scope].is_imported);
+        // C may define an interoperable variable too, if only one of the two initialises it.
+        let may_merge = self.symbols[id].has(Attributes::BIND) && !is_imported;
+        let linkage = if may_merge { hir::Linkage::Common } else { hir::Linkage::External };
         let symbol = match is_global {
             true => hir::Symbol::new(
                 self.binding_name(id)?.unwrap_or_else(|| self.module_symbol(self.scope, &name)),
-                hir::Linkage::External,
+                linkage,
             ),
             false => hir::Symbol::new(&*name, hir::Linkage::Internal),
         };

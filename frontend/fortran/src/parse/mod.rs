@@ -300,7 +300,11 @@ impl<'a> Parser<'a> {
 
     fn expected(&mut self, what: &str) -> Reported {
         let start = self.start();
-        let length = self.ahead(|this| this.take_while(is_word_byte).len()).max(1);
+        let character =
+            self.rest().utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        let length = self
+            .ahead(|this| this.take_while(is_word_byte).len())
+            .max(character.map_or(1, char::len_utf8));
         let found = match self.text.get(start..start + length) {
             Some(b"[") => return self.unsupported("a coarray"),
             Some(text) => format!("`{}`", String::from_utf8_lossy(text)),

@@ -1,0 +1,62 @@
+# CMake builds modules in parallel, objects link with gfortran's, and its run-time options work.
+cat >counter.F90 <<'END'
+module counter
+contains
+  integer function count_up(limit)
+    count_up = 0
+    !$omp parallel do reduction(+: count_up)
+    do i = 1, limit
+      count_up = count_up + STEP
+    end do
+  end function
+end module
+END
+printf 'use counter\nprint "(a, i0)", "counted ", count_up(7)\nend\n' >main.f90
+cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.16)
+project(counting Fortran)
+find_package(OpenMP REQUIRED)
+set(CMAKE_Fortran_MODULE_DIRECTORY modules)
+add_executable(main main.f90 counter.F90)
+target_compile_definitions(main PRIVATE STEP=6)
+target_link_libraries(main OpenMP::OpenMP_Fortran)
+END
+FC=ferry cmake -B build -DCMAKE_BUILD_TYPE=Release
+cmake --build build -j 2
+prints 'counted 42' build/main
+
+cat >library.f <<'END'
+      COMPLEX*16 FUNCTION TURN(SIDE, N, Z)
+      CHARACTER*(*) SIDE
+      COMPLEX*16 Z(N)
+      COMMON /CALLS/ LENGTH
+      LENGTH = LEN(SIDE)
+      TURN = Z(N) * (0, 1)
+      END
+END
+cat >user.f90 <<'END'
+complex(8) :: turn, z(4) = [1, 2, 3, 4]
+common /calls/ length
+if (turn('left', 2, z(::2)) /= (0, 3) .or. length /= 4) error stop
+end
+END
+gfortran -c library.f
+ferry user.f90 library.o -o user
+./user
+
+cat >options.f90 <<'END'
+integer :: cells(3) = 1
+real :: zero
+open (10, file='word', access='stream')
+write (10) int(z'41424344')
+close (10)
+zero = command_argument_count() - 1
+cells(1) = cells(3 + command_argument_count() / 2) / zero
+print *, cells(1)
+end
+END
+ferry -fconvert=big-endian -fcheck=bounds -ffpe-trap=zero options.f90 -o options
+./options
+prints ABCD cat word
+prints 'status 136' bash -c './options one; echo status $?'
+prints 'options.f90:7: error: subscript 1 of `cells(' bash -c './options one two; true'
