@@ -265,7 +265,7 @@ fn feature_level(question: Builtin, operand: &str) -> u32 {
         name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
     }
     match (question, operand.split_once("::")) {
-        (Builtin::HasBuiltin, _) => crate::has_builtin(operand).into(),
+        (Builtin::HasIntrinsic, _) => crate::has_builtin(operand).into(),
         (Builtin::HasFeature, _) => {
             let features = [
                 "alignas",

@@ -54,7 +54,7 @@ pub enum Builtin {
     HasInclude { next: bool },
     HasAttribute,
     HasStandardAttribute,
-    HasBuiltin,
+    HasIntrinsic,
     HasFeature,
 }
 
@@ -70,7 +70,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("__has_include_next", Builtin::HasInclude { next: true }),
     ("__has_attribute", Builtin::HasAttribute),
     ("__has_c_attribute", Builtin::HasStandardAttribute),
-    ("__has_builtin", Builtin::HasBuiltin),
+    ("__has_builtin", Builtin::HasIntrinsic),
     ("__has_feature", Builtin::HasFeature),
     ("__has_extension", Builtin::HasFeature),
 ];
