@@ -45,7 +45,11 @@ pub fn plan_data(
     if construct.leaf == Leaf::Data {
         let is_lenient = construct.take_flag(Flag::IfPresent);
         let mut flags = MapFlags::RETURN_PARAM;
-        flags.set(MapFlags::PRESENT, construct.standard == Standard::OpenAcc && !is_lenient);
+        if construct.standard == Standard::OpenAcc {
+            // Absent data may begin just where present data ends.
+            flags.insert(MapFlags::WITHIN);
+            flags.set(MapFlags::PRESENT, !is_lenient);
+        }
         for role in [Role::UseDevicePointer, Role::UseDeviceAddress] {
             let items = construct.take_items(role);
             redirections

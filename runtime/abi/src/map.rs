@@ -41,6 +41,8 @@ bitflags::bitflags! {
         /// Ferry's. A device whose own memory is the host's treats all of this launch's items as
         /// `NO_CREATE`.
         const IN_PLACE = 1 << 37;
+        /// Ferry's. A pointer just past the end of a mapping does not belong to it.
+        const WITHIN = 1 << 38;
         const NON_CONTIG = 1 << 44;
         /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;

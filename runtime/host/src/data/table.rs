@@ -175,7 +175,9 @@ impl Table {
     /// The mapping that holds an item's data, or some of it.
     pub fn holding(&self, item: &Item) -> Option<&Mapping> {
         if item.size == 0 || item.has(MapFlags::ATTACH) {
+            let is_past = |mapping: &Mapping| item.begin == mapping.host.end;
             self.matching(item.begin)
+                .filter(|found| !(item.has(MapFlags::WITHIN) && is_past(found)))
         } else {
             self.overlapping(&item.range()).next()
         }

@@ -9,13 +9,13 @@ static void fill(int *values, int count) {
 }
 
 int main(void) {
-  int array[4], heap[4], other[4], *p = heap, *absent = other;
+  int array[4], heap[8], *p = heap, *absent = heap + 4;
 #pragma acc data copyout(array, p[ : 4])
   {
 #pragma acc host_data use_device(array, p)
     fill(array, 4), fill(p, 4);
 #pragma acc host_data use_device(absent) if_present
-    CHECK(absent == other);
+    CHECK(absent == heap + 4);
 #pragma acc host_data use_device(p) if (0)
     CHECK(p == heap);
   }
