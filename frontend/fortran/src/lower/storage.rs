@@ -13,6 +13,8 @@ use crate::{Reported, Result};
 
 /// A larger variable is static, unless its procedure may run twice at once.
 const MOST_STACK_BYTES: u64 = 32 << 10;
+/// A larger variable that cannot be static lies on the heap: a few would fill a thread's stack.
+const MOST_REENTRANT_STACK_BYTES: u64 = 256 << 10;
 const MOST_BYTES: i128 = 1 << 56;
 
 pub const HOLDER: Attributes = Attributes::ALLOCATABLE.union(Attributes::POINTER);
@@ -328,9 +330,10 @@ impl Lowering {
             return self.make_static(id, variable, layout).map(|()| value);
         }
         let is_result = layout.attributes.contains(Attributes::RESULT);
+        let is_large = self.module.size_of(&layout.stored) > Some(MOST_REENTRANT_STACK_BYTES);
         if is_result {
             self.result_storage(id, variable, &value, layout)?;
-        } else if !layout.is_fixed() && !layout.is_described() && !self.is_offloaded {
+        } else if (is_large || !layout.is_fixed()) && !layout.is_described() && !self.is_offloaded {
             let address = self.automatic_storage(value.size() * self.element_bytes(&value));
             self.emit(Stmt::bind(variable, address).at(self.span));
         } else {
