@@ -137,7 +137,9 @@ impl Preprocessor<'_> {
     fn call(&mut self, name: Token, definition: &Macro, parameters: &Parameters) -> Result<()> {
         let wanted = parameters.names.len();
         let most = if parameters.is_variadic { wanted } else { usize::MAX };
+        self.set_in_arguments(true);
         let (mut arguments, close) = self.arguments(name, most)?;
+        self.set_in_arguments(false);
         let omits_only_variadic = wanted == 1 && self.options.standard.is_gnu;
         if arguments.tokens.is_empty()
             && arguments.ranges.len() == 1
@@ -156,6 +158,12 @@ impl Preprocessor<'_> {
             format!("`{}` takes {bound}{least} argument{plural}, not {given}", definition.name);
         self.diagnostics.error(call, message).note(definition.span, "the macro is defined here");
         self.check_error_count()
+    }
+
+    fn set_in_arguments(&mut self, is_in_arguments: bool) {
+        if let Some(file) = self.files.last_mut() {
+            file.lexer.is_in_arguments = is_in_arguments;
+        }
     }
 
     /// Reads from `(` to `)`, and gives the span of the latter. Commas part up to `most` arguments.

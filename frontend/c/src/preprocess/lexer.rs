@@ -19,6 +19,8 @@ pub struct Lexer {
     follows_space: bool,
     /// While this is set, the end of the line reads as [`TokenKind::End`].
     pub is_in_directive: bool,
+    /// While this is set, a Fortran literal may go on in the next line.
+    pub is_in_arguments: bool,
     pub unclosed_comment: Option<Span>,
     spelling: Vec<u8>,
 }
@@ -44,6 +46,7 @@ impl Lexer {
             starts_line: true,
             follows_space: false,
             is_in_directive: false,
+            is_in_arguments: false,
             unclosed_comment: None,
             spelling: Vec::new(),
         }
@@ -273,9 +276,24 @@ impl Lexer {
                 return if quote == b'"' { TokenKind::String } else { TokenKind::Character };
             } else if byte == b'\\' && self.language == Text::C {
                 self.take_if(|byte| byte != b'\n');
+            } else if byte == b'&' && self.is_in_arguments {
+                self.join_continued_literal();
             }
         }
         TokenKind::Other
+    }
+
+    /// Drops the `&` that was just taken, if it ends the line and another begins the next.
+    fn join_continued_literal(&mut self) {
+        let rest = &self.text[self.position..];
+        let gap = &rest[..rest.len() - rest.trim_ascii_start().len()];
+        if self.language == (Text::Fortran { is_fixed_form: false })
+            && gap.contains(&b'\n')
+            && rest.get(gap.len()) == Some(&b'&')
+        {
+            self.spelling.pop();
+            self.position += gap.len() + 1;
+        }
     }
 
     fn scan_punctuator(&mut self, first: u8) -> Option<Punct> {

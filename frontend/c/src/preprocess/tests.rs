@@ -140,6 +140,14 @@ fn fortran_keeps_its_columns_and_operators() {
 }
 
 #[test]
+fn a_fortran_literal_is_continued_in_the_argument_of_a_macro() {
+    let options = Options { text: Text::Fortran { is_fixed_form: false }, ..Options::default() };
+    let text = "#define SAY(text) print *, text\nSAY('one, & & two &  \r\n   &(three')\n";
+    let listing = listed(text.as_bytes(), &options, Listing::TextWithoutMarkers);
+    assert_eq!(listing, "print *, 'one, & & two (three'\n");
+}
+
+#[test]
 fn headers() {
     let root = tempfile::tempdir().unwrap();
     let files = [
