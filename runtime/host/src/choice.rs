@@ -33,13 +33,14 @@ enum Family {
 impl Family {
     const BEST_FIRST: &[Family] = &[Self::Cuda, Self::Hip, Self::Cpu, Self::Emu32, Self::Emu64];
     const GPUS: &[Family] = &[Self::Cuda, Self::Hip];
+    const EMULATORS: &[Family] = &[Self::Emu32, Self::Emu64];
 
     fn named(name: &str) -> Option<&'static [Family]> {
         Some(match name {
             "cuda" => &[Family::Cuda],
             "hip" => &[Family::Hip],
             "cpu" => &[Family::Cpu],
-            "emu" => &[Family::Emu32, Family::Emu64],
+            "emu" => Family::EMULATORS,
             "emu32" => &[Family::Emu32],
             "emu64" => &[Family::Emu64],
             _ => return None,
@@ -83,7 +84,8 @@ pub fn variable(name: &str) -> Option<String> {
 
 pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<Choice> {
     let mut choice = Choice::default();
-    let mut families = Family::BEST_FIRST;
+    // A checked program with no kernel has no image to show that it needs the emulator.
+    let mut families = if sanitizer::is_on() { Family::EMULATORS } else { Family::BEST_FIRST };
     // libomp warns of any other value.
     match variable("OMP_TARGET_OFFLOAD").as_deref() {
         Some("disabled") => return Ok(choice),
@@ -101,7 +103,7 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
             "nvidia" => &[Family::Cuda],
             "radeon" => &[Family::Hip],
             "multicore" => &[Family::Cpu],
-            "emulator" => &[Family::Emu32, Family::Emu64],
+            "emulator" => Family::EMULATORS,
             "host" | "default" | "not_host" => families,
             _ => {
                 let error =
