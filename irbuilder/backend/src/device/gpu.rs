@@ -10,7 +10,7 @@ use llvm_sys::LLVMAtomicOrdering::{
 use llvm_sys::{LLVMOpcode, LLVMVisibility};
 
 use super::kernels::Kernel;
-use super::{Link, math, team_memory};
+use super::{Link, math, stack_atomics, team_memory};
 use crate::ir::{Builder, ModuleExt, Place, Value};
 use crate::machine::Machine;
 use crate::{Result, Target};
@@ -57,10 +57,12 @@ pub(super) fn retarget(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel
 }
 
 /// The step after optimisation.
-pub(super) fn finish(link: &Link<'_, '_>) {
+pub(super) fn finish(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel]) -> Result<()> {
     if matches!(link.target, Target::Nvidia(_)) {
+        stack_atomics::guard(link.module, machine, kernels)?;
         fence_atomic_updates(link.module);
     }
+    Ok(())
 }
 
 fn mark_kernel(kernel: &Kernel, target: Target) {

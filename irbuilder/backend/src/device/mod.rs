@@ -14,6 +14,7 @@ mod math;
 mod missing;
 mod program;
 mod runtime;
+mod stack_atomics;
 mod team_memory;
 #[cfg(test)]
 mod tests;
@@ -122,7 +123,7 @@ fn link_with(
     if target.runs_on_host() {
         host_thread::finish(&link, &kernels)?;
     } else {
-        gpu::finish(&link);
+        gpu::finish(&link, &machine, &kernels)?;
     }
     crate::verify(&module, "before generating device code")?;
     if output != Output::Binary {

@@ -24,7 +24,7 @@ impl Builder {
         builder
     }
 
-    /// Begins the body of a function that has none.
+    /// Adds a block to the body of a function.
     pub fn body_of(function: Value) -> Builder {
         let builder = Builder(llvm!(core::LLVMCreateBuilderInContext(function.context())));
         llvm!(core::LLVMPositionBuilderAtEnd(builder.0, function.append_block().0));
@@ -137,6 +137,21 @@ impl Builder {
             _ => return None,
         };
         Some(Value(raw))
+    }
+
+    /// Inserts a copy of an instruction of another function, with these operands.
+    pub fn repeat(&self, instruction: Value, operands: &[Value]) -> Value {
+        let copy = Value(llvm!(core::LLVMInstructionClone(instruction.0)));
+        llvm!(debuginfo::LLVMInstructionSetDebugLoc(copy.0, std::ptr::null_mut()));
+        (0..).zip(operands).for_each(|(index, &operand)| copy.set_operand(index, operand));
+        llvm!(core::LLVMInsertIntoBuilder(self.0, copy.0));
+        copy
+    }
+
+    /// Goes on in the block of one of two other builders.
+    pub fn branch(&self, condition: Value, then: &Builder, otherwise: &Builder) {
+        let [then, otherwise] = [then, otherwise].map(|to| llvm!(core::LLVMGetInsertBlock(to.0)));
+        llvm!(core::LLVMBuildCondBr(self.0, condition.0, then, otherwise));
     }
 
     pub fn ret(&self, value: Value) {

@@ -1,5 +1,7 @@
 //! Functions, variables and aliases.
 
+use std::ffi::CStr;
+
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
 use super::{Block, Type, UNNAMED, Value, c_text, list};
@@ -126,6 +128,17 @@ impl Value {
 
     pub fn append_block(self) -> Block {
         Block(llvm!(core::LLVMAppendBasicBlockInContext(self.context(), self.0, UNNAMED)))
+    }
+
+    /// Runs passes that need no target on one function.
+    pub fn run_passes(self, passes: &CStr) {
+        let options = llvm!(transforms::pass_builder::LLVMCreatePassBuilderOptions());
+        let (passes, target) = (passes.as_ptr(), std::ptr::null_mut());
+        let error = llvm!(transforms::pass_builder::LLVMRunPassesOnFunction(
+            self.0, passes, target, options
+        ));
+        llvm!(transforms::pass_builder::LLVMDisposePassBuilderOptions(options));
+        assert!(error.is_null(), "LLVM knows the passes");
     }
 
     pub fn move_body_to(self, successor: Value) {

@@ -70,6 +70,30 @@ fn ordered_updates_are_fenced_in_ptx_and_relaxed_ones_are_not() {
 }
 
 #[test]
+fn an_atomic_access_to_the_stack_is_a_plain_one_in_ptx() {
+    let code = |address: &str| {
+        let file = format!(
+            "define void @k(ptr %p, i64 %i, i64 %choice) KERNEL {{
+              %stack = alloca [9 x i32]
+              %own = getelementptr i32, ptr %stack, i64 %i
+              %is_own = icmp eq i64 %choice, 0
+              %either = select i1 %is_own, ptr %own, ptr %p
+              store volatile i32 1, ptr %own
+              %pair = cmpxchg ptr {address}, i32 1, i32 2 monotonic monotonic
+              %old = extractvalue {{ i32, i1 }} %pair, 0
+              store i32 %old, ptr %p
+              ret void
+            }}"
+        );
+        let code = assembly(&file, SM_90);
+        (code.contains("isspacep.local"), code.contains("atom."))
+    };
+    assert_eq!(code("%own"), (false, false));
+    assert_eq!(code("%either"), (true, true));
+    assert_eq!(code("%p"), (false, true));
+}
+
+#[test]
 fn the_context_folds_away() {
     let file = "declare void @__ferry_enter_all()
         declare i32 @omp_get_thread_num()
