@@ -29,10 +29,7 @@ pub fn build(shell: &Shell, mut arguments: Arguments) -> Result<()> {
         toolchain::build(shell, profile, &root)?;
     }
     benchmarks.push(repository().join("examples/heat.c"));
-    let bench = repository().join("bench");
-    if bench.exists() {
-        benchmarks.extend(files_under(&bench, "c")?);
-    }
+    benchmarks.extend(files_under(&repository().join("bench/programs"), PROGRAMS)?);
 
     let kit = testsuite::target_folder().join("gpu-kit");
     shell.remove_path(&kit)?;

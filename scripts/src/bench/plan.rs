@@ -90,7 +90,8 @@ impl Plan {
 }
 
 fn source(program: &str) -> PathBuf {
-    testsuite::repository().join(format!("bench/programs/{program}.c"))
+    let path = testsuite::repository().join("bench/programs").join(program);
+    if path.extension().is_some() { path } else { path.with_extension("c") }
 }
 
 impl Build {
