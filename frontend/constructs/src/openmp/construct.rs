@@ -139,6 +139,7 @@ impl Builder<'_> {
             _ if !directive.has_body() => Ok(Vec::new()),
             Name::Sections => self.frontend.body(Shape::Sections(innermost)),
             Name::Workshare => self.frontend.body(Shape::Workshare(innermost)),
+            Name::Workdistribute => Err(self.unsupported(directive.span, "`workdistribute`")),
             Name::Dispatch => self.frontend.body(Shape::Call),
             Name::Fuse => self.loop_sequence(
                 directive.find("looprange").map(|clause| clause.argument),

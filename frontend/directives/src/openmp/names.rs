@@ -31,6 +31,7 @@ directives! {
     Section             "section"               Block       Never    Some(Leaf::Section),
     Single              "single"                Block       Never    Some(Leaf::Single),
     Workshare           "workshare"             Block       Never    Some(Leaf::Scope),
+    Workdistribute      "workdistribute"        Block       Never    Some(Leaf::Scope),
     Scope               "scope"                 Block       Never    Some(Leaf::Scope),
     Masked              "masked"                Block       Never    Some(Leaf::Masked),
     Master              "master"                Block       Never    Some(Leaf::Masked),
@@ -83,7 +84,7 @@ pub(super) fn combines(outer: &[Name], next: Name) -> bool {
     match outer {
         [.., Distribute, Parallel] => matches!(next, For | Loop),
         [.., Target] => matches!(next, Teams | Parallel | Simd | Loop),
-        [.., Teams] => matches!(next, Distribute | Loop | Parallel),
+        [.., Teams] => matches!(next, Distribute | Loop | Parallel | Workdistribute),
         [.., Distribute] => matches!(next, Parallel | Simd),
         [.., Parallel] => {
             matches!(next, For | Loop | Sections | Masked | Master | Single | Workshare)

@@ -1,7 +1,7 @@
 //! Finds the statements that a directive governs, and its end directive. The parser leaves them
 //! all side by side in one list.
 
-use directives::Association;
+use directives::{Association, Standard};
 
 use super::words::{Fault, Words};
 use crate::ast::{Stmt, StmtKind};
@@ -61,7 +61,12 @@ fn nested(stmts: &[Stmt], depth: usize) -> Result<Extent<'_>, Fault> {
     let end_at = |position: usize| {
         rest.get(position).and_then(directive_of).filter(|&line| Words::new(line).is_end)
     };
-    let ends_this = |end: &&Line| end.kind == line.kind && Words::new(end).name() == name;
+    // NVIDIA's compiler lets `end parallel` close `parallel loop`.
+    let short_name = name.strip_suffix(" loop").filter(|_| words.standard == Standard::OpenAcc);
+    let ends_this = |end: &&Line| {
+        let ended = Words::new(end).name();
+        end.kind == line.kind && (ended == name || Some(&*ended) == short_name)
+    };
     let is_block = matches!(rest.first(), Some(Stmt { kind: StmtKind::Block(_), .. }));
     let governed = match (words.association(), &*name) {
         (None | Some(Association::Alone | Association::Declarative), _) | (_, "section") => {
@@ -71,7 +76,7 @@ fn nested(stmts: &[Stmt], depth: usize) -> Result<Extent<'_>, Fault> {
         (Some(Association::Loop), _) | (_, "dispatch") => piece_length(rest, depth)?,
         (_, "metadirective") if !words.is_begin => piece_length(rest, depth)?,
         // A `block` construct is a whole body, which needs no end directive.
-        _ if is_block && words.standard == directives::Standard::OpenMp && !words.is_begin => 1,
+        _ if is_block && words.standard == Standard::OpenMp && !words.is_begin => 1,
         _ => {
             let mut position = 0;
             while position < rest.len() && end_at(position).is_none() {

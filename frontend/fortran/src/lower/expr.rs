@@ -183,6 +183,11 @@ impl Lowering {
             Vec::from_iter(operands.into_iter().map(|value| Actual { keyword: None, value, span }));
         match self.defined(&format!("operator({operator})"), &actuals)? {
             Some(callee) => self.call_function(callee, actuals, span),
+            // NVIDIA's and Intel's compilers take these, and codes that were written for them rely on it.
+            None if matches!(operator, "==" | "/=") && types.iter().all(|ty| ty.is_logical()) => {
+                let standard = if operator == "==" { ".eqv." } else { ".neqv." };
+                self.binary(standard, actuals[0].value.clone(), actuals[1].value.clone(), span)
+            }
             None => Err(self.type_error(
                 span,
                 &format!("`{operator}` does not take {}", vec!["{}"; types.len()].join(" and ")),

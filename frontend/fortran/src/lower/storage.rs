@@ -338,6 +338,10 @@ impl Lowering {
             self.emit(Stmt::bind(variable, address).at(self.span));
         } else {
             self.emit(Stmt::declare(variable).at(self.span));
+            // Old codes read what they never set, and the optimiser would delete what depends on it.
+            if !layout.stored.is_aggregate() && self.scopes[self.scope].symbol.is_some() {
+                self.emit(self.module.place(variable).assign(Expr::zero(layout.stored.clone())));
+            }
         }
         self.initialize(&value)?;
         // A main program's variables are saved, so they are never finalised.

@@ -1,0 +1,44 @@
+! What other compilers let codes do, beyond the standards.
+module own_equality
+  interface operator(==)
+    module procedure never
+  end interface
+contains
+  logical function never(left, right)
+    logical, intent(in) :: left, right
+    never = .false.
+  end function
+end module
+
+program extensions
+  implicit none
+  logical :: flags(3) = [.true., .false., .true.]
+  integer :: i, squares(4)
+
+  if (count(flags == .true.) /= 2 .or. count(flags /= .true._1) /= 1) error stop 'logicals'
+  block
+    use own_equality
+    if (flags(1) == flags(3)) error stop 'a defined operator comes first'
+  end block
+
+  if (unset_total(3) /= 6) error stop 'a scalar starts as zero'
+
+  !$acc data copyout(squares)
+  !$acc parallel loop
+  do i = 1, 4
+    squares(i) = i * i
+  end do
+  !$acc end parallel
+  !$acc end data
+  if (sum(squares) /= 30) error stop 'a short end directive'
+contains
+  integer function unset_total(last)
+    integer, intent(in) :: last
+    integer :: k
+    real :: total
+    do k = 1, last
+      total = total + k
+    end do
+    unset_total = nint(total)
+  end function
+end program
