@@ -13,19 +13,29 @@ use crate::workers;
 /// A core's share of a copy at a time. Less would cost more to hand over than to copy.
 const PIECE: u64 = 1 << 20;
 
+/// Large blocks start at different multiples of this within their first page. In huge pages, arrays
+/// that lie whole megabytes apart look alike to the processor's caches and store buffer, which
+/// slows a stencil up to eightfold. The odd 256 bytes part them within small pages too.
+const STAGGER: u64 = 4096 + 256;
+const STAGGERS: u64 = 64;
+
 pub struct HostHeap {
     free_bytes: AtomicU64,
+    large_blocks_made: AtomicU64,
 }
 
 impl HostHeap {
     pub fn new(capacity: u64) -> HostHeap {
-        HostHeap { free_bytes: AtomicU64::new(capacity) }
+        HostHeap { free_bytes: AtomicU64::new(capacity), large_blocks_made: AtomicU64::new(0) }
     }
 }
 
 fn layout(bytes: u64) -> Result<Layout> {
-    let alignment = if bytes >= LARGE_PAGE { LARGE_PAGE as usize } else { 256 };
-    Layout::from_size_align(bytes as usize, alignment).map_err(|_| Error::OutOfMemory)
+    let (size, alignment) = match bytes {
+        ..LARGE_PAGE => (bytes, 256),
+        _ => (bytes.saturating_add(STAGGER * STAGGERS), LARGE_PAGE),
+    };
+    Layout::from_size_align(size as usize, alignment as usize).map_err(|_| Error::OutOfMemory)
 }
 
 impl Heap for HostHeap {
@@ -39,17 +49,21 @@ impl Heap for HostHeap {
             self.free_bytes.fetch_add(bytes, Relaxed);
             return Err(Error::OutOfMemory);
         }
-        if bytes >= LARGE_PAGE {
-            // Huge pages spare kernels most of their TLB misses. A refusal costs only speed.
-            // SAFETY: the range is the new block, and the advice leaves its contents alone.
-            unsafe { libc::madvise(block.cast(), layout.size(), libc::MADV_HUGEPAGE) };
+        if bytes < LARGE_PAGE {
+            return Ok(block as Address);
         }
-        Ok(block as Address)
+        // Huge pages spare kernels most of their TLB misses. A refusal costs only speed.
+        // SAFETY: the range is the new block, and the advice leaves its contents alone.
+        unsafe { libc::madvise(block.cast(), layout.size(), libc::MADV_HUGEPAGE) };
+        Ok(block as Address + self.large_blocks_made.fetch_add(1, Relaxed) % STAGGERS * STAGGER)
     }
 
     unsafe fn release(&self, address: Address, bytes: u64) -> Result<()> {
-        // SAFETY: `reserve` made the block with this layout.
-        unsafe { alloc::dealloc(address as *mut u8, layout(bytes)?) };
+        let layout = layout(bytes)?;
+        let start = address - address % layout.align() as u64;
+        // SAFETY: `reserve` made the block with this layout, and staggered it by less than the
+        // alignment.
+        unsafe { alloc::dealloc(start as *mut u8, layout) };
         self.free_bytes.fetch_add(bytes, Relaxed);
         Ok(())
     }
@@ -96,5 +110,29 @@ pub unsafe fn copy(transfer: Transfer) {
                 copy_run(destination + offset, source + offset, PIECE.min(row_bytes - offset));
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn large_blocks_do_not_lie_whole_megabytes_apart() {
+        let heap = HostHeap::new(STAGGERS * LARGE_PAGE);
+        let blocks: Vec<_> = (0..STAGGERS).map(|_| heap.reserve(LARGE_PAGE).unwrap()).collect();
+        let offsets: BTreeSet<_> = blocks.iter().map(|block| block % (1 << 20)).collect();
+        assert_eq!(offsets.len(), blocks.len());
+        for block in blocks {
+            assert_eq!(block % 256, 0);
+            // SAFETY: the block is live and of this size, and its last byte is its own.
+            unsafe {
+                soil(block + LARGE_PAGE - 1, 1);
+                heap.release(block, LARGE_PAGE).unwrap();
+            }
+        }
+        assert_eq!(heap.free_bytes.into_inner(), STAGGERS * LARGE_PAGE);
     }
 }
