@@ -178,6 +178,8 @@ impl Acc<'_, '_> {
         let module = &*self.cx.module;
         let mut implied = rewrite::like(construct, Leaf::Loop, Vec::new());
         let own = uses::loop_variables(body, uses::loop_depth(construct));
+        // The standard promises no reduction here, so the sanitizer must see the race.
+        let is_watched = module.sanitizing.is_some() && self.vouched.contains(&construct.span);
         for (variable, treatment) in
             first_loop(body).map_or(Vec::new(), |it| self.around.treatments(module, it))
         {
@@ -189,6 +191,7 @@ impl Acc<'_, '_> {
                     || rewrite::privatizes(construct, variable) => {}
                 Treatment::Private => rewrite::list(module, &mut implied, Role::Private, variable),
                 Treatment::Last => rewrite::list(module, &mut implied, Role::LastPrivate, variable),
+                Treatment::Reduction(_) if is_watched => {}
                 Treatment::Reduction(operator) => {
                     let item = rewrite::whole(module, variable, construct.span);
                     add(
@@ -210,6 +213,7 @@ impl Acc<'_, '_> {
         let Some(span) = first_loop(&body).map(|looping| looping.span) else { return body };
         let is_parallel = is_parallel(&construct);
         let mut implied = rewrite::like(&construct, Leaf::Loop, Vec::new());
+        let mut found = Vec::new();
         if is_parallel {
             // A reduction spans every level inside it, whether or not each repeats the clause.
             let used = uses::free_variables(self.cx.module, &body);
@@ -222,6 +226,7 @@ impl Acc<'_, '_> {
                 }
             }
             implied = self.implied_clauses(&construct, &body, room);
+            found.extend(reductions(&implied).map(|it| format!("`{}`", it.item.text)));
             if room.shares_scalars {
                 construct.clauses.append(&mut implied.clauses);
             }
@@ -281,10 +286,13 @@ impl Acc<'_, '_> {
             (false, true) => ("vector", &[Leaf::Parallel, Leaf::For]),
             (false, false) => return self.in_order(construct, body),
         };
-        let reason = match uses::loop_depth(&construct) {
+        let mut reason = match uses::loop_depth(&construct) {
             1 => "its iterations are independent".to_owned(),
             depth => format!("the iterations of {depth} nested loops are independent"),
         };
+        if !found.is_empty() && (takes_threads || room.shares_scalars) {
+            reason += &format!(", given a reduction of {} that no clause states", found.join(", "));
+        }
         self.explain(span, decision, reason);
         let body = tile::collapse_tiles(self.cx, &mut construct, body);
         spell(construct, implied, body, leaves, gang_place(room, dimension))

@@ -25,6 +25,8 @@ struct Acc<'a, 'b> {
     /// The compute construct at hand, to which explanations belong.
     region: Span,
     guard: Option<auto::Guard>,
+    /// The loop constructs that are parallel on the program's word, with no proof.
+    vouched: Vec<Span>,
 }
 
 fn is_acc(stmt: &Stmt, leaves: &[Leaf]) -> bool {
@@ -37,7 +39,8 @@ pub fn apply(cx: &mut Context, function: FunctionId, body: &mut Block) {
         return;
     }
     let attributes = cx.module[function].attributes;
-    let mut acc = Acc { cx, around: Surroundings::new(body), region: Span::NONE, guard: None };
+    let around = Surroundings::new(body);
+    let mut acc = Acc { cx, around, region: Span::NONE, guard: None, vouched: Vec::new() };
     rewrite::each_stmt_mut(body, |stmt| {
         if !is_acc(stmt, &STARTS) {
             return true;

@@ -168,7 +168,7 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
             // A declaration is left to the link, as another file may put it on the device.
             let name = &module[variable].name;
             let reason =
-                format!("the variable `{name}`, which no `declare target` directive lists");
+                format!("the variable `{name}`, which no `declare` directive puts on the device");
             let reason = module.string(reason.as_bytes());
             prologue.push(module.call_runtime("__ferry_unavailable", [reason], Type::Void).eval());
             prologue.push(Stmt::bind(variable, Expr::null()));

@@ -39,3 +39,14 @@ never 'gang' grep 'line 12 ' said
 prints '`a` may overlap `b`' grep 'line 14 ' said
 prints '`x` carries a value' grep 'line 20 ' said
 prints '2 nested loops' grep 'line 26 .*gang vector' said
+
+cat > total.c <<'END'
+int total(int n) {
+  int sum = 0;
+#pragma acc parallel loop vector copy(sum)
+  for (int i = 0; i < n; i++)
+    sum += i;
+  return sum;
+}
+END
+prints 'a reduction of `sum` that no clause states' ferry -fopenacc --offload-arch=cpu --explain -c total.c

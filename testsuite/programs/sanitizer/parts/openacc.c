@@ -72,6 +72,18 @@ static void no_reduction(void) {
     sums[1] += i; // no_reduction: the device's threads race on `sums`
 }
 
+static void no_inner_reduction(void) {
+  int sum = 0;
+#pragma acc parallel copy(sum)
+#pragma acc loop vector EITHER(, reduction(+: sum))
+  for (int i = 0; i < N; i++)
+    sum += i; // no_inner_reduction: the device's threads race on `sum`
+  // Where the compiler decides what is parallel, the reduction is its own to find.
+#pragma acc kernels
+  for (int i = 0; i < N; i++)
+    sum -= i;
+}
+
 static void no_private(void) {
   double a[N], pair[2];
 #pragma acc parallel loop copyout(a) EITHER(create, private)(pair)
@@ -93,4 +105,5 @@ static void no_atomic(void) {
 int main(int count, char **arguments) {
   RUN(member); RUN(section); RUN(unmapped); RUN(freed); RUN(unwritten);
   RUN(old_input); RUN(old_output); RUN(no_reduction); RUN(no_private); RUN(no_atomic);
+  RUN(no_inner_reduction);
 }
