@@ -7,13 +7,13 @@ const MOST_INSTANCES: u64 = 6000;
 const TRIP_COUNTS: &[u64] =
     &[0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 13, 31, 32, 33, 63, 64, 65, 100, 255, 257, 1000, 1025, 5003];
 
-/// A type, and the lowest value of some ranges in it.
+/// A type, and the lowest value of some ranges in it. The widest range must fit above each.
 const TYPES: &[(&str, &[i64])] = &[
     ("int", &[0, 0, 0, 1, -17, 2_147_400_000]),
     ("long", &[0, -5, 1 << 40]),
     ("unsigned", &[10, 2_147_483_600]),
     ("u64", &[10, 1 << 50]),
-    ("short", &[0, -20_000]),
+    ("short", &[-3000, -20_000]),
 ];
 
 /// Perfectly nested loops.
