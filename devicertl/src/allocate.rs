@@ -3,7 +3,7 @@
 
 use core::ptr::null_mut;
 
-use crate::context;
+use crate::{context, primitives};
 
 unsafe extern "C" {
     safe fn __ferry_heap_allocate(bytes: u64) -> *mut u8;
@@ -114,7 +114,9 @@ pub unsafe extern "C" fn omp_realloc(old: *mut u8, bytes: u64, allocator: u64, _
     }
     // SAFETY: both blocks are live, and neither is shorter than the copy.
     unsafe {
-        new.copy_from_nonoverlapping(old, bytes.min(header_of(old).read().bytes) as usize);
+        let kept = bytes.min(header_of(old).read().bytes);
+        new.copy_from_nonoverlapping(old, kept as usize);
+        primitives::note_filled(new, kept);
         omp_free(old, allocator);
     }
     new

@@ -44,6 +44,10 @@ unsafe extern "C" {
     #[link_name = "__ferry_fence_device"]
     pub safe fn fence_device();
 
+    /// Tells the sanitizer, if there is one, what the runtime has done to memory.
+    #[link_name = "__ferry_check"]
+    safe fn check(address: *mut u8, bytes: u64, event: u32, site: Site) -> *mut u8;
+
     #[link_name = "__ferry_nanoseconds"]
     pub safe fn nanoseconds() -> u64;
     /// On `cpu`: runs `__ferry_thread_main(argument)` on `count` threads, each with a new context.
@@ -61,6 +65,20 @@ pub fn is_cpu() -> bool {
 /// Whether a lane that spins can keep the other lanes of its warp from running.
 pub fn is_lockstep() -> bool {
     lockstep_flag() != 0
+}
+
+/// The bits of `abi::check::Event`.
+const WRITE: u32 = 1;
+const BEGIN: u32 = 1 << 7;
+
+/// The block has a new owner, who does not race with the last.
+pub fn note_new_block(block: *mut u8, bytes: u64) {
+    check(block, bytes, BEGIN, core::ptr::null());
+}
+
+/// These bytes of a new block have been given a value.
+pub fn note_filled(block: *mut u8, bytes: u64) {
+    check(block, bytes, BEGIN | WRITE, core::ptr::null());
 }
 
 /// The mask of the first `count` lanes, where `count` is from 1 to 64.

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use crate::{nvidia_folder, run};
 
-/// A value of `--offload-arch`, or `host` for a build with no device.
+/// A value of `--offload-arch`, `host` for a build with no device, or `sanitizer`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Device(pub String);
 
@@ -32,7 +32,11 @@ impl Device {
     }
 
     pub fn flag(&self) -> String {
-        format!("--offload-arch={}", if self.0 == "host" { "none" } else { &self.0 })
+        match &*self.0 {
+            "host" => "--offload-arch=none".into(),
+            "sanitizer" => "-fsanitize=offload".into(),
+            name => format!("--offload-arch={name}"),
+        }
     }
 
     /// Keeps a run from passing on any other device, or on the host.

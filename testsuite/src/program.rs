@@ -101,6 +101,10 @@ impl Program {
                 (true, _) => Device::OFFLOADING,
             })
         });
+        let is_emulated = program.devices.iter().any(|device| device.0 == "emu32");
+        if is_emulated && program.expectation == Expectation::Passes {
+            program.devices.push(Device("sanitizer".into()));
+        }
         Ok(program)
     }
 

@@ -131,6 +131,9 @@ library! {
             class += 1;
             block = reuse(class);
         }
+        if !block.is_null() {
+            primitives::note_new_block(block, bytes);
+        }
         block
     }
 
@@ -168,11 +171,13 @@ library! {
         }
         let (_, room) = extent(old);
         if bytes <= room {
+            primitives::note_new_block(old, bytes);
             return old;
         }
         let new = malloc(bytes);
         if !new.is_null() {
             new.copy_from_nonoverlapping(old, room as usize);
+            primitives::note_filled(new, room);
             free(old);
         }
         new

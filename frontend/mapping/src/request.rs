@@ -92,9 +92,8 @@ impl Request {
 
     /// The same item, as storage for pointers that is wanted only where it is missing.
     pub fn into_support(self) -> Request {
-        let flags = (self.flags & (MapFlags::HOLD | MapFlags::NO_CREATE))
-            | MapFlags::TO
-            | MapFlags::IMPLICIT;
+        let kept = self.flags & (MapFlags::HOLD | MapFlags::NO_CREATE | MapFlags::PRIVATE);
+        let flags = kept | MapFlags::TO | MapFlags::IMPLICIT;
         Request { flags, is_support: true, ..self }
     }
 }

@@ -20,7 +20,8 @@ bitflags::bitflags! {
         /// No access: the thread takes the lock at the address.
         const LOCK = 1 << 5;
         const UNLOCK = 1 << 6;
-        /// No access: on the host, the life of a variable begins.
+        /// No access: the life of a host variable, or of a block of the device's heap, begins.
+        /// With `WRITE`, the block has a value.
         const BEGIN = 1 << 7;
         /// No access: on the host, the block from `malloc` at the address is about to be freed.
         const FREE = 1 << 8;

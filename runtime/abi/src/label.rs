@@ -49,6 +49,19 @@ impl Label {
     }
 }
 
+/// A variable as the source names it, from its symbol in a device image. Fortran spells that
+/// `__MODULE_MOD_NAME`, and one that is private to its file is `_NAME_INDEX_HASH`.
+pub fn variable_name(symbol: &str) -> &str {
+    let private = || {
+        let (rest, hash) = symbol.strip_prefix('_')?.rsplit_once('_')?;
+        let (name, index) = rest.rsplit_once('_')?;
+        let is_hash = hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok();
+        (is_hash && index.parse::<u32>().is_ok()).then_some(name)
+    };
+    let name = private().unwrap_or(symbol);
+    name.strip_prefix("__").and_then(|it| it.split_once("_MOD_")).map_or(name, |(_, name)| name)
+}
+
 fn escape(field: &str) -> String {
     field.replace('%', "%25").replace(';', "%3B").replace('\0', "%00")
 }
@@ -72,6 +85,13 @@ mod tests {
         };
         assert_eq!(Label::decode_item(&label.encode_item()), Some(label.clone()));
         assert_eq!(Label::decode_construct(&label.encode_construct()), Some(label));
+    }
+
+    #[test]
+    fn a_symbol_gives_its_variable() {
+        assert_eq!(variable_name("_step_count_1_14215e03d8a22fed"), "step_count");
+        assert_eq!(variable_name("__physics_MOD_gravity"), "gravity");
+        assert_eq!(variable_name("_table_1_2"), "_table_1_2");
     }
 
     #[test]

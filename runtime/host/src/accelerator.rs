@@ -168,7 +168,8 @@ impl Accelerator {
             sanitizer::use_host_memory();
         }
         for (Symbol { host, name, .. }, bytes, address) in variables {
-            if table.associate(*host..host + bytes, address, Lifetime::Declared(name.clone())) {
+            let lifetime = Lifetime::Declared(abi::label::variable_name(name).into());
+            if table.associate(*host..host + bytes, address, lifetime) {
                 loaded.variables.push(*host);
             }
         }

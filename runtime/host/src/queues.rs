@@ -133,7 +133,10 @@ impl Queues {
             .as_ref()
             .map_err(|reason| Error::new(format!("cannot start a queue: {reason}")))?;
         let jobs = worker.push(site, job);
-        if !(Ticket { worker, jobs: jobs.saturating_sub(MOST_PENDING) }).is_done() {
+        if sanitizer::is_on() {
+            // It follows the mapping table, which must not run ahead of the kernels.
+            Ticket { worker, jobs }.wait();
+        } else if !(Ticket { worker, jobs: jobs.saturating_sub(MOST_PENDING) }).is_done() {
             Ticket { worker, jobs: jobs - MOST_PENDING / 2 }.wait();
         }
         Ok(())

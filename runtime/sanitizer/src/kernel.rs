@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
-use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,7 +9,6 @@ use abi::check::Event;
 use abi::host_thread::Site;
 use device::Result;
 
-use crate::arena::Plane;
 use crate::host::IS_UNIFIED;
 use crate::race::{self, Actor, History, Launch, WORD};
 use crate::registry::{Kind, Mapping, REGISTRY};
@@ -114,6 +112,10 @@ impl<'a> Thread<'a> {
                 .update(|held| if event.contains(Event::LOCK) { held | bit } else { held & !bit });
             return Ok(());
         }
+        if event.contains(Event::BEGIN) {
+            begin_block(address, bytes, event.contains(Event::WRITE));
+            return Ok(());
+        }
         if self.must_acquire.take() {
             self.advance(race::last_fence());
         }
@@ -129,8 +131,8 @@ impl<'a> Thread<'a> {
 
     fn check_shared(&self, access: &Access) -> Result<()> {
         let Team { memory, memory_history, views, .. } = self.team;
-        let words = (access.address % WORD + access.bytes).div_ceil(WORD) as usize;
         if access.is_within(memory) {
+            let words = (access.address % WORD + access.bytes).div_ceil(WORD) as usize;
             let length = ((memory.end - memory.start) / WORD) as usize;
             let history =
                 memory_history.get_or_init(|| (0..length).map(|_| History::default()).collect());
@@ -150,10 +152,7 @@ impl<'a> Thread<'a> {
         };
         let offset = view.offset + (access.address - view.addresses.start);
         let shadow = Shadow::at(offset, access.bytes);
-        // SAFETY: the arena is always mapped, and a zeroed history is an empty one.
-        let history = unsafe {
-            slice::from_raw_parts(Plane::Accesses.at(offset / WORD * WORD).cast(), words)
-        };
+        let history = History::at(offset, access.bytes);
         if access.reads() {
             self.check_value(view, shadow, access)?;
         }
@@ -248,5 +247,16 @@ impl<'a> Thread<'a> {
             Some(rival) => Err(report::race(access, self.who(), actor.locks != 0, &rival, mapping)),
             None => Ok(()),
         }
+    }
+}
+
+/// The heap hands out memory that other threads may have used, with no order that a stamp shows.
+fn begin_block(address: u64, bytes: u64, has_value: bool) {
+    let registry = REGISTRY.read();
+    let Some(region) = registry.region(address) else { return };
+    let offset = region.offset_of(address);
+    History::at(offset, bytes).iter().for_each(History::forget);
+    if has_value {
+        Shadow::at(offset, bytes).set_states(CHANGED);
     }
 }

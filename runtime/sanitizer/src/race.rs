@@ -9,6 +9,7 @@
 //! full of fences can hide some. Locks are fences too, so two threads that hold only different
 //! locks are judged without them.
 
+use std::slice;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -16,6 +17,7 @@ use abi::check::Event;
 use abi::host_thread::Site;
 use parking_lot::Mutex;
 
+use crate::arena::Plane;
 use crate::report::Access;
 
 pub const WORD: u64 = 4;
@@ -99,6 +101,22 @@ pub struct History {
     stamps: [AtomicU64; 2],
     /// The locks that were held, above the low bits of the site's address.
     details: [AtomicU32; 2],
+}
+
+impl History {
+    /// Of the words that hold these bytes of the arena.
+    #[inline]
+    pub fn at(offset: u64, bytes: u64) -> &'static [History] {
+        let words = (offset % WORD + bytes).div_ceil(WORD) as usize;
+        // SAFETY: the arena is always mapped, and a zeroed history is an empty one.
+        unsafe { slice::from_raw_parts(Plane::Accesses.at(offset / WORD * WORD).cast(), words) }
+    }
+
+    /// Looks first, so that a page which was never written still costs nothing.
+    pub fn forget(&self) {
+        let used = self.stamps.iter().filter(|stamp| stamp.load(Relaxed) != 0);
+        used.for_each(|stamp| stamp.store(0, Relaxed));
+    }
 }
 
 /// The earlier of two accesses that race.

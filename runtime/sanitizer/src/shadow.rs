@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::arena::Plane;
 
-/// New device memory is filled with this.
-pub const GARBAGE: u8 = 0x7b;
+/// New device memory is filled with this, which no UTF-8 text holds.
+pub const GARBAGE: u8 = 0xfb;
 
 /// Nothing has given the byte a value.
 pub const UNWRITTEN: u8 = 0;

@@ -1,4 +1,5 @@
 // defaultmap changes the implicit rule of one category.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 
 int main(void) {

@@ -1,4 +1,5 @@
 // What happens to variables that no clause lists.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <complex.h>
 

@@ -1,4 +1,5 @@
 // The iterator modifier, in maps, motion clauses and mappers.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // A mapper over more records than the 16 bits of a parent's index can count.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 
 typedef struct { int length, *data; } row;

@@ -1,4 +1,5 @@
 // Default and named mappers: on sections, in members, implicitly, and in target update.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // always, close, delete and ompx_hold, and the if and device clauses of data directives.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // Every byte moves by the rule of the innermost item that holds it.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 
 struct leaf { int a, b[8], c; };

@@ -1,4 +1,5 @@
 // Pointers are attached through chains of any length, whatever the order of the clauses.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

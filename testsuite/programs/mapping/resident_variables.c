@@ -1,4 +1,5 @@
 // Variables that live on the device: static ones, pointers, linked ones and those of functions.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // Sections with lower bounds, several dimensions, no length, and run-time sizes.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 

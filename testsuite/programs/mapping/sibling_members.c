@@ -1,4 +1,5 @@
 // Members that are mapped without their record share one allocation.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 #include <stdint.h>

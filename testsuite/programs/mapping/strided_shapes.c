@@ -1,4 +1,5 @@
 // Strided updates with run-time bounds, through members and pointers, and of shaped pointers.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 
 enum { ROWS = 6, COLUMNS = 7, CELLS = ROWS * COLUMNS };

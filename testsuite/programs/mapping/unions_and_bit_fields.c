@@ -1,4 +1,5 @@
 // Unions, bit-fields, packed records and flexible members, whole and cut around members.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 
 struct flags {

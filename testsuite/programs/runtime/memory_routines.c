@@ -1,6 +1,7 @@
 // The omp_target_* routines, between the host and two devices.
 // devices: cpu emu32
 // env: FERRY_CPU_DEVICES=2 FERRY_EMU_DEVICES=2
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 // OpenACC's data routines, on the table that OpenMP's constructs use too.
 // devices: cpu emu32
 // env: FERRY_CPU_DEVICES=2 FERRY_EMU_DEVICES=2
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <openacc.h>
 #include <string.h>

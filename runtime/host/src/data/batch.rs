@@ -229,7 +229,11 @@ impl Batch {
 
     /// The emulator copies at once, so its side is settled before the queue finishes.
     fn tell_sanitizer(&self) {
-        for piece in self.pieces.iter().filter(|piece| matches!(piece.host, HostSide::Memory(_))) {
+        let is_hosts = |piece: &&Piece| match piece.host {
+            HostSide::Memory(host) => !ZEROS.as_ptr_range().contains(&(host as *const u8)),
+            HostSide::Pointer(_) => false,
+        };
+        for piece in self.pieces.iter().filter(is_hosts) {
             sanitizer::transferred(self.direction, piece.device, piece.bytes);
         }
         for (lattice, _, device) in &self.lattices {

@@ -1,4 +1,5 @@
 // Attachments are counted, and sections may reach through pointers to pointers.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <openacc.h>
 

@@ -1,4 +1,5 @@
 // Each data clause and modifier, and the two reference counts.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <openacc.h>
 

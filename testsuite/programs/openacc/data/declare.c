@@ -1,4 +1,5 @@
 // declare, at file scope and in a function.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <openacc.h>
 

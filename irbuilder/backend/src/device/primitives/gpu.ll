@@ -21,3 +21,7 @@ define void @__ferry_spawn(i32 %count, ptr %argument) {
   call void @llvm.trap()
   unreachable
 }
+
+define ptr @__ferry_check(ptr %address, i64 %bytes, i32 %event, ptr %site) {
+  ret ptr %address
+}
