@@ -12,6 +12,7 @@ mod query;
 mod report;
 mod system;
 mod toolchain;
+mod warnings;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

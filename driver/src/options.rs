@@ -8,6 +8,8 @@ use c::preprocess::Listing;
 
 use crate::hardening::Hardening;
 
+use crate::warnings::Warnings;
+
 #[derive(Debug, Default)]
 pub struct Options {
     /// In the order given, which the linker needs.
@@ -33,6 +35,8 @@ pub struct Options {
     /// For the system's assembler.
     pub assembler_flags: Vec<OsString>,
     pub warnings: Warnings,
+    /// `-fopenmp-offload-mandatory`.
+    pub insists_on_device: bool,
     pub colored: bool,
     pub explains: bool,
     pub sanitizes: bool,
@@ -114,14 +118,6 @@ pub enum Query {
     Machine,
     /// About the link, so the system's `cc` knows the answer.
     System(OsString),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warnings {
-    #[default]
-    Shown,
-    Hidden,
-    Fatal,
 }
 
 /// `-M` and its kin.

@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use source::{Diagnostics, Severity, Sources};
 
-use crate::options::{Options, Warnings};
+use crate::options::Options;
+use crate::warnings::Warnings;
 
 /// Of errors, and of warnings, for one source.
 const MOST_SHOWN: usize = 200;
@@ -42,7 +43,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(options: &Options) -> Report {
-        let Options { warnings, colored, .. } = *options;
+        let (warnings, colored) = (options.warnings.clone(), options.colored);
         Report { warnings, colored, messages: Vec::new(), standard_output: Vec::new() }
     }
 
@@ -52,13 +53,16 @@ impl Report {
         for diagnostic in std::mem::take(diagnostics).iter() {
             let mut diagnostic = diagnostic.clone();
             if diagnostic.severity == Severity::Warning {
-                if self.warnings == Warnings::Hidden || sources.is_in_system_header(diagnostic.span)
-                {
-                    continue;
-                } else if self.warnings == Warnings::Fatal {
-                    diagnostic.severity = Severity::Error;
-                    diagnostic.message += " [-Werror]";
-                }
+                let is_users = !sources.is_in_system_header(diagnostic.span);
+                let severity = self.warnings.severity(diagnostic.name).filter(|_| is_users);
+                let Some(severity) = severity else { continue };
+                diagnostic.severity = severity;
+                diagnostic.message += &match (severity, diagnostic.name) {
+                    (Severity::Error, Some(name)) => format!(" [-Werror={name}]"),
+                    (Severity::Error, None) => " [-Werror]".into(),
+                    (Severity::Warning, Some(name)) => format!(" [-W{name}]"),
+                    (Severity::Warning, None) => String::new(),
+                };
             }
             has_failed |= diagnostic.severity == Severity::Error;
             let shown = &mut shown[diagnostic.severity as usize];

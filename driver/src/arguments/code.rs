@@ -18,6 +18,19 @@ pub struct Choice {
 
 impl Choice {
     pub fn accept(&mut self, word: &str, options: &mut Options) -> Result<bool> {
+        if let Some((kind @ ("-ffile" | "-fmacro" | "-fdebug"), value)) =
+            word.split_once("-prefix-map=")
+        {
+            let (old, new) =
+                value.rsplit_once('=').with_context(|| format!("`{word}` needs `OLD=NEW`"))?;
+            if kind != "-fdebug" {
+                options.language.preprocessor.prefixes.add(old, new);
+            }
+            if kind != "-fmacro" {
+                options.codegen.prefixes.add(old, new);
+            }
+            return Ok(true);
+        }
         if let Some(name) = word.strip_prefix("-f") {
             let (name, is_on) = name.strip_prefix("no-").map_or((name, true), |name| (name, false));
             return Ok(self.switch(name, is_on, options));

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use c::preprocess::{Listing, MacroOption};
 
 use crate::dependencies::quote_for_make;
-use crate::options::{Input, Language, Options, Query, Side, Source, Stage, Warnings};
+use crate::options::{Input, Language, Options, Query, Side, Source, Stage};
 use crate::toolchain::Toolchain;
 use languages::standard;
 use tables::lists;
@@ -77,6 +77,8 @@ impl Parser {
         } else if lists(tables::FOR_THE_LINK, &text) {
             self.options.names_linker_input |= text.starts_with("-Wl,");
             self.options.inputs.push(Input::LinkerFlag(word));
+        } else if let Some(option) = text.strip_prefix("-W") {
+            self.options.warnings.accept(option);
         } else if text.starts_with("-print-") || text.starts_with("--print-") {
             self.options.query = Some(Query::System(word));
         } else if let Some(option) = WITH_VALUE.split(' ').find(|option| text.starts_with(option)) {
@@ -140,10 +142,8 @@ impl Parser {
                 options.language.preprocessor.macros.push(MacroOption::Define("_REENTRANT".into()));
                 options.inputs.push(Input::LinkerFlag(word.into()));
             }
-            "-w" => options.warnings = Warnings::Hidden,
-            "-Werror" | "-Wno-error" if options.warnings == Warnings::Hidden => {}
-            "-Werror" => options.warnings = Warnings::Fatal,
-            "-Wno-error" => options.warnings = Warnings::Shown,
+            "-w" => options.warnings.are_hidden = true,
+            "-fopenmp-offload-mandatory" => options.insists_on_device = true,
             "-fcolor-diagnostics" | "-fdiagnostics-color" | "-fdiagnostics-color=always" => {
                 options.colored = true;
             }

@@ -3,10 +3,10 @@
 /// They ask for what Ferry does anyway, or steer messages or an optimiser's choices, so a correct
 /// program means the same without them.
 pub const WITHOUT_EFFECT: &str = "\
-    -W* -pedantic -pedantic-errors -pipe -m64 -mtune=* -mfpmath=sse -mred-zone \
+    -pedantic -pedantic-errors -pipe -m64 -mtune=* -mfpmath=sse -mred-zone \
     -mprefer-vector-width=* -mno-omit-leaf-frame-pointer -momit-leaf-frame-pointer \
     -Qunused-arguments -R* -Minfo* --cuda-path=* --rocm-path=* -fopenmp-version=* \
-    -fopenmp-cuda-mode -fopenmp-assume-* -fopenmp-extensions -fopenmp-offload-mandatory \
+    -fopenmp-cuda-mode -fopenmp-assume-* -fopenmp-extensions \
     -foffload-lto* --offload-new-driver -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects \
     -fuse-linker-plugin -fdiagnostics-* -fno-diagnostics-* -fmessage-length=* -ferror-limit=* \
     -fmax-errors=* -fopt-info* -fverbose-asm -funroll-* -fno-unroll-loops -fpeel-loops \

@@ -56,6 +56,9 @@ impl Compilation<'_> {
         let is_openacc = options.language.preprocessor.openacc;
         module.sanitizing = (options.sanitizes && options.has_directives())
             .then_some(hir::Sanitizing { is_openacc });
+        if options.insists_on_device && options.has_directives() {
+            module.requirements |= abi::registration::Requirements::DEVICE;
+        }
         regions::prepare(&mut module, sources, diagnostics);
         ensure!(!diagnostics.has_errors(), Reported);
         let program = Program { module: &module, sources };

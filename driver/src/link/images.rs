@@ -10,7 +10,7 @@ use inkwell::context::Context;
 use rayon::prelude::*;
 
 use crate::device_code::{LEVELS, Record};
-use crate::options::{Options, Warnings};
+use crate::options::Options;
 use crate::output;
 use crate::report::{self, Reported};
 
@@ -39,7 +39,7 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
         match image {
             Ok(image) => images.push(image),
             Err(error) if error.is_limit_of_target() && !is_chosen && !images.is_empty() => {
-                if options.warnings != Warnings::Hidden {
+                if !options.warnings.are_hidden {
                     let remedy = "`--offload-arch=cpu` builds without trying";
                     report::say(format_args!(
                         "ferry: warning: the program has no code for {target} ({remedy}): {error}"

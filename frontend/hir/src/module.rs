@@ -29,6 +29,8 @@ pub struct Module {
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,
     pub requirements: Requirements,
+    /// Some of the source forbids fusing a product and a sum, so none of it is fused.
+    pub forbids_contraction: bool,
     /// Filled in by `regions`, for the host.
     pub entries: Vec<OffloadEntry>,
     /// The functions that `regions` has made to apply mappers.

@@ -32,7 +32,7 @@ impl fmt::Display for Rule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Rule::Clause(name) => return write!(formatter, "the `{name}` clause lists it"),
-            Rule::Implied => "another clause of the combined construct implies it",
+            Rule::Implied => "the construct implies it",
             Rule::DefaultMap => "no clause lists it, and `defaultmap` applies",
             Rule::Scalar => "it is a scalar that no clause lists",
             Rule::Pointer => "it is a pointer that no clause lists",

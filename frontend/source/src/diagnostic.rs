@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub label: Option<String>,
     pub notes: Vec<Note>,
     pub help: Option<String>,
+    /// What GCC calls this warning, for `-Wno-NAME` and `-Werror=NAME`.
+    pub name: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +32,20 @@ pub struct Note {
 
 impl Diagnostic {
     fn new(severity: Severity, span: Span, message: String) -> Diagnostic {
-        Diagnostic { severity, message, span, label: None, notes: Vec::new(), help: None }
+        Diagnostic {
+            severity,
+            message,
+            span,
+            label: None,
+            notes: Vec::new(),
+            help: None,
+            name: None,
+        }
+    }
+
+    pub fn name(&mut self, name: &'static str) -> &mut Diagnostic {
+        self.name = Some(name);
+        self
     }
 
     pub fn label(&mut self, label: impl Into<String>) -> &mut Diagnostic {

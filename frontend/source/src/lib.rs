@@ -2,7 +2,9 @@
 
 mod diagnostic;
 mod files;
+mod prefixes;
 mod render;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity};
 pub use files::{Expansion, ExpansionId, File, Location, Sources, Span, TooMuchSource};
+pub use prefixes::PrefixMap;

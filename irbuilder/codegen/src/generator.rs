@@ -61,7 +61,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             diagnostics,
             debugger: None,
             module,
-            ir: Ir::new(context, options),
+            ir: Ir::new(context, options.fast_math, options.contract && !hir.forbids_contraction),
             symbols: Symbols::new(hir),
             pending: VecDeque::new(),
             kept: Vec::new(),

@@ -8,6 +8,8 @@ pub struct Options {
     pub debug_info: DebugInfo,
     /// The folder that relative file names in debug information start from.
     pub directory: String,
+    /// For the names in debug information.
+    pub prefixes: source::PrefixMap,
     /// The code may go into a shared library, where other objects can replace its symbols.
     pub is_shared: bool,
     pub strict_aliasing: bool,
@@ -50,6 +52,7 @@ impl Default for Options {
             optimize: false,
             debug_info: DebugInfo::None,
             directory: String::new(),
+            prefixes: source::PrefixMap::default(),
             is_shared: false,
             strict_aliasing: true,
             signed_overflow_wraps: false,

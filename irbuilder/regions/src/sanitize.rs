@@ -124,6 +124,13 @@ impl Checker<'_> {
                 self.spell(place).map(|it| Spelling { is_indexed: true, ..it })
             }
             ExprKind::Convert(inner) | ExprKind::Sequence(_, inner) => self.spell_target(inner),
+            ExprKind::Call(call)
+                if call
+                    .direct_callee()
+                    .is_some_and(|it| self.module[it].symbol.name == "__ferry_device_function") =>
+            {
+                self.spell_target(&call.arguments[0])
+            }
             ExprKind::Offset(operands) => {
                 self.spell_target(&operands[0]).map(|it| Spelling { is_indexed: true, ..it })
             }
@@ -254,7 +261,12 @@ impl Checker<'_> {
             (Some("omp_unset_lock"), 1, false) => Some(Event::UNLOCK),
             _ => None,
         };
+        let is_indirect = !self.is_host && call.direct_callee().is_none();
+        let label = is_indirect.then(|| self.label(self.spell_target(&call.callee), Event::CALL));
         self.expr(&mut call.callee);
+        if let Some(label) = label {
+            call.callee = self.check(call.callee.clone(), Expr::i64(0), Event::CALL, label);
+        }
         self.exprs(&mut call.arguments);
         if let Some(event) = event {
             call.arguments[0] =

@@ -27,5 +27,7 @@ bitflags::bitflags! {
         const FREE = 1 << 8;
         /// The source file uses OpenACC, so advice should too.
         const OPENACC = 1 << 9;
+        /// No access: the thread calls the function at the address.
+        const CALL = 1 << 10;
     }
 }

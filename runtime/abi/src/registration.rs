@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const UNIFIED_ADDRESS = 0x4;
         const UNIFIED_SHARED_MEMORY = 0x8;
         const DYNAMIC_ALLOCATORS = 0x10;
+        /// Ferry's own, for `-fopenmp-offload-mandatory`.
+        const DEVICE = 1 << 32;
     }
 }
 

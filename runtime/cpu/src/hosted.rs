@@ -110,6 +110,7 @@ fn decode_position(text: &str) -> Option<Label> {
 
 /// As many devices of the model as its `_DEVICES` variable asks for.
 pub fn open(model: Model) -> Result<Vec<Box<dyn Device>>> {
+    crate::crash::install_handler();
     let count = settings::number(&format!("{}_DEVICES", model.settings), 1..=64)?.unwrap_or(1);
     let capacity = settings::number(&format!("{}_MEMORY", model.settings), 0..=u64::MAX)?;
     let model = Arc::new(model);

@@ -1,5 +1,6 @@
 //! The CPU's cores as a device. The emulator shares all of it but the way that teams run.
 
+pub mod crash;
 mod crew;
 pub mod hosted;
 mod image;

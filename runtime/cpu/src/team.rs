@@ -14,8 +14,9 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
 use device::Error;
 
+use crate::crash;
 use crate::crew::{Crew, Latecomers};
-use crate::hosted::{Launch, trapped};
+use crate::hosted::{Launch, fault, trapped};
 use crate::signal::{self, Signal};
 use crate::workers;
 
@@ -75,7 +76,7 @@ pub fn run(launch: &Launch<'_>, cores: u32) {
     });
 }
 
-/// Runs `body` until it returns or suspends. Its frames are then dropped without unwinding, so they
+/// Runs `body` until it returns, suspends or crashes. Its frames are then dropped without unwinding, so they
 /// must own nothing.
 fn on_kernel_stack(launch: &Launch<'_>, body: impl FnOnce(&Yielder<(), ()>)) {
     thread_local! {
@@ -89,8 +90,14 @@ fn on_kernel_stack(launch: &Launch<'_>, body: impl FnOnce(&Yielder<(), ()>)) {
     };
     // SAFETY: the coroutine ends here, within the life of all that it borrows.
     let stack = unsafe {
-        let mut coroutine = Coroutine::with_stack_unchecked(stack, |exit, ()| body(exit));
-        coroutine.resume(());
+        let mut coroutine = Coroutine::with_stack_unchecked(stack, |exit, ()| {
+            body(exit);
+            None
+        });
+        let ended = crash::catching(coroutine.trap_handler(), || coroutine.resume(()));
+        if let Some(crash) = ended.as_return().flatten() {
+            launch.fail(fault(format!("a thread {crash}"), &[]));
+        }
         coroutine.force_reset();
         coroutine.into_stack()
     };

@@ -1,7 +1,6 @@
 //! The GPU emulator. Each thread of a team is a coroutine, and one core runs a whole team, in an
 //! order that a seed decides. Teams spread over the cores.
 
-mod crash;
 mod meeting;
 mod stacks;
 mod stall;
@@ -12,7 +11,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cpu::hosted::{self, Launch, Model};
-use cpu::workers;
+use cpu::{crash, workers};
 use device::{Device, Error, Kind, Properties, Result, settings};
 use fastrand::Rng;
 
@@ -86,7 +85,7 @@ fn run(launch: &Launch<'_>, sanitizer: Option<&sanitizer::Launch>, settings: Set
             Err(error) => return launch.fail(error),
         };
         let mut memory = launch.team_memory();
-        crash::with_handler(&handler_stack, || {
+        crash::with_spare_stack(&handler_stack, stacks::STACK_BYTES, || {
             for claim in claims.take_while(|_| !launch.has_failed()) {
                 let index = order[claim as usize];
                 let mut random = Rng::with_seed(derive(seed, index.into()));

@@ -152,6 +152,10 @@ impl Team<'_> {
                 // SAFETY: the site came from the kernel.
                 return Err(unsafe { hosted::trapped(&thread, site) });
             }
+            Some(Request::Crashed(crash @ cpu::crash::Crash::StackOverflow)) => {
+                let bytes = crate::stacks::STACK_BYTES;
+                return Err(self.fault(format!("thread {index} {crash} of {bytes} bytes"), &[]));
+            }
             Some(Request::Crashed(crash)) => {
                 return Err(self.fault(format!("thread {index} {crash}"), &[]));
             }

@@ -8,9 +8,9 @@ use abi::check::Event;
 use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use cpu::crash::{self, Crash};
 use cpu::hosted::Launch;
 
-use crate::crash::{self, Crash};
 use crate::meeting::{Call, Kind};
 use crate::stall::Watch;
 

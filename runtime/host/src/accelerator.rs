@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::data::{Environment, Lifetime};
 use crate::error::Result;
-use crate::launch::Lane;
+use crate::launch::{Lane, Limits};
 use crate::library::{self, Library, Role, Symbol};
 use crate::program::{Kernel, Program};
 use crate::queues::Queues;
@@ -23,6 +23,7 @@ pub struct Accelerator {
     shared: &'static Arc<dyn Device>,
     pub data: Environment,
     pub queues: Queues,
+    pub limits: Limits,
     /// The registry's generation when its libraries were last loaded.
     generation: AtomicU64,
     loading: Mutex<()>,
@@ -51,12 +52,13 @@ struct Loaded {
 }
 
 impl Accelerator {
-    pub fn new(number: i32, device: Box<dyn Device>) -> Accelerator {
+    pub fn new(number: i32, device: Box<dyn Device>, limits: Limits) -> Accelerator {
         // Devices last as long as the process, since exit handlers may still offload.
         let shared: &'static Arc<dyn Device> = Box::leak(Box::new(device.into()));
         Accelerator {
             number,
             shared,
+            limits,
             data: Environment::new(&**shared),
             queues: Queues::default(),
             generation: AtomicU64::new(0),

@@ -87,16 +87,17 @@ pub fn choose(libraries: &[Arc<Library>], requirements: Requirements) -> Result<
     // A checked program with no kernel has no image to show that it needs the emulator.
     let mut families = if sanitizer::is_on() { Family::EMULATORS } else { Family::BEST_FIRST };
     // libomp warns of any other value.
-    match variable("OMP_TARGET_OFFLOAD").as_deref() {
+    choice.insisted_by = match variable("OMP_TARGET_OFFLOAD").as_deref() {
         Some("disabled") => return Ok(choice),
-        Some("mandatory") => {
-            choice.insisted_by = Some("OMP_TARGET_OFFLOAD=mandatory".to_owned());
-            if libraries.iter().any(|library| Family::GPUS.iter().any(|gpu| gpu.has_image(library)))
-            {
-                families = Family::GPUS;
-            }
+        Some("mandatory") => Some("OMP_TARGET_OFFLOAD=mandatory".into()),
+        _ if requirements.contains(Requirements::DEVICE) => {
+            Some("-fopenmp-offload-mandatory".into())
         }
-        _ => {}
+        _ => None,
+    };
+    let is_for_gpus = |library: &Arc<Library>| Family::GPUS.iter().any(|it| it.has_image(library));
+    if choice.insisted_by.is_some() && libraries.iter().any(is_for_gpus) {
+        families = Family::GPUS;
     }
     if let Some(name) = variable("ACC_DEVICE_TYPE") {
         families = match &*name {

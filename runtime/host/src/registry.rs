@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::accelerator::Accelerator;
 use crate::error::{Error, Result};
+use crate::launch::Limits;
 use crate::library::Library;
 use crate::{choice, libomp, profile};
 
@@ -82,12 +83,9 @@ pub fn devices() -> Result<&'static Devices> {
         return Ok(devices);
     }
     let choice::Choice { devices, insisted_by, obstacles } = choose()?;
-    let accelerators = (0..).zip(devices).map(|(number, device)| Accelerator::new(number, device));
-    Ok(DEVICES.get_or_init(|| Devices {
-        accelerators: accelerators.collect(),
-        insisted_by,
-        obstacles,
-    }))
+    let start = |(number, device)| Ok(Accelerator::new(number, device, Limits::of_device(number)?));
+    let accelerators = (0..).zip(devices).map(start).collect::<Result<_>>()?;
+    Ok(DEVICES.get_or_init(|| Devices { accelerators, insisted_by, obstacles }))
 }
 
 impl Devices {

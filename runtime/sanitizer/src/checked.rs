@@ -113,7 +113,7 @@ impl Drop for CheckedProgram {
 }
 
 /// The addresses of the shared object that holds this one.
-fn loaded_object(address: Address) -> Option<Range<u64>> {
+pub fn loaded_object(address: Address) -> Option<Range<u64>> {
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,
@@ -156,6 +156,16 @@ impl Queue for CheckedQueue {
             && (host, transfer.row_bytes) == (mapping.host.start, mapping.bytes())
         {
             return Err(report::past_host_memory(mapping));
+        }
+        for row in transfer.each_row() {
+            for start in [row.source, row.destination] {
+                let end = start.saturating_add(row.row_bytes);
+                if let Some(block) = registry.nearest_block(start).filter(|it| {
+                    it.kind == Kind::Freed || start < it.addresses.start || end > it.addresses.end
+                }) {
+                    return Err(report::stray_copy(start..end, block));
+                }
+            }
         }
         // SAFETY: the caller vouches for both ranges.
         unsafe { self.0.copy(transfer)? };

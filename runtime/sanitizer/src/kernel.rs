@@ -9,6 +9,7 @@ use abi::check::Event;
 use abi::host_thread::Site;
 use device::Result;
 
+use crate::checked::loaded_object;
 use crate::host::IS_UNIFIED;
 use crate::race::{self, Actor, History, Launch, WORD};
 use crate::registry::{Kind, Mapping, REGISTRY};
@@ -115,6 +116,9 @@ impl<'a> Thread<'a> {
         if event.contains(Event::BEGIN) {
             begin_block(address, bytes, event.contains(Event::WRITE));
             return Ok(());
+        }
+        if event.contains(Event::CALL) && !is_device_code(address) {
+            return Err(report::host_function(&Access { address, bytes, event, site }, self.who()));
         }
         if self.must_acquire.take() {
             self.advance(race::last_fence());
@@ -259,4 +263,18 @@ fn begin_block(address: u64, bytes: u64, has_value: bool) {
     if has_value {
         Shadow::at(offset, bytes).set_states(CHANGED);
     }
+}
+
+/// An image takes its mathematics and the `mem*` functions from the host's libraries.
+fn is_device_code(address: u64) -> bool {
+    let is_in_image = REGISTRY.read().region(address).is_some_and(|it| it.kind == Kind::Image);
+    let is_beside = |function: *const ()| {
+        loaded_object(function as u64).is_some_and(|library| library.contains(&address))
+    };
+    is_in_image || is_beside(libc::memcpy as _) || is_beside(sin as _)
+}
+
+#[link(name = "m")]
+unsafe extern "C" {
+    fn sin(angle: f64) -> f64;
 }

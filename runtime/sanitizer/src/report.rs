@@ -297,3 +297,25 @@ pub fn past_host_memory(mapping: &Mapping) -> Error {
         help: "give the section the length that was allocated, in elements".into(),
     }))
 }
+
+#[cold]
+pub fn stray_copy(copied: Range<u64>, block: &Region) -> Error {
+    let Range { start, end } = block.addresses;
+    let (bytes, first) = (copied.end - copied.start, copied.start.wrapping_sub(start) as i64);
+    Error::Failed(match block.kind {
+        Kind::Freed => format!("a copy of {bytes} bytes uses device memory that was freed"),
+        _ => format!(
+            "a copy of {bytes} bytes from byte {first} does not fit the device's allocation of {}",
+            end - start
+        ),
+    })
+}
+
+#[cold]
+pub fn host_function(access: &Access, who: Who) -> Error {
+    let draft = Draft::new(access, None);
+    let message = format!("the device calls a function of the host's through {}", draft.subject());
+    let help =
+        "declare the function with `declare target indirect`, or take its address on the device";
+    draft.finish(message, format!("{who} calls {:#x}", access.address), help.into())
+}

@@ -21,3 +21,10 @@ fails 'OMP_TARGET_OFFLOAD=mandatory rules out the host' env OMP_TARGET_OFFLOAD=m
 prints 'device 0 of 3' env OMP_TARGET_OFFLOAD=mandatory FERRY_DEVICE=cpu ./all
 fails 'the program has code only for sm_90' env FERRY_DEVICE=cpu ./gpu
 fails 'use cuda, hip, cpu or emu' env FERRY_DEVICE=tpu ./all
+
+echo 'int main(void) {
+#pragma omp target
+  ;
+}' >insists.c
+ferry -fopenmp -fopenmp-offload-mandatory --offload-arch=none insists.c -o insists
+fails -fopenmp-offload-mandatory ./insists

@@ -160,9 +160,11 @@ impl Lowering<'_> {
             _ if is_listed(UNSUPPORTED, name) => {
                 return Err(self.unsupported(span, format!("the attribute `{name}`")));
             }
-            _ => {
-                self.warning(span, format!("the attribute `{name}` is unknown, and has no effect"))
-            }
+            _ => self.warn_of(
+                "attributes",
+                span,
+                format!("the attribute `{name}` is unknown, and has no effect"),
+            ),
         }
         Ok(())
     }

@@ -51,7 +51,11 @@ impl Lowering<'_> {
         if text.starts_with("__builtin_") {
             return Err(self.unsupported(name.span, format!("`{text}`")));
         }
-        self.obsolete(name.span, &format!("`{text}` is called, but is not declared"))?;
+        self.obsolete(
+            "implicit-function-declaration",
+            name.span,
+            &format!("`{text}` is called, but is not declared"),
+        )?;
         let unknown = || FunctionType {
             result: Type::int(),
             parameters: Vec::new(),

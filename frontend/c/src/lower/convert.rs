@@ -49,17 +49,23 @@ impl Lowering<'_> {
                 let unsigned = |ty: &Type| ty.as_integer().map(Integer::to_unsigned);
                 let differs_in_sign =
                     unsigned(source).is_some() && unsigned(source) == unsigned(target);
-                (!differs_in_sign).then_some("{} is converted to {}, which points at another type")
+                (!differs_in_sign).then_some((
+                    "incompatible-pointer-types",
+                    "{} is converted to {}, which points at another type",
+                ))
             }
             (Some(source), Some(target)) => {
                 let lost = (source.qualifiers - target.qualifiers)
                     .intersects(Qualifiers::CONST | Qualifiers::VOLATILE);
-                lost.then_some("{} loses a qualifier as it is converted to {}")
+                lost.then_some((
+                    "discarded-qualifiers",
+                    "{} loses a qualifier as it is converted to {}",
+                ))
             }
             (None, Some(_)) if value.is_null() => None,
             (Some(_), None) if ty.as_integer() == Some(Integer::Bool) => None,
             (Some(_), None) | (None, Some(_)) if from.is_integer() || ty.is_integer() => {
-                Some("{} is converted to {} without a cast")
+                Some(("int-conversion", "{} is converted to {} without a cast"))
             }
             _ if from.is_vector() && ty.is_vector() => return self.cast(value, ty, span),
             _ if from.as_record().is_some() && from.is_compatible_unqualified(ty) => {
@@ -67,8 +73,8 @@ impl Lowering<'_> {
             }
             _ => return Err(self.type_error(span, "{} cannot be converted to {}", &[from, ty])),
         };
-        if let Some(message) = doubt {
-            self.warning(span, self.with_types(message, &[from, ty]));
+        if let Some((name, message)) = doubt {
+            self.warn_of(name, span, self.with_types(message, &[from, ty]));
         }
         Ok(self.coerce(value, ty))
     }

@@ -103,6 +103,7 @@ impl Lowering<'_> {
         match &specifiers.ty {
             TypeSpecifier::Missing => {
                 self.obsolete(
+                    "implicit-int",
                     specifiers.span,
                     "this declaration has no type; old C takes it for `int`",
                 )?;

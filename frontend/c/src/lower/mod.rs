@@ -180,11 +180,18 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// A warning that options can name.
+    pub fn warn_of(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+        if !self.sources.is_in_system_header(span) {
+            self.diagnostics.warning(span, message).name(name);
+        }
+    }
+
     /// Reports what old C allowed: with a warning from C99 on, and as an error from C23 on.
-    fn obsolete(&mut self, span: Span, message: &str) -> Result<()> {
+    fn obsolete(&mut self, name: &'static str, span: Span, message: &str) -> Result<()> {
         match self.options.year() {
             2023.. => return Err(self.error(span, message)),
-            1999.. => self.warning(span, message),
+            1999.. => self.warn_of(name, span, message),
             _ => {}
         }
         Ok(())

@@ -103,6 +103,8 @@ impl Lowering<'_> {
                 })?;
                 self.pragmas.visibilities.push(visibility);
             }
+            ("STDC", "FP_CONTRACT", "OFF") => self.module.forbids_contraction = true,
+            ("clang", "fp", "contract") => self.module.forbids_contraction |= word(4) == "off",
             ("STDC", "FENV_ACCESS", "ON") => {
                 self.warning(pragma.span, "`FENV_ACCESS` has no effect: optimised code assumes the default floating-point environment");
             }

@@ -168,13 +168,14 @@ impl Lowering<'_> {
         let value = match (expr, result.is_void()) {
             (None, true) => None,
             (None, false) => {
-                self.obsolete(span, "this function must return a value")?;
+                self.obsolete("return-type", span, "this function must return a value")?;
                 Some(Expr::zero(result.lowered()))
             }
             (Some(expr), true) => {
                 let value = self.value(expr)?;
                 if !value.ty.is_void() {
-                    self.warning(
+                    self.warn_of(
+                        "return-type",
                         expr.span,
                         "this function returns `void`, so the value is dropped",
                     );

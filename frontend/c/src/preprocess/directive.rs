@@ -82,7 +82,7 @@ impl Preprocessor<'_> {
                 let message = format!("#{word} {text}").trim_end().to_owned();
                 match &*word {
                     "error" => self.error(span, message)?,
-                    _ => drop(self.diagnostics.warning(span, message)),
+                    _ => drop(self.diagnostics.warning(span, message).name("cpp")),
                 }
             }
             "line" => {

@@ -242,7 +242,7 @@ impl Preprocessor<'_> {
             _ => None,
         };
         if let Some(file) = file {
-            let name = self.names.intern(quote(file.as_bytes()));
+            let name = self.names.intern(quote(self.options.prefixes.apply(file).as_bytes()));
             return Ok(Token { kind: TokenKind::String, name, ..token });
         }
         let value = match builtin {

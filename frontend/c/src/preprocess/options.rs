@@ -52,4 +52,6 @@ pub struct Options {
     pub is_preprocessed: bool,
     /// `-MG`: a header that is not found is a dependency, which the build will generate.
     pub allows_missing_headers: bool,
+    /// For `__FILE__`.
+    pub prefixes: source::PrefixMap,
 }

@@ -33,7 +33,8 @@ const DW_OP_DEREF: u64 = 6;
 pub struct Debugger<'a, 'ctx> {
     hir: &'a hir::Module,
     sources: &'a Sources,
-    directory: &'a str,
+    directory: String,
+    prefixes: &'a source::PrefixMap,
     /// Finishes the information when it is dropped.
     builder: DebugInfoBuilder<'ctx>,
     unit: Node,
@@ -69,9 +70,10 @@ impl<'a> Debugger<'a, '_> {
         let location = self.sources.locate(span);
         let (name, line, column) =
             location.map_or((&*self.hir.name, 0, 0), |at| (at.file, at.line, at.column));
-        let (raw, directory) = (self.raw(), self.directory);
+        let (raw, directory) = (self.raw(), &self.directory);
         // SAFETY: the builder is live, and each string comes with its length.
         let create = || unsafe {
+            let name = self.prefixes.apply(name);
             LLVMDIBuilderCreateFile(
                 raw,
                 name.as_ptr().cast(),
@@ -127,11 +129,13 @@ impl<'ctx> Generator<'_, 'ctx> {
         for (flag, version) in versions {
             self.module.add_basic_value_flag(flag, FlagBehavior::Warning, self.ir.i32(version));
         }
+        let prefixes = &self.options.prefixes;
+        let directory = prefixes.apply(&self.options.directory);
         let (builder, unit) = self.module.create_debug_info_builder(
             true,
             DWARFSourceLanguage::C11,
-            &self.hir.name,
-            &self.options.directory,
+            &prefixes.apply(&self.hir.name),
+            &directory,
             concat!("Ferry ", env!("CARGO_PKG_VERSION")),
             self.options.optimize,
             "",
@@ -147,7 +151,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         self.debugger = Some(Debugger {
             hir: self.hir,
             sources: self.sources,
-            directory: &self.options.directory,
+            directory,
+            prefixes,
             builder,
             unit: unit.as_mut_ptr(),
             has_variables: self.options.debug_info == DebugInfo::Full,

@@ -20,8 +20,6 @@ use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 pub use memory::Address;
 pub use metadata::Metadata;
 
-use crate::Options;
-
 pub type Value<'ctx> = BasicValueEnum<'ctx>;
 pub type Ty<'ctx> = BasicTypeEnum<'ctx>;
 
@@ -42,8 +40,8 @@ pub fn built<T>(result: Result<T, BuilderError>) -> T {
 }
 
 impl<'ctx> Ir<'ctx> {
-    pub fn new(context: &'ctx Context, options: &Options) -> Self {
-        let math_flags = match (options.fast_math, options.contract) {
+    pub fn new(context: &'ctx Context, fast_math: bool, contract: bool) -> Self {
+        let math_flags = match (fast_math, contract) {
             (true, true) => FastMathFlags::all(),
             (true, false) => FastMathFlags::all() - FastMathFlags::AllowContract,
             (false, true) => FastMathFlags::AllowContract,

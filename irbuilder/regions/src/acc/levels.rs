@@ -209,6 +209,28 @@ impl Acc<'_, '_> {
         implied
     }
 
+    /// A region that is one loop cannot use what that accumulates in a gang's private copy.
+    pub(super) fn warn_of_lost_sums(
+        &mut self,
+        region: &[Stmt],
+        is_private: impl Fn(VarId) -> bool,
+    ) {
+        let Some((looping, body)) = rewrite::sole_construct(region) else { return };
+        let Some(counted) = first_loop(body) else { return };
+        for (variable, treatment) in self.around.treatments(self.cx.module, counted) {
+            if matches!(treatment, Treatment::Reduction(_))
+                && is_private(variable)
+                && !rewrite::privatizes(looping, variable)
+            {
+                let name = &self.cx.module[variable].name;
+                self.cx
+                    .diagnostics
+                    .warning(looping.span, format!("what this loop accumulates in `{name}` is lost, as each gang has its own copy"))
+                    .help(format!("list `{name}` in a `reduction` clause"));
+            }
+        }
+    }
+
     fn assign_loop(&mut self, mut construct: Construct, mut body: Block, room: &Room) -> Block {
         let Some(span) = first_loop(&body).map(|looping| looping.span) else { return body };
         let is_parallel = is_parallel(&construct);

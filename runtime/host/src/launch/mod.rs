@@ -2,6 +2,7 @@
 
 mod geometry;
 mod lane;
+mod limits;
 mod workspace;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 
 use self::geometry::Request;
 pub use self::lane::Lane;
+pub use self::limits::Limits;
 use self::workspace::{SCRATCH, Workspace};
 use crate::construct::{Construct, Item, Items, Site};
 use crate::data::{Batch, Table};
@@ -129,7 +131,8 @@ impl Launch {
                 return Err(Error::new(message).help("build the program again"));
             }
             Callable::Ferry { traits, handle, .. } => {
-                let request = request(construct, traits.shape, bounds)?;
+                let request =
+                    route.accelerator.limits.apply(request(construct, traits.shape, bounds)?);
                 geometry::choose(&request, handle, route.accelerator.device().properties())
             }
             Callable::Clang { .. } => Grid { teams: 1, threads: 1 },

@@ -1,4 +1,4 @@
-//! Turns a signal that an emulated thread raises into the end of that thread, so that a wild
+//! Turns a signal that a kernel's thread raises into the end of that thread, so that a wild
 //! pointer is reported with its region, as a GPU's driver would report it.
 
 use std::cell::Cell;
@@ -8,8 +8,6 @@ use std::{fmt, mem, ptr};
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::trap::CoroutineTrapHandler;
-
-use crate::stacks::STACK_BYTES;
 
 const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 
@@ -35,9 +33,7 @@ impl fmt::Display for Crash {
                 write!(formatter, "used the bad address {address:#x}")
             }
             Crash::BadAddress(None) => write!(formatter, "used a wild or uninitialised pointer"),
-            Crash::StackOverflow => {
-                write!(formatter, "overflowed its stack of {STACK_BYTES} bytes")
-            }
+            Crash::StackOverflow => write!(formatter, "overflowed its stack"),
             Crash::Arithmetic => write!(formatter, "divided an integer by zero"),
             Crash::Unreachable => write!(formatter, "reached a trap"),
         }
@@ -50,15 +46,15 @@ pub fn catching<T>(
     resume: impl FnOnce() -> T,
 ) -> T {
     RUNNING.with(|running| {
-        running.set(Some(coroutine));
+        let outer = running.replace(Some(coroutine));
         let result = resume();
-        running.set(None);
+        running.set(outer);
         result
     })
 }
 
-/// Calls `work` with the handler installed. It gets `stack`, which an overflow leaves intact.
-pub fn with_handler(stack: &DefaultStack, work: impl FnOnce()) {
+/// Comes before `catching`.
+pub fn install_handler() {
     EARLIER_ACTIONS.get_or_init(|| {
         // SAFETY: an action is plain data, and the handler has the type that its flags promise.
         SIGNALS.map(|signal| unsafe {
@@ -69,8 +65,12 @@ pub fn with_handler(stack: &DefaultStack, work: impl FnOnce()) {
             earlier
         })
     });
-    let ss_sp = (stack.base().get() - STACK_BYTES) as *mut c_void;
-    let own = libc::stack_t { ss_sp, ss_flags: 0, ss_size: STACK_BYTES };
+}
+
+/// Calls `work`, during which the handler has the top `bytes` of `stack`, and so survives an overflow.
+pub fn with_spare_stack(stack: &DefaultStack, bytes: usize, work: impl FnOnce()) {
+    let ss_sp = (stack.base().get() - bytes) as *mut c_void;
+    let own = libc::stack_t { ss_sp, ss_flags: 0, ss_size: bytes };
     let mut earlier = own;
     // SAFETY: the stack is borrowed until the earlier one is back.
     unsafe { libc::sigaltstack(&own, &mut earlier) };
