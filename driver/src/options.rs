@@ -7,7 +7,6 @@ use backend::Target;
 use c::preprocess::Listing;
 
 use crate::hardening::Hardening;
-
 use crate::warnings::Warnings;
 
 #[derive(Debug, Default)]

@@ -175,16 +175,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        if !self.sources.is_in_system_header(span) {
-            self.diagnostics.warning(span, message);
-        }
+        self.diagnostics.warning(span, message);
     }
 
     /// A warning that options can name.
     pub fn warn_of(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
-        if !self.sources.is_in_system_header(span) {
-            self.diagnostics.warning(span, message).name(name);
-        }
+        self.diagnostics.warning(span, message).name(name);
     }
 
     /// Reports what old C allowed: with a warning from C99 on, and as an error from C23 on.

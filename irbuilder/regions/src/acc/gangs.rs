@@ -42,10 +42,7 @@ impl Acc<'_, '_> {
         let Some(teams) = rewrite::dissolve(&mut body, Leaf::Teams) else { return body };
         self.settle(&mut body, Search::default());
         let room = Room { gangs: 3, has_threads: true, ..Room::default() };
-        let outside = free_variables(self.cx.module, &body);
-        let is_lost =
-            |it: VarId| outside.contains_key(&it) && !lists(&compute, it) && !lists(&teams, it);
-        self.warn_of_lost_sums(&body, is_lost);
+        self.warn_of_lost_sums(&body, |it| lists(&compute, it) || lists(&teams, it));
         let (mut block, region) = self.gangs(&mut compute, teams, body, room);
         block.push(Stmt::construct(compute, vec![region]));
         block

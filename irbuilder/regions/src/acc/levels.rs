@@ -210,17 +210,14 @@ impl Acc<'_, '_> {
     }
 
     /// A region that is one loop cannot use what that accumulates in a gang's private copy.
-    pub(super) fn warn_of_lost_sums(
-        &mut self,
-        region: &[Stmt],
-        is_private: impl Fn(VarId) -> bool,
-    ) {
+    pub(super) fn warn_of_lost_sums(&mut self, region: &[Stmt], is_listed: impl Fn(VarId) -> bool) {
         let Some((looping, body)) = rewrite::sole_construct(region) else { return };
         let Some(counted) = first_loop(body) else { return };
         for (variable, treatment) in self.around.treatments(self.cx.module, counted) {
             if matches!(treatment, Treatment::Reduction(_))
-                && is_private(variable)
+                && !is_listed(variable)
                 && !rewrite::privatizes(looping, variable)
+                && uses::free_variables(self.cx.module, region).contains_key(&variable)
             {
                 let name = &self.cx.module[variable].name;
                 self.cx
