@@ -171,6 +171,8 @@ pub struct Function {
     pub body: Option<Block>,
     pub attributes: Attributes,
     pub residence: Residence,
+    /// The least alignment of its code on the host, where the source states one.
+    pub align: Option<u32>,
     /// The priority with which it runs before `main`.
     pub constructor: Option<u16>,
     /// The priority with which it runs at exit.
@@ -270,6 +272,7 @@ impl Function {
             body: None,
             attributes: Attributes::empty(),
             residence: Residence::Unstated,
+            align: None,
             constructor: None,
             destructor: None,
             kernel: None,

@@ -149,6 +149,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         if function.symbol.section.is_some() && self.options.target == Target::Host {
             llvm.set_section(function.symbol.section.as_deref());
         }
+        if let Some(align) = function.align.filter(|_| self.options.target == Target::Host) {
+            llvm.as_global_value().set_alignment(align);
+        }
         // The file with an inline function's external definition may have no device code.
         if function.symbol.linkage == Linkage::Inline
             && self.options.target != Target::Host

@@ -51,6 +51,9 @@ __attribute__((constructor(101))) static void first(void) { constructed += 4; }
 typedef union { int *number; char *text; } either __attribute__((transparent_union));
 static int is_null(either pointer) { return !pointer.text; }
 
+static void on_a_page(void) __attribute__((aligned(4096)));
+static void on_a_page(void) {}
+
 extern int later[];
 static int peek(void) { return later[1]; }
 int later[] = {1, 2}, tentative, tentative;
@@ -62,4 +65,6 @@ int main(void) {
   CHECK(choose(1)(-4) == -8 && (***choose(0))(-4) == 4);
   CHECK(renamed() == 3 && by_symbol() == 3 && !absent && constructed == 40);
   CHECK(!is_null(&tentative) && is_null(0) && peek() == 2 && !strcmp(__func__, "main"));
+  void (*volatile placed)(void) = on_a_page;
+  CHECK(__alignof__(on_a_page) == 4096 && (unsigned long)placed % 4096 == 0);
 }

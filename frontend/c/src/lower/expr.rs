@@ -345,6 +345,10 @@ impl Lowering<'_> {
                 }
                 _ => None,
             },
+            Operand::Function(address) => match address.expr.kind {
+                hir::ExprKind::Function(function) => self.module[function].align,
+                _ => None,
+            },
             _ => None,
         };
         Ok(declared.unwrap_or_else(|| self.align_of(operand.ty())))

@@ -272,6 +272,7 @@ impl<'a> Lowering<'a> {
                     function.signature = ty.signature();
                 }
                 function.attributes |= global.attributes.function;
+                function.align = global.attributes.align;
                 if global.state == State::Defined {
                     (function.constructor, function.destructor) =
                         (global.attributes.constructor, global.attributes.destructor);
