@@ -6,7 +6,7 @@
 enum { N = 211 };
 
 int main(void) {
-  int hits[N] = {0}, owner[N], block[N], team[N], threads = 0;
+  int hits[N] = {0}, owner[N], block[N], team[N], team_block[N], threads = 0;
 #pragma omp target parallel num_threads(5) map(threads)
   {
     omp_set_schedule(omp_sched_dynamic, 7);
@@ -38,11 +38,15 @@ int main(void) {
 #pragma omp target teams distribute num_teams(2) dist_schedule(static, 6)
   for (int i = 0; i < N; i++)
     team[i] = omp_get_team_num() + 10 * omp_get_num_teams();
+#pragma omp target teams distribute num_teams(3) dist_schedule(static)
+  for (int i = 0; i < N; i++)
+    team_block[i] = omp_get_team_num();
 
   CHECK(threads == 5 && block[0] == 0 && block[N - 1] == 4);
   for (int i = 0; i < N; i++) {
     CHECK(hits[i] == 1111 && owner[i] == i / 3 % 5);
     CHECK(i == 0 || block[i] == block[i - 1] || block[i] == block[i - 1] + 1);
+    CHECK(i == 0 || team_block[i] >= team_block[i - 1]);
     CHECK(team[i] % 10 == i / 6 % (team[i] / 10));
   }
 }

@@ -300,7 +300,8 @@ impl Lowering<'_> {
     pub fn lower_distribute(&mut self, construct: &mut Construct, mut body: Block) -> Block {
         let (span, mut block) = (construct.span, Block::new());
         let is_simd = absorb_simd(construct, &mut body);
-        let size = self.take_schedule(&mut block, construct).and_then(|schedule| schedule.chunk);
+        let schedule = self.take_schedule(&mut block, construct);
+        let (is_stated, size) = (schedule.is_some(), schedule.and_then(|schedule| schedule.chunk));
         if let Some(item) = construct.take_items(Role::ConditionalLastPrivate).first() {
             self.diagnostics.unsupported(item.span, "a conditional `lastprivate` across teams");
         }
@@ -335,7 +336,7 @@ impl Lowering<'_> {
             work.extend(self.copy_out(&mut shared, &chunks.range));
             shared.block.extend(chunks.each(work));
         } else {
-            let size = size.or_else(|| self.is_gpu().then(|| number(1)));
+            let size = size.or_else(|| (self.is_gpu() && !is_stated).then(|| number(1)));
             let chunks = share.chunks(self.module, size.as_ref());
             self.run_loop(&mut shared, chunks);
         }
