@@ -26,6 +26,16 @@ int main(void) {
   }
   CHECK(heap[3] == 5 && array[7] == 5);
 
+  // A construct inside uses the device's array where it is, with no second copy.
+  int *inside = 0;
+#pragma omp target data map(array) use_device_addr(array)
+  {
+#pragma omp target map(from : inside)
+    array[0] = 9, inside = array;
+    CHECK(inside == array);
+  }
+  CHECK(array[0] == 9);
+
   int *own = omp_target_alloc(sizeof(int), device), seen = 0;
 #pragma omp target is_device_ptr(own)
   *own = 6;

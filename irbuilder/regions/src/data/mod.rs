@@ -1,6 +1,7 @@
 //! The data environment: turns the plans of `mapping` into calls of the offloading runtime, the
 //! parameters of kernels, mapper functions and offload entries.
 
+mod device_addresses;
 mod directive;
 mod explain;
 mod mappers;
@@ -12,6 +13,7 @@ mod words;
 
 use hir::{Access, Block, DescriptorWord, MapEntry, Place, PlaceKind, Type};
 
+pub use device_addresses::inherit_device_addresses;
 pub use directive::lower;
 pub use explain::explain;
 pub use operands::capture_operands;
