@@ -40,6 +40,12 @@ impl Plane {
     }
 }
 
+/// The addresses of all the device memory that can be allocated.
+pub fn data() -> Range<u64> {
+    let start = Plane::Data.at(0) as u64;
+    start..start + BYTES
+}
+
 static BASE: OnceLock<u64> = OnceLock::new();
 
 /// Zeroed memory that costs nothing until it is touched.

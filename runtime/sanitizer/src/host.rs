@@ -15,7 +15,7 @@ use abi::label::Label;
 use device::{Address, Direction, Result};
 use parking_lot::RwLock;
 
-use crate::arena::Plane;
+use crate::arena::{self, Plane};
 use crate::registry::{Kind, Mapping, REGISTRY};
 use crate::report::Access;
 use crate::shadow::{AGREED, APART, CHANGED, SPILLED, Shadow, UNWRITTEN, memory};
@@ -144,11 +144,7 @@ fn agree_with_image(shadow: Shadow<'_>, device: Address, image: &Range<u64>) -> 
     let values = unsafe { memory(device, shadow.states.len() as u64) };
     shadow.set_snapshot(values);
     shadow.set_states(AGREED);
-    for (index, word) in values.as_chunks::<8>().0.iter().enumerate() {
-        if image.contains(&u64::from_le_bytes(word.each_ref().map(|byte| byte.load(Relaxed)))) {
-            shadow.part(8 * index..8 * index + 8).set_states(APART);
-        }
-    }
+    shadow.set_pointers_apart(values, image);
     true
 }
 
@@ -164,6 +160,7 @@ pub fn unmapped(device: Address) {
     let shadow = Shadow::at(mapping.offset, mapping.bytes());
     // SAFETY: the device's memory is still there.
     let values = unsafe { memory(device, mapping.bytes()) };
+    shadow.set_pointers_apart(values, &arena::data());
     let bytes = || shadow.states.iter().zip(shadow.snapshot).zip(values);
     let remaining =
         |((state, old), value): ((&AtomicU8, &AtomicU8), &AtomicU8)| match state.load(Relaxed) {
@@ -241,6 +238,9 @@ unsafe fn check_watched(access: &Access, host: &Range<u64>) -> Result<()> {
                 && shadow.is_garbage(values, is_aggregate, |state| state == SPILLED)
             {
                 return Err(report::spilled(access, mapping));
+            }
+            if let Some(on_device) = on_device {
+                shadow.set_pointers_apart(on_device, &arena::data());
             }
             let is_newer = |index: usize| {
                 shadow.states[index].load(Relaxed) == CHANGED

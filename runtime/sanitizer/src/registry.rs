@@ -95,8 +95,7 @@ impl Registry {
 
     /// The block that an address in the arena is nearest to.
     pub fn nearest_block(&self, address: Address) -> Option<&Region> {
-        let start = Plane::Data.at(0) as u64;
-        let arena = start..start + arena::BYTES;
+        let arena = arena::data();
         arena.contains(&address).then_some(())?;
         let below = self.regions.range(arena.start..=address).next_back();
         let above = self.regions.range(address..arena.end).next();

@@ -52,6 +52,17 @@ impl Shadow<'_> {
             .for_each(|(byte, value)| byte.store(value.load(Relaxed), Relaxed));
     }
 
+    /// Marks the words among `values` that point into `targets`, as when a kernel has attached a
+    /// pointer itself. The host could do nothing with them.
+    pub fn set_pointers_apart(self, values: &[AtomicU8], targets: &Range<u64>) {
+        for (index, word) in values.as_chunks::<8>().0.iter().enumerate() {
+            let value = u64::from_le_bytes(word.each_ref().map(|byte| byte.load(Relaxed)));
+            if targets.contains(&value) {
+                self.part(8 * index..8 * index + 8).set_states(APART);
+            }
+        }
+    }
+
     /// Whether these are the values of the snapshot.
     #[inline]
     pub fn matches(self, values: &[AtomicU8]) -> bool {

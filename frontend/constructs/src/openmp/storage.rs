@@ -142,9 +142,8 @@ impl Builder<'_> {
     pub(super) fn declare_target(&mut self, directive: &Directive) -> Result<()> {
         let clauses =
             ["to", "enter", "local", "link"].into_iter().flat_map(|name| directive.all(name));
-        let mut lists: Vec<_> =
-            clauses.map(|clause| (clause.argument, clause.rule.name == "link")).collect();
-        lists.extend(directive.argument.map(|list| (list, false)));
+        let mut lists: Vec<_> = clauses.map(|clause| (clause.argument, clause.rule.name)).collect();
+        lists.extend(directive.argument.map(|list| (list, "enter")));
         let function = self.frontend.function();
         if lists.is_empty() && function.is_none() {
             return self.begin_declare_target(directive);
@@ -157,8 +156,13 @@ impl Builder<'_> {
                 directive.span,
             );
         }
-        for (list, is_link) in lists {
-            let residence = if is_link { Residence::Link } else { placement.residence };
+        for (list, clause) in lists {
+            let residence = match (clause, placement.residence) {
+                ("link", _) => Residence::Link,
+                // The device's instance does not correspond to the host's.
+                ("local", Residence::Both) => Residence::DeviceOnly,
+                (_, stated) => stated,
+            };
             for phrase in list.split(",") {
                 for referent in self.frontend.referents(phrase)? {
                     self.frontend.context().place(

@@ -178,9 +178,34 @@ static void handover(void) {
   }
 }
 
+// A kernel points the device's record at the device's data. The host's pointer is still right.
+static void attached_by_hand(void) {
+  double values[N] = {0};
+  struct grid grid = {N, values};
+#pragma omp target data map(to: grid, values)
+  {
+#pragma omp target
+    grid.values = values;
+    sink = grid.values[0];
+  }
+  sink = grid.values[1];
+}
+
+// Each device has an instance that is none of the host's business.
+int per_device = 1;
+#pragma omp declare target local(per_device)
+
+static void device_local(void) {
+  int seen;
+  per_device = 2;
+#pragma omp target map(from: seen)
+  seen = per_device++;
+  if (seen != 1 || per_device != 2) abort();
+}
+
 int main(int count, char **arguments) {
   RUN(member); RUN(section); RUN(unmapped); RUN(freed); RUN(unwritten); RUN(spilled);
   RUN(old_input); RUN(old_global); RUN(old_output); RUN(lost);
   RUN(no_reduction); RUN(no_private); RUN(no_atomic); RUN(no_barrier); RUN(two_locks);
-  RUN(scratch); RUN(handover);
+  RUN(scratch); RUN(handover); RUN(attached_by_hand); RUN(device_local);
 }
