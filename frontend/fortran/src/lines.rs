@@ -216,6 +216,12 @@ impl Reader<'_> {
             start += blanks + 1;
         } else if pending.quote.is_none() {
             self.push(b' ', offset + start as u32, pending);
+        } else {
+            // Compilers disagree on whether the blanks belong to the text. This is gfortran's way.
+            start += blanks;
+            let first = Span::new(offset + start as u32, offset + start as u32 + 1);
+            let message = "text goes on here without `&`, so the blanks before it are dropped";
+            self.diagnostics.warning(first, message);
         }
         pending.line.kind = kind;
         self.append(&row[start..], offset + start as u32, pending);

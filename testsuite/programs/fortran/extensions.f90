@@ -23,6 +23,9 @@ program extensions
 
   if (unset_total(3) /= 6) error stop 'a scalar starts as zero'
 
+  if (len('one &
+           two') /= 7) error stop 'text that goes on without a mark' ! warning: text goes on here
+
   !$acc data copyout(squares)
   !$acc parallel loop
   do i = 1, 4

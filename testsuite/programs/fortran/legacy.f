@@ -7,7 +7,7 @@ C     Fixed form, with the habits of FORTRAN 77.
       REAL HALF
       COMMON /STATE/ SCALE, KOUNT(3)
       EQUIVALENCE (GRID(1, 2), FLAT(3))
-      EXTERNAL SHOUT
+      EXTERNAL SHOUT, MINUS
       INTRINSIC DSQRT
       DATA (FLAT(I), I = 1, 4) /2*7, 8, 9/, FLAT(5:6) /1, 2/
       CUBE(X) = X**3 * SCALE
@@ -34,6 +34,9 @@ C     Fixed form, with the habits of FORTRAN 77.
       CALL ADD(3)
       CALL FETCH(I)
       IF (I .NE. 9) STOP 7
+      CALL CHANGE(MINUS)
+      CALL FETCH(KEPT)
+      IF (KEPT .NE. -I) STOP 99
       I = NEXT(1)
       I = NEXT(6)
       IF (PEEK() .NE. 7 .OR. HALF() .NE. 3.5) STOP 8
@@ -74,6 +77,9 @@ C     Fixed form, with the habits of FORTRAN 77.
       RETURN
       ENTRY FETCH(MORE)
       MORE = KEPT
+      RETURN
+      ENTRY CHANGE(IFUNC)
+      KEPT = IFUNC(KEPT)
       END
 
       INTEGER FUNCTION NEXT(ISTEP)
@@ -85,4 +91,8 @@ C     Fixed form, with the habits of FORTRAN 77.
       RETURN
       ENTRY HALF()
       HALF = LAST / 2.0
+      END
+
+      FUNCTION MINUS(N)
+      MINUS = -N
       END

@@ -122,6 +122,7 @@ impl Lowering {
             if symbol.value.is_some()
                 || symbol.has(
                     !(Attributes::DUMMY
+                        | Attributes::OTHER_ENTRY
                         | Attributes::OPTIONAL
                         | Attributes::PUBLIC
                         | Attributes::PRIVATE),
