@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use source::Span;
 
 use crate::lines::Line;
@@ -163,6 +164,12 @@ pub enum UnitKind {
     Separate,
 }
 
+impl TypeSpec {
+    pub fn is_derived(&self) -> bool {
+        matches!(self.base, BaseType::Derived(_) | BaseType::Class(_))
+    }
+}
+
 #[derive(Debug)]
 pub struct Unit {
     pub kind: UnitKind,
@@ -176,6 +183,8 @@ pub struct Unit {
     pub contained: Vec<Rc<Unit>>,
     /// The statements that a user of a module needs, as free-form text.
     pub summary: Vec<u8>,
+    /// The names in the expressions of pure procedures: its own, and those that it contains.
+    pub purely_named: FxHashSet<Name>,
 }
 
 #[derive(Debug, Default)]

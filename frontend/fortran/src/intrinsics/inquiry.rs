@@ -65,7 +65,13 @@ pub fn rank(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 pub fn bytes(this: &mut Lowering, call: &Call) -> Result<Value> {
-    let each = this.element_bytes(&call[0]);
+    let mut each = this.element_bytes(&call[0]);
+    // Without data, a polymorphic object has its declared type.
+    if let (Type::Derived(_), Some(_), Some(holder)) =
+        (call[0].ty, call[0].dynamic(), call[0].holder())
+    {
+        each = has_data(holder).select(each, this.module.size(&this.lowered(call[0].ty, None)));
+    }
     match call.name {
         "storage_size" => this.integer_result(each * 8, call, 1),
         _ => Ok(Value::of(Type::Integer(8), each * call[0].size())),

@@ -115,12 +115,10 @@ impl Lowering {
             Handler::Subroutine(lower) => lower(self, &call),
             Handler::ElementalSubroutine(lower) => {
                 let given: Vec<_> = call.given().cloned().collect();
-                let shape = self.common_shape(&given, span)?.unwrap_or_default();
-                self.each(&shape, |this, indices| {
-                    let scalars = given
-                        .iter()
-                        .map(|value| this.element(value, indices))
-                        .collect::<Result<_>>()?;
+                let parameters = table::find(name).map_or("", |row| row.parameters);
+                let parameters = parameters.split_whitespace().map(Parameter::parse);
+                let changed = Vec::from_iter(parameters.map(|it| it.is_changed()));
+                self.elemental_subroutine(given, &changed, span, |this, scalars| {
                     lower(this, &with_arguments(&call, scalars))
                 })
             }

@@ -5,6 +5,7 @@ use hir::Expr;
 use super::reductions::{with_inserted, with_removed};
 use super::{Call, at_least, is_negative, is_present, nth};
 use crate::Result;
+use crate::ast::Attributes;
 use crate::lower::array::packed_strides;
 use crate::lower::{Constant, Lowering, Type, Value};
 
@@ -246,17 +247,16 @@ pub fn circular_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
 
 pub fn end_off_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (array, shift) = (addressable(this, &call[0])?, Shift::new(this, call, call.get(3))?);
-    let boundary = match (call.get(2), array.ty) {
-        (Some(boundary), _) => addressable(this, boundary)?,
-        (None, Type::Character) => {
+    let usual = match array.ty {
+        Type::Character => {
             let blanks = this.temporary(array.ty, array.length.clone(), Vec::new());
-            this.assign(&blanks, Value::text(*b""), call.span).map(|()| blanks)?
+            this.assign(&blanks, Value::text(*b""), call.span).map(|()| Some(blanks))?
         }
-        (None, ty) => {
-            this.require(ty.kind().is_some(), call, "a `boundary` for this type")?;
-            Value::of(ty, Expr::zero(ty.scalar()))
-        }
+        ty => ty.kind().map(|_| Value::of(ty, Expr::zero(ty.scalar()))),
     };
+    let boundary = call.get(2).map(|it| addressable(this, it)).transpose()?.or(usual.clone());
+    let boundary = boundary
+        .ok_or_else(|| this.error(call.span, "`eoshift` needs a `boundary` for this type"))?;
     this.require_same_type(call, &array, &boundary)?;
     this.require(
         [0, array.rank() - 1].contains(&boundary.rank()),
@@ -268,7 +268,10 @@ pub fn end_off_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
         let is_inside = at_least(moved.clone(), Expr::i64(0))
             .and(moved.clone().less_than(shift.extent.clone()));
         let own = this.element(&array, &with_inserted(&others, &shift.dimension, &moved))?;
-        let filler = this.element(&boundary, &others)?;
+        let mut filler = this.element(&boundary, &others)?;
+        if let Some(usual) = usual.clone().filter(|_| boundary.has(Attributes::OPTIONAL)) {
+            filler = pick(this, is_present(&boundary), filler, usual)?;
+        }
         pick(this, is_inside, own, filler)
     })
 }

@@ -67,6 +67,10 @@ impl Parameter {
         }
     }
 
+    pub fn is_changed(&self) -> bool {
+        self.marks.contains('!')
+    }
+
     /// What an argument should be, if it is not.
     pub fn unmet_need(&self, value: &Value) -> Option<String> {
         let letter = match value.ty {

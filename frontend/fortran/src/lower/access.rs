@@ -63,7 +63,7 @@ impl Lowering {
         }
     }
 
-    fn is_pure(&self, scope: ScopeId) -> bool {
+    pub(super) fn is_pure(&self, scope: ScopeId) -> bool {
         !self.has_prefix(scope, Attributes::IMPURE)
             && (self.has_prefix(scope, Attributes::PURE)
                 || self.has_prefix(scope, Attributes::ELEMENTAL))

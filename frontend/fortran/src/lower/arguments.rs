@@ -12,13 +12,30 @@ pub fn is_read_only(value: &Value) -> bool {
     value.has(Attributes::IN) && !value.has(Attributes::OUT | Attributes::POINTER)
 }
 
+/// For an optional dummy, an allocatable or a pointer that has no data is absent.
+pub fn absent_without_data(value: Value) -> Value {
+    let Some(has_data) = value.holder().map(has_data) else { return value };
+    value.with(|object| {
+        object.present = Some(object.present.take().unwrap_or(Expr::bool(true)).and(has_data));
+        object.attributes |= Attributes::OPTIONAL;
+    })
+}
+
 impl Lowering {
+    /// A result such as `trim(name)` lies in its argument's storage, which a procedure may change.
+    pub(super) fn unshared(&mut self, value: Value) -> Result<Value> {
+        let is_view =
+            value.as_object().is_some() && !value.is_variable() && !value.reads.is_empty();
+        if is_view && value.ty == Type::Character { self.copied(&value) } else { Ok(value) }
+    }
+
     pub(super) fn implicit_arguments(&mut self, actuals: Vec<Actual>) -> Result<Vec<Expr>> {
         let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
         for Actual { keyword, value, span } in actuals {
             if keyword.is_some() {
                 return Err(self.error(span, "a keyword argument needs an explicit interface"));
             }
+            let value = self.unshared(value)?;
             lengths.extend(value.length.clone());
             arguments.push(match value.ty {
                 Type::Procedure(_) => self.scalar(&value),

@@ -5,7 +5,7 @@ use source::Span;
 
 use super::array::packed_strides;
 use super::emit::{has_data, word};
-use super::overlap::{Order, safe_order};
+use super::overlap::Order;
 use super::{Actual, Lowering, Type, Value};
 use crate::ast::{self, Attributes, ExprKind};
 use crate::{Reported, Result};
@@ -58,11 +58,13 @@ impl Lowering {
         let is_extension = matches!(target.ty, Type::Derived(_))
             && source.dynamic().is_some()
             && self.is_extension(source.ty, target.ty);
-        let mut source = if is_extension { source } else { self.convert(source, target.ty, span)? };
+        let lowers = source.lowers.clone();
+        let source = if is_extension { source } else { self.convert(source, target.ty, span)? };
+        let mut source = Value { lowers, ..source };
         let mut order = Order::Any;
         if target.rank() > 0 {
             source = self.pin(source);
-            order = safe_order(target, &source);
+            order = self.safe_order(target, &source);
             if order == Order::Neither || order != Order::Any && self.directive_shares_arrays() {
                 (source, order) =
                     (Value { lowers: source.lowers.clone(), ..self.copied(&source)? }, Order::Any);

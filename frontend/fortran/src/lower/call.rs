@@ -5,7 +5,9 @@ use std::sync::Arc;
 use hir::{Expr, StmtKind};
 use source::Span;
 
+use super::arguments::absent_without_data;
 use super::procedure::Returning;
+use super::reach::Reference;
 use super::storage::{HOLDER, Layout};
 use super::{Body, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident, Name};
@@ -83,6 +85,16 @@ impl Lowering {
             object.attributes.set(Attributes::OPTIONAL, is_optional);
             object.present = present;
         }))
+    }
+
+    /// The right side of `=>`, where the bare name of an intrinsic function stands for that.
+    pub(super) fn pointer_target(&mut self, target: &ast::Expr) -> Result<Value> {
+        let name = target.as_name().filter(|it| self.lookup(it).is_none() && is_intrinsic(it));
+        if let Some(name) = name.and(target.base()) {
+            let id = self.entity(&name);
+            self.symbols[id].facts.attributes |= Attributes::INTRINSIC;
+        }
+        self.expr(target)
     }
 
     fn target_named(&mut self, name: &Ident, actuals: &[Actual]) -> Result<Target> {
@@ -386,16 +398,33 @@ impl Lowering {
             return Ok(None);
         };
 
-        let slots = self
+        let mut slots = self
             .associate(interface, &callee, &actuals)
             .map_err(|(fault, place)| self.error(place.unwrap_or(span), fault))?;
-        let values = Vec::from_iter(
-            slots.iter().flat_map(|(_, actual)| actual).map(|actual| actual.value.clone()),
-        );
-        if !self.has_prefix(interface, Attributes::ELEMENTAL)
-            || values.iter().all(|value| value.rank() == 0)
-        {
+        let is_lazy = self.has_prefix(interface, Attributes::ELEMENTAL)
+            && slots.iter().flat_map(|(_, actual)| actual).any(|actual| actual.value.rank() > 0);
+        let is_function = self.result_of(interface).is_some();
+        if is_function {
+            let is_indirect = callee.address.is_some();
+            self.frame.references.push(Reference { interface, is_indirect, is_lazy });
+        }
+        if !is_function || !self.is_pure(interface) {
+            for actual in slots.iter_mut().flat_map(|(_, actual)| actual) {
+                actual.value = self.unshared(actual.value.clone())?;
+            }
+        }
+        if !is_lazy {
             return self.scalar_call(interface, address, slots);
+        }
+        let given = slots.iter().filter_map(|(dummy, actual)| Some((*dummy, actual.as_ref()?)));
+        let (mut values, mut changed) = (Vec::new(), Vec::new());
+        for (dummy, Actual { value, .. }) in given {
+            let dummy = &self.symbols[dummy];
+            changed.push(dummy.has(Attributes::OUT));
+            values.push(match dummy.has(Attributes::OPTIONAL) {
+                true => absent_without_data(value.clone()),
+                false => value.clone(),
+            });
         }
         let on_elements = move |this: &mut Lowering, elements: Vec<Value>| {
             let mut slots = slots.clone();
@@ -403,20 +432,45 @@ impl Lowering {
                 .for_each(|(actual, element)| actual.value = element);
             this.scalar_call(interface, address.clone(), slots)
         };
-        if self.result_of(interface).is_some() {
+        if is_function {
             return self
                 .elemental_call(values, span, move |this, elements| {
                     on_elements(this, elements)?.ok_or(Reported)
                 })
                 .map(Some);
         }
-        let shape = self.common_shape(&values, span)?.unwrap_or_default();
-        self.each(&shape, |this, indices| {
-            let elements =
-                values.iter().map(|value| this.element(value, indices)).collect::<Result<_>>()?;
+        self.elemental_subroutine(values, &changed, span, |this, elements| {
             on_elements(this, elements).map(drop)
         })?;
         Ok(None)
+    }
+
+    /// Calls `call` for each element. An argument that it only reads has the value from before the
+    /// first call.
+    pub fn elemental_subroutine(
+        &mut self,
+        mut values: Vec<Value>,
+        changed: &[bool],
+        span: Span,
+        call: impl FnOnce(&mut Self, Vec<Value>) -> Result<()>,
+    ) -> Result<()> {
+        let shape = self.common_shape(&values, span)?.unwrap_or_default();
+        let (outputs, inputs): (Vec<usize>, Vec<usize>) =
+            (0..values.len()).partition(|&at| changed[at]);
+        for input in inputs {
+            let value = values[input].clone();
+            if !value.has(Attributes::OPTIONAL)
+                && !shape.is_empty()
+                && outputs.iter().any(|&output| self.overlaps(&values[output], &value))
+            {
+                values[input] = self.copied(&value)?;
+            }
+        }
+        self.each(&shape, |this, indices| {
+            let elements =
+                values.iter().map(|value| this.element(value, indices)).collect::<Result<_>>()?;
+            call(this, elements)
+        })
     }
 
     /// The length of text that the function decides is learned from its first element.
@@ -515,6 +569,7 @@ impl Lowering {
                 fields: Vec::new(),
                 is_pointer: true,
                 is_target: false,
+                is_subscript: false,
                 pattern: None,
             };
             return Ok(Some(Value { reads: vec![read], ..value }));

@@ -74,6 +74,18 @@ impl Closer<'_> {
         };
         self.wrappers.entry(function).or_insert_with(make).clone()
     }
+
+    /// A procedure that an outer call of the host has passed may be called again after this one.
+    fn restore_slots_after(&mut self, host: FunctionId) {
+        let (mut saves, mut restores) = (Vec::new(), Vec::new());
+        for &slot in self.wrappers.values().flat_map(|(_, slots)| slots) {
+            let old = self.module.load(slot);
+            let old = self.module.define(&mut saves, old);
+            restores.push(self.module.place(slot).assign(self.module.load(old)));
+        }
+        saves.extend((!restores.is_empty()).then(|| StmtKind::Defer(restores).into()));
+        self.module[host].body.get_or_insert_default().splice(0..0, saves);
+    }
 }
 
 impl VisitorMut for Closer<'_> {
@@ -174,6 +186,9 @@ impl Lowering {
             let mut body = closer.module[function].body.take().unwrap_or_default();
             closer.block(&mut body);
             closer.module[function].body = Some(body);
+        }
+        if !is_in_main_program {
+            closer.restore_slots_after(host);
         }
     }
 }

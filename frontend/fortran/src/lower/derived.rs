@@ -276,7 +276,7 @@ impl Lowering {
         let mut value = self.object(self.module.field(record, position), &layout);
         let is_pointer = layout.attributes.contains(Attributes::POINTER);
         value.reads = whole.reads.clone();
-        for read in &mut value.reads {
+        for read in value.reads.iter_mut().filter(|read| !read.is_subscript) {
             read.fields.push(position);
             read.is_pointer |= is_pointer;
         }

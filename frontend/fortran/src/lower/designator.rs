@@ -4,15 +4,15 @@ use hir::{Expr, Place, PlaceKind};
 use source::Span;
 
 use super::overlap::Step;
-use super::{Body, Constant, Lowering, Object, SymbolKind, Type, Value};
+use super::{Body, Constant, Lowering, Object, Read, SymbolKind, Type, Value};
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident};
 use crate::{Reported, Result};
 
 /// A subscript. Indices here count from 0.
 #[derive(Clone)]
 enum Subscript {
-    /// The index, and the subscript as the user counts it.
-    One(Expr, Expr),
+    /// The index, the subscript as the user counts it, and what that reads.
+    One(Expr, Expr, Vec<Read>),
     Range {
         first: Expr,
         count: Expr,
@@ -45,9 +45,15 @@ impl Lowering {
                     span,
                 ),
             // After an array's subscripts, there can only be a substring.
-            ExprKind::Apply(..) => self.expr(base).and_then(|text| {
-                self.across(text, |this, text| this.substring(text, arguments, span))
-            }),
+            ExprKind::Apply(..) => match self.expr(base)? {
+                texts if texts.as_constant().is_some() => {
+                    let arguments = arguments.to_vec();
+                    self.elemental(vec![texts], span, move |this, text| {
+                        this.substring(text[0].clone(), &arguments, span)
+                    })
+                }
+                texts => self.across(texts, |this, text| this.substring(text, arguments, span)),
+            },
             _ => self.expr(base).and_then(|whole| self.subscripted(whole, arguments, span)),
         }
     }
@@ -97,6 +103,14 @@ impl Lowering {
         }
         let mut reads =
             Vec::from_iter(whole.reads.iter().map(|read| read.followed_by(pattern.as_deref())));
+        // A record's address is worked out again for each element of its components.
+        if matches!(whole.ty, Type::Derived(_)) && !reads.is_empty() {
+            let chosen_by = subscripts.iter().flat_map(|subscript| match subscript {
+                Subscript::One(.., reads) => &reads[..],
+                _ => &[],
+            });
+            reads.extend(chosen_by.map(|it| Read { is_subscript: true, ..it.followed_by(None) }));
+        }
         let section = self.section(whole, subscripts)?;
         reads.extend(section.reads.iter().filter(|_| pattern.is_none()).cloned());
         Ok(Value { reads, ..section })
@@ -111,13 +125,27 @@ impl Lowering {
         let lower = array.lower(dimension);
         let ExprKind::Range(parts) = &expr.kind else {
             let value = self.expr(expr)?;
+            // A store to the array must not move what is yet to be stored.
+            let meets_array = |test: fn(&Read, &Read) -> bool| {
+                array.reads.first().is_some_and(|own| value.reads.iter().any(|it| test(own, it)))
+            };
+            let holds_records = matches!(array.ty, Type::Derived(_));
             return match value.rank() {
                 _ if !value.ty.is_integer() => Err(self.type_error(
                     expr.span,
                     "a subscript must be an integer, and this is {}",
                     &[value.ty],
                 )),
-                0 => Ok(Subscript::One(self.index(&value) - lower, self.index(&value))),
+                0 if holds_records && meets_array(Read::is_nested_with) => {
+                    let given = self.keep(self.index(&value));
+                    Ok(Subscript::One(given.clone() - lower, given, Vec::new()))
+                }
+                0 => {
+                    Ok(Subscript::One(self.index(&value) - lower, self.index(&value), value.reads))
+                }
+                1 if (holds_records || array.ty.is_integer()) && meets_array(Read::may_share) => {
+                    Ok(Subscript::Vector(self.copied(&value)?, lower))
+                }
                 1 => Ok(Subscript::Vector(value, lower)),
                 _ => Err(self.error(expr.span, "a subscript has the rank 1 at most")),
             };
@@ -153,7 +181,7 @@ impl Lowering {
             let unsigned = |value: Expr| value.convert(hir::Type::U64);
             let is_inside = |index: Expr| unsigned(index).less_than(unsigned(extent.clone()));
             let holds = match subscript.clone() {
-                Subscript::One(index, _) => is_inside(index),
+                Subscript::One(index, ..) => is_inside(index),
                 Subscript::Range { first, count, step, .. } => {
                     let last = first.clone() + (count.clone() - 1) * step;
                     count.is_zero().or(is_inside(first).and(is_inside(last)))
@@ -175,7 +203,7 @@ impl Lowering {
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for subscript in &subscripts {
             match subscript {
-                Subscript::One(index, written) => {
+                Subscript::One(index, written, _) => {
                     firsts.push(index.clone());
                     given.push(written.clone());
                 }
@@ -213,7 +241,7 @@ impl Lowering {
                     let mut indices = indices.iter();
                     let mut index =
                         |pick: &Subscript| match pick {
-                            Subscript::One(index, _) => Ok(index.clone()),
+                            Subscript::One(index, ..) => Ok(index.clone()),
                             Subscript::Range { first, step, .. } => Ok(first.clone()
                                 + indices.next().ok_or(Reported)?.clone() * step.clone()),
                             Subscript::Vector(vector, lower) => this
@@ -359,7 +387,8 @@ impl Lowering {
             // Pointers in different elements may overlap in any way.
             if part.has(Attributes::POINTER) {
                 let named = Step::Named(this.spelling(Span { end: name.span.end, ..span }));
-                part.reads.iter_mut().for_each(|read| read.pattern = Some(vec![named.clone()]));
+                let own = part.reads.iter_mut().filter(|read| !read.is_subscript);
+                own.for_each(|read| read.pattern = Some(vec![named.clone()]));
             }
             arguments.map_or(Ok(part.clone()), |arguments| this.subscripted(part, arguments, span))
         })

@@ -3,7 +3,7 @@
 use hir::Expr;
 use source::Span;
 
-use super::{Lowering, Type, Value};
+use super::{Lowering, Value};
 use crate::Result;
 use crate::ast::{self, Concurrent, ExprKind, Ident, Name, StmtKind};
 
@@ -16,6 +16,29 @@ fn assigned(stmts: &[ast::Stmt]) -> Vec<Ident> {
         _ => Vec::new(),
     };
     stmts.iter().flat_map(names).collect()
+}
+
+type Arms = [(Option<ast::Expr>, Vec<ast::Stmt>)];
+
+/// Lists what a `where` assigns to, and its masks and right sides.
+fn parts_of_where<'a>(
+    arms: &'a Arms,
+    targets: &mut Vec<&'a ast::Expr>,
+    operands: &mut Vec<&'a ast::Expr>,
+) {
+    for (mask, body) in arms {
+        operands.extend(mask);
+        for stmt in body {
+            match &stmt.kind {
+                StmtKind::Assign(target, source) => {
+                    targets.push(target);
+                    operands.push(source);
+                }
+                StmtKind::Where(inner) => parts_of_where(inner, targets, operands),
+                _ => {}
+            }
+        }
+    }
 }
 
 /// The names in a designator, without its subscripts.
@@ -40,7 +63,7 @@ fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
 }
 
 /// A `forall` header, its statements, and the values from before the construct that its mask reads.
-type Level<'h> = (&'h Concurrent, &'h [ast::Stmt], Vec<(Ident, Value)>);
+pub type Level<'h> = (&'h Concurrent, &'h [ast::Stmt], Vec<(Ident, Value)>);
 
 impl Lowering {
     pub(super) fn forall(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
@@ -93,9 +116,7 @@ impl Lowering {
                         this.pointer_assignment(pointer, value, target.span)
                     })
                 }
-                StmtKind::Where(arms) => {
-                    this.under_levels(levels, &mut |this| this.where_construct(arms, None))
-                }
+                StmtKind::Where(arms) => this.forall_where(levels, arms),
                 _ => Err(this.error(
                     stmt.span,
                     "only an assignment, a `where` or another `forall` can stand here",
@@ -134,6 +155,36 @@ impl Lowering {
         Ok(names)
     }
 
+    /// Whether a function that has been referred to may read what `target` is a part of.
+    fn is_read_by_function(&mut self, target: &ast::Expr) -> Result<bool> {
+        let stored = self.variable(target)?.reads;
+        Ok(stored.first().is_some_and(|stored| self.function_may_read(stored, |_| true)))
+    }
+
+    fn forall_where(&mut self, levels: &[Level], arms: &Arms) -> Result<()> {
+        let (mut targets, mut operands, mut is_buffered) = (Vec::new(), Vec::new(), false);
+        parts_of_where(arms, &mut targets, &mut operands);
+        let mut plain = |this: &mut Self| {
+            this.where_construct(arms, None)?;
+            let survey = |this: &mut Self| {
+                for target in &targets {
+                    is_buffered |= this.is_read_by_function(target)?;
+                    for operand in operands.iter().chain(&targets) {
+                        is_buffered |= !this.conflicts(target, operand)?.is_empty();
+                    }
+                }
+                Ok(())
+            };
+            this.gather(survey).0
+        };
+        let plain = self.block(|this| this.under_levels(levels, &mut plain))?;
+        if is_buffered {
+            return self.buffered_where(levels, arms, None);
+        }
+        self.out.extend(plain);
+        Ok(())
+    }
+
     fn forall_assignment(
         &mut self,
         levels: &[Level],
@@ -141,18 +192,18 @@ impl Lowering {
         source: &ast::Expr,
         span: Span,
     ) -> Result<()> {
-        let (mut conflicts, mut plain) = (Vec::new(), None);
+        let (mut conflicts, mut is_buffered) = (Vec::new(), false);
         let mut survey = |this: &mut Self| {
             conflicts = this.conflicts(target, source)?;
             let (to, from) = (this.variable(target)?.ty, this.expr(source)?.ty);
             let is_plain =
                 to.is_numeric() && from.is_numeric() || to.is_logical() && from.is_logical();
-            plain = is_plain.then_some(to);
+            is_buffered = is_plain && !conflicts.is_empty() || this.is_read_by_function(target)?;
             Ok(())
         };
         self.gather(|this| this.under_levels(levels, &mut survey)).0?;
-        if let Some(ty) = plain.filter(|_| !conflicts.is_empty()) {
-            return self.buffered_assignment(levels, target, source, ty);
+        if is_buffered {
+            return self.buffered_assignment(levels, target, source, None);
         }
         let snapshots = self.snapshots(conflicts)?;
         self.under_levels(levels, &mut |this| {
@@ -162,52 +213,7 @@ impl Lowering {
         })
     }
 
-    /// Notes each element's address and new value, and then stores them all.
-    fn buffered_assignment(
-        &mut self,
-        levels: &[Level],
-        target: &ast::Expr,
-        source: &ast::Expr,
-        ty: Type,
-    ) -> Result<()> {
-        let (count, span) = (self.define(Expr::i64(0)), self.span);
-        self.under_levels(levels, &mut |this| {
-            let size = this.variable(target)?.size();
-            this.emit(count.clone().assign(count.clone().load() + size));
-            Ok(())
-        })?;
-        let [addresses, values] =
-            [Type::Integer(8), ty].map(|ty| self.temporary(ty, None, vec![count.clone().load()]));
-        self.emit(count.clone().assign(Expr::i64(0)));
-        self.under_levels(levels, &mut |this| {
-            let pair = [this.variable(target)?, this.expr(source)?];
-            let shape = this.common_shape(&pair, span)?.unwrap_or_default();
-            if shape.len() != pair[0].rank() {
-                return Err(this.error(span, "an array cannot be assigned to a scalar"));
-            }
-            this.each(&shape, |this, indices| {
-                let (to, from) =
-                    (this.element(&pair[0], indices)?, this.element(&pair[1], indices)?);
-                let address = Value::of(addresses.ty, this.address(&to)?);
-                for (buffer, value) in [(&addresses, address), (&values, from)] {
-                    let slot = this.element(buffer, &[count.clone().load()])?;
-                    this.assign(&slot, value, span)?;
-                }
-                this.emit(count.clone().assign(count.clone().load() + 1));
-                Ok(())
-            })
-        })?;
-        self.each(&values.shape, |this, position| {
-            let (address, value) =
-                (this.element(&addresses, position)?, this.element(&values, position)?);
-            let place =
-                this.scalar(&address).convert(hir::Type::byte_pointer()).deref_as(ty.scalar());
-            this.emit(place.assign(this.scalar(&value)));
-            Ok(())
-        })
-    }
-
-    fn under_levels(
+    pub(super) fn under_levels(
         &mut self,
         levels: &[Level],
         body: &mut dyn FnMut(&mut Self) -> Result<()>,

@@ -77,7 +77,13 @@ impl Lowering {
         {
             let has_rank =
                 as_elemental || value.ty == Type::Null || self.layout(dummy)?.rank == value.rank();
-            if !has_rank || !self.takes_type(dummy, &value)? {
+            // Two procedures may differ only in that one takes an allocatable, and one a pointer.
+            let wanted = self.symbols[dummy].facts.attributes & super::storage::HOLDER;
+            let is_other_holder = !wanted.is_empty()
+                && value.holder().is_some()
+                && !value.has(wanted)
+                && !(wanted == Attributes::POINTER && value.has(Attributes::TARGET));
+            if !has_rank || is_other_holder || !self.takes_type(dummy, &value)? {
                 return Ok(false);
             }
             if let Type::Procedure(given) = value.ty

@@ -4,7 +4,6 @@ use hir::PlaceKind;
 use hir::visit::any_expr;
 
 use super::emit::calls_program;
-use super::overlap::overlaps;
 use super::statement::chain;
 use super::{Lowering, Value};
 use crate::Result;
@@ -80,7 +79,7 @@ impl Lowering {
         );
         let is_disturbed = |(target, _): &(Value, Value)| {
             target.reads.iter().any(|read| read.is_pointer || read.is_target)
-                || values.iter().any(|value| value.rank() > 0 && overlaps(target, value))
+                || values.iter().any(|value| value.rank() > 0 && self.overlaps(target, value))
         };
         let reads_array = |expr: &hir::Expr| match &expr.kind {
             hir::ExprKind::Load(place) => {
@@ -167,7 +166,7 @@ impl Lowering {
         let shape = self
             .common_shape(&[target.clone(), source.clone(), mask.clone()], span)?
             .unwrap_or_default();
-        if overlaps(&target, &mask) {
+        if self.overlaps(&target, &mask) {
             mask = self.copied(&mask)?;
         }
         let under_mask = |this: &mut Self, to: &Value, from: &Value| {
@@ -179,7 +178,7 @@ impl Lowering {
                 })
             })
         };
-        if source.rank() > 0 && overlaps(&target, &source) {
+        if source.rank() > 0 && self.overlaps(&target, &source) {
             let copy = self.temporary(source.ty, source.length.clone(), shape.clone());
             self.initialize(&copy)?;
             self.defer(|this| this.release_components(&copy))?;

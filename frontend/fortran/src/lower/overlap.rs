@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use hir::VarId;
 
-use super::{Lowering, Value};
+use super::{Body, Lowering, Type, Value};
 use crate::ast::{self, ExprKind};
 
 /// A part of a variable.
@@ -18,6 +18,8 @@ pub struct Read {
     /// It is reached through a pointer, or shares its storage with other names.
     pub is_pointer: bool,
     pub is_target: bool,
+    /// It only chooses which record is meant.
+    pub is_subscript: bool,
     /// How the part is picked. `None` where elements are read in another order than the value's.
     pub pattern: Option<Vec<Step>>,
 }
@@ -119,13 +121,18 @@ impl Lowering {
 }
 
 impl Read {
+    /// Whether one is a part of the other, by their names.
+    pub fn is_nested_with(&self, other: &Read) -> bool {
+        self.variable == other.variable
+            && std::iter::zip(&self.fields, &other.fields).all(|(left, right)| left == right)
+    }
+
     pub fn may_share(&self, other: &Read) -> bool {
-        let is_one_part = self.variable == other.variable
-            && std::iter::zip(&self.fields, &other.fields).all(|(left, right)| left == right);
-        is_one_part
+        self.is_nested_with(other)
             || self.is_pointer && (other.is_pointer || other.is_target)
             || other.is_pointer && self.is_target
     }
+
     pub fn followed_by(&self, steps: Option<&[Step]>) -> Read {
         let pattern = self.pattern.as_deref().zip(steps).map(|(own, more)| [own, more].concat());
         Read { pattern, ..self.clone() }
@@ -202,14 +209,23 @@ fn order_of(written: &Read, read: &Read, may_move: bool) -> Order {
     }
 }
 
-/// An allocatable that is assigned as a whole may move, unless it is only read as a whole.
-pub fn safe_order(target: &Value, source: &Value) -> Order {
-    let Some(written) = target.reads_by_element().into_iter().next() else { return Order::Any };
-    let may_move = target.has(ast::Attributes::ALLOCATABLE);
-    let orders = source.reads_by_element().into_iter().map(|it| order_of(&written, &it, may_move));
-    orders.fold(Order::Any, Order::and)
-}
+impl Lowering {
+    /// An allocatable that is assigned as a whole may move, unless it is only read as a whole.
+    pub(super) fn safe_order(&mut self, target: &Value, source: &Value) -> Order {
+        let Some(written) = target.reads_by_element().into_iter().next() else { return Order::Any };
+        if matches!(source.body, Body::Elements(_))
+            && self.function_may_read(&written, |reference| reference.is_lazy)
+        {
+            return Order::Neither;
+        }
+        let may_move = target.has(ast::Attributes::ALLOCATABLE);
+        let holds_subscripts = matches!(target.ty, Type::Integer(_) | Type::Derived(_));
+        let reads = source.reads_by_element().into_iter();
+        let reads = reads.filter(|read| holds_subscripts || !read.is_subscript);
+        reads.map(|read| order_of(&written, &read, may_move)).fold(Order::Any, Order::and)
+    }
 
-pub fn overlaps(target: &Value, source: &Value) -> bool {
-    safe_order(target, source) != Order::Any
+    pub(super) fn overlaps(&mut self, target: &Value, source: &Value) -> bool {
+        self.safe_order(target, source) != Order::Any
+    }
 }

@@ -24,6 +24,8 @@ pub struct Frame {
     /// The body of a directive that the walk is in, or 0; and how many there have been.
     pub region: u32,
     regions: u32,
+    /// The functions that the current statement has referred to.
+    pub references: Vec<super::reach::Reference>,
 }
 
 /// The first block whose condition holds. A block with no condition is the last.
@@ -40,6 +42,7 @@ impl Lowering {
         while let [stmt, ..] = stmts {
             let (first, mut taken) = (self.out.len(), 1);
             self.span = stmt.span;
+            self.frame.references.clear();
             if let Some(label) = stmt.label {
                 self.place_label(label);
             }
@@ -127,7 +130,7 @@ impl Lowering {
             Syntax::Continue | Syntax::Directive(_) => Ok(()),
             Syntax::Assign(target, source) => self.assignment(target, source, span),
             Syntax::Point(pointer, target) => self
-                .expr(target)
+                .pointer_target(target)
                 .and_then(|value| self.pointer_assignment(pointer, value, target.span)),
             Syntax::Call(callee, arguments) => self.call_statement(callee, arguments, span),
             Syntax::If(arms) => self.choice(arms, |this, condition| {

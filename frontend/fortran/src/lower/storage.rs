@@ -300,8 +300,8 @@ impl Lowering {
         // Two arguments that are targets may be one object.
         let is_pointer = layout.attributes.contains(Attributes::POINTER)
             || is_target && layout.attributes.contains(Attributes::DUMMY);
-        let read =
-            Read { variable, fields: Vec::new(), is_pointer, is_target, pattern: Some(Vec::new()) };
+        let (fields, pattern) = (Vec::new(), Some(Vec::new()));
+        let read = Read { variable, fields, is_pointer, is_target, is_subscript: false, pattern };
         Value { reads: vec![read], ..self.object(self.module.place(variable), layout) }
     }
 

@@ -138,7 +138,12 @@ impl Parser<'_> {
                 {
                     ExprKind::Text(self.string().into())
                 }
-                Some(name) => ExprKind::Name(name.name),
+                Some(Ident { name, .. }) => {
+                    if let Some(named) = &mut self.named {
+                        named.insert(name.clone());
+                    }
+                    ExprKind::Name(name)
+                }
                 None => return Err(self.expected("an expression")),
             },
         };

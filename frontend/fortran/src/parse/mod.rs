@@ -41,6 +41,8 @@ pub struct Parser<'a> {
     label_after: Option<Stmt>,
     /// The kind and the prefixes of the unit that is being parsed.
     heading: (UnitKind, Attributes),
+    /// The names in that unit's expressions, if it may be pure.
+    named: Option<rustc_hash::FxHashSet<crate::ast::Name>>,
     /// What goes in a module file, and whether finished lines are added to it.
     summary: Vec<summary::Record>,
     is_recording: bool,
@@ -66,6 +68,7 @@ impl<'a> Parser<'a> {
             last_label: None,
             label_after: None,
             heading: (UnitKind::Program, Attributes::empty()),
+            named: None,
             summary,
             is_recording: false,
         }

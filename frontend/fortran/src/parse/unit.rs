@@ -18,8 +18,8 @@ const PREFIXES: [(&str, Attributes); 6] = [
 ];
 
 fn unit(kind: UnitKind, name: Ident) -> Unit {
-    let (facts, arguments, body, contained, summary) = Default::default();
-    Unit { kind, name, facts, arguments, result: None, body, contained, summary }
+    let (facts, arguments, body, contained, summary, purely_named) = Default::default();
+    Unit { kind, name, facts, arguments, result: None, body, contained, summary, purely_named }
 }
 
 impl Parser<'_> {
@@ -155,6 +155,9 @@ impl Parser<'_> {
                 || this.ahead(|this| this.begins(&end))
         };
         let outer = std::mem::replace(&mut self.heading, (unit.kind, unit.facts.attributes));
+        let may_be_pure = unit.kind == UnitKind::Separate
+            || unit.facts.attributes.intersects(Attributes::PURE | Attributes::ELEMENTAL);
+        let outer_names = std::mem::replace(&mut self.named, may_be_pure.then(Default::default));
         loop {
             self.body(&mut unit.body);
             if is_end(self) || self.text == b"contains" {
@@ -164,6 +167,7 @@ impl Parser<'_> {
             let _ = self.rest_of_line(|this| Err::<(), _>(this.expected(&format!("`{end}`"))));
         }
         self.heading = outer;
+        unit.purely_named = std::mem::replace(&mut self.named, outer_names).unwrap_or_default();
         unit.body.statements.extend(self.end_label());
         if self.keyword("contains") {
             self.next_line();
@@ -174,6 +178,7 @@ impl Parser<'_> {
                 let parsed = if is_module { subprogram(self) } else { self.unrecorded(subprogram) };
                 if let Ok(procedure) = parsed {
                     self.drop_locals(first, &procedure);
+                    unit.purely_named.extend(procedure.purely_named.iter().cloned());
                     unit.contained.push(Rc::new(procedure));
                 }
             }
