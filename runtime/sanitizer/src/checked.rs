@@ -1,6 +1,5 @@
 //! An emulator whose memory is in the arena, and whose images and copies are known to the shadows.
 
-use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -114,29 +113,8 @@ impl Drop for CheckedProgram {
 
 /// The addresses of the shared object that holds this one.
 pub fn loaded_object(address: Address) -> Option<Range<u64>> {
-    unsafe extern "C" fn visit(
-        info: *mut libc::dl_phdr_info,
-        _: usize,
-        data: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader passes an object's headers, and the data is the range below.
-        let (base, headers, wanted) = unsafe {
-            let info = &*info;
-            let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
-            (info.dlpi_addr, headers, &mut *data.cast::<Range<u64>>())
-        };
-        let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
-        let start = segments.clone().map(|header| base + header.p_vaddr).min().unwrap_or(0);
-        let end = segments.map(|header| base + header.p_vaddr + header.p_memsz).max().unwrap_or(0);
-        let is_found = (start..end).contains(&wanted.start);
-        if is_found {
-            *wanted = start..end;
-        }
-        is_found.into()
-    }
-    let mut range = address..address;
-    // SAFETY: the data has the type that `visit` expects.
-    (unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut range).cast()) } != 0).then_some(range)
+    let segments = device::loaded::segments_around(address).into_iter().map(|it| it.addresses);
+    segments.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end))
 }
 
 struct CheckedQueue(Box<dyn Queue>);

@@ -3,13 +3,17 @@
 use abi::registration::BinaryDescriptor;
 
 use crate::construct::Site;
+use crate::data::constants;
 use crate::library::Library;
 use crate::{failure, registry};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __tgt_register_lib(descriptor: &BinaryDescriptor) {
-    // SAFETY: the compiler wrote the descriptor.
-    failure::guard(Site::NONE, || registry::register(unsafe { Library::read(descriptor)? }));
+    failure::guard(Site::NONE, || {
+        constants::add(std::ptr::from_ref(descriptor) as usize);
+        // SAFETY: the compiler wrote the descriptor.
+        registry::register(unsafe { Library::read(descriptor)? })
+    });
 }
 
 #[unsafe(no_mangle)]
@@ -18,6 +22,7 @@ extern "C" fn __tgt_unregister_lib(descriptor: *const BinaryDescriptor) {
     if !failure::has_failed() {
         failure::guard(Site::NONE, || {
             registry::unregister(descriptor as usize);
+            constants::remove(descriptor as usize);
             Ok(())
         });
     }

@@ -94,10 +94,14 @@ impl Batch {
     /// Copies the part of `range` that lies in the mapping, apart from attached pointers.
     pub fn copy(&mut self, mapping: &Mapping, range: &Range<u64>) {
         let range = mapping.clip(range);
-        if !range.is_empty() {
+        if !range.is_empty() && self.may_write(&range) {
             self.note(mapping, range.clone(), range.end - range.start);
             self.cut(mapping, range, 0);
         }
+    }
+
+    fn may_write(&self, host: &Range<u64>) -> bool {
+        self.direction == Direction::ToDevice || !super::constants::hold(host)
     }
 
     pub fn zero(&mut self, mapping: &Mapping, range: &Range<u64>) {
@@ -128,6 +132,9 @@ impl Batch {
 
     /// The section lies in the mapping, and holds no attached pointer.
     pub fn copy_section(&mut self, mapping: &Mapping, section: &Section) {
+        if !self.may_write(&section.extent) {
+            return;
+        }
         self.keep(mapping);
         self.note(mapping, section.extent.clone(), section.lattice.bytes());
         let host = section.extent.start;

@@ -12,6 +12,7 @@
 
 mod attach;
 mod batch;
+pub mod constants;
 mod enter;
 mod exit;
 mod faults;
