@@ -61,6 +61,11 @@ pub trait Frontend {
     /// compiler's own cannot be.
     fn is_visible(&self, variable: VarId) -> bool;
 
+    /// The global that holds a variable: itself, or its common block.
+    fn static_storage(&self, variable: VarId) -> Option<VarId> {
+        self.module()[variable].global.as_ref().map(|_| variable)
+    }
+
     /// Lowers the governed code. It is empty for a directive that governs none.
     fn body(&mut self, shape: Shape) -> Result<Block>;
 

@@ -181,8 +181,17 @@ impl Reader<'_> {
         match after {
             _ if starts_with(b"$omp") && self.options.openmp => Some((LineKind::OpenMp, 5)),
             _ if starts_with(b"$acc") && self.options.openacc => Some((LineKind::OpenAcc, 5)),
-            [b'$', b' ' | b'\t' | b'&' | b'0'..=b'9', ..] if self.options.openmp => {
-                Some((LineKind::Statement, 2))
+            [b'$', rest @ ..] if self.options.openmp => {
+                let is_code = match self.form {
+                    Form::Fixed => {
+                        let label = rest.iter().take(3).take_while(|&&byte| byte != b'\t');
+                        let continues = rest.get(3).is_some_and(|byte| !b" 0".contains(byte))
+                            && label.clone().count() == 3;
+                        label.copied().all(|it| it == b' ' || it.is_ascii_digit() && !continues)
+                    }
+                    _ => matches!(rest, [b' ' | b'\t' | b'&', ..]),
+                };
+                is_code.then_some((LineKind::Statement, 2))
             }
             _ => None,
         }

@@ -96,6 +96,8 @@ pub struct Lifecycle {
     pub initialize: Option<FunctionId>,
     pub copy: Option<FunctionId>,
     pub destroy: Option<FunctionId>,
+    /// Makes a copy as a new variable is, except that it keeps the storage that it owns.
+    pub reset: Option<FunctionId>,
 }
 
 #[derive(Clone, Debug)]

@@ -131,7 +131,6 @@ impl<'a> Finder<'a> {
         if place.access.contains(crate::Access::VOLATILE) {
             usage |= Usage::ADDRESSED;
         }
-        self.note_lengths(&place.ty);
         match &place.kind {
             PlaceKind::Var(variable) => self.note(*variable, usage),
             PlaceKind::Field(base, _) | PlaceKind::Described(base, _) => self.access(base, usage),
@@ -145,6 +144,7 @@ impl<'a> Finder<'a> {
             }
             PlaceKind::Deref(pointer) => self.expr(pointer),
         }
+        self.note_lengths(&place.ty);
     }
 
     fn construct(&mut self, construct: &Construct, body: &[Stmt]) {
@@ -153,6 +153,17 @@ impl<'a> Finder<'a> {
             self.scoped(|finder| finder.clause(kind));
             if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind {
                 private.extend(item.place.as_variable());
+            }
+        }
+        // The first loop's bounds are evaluated before any copy is made.
+        if loop_depth(construct) > 0 {
+            let mut header = Finder::new(self.module);
+            header.first_header(body);
+            let counters = loop_variables(body, loop_depth(construct));
+            for variable in header.uses.into_keys() {
+                if private.contains(&variable) && !counters.contains(&variable) {
+                    self.note(variable, Usage::READ);
+                }
             }
         }
         // A loop that is not shared among threads leaves its last value in its variable.
@@ -169,6 +180,23 @@ impl<'a> Finder<'a> {
             private.into_iter().for_each(|variable| finder.declare(variable));
             finder.block(body);
         });
+    }
+
+    /// Visits what comes before the body of the first loop, and returns whether there is one.
+    fn first_header(&mut self, block: &[Stmt]) -> bool {
+        block.iter().any(|stmt| match &stmt.kind {
+            StmtKind::For(counted) => {
+                for bound in [&counted.start, &counted.limit, &counted.step] {
+                    self.expr(bound);
+                }
+                true
+            }
+            StmtKind::Block(inner) | StmtKind::Construct(_, inner) => self.first_header(inner),
+            _ => {
+                self.stmt(stmt);
+                false
+            }
+        })
     }
 
     fn clause(&mut self, kind: &ClauseKind) {
@@ -240,7 +268,6 @@ impl Visitor for Finder<'_> {
     }
 
     fn expr(&mut self, expr: &Expr) {
-        self.note_lengths(&expr.ty);
         match &expr.kind {
             ExprKind::Load(place) => self.access(place, Usage::READ),
             ExprKind::SizeOf(ty) => self.note_lengths(ty),
@@ -252,6 +279,8 @@ impl Visitor for Finder<'_> {
             }),
             _ => self.walk_expr(expr),
         }
+        // An operand may be what declares a length, as a cast does.
+        self.note_lengths(&expr.ty);
     }
 
     fn place(&mut self, place: &Place) {

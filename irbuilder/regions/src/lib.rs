@@ -73,6 +73,7 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
     if functions.is_empty() {
         return;
     }
+    data::spread_through_initializers(module);
     let cx = &mut Context { module, sources, diagnostics };
     cx.each_body(&functions, |cx, function, body| {
         acc::apply(cx, function, body);

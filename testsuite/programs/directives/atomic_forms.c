@@ -83,4 +83,9 @@ int main(void) {
     sum += i;
   }
   CHECK(highest == 499 && sum == 124750);
+
+  struct Packed bits = {30, 1};
+#pragma omp atomic capture
+  sum = bits.low += 3;
+  CHECK(sum == 1 && bits.high == 1);
 }

@@ -10,6 +10,9 @@ double *samples;
 int *initialised = backing;
 #pragma omp end declare target
 
+int pointed_at = 1, *pointing = &pointed_at;
+#pragma omp declare target enter(pointing)
+
 static int linked[4];
 int linked_scalar;
 #pragma omp declare target link(linked, linked_scalar)
@@ -32,6 +35,10 @@ int main(void) {
   CHECK(seen == 19 && counter == 10);
 #pragma omp target update from(counter)
   CHECK(counter == 11 && omp_target_is_present(&counter, omp_get_default_device()));
+
+#pragma omp target map(from : seen)
+  seen = pointing == &pointed_at;
+  CHECK(seen);
 
   double data[3] = {1, 2, 3};
   samples = data;

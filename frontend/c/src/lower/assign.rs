@@ -96,7 +96,7 @@ impl Lowering<'_> {
     }
 
     /// What reading `object` would yield, once `value` is stored in it.
-    fn as_stored(&self, mut value: Value, object: &Lvalue) -> Value {
+    pub fn as_stored(&self, mut value: Value, object: &Lvalue) -> Value {
         let Some(field) = self.bit_field(&object.place) else { return value };
         if let hir::Type::Int { bits, .. } = value.expr.ty {
             let spare = value.expr.like((bits - field.width).into());

@@ -182,7 +182,7 @@ impl Builder<'_> {
         for mut clause in std::mem::take(&mut entry.clauses) {
             let ClauseKind::Map(map) = &mut clause.kind else { continue };
             let variable =
-                map.item.place.as_variable().filter(|&one| self.ir()[one].global.is_some());
+                map.item.place.as_variable().and_then(|one| self.frontend.static_storage(one));
             if is_global || clause.name == "link" {
                 let is_permanent = matches!(map.direction, Direction::To | Direction::Neither)
                     && !map.modifiers.present;

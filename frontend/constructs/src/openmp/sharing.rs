@@ -33,11 +33,13 @@ impl Builder<'_> {
     /// The variable of a loop that is vectorised, or `linear`, keeps its last value.
     pub(super) fn keep_loop_variables(&mut self, parts: &mut Parts, body: &Block) {
         let leaves = &mut parts.leaves;
-        let is_combined_simd = leaves.len() > 1
-            && leaves[leaves.len() - 1].leaf == Leaf::Simd
-            && (leaves.len() == 2 || leaves[0].leaf != Leaf::Compute)
-            && leaves.iter().all(|leaf| leaf.leaf != Leaf::Distribute);
+        let is_combined_simd = leaves.len() > 1 && leaves[leaves.len() - 1].leaf == Leaf::Simd;
         for variable in counters(leaves, body) {
+            // A kernel's last value goes nowhere unless the variable is mapped.
+            let maps_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Map(map) if base_variable(&map.item.place) == Some(variable));
+            let is_seen = leaves.len() == 2
+                || leaves[0].leaf != Leaf::Compute
+                || leaves[0].kinds().any(maps_it);
             let is_linear = |kind: &ClauseKind| {
                 matches!(kind, ClauseKind::Linear { .. }) && listed(kind) == Some(variable)
             };
@@ -45,6 +47,7 @@ impl Builder<'_> {
                 |stmt: &hir::Stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable);
             if leaves.iter().flat_map(Construct::kinds).any(is_linear)
                 || is_combined_simd
+                    && is_seen
                     && !is_listed(leaves, variable)
                     && !hir::visit::any_stmt(body, is_inner)
             {

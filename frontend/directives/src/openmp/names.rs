@@ -65,7 +65,7 @@ directives! {
     DeclareMapper       "declare mapper"        Declarative Required None,
     DeclareReduction    "declare reduction"     Declarative Required None,
     DeclareInduction    "declare induction"     Declarative Required None,
-    DeclareSimd         "declare simd"          Declarative Never    None,
+    DeclareSimd         "declare simd"          Declarative Optional None,
     Threadprivate       "threadprivate"         Declarative Required None,
     Groupprivate        "groupprivate"          Declarative Required None,
     Allocate            "allocate"              Declarative Required None,

@@ -4,8 +4,8 @@ use super::legality::{check_meanings, privatized};
 use super::{Directive, Name, Name::*, Written};
 use crate::{
     Cancellable, Clause, ClauseKind, Construct, Direction, Flag, Item, ItemKind, Language, Leaf,
-    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Report, Result, Role, Setting,
-    Standard,
+    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Report, Result, Role,
+    ScheduleKind, Setting, Standard,
 };
 
 /// The constructs of a directive, outermost first. A name that the model has no leaf for gets a
@@ -48,6 +48,7 @@ pub fn constructs<L: Language>(
         dealer.deal(&written, clause);
     }
     dealer.drop_last_barrier(directive);
+    dealer.make_reproducible(directive);
     Ok(dealer.leaves)
 }
 
@@ -200,6 +201,20 @@ impl<L: Language> Dealer<'_, L> {
     fn add(&mut self, name: Name, clause: Clause<L::Operands>) {
         if let Some(position) = self.names.iter().position(|&leaf| leaf == name) {
             self.leaves[position].clauses.push(clause);
+        }
+    }
+
+    /// Two loops with a reproducible order give each thread the same iterations. A combined
+    /// construct has its threads to itself, so nothing can tell there.
+    fn make_reproducible(&mut self, directive: &Directive) {
+        let is_reproducible = |order: &Written| order.argument.first() != "unconstrained";
+        if self.names[0] != For || !directive.find("order").is_some_and(is_reproducible) {
+            return;
+        }
+        for clause in &mut self.leaves[0].clauses {
+            if let ClauseKind::Schedule(schedule) = &mut clause.kind {
+                schedule.kind = ScheduleKind::Static;
+            }
         }
     }
 

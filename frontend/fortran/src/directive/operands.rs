@@ -226,6 +226,11 @@ impl Frontend for Operands<'_> {
         self.lowering.find_mapper(name, item)
     }
 
+    fn static_storage(&self, variable: VarId) -> Option<VarId> {
+        let own = self.lowering.module[variable].global.as_ref().map(|_| variable);
+        own.or(self.lowering.static_storage(variable))
+    }
+
     fn is_visible(&self, variable: VarId) -> bool {
         let is_of_module = |global: &hir::Global| !global.is_local;
         let declared = &self.lowering.module[variable];

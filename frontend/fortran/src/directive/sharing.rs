@@ -1,10 +1,13 @@
 //! The clauses that Fortran itself implies, and those whose meaning depends on an item's type.
 
 use constructs::{base_variable, is_listed, whole_item};
-use directives::{Direction, Leaf, MapModifiers, Operand, Role, Standard};
+use directives::{
+    Category, DependKind, Direction, Leaf, MapBehavior, MapModifiers, Operand, Role, Standard,
+};
 use hir::uses::free_variables;
 use hir::visit::{VisitorMut, each_stmt};
 use hir::*;
+use rustc_hash::FxHashSet;
 
 use super::operands::Operands;
 use crate::Result;
@@ -30,6 +33,24 @@ fn counters(block: &[Stmt]) -> indexmap::IndexSet<VarId> {
         }
     });
     found
+}
+
+/// Whether each loop that counts with the variable belongs to a construct that keeps its last value.
+fn is_always_copied_out(block: &[Stmt], variable: VarId) -> bool {
+    let (mut loops, mut copying) = (0, FxHashSet::default());
+    each_stmt(block, |stmt| match &stmt.kind {
+        StmtKind::For(counted) => loops += usize::from(counted.variable == variable),
+        StmtKind::Construct(construct, body) if construct.leaf != Leaf::Simd => {
+            let copies_out = |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::LastPrivate, it) if it.place.as_variable() == Some(variable));
+            let counted = uses::loop_variables(body, uses::loop_depth(construct));
+            if counted.contains(&variable) && construct.kinds().any(copies_out) {
+                // The leaves of one directive have one span, and one loop.
+                copying.insert(construct.span);
+            }
+        }
+        _ => {}
+    });
+    loops <= copying.len()
 }
 
 /// Gives each loop of an OpenACC region a variable of its own, as the standard does, unless the
@@ -94,6 +115,7 @@ impl Operands<'_> {
         }
         if (leaves[0].leaf, leaves[0].standard) == (Leaf::Compute, Standard::OpenMp) {
             this.apply_local_mappers(&mut leaves[0], body)?;
+            this.map_scalar_targets(leaves, body);
         }
         Ok(())
     }
@@ -103,6 +125,19 @@ impl Operands<'_> {
         let (item, needs_size) = match &mut clause.kind {
             ClauseKind::Map(map) => (&map.item, map.direction != Direction::Neither),
             ClauseKind::Reduction(reduction) => (&reduction.item, true),
+            // These mean the handle itself, and not a descriptor of it.
+            ClauseKind::Listed(Role::DependObject, item)
+            | ClauseKind::Depend(directives::Depend {
+                kind: DependKind::Object,
+                item: Some(item),
+                ..
+            }) => {
+                let handle = self.listed.get(&item.span).filter(|value| value.rank() == 0);
+                if let Some(object) = handle.and_then(Value::as_object) {
+                    item.place = object.first.clone();
+                }
+                return Ok(());
+            }
             ClauseKind::Listed(role, item) => {
                 let value = self.listed.get(&item.span);
                 // Only a `c_ptr` holds an address. Of anything else, these clauses mean its own.
@@ -161,7 +196,10 @@ impl Lowering {
         for variable in own {
             let global = self.module[variable].global.as_ref();
             let is_threadprivate = global.is_some_and(|global| global.extent == Extent::Thread);
-            if !is_threadprivate && !is_listed(leaves, variable) {
+            if !is_threadprivate
+                && !is_listed(leaves, variable)
+                && !is_always_copied_out(body, variable)
+            {
                 self.list(&mut leaves[owner], Role::Private, variable);
             }
         }
@@ -195,16 +233,44 @@ impl Lowering {
             let is_resident =
                 |it: &Global| matches!(it.residence, Residence::Both | Residence::Link);
             if global.is_some_and(is_resident) && !names(compute, variable) {
-                let map = Map {
-                    item: whole_item(&self.module, variable, compute.span),
-                    direction: Direction::ToFrom,
-                    modifiers: MapModifiers { implicit: true, ..MapModifiers::default() },
-                    mapper: None,
-                    iterators: Vec::new(),
-                };
-                let (kind, span) = (ClauseKind::Map(map), compute.span);
-                compute.clauses.push(Clause { kind, name: "declare target", span });
+                self.map_implicitly(compute, variable, "declare target");
             }
         }
+    }
+
+    /// OpenMP maps a scalar that has the `target` attribute, unless `defaultmap` covers it.
+    fn map_scalar_targets(&self, leaves: &mut [Construct], body: &Block) {
+        let covers_scalars = |kind: &ClauseKind| {
+            matches!(kind, ClauseKind::DefaultMap { category: Category::Scalar, behavior }
+                if !matches!(behavior, MapBehavior::Default))
+        };
+        if leaves[0].kinds().any(covers_scalars) {
+            return;
+        }
+        let depth = leaves.iter().map(uses::loop_depth).max().unwrap_or(0);
+        let associated = uses::loop_variables(body, depth);
+        for variable in free_variables(&self.module, body).into_keys() {
+            let is_target =
+                |symbol: lower::SymbolId| self.symbols[symbol].has(ast::Attributes::TARGET);
+            if self.symbol_of(variable).is_some_and(is_target)
+                && !self.module[variable].ty.is_aggregate()
+                && !associated.contains(&variable)
+                && !leaves.iter().any(|leaf| names(leaf, variable))
+            {
+                self.map_implicitly(&mut leaves[0], variable, "the `target` attribute");
+            }
+        }
+    }
+
+    fn map_implicitly(&self, compute: &mut Construct, variable: VarId, reason: &'static str) {
+        let map = Map {
+            item: whole_item(&self.module, variable, compute.span),
+            direction: Direction::ToFrom,
+            modifiers: MapModifiers { implicit: true, ..MapModifiers::default() },
+            mapper: None,
+            iterators: Vec::new(),
+        };
+        let (kind, span) = (ClauseKind::Map(map), compute.span);
+        compute.clauses.push(Clause { kind, name: reason, span });
     }
 }

@@ -16,6 +16,8 @@ const MOST_FINAL_RANK: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Helper {
     Initialize,
+    /// As `Initialize`, for an object whose allocatable components keep their storage.
+    Reset,
     /// Gives an object whose bytes were copied its own copy of all that it owns.
     Duplicate,
     /// Frees what it owns, and does not finalise the object itself.
@@ -41,7 +43,9 @@ impl Lowering {
         let Type::Derived(id) = ty else { return Ok(None) };
         let is_needed = match helper {
             Helper::Initialize => self.derived[id].default.is_some(),
-            Helper::Duplicate | Helper::Release | Helper::Copy => self.owns_memory(ty),
+            Helper::Duplicate | Helper::Release | Helper::Copy | Helper::Reset => {
+                self.owns_memory(ty)
+            }
             Helper::Destroy => self.needs_destruction(ty),
             Helper::DestroyArray => self.derived[id].is_finalized,
         };
@@ -79,7 +83,9 @@ impl Lowering {
         let object = &objects[0];
         match helper {
             Helper::Copy => return self.construct(object, &objects[1]),
-            Helper::Initialize => return self.initialize_fields(id, object),
+            Helper::Initialize | Helper::Reset => {
+                return self.initialize_fields(id, object, helper);
+            }
             Helper::Destroy => self.finalize(id, object)?,
             Helper::DestroyArray => return self.destroy_any_rank(object, &objects[1]),
             Helper::Duplicate | Helper::Release => {}
@@ -106,9 +112,19 @@ impl Lowering {
     }
 
     /// Sets only the fields that have a default, as the others may be large.
-    fn initialize_fields(&mut self, id: DerivedId, object: &Value) -> Result<()> {
+    fn initialize_fields(&mut self, id: DerivedId, object: &Value, helper: Helper) -> Result<()> {
         for (position, symbol) in (0..).zip(self.derived[id].components.clone()) {
             let component = self.field(object, position)?;
+            let owns = self.owns_memory(component.ty) && !component.has(Attributes::POINTER);
+            if helper == Helper::Reset && (owns || component.has(Attributes::ALLOCATABLE)) {
+                // A type's table has no such function, so a polymorphic component keeps its value.
+                if component.dynamic().is_none() {
+                    let inner = if owns { Helper::Reset } else { Helper::Initialize };
+                    let is_there = component.holder().map_or(Expr::bool(true), has_data);
+                    self.when(is_there, |this| this.apply(inner, &component))?;
+                }
+                continue;
+            }
             if self.symbols[symbol].facts.initializer.is_none() {
                 self.initialize(&component)?;
                 continue;
@@ -298,9 +314,10 @@ impl Lowering {
         for (id, record) in
             Vec::from_iter(self.derived.iter().map(|(id, derived)| (id, derived.record)))
         {
-            let [initialize, copy, destroy] = [Helper::Initialize, Helper::Copy, Helper::Destroy]
-                .map(|helper| self.helper(Type::Derived(id), helper).ok().flatten());
-            self.module[record].lifecycle = hir::Lifecycle { initialize, copy, destroy };
+            let [initialize, copy, destroy, reset] =
+                [Helper::Initialize, Helper::Copy, Helper::Destroy, Helper::Reset]
+                    .map(|helper| self.helper(Type::Derived(id), helper).ok().flatten());
+            self.module[record].lifecycle = hir::Lifecycle { initialize, copy, destroy, reset };
         }
     }
 }

@@ -204,7 +204,8 @@ impl Lowering {
             Some(hir::Extent::Program) => _ = self.overlays.insert(variable, (storage, offset)),
             // Each thread must find its own copy, wherever the name is used.
             Some(_) => {
-                value.body = self.object(address.deref_as(layout.stored.clone()), layout).body
+                let own = self.object(address.deref_as(layout.stored.clone()), layout);
+                value = Value { reads: value.reads, ..own };
             }
         }
         if self.symbols[id].facts.initializer.is_some() && !self.scopes[self.scope].is_imported {

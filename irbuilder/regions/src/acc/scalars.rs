@@ -43,11 +43,13 @@ impl Surroundings {
             )
     }
 
-    /// Whether the function may read a value that `looping` leaves in the variable.
+    /// Whether anything may read a value that `looping` leaves in the variable.
     pub fn is_read_after(&self, looping: &Stmt, variable: VarId) -> bool {
         let mut flow = Flow::new(variable, Some(looping.span));
         flow.block(&self.body);
-        flow.is_exposed || self.addressed.contains(&variable)
+        // A variable that is bound to storage, as Fortran's arguments are, outlives the function.
+        let binds = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Bind(it, _) if it == variable);
+        flow.is_exposed || self.addressed.contains(&variable) || visit::any_stmt(&self.body, binds)
     }
 
     /// For a `For` statement.

@@ -19,7 +19,9 @@ pub use explain::explain;
 pub use operands::capture_operands;
 pub use queues::device_argument;
 pub use region::{RegionPlan, plan_region};
-pub use symbols::{declare_device_symbols, declare_host_symbols, file_suffix};
+pub use symbols::{
+    declare_device_symbols, declare_host_symbols, file_suffix, spread_through_initializers,
+};
 
 use crate::Context;
 

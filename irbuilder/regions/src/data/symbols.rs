@@ -115,7 +115,7 @@ fn bytes_defined(module: &Module, variable: VarId) -> u64 {
 }
 
 /// A variable whose address initialises one that is on the device is on the device too.
-fn spread_through_initializers(module: &mut Module) {
+pub fn spread_through_initializers(module: &mut Module) {
     let is_resident = |&variable: &VarId| {
         matches!(mapping::residence(module, variable), Residence::Both | Residence::DeviceOnly)
     };

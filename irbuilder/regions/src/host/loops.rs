@@ -71,8 +71,9 @@ pub fn doacross(cx: &mut Lowering, nest: Doacross, span: Span) -> Block {
     let caller = Caller::new(cx, span);
     let headers: Vec<Header> =
         headers.iter().map(|header| header.settled(cx.module, setup)).collect();
-    let dimensions =
-        headers.iter().flat_map(|it| [number(0), it.count(cx.module) - 1, number(1)]).collect();
+    // libomp takes no empty loop.
+    let last = |header: &Header| header.count(cx.module).max(number(1)) - 1;
+    let dimensions = headers.iter().flat_map(|it| [number(0), last(it), number(1)]).collect();
     let arguments = [Expr::i32(headers.len() as i32), words(cx.module, setup, dimensions)];
     setup.push(cx.invoke("__kmpc_doacross_init", caller.with(arguments)));
 

@@ -242,8 +242,14 @@ impl Lowering<'_> {
         let is_written = request.copies_out || request.is_conditional;
         let is_deep = owned::is_deep(self.module, &place) || !request.sections.is_empty();
         // Even an uninitialised array has the bounds of its original.
-        let reads = request.copies_in || is_deep && matches!(place.ty, Type::Descriptor(_));
+        // So has an allocatable component, though a device may have no original to go by.
         let is_optional = self.module[variable].is_optional;
+        let mimics = !request.copies_in
+            && !is_optional
+            && *self.target == crate::Target::Host
+            && owned::has_owning_elements(self.module, &place);
+        let reads =
+            request.copies_in || mimics || is_deep && matches!(place.ty, Type::Descriptor(_));
         let is_in_memory = is_aggregate || is_optional && request.step.is_none();
         let original = (is_written || (reads && is_in_memory))
             .then(|| self.module.keep(before, place.clone().address()));
@@ -273,7 +279,14 @@ impl Lowering<'_> {
             copies.extend(owned::narrow(self.module, &place, &request.sections));
         }
         if is_deep {
-            copies.extend(owned::separate_for_now(self.module, &place, request.copies_in));
+            copies.extend(owned::separate_for_now(
+                self.module,
+                &place,
+                request.copies_in || mimics,
+            ));
+        }
+        if mimics {
+            copies.extend(owned::reset(self.module, &place));
         }
         if let (Some(start), Some(step)) = (value, request.step) {
             privates.linear.push(Linear { variable, start, step: self.module.keep(before, step) });

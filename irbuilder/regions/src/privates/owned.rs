@@ -94,7 +94,7 @@ pub fn require_packed(module: &mut Module, item: &Item) -> Option<Stmt> {
 
 /// Whether moving the bytes of this place would not copy its value.
 pub fn is_deep(module: &Module, place: &Place) -> bool {
-    let Lifecycle { initialize, copy, destroy } = lifecycle(module, place);
+    let Lifecycle { initialize, copy, destroy, .. } = lifecycle(module, place);
     match &place.ty {
         Type::Descriptor(descriptor) => {
             descriptor.owns_data || place.as_variable().is_some_and(|it| module[it].is_restrict)
@@ -180,6 +180,20 @@ pub fn separate(module: &mut Module, place: &Place, keeps_value: bool) -> Block 
         false => apply(module, initialize, place),
     });
     vec![Stmt::when(has_data(place), block)]
+}
+
+/// Whether the place holds records that own storage.
+pub fn has_owning_elements(module: &Module, place: &Place) -> bool {
+    is_deep(module, place) && lifecycle(module, place).reset.is_some()
+}
+
+/// Leaves a copy of such a place with its storage, but with the values of a new variable.
+pub fn reset(module: &mut Module, place: &Place) -> Block {
+    let block = apply(module, lifecycle(module, place).reset, place);
+    match place.ty {
+        Type::Descriptor(_) => vec![Stmt::when(has_data(place), block)],
+        _ => block,
+    }
 }
 
 /// Finalises the elements, and frees what [`separate`] allocated.

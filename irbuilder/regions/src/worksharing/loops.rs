@@ -256,6 +256,8 @@ impl Lowering<'_> {
             after = self.runtime.doacross(self, nest, span);
         }
         let share = self.share(&mut shared, ["omp_get_thread_num", "omp_get_num_threads"]);
+        let is_conditional = !shared.privates.conditional.is_empty();
+        after.extend(self.track_assignments(&mut shared, span));
         if shared.privates.partials.iter().any(|partial| partial.kind == ReductionKind::Inscan) {
             self.scan_in_parallel(&mut shared, &share, span);
         } else {
@@ -264,9 +266,8 @@ impl Lowering<'_> {
                 chunk: None,
                 monotonic: None,
             });
-            if !shared.privates.conditional.is_empty() {
+            if is_conditional {
                 schedule.monotonic = Some(true);
-                after.extend(self.track_assignments(&mut shared, span));
             }
             let chunks = match (order, schedule.kind) {
                 // Neighbouring threads of a GPU should touch neighbouring data.

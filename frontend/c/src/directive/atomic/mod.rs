@@ -154,7 +154,9 @@ impl Lowering<'_> {
         let new = next(self, Value { expr: self.module.load(old), ty: ty.clone() })?.expr;
         let expr = atomic(x.object.place.clone(), AtomicOp::Update { old, new }, x.ordering);
         let before = self.keep(Value { expr, ty: ty.clone() }, out);
-        Ok(Outcome { after: next(self, before.clone())?, before, succeeded: Expr::bool(true) })
+        let after = next(self, before.clone())?;
+        let after = self.as_stored(after, &x.object);
+        Ok(Outcome { after, before, succeeded: Expr::bool(true) })
     }
 
     fn atomic_compare(

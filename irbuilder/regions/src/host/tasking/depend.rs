@@ -87,6 +87,10 @@ impl Lowering<'_> {
         construct: &mut Construct,
     ) -> Option<Dependences> {
         let mut depends = take_depends(construct);
+        depends.retain(|depend| match (depend.kind, &depend.item) {
+            (DependKind::Object, Some(item)) => self.is_depend_object(item),
+            _ => true,
+        });
         if depends.is_empty() {
             return None;
         }
@@ -104,6 +108,14 @@ impl Lowering<'_> {
 
     pub(super) fn wait_for(&mut self, dependences: Dependences, span: Span) -> Stmt {
         self.kmp("__kmpc_omp_wait_deps", span, dependences.arguments(), Type::Void).eval()
+    }
+
+    fn is_depend_object(&mut self, item: &Item) -> bool {
+        let is_handle = matches!(item.place.ty, Type::Pointer(_) | Type::Int { bits: 64, .. });
+        if !is_handle {
+            self.diagnostics.error(item.span, format!("`{}` is not a depend object", item.text));
+        }
+        is_handle
     }
 
     /// Evaluates the iterators' ranges at the end of `block`, and yields the length of the list.
@@ -204,6 +216,10 @@ impl Lowering<'_> {
             return self.refuse(construct);
         };
         let (mut block, mut depends) = (Block::new(), take_depends(construct));
+        if !self.is_depend_object(&object) {
+            construct.clauses.clear();
+            return block;
+        }
         let object = self.module.keep(&mut block, object.place.address()).deref();
         let list = list_of(object.clone());
         if construct.take_flag(Flag::Destroy) {

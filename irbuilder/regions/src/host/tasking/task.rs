@@ -7,6 +7,7 @@ use source::Span;
 
 use super::depend::Dependences;
 use crate::lowering::Lowering;
+use crate::privates::owned;
 use crate::rewrite;
 
 /// The flags of `__kmpc_omp_task_alloc`.
@@ -85,6 +86,12 @@ impl Lowering<'_> {
                     *allocator = allocator.take().map(|handle| self.module.keep(block, handle));
                 }
                 ClauseKind::Listed(Role::FirstPrivate, item) => {
+                    copied.extend(item.place.as_variable())
+                }
+                // The original's bounds may be gone by the time that the task runs.
+                ClauseKind::Listed(Role::Private, item)
+                    if owned::is_deep(self.module, &item.place) =>
+                {
                     copied.extend(item.place.as_variable())
                 }
                 ClauseKind::Reduction(reduction) => {
