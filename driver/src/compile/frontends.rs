@@ -107,7 +107,12 @@ impl Compilation<'_> {
         if has_macros {
             unit.text = unit.list(Listing::Text)?;
         }
-        let options = fortran::Options { is_fixed_form, ..self.options.fortran.clone() };
+        let options = fortran::Options {
+            is_fixed_form,
+            has_devices: self.options.targets.as_ref().is_none_or(|targets| !targets.is_empty()),
+            is_sanitized: self.options.sanitizes,
+            ..self.options.fortran.clone()
+        };
         let Unit { path, text, sources, diagnostics, .. } = unit;
         let compiled = fortran::compile(path, text, &options, sources, diagnostics)?;
         unit.dependencies.extend(

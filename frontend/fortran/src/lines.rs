@@ -45,6 +45,11 @@ pub fn is_word_byte(byte: u8) -> bool {
 }
 
 impl Line {
+    /// A statement that no source holds.
+    pub fn made(text: Vec<u8>, is_packed: bool) -> Line {
+        Line { text, is_packed, ..Line::default() }
+    }
+
     pub fn span(&self, range: Range<usize>) -> Span {
         let offset = |position: usize| {
             self.offsets.get(position).or(self.offsets.last()).copied().unwrap_or(0)

@@ -247,6 +247,18 @@ impl Variable {
     }
 }
 
+impl Module {
+    /// Whether this is, or is an array of, a record with an allocatable member at any depth.
+    pub fn has_owning_members(&self, ty: &Type) -> bool {
+        let element = if let Type::Descriptor(it) = ty { &it.element } else { ty.innermost() };
+        let Type::Record(record) = *element else { return false };
+        self[record].fields.iter().any(|field| match &field.ty {
+            Type::Descriptor(descriptor) => descriptor.owns_data,
+            other => self.has_owning_members(other),
+        })
+    }
+}
+
 impl Piece {
     /// The offset of the byte after it.
     pub fn end(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! Which variables a piece of code takes from outside itself, and what it does with them.
 
-use directives::{Leaf, Operand, Role};
+use directives::{Leaf, Operand, Role, Standard};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -80,6 +80,13 @@ fn lends_bounds(module: &Module, kind: &ClauseKind) -> bool {
     }
 }
 
+/// Whether a private copy of this place has members allocated wherever the original has.
+pub fn copies_allocation(module: &Module, construct: &Construct, place: &Place) -> bool {
+    let is_pointer = matches!(place.ty, Type::Descriptor(_))
+        && !place.as_variable().is_some_and(|it| module[it].describes_own_data());
+    construct.standard == Standard::OpenMp && !is_pointer && module.has_owning_members(&place.ty)
+}
+
 struct Finder<'a> {
     module: &'a Module,
     uses: Uses,
@@ -153,6 +160,9 @@ impl<'a> Finder<'a> {
             self.scoped(|finder| finder.clause(kind));
             if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind {
                 private.extend(item.place.as_variable());
+                if copies_allocation(self.module, construct, &item.place) {
+                    self.access(&item.place, Usage::READ);
+                }
             }
         }
         // The first loop's bounds are evaluated before any copy is made.

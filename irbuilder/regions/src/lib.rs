@@ -80,7 +80,7 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
         loops::transform::apply(cx, body);
         loops::binding::apply(body);
         sharing::complete(cx.module, body);
-        data::inherit_device_addresses(cx.module, body);
+        data::keep_host_objects(cx.module, body);
     });
     let mut offloader = compute::Offloader::new(cx);
     cx.each_body(&functions, |cx, function, body| offloader.apply(cx, function, body));

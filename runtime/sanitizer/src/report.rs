@@ -270,7 +270,8 @@ pub fn race(
         "only one of the two accesses is atomic: put `atomic` on both".into()
     } else if is_array {
         format!(
-            "put a barrier between the accesses, or use `atomic` or `reduction(+: {})`",
+            "add `private({variable})` if it is a work array; otherwise order the accesses with a \
+             barrier or a sequential loop, or use `atomic` or `reduction(+: {})`",
             draft.item()
         )
     } else if access.reads() {
@@ -278,7 +279,7 @@ pub fn race(
             "add `reduction(+: {variable})`, with the operator that updates it, or use `atomic`"
         )
     } else {
-        format!("give each thread its own with `private({variable})`, or use `atomic`")
+        format!("add `private({variable})`, or if it is a result, use `atomic` or a `reduction`")
     };
     let message = format!("the device's threads race on {}", draft.subject());
     let remark = format!("{who} {} it", draft.verb());

@@ -56,6 +56,19 @@ program hidden_reads
     end where
   end forall
   if (any(grid /= reshape([10, -1, 1, 1, 20, 0, -1, -1, 30], [3, 3]))) error stop 'where in forall'
+
+  order = 1; at = 0
+  forall (i = 1:count(order > 0) / 2)
+    order(i) = -1
+    at(i) = 1
+  end forall
+  if (any(at /= 1)) error stop 'the bounds of forall'
+  order = [1, 2, 3, 4]
+  forall (i = 1:4, order(i) > 2)
+    order(i) = 0
+    levels(i) = -i
+  end forall
+  if (any(levels /= [9, 8, -3, -4])) error stop 'the mask of forall'
 contains
   elemental integer function mirrored(k)
     integer, intent(in) :: k

@@ -1,5 +1,5 @@
 # A right side reads the values from before its statement, through a function of another file too.
-# gfortran 12 fails the last three checks, so this is not among the programs that it runs.
+# gfortran 12 fails most of these checks, so this is not among the programs that it runs.
 cat >store.f90 <<'END'
 module store
   integer :: levels(4) = [1, 2, 3, 4]
@@ -23,6 +23,11 @@ forall (i = 1:2)
   where (words(:, i) /= 'b') words(:, i) = words(:, 3 - i)(1:1) // '!'
 end forall
 if (any(words /= reshape(['c!', 'b ', 'a!', 'b!'], [2, 2]))) error stop 4
+levels = [1, 2, 3, 4]
+associate (mirror => levels(4:1:-1))
+  forall (i = 1:4, mirror(i) > 1) levels(i) = 0
+end associate
+if (any(levels /= [0, 0, 0, 4])) error stop 5
 end
 END
 ferry -c store.f90

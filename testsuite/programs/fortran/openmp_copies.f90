@@ -39,6 +39,10 @@ program openmp_copies
   do i = 1, 20
     cells(i) = doubled(i)
   end do
+  !$omp do
+  do i = 1, 5
+    cells(i) = 1
+  end do
   !$omp do simd
   do j = 1, 10
     cells(j) = 0

@@ -35,6 +35,10 @@ int main(void) {
     CHECK(inside == array);
   }
   CHECK(array[0] == 9);
+#pragma omp target data use_device_addr(array)
+#pragma omp target
+  array[0] = 10;
+  CHECK(array[0] == 10);
 
   int *own = omp_target_alloc(sizeof(int), device), seen = 0;
 #pragma omp target is_device_ptr(own)

@@ -167,7 +167,16 @@ impl Lowering {
             return Ok(Section { lower: Expr::i64(0), length: extent, stride });
         }
         let lower = first.map_or(Expr::i64(0), |first| first - origin.clone());
-        let last = last.map_or(extent - 1, |last| last - origin);
+        let last = last.map_or(extent.clone() - 1, |last| last - origin);
+        // Old codes declare an argument of any size with the extent 1.
+        if let (Some(lower), Some(last), Some(extent @ 2..), None) =
+            (lower.as_int(), last.as_int(), extent.as_int(), &stride)
+            && lower <= last
+            && (lower < 0 || last >= extent)
+        {
+            let message = format!("the array has only {extent} elements in this dimension");
+            self.diagnostics.warning(subscript.span, message);
+        }
         let length = match stride.clone() {
             Some(stride) => (last - lower.clone() + stride.clone()) / stride,
             None => last - lower.clone() + 1,

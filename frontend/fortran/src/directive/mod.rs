@@ -38,6 +38,8 @@ pub struct State {
     declared: Vec<declared::Declared>,
     /// The allocatables that `acc declare` keeps on the device whenever they are allocated.
     mirrored: Vec<SymbolId>,
+    /// The compute construct that is being lowered prints.
+    prints: bool,
 }
 
 /// What the directives around the walk have to say about the statements in them.
@@ -46,6 +48,8 @@ struct Around {
     is_in_construct: bool,
     /// The standard of the compute construct, if there is one.
     compute: Option<Standard>,
+    /// That construct is written out, so it cannot fall back to the host as `do concurrent` may.
+    is_in_kernel: bool,
     /// Array assignments are shared out, as in `kernels` and `workshare`.
     shares_arrays: bool,
     /// The allocatables whose data belongs to the code inside, and not to a mapping.
@@ -73,6 +77,18 @@ impl Lowering {
         let extent = extent::of(stmts).map_err(|(span, fault)| self.error(span, fault))?;
         let _ = self.construct_of(&extent, None);
         Ok(extent.length)
+    }
+
+    /// Whether the walk is in a compute construct that a device may run.
+    pub fn is_offloaded(&self) -> bool {
+        self.options.has_devices && self.directives.around.compute.is_some()
+    }
+
+    /// Whether an input or output statement here is a device's to carry out.
+    pub fn directive_claims_output(&mut self) -> bool {
+        let is_on_device = self.is_offloaded() && self.directives.around.is_in_kernel;
+        self.directives.prints |= is_on_device;
+        is_on_device
     }
 
     pub fn directive_finish_unit(&mut self) {
@@ -105,6 +121,9 @@ impl Lowering {
             }
             _ => Err(operands.lowering.error(extent.line.whole_span(), "expected a `do` loop")),
         };
+        if !outer.is_in_kernel && std::mem::take(&mut self.directives.prints) {
+            self.order_output(&mut out);
+        }
         self.directives.around = outer;
         self.out.extend(out);
         result
@@ -146,7 +165,7 @@ impl Around {
         };
         self.shares_arrays |= shares_arrays;
         if compute.is_some() {
-            self.compute = compute;
+            (self.compute, self.is_in_kernel) = (compute, true);
             self.unmapped.extend(allocation::deallocated(body));
         }
     }

@@ -35,22 +35,23 @@ fn counters(block: &[Stmt]) -> indexmap::IndexSet<VarId> {
     found
 }
 
-/// Whether each loop that counts with the variable belongs to a construct that keeps its last value.
-fn is_always_copied_out(block: &[Stmt], variable: VarId) -> bool {
-    let (mut loops, mut copying) = (0, FxHashSet::default());
+/// Whether a construct keeps the last value of a variable that only shared loops count with.
+fn is_result_of_shared_loop(block: &[Stmt], variable: VarId) -> bool {
+    let copies_out = |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::LastPrivate, it) if it.place.as_variable() == Some(variable));
+    let (mut loops, mut shared, mut is_kept) = (0, FxHashSet::default(), false);
     each_stmt(block, |stmt| match &stmt.kind {
         StmtKind::For(counted) => loops += usize::from(counted.variable == variable),
-        StmtKind::Construct(construct, body) if construct.leaf != Leaf::Simd => {
-            let copies_out = |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::LastPrivate, it) if it.place.as_variable() == Some(variable));
-            let counted = uses::loop_variables(body, uses::loop_depth(construct));
-            if counted.contains(&variable) && construct.kinds().any(copies_out) {
-                // The leaves of one directive have one span, and one loop.
-                copying.insert(construct.span);
-            }
+        StmtKind::Construct(construct, body)
+            if construct.leaf != Leaf::Simd
+                && uses::loop_variables(body, uses::loop_depth(construct)).contains(&variable) =>
+        {
+            // The leaves of one directive have one span, and one loop.
+            shared.insert(construct.span);
+            is_kept |= construct.kinds().any(copies_out);
         }
         _ => {}
     });
-    loops <= copying.len()
+    is_kept && loops <= shared.len()
 }
 
 /// Gives each loop of an OpenACC region a variable of its own, as the standard does, unless the
@@ -198,7 +199,7 @@ impl Lowering {
             let is_threadprivate = global.is_some_and(|global| global.extent == Extent::Thread);
             if !is_threadprivate
                 && !is_listed(leaves, variable)
-                && !is_always_copied_out(body, variable)
+                && !is_result_of_shared_loop(body, variable)
             {
                 self.list(&mut leaves[owner], Role::Private, variable);
             }

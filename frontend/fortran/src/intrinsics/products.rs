@@ -79,7 +79,7 @@ pub fn matrices(this: &mut Lowering, call: &Call) -> Result<Value> {
     this.require(fits, call, "as many columns in its first argument as rows in its second")?;
     let (shape, split) = ([rows, columns].concat(), rows.len());
     // An element at a time needs no memory, which suits kernels; but it reads along the rows of `a`.
-    if split == 0 || this.is_offloaded {
+    if split == 0 || this.is_offloaded() {
         return Ok(Value::lazy(ty, None, shape, &[&call[0], &call[1]], move |this, indices| {
             let (row, column) = indices.split_at(split);
             sum_of_products(this, ty, inner.clone(), |this, k| {

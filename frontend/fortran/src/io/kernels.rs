@@ -45,6 +45,19 @@ impl Lowering {
         Ok(())
     }
 
+    /// Keeps what a construct prints in its place: the host's lines wait in the Fortran runtime's
+    /// buffer, and a device's in the C library's.
+    pub fn order_output(&mut self, construct: &mut hir::Block) {
+        let [file, line] = self.source_position();
+        let arguments = [Expr::i32(super::transfer::OUTPUT_UNIT), file, line];
+        let module = &mut self.module;
+        let cookie =
+            module.call_runtime("_FortranAioBeginFlush", arguments, hir::Type::byte_pointer());
+        let end = module.call_runtime("_FortranAioEndIoStatement", [cookie], hir::Type::I32);
+        construct.insert(0, end.eval());
+        construct.push(module.call_runtime("fflush", [Expr::null()], hir::Type::I32).eval());
+    }
+
     fn print(&mut self, line: &mut Line) {
         let Line { format, arguments } = std::mem::take(line);
         if format.is_empty() {

@@ -64,7 +64,7 @@ impl Lowering {
             specifiers.left.push((name, value));
         }
         self.enclosed(|this| {
-            if this.is_offloaded {
+            if this.directive_claims_output() {
                 return this.print_on_device(&mut specifiers, &io.items);
             }
             let statement = match io.verb {

@@ -61,6 +61,37 @@ impl Lowering {
         })
     }
 
+    /// Notes which iterations there are, before a statement can change that.
+    pub(super) fn listed_iterations<'h>(&mut self, levels: &[Level]) -> Result<Level<'h>> {
+        let names = levels.iter().flat_map(|level| match level {
+            Level::Header(header, _) => {
+                Vec::from_iter(header.controls.iter().map(|it| it.variable.clone()))
+            }
+            Level::Listed(indices, _) => indices.iter().map(|(name, _)| name.clone()).collect(),
+        });
+        let mut indices = Vec::from_iter(names.map(|name| (name, Type::Integer(8))));
+        let count = self.define(Expr::i64(0));
+        let advance = count.clone().assign(count.clone().load() + 1);
+        self.under_levels(levels, &mut |this| {
+            this.emit(advance.clone());
+            Ok(())
+        })?;
+        let shape = vec![Expr::i64(indices.len() as i64), count.clone().load()];
+        let table = self.temporary(Type::Integer(8), None, shape);
+        self.emit(count.clone().assign(Expr::i64(0)));
+        self.under_levels(levels, &mut |this| {
+            for (row, (name, ty)) in (0..).zip(&mut indices) {
+                let index = this.expr(&(&*name).into())?;
+                let cell = this.element(&table, &[Expr::i64(row), count.clone().load()])?;
+                this.store_bytes(&cell, &Value::of(table.ty, this.index(&index)))?;
+                *ty = index.ty;
+            }
+            this.emit(advance.clone());
+            Ok(())
+        })?;
+        Ok(Level::Listed(indices, table))
+    }
+
     fn zeroed_buffer(&mut self, ty: Type, shape: Vec<Expr>) -> Result<Value> {
         let buffer = self.temporary(ty, None, shape);
         self.copy_bytes(&buffer, &Value::of(ty, Expr::i64(0))).map(|()| buffer)

@@ -98,7 +98,7 @@ impl Lowering {
             (!is_vector).then(|| self.step(&whole, dimension, &argument.value))
         };
         let pattern: Option<Vec<_>> = arguments.iter().enumerate().map(step).collect();
-        if self.options.checks_bounds && !self.is_offloaded {
+        if self.options.checks_bounds {
             self.check_bounds(&whole, &subscripts, span);
         }
         let mut reads =

@@ -3,19 +3,27 @@
 use hir::Expr;
 use source::Span;
 
-use super::{Lowering, Value};
+use super::{Lowering, Type, Value};
 use crate::Result;
 use crate::ast::{self, Concurrent, ExprKind, Ident, Name, StmtKind};
 
-/// The names that statements assign to, at any depth.
-fn assigned(stmts: &[ast::Stmt]) -> Vec<Ident> {
-    let names = |stmt: &ast::Stmt| match &stmt.kind {
-        StmtKind::Assign(target, _) | StmtKind::Point(target, _) => Vec::from_iter(target.base()),
-        StmtKind::Forall(_, body) => assigned(body),
+/// What statements assign to. Inside another `forall`, whose indices mean nothing yet, that is the
+/// whole variable.
+fn assigned(stmts: &[ast::Stmt]) -> Vec<ast::Expr> {
+    let targets = |stmt: &ast::Stmt| match &stmt.kind {
+        StmtKind::Assign(target, _) => vec![target.clone()],
+        // Bounds after a pointer are no subscripts.
+        StmtKind::Point(pointer, _) => match &pointer.kind {
+            ExprKind::Apply(base, _) => vec![(**base).clone()],
+            _ => vec![pointer.clone()],
+        },
+        StmtKind::Forall(_, body) => {
+            assigned(body).iter().filter_map(ast::Expr::base).map(|name| (&name).into()).collect()
+        }
         StmtKind::Where(arms) => arms.iter().flat_map(|(_, body)| assigned(body)).collect(),
         _ => Vec::new(),
     };
-    stmts.iter().flat_map(names).collect()
+    stmts.iter().flat_map(targets).collect()
 }
 
 type Arms = [(Option<ast::Expr>, Vec<ast::Stmt>)];
@@ -62,12 +70,17 @@ fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
     found
 }
 
-/// A `forall` header, its statements, and the values from before the construct that its mask reads.
-pub type Level<'h> = (&'h Concurrent, &'h [ast::Stmt], Vec<(Ident, Value)>);
+/// The iterations of one `forall`, for each of those around it.
+#[derive(Clone)]
+pub enum Level<'h> {
+    Header(&'h Concurrent, &'h [ast::Stmt]),
+    /// The indices of all levels so far, and a column of their values for each iteration.
+    Listed(Vec<(Ident, Type)>, Value),
+}
 
 impl Lowering {
     pub(super) fn forall(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
-        self.nested_forall(&mut Vec::new(), header, body)
+        self.nested_forall(&[], header, body)
     }
 
     fn snapshots(&mut self, names: Vec<Ident>) -> Result<Vec<(Ident, Value)>> {
@@ -93,13 +106,15 @@ impl Lowering {
     /// Each statement gets loops of its own, as it is complete before the next begins.
     fn nested_forall<'h>(
         &mut self,
-        levels: &mut Vec<Level<'h>>,
+        outer: &[Level<'h>],
         header: &'h Concurrent,
         body: &'h [ast::Stmt],
     ) -> Result<()> {
-        let mut changed = assigned(body);
-        changed.retain(|name| header.mask.as_ref().is_some_and(|mask| mask.mentions(&name.name)));
-        levels.push((header, body, self.snapshots(changed)?));
+        let mut levels = [outer, &[Level::Header(header, body)]].concat();
+        if self.changes_header(&levels, header, body)? {
+            levels = vec![self.listed_iterations(&levels)?];
+        }
+        let levels = &levels[..];
         for stmt in body {
             self.span = stmt.span;
             self.enclosed(|this| match &stmt.kind {
@@ -123,8 +138,34 @@ impl Lowering {
                 )),
             })?;
         }
-        levels.pop();
         Ok(())
+    }
+
+    /// Whether the statements may store to what the bounds or the mask read.
+    fn changes_header(
+        &mut self,
+        levels: &[Level],
+        header: &Concurrent,
+        body: &[ast::Stmt],
+    ) -> Result<bool> {
+        let bounds =
+            header.controls.iter().flat_map(|it| [&it.start, &it.end].into_iter().chain(&it.step));
+        let read = Vec::from_iter(bounds.chain(&header.mask).flat_map(designators));
+        // One assignment may test the very element that it stores.
+        let is_single = matches!(body, [ast::Stmt { kind: StmtKind::Assign(..), .. }]);
+        let mut changes = false;
+        let mut survey = |this: &mut Self| {
+            for target in assigned(body) {
+                changes |= this.is_read_by_function(&target)?
+                    || !this.readers(&target, read.clone(), is_single)?.is_empty();
+            }
+            Ok(())
+        };
+        self.frame.references.clear();
+        if !read.is_empty() {
+            self.gather(|this| this.under_levels(levels, &mut survey)).0?;
+        }
+        Ok(changes)
     }
 
     /// Whether the target is reached through the component that is being set.
@@ -134,13 +175,21 @@ impl Lowering {
 
     /// The variables that an iteration reads, and another may have stored to.
     fn conflicts(&mut self, target: &ast::Expr, source: &ast::Expr) -> Result<Vec<Ident>> {
-        let (stored, own) = (self.variable(target)?.reads, self.spelling(target.span));
+        self.readers(target, [designators(source), designators(target)].concat(), true)
+    }
+
+    /// The variables of those designators that may share storage with `target`.
+    fn readers(
+        &mut self,
+        target: &ast::Expr,
+        designators: Vec<ast::Expr>,
+        spares_itself: bool,
+    ) -> Result<Vec<Ident>> {
+        let (stored, own) = (self.expr(target)?.reads, self.spelling(target.span));
         let mut names = Vec::new();
-        for designator in designators(source).into_iter().chain(designators(target)) {
-            let Some(name) = designator.base().filter(|_| self.spelling(designator.span) != own)
-            else {
-                continue;
-            };
+        for designator in designators {
+            let is_spared = spares_itself && self.spelling(designator.span) == own;
+            let Some(name) = designator.base().filter(|_| !is_spared) else { continue };
             let is_object = self.lookup(&name.name).is_some_and(|id| {
                 matches!(self.symbols[id].kind, super::SymbolKind::Entity)
                     && !self.symbols[id].is_procedure()
@@ -157,7 +206,7 @@ impl Lowering {
 
     /// Whether a function that has been referred to may read what `target` is a part of.
     fn is_read_by_function(&mut self, target: &ast::Expr) -> Result<bool> {
-        let stored = self.variable(target)?.reads;
+        let stored = self.expr(target)?.reads;
         Ok(stored.first().is_some_and(|stored| self.function_may_read(stored, |_| true)))
     }
 
@@ -218,14 +267,25 @@ impl Lowering {
         levels: &[Level],
         body: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let Some(((header, stmts, snapshots), inner)) = levels.split_first() else {
-            return body(self);
-        };
-        self.index_nest(header, stmts, |this| {
-            let mask = header.mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| {
-                this.with_snapshots(snapshots, |this| this.condition(mask))
-            })?;
-            this.when(mask, |this| this.under_levels(inner, body))
-        })
+        match levels.split_first() {
+            None => body(self),
+            Some((Level::Header(header, stmts), inner)) => self.index_nest(header, stmts, |this| {
+                let mask = header.mask.as_ref();
+                let mask = mask.map_or(Ok(Expr::bool(true)), |mask| this.condition(mask))?;
+                this.when(mask, |this| this.under_levels(inner, body))
+            }),
+            Some((Level::Listed(indices, table), inner)) => {
+                self.each(&table.shape[1..], |this, at| {
+                    this.scoped(|this| {
+                        for (row, (name, ty)) in (0..).zip(indices) {
+                            let cell = this.element(table, &[Expr::i64(row), at[0].clone()])?;
+                            let index = this.keep(this.index(&cell));
+                            this.bind(name, Value::of(*ty, index));
+                        }
+                        this.under_levels(inner, body)
+                    })
+                })
+            }
+        }
     }
 }

@@ -84,8 +84,6 @@ pub struct Lowering {
     pub span: Span,
     /// The block that is being built.
     pub out: hir::Block,
-    /// Whether the walk is inside a compute construct.
-    pub is_offloaded: bool,
     frame: statement::Frame,
     /// By the name of the module file. `None` while a module is read, and for one that failed.
     modules: FxHashMap<String, Option<ScopeId>>,
@@ -131,7 +129,6 @@ impl Lowering {
             derived: Arena::new(),
             span: Span::NONE,
             out: Vec::new(),
-            is_offloaded: false,
             frame: statement::Frame::default(),
             modules: FxHashMap::default(),
             functions: FxHashMap::default(),

@@ -62,8 +62,8 @@ impl Lowering {
         })
     }
 
-    /// What the pure procedures that this one may call can name. A module file has no statements,
-    /// so there they may name anything.
+    /// What the pure procedures that this one may call can name. Where a module file gives no
+    /// statement for one, it may name anything.
     fn visible_symbols(&mut self, function: ScopeId) -> Vec<SymbolId> {
         let (mut scopes, mut symbols) = (IndexSet::<ScopeId>::from([function]), Vec::new());
         let mut next = 0;
@@ -72,9 +72,13 @@ impl Lowering {
             self.collect(id);
             let scope = &self.scopes[id];
             let pure = Vec::from_iter(scope.contained.iter().filter(|&&it| self.is_pure(it)));
-            let is_named = |name| match scope.is_imported {
-                true => !pure.is_empty() || self.is_pure(id),
-                false => scope.unit.as_ref().is_some_and(|unit| unit.purely_named.contains(name)),
+            let is_mute = |it: ScopeId| {
+                let unit = self.scopes[it].unit.as_ref();
+                self.is_pure(it) && unit.is_some_and(|unit| unit.body.statements.is_empty())
+            };
+            let is_open = scope.is_imported && (is_mute(id) || pure.iter().any(|&&it| is_mute(it)));
+            let is_named = |name| {
+                is_open || scope.unit.as_ref().is_some_and(|unit| unit.purely_named.contains(name))
             };
             symbols.extend(scope.names.iter().filter(|(name, _)| is_named(*name)).map(|it| *it.1));
             scopes.extend(scope.parent.iter().chain(&scope.uses).chain(pure.iter().copied()));

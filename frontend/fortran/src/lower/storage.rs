@@ -333,7 +333,7 @@ impl Lowering {
         let is_large = self.module.size_of(&layout.stored) > Some(MOST_REENTRANT_STACK_BYTES);
         if is_result {
             self.result_storage(id, variable, &value, layout)?;
-        } else if (is_large || !layout.is_fixed()) && !layout.is_described() && !self.is_offloaded {
+        } else if (is_large || !layout.is_fixed()) && !layout.is_described() {
             let address = self.automatic_storage(value.size() * self.element_bytes(&value));
             self.emit(Stmt::bind(variable, address).at(self.span));
         } else {

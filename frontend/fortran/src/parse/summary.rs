@@ -1,6 +1,7 @@
 //! The text of a module file: a module's statements, without those that its users never need.
-//! So a change inside a procedure leaves the file as it was, and nothing else is compiled again.
+//! So most changes inside a procedure leave the file as it was, and nothing else is compiled again.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -23,6 +24,29 @@ impl Parser<'_> {
         {
             last.declares = entities.iter().map(|(name, _)| name.name.clone()).collect();
         }
+    }
+
+    /// Stands in for a pure procedure's statements with one that has the same outer names, so that a
+    /// caller can tell which variables it may read.
+    pub(super) fn record_outer_names(&mut self, position: usize, procedure: &Unit) {
+        if !self.is_recording {
+            return;
+        }
+        let mut names = BTreeSet::from_iter(procedure.purely_named.iter().map(|name| &**name));
+        let declarations = &procedure.body.declarations;
+        let has_common = declarations.iter().any(|it| matches!(it, Declaration::Common(..)));
+        for declaration in declarations {
+            if let (Declaration::Entities(entities), false) = (declaration, has_common) {
+                for (own, _) in entities {
+                    names.remove(&*own.name);
+                }
+            }
+        }
+        let list = Vec::from_iter(names).join(",");
+        let blank = if self.line.is_packed { "" } else { " " };
+        let line =
+            Line::made(format!("call{blank}names({list})").into_bytes(), self.line.is_packed);
+        self.summary.insert(position, Record { line: Rc::new(line), declares: Vec::new() });
     }
 
     /// Drops the declarations, since record `first`, that the procedure's interface does not reach.

@@ -169,6 +169,7 @@ impl Parser<'_> {
         self.heading = outer;
         unit.purely_named = std::mem::replace(&mut self.named, outer_names).unwrap_or_default();
         unit.body.statements.extend(self.end_label());
+        let end_of_body = self.summary.len();
         if self.keyword("contains") {
             self.next_line();
             let is_module = matches!(unit.kind, UnitKind::Module | UnitKind::Submodule);
@@ -182,6 +183,9 @@ impl Parser<'_> {
                     unit.contained.push(Rc::new(procedure));
                 }
             }
+        }
+        if may_be_pure && !unit.body.statements.is_empty() {
+            self.record_outer_names(end_of_body, &unit);
         }
         if self.is_done() {
             self.error(unit.name.span, format!("this has no `{end}`"));

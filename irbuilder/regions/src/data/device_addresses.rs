@@ -1,34 +1,46 @@
-//! An aggregate that `use_device_addr` lists is the device's own object inside that region. A
-//! `target` construct there uses it where it is, since a map would take it for the host's memory.
+//! An aggregate that `use_device_addr` lists is the device's own object inside that region, and a map
+//! would take it for the host's memory. So a `target` construct there maps the host's object instead,
+//! which leads to the same storage with no copy.
 
-use directives::{Leaf, Role, Setting, Standard};
+use directives::{Leaf, Role, Standard};
 use hir::uses::free_variables;
 use hir::*;
 
 use crate::rewrite;
 
-pub fn inherit_device_addresses(module: &Module, body: &mut Block) {
-    rewrite::each_stmt_mut(body, |stmt| {
-        if let StmtKind::Construct(data, inner) = &mut stmt.kind
-            && data.standard == Standard::OpenMp
-            // Under a false condition, the variables stay the host's.
-            && data.value(Setting::If).is_none()
-        {
-            for kind in data.kinds() {
+pub fn keep_host_objects(module: &mut Module, body: &mut Block) {
+    struct Keeper<'m>(&'m mut Module);
+    impl visit::VisitorMut for Keeper<'_> {
+        fn stmt(&mut self, stmt: &mut Stmt) {
+            self.walk_stmt(stmt);
+            let StmtKind::Construct(data, inner) = &mut stmt.kind else { return };
+            let mut addresses = Block::new();
+            for kind in data.kinds().filter(|_| data.standard == Standard::OpenMp) {
                 if let ClauseKind::Listed(Role::UseDeviceAddress, item) = kind
                     && item.place.ty.is_aggregate()
                     && let Some(variable) = item.place.as_variable()
+                    && rewrite::contains(inner, |leaf| leaf == Leaf::Compute)
                 {
-                    list_in_targets(module, inner, variable);
+                    let address = self.0.define(&mut addresses, item.place.clone().address());
+                    bind_around_targets(self.0, inner, variable, address);
                 }
             }
+            precede(stmt, addresses);
         }
-        true
-    });
+    }
+    visit::VisitorMut::block(&mut Keeper(module), body);
 }
 
-/// Adds `has_device_addr` to each `target` construct that uses the variable with no clause for it.
-fn list_in_targets(module: &Module, body: &mut Block, variable: VarId) {
+/// Puts a statement in a block, after some others.
+fn precede(stmt: &mut Stmt, mut others: Block) {
+    if !others.is_empty() {
+        others.push(std::mem::replace(stmt, Stmt::block(Block::new()).at(stmt.span)));
+        stmt.kind = StmtKind::Block(others);
+    }
+}
+
+/// Binds the variable to `address` for each `target` construct that uses it with no clause for it.
+fn bind_around_targets(module: &Module, body: &mut Block, variable: VarId, address: VarId) {
     let names_it = |kind: &ClauseKind| match kind {
         ClauseKind::Map(Map { item, .. }) | ClauseKind::Listed(_, item) => {
             rewrite::base_variable(&item.place) == Some(variable)
@@ -36,13 +48,14 @@ fn list_in_targets(module: &Module, body: &mut Block, variable: VarId) {
         _ => false,
     };
     rewrite::each_stmt_mut(body, |stmt| {
-        if let StmtKind::Construct(target, inner) = &mut stmt.kind
-            && target.leaf == Leaf::Compute
-            && !target.kinds().any(names_it)
-            && free_variables(module, inner).contains_key(&variable)
-        {
-            rewrite::list(module, target, Role::HasDeviceAddress, variable);
+        let StmtKind::Construct(construct, inner) = &stmt.kind else { return true };
+        if construct.leaf != Leaf::Compute {
+            return !rewrite::privatizes(construct, variable);
         }
-        true
+        if !construct.kinds().any(names_it) && free_variables(module, inner).contains_key(&variable)
+        {
+            precede(stmt, vec![Stmt::bind(variable, module.load(address))]);
+        }
+        false
     });
 }

@@ -13,7 +13,7 @@ mod words;
 
 use hir::{Access, Block, DescriptorWord, MapEntry, Place, PlaceKind, Type};
 
-pub use device_addresses::inherit_device_addresses;
+pub use device_addresses::keep_host_objects;
 pub use directive::lower;
 pub use explain::explain;
 pub use operands::capture_operands;

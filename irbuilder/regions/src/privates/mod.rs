@@ -56,6 +56,8 @@ struct Request {
     copies_in: bool,
     copies_out: bool,
     is_conditional: bool,
+    /// Its members are allocated as the original's are.
+    copies_allocation: bool,
     step: Option<Expr>,
     /// Of a descriptor's data.
     sections: Vec<Section>,
@@ -178,7 +180,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        for (variable, request) in requests(construct) {
+        for (variable, request) in requests(self.module, construct) {
             self.copy_variable(variable, request, &allocators, [block, &mut copies], &mut privates);
         }
         let reductions = construct.take(|kind| match kind {
@@ -242,12 +244,8 @@ impl Lowering<'_> {
         let is_written = request.copies_out || request.is_conditional;
         let is_deep = owned::is_deep(self.module, &place) || !request.sections.is_empty();
         // Even an uninitialised array has the bounds of its original.
-        // So has an allocatable component, though a device may have no original to go by.
         let is_optional = self.module[variable].is_optional;
-        let mimics = !request.copies_in
-            && !is_optional
-            && *self.target == crate::Target::Host
-            && owned::has_owning_elements(self.module, &place);
+        let mimics = request.copies_allocation && !request.copies_in;
         let reads =
             request.copies_in || mimics || is_deep && matches!(place.ty, Type::Descriptor(_));
         let is_in_memory = is_aggregate || is_optional && request.step.is_none();
@@ -271,6 +269,11 @@ impl Lowering<'_> {
         match (&value, &original) {
             (Some(value), _) => copies.push(place.clone().assign(value.clone())),
             (None, Some(from)) if reads => {
+                if is_optional && is_deep {
+                    // The copy of an absent argument owns nothing.
+                    let operands = [place.clone().address(), Expr::zero(Type::U8), bytes.clone()];
+                    copies.push(Expr::intrinsic(Intrinsic::FillBytes, operands, Type::Void).eval());
+                }
                 copies.extend(if_present(from, vec![copy(place.clone(), from.clone().deref())]))
             }
             _ => {}
@@ -377,7 +380,7 @@ impl Lowering<'_> {
     }
 }
 
-fn requests(construct: &mut Construct) -> IndexMap<VarId, Request> {
+fn requests(module: &Module, construct: &mut Construct) -> IndexMap<VarId, Request> {
     let mut requests: IndexMap<VarId, Request> = IndexMap::new();
     construct.take(|kind| {
         let variable =
@@ -398,5 +401,9 @@ fn requests(construct: &mut Construct) -> IndexMap<VarId, Request> {
         }
         Some(())
     });
+    for (&variable, request) in &mut requests {
+        request.copies_allocation =
+            uses::copies_allocation(module, construct, &module.place(variable));
+    }
     requests
 }

@@ -182,12 +182,7 @@ pub fn separate(module: &mut Module, place: &Place, keeps_value: bool) -> Block 
     vec![Stmt::when(has_data(place), block)]
 }
 
-/// Whether the place holds records that own storage.
-pub fn has_owning_elements(module: &Module, place: &Place) -> bool {
-    is_deep(module, place) && lifecycle(module, place).reset.is_some()
-}
-
-/// Leaves a copy of such a place with its storage, but with the values of a new variable.
+/// Leaves a copy with the storage that it owns, but with the values of a new variable.
 pub fn reset(module: &mut Module, place: &Place) -> Block {
     let block = apply(module, lifecycle(module, place).reset, place);
     match place.ty {
@@ -281,14 +276,15 @@ pub fn leave_compute(
                 continue;
             }
         };
-        if role == Role::Private {
+        let mimics = role == Role::Private && uses::copies_allocation(module, compute, &item.place);
+        if role == Role::Private && !mimics {
             inward.push((clause, variable, false));
             continue;
         }
         let has_parts = lifecycle(module, &item.place).copy.is_some();
         // Memory that the launch provides cannot be freed or replaced.
         let may_reallocate = uses.get(&variable).is_some_and(|usage| *usage != Usage::READ);
-        if may_reallocate && (has_parts || matches!(item.place.ty, Type::Descriptor(_))) {
+        if mimics || may_reallocate && (has_parts || matches!(item.place.ty, Type::Descriptor(_))) {
             inward.push((clause.clone(), variable, true));
         }
         if has_parts && compute.standard == Standard::OpenMp {
@@ -309,7 +305,13 @@ pub fn leave_compute(
             Some((teams, _)) if teams.leaf == Leaf::Teams => {
                 teams.clauses.extend((!rewrite::privatizes(teams, variable)).then_some(clause));
             }
-            _ => drop(body.splice(..0, shadow(module, variable, keeps_value))),
+            _ => {
+                let mut copy = shadow(module, variable, keeps_value);
+                if keeps_value && matches!(clause.kind, ClauseKind::Listed(Role::Private, _)) {
+                    copy.extend(reset(module, &module.place(variable)));
+                }
+                body.splice(..0, copy);
+            }
         }
     }
 }
