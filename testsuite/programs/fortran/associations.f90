@@ -42,6 +42,10 @@ program associations
   type :: pair
     integer :: first, second
   end type
+  type :: twin
+    integer :: first, second
+  end type
+  class(*), allocatable :: one, other
   character(4), parameter :: names(2) = ['abcd', 'efgh'], middles(2) = names(:)(2:3)
   class(pair), allocatable :: unallocated
   integer, allocatable :: none, nones(:), narrow(:)
@@ -61,6 +65,9 @@ program associations
   wave => cos
   if (wave(0.0) /= 1) error stop 7
   if (nested_sum(3, 1) /= 27) error stop 8
+  one = pair(1, 2)
+  other = twin(1, 2)
+  if (same_type_as(one, other)) error stop 9
 contains
   elemental integer function scaled(x, by)
     integer, intent(in) :: x

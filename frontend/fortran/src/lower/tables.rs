@@ -63,7 +63,10 @@ impl Lowering {
         let derived = if let Type::Derived(id) = ty { Some(&self.derived[id]) } else { None };
         let bindings = derived.map_or(0, |derived| derived.bindings.len());
         let symbol = match derived {
-            Some(derived) if !self.scopes[derived.scope].is_module() => hir::Symbol::default(),
+            // A table's address tells its type, and constants without names may be merged.
+            Some(derived) if !self.scopes[derived.scope].is_module() => {
+                hir::Symbol::new(format!("{}.table", derived.name.name), hir::Linkage::Internal)
+            }
             Some(derived) => hir::Symbol::new(
                 self.module_symbol(derived.scope, &format!("{}.table", derived.name.name)),
                 hir::Linkage::Weak,
