@@ -169,9 +169,8 @@ impl<'a> Finder<'a> {
         if loop_depth(construct) > 0 {
             let mut header = Finder::new(self.module);
             header.first_header(body);
-            let counters = loop_variables(body, loop_depth(construct));
             for variable in header.uses.into_keys() {
-                if private.contains(&variable) && !counters.contains(&variable) {
+                if private.contains(&variable) {
                     self.note(variable, Usage::READ);
                 }
             }

@@ -36,5 +36,9 @@ int main(int count, char **arguments) {
 #pragma omp parallel for private(start) reduction(+ : runs)
   for (int i = start; i < N; i++) runs += start = 1;
   CHECK(runs == 2);
+  start = N - 3;
+#pragma omp parallel for reduction(+ : runs)
+  for (start = start; start < N; start++) runs++;
+  CHECK(runs == 5);
   for (int i = 0; i < N; i++) CHECK(second[i] == i + 1 && sum == 4950);
 }
