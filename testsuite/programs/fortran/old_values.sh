@@ -33,3 +33,9 @@ END
 ferry -c store.f90
 ferry -O2 main.f90 store.o -o main
 ./main
+
+# A module file need not list a function's outer names. Then it may read anything.
+grep -q '^call names(.*levels' store.mod
+sed -i '/^call names/d' store.mod
+ferry -O2 main.f90 store.o -o main
+./main
