@@ -12,6 +12,7 @@ contains
     integer :: i
     !$omp parallel do private(work)
     do i = 1, 8
+      if (allocated(work%spare) .or. lbound(work%buffer, 1) /= -1) error stop 'allocation'
       work%buffer(:) = i
       sums(i) = sum(work%buffer) + work%uses
     end do
@@ -24,7 +25,7 @@ type(workspace) :: work
 real :: sums(8), one
 integer :: i
 
-allocate(work%buffer(4), source=0.0)
+allocate(work%buffer(-1:2), source=0.0)
 work%uses = 1
 call on_host(sums, work)
 if (any(sums /= [(4 * i + 7, i = 1, 8)])) error stop 'host'

@@ -89,7 +89,7 @@ impl Lowering {
             this.emit(advance.clone());
             Ok(())
         })?;
-        Ok(Level::Listed(indices, table))
+        Ok(Level::Listed(indices, table.into()))
     }
 
     fn zeroed_buffer(&mut self, ty: Type, shape: Vec<Expr>) -> Result<Value> {

@@ -75,7 +75,7 @@ fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
 pub enum Level<'h> {
     Header(&'h Concurrent, &'h [ast::Stmt]),
     /// The indices of all levels so far, and a column of their values for each iteration.
-    Listed(Vec<(Ident, Type)>, Value),
+    Listed(Vec<(Ident, Type)>, Box<Value>),
 }
 
 impl Lowering {

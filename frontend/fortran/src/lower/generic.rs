@@ -79,10 +79,9 @@ impl Lowering {
                 as_elemental || value.ty == Type::Null || self.layout(dummy)?.rank == value.rank();
             // Two procedures may differ only in that one takes an allocatable, and one a pointer.
             let wanted = self.symbols[dummy].facts.attributes & super::storage::HOLDER;
-            let is_other_holder = !wanted.is_empty()
-                && value.holder().is_some()
-                && !value.has(wanted)
-                && !(wanted == Attributes::POINTER && value.has(Attributes::TARGET));
+            let fits =
+                value.has(wanted) || wanted == Attributes::POINTER && value.has(Attributes::TARGET);
+            let is_other_holder = !wanted.is_empty() && value.holder().is_some() && !fits;
             if !has_rank || is_other_holder || !self.takes_type(dummy, &value)? {
                 return Ok(false);
             }
