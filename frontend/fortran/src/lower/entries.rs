@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hir::{Access, Expr, Stmt, VarId};
 
 use super::storage::Layout;
-use super::{Lowering, ScopeId, SymbolKind, Value};
+use super::{Lowering, ScopeId, SymbolKind, Type, Value};
 use crate::ast::{Attributes, Facts, Unit, UnitKind};
 use crate::{Reported, Result};
 
@@ -49,6 +49,14 @@ impl Lowering {
     ) -> Result<Value> {
         if layout.attributes.contains(Attributes::RESULT) {
             let own = self.result_of(self.scope).ok_or(Reported)?;
+            let other = self.layout(own)?;
+            let varies = |it: &Layout| it.ty == Type::Character && !it.is_fixed();
+            if (varies(layout) || varies(&other))
+                && (layout.ty, layout.rank) != (other.ty, other.rank)
+            {
+                let message = "where one entry returns text of assumed length, all must";
+                return Err(self.error(self.module[variable].span, message));
+            }
             let own = self.symbol_variable(own)?;
             self.emit(Stmt::bind(variable, self.module.address(own)));
             return Ok(value.with(|object| object.first.access -= Access::TYPED));

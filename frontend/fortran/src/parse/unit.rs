@@ -137,6 +137,9 @@ impl Parser<'_> {
             head.arguments = self.list(|this| {
                 if this.eat("*") { Ok(Ident { name: "*".into(), span }) } else { this.name() }
             })?;
+            if head.kind == UnitKind::Function && head.arguments.iter().any(|it| &*it.name == "*") {
+                return Err(self.error(span, "only a subroutine can have alternate returns"));
+            }
         }
         loop {
             match self.one_of(&["result", "bind"]) {
