@@ -157,6 +157,17 @@ pub fn addressed(block: &[Stmt]) -> FxHashSet<VarId> {
     found
 }
 
+/// The variables that a statement binds to an address, in any scope.
+pub fn bound(block: &[Stmt]) -> FxHashSet<VarId> {
+    let mut found = FxHashSet::default();
+    visit::each_stmt(block, |stmt| {
+        if let StmtKind::Bind(variable, _) = stmt.kind {
+            found.insert(variable);
+        }
+    });
+    found
+}
+
 /// Runs `body` once, so that its `Continue` goes to its end.
 pub fn once(body: Block) -> Stmt {
     let (condition, hints) = (Expr::bool(false), LoopHints::default());

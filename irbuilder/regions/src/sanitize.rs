@@ -16,11 +16,7 @@ pub fn instrument(cx: &mut Context, sanitizing: Sanitizing, is_host: bool) {
     let mut labels = FxHashMap::default();
     cx.each_body(&functions, |cx, function, body| {
         let mut reachable = if is_host { rewrite::addressed(body) } else { FxHashSet::default() };
-        visit::each_stmt(body, |stmt| {
-            if let StmtKind::Bind(variable, _) = stmt.kind {
-                reachable.insert(variable);
-            }
-        });
+        reachable.extend(rewrite::bound(body));
         let mut checker = Checker {
             span: cx.module[function].span,
             module: cx.module,

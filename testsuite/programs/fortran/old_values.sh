@@ -1,5 +1,5 @@
 # A right side reads the values from before its statement, through a function of another file too.
-# gfortran 12 fails most of these checks, so this is not among the programs that it runs.
+# gfortran 12 fails some of these checks, so this is not among the programs that it runs.
 cat >store.f90 <<'END'
 module store
   integer :: levels(4) = [1, 2, 3, 4]

@@ -26,11 +26,14 @@ pub enum Treatment {
 pub struct Surroundings {
     body: Block,
     pub addressed: FxHashSet<VarId>,
+    /// Bound to storage that may outlive the function, as Fortran's arguments are.
+    bound: FxHashSet<VarId>,
 }
 
 impl Surroundings {
     pub fn new(body: &[Stmt]) -> Surroundings {
-        Surroundings { body: body.to_vec(), addressed: rewrite::addressed(body) }
+        let (addressed, bound) = (rewrite::addressed(body), rewrite::bound(body));
+        Surroundings { body: body.to_vec(), addressed, bound }
     }
 
     /// Whether a device may hold a copy of a local variable.
@@ -47,9 +50,7 @@ impl Surroundings {
     pub fn is_read_after(&self, looping: &Stmt, variable: VarId) -> bool {
         let mut flow = Flow::new(variable, Some(looping.span));
         flow.block(&self.body);
-        // A variable that is bound to storage, as Fortran's arguments are, outlives the function.
-        let binds = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Bind(it, _) if it == variable);
-        flow.is_exposed || self.addressed.contains(&variable) || visit::any_stmt(&self.body, binds)
+        flow.is_exposed || self.addressed.contains(&variable) || self.bound.contains(&variable)
     }
 
     /// For a `For` statement.

@@ -70,6 +70,10 @@ pub fn copy_bytes(to: Expr, from: Expr, bytes: Expr) -> Stmt {
     Expr::intrinsic(Intrinsic::CopyBytes, [to, from, bytes], Type::Void).eval()
 }
 
+pub fn clear_bytes(to: Expr, bytes: Expr) -> Stmt {
+    Expr::intrinsic(Intrinsic::FillBytes, [to, Expr::zero(Type::U8), bytes], Type::Void).eval()
+}
+
 /// The first element of an item, and how many it has, if they are contiguous.
 pub fn extent(module: &Module, item: &Item) -> Option<(Place, Expr)> {
     if matches!(item.place.ty, Type::Descriptor(_)) {
@@ -243,9 +247,9 @@ impl Lowering<'_> {
         let (bytes, is_aggregate) = (self.module.size(&place.ty), place.ty.is_aggregate());
         let is_written = request.copies_out || request.is_conditional;
         let is_deep = owned::is_deep(self.module, &place) || !request.sections.is_empty();
-        // Even an uninitialised array has the bounds of its original.
         let is_optional = self.module[variable].is_optional;
         let mimics = request.copies_allocation && !request.copies_in;
+        // Even an uninitialised array has the bounds of its original.
         let reads =
             request.copies_in || mimics || is_deep && matches!(place.ty, Type::Descriptor(_));
         let is_in_memory = is_aggregate || is_optional && request.step.is_none();
@@ -271,8 +275,7 @@ impl Lowering<'_> {
             (None, Some(from)) if reads => {
                 if is_optional && is_deep {
                     // The copy of an absent argument owns nothing.
-                    let operands = [place.clone().address(), Expr::zero(Type::U8), bytes.clone()];
-                    copies.push(Expr::intrinsic(Intrinsic::FillBytes, operands, Type::Void).eval());
+                    copies.push(clear_bytes(place.clone().address(), bytes.clone()));
                 }
                 copies.extend(if_present(from, vec![copy(place.clone(), from.clone().deref())]))
             }

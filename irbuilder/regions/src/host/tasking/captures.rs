@@ -6,7 +6,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 
 use crate::lowering::Lowering;
-use crate::privates::owned;
+use crate::privates::{clear_bytes, owned};
 
 /// The size of libomp's `kmp_task_t`, rounded up to [`ALIGN`].
 const HEADER_BYTES: u64 = 48;
@@ -68,9 +68,7 @@ impl Lowering<'_> {
             let copy = to.clone().assign(place.clone().load());
             store.push(match module[variable].is_optional {
                 true => {
-                    let operands =
-                        [to.clone().address(), Expr::zero(Type::U8), module.size(&stored)];
-                    let clear = Expr::intrinsic(Intrinsic::FillBytes, operands, Type::Void).eval();
+                    let clear = clear_bytes(to.clone().address(), module.size(&stored));
                     Stmt::branch(place.clone().address().is_zero(), vec![clear], vec![copy])
                 }
                 false => copy,
