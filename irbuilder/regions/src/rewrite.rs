@@ -128,6 +128,25 @@ pub fn base_variable(place: &Place) -> Option<VarId> {
     }
 }
 
+/// Tells a list item from all others. Neither part does alone: the items that the compiler implies,
+/// and the members of a common block, share one span.
+#[derive(Clone, Copy)]
+pub struct ItemKey {
+    pub variable: Option<VarId>,
+    pub span: Span,
+}
+
+impl ItemKey {
+    pub fn of(item: &Item) -> ItemKey {
+        ItemKey { variable: base_variable(&item.place), span: item.span }
+    }
+}
+
+/// Whether two clauses list the same thing. Different variables may have one name.
+pub fn is_same_item(one: &Item, other: &Item) -> bool {
+    base_variable(&one.place) == base_variable(&other.place) && one.text == other.text
+}
+
 /// The variable of which a clause gives the construct a copy.
 pub fn privatized(kind: &ClauseKind) -> Option<VarId> {
     use Role::*;

@@ -11,18 +11,32 @@ use source::Span;
 use super::bounds::Bounds;
 use crate::data::RegionPlan;
 use crate::privates::{LARGEST_ON_GPU_STACK, extent};
+use crate::rewrite::ItemKey;
 use crate::{Context, rewrite};
 
 pub const WORD: &str = "launch word";
 pub const THREAD_LIMIT: &str = "thread limit";
-/// For each reduction, at its item's span: the teams' results, the size of one as the host
+/// For each reduction: the teams' results, the size of one as the host
 /// reckoned it, and storage for the threads' copies if those are too large for a stack.
 pub const SLOTS: &str = "reduction slots";
 pub const SLOT_BYTES: &str = "reduction size";
 pub const ROOM: &str = "reduction copies";
 
 /// The value of a kernel's parameter.
-pub fn find(module: &Module, kernel: FunctionId, name: &str, span: Span) -> Option<Expr> {
+pub fn find(module: &Module, kernel: FunctionId, name: &str) -> Option<Expr> {
+    find_at(module, kernel, name, Span::NONE)
+}
+
+/// The value of one of the parameters that a kernel has for a reduction.
+pub fn find_for(module: &Module, kernel: FunctionId, name: &str, item: ItemKey) -> Option<Expr> {
+    find_at(module, kernel, &name_for(name, item), item.span)
+}
+
+fn name_for(name: &str, item: ItemKey) -> String {
+    format!("{name} {}", item.variable.map_or(0, |it| it.into_raw().into_u32()))
+}
+
+fn find_at(module: &Module, kernel: FunctionId, name: &str, span: Span) -> Option<Expr> {
     let is_it = |&&it: &&VarId| module[it].name == name && module[it].span == span;
     module[kernel].parameters.iter().find(is_it).map(|&parameter| module.load(parameter))
 }
@@ -86,13 +100,16 @@ pub fn append(
             continue;
         }
         let bytes = module.keep(&mut plan.setup, count.max(Expr::i64(0)) * module.size(&first.ty));
-        pass(module, plan, SLOTS, item.span, (Expr::null(), bytes.clone(), MapFlags::PER_TEAM));
+        let mut reserve = |name, entry| {
+            pass(module, plan, &name_for(name, ItemKey::of(&item)), item.span, entry);
+        };
+        reserve(SLOTS, (Expr::null(), bytes.clone(), MapFlags::PER_TEAM));
         if bytes.as_int().is_none() {
-            pass(module, plan, SLOT_BYTES, item.span, literal(bytes.clone()));
+            reserve(SLOT_BYTES, literal(bytes.clone()));
         }
         let is_large = bytes.as_int().is_none_or(|bytes| bytes > LARGEST_ON_GPU_STACK.into());
         if is_large && matches!(shape, Shape::GridStride | Shape::Elastic) {
-            pass(module, plan, ROOM, item.span, (Expr::null(), bytes, MapFlags::PER_THREAD));
+            reserve(ROOM, (Expr::null(), bytes, MapFlags::PER_THREAD));
         }
     }
 }

@@ -310,7 +310,7 @@ fn clauses_merge(chain: &[Link]) -> bool {
     let has_threads = chain.len() >= 4;
     let same = |one: &Reduction, other: &ClauseKind| {
         matches!(other, ClauseKind::Reduction(other)
-            if other.item.text == one.item.text && discriminant(&other.operator) == discriminant(&one.operator))
+            if rewrite::is_same_item(&other.item, &one.item) && discriminant(&other.operator) == discriminant(&one.operator))
     };
     let merges = |construct: &Construct, kind: &ClauseKind| match kind {
         ClauseKind::Schedule(schedule) => {

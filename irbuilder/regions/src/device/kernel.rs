@@ -6,14 +6,13 @@
 use abi::image::Shape;
 use directives::{Flag, Leaf, Setting};
 use hir::*;
-use source::Span;
 
 use super::{globalize, reduce, team};
 use crate::compute::parameters::{self, ROOM, THREAD_LIMIT, WORD};
 use crate::effects::{CallGraph, Effects};
 use crate::loops::{Range, Stride, number};
 use crate::lowering::{Forking, Lowering};
-use crate::rewrite;
+use crate::rewrite::{self, ItemKey};
 use crate::worksharing::{Chunks, Share, absorb_simd};
 
 pub fn lower(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> Block {
@@ -34,7 +33,7 @@ pub fn lower(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block
         let main = vec![Stmt::block(globalize::apply(cx, body)), cx.invoke("__ferry_dismiss", [])];
         body = vec![Stmt::when(cx.test("__ferry_serve", []), main)];
     }
-    if let Some(limit) = parameters::find(cx.module, kernel, THREAD_LIMIT, Span::NONE) {
+    if let Some(limit) = parameters::find(cx.module, kernel, THREAD_LIMIT) {
         body.insert(0, cx.invoke("__ferry_start", [limit.convert(Type::U32)]));
     }
     body
@@ -72,7 +71,7 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> 
     let mut rooms = Vec::new();
     for kind in construct.kinds() {
         if let ClauseKind::Reduction(Reduction { item, .. }) = kind {
-            let room = parameters::find(cx.module, kernel, ROOM, item.span);
+            let room = parameters::find_for(cx.module, kernel, ROOM, ItemKey::of(item));
             let bytes = reduce::checked_bytes(cx, &mut block, item);
             rooms.push(
                 room.map(|room| cx.module.keep(&mut block, room.offset_bytes(me.clone() * bytes))),
@@ -83,7 +82,7 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> 
     let is_vector = is_simd || !graph.of(&body).contains(Effects::OBSERVES);
     if let Some(mut shared) = cx.open_loop(&mut construct, body, is_vector, &rooms) {
         let share = Share { me, parties, count: shared.range.end.clone() };
-        let chunks = match parameters::find(cx.module, kernel, WORD, Span::NONE) {
+        let chunks = match parameters::find(cx.module, kernel, WORD) {
             Some(earlier) if shape == Shape::Flat && cx.is_gpu() => {
                 let range =
                     Range { first: earlier + share.me, end: share.count, stride: Stride::Once };

@@ -8,6 +8,7 @@ use crate::compute::parameters::{self, SLOT_BYTES, SLOTS, WORD};
 use crate::loops::number;
 use crate::lowering::Lowering;
 use crate::privates::{Partial, copy_bytes, extent};
+use crate::rewrite::ItemKey;
 
 /// The arguments that describe an element to the runtime: its size, scratch memory, and combiner.
 fn element_arguments(cx: &mut Lowering, block: &mut Block, partial: &Partial) -> [Expr; 3] {
@@ -52,7 +53,9 @@ pub fn across_threads(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bl
 pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, item: &Item) -> Expr {
     let Some((first, count)) = extent(cx.module, item) else { return number(0) };
     let bytes = (count * cx.module.size(&first.ty)).convert(Type::U64);
-    if let Some(reserved) = parameters::find(cx.module, cx.function, SLOT_BYTES, item.span) {
+    if let Some(reserved) =
+        parameters::find_for(cx.module, cx.function, SLOT_BYTES, ItemKey::of(item))
+    {
         let message =
             format!("the reduction of `{}` is longer on the device than on the host", item.text);
         let message = cx.module.string(message.as_bytes());
@@ -66,11 +69,11 @@ pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, item: &Item) -> Expr 
 
 /// Every thread of the region runs this, where the first holds the team's totals.
 pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
-    let find = |cx: &Lowering, name, span| parameters::find(cx.module, cx.function, name, span);
     let (mut stores, mut gathers) = (Block::new(), Block::new());
     for partial in partials {
-        let Some(slots) = find(cx, SLOTS, partial.span) else {
-            cx.diagnostics.unsupported(partial.span, "a reduction across teams in this position");
+        let Some(slots) = parameters::find_for(cx.module, cx.function, SLOTS, partial.item) else {
+            cx.diagnostics
+                .unsupported(partial.item.span, "a reduction across teams in this position");
             continue;
         };
         let bytes = partial.bytes(cx.module);
@@ -97,7 +100,9 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         ];
         gathers.push(cx.invoke("__ferry_gather", arguments));
     }
-    let Some(counter) = find(cx, WORD, Span::NONE).filter(|_| !stores.is_empty()) else {
+    let Some(counter) =
+        parameters::find(cx.module, cx.function, WORD).filter(|_| !stores.is_empty())
+    else {
         return Block::new();
     };
     let arguments = [counter.convert(Type::byte_pointer()), site(cx, span)];

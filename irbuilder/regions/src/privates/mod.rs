@@ -9,11 +9,10 @@ mod sections;
 use directives::{ReductionKind, Role};
 use hir::*;
 use indexmap::IndexMap;
-use source::Span;
 
 use crate::lowering::Lowering;
 use crate::recipes::Recipe;
-use crate::rewrite;
+use crate::rewrite::{self, ItemKey};
 
 /// Larger copies are on the heap. A GPU's thread has a far smaller stack than a core's.
 pub const LARGEST_ON_GPU_STACK: u64 = 16 << 10;
@@ -30,7 +29,7 @@ pub struct Partial {
     pub count: Expr,
     pub recipe: Recipe,
     pub kind: ReductionKind,
-    pub span: Span,
+    pub item: ItemKey,
 }
 
 pub struct Linear {
@@ -373,7 +372,7 @@ impl Lowering<'_> {
             count,
             recipe,
             kind: reduction.kind,
-            span: item.span,
+            item: ItemKey::of(item),
         };
         // A task that takes part in a reduction finds its thread's copy under way.
         if reduction.kind != ReductionKind::Participant {

@@ -8,6 +8,7 @@ use hir::*;
 
 use super::{Allocators, Partial, copy_bytes};
 use crate::lowering::Lowering;
+use crate::rewrite;
 
 /// One dimension of a section. Its expressions are cheap to repeat.
 struct Dimension {
@@ -165,7 +166,7 @@ impl Lowering<'_> {
                 count,
                 recipe,
                 kind: *kind,
-                span: item.span,
+                item: rewrite::ItemKey::of(item),
             }
         };
         copies.extend(copied.each_element(self.module, |module, copy, original| {

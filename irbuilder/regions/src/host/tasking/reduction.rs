@@ -11,6 +11,7 @@ use crate::Target;
 use crate::host::Caller;
 use crate::lowering::Lowering;
 use crate::privates::{Partial, extent};
+use crate::rewrite;
 
 /// Keeps the data after it as aligned as libomp makes a copy.
 const HEADER_BYTES: i64 = 64;
@@ -61,7 +62,7 @@ impl Lowering<'_> {
                 count,
                 recipe,
                 kind,
-                span: item.span,
+                item: rewrite::ItemKey::of(&item),
             });
         }
         items
