@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use compile::Compilation;
 use options::{Input, Options, Stage};
-use report::{Report, Reported};
+use report::Report;
 use toolchain::Toolchain;
 
 /// Room for LLVM's recursive passes. Only what is used is touched.
@@ -64,19 +64,16 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         options.inputs.par_iter().enumerate().map(compile).collect()
     };
 
-    let (mut words, mut has_failed) = (Vec::new(), false);
+    let (mut words, mut outcome) = (Vec::new(), Ok(()));
     for (input, (report, object)) in options.inputs.iter().zip(results) {
         report.print()?;
         match (input, object) {
-            (_, Err(error)) => {
-                report::failure(&error);
-                has_failed = true;
-            }
+            (_, Err(error)) => outcome = Err(report::failure(&error)),
             (Input::Source(_), Ok(object)) => words.extend(object.map(Input::Linked)),
             (other, Ok(_)) => words.push(other.clone()),
         }
     }
-    ensure!(!has_failed, Reported);
+    outcome?;
     if options.stage == Stage::Link {
         link::link(&options, &toolchain, &words, scratch.path())?;
     }

@@ -1,14 +1,12 @@
 //! Output files, which appear whole or not at all: each is made beside its place and then renamed.
 
 use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tempfile::TempPath;
-
-use crate::report::Reported;
 
 /// An output that is being made. Dropping it leaves nothing behind.
 pub struct Pending {
@@ -55,7 +53,5 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn print(bytes: &[u8]) -> Result<()> {
     let mut output = std::io::stdout().lock();
     let result = output.write_all(bytes).and_then(|()| output.flush());
-    // The reader has all that it wants, as `head` soon does.
-    ensure!(!result.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe), Reported);
     result.context("cannot write the standard output")
 }

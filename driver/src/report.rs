@@ -1,7 +1,7 @@
 //! Messages. Each source's are kept until its turn, so that parallel work prints in order.
 
 use std::fmt;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -13,9 +13,9 @@ use crate::warnings::Warnings;
 /// Of errors, and of warnings, for one source.
 const MOST_SHOWN: usize = 200;
 
-/// A failure whose messages have been given already.
+/// A failure whose messages have been given already. Only giving them makes one.
 #[derive(Debug)]
-pub struct Reported;
+pub struct Reported(());
 
 impl fmt::Display for Reported {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -25,13 +25,29 @@ impl fmt::Display for Reported {
 
 /// A message that cannot be written has nowhere else to go.
 pub fn say(message: impl fmt::Display) {
-    _ = writeln!(std::io::stderr(), "{message}");
+    _ = writeln!(io::stderr(), "{message}");
 }
 
-pub fn failure(error: &anyhow::Error) {
-    if !error.is::<Reported>() {
+impl std::error::Error for Reported {}
+
+/// Says why something failed, in the words of another program.
+pub fn relay(message: impl fmt::Display) -> Reported {
+    say(message);
+    Reported(())
+}
+
+pub fn failure(error: &anyhow::Error) -> Reported {
+    // The reader of a broken pipe has all that it wants, as `head` soon does.
+    let is_unwanted = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    if !error.is::<Reported>() && !error.downcast_ref().is_some_and(is_unwanted) {
         say(format_args!("ferry: error: {error:#}"));
     }
+    Reported(())
+}
+
+/// Fails if there is an error. [`Report::take`] then gives the messages.
+pub fn check(diagnostics: &Diagnostics) -> Result<(), Reported> {
+    diagnostics.check().map_err(|_| Reported(()))
 }
 
 pub struct Report {
@@ -75,7 +91,7 @@ impl Report {
         if left_out > 0 {
             self.messages.push(format!("ferry: {left_out} more messages are left out"));
         }
-        ensure!(!has_failed, Reported);
+        ensure!(!has_failed, Reported(()));
         Ok(())
     }
 

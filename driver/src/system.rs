@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Context, Result, bail};
 
 use crate::options::Options;
-use crate::report::{self, Reported};
+use crate::report;
 
 /// A longer command line goes through a response file.
 const MOST_COMMAND_BYTES: usize = 100_000;
@@ -44,8 +44,7 @@ pub fn run(options: &Options, arguments: &[OsString]) -> Result<Output> {
     if output.stderr.is_empty() {
         bail!("`{}` failed ({})", cc.display(), output.status);
     }
-    pass_on_messages(&output);
-    bail!(Reported)
+    bail!(report::relay(String::from_utf8_lossy(&output.stderr).trim_end()))
 }
 
 pub fn pass_on_messages(output: &Output) {

@@ -9,7 +9,10 @@ use source::{Diagnostics, Sources};
 use super::{Compilation, Products};
 use crate::options::{Language, Stage};
 use crate::output;
-use crate::report::{Report, Reported};
+use crate::report::Report;
+
+/// For a frontend that gives neither a result nor an error.
+const UNEXPLAINED: &str = "the frontend gave up, through a fault of its own";
 
 /// One source on its way through a frontend.
 struct Unit<'a> {
@@ -43,13 +46,13 @@ impl Compilation<'_> {
         {
             let module = self.translate_fortran(&mut unit, is_fixed_form, has_macros);
             report.take(&mut unit.diagnostics, &unit.sources)?;
-            module.context(Reported)?;
+            module.context(UNEXPLAINED)?;
             return Ok(self.rule(&unit.dependencies)?.into_iter().chain(unit.products).collect());
         }
         if options.stage == Stage::Preprocess {
             let text = unit.list(options.listing);
             report.take(&mut unit.diagnostics, &unit.sources)?;
-            let text = (self.destination(), text.context(Reported)?);
+            let text = (self.destination(), text.context(UNEXPLAINED)?);
             let text = Some(text).filter(|_| !options.dependencies.is_alone);
             return Ok(self.rule(&unit.dependencies)?.into_iter().chain(text).collect());
         }
@@ -67,7 +70,7 @@ impl Compilation<'_> {
         };
         let Unit { sources, diagnostics, .. } = &mut unit;
         report.take(diagnostics, sources)?;
-        let code = self.compile_module(module.context(Reported)?, sources, diagnostics);
+        let code = self.compile_module(module.context(UNEXPLAINED)?, sources, diagnostics);
         report.take(diagnostics, sources)?;
         Ok(self.rule(&unit.dependencies)?.into_iter().chain(unit.products).chain(code?).collect())
     }

@@ -13,7 +13,7 @@ use super::{Compilation, Products};
 use crate::device_code::{self, Record};
 use crate::options::{Side, Stage};
 use crate::output;
-use crate::report::{self, Reported};
+use crate::report;
 
 /// A module that has been through `regions::prepare`.
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl Compilation<'_> {
             module.requirements |= abi::registration::Requirements::DEVICE;
         }
         regions::prepare(&mut module, sources, diagnostics);
-        ensure!(!diagnostics.has_errors(), Reported);
+        report::check(diagnostics)?;
         let program = Program { module: &module, sources };
         match (options.stage, options.side) {
             (Stage::Check, _) => Ok(Vec::new()),
@@ -97,7 +97,7 @@ impl Compilation<'_> {
             }
         }
         let module = codegen::generate(context, &lowered, program.sources, &options, diagnostics);
-        ensure!(!diagnostics.has_errors(), Reported);
+        report::check(diagnostics)?;
         if target.is_none() {
             self.options.hardening.apply(&module);
         }
@@ -206,7 +206,7 @@ impl Program<'_> {
             Some(gpu) => regions::Target::Gpu { arch: gpu.name().to_owned() },
         };
         let lowered = regions::lower(self.module, target, self.sources, diagnostics);
-        ensure!(!diagnostics.has_errors(), Reported);
+        report::check(diagnostics)?;
         Ok(lowered)
     }
 }

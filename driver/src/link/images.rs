@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use backend::{Output, Processor, Target, Unit};
 use inkwell::context::Context;
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::device_code::{LEVELS, Record};
 use crate::options::Options;
 use crate::output;
-use crate::report::{self, Reported};
+use crate::report;
 
 /// The object that holds the images of `program`, and registers them when it is loaded.
 pub fn registration(options: &Options, records: &[Record], program: &Path) -> Result<Vec<u8>> {
@@ -71,14 +71,13 @@ fn targets(options: &Options, records: &[Record]) -> Result<Vec<Target>> {
     if let Some(targets) = &options.targets {
         let faults =
             targets.iter().flat_map(|&target| lacking(target).map(move |it| (it.source, target)));
-        let count = faults
-            .map(|(source, target)| {
-                report::say(format_args!(
-                    "ferry: error: `{source}` has no code for {target}: compile it with `--offload-arch={target}`"
-                ));
-            })
-            .count();
-        ensure!(count == 0, Reported);
+        let mut outcome = Ok(());
+        for (source, target) in faults {
+            outcome = Err(report::failure(&anyhow!(
+                "`{source}` has no code for {target}: compile it with `--offload-arch={target}`"
+            )));
+        }
+        outcome?;
         return Ok(targets.clone());
     }
     let named =

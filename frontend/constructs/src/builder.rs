@@ -44,13 +44,11 @@ impl<'f> Builder<'f> {
     }
 
     pub(crate) fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        self.diagnostics().error(span, message);
-        Reported
+        self.diagnostics().error(span, message).reported()
     }
 
     pub(crate) fn unsupported(&mut self, span: Span, what: impl Display) -> Reported {
-        self.diagnostics().unsupported(span, what);
-        Reported
+        self.diagnostics().unsupported(span, what).reported()
     }
 
     /// The condition of a clause whose argument is optional.

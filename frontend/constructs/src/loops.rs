@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use directives::{Language, Leaf, Phrase, Reported, Result};
+use directives::{Language, Leaf, Phrase, Result};
 use hir::{Block, Clause, ClauseKind, Construct, Expr, For, StmtKind, VarId};
 use source::Span;
 
@@ -30,8 +30,10 @@ impl Context<'_> {
     ) -> Result<()> {
         let is_outer = |variable| self.state.nest.iter().any(|level| level.variable == variable);
         if is_outer(counted.variable) {
-            self.diagnostics.error(span, "an outer loop of the nest counts with the same variable");
-            return Err(Reported);
+            return Err(self
+                .diagnostics
+                .error(span, "an outer loop of the nest counts with the same variable")
+                .reported());
         }
         let parts = [("start", &counted.start), ("limit", &counted.limit), ("step", &counted.step)];
         for (part, expr) in parts {
@@ -44,9 +46,10 @@ impl Context<'_> {
                 hir::uses::free_variables_of(self.module, expr).into_keys().find(varies)
             {
                 let name = &self.module[variable].name;
-                self.diagnostics
-                    .error(span, format!("the {part} of this loop cannot depend on `{name}`"));
-                return Err(Reported);
+                return Err(self
+                    .diagnostics
+                    .error(span, format!("the {part} of this loop cannot depend on `{name}`"))
+                    .reported());
             }
         }
         self.state.nest.push(Level { variable: counted.variable, step });

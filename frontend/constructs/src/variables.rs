@@ -172,7 +172,7 @@ impl Builder<'_> {
         self.diagnostics()
             .error(innermost, format!("`{name}` is used here, and no clause says how it is shared"))
             .note(clause, "this asks for every variable to be listed")
-            .help(format!("add `{a}({name})`, `{b}({name})` or `{c}({name})`"));
-        Reported
+            .help(format!("add `{a}({name})`, `{b}({name})` or `{c}({name})`"))
+            .reported()
     }
 }

@@ -26,19 +26,7 @@ pub use model::*;
 pub use operands::Operand;
 pub use phrase::{Phrase, Token, TokenKind};
 pub use reader::Reader;
+pub use source::Reported;
 pub use syntax::{Directive, Written};
 
-/// A fault that is already among the diagnostics.
-#[derive(Clone, Copy, Debug)]
-pub struct Reported;
-
 pub type Result<T> = std::result::Result<T, Reported>;
-
-/// Ends the description of a fault.
-trait Report {
-    fn reported(&self) -> Reported {
-        Reported
-    }
-}
-
-impl Report for source::Diagnostic {}

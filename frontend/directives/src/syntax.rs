@@ -3,8 +3,8 @@
 use source::{Diagnostics, Span};
 
 use crate::{
-    Association, ClauseRule, DirectiveRule, Form, Grammar, Phrase, Presence, Report, Reported,
-    Result, Standard, TokenKind,
+    Association, ClauseRule, DirectiveRule, Form, Grammar, Phrase, Presence, Reported, Result,
+    Standard, TokenKind,
 };
 
 /// A directive as it was written.
@@ -229,7 +229,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         if !clause.rule.is_repeatable
             && let Some(earlier) = group.filter(|earlier| earlier.rule.name == name).find(overlaps)
         {
-            let diagnostic = diagnostics.error(clause.span, format!("`{name}` is given twice"));
+            let mut diagnostic = diagnostics.error(clause.span, format!("`{name}` is given twice"));
             return Err(diagnostic.note(earlier.span, "the first one is here").reported());
         }
         self.clauses.push(clause);
@@ -291,10 +291,10 @@ fn unknown<'k>(
     let Some(token) = phrase.tokens().first().filter(|token| token.kind == TokenKind::Word) else {
         return diagnostics.error(phrase.take(1).span(), format!("expected {what}")).reported();
     };
-    let diagnostic = diagnostics.error(token.span, format!("`{}` is not {what}", token.text));
+    let mut diagnostic = diagnostics.error(token.span, format!("`{}` is not {what}", token.text));
     let distances = known.map(|name| (strsim::osa_distance(token.text, name), name));
     if let Some((..=2, name)) = distances.min() {
         diagnostic.help(format!("did you mean `{name}`?"));
     }
-    Reported
+    diagnostic.reported()
 }

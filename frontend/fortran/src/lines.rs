@@ -137,7 +137,7 @@ impl Reader<'_> {
             return;
         };
         if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-            let diagnostic =
+            let mut diagnostic =
                 self.diagnostics.error(Span::new(offset, offset + 1), "this file is in UTF-16");
             diagnostic.help("save it as UTF-8");
             return;

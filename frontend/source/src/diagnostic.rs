@@ -1,6 +1,7 @@
 //! Errors and warnings, collected so that one run reports several.
 
 use std::collections::HashSet;
+use std::panic::Location;
 
 use crate::Span;
 
@@ -64,6 +65,39 @@ impl Diagnostic {
     }
 }
 
+/// The proof that an error is among the diagnostics, so that the compilation will fail. Only they
+/// make one: code that gives up on a statement cannot do so in silence.
+///
+/// ```compile_fail
+/// let forged = source::Reported(());
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Reported(());
+
+/// An error that has been recorded, and can still be described further.
+pub struct Fault<'a>(&'a mut Diagnostic);
+
+impl Fault<'_> {
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
+        self.0.label(label);
+        self
+    }
+
+    pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
+        self.0.note(span, message);
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.0.help(help);
+        self
+    }
+
+    pub fn reported(&self) -> Reported {
+        Reported(())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
@@ -71,8 +105,8 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub fn error(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.push(Diagnostic::new(Severity::Error, span, message.into()))
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Fault<'_> {
+        Fault(self.push(Diagnostic::new(Severity::Error, span, message.into())))
     }
 
     pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
@@ -80,8 +114,25 @@ impl Diagnostics {
     }
 
     /// Refuses valid input that Ferry cannot compile. `what` is a noun phrase in the singular.
-    pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> &mut Diagnostic {
+    pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> Fault<'_> {
         self.error(span, format!("{what} is not supported yet"))
+    }
+
+    /// Gives up in a state that only an earlier error should lead to. If there is none, Ferry is at
+    /// fault, and says so.
+    #[track_caller]
+    pub fn aftermath(&mut self, span: Span) -> Reported {
+        if let Err(earlier) = self.check() {
+            return earlier;
+        }
+        self.error(span, "Ferry cannot compile this, through a fault of its own")
+            .note(Span::NONE, format!("it gave up at {}", Location::caller()))
+            .reported()
+    }
+
+    /// Fails if there is an error.
+    pub fn check(&self) -> Result<(), Reported> {
+        if self.has_errors() { Err(Reported(())) } else { Ok(()) }
     }
 
     pub fn push(&mut self, diagnostic: Diagnostic) -> &mut Diagnostic {
@@ -109,5 +160,20 @@ impl Diagnostics {
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.list.iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn giving_up_leaves_one_error() {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.warning(Span::NONE, "no error");
+        assert!(diagnostics.check().is_ok());
+        diagnostics.aftermath(Span::NONE);
+        diagnostics.aftermath(Span::NONE);
+        assert_eq!(diagnostics.error_count(), 1);
     }
 }

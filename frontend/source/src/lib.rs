@@ -5,6 +5,6 @@ mod files;
 mod prefixes;
 mod render;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, Fault, Note, Reported, Severity};
 pub use files::{Expansion, ExpansionId, File, Location, Sources, Span, TooMuchSource};
 pub use prefixes::PrefixMap;

@@ -69,8 +69,11 @@ impl Lowering<'_> {
             && constructs::hides_local_mapper(&self.module, element_type(item), &visible)
         {
             let what = format_args!("a block's default mapper for a member of `{}`", item.text);
-            self.diagnostics.unsupported(item.span, what).help("declare the mapper at file scope");
-            return Err(crate::Reported);
+            return Err(self
+                .diagnostics
+                .unsupported(item.span, what)
+                .help("declare the mapper at file scope")
+                .reported());
         }
         Ok(())
     }
@@ -230,11 +233,11 @@ impl Operands<'_, '_> {
                 phrase.first(),
                 item.text
             );
-            let diagnostic = self.lowering.diagnostics.error(item.span, message);
+            let mut diagnostic = self.lowering.diagnostics.error(item.span, message);
             if ty.is_pointer() {
                 diagnostic.help(format!("to reduce an array, write `{}[0:length]`", item.text));
             }
-            crate::Reported
+            diagnostic.reported()
         })
     }
 

@@ -9,16 +9,16 @@ use hir::{FunctionId, Referent, Variant};
 
 use super::Directive;
 use super::operands::Operands;
+use crate::Result;
 use crate::ast::{self, Derivation, Parameters};
 use crate::lower::{Entity, GlobalId, Lowering};
 use crate::types::Kind;
-use crate::{Reported, Result};
 
 impl<'a> Lowering<'a> {
     fn function_of(&mut self, global: GlobalId) -> Result<FunctionId> {
         match self.referent(global) {
             Referent::Function(function) => Ok(function),
-            _ => Err(Reported),
+            _ => Err(self.diagnostics.aftermath(self.globals[global].name.span)),
         }
     }
 
@@ -96,7 +96,10 @@ impl Operands<'_, '_> {
         };
         let [base_type, variant_type] =
             [base, variant].map(|global| lowering.globals[global].ty.clone());
-        let mut shortened = variant_type.as_function().cloned().ok_or(Reported)?;
+        let mut shortened = variant_type
+            .as_function()
+            .cloned()
+            .ok_or_else(|| lowering.diagnostics.aftermath(name.span))?;
         shortened
             .parameters
             .truncate(shortened.parameters.len().saturating_sub(directive.appended_arguments()));

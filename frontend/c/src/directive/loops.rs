@@ -105,9 +105,8 @@ impl Lowering<'_> {
     }
 
     fn missing_loop(&mut self, span: Span, nest: &Nest) -> Reported {
-        let diagnostic = self.diagnostics.error(span, "expected a `for` loop");
-        diagnostic.note(nest.directive, "this directive applies to one here");
-        Reported
+        let mut diagnostic = self.diagnostics.error(span, "expected a `for` loop");
+        diagnostic.note(nest.directive, "this directive applies to one here").reported()
     }
 
     fn between_loops(

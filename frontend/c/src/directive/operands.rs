@@ -175,7 +175,7 @@ impl Frontend for Operands<'_, '_> {
         match self.lowering.scopes.lookup(name.name) {
             Some(&Entity::Local(variable, _)) => Ok(vec![Referent::Variable(variable)]),
             Some(&Entity::Global(global, _)) => Ok(vec![self.lowering.referent(global)]),
-            Some(Entity::Invalid) => Err(crate::Reported),
+            Some(Entity::Invalid) => Err(self.lowering.diagnostics.aftermath(name.span)),
             Some(_) => Err(self.error(phrase, "expected a variable or a function")),
             None => Err(self.error(phrase, format!("`{}` is not declared", phrase.first()))),
         }

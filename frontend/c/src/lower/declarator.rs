@@ -12,7 +12,7 @@ use crate::ast::{
     TypeSpecifier,
 };
 use crate::types::{Float, FunctionType, Integer, Kind, Length, Qualifiers, Type};
-use crate::{Reported, Result, with_stack};
+use crate::{Result, with_stack};
 
 /// The most bytes in an object, so that its size in bits fits in 64.
 pub const MOST_BYTES: u64 = 1 << 60;
@@ -112,7 +112,7 @@ impl Lowering<'_> {
             TypeSpecifier::Basic(kind) => Ok(kind.clone().into()),
             TypeSpecifier::Named(name) => match self.scopes.lookup(name.name) {
                 Some(Entity::Typedef(ty)) => Ok(ty.clone()),
-                Some(Entity::Invalid) => Err(Reported),
+                Some(Entity::Invalid) => Err(self.diagnostics.aftermath(name.span)),
                 _ => Err(self.error(
                     name.span,
                     format!("`{}` is not the name of a type", self.text(name.name)),

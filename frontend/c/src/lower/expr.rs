@@ -9,7 +9,7 @@ use crate::ast::{self, ExprKind, ExprOrType, TypeName, UnaryOp};
 use crate::literal::{Literal, Text};
 use crate::preprocess::Name;
 use crate::types::{Kind, Type};
-use crate::{Reported, Result, with_stack};
+use crate::{Result, with_stack};
 use hir::Real;
 
 fn literal(literal: Literal) -> Value {
@@ -214,7 +214,7 @@ impl Lowering<'_> {
                     expr: self.module.function_pointer(function),
                     ty,
                 })),
-                Referent::Label(..) => Err(Reported),
+                Referent::Label(..) => Err(self.diagnostics.aftermath(span)),
             },
             Some(Entity::Parameter(ty)) => {
                 let stand_in = self.module.temporary(ty.lowered());
@@ -224,7 +224,7 @@ impl Lowering<'_> {
             Some(Entity::Typedef(_)) => {
                 Err(self.error(span, format!("`{text}` is a type, where a value is needed")))
             }
-            Some(Entity::Invalid) => Err(Reported),
+            Some(Entity::Invalid) => Err(self.diagnostics.aftermath(span)),
             None if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 let Lvalue { place, ty } = self.function_name();
                 Ok(Operand::Object(Lvalue {

@@ -12,10 +12,10 @@ use super::declarator::Declared;
 use super::globals::State;
 use super::jumps::Jumps;
 use super::{Entity, GlobalId, Lowering, Value};
+use crate::Result;
 use crate::ast::{Derivation, FunctionDefinition, Identifier, Parameters, TypeName};
 use crate::preprocess::Name;
 use crate::types::{FunctionType, Type};
-use crate::{Reported, Result};
 
 #[derive(Debug)]
 pub struct Current {
@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
         symbol: String,
     ) -> Result<FunctionId> {
         let (name, Declared { ty, attributes }) = self.function_head(definition)?;
-        let ty = ty.as_function().ok_or(Reported)?;
+        let ty = ty.as_function().ok_or_else(|| self.diagnostics.aftermath(name.span))?;
         let symbol = hir::Symbol::new(symbol, hir::Linkage::Internal);
         let declared = hir::Function::declaration(symbol, ty.signature(), name.span);
         let id = self
@@ -79,7 +79,8 @@ impl<'a> Lowering<'a> {
     fn function_head(&mut self, definition: &FunctionDefinition) -> Result<(Identifier, Declared)> {
         let base = self.specified(&definition.specifiers, &mut Vec::new())?;
         let declared = self.declared(&base, &definition.declarator, &mut Vec::new())?;
-        Ok((definition.declarator.name.ok_or(Reported)?, declared))
+        let name = definition.declarator.name;
+        Ok((name.ok_or_else(|| self.diagnostics.aftermath(definition.declarator.span))?, declared))
     }
 
     pub(super) fn global_body(
@@ -87,15 +88,14 @@ impl<'a> Lowering<'a> {
         id: GlobalId,
         definition: &FunctionDefinition,
     ) -> Result<()> {
-        let Referent::Function(function) = self.referent(id) else { return Err(Reported) };
+        let Referent::Function(function) = self.referent(id) else {
+            return Err(self.diagnostics.aftermath(definition.declarator.span));
+        };
         self.publish(id);
         let global = &self.globals[id];
-        self.function_body(
-            function,
-            global.name,
-            global.ty.as_function().ok_or(Reported)?.clone(),
-            definition,
-        )
+        let ty =
+            global.ty.as_function().ok_or_else(|| self.diagnostics.aftermath(global.name.span))?;
+        self.function_body(function, global.name, ty.clone(), definition)
     }
 
     fn function_body(
@@ -208,7 +208,11 @@ impl<'a> Lowering<'a> {
             let base = self.specified(&declaration.specifiers, out)?;
             for item in &declaration.declarators {
                 let own = self.parameter_type(&base, &item.declarator, out)?;
-                receive(self, item.declarator.name.ok_or(Reported)?, own, out)?;
+                let name = item
+                    .declarator
+                    .name
+                    .ok_or_else(|| self.diagnostics.aftermath(item.declarator.span))?;
+                receive(self, name, own, out)?;
             }
         }
         for &name in names {

@@ -72,10 +72,13 @@ fn outwards(guard: &Guard) -> impl Iterator<Item = &Rc<GuardNode>> {
 
 impl Lowering<'_> {
     fn jumps(&mut self, span: Span) -> Result<&mut Jumps> {
-        if self.function.is_none() {
-            self.error(span, "this is allowed only inside a function");
+        match &mut self.function {
+            Some(function) => Ok(&mut function.jumps),
+            None => Err(self
+                .diagnostics
+                .error(span, "this is allowed only inside a function")
+                .reported()),
         }
-        self.function.as_mut().map(|function| &mut function.jumps).ok_or(Reported)
     }
 
     pub(super) fn raise_barrier(&mut self, barrier: Barrier, span: Span) {
@@ -131,12 +134,12 @@ impl Lowering<'_> {
                 Barrier::StatementExpression => "a statement expression",
                 Barrier::Construct => "the body of a directive",
             };
-            let diagnostic =
+            let mut diagnostic =
                 self.diagnostics.error(span, format!("control cannot jump into {what}"));
             if node.span != Span::NONE {
                 diagnostic.note(node.span, "it begins here");
             }
-            return Err(Reported);
+            return Err(diagnostic.reported());
         }
         if left.any(|node| node.barrier == Barrier::Construct) {
             return Err(self.error(span, "control cannot jump out of the body of a directive"));
@@ -233,8 +236,8 @@ impl Lowering<'_> {
     fn repeated_case(&mut self, span: Span, earlier: Span) -> Reported {
         self.diagnostics
             .error(span, "the `switch` already has this case")
-            .note(earlier, "the earlier one is here");
-        Reported
+            .note(earlier, "the earlier one is here")
+            .reported()
     }
 
     /// The switch that jumps to a label here.
@@ -247,10 +250,10 @@ impl Lowering<'_> {
         };
         let (from, to) = (jumps.targets[position].1.clone(), jumps.guard.clone());
         self.check_jump(&from, &to, span)?;
-        let Target::Switch(cases) = &mut self.jumps(span)?.targets[position].0 else {
-            return Err(Reported);
-        };
-        Ok(cases)
+        match self.function.as_mut().map(|function| &mut function.jumps.targets[position].0) {
+            Some(Target::Switch(cases)) => Ok(cases),
+            _ => Err(self.diagnostics.aftermath(span)),
+        }
     }
 
     pub(super) fn finish_jumps(&mut self) {

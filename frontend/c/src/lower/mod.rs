@@ -165,13 +165,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        self.diagnostics.error(span, message);
-        Reported
+        self.diagnostics.error(span, message).reported()
     }
 
     pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> Reported {
-        self.diagnostics.unsupported(span, what);
-        Reported
+        self.diagnostics.unsupported(span, what).reported()
     }
 
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
@@ -207,11 +205,11 @@ impl<'a> Lowering<'a> {
     /// Reports a second declaration that cannot stand beside the one at `earlier`.
     fn conflict(&mut self, name: ast::Identifier, earlier: Span, fault: &str) -> Reported {
         let message = format!("`{}` {fault}", self.text(name.name));
-        let diagnostic = self.diagnostics.error(name.span, message);
+        let mut diagnostic = self.diagnostics.error(name.span, message);
         if earlier != Span::NONE {
             diagnostic.note(earlier, "the earlier one is here");
         }
-        Reported
+        diagnostic.reported()
     }
 
     pub fn text(&self, name: Name) -> &'a str {

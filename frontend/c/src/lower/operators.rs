@@ -210,7 +210,7 @@ impl Lowering<'_> {
 
     /// The size of what a pointer points at. GNU C counts `void` and functions as one byte.
     fn stride(&mut self, pointer: &Type, span: Span) -> Result<Expr> {
-        let target = pointer.pointee().ok_or(Reported)?;
+        let target = pointer.pointee().ok_or_else(|| self.diagnostics.aftermath(span))?;
         if !target.is_void() && !target.is_function() {
             self.require_complete(target, span)?;
         }

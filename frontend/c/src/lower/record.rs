@@ -9,11 +9,11 @@ use super::attributes::Attributes;
 use super::declarator::{Declared, MOST_BYTES};
 use super::scope::Tag;
 use super::{Lowering, Lvalue, Operand, Value};
+use crate::Result;
 use crate::ast::{self, Designator, Identifier, RecordSpecifier, TypeSpecifier};
 use crate::preprocess::Name;
 use crate::types::layout::{Layout, MemberShape};
 use crate::types::{Integer, Kind, Length, Type};
-use crate::{Reported, Result};
 
 /// The positions that lead to a member, through the anonymous ones that hold it.
 pub type MemberPath = SmallVec<[u32; 2]>;
@@ -329,8 +329,11 @@ impl Lowering<'_> {
     pub fn member(&mut self, whole: Operand, name: Identifier) -> Result<Operand> {
         if whole.ty().pointee().is_some_and(|target| target.as_record().is_some()) {
             let message = self.with_types("{} is a pointer, so it has no members", &[whole.ty()]);
-            self.diagnostics.error(name.span, message).help("write `->` in place of `.`");
-            return Err(Reported);
+            return Err(self
+                .diagnostics
+                .error(name.span, message)
+                .help("write `->` in place of `.`")
+                .reported());
         }
         let path = self.member_path(whole.ty(), name)?;
         Ok(self.part(whole, |this, mut object| {

@@ -9,7 +9,7 @@ use super::jumps::{Barrier, Cases, Target};
 use super::{Lowering, Value};
 use crate::ast::{self, StmtKind as Syntax};
 use crate::types::Type;
-use crate::{Reported, Result, with_stack};
+use crate::{Result, with_stack};
 
 impl Lowering<'_> {
     pub fn statements(&mut self, stmts: &[ast::Stmt], out: &mut Block) {
@@ -142,7 +142,7 @@ impl Lowering<'_> {
         let (body, Some(Target::Switch(Cases { cases, default, end, .. }))) =
             self.with_target(Target::Switch(cases), |this| this.block(body))
         else {
-            return Err(Reported);
+            return Err(self.diagnostics.aftermath(controlling.span));
         };
         let cases = cases.into_values().map(|(case, _)| case).collect();
         let switch = hir::Switch {
@@ -164,7 +164,13 @@ impl Lowering<'_> {
         out: &mut Block,
     ) -> Result<()> {
         self.check_return(span)?;
-        let result = self.function.as_ref().ok_or(Reported)?.ty.result.clone();
+        let result = self
+            .function
+            .as_ref()
+            .ok_or_else(|| self.diagnostics.aftermath(span))?
+            .ty
+            .result
+            .clone();
         let value = match (expr, result.is_void()) {
             (None, true) => None,
             (None, false) => {

@@ -197,8 +197,7 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         while !self.eat(Punct::RightBrace) {
             if self.is_at_end() {
-                self.error(open, "this `{` is never closed");
-                return Err(self.give_up());
+                return Err(self.give_up(open, "this `{` is never closed"));
             }
             items.extend(self.recovering(&item));
         }
@@ -219,15 +218,14 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        if !self.has_given_up {
-            self.diagnostics.error(span, message);
+        match self.diagnostics.check() {
+            Err(earlier) if self.has_given_up => earlier,
+            _ => self.diagnostics.error(span, message).reported(),
         }
-        Reported
     }
 
     fn unsupported(&mut self, span: Span, what: &str) -> Reported {
-        self.diagnostics.unsupported(span, what);
-        Reported
+        self.diagnostics.unsupported(span, what).reported()
     }
 
     fn expected(&mut self, what: &str) -> Reported {
@@ -243,10 +241,11 @@ impl<'a> Parser<'a> {
         self.error(span, format!("expected {what}, found {found}"))
     }
 
-    fn give_up(&mut self) -> Reported {
+    fn give_up(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        let reported = self.error(span, message);
         self.has_given_up = true;
         self.position = self.tokens.len();
-        Reported
+        reported
     }
 
     /// Parses an item of a list. If that fails, skips it, by one token at least.
@@ -304,8 +303,8 @@ impl<'a> Parser<'a> {
         if self.deepest <= MOST_LEVELS {
             return Ok(());
         }
-        self.error(self.peek().span, format!("this is nested more than {MOST_LEVELS} levels deep"));
-        Err(self.give_up())
+        let message = format!("this is nested more than {MOST_LEVELS} levels deep");
+        Err(self.give_up(self.peek().span, message))
     }
 
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {

@@ -1,7 +1,7 @@
 //! The levels of parallelism: how loops may nest, and `routine`, which promises a level.
 
 use directives::openacc::{self, Directive};
-use directives::{Constant, Language, Level, Phrase, Reported, Result};
+use directives::{Constant, Language, Level, Phrase, Result};
 use hir::{
     Attributes, ClauseKind, Construct, Function, FunctionId, Linkage, Referent, Residence, Symbol,
     Variant,
@@ -51,10 +51,11 @@ impl Builder<'_> {
             (Some((rank, span)), _) if rank >= coarsest => {
                 let message =
                     format!("a `{name}` loop cannot stand inside a `{}` loop", rank.name());
-                self.diagnostics()
+                Err(self
+                    .diagnostics()
                     .error(counted.span, message)
-                    .note(span, "the loop around it begins here");
-                Err(Reported)
+                    .note(span, "the loop around it begins here")
+                    .reported())
             }
             (_, Some(rank)) if is_orphaned && rank > coarsest => Err(self.error(
                 counted.span,

@@ -116,10 +116,11 @@ impl Builder<'_> {
         };
         let (outer, span) = (openacc::GRAMMAR.spelling(compute.names[0]), compute.span);
         let message = format!("`{}` cannot stand inside `{outer}`", directive.spelling());
-        self.diagnostics()
+        Err(self
+            .diagnostics()
             .error(directive.span, message)
-            .note(span, "the construct around it begins here");
-        Err(directives::Reported)
+            .note(span, "the construct around it begins here")
+            .reported())
     }
 
     fn acc_statement(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {

@@ -2,7 +2,7 @@
 //! `groupprivate`.
 
 use directives::openmp::{Directive, Name};
-use directives::{Leaf, Phrase, Reported, Result, Role};
+use directives::{Leaf, Phrase, Result, Role};
 use hir::{Attributes, Block, Construct, Extent, Referent, Residence, VarId};
 use source::Span;
 
@@ -76,8 +76,7 @@ impl Context<'_> {
             Ok(_) => "a variable cannot be both linked and always on the device",
             Err(fault) => fault,
         };
-        self.diagnostics.error(span, fault);
-        Err(Reported)
+        Err(self.diagnostics.error(span, fault).reported())
     }
 
     /// A function that a team calls would reach the static variable instead of the team's copy.

@@ -3,7 +3,7 @@
 use source::Diagnostics;
 
 use super::{Directive, Name};
-use crate::{Phrase, Report, Result, Written};
+use crate::{Phrase, Result, Written};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceType {

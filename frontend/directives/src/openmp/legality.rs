@@ -5,7 +5,7 @@ use source::Span;
 use super::{Directive, Name, Name::*};
 use crate::{
     Category, Clause, ClauseKind, Constant, Direction, Item, Language, Operands, Reduction,
-    ReductionKind, Report, Result, Role, Schedule, Variable,
+    ReductionKind, Result, Role, Schedule, Variable,
 };
 
 const CANCELLED: &[&str] = &["parallel", "for", "sections", "taskgroup"];

@@ -3,7 +3,7 @@
 use source::{Diagnostics, Span};
 
 use super::{Directive, Name, Name::*};
-use crate::{Report, Result};
+use crate::Result;
 
 /// One leaf of a directive whose body is being read.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ pub fn check_nesting(
     }) else {
         return Ok(());
     };
-    let diagnostic =
+    let mut diagnostic =
         diagnostics.error(directive.span, format!("`{}` {fault}", directive.spelling()));
     if let Some(outer) = outer {
         diagnostic.note(outer.span, "the construct around it begins here");

@@ -2,8 +2,7 @@
 
 use super::{Directive, GRAMMAR, Name};
 use crate::{
-    Language, Leaf, Operands, Phrase, Property, PropertyClass, Report, Reported, Result, Selector,
-    Wanted,
+    Language, Leaf, Operands, Phrase, Property, PropertyClass, Reported, Result, Selector, Wanted,
 };
 
 /// The name by which `implementation={vendor(...)}` selects this compiler.

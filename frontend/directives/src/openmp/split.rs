@@ -4,8 +4,8 @@ use super::legality::{check_meanings, privatized};
 use super::{Directive, Name, Name::*, Written};
 use crate::{
     Cancellable, Clause, ClauseKind, Construct, Direction, Flag, Item, ItemKind, Language, Leaf,
-    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Report, Result, Role,
-    ScheduleKind, Setting, Standard,
+    Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Result, Role, ScheduleKind,
+    Setting, Standard,
 };
 
 /// The constructs of a directive, outermost first. A name that the model has no leaf for gets a

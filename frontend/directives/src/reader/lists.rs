@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::{
     ClauseKind, Depend, DependKind, Direction, Item, ItemKind, Language, Map, MapModifiers, Phrase,
-    Range, Reduction, ReductionKind, Report, Result, Role, Wanted,
+    Range, Reduction, ReductionKind, Result, Role, Wanted,
 };
 
 const DEPEND_KINDS: &[(&str, DependKind)] = &[

@@ -7,8 +7,8 @@ use source::Span;
 
 use crate::{
     Category, Clause, ClauseKind, Constant, Direction, Directive, Expr, Flag, Form, ItemKind,
-    Language, Level, MapBehavior, Phrase, ProcBind, Report, Reported, Result, Schedule,
-    ScheduleKind, Setting, Wanted, Written,
+    Language, Level, MapBehavior, Phrase, ProcBind, Reported, Result, Schedule, ScheduleKind,
+    Setting, Wanted, Written,
 };
 
 /// Reads one clause.

@@ -143,10 +143,11 @@ impl Lowering {
                 AtomicForm::Compare => "`if (x == e) x = d`",
                 AtomicForm::CompareCapture => "`v = x` and then `if (x == e) x = d`",
             };
-            self.diagnostics
+            return Err(self
+                .diagnostics
                 .error(span, "this kind of `atomic` cannot govern this statement")
-                .help(format!("it takes a form such as {example}"));
-            return Err(crate::Reported);
+                .help(format!("it takes a form such as {example}"))
+                .reported());
         };
         self.span = span;
         let first = self.out.len();
@@ -261,7 +262,7 @@ impl Lowering {
         super::arrays::forward_temporaries(&self.module, &mut block);
         match block.pop().map(|stmt| stmt.kind) {
             Some(StmtKind::Assign(_, value)) => Ok(value.after(block)),
-            _ => Err(crate::Reported),
+            _ => Err(self.aftermath()),
         }
     }
 }

@@ -121,7 +121,7 @@ impl Lowering {
                     runs.retain(|(_, run)| run.end > 0);
                     runs.push((piece[0].span, position..position));
                 }
-                None => runs.iter_mut().next_back().ok_or(Reported)?.1.end = position,
+                None => runs.last_mut().into_iter().for_each(|(_, run)| run.end = position),
             }
         }
         let section = |(span, run): (Span, std::ops::Range<usize>)| {
@@ -155,9 +155,8 @@ impl Lowering {
     }
 
     fn missing_loop(&mut self, span: Span, nest: Nest) -> Reported {
-        let diagnostic = self.diagnostics.error(span, "expected a counted `do` loop");
-        diagnostic.note(nest.directive, "this directive applies to one here");
-        Reported
+        let mut diagnostic = self.diagnostics.error(span, "expected a counted `do` loop");
+        diagnostic.note(nest.directive, "this directive applies to one here").reported()
     }
 
     fn canonical_loop(&mut self, control: &Control, body: &[ast::Stmt], nest: Nest) -> Result<()> {

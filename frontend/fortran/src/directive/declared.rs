@@ -8,9 +8,9 @@ use indexmap::IndexSet;
 
 use super::Directive;
 use super::operands::Operands;
+use crate::Result;
 use crate::ast::{self, Attributes, ExprKind, Ident};
 use crate::lower::{Lowering, ScopeId, Type, Value};
-use crate::{Reported, Result};
 
 /// What a scope has declared a name to mean, for one type.
 pub struct Declared {
@@ -123,8 +123,11 @@ impl Lowering {
             return Ok(());
         }
         let what = format_args!("a procedure's default mapper for a component of `{}`", item.text);
-        self.diagnostics.unsupported(item.span, what).help("declare the mapper beside its type");
-        Err(Reported)
+        Err(self
+            .diagnostics
+            .unsupported(item.span, what)
+            .help("declare the mapper beside its type")
+            .reported())
     }
 
     /// Spells out the implicit maps of a compute region that use a procedure's default mapper.
@@ -212,7 +215,7 @@ impl Operands<'_> {
 
     /// `declare variant([base:] variant)`.
     fn declare_variant(&mut self, directive: &openmp::Directive) -> Result<()> {
-        let argument = directive.argument.ok_or(Reported)?;
+        let argument = directive.argument.ok_or_else(|| self.lowering.aftermath())?;
         let (base, variant) = match argument.split_once(":") {
             Some((base, variant)) => (Some(self.procedure(base)?), variant),
             None => (self.function(), argument),
@@ -221,7 +224,8 @@ impl Operands<'_> {
         let functions = [base, self.procedure(variant)?];
         let this = &mut *self.lowering;
         let dummies = this.dummies(this.unit_scope(this.scope));
-        let symbol = variant.word().and_then(|name| this.lookup(name)).ok_or(Reported)?;
+        let symbol =
+            variant.word().and_then(|name| this.lookup(name)).ok_or_else(|| this.aftermath())?;
         if let Some(interface) = this.interface_of(symbol)? {
             let others = this.dummies(interface);
             let mut is_alike = others.len() == dummies.len() + directive.appended_arguments();
@@ -243,7 +247,7 @@ impl Operands<'_> {
 
     /// `declare mapper([name:] type :: variable) map(...)`.
     fn declare_mapper(&mut self, directive: &openmp::Directive) -> Result<()> {
-        let argument = directive.argument.ok_or(Reported)?;
+        let argument = directive.argument.ok_or_else(|| self.lowering.aftermath())?;
         let (name, declaration) = match argument.split_once(":") {
             Some((name, rest)) if rest.first() != ":" => (self.identifier(name)?.name, rest),
             _ => (DEFAULT_MAPPER.into(), argument),

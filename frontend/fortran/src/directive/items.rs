@@ -2,12 +2,23 @@
 
 use directives::{ItemKind, Phrase, Standard};
 use hir::{Block, Expr, Item, Referent, Section, VarId};
+use rustc_hash::FxHashMap;
 use source::Span;
 
 use super::operands::Operands;
 use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, UnitKind};
 use crate::lower::{Lowering, SymbolId, SymbolKind, Type, Value};
+
+/// What the list items of a directive stand for. The members of a common block share one span.
+#[derive(Default)]
+pub struct Listed(FxHashMap<(Span, String), Value>);
+
+impl Listed {
+    pub fn get(&self, item: &Item) -> Option<&Value> {
+        self.0.get(&(item.span, item.text.clone()))
+    }
+}
 
 fn is_range(argument: &Argument) -> bool {
     matches!(argument.value.kind, ExprKind::Range(_))
@@ -33,6 +44,7 @@ impl Operands<'_> {
             let member = |member: SymbolId| {
                 let value = self.lowering.symbol_value(member)?;
                 let name = self.lowering.symbols[member].name.name.to_string();
+                self.listed.0.insert((span, name.clone()), value.clone());
                 self.lowering.item(&value, Vec::new(), name, span)
             };
             return block?.1.into_iter().map(member).collect();
@@ -49,7 +61,7 @@ impl Operands<'_> {
             return Err(self.lowering.unsupported(span, "a computed subscript in this position"));
         }
         before.extend(evaluation);
-        self.listed.insert(span, value.clone());
+        self.listed.0.insert((span, text.clone()), value.clone());
         // Every thread and device has the named constants already.
         if value.as_constant().is_some() && syntax.base().is_some() {
             let is_of_traits = wanted == ItemKind::Variable && matches!(value.ty, Type::Derived(_));

@@ -3,10 +3,10 @@
 use constructs::{Context, Frontend, Message, Shape};
 use directives::{ItemKind, Phrase, Range, Standard, Wanted};
 use hir::{Block, Construct, Expr, Hir, Item, MapperId, Operator, Referent, VarId};
-use rustc_hash::FxHashMap;
 use source::Span;
 
 use super::extent::each_statement;
+use super::items::Listed;
 use super::words::Words;
 use crate::ast::{self, Ident};
 use crate::lower::{Lowering, Type, Value};
@@ -19,8 +19,7 @@ pub struct Operands<'o> {
     pub words: &'o Words<'o>,
     pub body: &'o [ast::Stmt],
     function: Option<hir::FunctionId>,
-    /// What the list items so far stand for, by their spans.
-    pub listed: FxHashMap<Span, Value>,
+    pub listed: Listed,
     /// Its loop runs in order, so `exit` may end it.
     pub is_in_order: bool,
     /// Its items are evaluated many times, or elsewhere, so nothing can run before them.
@@ -33,7 +32,7 @@ impl<'o> Operands<'o> {
         words: &'o Words<'o>,
         body: &'o [ast::Stmt],
     ) -> Operands<'o> {
-        let listed = FxHashMap::default();
+        let listed = Listed::default();
         let procedure = lowering.scopes[lowering.unit_scope(lowering.scope)].symbol;
         let function = procedure.and_then(|procedure| lowering.function_of(procedure).ok());
         Operands { lowering, words, body, function, listed, is_in_order: false, is_repeated: false }
@@ -217,8 +216,9 @@ impl Frontend for Operands<'_> {
     }
 
     fn operator(&mut self, name: Phrase, item: &Item, standard: Standard) -> Result<Operator> {
-        let (name, value) = (self.words.text(name), self.listed.get(&item.span).ok_or(Reported)?);
-        self.lowering.reduction_operator(&name, value.ty, item, standard)
+        let ty =
+            self.listed.get(item).map(|value| value.ty).ok_or_else(|| self.lowering.aftermath())?;
+        self.lowering.reduction_operator(&self.words.text(name), ty, item, standard)
     }
 
     fn mapper(&mut self, name: Option<Phrase>, item: &Item) -> Result<Option<MapperId>> {

@@ -6,9 +6,9 @@ use source::Span;
 
 use super::allocation::data_directive;
 use super::library::{Routine, routine};
+use crate::Result;
 use crate::lower::emit::has_data;
 use crate::lower::{Actual, Lowering, Type, Value};
-use crate::{Reported, Result};
 
 /// A dummy argument's name and kind, and what it is given.
 type Slot = (&'static str, &'static str, Option<Actual>);
@@ -20,7 +20,8 @@ impl Lowering {
         actuals: Vec<Actual>,
         span: Span,
     ) -> Result<Value> {
-        let result = self.call_routine(routine(name).ok_or(Reported)?, actuals, span)?;
+        let routine = routine(name).ok_or_else(|| self.aftermath())?;
+        let result = self.call_routine(routine, actuals, span)?;
         result.ok_or_else(|| self.error(span, "this is a subroutine, so it has no value"))
     }
 
@@ -30,7 +31,8 @@ impl Lowering {
         actuals: Vec<Actual>,
         span: Span,
     ) -> Result<()> {
-        match self.call_routine(routine(name).ok_or(Reported)?, actuals, span)? {
+        let routine = routine(name).ok_or_else(|| self.aftermath())?;
+        match self.call_routine(routine, actuals, span)? {
             Some(_) => {
                 Err(self.error(span, "this is a function, so it cannot be called with `call`"))
             }
@@ -84,7 +86,7 @@ impl Lowering {
             let kind = kind.trim_end_matches('?');
             match (given, kind) {
                 (None, "bytes") => {
-                    let data = &slots[position - 1].2.as_ref().ok_or(Reported)?;
+                    let data = &slots[position - 1].2.as_ref().ok_or_else(|| self.aftermath())?;
                     arguments.push(self.data_bytes(data)?);
                 }
                 (None, _) => arguments.push(Expr::null()),
@@ -118,7 +120,10 @@ impl Lowering {
         }
         let result = self.keep(call);
         Ok(Some(match routine.result {
-            "" => return self.receive_text(answer.ok_or(Reported)?, result).map(|()| None),
+            "" => {
+                let answer = answer.ok_or_else(|| self.aftermath())?;
+                return self.receive_text(answer, result).map(|()| None);
+            }
             "flag" => Value::of(self.default_logical(), !result.is_zero()),
             "size" => Value::of(Type::Integer(8), result),
             "real" => Value::of(Type::Real(8), result),

@@ -133,14 +133,14 @@ impl Operands<'_> {
                 item: Some(item),
                 ..
             }) => {
-                let handle = self.listed.get(&item.span).filter(|value| value.rank() == 0);
+                let handle = self.listed.get(item).filter(|value| value.rank() == 0);
                 if let Some(object) = handle.and_then(Value::as_object) {
                     item.place = object.first.clone();
                 }
                 return Ok(());
             }
             ClauseKind::Listed(role, item) => {
-                let value = self.listed.get(&item.span);
+                let value = self.listed.get(item);
                 // Only a `c_ptr` holds an address. Of anything else, these clauses mean its own.
                 let is_address = value.is_some_and(|value| this.is_c_pointer(value));
                 *role = match *role {

@@ -7,8 +7,8 @@ use super::array::packed_strides;
 use super::emit::{has_data, word};
 use super::overlap::Order;
 use super::{Actual, Lowering, Type, Value};
+use crate::Result;
 use crate::ast::{self, Attributes, ExprKind};
-use crate::{Reported, Result};
 
 impl Lowering {
     /// Calls the procedure that defines this assignment, if one does.
@@ -196,7 +196,7 @@ impl Lowering {
 
     /// Gives an allocatable the shape and length of `source`, unless it has them, and then its value.
     fn assign_allocatable(&mut self, target: &Value, mut source: Value, span: Span) -> Result<()> {
-        let holder = target.holder().ok_or(Reported)?;
+        let holder = target.holder().ok_or_else(|| self.aftermath())?;
         self.common_shape(std::slice::from_ref(&source), span)?;
         source.shape = source.shape.iter().map(|extent| self.keep(extent.clone())).collect();
         let mut differs = !has_data(holder);
@@ -263,7 +263,7 @@ impl Lowering {
         if !self.is_extension(source.ty, target.ty) {
             return Err(self.type_error(span, "{} does not extend {}", &[source.ty, target.ty]));
         }
-        let holder = target.holder().ok_or(Reported)?;
+        let holder = target.holder().ok_or_else(|| self.aftermath())?;
         let model = if source.rank() == target.rank() { source } else { target };
         let (fresh, bytes, table) = (
             self.declare(holder.ty.clone()),
@@ -276,7 +276,7 @@ impl Lowering {
         let copy = self.as_type_of(source, memory.clone(), model.shape.clone());
         self.construct(&copy, source)?;
         // A variable that has the type and the shape already keeps its storage and its bounds.
-        let own = target.dynamic().ok_or(Reported)?;
+        let own = target.dynamic().ok_or_else(|| self.aftermath())?;
         let mut stays = has_data(holder)
             .and(own.table.clone().equals(super::array::table_word(&fresh).load()))
             .and(own.bytes.clone().equals(bytes.clone()));

@@ -10,10 +10,10 @@ use super::procedure::Returning;
 use super::reach::Reference;
 use super::storage::{HOLDER, Layout};
 use super::{Body, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident, Name};
 use crate::directive::is_routine;
 use crate::intrinsics::is_intrinsic;
-use crate::{Reported, Result};
 
 #[derive(Clone)]
 pub struct Actual {
@@ -435,7 +435,7 @@ impl Lowering {
         if is_function {
             return self
                 .elemental_call(values, span, move |this, elements| {
-                    on_elements(this, elements)?.ok_or(Reported)
+                    on_elements(this, elements)?.ok_or_else(|| this.aftermath())
                 })
                 .map(Some);
         }
@@ -510,11 +510,8 @@ impl Lowering {
         let arguments = self.explicit_arguments(slots)?;
         let (value, hidden) = match returning {
             Returning::Value => {
-                let call = self.call_expr(
-                    address,
-                    arguments,
-                    self.by_value(result, &layout).ok_or(Reported)?,
-                );
+                let returned = self.by_value(result, &layout).ok_or_else(|| self.aftermath())?;
+                let call = self.call_expr(address, arguments, returned);
                 let value = self.returned(ty, call);
                 return self.defer(|this| this.destroy(&value)).map(|()| Some(value));
             }

@@ -5,8 +5,8 @@ use hir::{Expr, Place};
 use source::Span;
 
 use super::{Constant, Lowering, MOST_FOLDED_ELEMENTS, Type, Value};
+use crate::Result;
 use crate::ast::{self, ExprKind, TypeSpec};
-use crate::{Reported, Result};
 
 /// The type and length of the elements.
 type Element = (Type, Option<Expr>);
@@ -111,14 +111,13 @@ impl Lowering {
                     return Ok(false);
                 };
                 let mut is_constant = true;
-                let result = self.unrolled(control, trips, |this| {
+                self.unrolled(control, trips, |this| {
                     is_constant = this.constant_items(inner, element, is_typed, out)?;
-                    if is_constant { Ok(()) } else { Err(Reported) }
-                });
+                    Ok(is_constant)
+                })?;
                 if !is_constant {
                     return Ok(false);
                 }
-                result?;
                 continue;
             }
             let value = self

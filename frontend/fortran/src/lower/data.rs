@@ -35,7 +35,7 @@ impl Lowering {
                 .constant_trips(control)?
                 .ok_or_else(|| self.error(span, "the bounds of this loop must be constants"))?;
             return self.unrolled(control, trips, |this| {
-                inner.iter().try_for_each(|object| this.data_object(object, supply))
+                inner.iter().try_for_each(|object| this.data_object(object, supply)).map(|()| true)
             });
         }
         let target = self.expr(object)?;

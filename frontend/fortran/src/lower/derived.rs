@@ -9,8 +9,8 @@ use source::Span;
 
 use super::storage::HOLDER;
 use super::{Actual, Constant, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{Attributes, BaseType, Facts, Ident, Name, TypeDefinition, TypeSpec};
-use crate::{Reported, Result};
 
 pub type DerivedId = Idx<Derived>;
 
@@ -253,7 +253,7 @@ impl Lowering {
 
     /// A field of a scalar.
     pub(super) fn field(&mut self, whole: &Value, position: u32) -> Result<Value> {
-        let Type::Derived(derived) = whole.ty else { return Err(Reported) };
+        let Type::Derived(derived) = whole.ty else { return Err(self.aftermath()) };
         let layout = self.layout(self.derived[derived].components[position as usize])?;
         if let Some(Constant::List(fields)) =
             whole.as_constant().filter(|_| !layout.attributes.intersects(HOLDER))
@@ -268,7 +268,7 @@ impl Lowering {
             });
         }
         let whole = self.in_memory(whole.clone())?;
-        let outer = whole.as_object().ok_or(Reported)?;
+        let outer = whole.as_object().ok_or_else(|| self.aftermath())?;
         let mut record = outer.first.clone();
         if record.ty != self.lowered(whole.ty, None) {
             record = record.address().deref_as(self.lowered(whole.ty, None));

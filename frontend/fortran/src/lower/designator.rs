@@ -5,8 +5,8 @@ use source::Span;
 
 use super::overlap::Step;
 use super::{Body, Constant, Lowering, Object, Read, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident};
-use crate::{Reported, Result};
 
 /// A subscript. Indices here count from 0.
 #[derive(Clone)]
@@ -239,15 +239,17 @@ impl Lowering {
                 &vectors,
                 move |this, indices| {
                     let mut indices = indices.iter();
-                    let mut index =
-                        |pick: &Subscript| match pick {
-                            Subscript::One(index, ..) => Ok(index.clone()),
-                            Subscript::Range { first, step, .. } => Ok(first.clone()
-                                + indices.next().ok_or(Reported)?.clone() * step.clone()),
-                            Subscript::Vector(vector, lower) => this
-                                .element(vector, &[indices.next().ok_or(Reported)?.clone()])
-                                .map(|picked| this.index(&picked) - lower.clone()),
-                        };
+                    let mut index = |pick: &Subscript| match pick {
+                        Subscript::One(index, ..) => Ok(index.clone()),
+                        Subscript::Range { first, step, .. } => Ok(first.clone()
+                            + indices.next().ok_or_else(|| this.aftermath())?.clone()
+                                * step.clone()),
+                        Subscript::Vector(vector, lower) => {
+                            let index = indices.next().ok_or_else(|| this.aftermath())?.clone();
+                            let picked = this.element(vector, &[index])?;
+                            Ok(this.index(&picked) - lower.clone())
+                        }
+                    };
                     let indices: Vec<_> = picks.iter().map(&mut index).collect::<Result<_>>()?;
                     this.element(&array, &indices)
                 },
@@ -339,7 +341,7 @@ impl Lowering {
         if part.rank() > 0 || part.holder().is_some() {
             return Err(self.error(self.span, "the part of each element of an array must be a scalar, and neither allocatable nor a pointer"));
         }
-        let strides = whole.as_object().ok_or(Reported)?.strides.clone();
+        let strides = whole.as_object().ok_or_else(|| self.aftermath())?.strides.clone();
         Ok(Value {
             shape: whole.shape,
             ..part.with(|object| (object.strides, object.is_contiguous) = (strides, false))

@@ -7,8 +7,8 @@ use hir::{Access, Expr, Stmt, VarId};
 
 use super::storage::Layout;
 use super::{Lowering, ScopeId, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{Attributes, Facts, Unit, UnitKind};
-use crate::{Reported, Result};
 
 /// Of the largest result that can share its storage with one of another type.
 const RESULT_BYTES: u64 = 32;
@@ -48,7 +48,7 @@ impl Lowering {
         layout: &Layout,
     ) -> Result<Value> {
         if layout.attributes.contains(Attributes::RESULT) {
-            let own = self.result_of(self.scope).ok_or(Reported)?;
+            let own = self.result_of(self.scope).ok_or_else(|| self.aftermath())?;
             let other = self.layout(own)?;
             let varies = |it: &Layout| it.ty == Type::Character && !it.is_fixed();
             if (varies(layout) || varies(&other))
@@ -82,7 +82,7 @@ impl Lowering {
 
     /// Jumps to the statement of the entry that is being lowered, if it is one.
     pub(super) fn enter(&mut self, unit: &Unit) -> Result<()> {
-        let head = self.scopes[self.scope].head.clone().ok_or(Reported)?;
+        let head = self.scopes[self.scope].head.clone().ok_or_else(|| self.aftermath())?;
         let own = unit.entries().find(|(entry, _)| Rc::ptr_eq(entry, &head));
         own.map_or(Ok(()), |(_, label)| self.jump_if(Expr::bool(true), label))
     }

@@ -242,21 +242,25 @@ impl Lowering {
     }
 
     /// Runs `body` now for each value of the index, which is then a constant.
+    /// `body` returns whether to go on.
     pub(super) fn unrolled(
         &mut self,
         control: &Control,
         trips: Trips,
-        mut body: impl FnMut(&mut Self) -> Result<()>,
+        mut body: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<()> {
         let ty = self.index_type(&control.variable)?;
         self.scoped(|this| {
-            (0..trips.count).try_for_each(|trip| {
+            for trip in 0..trips.count {
                 this.bind(
                     &control.variable,
                     Value::of(ty, Expr::int(trips.first + trip * trips.step, hir::Type::I64)),
                 );
-                body(this)
-            })
+                if !body(this)? {
+                    break;
+                }
+            }
+            Ok(())
         })
     }
 

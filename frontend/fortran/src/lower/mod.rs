@@ -170,10 +170,9 @@ impl Lowering {
             lines.first().map(|first| Parser::new(first, &lines, &mut self.diagnostics).file());
         // What the parser skipped would make the checker report faults that are not there.
         if self.diagnostics.error_count() > errors {
-            Err(Reported)
-        } else {
-            Ok(units.unwrap_or_default())
+            self.diagnostics.check()?;
         }
+        Ok(units.unwrap_or_default())
     }
 
     /// Parses all of a part of a directive, as in `parse_in(line, range, |parser| parser.expression())`.
@@ -201,14 +200,17 @@ impl Lowering {
     pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
         let message = message.into();
         // A declaration is worked out again at each use, until that succeeds.
-        if !self
-            .diagnostics
-            .iter()
-            .any(|earlier| earlier.span == span && earlier.message == message)
+        if self.diagnostics.iter().any(|earlier| earlier.span == span && earlier.message == message)
         {
-            self.diagnostics.error(span, message);
+            return self.aftermath();
         }
-        Reported
+        self.diagnostics.error(span, message).reported()
+    }
+
+    /// See [`Diagnostics::aftermath`].
+    #[track_caller]
+    pub fn aftermath(&mut self) -> Reported {
+        self.diagnostics.aftermath(self.span)
     }
 
     pub fn unsupported(&mut self, span: Span, what: impl std::fmt::Display) -> Reported {

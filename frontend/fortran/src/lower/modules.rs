@@ -10,7 +10,7 @@ use source::Span;
 use super::{Lowering, ScopeId, SymbolKind};
 use crate::ast::{Attributes, Declaration, Ident, Name, Unit, UnitKind, Use};
 use crate::lines::{Form, find_file};
-use crate::{Reported, Result, directive, intrinsics};
+use crate::{Result, directive, intrinsics};
 
 const MAGIC: &str = "! Ferry module file, version ";
 const VERSION: u32 = 1;
@@ -92,12 +92,12 @@ impl Lowering {
             }
             (None, Some(text)) => self.parse_file(&name.name, text.as_bytes(), Form::Free)?,
             (None, None) => {
-                let diagnostic = self
+                let mut diagnostic = self
                     .diagnostics
                     .error(name.span, format!("cannot find the module file `{file}`"));
-                diagnostic
-                    .help("compile the file that defines it first, and name its folder with `-I`");
-                return Err(Reported);
+                return Err(diagnostic
+                    .help("compile the file that defines it first, and name its folder with `-I`")
+                    .reported());
             }
         };
         let is_wanted = |unit: &&Rc<Unit>| {
@@ -129,8 +129,11 @@ impl Lowering {
         } else {
             "was written by another compiler"
         };
-        self.diagnostics.error(span, format!("`{path}` {fault}")).help("compile that module again");
-        Err(Reported)
+        Err(self
+            .diagnostics
+            .error(span, format!("`{path}` {fault}"))
+            .help("compile that module again")
+            .reported())
     }
 
     /// A name that one of the scope's `use` statements renames is not given by any under its own.

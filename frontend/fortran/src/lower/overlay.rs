@@ -6,8 +6,8 @@ use hir::{Access, Expr, Linkage, Place, Stmt, VarId};
 use super::array::packed_strides;
 use super::storage::Layout;
 use super::{Lowering, ScopeId, SymbolId, Value};
+use crate::Result;
 use crate::ast::{self, ExprKind, Name};
-use crate::{Reported, Result};
 
 /// Symbols that share storage, each with its offset from a common origin.
 type Group = Vec<(SymbolId, i64)>;
@@ -21,10 +21,9 @@ impl Lowering {
         let scope = visible.find(|&scope| self.scopes[scope].commons.contains_key(name))?;
         drop(visible);
         let members = self.scopes[scope].commons[name].clone();
-        Some(
-            self.overlay_scope(scope)
-                .and_then(|()| Ok((*self.commons.get(name).ok_or(Reported)?, members))),
-        )
+        Some(self.overlay_scope(scope).and_then(|()| {
+            Ok((self.commons.get(name).copied().ok_or_else(|| self.aftermath())?, members))
+        }))
     }
 
     /// The static storage in which a variable lies, if it shares that with others.
@@ -196,8 +195,10 @@ impl Lowering {
         offset: u64,
         layout: &Layout,
     ) -> Result<Value> {
-        let (variable, address) =
-            (self.symbols[id].variable.ok_or(Reported)?, self.overlay_address(storage, offset));
+        let (variable, address) = (
+            self.symbols[id].variable.ok_or_else(|| self.aftermath())?,
+            self.overlay_address(storage, offset),
+        );
         let mut value = self.variable_value(variable, layout);
         match self.module[storage].global.as_ref().map(|global| global.extent) {
             None => self.emit(Stmt::bind(variable, address)),

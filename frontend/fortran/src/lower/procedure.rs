@@ -10,8 +10,8 @@ use super::array::table_word;
 use super::emit::word;
 use super::storage::{HOLDER, Layout};
 use super::{Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{self, Attributes, Declaration, Unit, UnitKind};
-use crate::{Reported, Result};
 
 /// How a result reaches the caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -348,7 +348,7 @@ impl Lowering {
 
     fn define_procedure(&mut self, scope: ScopeId) -> Result<FunctionId> {
         self.collect(scope);
-        let unit = self.scopes[scope].unit.clone().ok_or(Reported)?;
+        let unit = self.scopes[scope].unit.clone().ok_or_else(|| self.aftermath())?;
         let function = match self.scopes[scope].symbol {
             Some(symbol) => self.function_of(symbol)?,
             None => self.main_program(&unit)?,
@@ -431,7 +431,9 @@ impl Lowering {
         if let Some(result) = self.result_of(scope) {
             let layout = self.layout(result)?;
             match self.returning(result, &layout) {
-                Returning::Value => returned = self.by_value(result, &layout).ok_or(Reported)?,
+                Returning::Value => {
+                    returned = self.by_value(result, &layout).ok_or_else(|| self.aftermath())?
+                }
                 returning => {
                     parameters.push(self.parameter(result, 0, hir::Type::byte_pointer()));
                     let has_length = returning == Returning::Buffer && layout.ty == Type::Character;

@@ -8,8 +8,8 @@ use super::array::{element_place, packed_strides, table_word};
 use super::emit::word;
 use super::overlap::Step;
 use super::{Body, Dynamic, Lowering, Object, Read, SymbolId, SymbolKind, Type, Value};
+use crate::Result;
 use crate::ast::{self, Attributes, BaseType, ExprKind, Facts, Ident, UnitKind};
-use crate::{Reported, Result};
 
 /// A larger variable is static, unless its procedure may run twice at once.
 const MOST_STACK_BYTES: u64 = 32 << 10;
@@ -442,8 +442,11 @@ impl Lowering {
         };
         let objects: Vec<_> =
             self.scopes[self.scope].names.values().copied().filter(is_own_object).collect();
-        let failures = objects.into_iter().filter(|&id| self.symbol_value(id).is_err()).count();
-        if failures > 0 { Err(Reported) } else { Ok(()) }
+        let mut outcome = Ok(());
+        for id in objects {
+            outcome = outcome.and(self.symbol_value(id).map(drop));
+        }
+        outcome
     }
 
     /// A variable that stands for an object until the end of the block, as an associate name does.
@@ -455,7 +458,7 @@ impl Lowering {
         is_polymorphic: bool,
     ) -> Result<Value> {
         let target = self.in_memory(target)?;
-        let object = target.as_object().ok_or(Reported)?;
+        let object = target.as_object().ok_or_else(|| self.aftermath())?;
         let mut attributes = object.part(object.first.clone()).attributes;
         attributes.set(
             Attributes::CONTIGUOUS,

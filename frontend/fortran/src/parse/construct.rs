@@ -1,9 +1,9 @@
 //! Lists of statements, and the constructs that hold them.
 
 use super::Parser;
+use crate::Result;
 use crate::ast::*;
 use crate::lines::LineKind;
-use crate::{Reported, Result};
 
 /// Beyond the labels that a program can spell, which have five digits.
 const FIRST_ENTRY_LABEL: u32 = 100_000;
@@ -293,7 +293,7 @@ impl Parser<'_> {
         let (StmtKind::Do(_, body) | StmtKind::Concurrent(_, body) | StmtKind::While(_, body)) =
             &mut kind
         else {
-            return Err(Reported);
+            return Err(self.diagnostics.aftermath(self.line.whole_span()));
         };
         *body = stmts;
         Ok(kind)

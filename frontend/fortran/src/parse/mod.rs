@@ -290,15 +290,15 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        if self.diagnostics.error_count() < MOST_ERRORS && self.level <= MOST_LEVELS {
-            self.diagnostics.error(span, message);
+        let is_silenced = self.diagnostics.error_count() >= MOST_ERRORS || self.level > MOST_LEVELS;
+        match self.diagnostics.check() {
+            Err(earlier) if is_silenced => earlier,
+            _ => self.diagnostics.error(span, message).reported(),
         }
-        Reported
     }
 
     fn unsupported(&mut self, what: &str) -> Reported {
-        self.diagnostics.unsupported(self.line.whole_span(), what);
-        Reported
+        self.diagnostics.unsupported(self.line.whole_span(), what).reported()
     }
 
     fn expected(&mut self, what: &str) -> Reported {
@@ -319,15 +319,14 @@ impl<'a> Parser<'a> {
 
     /// Counts one more level until the enclosing `nested` returns.
     fn deepen(&mut self) -> Result<()> {
-        if self.level == MOST_LEVELS {
-            self.error(
-                self.line.whole_span(),
-                format!("this is nested more than {MOST_LEVELS} levels deep"),
-            );
+        let mut outcome = Ok(());
+        if self.level >= MOST_LEVELS {
+            let message = format!("this is nested more than {MOST_LEVELS} levels deep");
+            outcome = Err(self.error(self.line.whole_span(), message));
             self.done = self.lines.len();
         }
         self.level += 1;
-        if self.level > MOST_LEVELS { Err(Reported) } else { Ok(()) }
+        outcome
     }
 
     /// Once the limit is passed, the level stays there and silences all else.

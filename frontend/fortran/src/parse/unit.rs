@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::Parser;
 use super::declaration::TYPE_WORDS;
+use crate::Result;
 use crate::ast::*;
 use crate::lines::LineKind;
-use crate::{Reported, Result};
 
 const PREFIXES: [(&str, Attributes); 6] = [
     ("pure", Attributes::PURE),
@@ -191,8 +191,7 @@ impl Parser<'_> {
             self.record_outer_names(end_of_body, &unit);
         }
         if self.is_done() {
-            self.error(unit.name.span, format!("this has no `{end}`"));
-            return Err(Reported);
+            return Err(self.error(unit.name.span, format!("this has no `{end}`")));
         }
         let _ = self.keyword(&end) || self.keyword("end");
         if let Some(name) = self

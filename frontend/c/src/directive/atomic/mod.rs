@@ -50,11 +50,12 @@ impl Lowering<'_> {
             }
         };
         let Some(form) = form else {
-            let diagnostic = self
+            let mut diagnostic = self
                 .diagnostics
                 .error(body.span, "this kind of `atomic` cannot govern this statement");
-            diagnostic.help(format!("it takes a statement such as `{example}`"));
-            return Err(crate::Reported);
+            return Err(diagnostic
+                .help(format!("it takes a statement such as `{example}`"))
+                .reported());
         };
         let mut object = self.scalar_object(form.x, form.change.is_some())?;
         object.place = self.pin(object.place, out);
