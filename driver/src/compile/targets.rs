@@ -151,7 +151,10 @@ impl Compilation<'_> {
         if self.options.has_directives() && self.options.side == Side::Both {
             let is_entry = |global: inkwell::values::GlobalValue| {
                 let section = global.get_section().map(|section| section.to_bytes());
+                // A type's table needs no device unless something else does.
+                let suffix = abi::registration::TABLE_ENTRY_SUFFIX.as_bytes();
                 section == Some(abi::registration::ENTRY_SECTION.as_bytes())
+                    && !global.get_name().to_bytes().ends_with(suffix)
             };
             let level = device_code::LEVELS.iter().position(|&level| level == backend.level);
             let mut record = Record {

@@ -47,6 +47,17 @@ pub struct Options {
     pub folders: Vec<PathBuf>,
 }
 
+impl Options {
+    fn has_directives(&self) -> bool {
+        self.openmp || self.openacc || self.stdpar
+    }
+
+    /// Whether this file's procedures are compiled for a device too.
+    fn may_offload(&self) -> bool {
+        self.has_devices && self.has_directives()
+    }
+}
+
 #[derive(Debug)]
 pub struct Compiled {
     pub module: hir::Module,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 pub use directives::Ordering;
 use source::Span;
 
-use crate::{FunctionId, LabelId, Signature, Stmt, Type, VarId};
+use crate::{Descriptor, FunctionId, LabelId, Signature, Stmt, Type, VarId};
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -29,14 +29,38 @@ pub enum PlaceKind {
     Element(Box<Place>, Vec<Expr>),
 }
 
-/// `Data` is a pointer, and the rest are `I64`. Dimensions count from 0, fastest first.
+/// `Data` and `Table` are pointers, and the rest are `I64`. Dimensions count from 0, fastest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorWord {
     Data,
     ElementBytes,
+    /// Of a polymorphic descriptor's dynamic type.
+    Table,
     Lower(u8),
     Extent(u8),
     ByteStride(u8),
+}
+
+impl DescriptorWord {
+    pub fn offset(self) -> u64 {
+        let dimension =
+            |index: u8| Descriptor::HEADER_BYTES + Descriptor::DIMENSION_BYTES * u64::from(index);
+        match self {
+            DescriptorWord::Data => 0,
+            DescriptorWord::ElementBytes => 8,
+            DescriptorWord::Table => 16,
+            DescriptorWord::Lower(index) => dimension(index),
+            DescriptorWord::Extent(index) => dimension(index) + 8,
+            DescriptorWord::ByteStride(index) => dimension(index) + 16,
+        }
+    }
+
+    pub fn ty(self) -> Type {
+        match self {
+            DescriptorWord::Data | DescriptorWord::Table => Type::byte_pointer(),
+            _ => Type::I64,
+        }
+    }
 }
 
 bitflags::bitflags! {

@@ -26,6 +26,7 @@ pub struct Module {
     pub reducers: Arena<Reducer>,
     pub variants: Vec<crate::Variant>,
     pub aliases: Vec<Alias>,
+    pub type_tables: Vec<TypeTable>,
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,
     pub requirements: Requirements,
@@ -41,6 +42,24 @@ pub struct Module {
     pub sanitizing: Option<Sanitizing>,
     labels: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
+}
+
+/// The constant whose address stands for a dynamic type, and which holds its procedures.
+///
+/// A mapped descriptor holds the host's address of a table on a device too. So code reads a table
+/// through the runtime function [`TypeTable::ENTRY`], and compares what [`TypeTable::OWN`] returns.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeTable {
+    pub variable: VarId,
+    /// `None` for an intrinsic type.
+    pub record: Option<crate::RecordId>,
+}
+
+impl TypeTable {
+    /// `(table)`: the running target's own instance of it.
+    pub const OWN: &str = "__ferry_own_table";
+    /// `(table, offset)`: the address that the target's own instance holds there.
+    pub const ENTRY: &str = "__ferry_table_entry";
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -67,6 +67,12 @@ pub enum Expansion {
     Declared(MapperId),
     /// Some of its members have mappers or own data.
     Members(RecordId),
+    /// It is polymorphic, and the entry's base is its descriptor. `declared` is `None` for
+    /// `class(*)`. A `named` mapper applies to the declared part, whatever the dynamic type.
+    Dynamic {
+        declared: Option<RecordId>,
+        named: Option<MapperId>,
+    },
 }
 
 /// One row of the table that pairs host addresses with device symbols.

@@ -65,6 +65,8 @@ pub struct Descriptor {
     pub rank: u8,
     /// An allocatable owns its data, so copies and mappings of it are deep.
     pub owns_data: bool,
+    /// Its data may be of any extension of the element's type, whose table it points at.
+    pub is_polymorphic: bool,
 }
 
 impl Descriptor {
@@ -96,8 +98,10 @@ pub struct Lifecycle {
     pub initialize: Option<FunctionId>,
     pub copy: Option<FunctionId>,
     pub destroy: Option<FunctionId>,
-    /// Makes a copy as a new variable is, except that it keeps the storage that it owns.
-    pub reset: Option<FunctionId>,
+    /// Makes a new variable whose members are allocated as another's are, and reads no more of that.
+    pub mimic: Option<FunctionId>,
+    /// Intrinsic assignment, in which what has the right shape keeps its storage.
+    pub assign: Option<FunctionId>,
 }
 
 #[derive(Clone, Debug)]

@@ -41,7 +41,7 @@ impl Planner<'_> {
         let piece = self.piece(request);
         if let Some((base, size)) = self.evaluated.containers[piece.link.container].pointer.clone()
         {
-            let entry = Entry { base, size: Expr::i64(size), ..self.entry(&piece) };
+            let entry = Entry { base, size: Expr::i64(size), strides: None, ..self.entry(&piece) };
             self.plan.entries.push(entry);
         }
     }

@@ -17,7 +17,7 @@ use crate::members::{Members, used_members};
 use crate::planner::{Planner, Purpose};
 use crate::request::{MOTION, Request, designate, direction_flags, take_requests, whole_variable};
 use crate::residence::is_reproducible;
-use crate::{Entry, Origin, Plan, Rule, residence};
+use crate::{Entry, Origin, Plan, Rule, elements, residence};
 
 pub struct ComputePlan {
     pub plan: Plan,
@@ -64,6 +64,7 @@ pub fn plan_compute(
     let standard = if is_in_place { Standard::OpenMp } else { construct.standard };
     let pointers = take_attachments(module, diagnostics, construct);
     let mut requests = take_requests(module, diagnostics, construct);
+    let in_elements = elements::used_members(body);
     let mut rules = Rules {
         listed: take_listed(module, diagnostics, construct, &mut requests),
         defaults: construct.take(|kind| match *kind {
@@ -91,6 +92,21 @@ pub fn plan_compute(
         free_variables(module, body).into_iter().map(capture).collect();
 
     let mut requests = rules.requests;
+    for capture in
+        captures.iter().filter(|it| matches!(it.passing, Passing::Mapped | Passing::Described))
+    {
+        if let Some(used) = in_elements.get(&capture.variable) {
+            let more = elements::complete(
+                module,
+                capture.variable,
+                used,
+                &requests,
+                construct.span,
+                standard,
+            );
+            requests.extend(more);
+        }
+    }
     requests.iter_mut().for_each(|request| request.follow(standard));
     let mut planner = Planner::new(module, diagnostics, Purpose::Compute);
     planner.add(requests);
@@ -186,6 +202,9 @@ impl Rules<'_> {
         let is_partial = match (passing, &self.module[variable].ty) {
             (Passing::Mapped, Type::Record(_)) => {
                 rule == Rule::OnlyMembers || listed.iter().any(Designator::is_component)
+            }
+            (Passing::Mapped | Passing::Described, Type::Descriptor(_)) => {
+                !listed.is_empty() && listed.iter().all(|item| item.fields().next().is_some())
             }
             (Passing::Translated, _) if lists_pointee(self.module, variable, &listed) => true,
             _ => return (passing, rule),

@@ -8,10 +8,10 @@
 use abi::map::MapFlags;
 use hir::Expr;
 
-use crate::Rule;
 use crate::locate::{Link, Piece, Position, Value};
 use crate::planner::Planner;
 use crate::request::MOTION;
+use crate::{Rule, Strides};
 
 /// A start and an end.
 type Hole = [Expr; 2];
@@ -40,8 +40,17 @@ pub fn surely_holds(outer: &Piece, inner: &Piece) -> bool {
 }
 
 fn constant_range(piece: &Piece) -> Option<std::ops::Range<i128>> {
+    if piece.strides.is_some() {
+        return None;
+    }
     let (start, size) = (piece.link.offset.as_int()?, piece.size.as_int()?);
     (size >= 0).then_some(start..start + size)
+}
+
+/// The end of a piece; or its start, if it has gaps and so is no range of bytes.
+fn solid_end(piece: &Piece) -> Expr {
+    let is_solid = piece.strides.as_ref().map_or(Expr::bool(true), |it| it.fill(&piece.size));
+    is_solid.select(piece.end(), piece.link.offset.clone())
 }
 
 /// Whether `a` is sure to start no later than `b`.
@@ -81,7 +90,15 @@ impl Planner<'_> {
         if !piece.flags.intersects(MOTION) {
             return gaps;
         }
-        let end = self.keep(piece.end());
+        let end = self.keep(solid_end(piece));
+        if let Some(Strides { first, mut dimensions }) = piece.strides.clone() {
+            // One that turns out to have gaps is not cut, and moves whole.
+            let is_cut = piece.link.offset.clone().less_than(end.clone());
+            dimensions[0][0] = is_cut.select(Expr::i64(0), dimensions[0][0].clone());
+            let (strides, flags) =
+                (Some(Strides { first, dimensions }), piece.flags - MapFlags::PRESENT);
+            gaps.push(Piece { strides, flags, ..piece.clone() });
+        }
         let mut cursor = piece.link.offset.clone();
         for [start, stop] in self.sorted(holes).into_iter().chain([[end.clone(), end.clone()]]) {
             let size = (start.min(end.clone()) - cursor.clone()).max(Expr::i64(0));
@@ -89,6 +106,7 @@ impl Planner<'_> {
                 gaps.push(Piece {
                     link: Link { offset: cursor.clone(), ..piece.link.clone() },
                     size: self.keep(size),
+                    strides: None,
                     // A gap may turn out empty, and then lie outside what is present.
                     flags: piece.flags - MapFlags::PRESENT,
                     origin: piece.origin.because(Rule::Gap),
@@ -108,7 +126,7 @@ impl Planner<'_> {
         }
         let mut sorted: Vec<Hole> = Vec::new();
         for (index, hole) in holes.iter().enumerate() {
-            sorted.push([hole.link.offset.clone(), self.keep(hole.end())]);
+            sorted.push([hole.link.offset.clone(), self.keep(solid_end(hole))]);
             let in_order = holes[..index].iter().take_while(|earlier| is_in_order(earlier, hole));
             for later in (in_order.count() + 1..=index).rev() {
                 self.order(&mut sorted[later - 1..=later]);

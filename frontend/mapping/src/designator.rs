@@ -3,7 +3,6 @@
 
 use hir::{DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Section, Type, VarId};
 
-use crate::expansion::default_expansion;
 use crate::same::same;
 
 #[derive(Clone, Debug)]
@@ -13,6 +12,10 @@ pub struct Designator {
     /// What the steps arrive at: the item, or one element of a section.
     pub element: Type,
     pub element_bytes: Expr,
+    /// The element's type is only the declared one, and the last descriptor has the dynamic one.
+    pub is_polymorphic: bool,
+    /// It has no gaps, though its strides do not show that.
+    pub is_packed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +73,15 @@ impl Subscript {
         Subscript { lower: wide(&section.lower), length, stride, scale }
     }
 
+    pub fn count(&self) -> Expr {
+        self.length.clone().unwrap_or(Expr::i64(1))
+    }
+
+    /// From one of the section's elements to the next.
+    pub fn byte_stride(&self) -> Expr {
+        self.scale.clone() * self.stride.clone().unwrap_or(Expr::i64(1))
+    }
+
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let Subscript { lower, length, stride, scale } = self;
         [lower, scale].into_iter().chain(length).chain(stride)
@@ -91,10 +103,14 @@ impl Step {
 }
 
 impl Designator {
+    fn new(root: Root, steps: Vec<Step>, element: Type, element_bytes: Expr) -> Designator {
+        Designator { root, steps, element, element_bytes, is_polymorphic: false, is_packed: false }
+    }
+
     pub fn variable(module: &Module, variable: VarId) -> Designator {
         let element = module[variable].ty.clone();
         let element_bytes = module.size(&element);
-        Designator { root: Root::Variable(variable), steps: Vec::new(), element, element_bytes }
+        Designator::new(Root::Variable(variable), Vec::new(), element, element_bytes)
     }
 
     pub fn item(module: &Module, item: &Item) -> Result<Designator, BitField> {
@@ -104,6 +120,8 @@ impl Designator {
             let (own, rest) = sections.split_at(sections.len().min(descriptor.rank.into()));
             found.enter_descriptor(module, &item.place, own);
             sections = rest;
+        } else if let PlaceKind::Element(array, _) = &item.place.kind {
+            found.take_dynamic_size(array);
         }
         for section in sections {
             let element = found.element.element().cloned().unwrap_or(Type::U8);
@@ -136,7 +154,7 @@ impl Designator {
                 inner(base)?.then(Step::Index(subscript))
             }
             PlaceKind::Described(base, word) => {
-                inner(base)?.then(Step::Field(Field { offset: word_offset(*word), position: 0 }))
+                inner(base)?.then(Step::Field(Field { offset: word.offset(), position: 0 }))
             }
             PlaceKind::Element(base, indices) => {
                 let mut found = inner(base)?.then(through_descriptor(module, base));
@@ -172,12 +190,9 @@ impl Designator {
                     Designator::place(module, place)?.then(Step::Through { descriptor_bytes: None })
                 }
             },
-            _ => Designator {
-                root: Root::Address(pointer.clone()),
-                steps: Vec::new(),
-                element: Type::U8,
-                element_bytes: Expr::i64(1),
-            },
+            _ => {
+                Designator::new(Root::Address(pointer.clone()), Vec::new(), Type::U8, Expr::i64(1))
+            }
         };
         Ok(start.then(Step::Index(Subscript::element(Expr::i64(0), scale))))
     }
@@ -198,11 +213,15 @@ impl Designator {
         let Type::Descriptor(descriptor) = &place.ty else { return };
         self.steps.push(through_descriptor(module, place));
         self.arrive(module, descriptor.element.clone());
-        // Text and polymorphic records have sizes that only the descriptor knows.
-        let is_open = matches!(self.element, Type::U8 | Type::Record(_));
-        if is_open && default_expansion(module, &self.element).is_none() {
-            self.element_bytes = described(place, DescriptorWord::ElementBytes);
-        }
+        self.take_dynamic_size(place);
+        let is_whole = |(section, dimension): (&Section, u8)| {
+            same(&section.length, &described(place, DescriptorWord::Extent(dimension)))
+        };
+        let given = sections.iter().zip((0..descriptor.rank).rev());
+        let mut inner = given.skip_while(|(section, _)| section.length.as_int() == Some(1)).skip(1);
+        self.is_packed = descriptor.owns_data
+            && sections.iter().all(|section| section.stride.is_none())
+            && inner.all(is_whole);
         let is_absent = described(place, DescriptorWord::Data).is_zero();
         let whole = |length, scale| {
             Subscript::range(Expr::i64(0), is_absent.clone().select(Expr::i64(0), length), scale)
@@ -216,6 +235,15 @@ impl Designator {
                 Some(section) => Subscript::section(section, scale),
                 None => whole(described(place, DescriptorWord::Extent(dimension)), scale),
             }));
+        }
+    }
+
+    /// Text and polymorphic records have sizes that only their descriptor knows.
+    fn take_dynamic_size(&mut self, place: &Place) {
+        let Type::Descriptor(descriptor) = &place.ty else { return };
+        self.is_polymorphic = descriptor.is_polymorphic;
+        if descriptor.is_polymorphic || descriptor.element == Type::U8 {
+            self.element_bytes = described(place, DescriptorWord::ElementBytes);
         }
     }
 
@@ -246,16 +274,12 @@ impl Designator {
     fn arrive(&mut self, module: &Module, element: Type) {
         self.element_bytes = module.size(&element);
         self.element = element;
+        (self.is_polymorphic, self.is_packed) = (false, false);
     }
 
     /// The first `steps` steps, which arrive at this many bytes of no particular type.
     pub fn prefix(&self, steps: usize, bytes: Expr) -> Designator {
-        Designator {
-            root: self.root.clone(),
-            steps: self.steps[..steps].to_vec(),
-            element: Type::U8,
-            element_bytes: bytes,
-        }
+        Designator::new(self.root.clone(), self.steps[..steps].to_vec(), Type::U8, bytes)
     }
 
     pub fn root_variable(&self) -> Option<VarId> {
@@ -276,6 +300,13 @@ impl Designator {
             self.steps.iter().find(|step| step.is_through()),
             Some(Step::Through { descriptor_bytes: None })
         )
+    }
+
+    /// The fields on the way to the item.
+    pub fn fields(&self) -> impl Iterator<Item = Field> + Clone {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Field(field) = step { Some(*field) } else { None })
     }
 
     /// Whether `other` is sure to be this one object, or to be reached from it.
@@ -313,20 +344,7 @@ fn through_descriptor(module: &Module, descriptor: &Place) -> Step {
 }
 
 pub fn described(descriptor: &Place, word: DescriptorWord) -> Expr {
-    let ty = if word == DescriptorWord::Data { Type::byte_pointer() } else { Type::I64 };
+    let ty = word.ty();
     let kind = PlaceKind::Described(Box::new(descriptor.clone()), word);
     Place { kind, ty, access: descriptor.access }.load()
-}
-
-fn word_offset(word: DescriptorWord) -> u64 {
-    let dimension = |index: u8| {
-        hir::Descriptor::HEADER_BYTES + hir::Descriptor::DIMENSION_BYTES * u64::from(index)
-    };
-    match word {
-        DescriptorWord::Data => 0,
-        DescriptorWord::ElementBytes => 8,
-        DescriptorWord::Lower(index) => dimension(index),
-        DescriptorWord::Extent(index) => dimension(index) + 8,
-        DescriptorWord::ByteStride(index) => dimension(index) + 16,
-    }
 }

@@ -2,11 +2,11 @@
 
 use abi::map::MapFlags;
 use hir::visit::VisitorMut;
-use hir::{Expansion, Expr, Item, Module, Place, PlaceKind, RecordId, Stmt, Type, VarId};
+use hir::{Expansion, Expr, Item, MapperId, Module, Place, PlaceKind, RecordId, Stmt, Type, VarId};
 use rustc_hash::FxHashSet;
 use source::Diagnostics;
 
-use crate::designator::{Root, Step};
+use crate::designator::{Designator, Root, Step};
 use crate::planner::{Planner, Purpose};
 use crate::request::{MOTION, Request, whole_variable};
 use crate::{Plan, Rule};
@@ -43,6 +43,18 @@ pub fn plan_mapper(
     let mut plan = planner.plan;
     plan.entries.iter_mut().for_each(|entry| entry.flags.remove(MapFlags::MEMBER_OF));
     MapperPlan { variable, whole, plan }
+}
+
+/// How an item is mapped if it is polymorphic, where `mapper` is the one that its clause has found.
+pub fn dynamic_expansion(
+    module: &Module,
+    item: &Designator,
+    mapper: Option<MapperId>,
+) -> Option<Expansion> {
+    let declared = if let Type::Record(record) = item.element { Some(record) } else { None };
+    let default = declared.and_then(|record| module[record].default_mapper);
+    let named = mapper.filter(|_| mapper != default);
+    item.is_polymorphic.then_some(Expansion::Dynamic { declared, named })
 }
 
 /// The mapper of an object of this type that nothing names a mapper for.
@@ -93,6 +105,7 @@ fn contents(
             let listed = |map| Request::from_map(module, diagnostics, map, Rule::Mapper);
             (module[mapper].variable, maps.filter_map(listed).collect())
         }
+        Expansion::Dynamic { .. } => unreachable!("its function only chooses another"),
         Expansion::Members(record) => {
             let variable = module.temporary(Type::Record(record));
             let items = deep_members(module, variable, record);
@@ -116,7 +129,7 @@ fn contents(
             let is_declared = matches!(expansion, Expansion::Declared(_));
             request.expansion =
                 member_expansion(module, &designator.element).filter(|_| is_declared);
-        } else if !matches!(request.expansion, Some(Expansion::Declared(_))) {
+        } else if matches!(request.expansion, None | Some(Expansion::Members(_))) {
             // A type that points at its own kind has no mapper yet where the mapper is declared.
             request.expansion = inner;
         }
@@ -150,7 +163,8 @@ impl Planner<'_> {
                     && inner.designator.steps.len() > depth
                     && !inner.designator.steps[depth..].iter().any(Step::is_through)
             };
-            let is_one_record = matches!(outer.designator.element, Type::Record(_));
+            let is_one_record = matches!(outer.designator.element, Type::Record(_))
+                && !outer.designator.is_polymorphic;
             match outer.expansion.filter(|_| is_one_record && outer.iterators.is_empty()) {
                 Some(expansion) if requests.iter().zip(&listed).any(is_member) => {
                     let mut opened = self.open(outer, expansion);

@@ -56,7 +56,8 @@ impl Planner<'_> {
             request.iterators.iter().any(|range| uses.contains_key(&range.variable))
         };
         let designator = &request.designator;
-        if matches!(self.purpose, Purpose::Exit | Purpose::Update)
+        if request.is_contents
+            || matches!(self.purpose, Purpose::Exit | Purpose::Update)
             || matches!(&designator.root, Root::Address(address) if varies(address))
         {
             return None;

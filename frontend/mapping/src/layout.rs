@@ -105,6 +105,12 @@ impl Planner<'_> {
             base: self.address(container, Expr::i64(0)),
             begin: self.address(container, low.clone()),
             size: high - low,
+            strides: group
+                .iter()
+                .find(|outer| {
+                    group.iter().all(|it| std::ptr::eq(it, *outer) || may_hold(outer, it))
+                })
+                .and_then(|outermost| outermost.strides.clone()),
             flags,
             expansion: None,
             origin: parent_origin(group),
@@ -137,6 +143,7 @@ impl Planner<'_> {
             base,
             begin: data.begin.clone(),
             size: Expr::i64(bytes),
+            strides: None,
             flags: flags | MapFlags::ATTACH,
             expansion: None,
             origin: data.origin.because(rule),
@@ -172,7 +179,9 @@ fn without_redundant(pieces: Vec<Piece>) -> Vec<Piece> {
         if piece.is_support {
             return around.any(|outer| !outer.is_support);
         }
-        let is_alike = |outer: &Piece| outer.flags == piece.flags && outer.expansion.is_none();
+        let is_alike = |outer: &Piece| {
+            outer.flags == piece.flags && outer.expansion.is_none() && outer.strides.is_none()
+        };
         piece.expansion.is_none()
             && around.clone().all(is_alike)
             && around.any(|outer| surely_holds(outer, piece))

@@ -10,7 +10,8 @@ use crate::designator::{Designator, Field, Root, Step};
 use crate::planner::Planner;
 use crate::request::{POINTER_BYTES, Request};
 use crate::same::same;
-use crate::{Entry, Origin, Rule};
+use crate::strided::is_contiguous;
+use crate::{Entry, Origin, Rule, Strides};
 
 pub type ContainerId = usize;
 
@@ -66,6 +67,7 @@ pub struct Piece {
     pub link: Link,
     /// Negative for a bad length, which the runtime reports.
     pub size: Expr,
+    pub strides: Option<Strides>,
     pub flags: MapFlags,
     pub expansion: Option<Expansion>,
     pub is_support: bool,
@@ -92,6 +94,7 @@ impl Planner<'_> {
         let support = |link| Piece {
             link,
             size: Expr::i64(POINTER_BYTES),
+            strides: None,
             flags,
             expansion: None,
             is_support: true,
@@ -108,14 +111,24 @@ impl Planner<'_> {
         let mut designator = request.designator.clone();
         self.settle(&mut designator);
         let mut links = self.links(&designator);
-        let mut size = self.size(&designator);
-        if let Some(root) = designator.root_variable().filter(|&root| self.module[root].is_optional)
-        {
-            size = self.keep(self.module.address(root).is_zero().select(Expr::i64(0), size));
-        }
+        let mut link = links.pop().expect("an item has a link");
+        let optional = designator.root_variable().filter(|&root| self.module[root].is_optional);
+        let exists = optional.map_or(Expr::bool(true), |root| !self.module.address(root).is_zero());
+        let (size, strides) = if is_contiguous(&request.designator) {
+            let size = self.size(&designator);
+            (self.keep(exists.select(size, Expr::i64(0))), None)
+        } else {
+            let (strides, size) = self.measure(&designator, exists);
+            link.offset = self.keep(link.offset - strides.first.clone());
+            // These are only ever read on the host, and the device may want what lies between.
+            let is_spanned = request.flags.contains(MapFlags::PRIVATE)
+                || request.origin.rule == Rule::PointerTable;
+            (size, Some(strides).filter(|_| !is_spanned))
+        };
         let piece = Piece {
-            link: links.pop().expect("an item has a link"),
+            link,
             size,
+            strides,
             flags: request.flags,
             expansion: request.expansion,
             is_support: request.is_support,
@@ -203,22 +216,18 @@ impl Planner<'_> {
         self.evaluated.containers.insert_full(container, addresses).0
     }
 
-    /// The bytes from the first element of a settled item to the end of its last.
+    /// The bytes of a settled item that has no gaps.
     fn size(&mut self, designator: &Designator) -> Expr {
+        let mut sections = designator.steps.iter().rev().filter_map(Step::section);
         let mut inner = designator.element_bytes.clone();
-        for section in designator.steps.iter().rev().filter_map(Step::section) {
-            let (length, scale) = (section.length.clone().unwrap_or(Expr::i64(1)), &section.scale);
-            let whole = self.keep(checked_product(length, scale.clone()));
-            if same(&inner, scale) {
-                inner = whole;
-                continue;
-            }
-            let is_positive = |size: &Expr| Expr::i64(0).less_than(size.clone());
-            let trimmed = whole.clone() - scale.clone() + inner.clone();
-            let outer = is_positive(&whole).select(trimmed, whole);
-            inner = self.keep(is_positive(&inner).select(outer, inner));
+        if let Some(innermost) = sections.next() {
+            inner = self.keep(checked_product(innermost.count(), inner));
         }
-        inner
+        // A bad length stays in sight.
+        sections.fold(inner, |inner, section| {
+            let whole = checked_product(section.count(), inner.clone());
+            self.keep(inner.clone().less_than(Expr::i64(0)).select(inner, whole))
+        })
     }
 
     pub fn address(&self, container: ContainerId, offset: Expr) -> Expr {
@@ -226,10 +235,15 @@ impl Planner<'_> {
     }
 
     pub fn entry(&self, piece: &Piece) -> Entry {
+        let descriptor = self.evaluated.containers[piece.link.container].pointer.clone();
         Entry {
-            base: self.address(piece.link.container, Expr::i64(0)),
+            base: match (piece.expansion, descriptor) {
+                (Some(Expansion::Dynamic { .. }), Some((descriptor, _))) => descriptor,
+                _ => self.address(piece.link.container, Expr::i64(0)),
+            },
             begin: self.address(piece.link.container, piece.link.offset.clone()),
             size: piece.size.clone(),
+            strides: piece.strides.clone(),
             flags: piece.flags,
             expansion: piece.expansion,
             origin: piece.origin.clone(),

@@ -36,7 +36,9 @@ pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
             },
             kind => {
                 let name = root(place).map_or("", |root| &module[root].name);
-                format!("{name}{}", if matches!(kind, PlaceKind::Deref(_)) { "->" } else { "" })
+                let is_pointer =
+                    matches!(kind, PlaceKind::Deref(pointer) if describer(pointer).is_none());
+                format!("{name}{}", if is_pointer { "->" } else { "" })
             }
         }
     }
@@ -51,8 +53,22 @@ fn field<'a>(module: &'a Module, record: &Place, position: u32) -> &'a hir::Fiel
 /// The variable that is the record, or that points at it.
 fn root(record: &Place) -> Option<VarId> {
     match &record.kind {
-        PlaceKind::Deref(pointer) => pointer.as_variable(),
+        PlaceKind::Deref(pointer) => pointer.as_variable().or_else(|| describer(pointer)),
         _ => record.as_variable(),
+    }
+}
+
+/// The descriptor of a scalar, if this is the address that it holds.
+fn describer(pointer: &Expr) -> Option<VarId> {
+    match &pointer.kind {
+        ExprKind::Convert(inner) => describer(inner),
+        ExprKind::Load(word) => match &word.kind {
+            PlaceKind::Described(descriptor, DescriptorWord::Data) if matches!(&descriptor.ty, Type::Descriptor(it) if it.rank == 0) => {
+                descriptor.as_variable()
+            }
+            _ => None,
+        },
+        _ => None,
     }
 }
 

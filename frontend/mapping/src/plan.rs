@@ -22,9 +22,20 @@ pub struct Entry {
     pub base: Expr,
     pub begin: Expr,
     pub size: Expr,
+    /// If the bytes from `begin` on may have gaps.
+    pub strides: Option<Strides>,
     pub flags: MapFlags,
     pub expansion: Option<Expansion>,
     pub origin: Origin,
+}
+
+/// Where the elements of a section lie.
+#[derive(Clone, Debug)]
+pub struct Strides {
+    /// From the lowest byte to the first element, which is higher if a stride is negative.
+    pub first: Expr,
+    /// A count and a stride in bytes for each dimension, and then 1 and the size of an element.
+    pub dimensions: Vec<[Expr; 2]>,
 }
 
 /// Entries whose number is known only at run time: a plan for each value of some iterators.
@@ -60,6 +71,6 @@ impl Origin {
 impl Entry {
     /// Maps nothing, and asks where `base` is on the device if `begin` is there.
     pub(crate) fn lookup(base: Expr, begin: Expr, flags: MapFlags, origin: Origin) -> Entry {
-        Entry { base, begin, size: Expr::i64(0), flags, expansion: None, origin }
+        Entry { base, begin, size: Expr::i64(0), strides: None, flags, expansion: None, origin }
     }
 }

@@ -84,11 +84,13 @@ impl<'a> Planner<'a> {
 
     /// Adds requests that are rewritten and have no iterators.
     pub fn add_single(&mut self, requests: &[Request]) {
-        if self.purpose == Purpose::Update {
-            requests.iter().for_each(|request| self.add_motion(request));
-        } else {
-            let pieces = requests.iter().flat_map(|request| self.pieces(request)).collect();
-            self.lay_out(pieces);
+        let (plain, allocating): (Vec<_>, Vec<_>) =
+            requests.iter().partition(|it| it.is_contents || self.purpose == Purpose::Update);
+        let pieces = allocating.into_iter().flat_map(|request| self.pieces(request)).collect();
+        self.lay_out(pieces);
+        for request in plain {
+            let piece = self.piece(request);
+            self.plan.entries.push(self.entry(&piece));
         }
     }
 }

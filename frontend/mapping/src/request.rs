@@ -6,7 +6,7 @@ use hir::{ClauseKind, Construct, Expansion, Item, Map, Module, VarId};
 use source::{Diagnostics, Span};
 
 use crate::designator::{BitField, Designator};
-use crate::expansion::{default_expansion, member_expansion};
+use crate::expansion::{default_expansion, dynamic_expansion, member_expansion};
 use crate::{Origin, Range, Rule};
 
 pub const POINTER_BYTES: i64 = 8;
@@ -22,6 +22,8 @@ pub struct Request {
     pub iterators: Vec<Range>,
     /// Mapped only so that the device can reach another item, and only if nothing else maps it.
     pub is_support: bool,
+    /// Another request allocates its storage, so it only applies its mapper.
+    pub is_contents: bool,
     /// If the pointers on the way to the item are mapped with it: how many of the first ones
     /// something else has seen to.
     pub pointers_mapped: Option<usize>,
@@ -36,6 +38,7 @@ impl Request {
             expansion: None,
             iterators: Vec::new(),
             is_support: false,
+            is_contents: false,
             pointers_mapped: None,
             origin,
         }
@@ -61,7 +64,9 @@ impl Request {
         let rule = if modifiers.implicit { Rule::Implied } else { rule };
         let declared = map.mapper.map(Expansion::Declared);
         Some(Request {
-            expansion: declared.or_else(|| member_expansion(module, &designator.element)),
+            expansion: dynamic_expansion(module, &designator, map.mapper)
+                .or(declared)
+                .or_else(|| member_expansion(module, &designator.element)),
             iterators: map.iterators.clone(),
             ..Request::new(designator, flags, Origin::new(&map.item.text, map.item.span, rule))
         })
@@ -71,7 +76,8 @@ impl Request {
     pub fn unlisted(module: &Module, item: &Item, flags: MapFlags, rule: Rule) -> Option<Request> {
         let designator = Designator::item(module, item).ok()?;
         Some(Request {
-            expansion: default_expansion(module, &designator.element),
+            expansion: dynamic_expansion(module, &designator, None)
+                .or_else(|| default_expansion(module, &designator.element)),
             ..Request::new(designator, flags, Origin::new(&item.text, item.span, rule))
         })
     }

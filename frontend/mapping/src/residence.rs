@@ -31,7 +31,8 @@ pub fn is_reproducible(module: &Module, variable: VarId) -> bool {
     let is_fixed = module[variable].is_constant
         && global.symbol.linkage != Linkage::Weak
         && global.initializer.as_ref().is_some_and(|pieces| pieces.iter().all(is_portable));
-    is_fixed || global.extent == Extent::Team || module[variable].name.is_empty()
+    let is_table = || module.type_tables.iter().any(|table| table.variable == variable);
+    is_fixed || is_table() || global.extent == Extent::Team || module[variable].name.is_empty()
 }
 
 /// The global through which device functions reach a `link` variable. On the host it holds the

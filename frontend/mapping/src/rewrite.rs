@@ -5,8 +5,8 @@ use hir::{Expr, Type};
 
 use crate::designator::{Field, Step, Subscript};
 use crate::planner::{Planner, Purpose};
-use crate::request::{POINTER_BYTES, Request};
-use crate::strided::{Contiguity, contiguity};
+use crate::request::{MOTION, POINTER_BYTES, Request};
+use crate::strided::is_contiguous;
 use crate::{Range, Rule};
 
 impl Planner<'_> {
@@ -23,18 +23,12 @@ impl Planner<'_> {
                     rewritten.push(table);
                 }
             }
-            if self.purpose == Purpose::Update {
-                self.split_scattered_update(&mut request);
-            } else if contiguity(&request.designator) == Contiguity::Scattered {
-                let message = format!("`{}` is not contiguous", request.origin.text);
-                self.diagnostics
-                    .error(request.origin.span, message)
-                    .help("map whole rows; only `target update` can move a section with gaps");
-                continue;
-            } else {
+            if self.purpose != Purpose::Update {
                 rewritten.extend(descriptors(&request));
                 self.spare_constant(&mut request);
+                rewritten.extend(split_storage(&mut request));
             }
+            self.split_runs(&mut request);
             rewritten.push(request);
         }
         rewritten
@@ -56,14 +50,13 @@ impl Planner<'_> {
         Some(table)
     }
 
-    /// A strided entry describes plain bytes, in memory of the function that holds the construct.
-    /// Where that will not do, each contiguous run gets an entry.
-    fn split_scattered_update(&mut self, request: &mut Request) {
-        if request.expansion.is_none() && request.iterators.is_empty() {
-            return;
-        }
+    /// Only the runtime can apply a mapper to a section with gaps. Where generated code calls the
+    /// mapper, each contiguous run gets an entry.
+    fn split_runs(&mut self, request: &mut Request) {
+        let is_generated =
+            matches!(self.purpose, Purpose::Mapper(_)) || !request.iterators.is_empty();
         for step in 0..request.designator.steps.len() {
-            if contiguity(&request.designator) != Contiguity::Contiguous {
+            if is_generated && request.expansion.is_some() && !is_contiguous(&request.designator) {
                 self.iterate_over(request, step);
             }
         }
@@ -92,6 +85,15 @@ impl Planner<'_> {
             request.flags.remove(MapFlags::FROM);
         }
     }
+}
+
+/// A mapper that sees an item in parts cannot allocate it. Returns a request that does.
+fn split_storage(request: &mut Request) -> Option<Request> {
+    let designator = &request.designator;
+    request.expansion.filter(|_| designator.is_polymorphic || !is_contiguous(designator))?;
+    let storage = Request { flags: request.flags - MOTION, expansion: None, ..request.clone() };
+    request.is_contents = true;
+    Some(storage)
 }
 
 /// The descriptors through which the device must reach an item. Each is allocated whole, and all

@@ -1,76 +1,75 @@
-//! The motion clauses of `target update`, whose sections may have gaps.
+//! Sections that may have gaps between their elements, or run backwards.
 
 use abi::map::MapFlags;
-use hir::{Expr, Type};
+use hir::{Block, Expr, Module, Type};
 
-use crate::Entry;
 use crate::designator::{Designator, Step};
 use crate::planner::Planner;
-use crate::request::Request;
+
 use crate::same::same;
+use crate::{Entry, Strides};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Contiguity {
-    Contiguous,
-    /// It depends on values known at run time.
-    Unknown,
-    Scattered,
-}
-
-pub fn contiguity(designator: &Designator) -> Contiguity {
-    let mut found = Contiguity::Contiguous;
+/// Whether the item is sure to have no gaps.
+pub fn is_contiguous(designator: &Designator) -> bool {
+    let sections = || designator.steps.iter().rev().filter_map(Step::section);
     // The bytes that one element of the section under review holds.
     let mut inner = designator.element_bytes.clone();
-    for section in designator.steps.iter().rev().filter_map(Step::section) {
-        let length = section.length.clone().unwrap_or(Expr::i64(1));
-        if length.as_int() == Some(0) {
-            return Contiguity::Contiguous;
-        }
-        let step = section.scale.clone() * section.stride.clone().unwrap_or(Expr::i64(1));
-        if !same(&step, &inner) {
-            let is_certain = [&step, &inner, &length].iter().all(|value| value.as_int().is_some());
-            found = found.max(if is_certain { Contiguity::Scattered } else { Contiguity::Unknown });
-        }
-        inner = inner * length;
-    }
-    found
+    designator.is_packed
+        || sections().any(|section| section.count().as_int() == Some(0))
+        || sections().all(|section| {
+            let follows = same(&section.byte_stride(), &inner);
+            inner = inner.clone() * section.count();
+            follows
+        })
 }
 
 impl Planner<'_> {
-    pub fn add_motion(&mut self, request: &Request) {
-        if contiguity(&request.designator) == Contiguity::Contiguous {
-            let piece = self.piece(request);
-            let entry = self.entry(&piece);
-            return self.plan.entries.push(entry);
+    /// The strides of a settled item, and the bytes from its lowest to the end of its highest.
+    pub fn measure(&mut self, designator: &Designator, exists: Expr) -> (Strides, Expr) {
+        let zero = || Expr::i64(0);
+        let (mut first, mut bytes) = (zero(), designator.element_bytes.clone());
+        let (mut dimensions, mut fewest) = (Vec::new(), Expr::i64(1));
+        for section in designator.steps.iter().filter_map(Step::section) {
+            let count = self.keep(exists.clone().select(section.count(), zero()));
+            let stride = self.keep(section.byte_stride());
+            let reach = self.keep((count.clone() - 1) * stride.clone());
+            first = first - reach.clone().min(zero());
+            bytes = bytes + reach.clone().max(zero() - reach);
+            fewest = fewest.min(count.clone());
+            dimensions.push([count, stride]);
         }
-        let mut designator = request.designator.clone();
-        self.settle(&mut designator);
-        let last = self.links(&designator).pop().expect("an item has a link");
-        let base = self.address(last.container, last.offset);
-
-        let mut dimensions = Vec::new();
-        for section in designator.steps.iter().filter_map(Step::section).cloned() {
-            let stride = section.scale * section.stride.unwrap_or(Expr::i64(1));
-            dimensions.push([section.length.unwrap_or(Expr::i64(1)), stride]);
-        }
-        dimensions.push([Expr::i64(1), designator.element_bytes]);
-        let size = Expr::i64(dimensions.len() as i64);
-        let begin = self.describe(dimensions);
-        let flags = request.flags | MapFlags::NON_CONTIG;
-        let origin = request.origin.clone();
-        self.plan.entries.push(Entry { base, begin, size, flags, expansion: None, origin });
+        dimensions.push([Expr::i64(1), designator.element_bytes.clone()]);
+        let fewest = self.keep(fewest);
+        let has_elements = zero().less_than(fewest.clone());
+        let first = self.keep(has_elements.clone().select(first, zero()));
+        (Strides { first, dimensions }, self.keep(has_elements.select(bytes, fewest)))
     }
+}
 
-    /// The address of an `abi::map::Dimension` for each count and stride. The offsets are all 0,
-    /// since the entry's base is the section's first element.
-    fn describe(&mut self, dimensions: Vec<[Expr; 2]>) -> Expr {
-        let ty = Type::I64.array(3 * dimensions.len() as u64);
-        let array = self.module.declare(&mut self.plan.setup, ty);
+impl Strides {
+    /// A `Bool`: whether the elements fill all of the `bytes` that they span.
+    pub(crate) fn fill(&self, bytes: &Expr) -> Expr {
+        let [_, element] = self.dimensions.last().expect("the element is a dimension").clone();
+        let held = self.dimensions.iter().fold(element, |held, [count, _]| held * count.clone());
+        !held.less_than(bytes.clone())
+    }
+}
+
+impl Entry {
+    /// The entry as the runtime reads it. One that has strides becomes `NON_CONTIG`, and its
+    /// dimensions are declared at the end of `block`.
+    pub fn encoded(mut self, module: &mut Module, block: &mut Block) -> Entry {
+        let Some(Strides { first, dimensions }) = self.strides.take() else { return self };
+        let number = |address: &Expr| address.clone().convert(Type::I64);
+        let lead = [number(&self.begin) - number(&self.base) + first, Expr::i64(1), Expr::i64(1)];
+        let rank = dimensions.len() as i64 + 1;
+        let array = module.declare(block, Type::I64.array(3 * rank as u64));
         let words =
             dimensions.into_iter().flat_map(|[count, stride]| [Expr::i64(0), count, stride]);
-        for (index, word) in (0..).zip(words) {
-            self.plan.setup.push(self.module.place(array).index(Expr::i64(index)).assign(word));
+        for (index, word) in (0..).zip(lead.into_iter().chain(words)) {
+            block.push(module.place(array).index(Expr::i64(index)).assign(word));
         }
-        self.module.address(array)
+        let flags = self.flags | MapFlags::NON_CONTIG;
+        Entry { begin: module.address(array), size: Expr::i64(rank), flags, ..self }
     }
 }

@@ -13,7 +13,12 @@ use source::{Diagnostics, Span};
 const ATTACH: MapFlags = MapFlags::ATTACH.union(MapFlags::ALWAYS);
 
 fn allocatable(rank: u8) -> Type {
-    Type::Descriptor(Arc::new(Descriptor { element: Type::F64, rank, owns_data: true }))
+    Type::Descriptor(Arc::new(Descriptor {
+        element: Type::F64,
+        rank,
+        owns_data: true,
+        is_polymorphic: false,
+    }))
 }
 
 /// A variable of a type with an integer and then an allocatable of rank 1.

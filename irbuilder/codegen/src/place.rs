@@ -1,6 +1,6 @@
 //! Places: finding their addresses, and reading and writing them.
 
-use hir::{Access, BitField, Descriptor, DescriptorWord, Expr, Place, PlaceKind, Type};
+use hir::{Access, BitField, DescriptorWord, Expr, Place, PlaceKind, Type};
 use inkwell::values::{InstructionOpcode, InstructionValue};
 
 use crate::aliasing::Aliasing;
@@ -25,18 +25,6 @@ impl<'ctx> From<Address<'ctx>> for Location<'ctx> {
 /// The bytes that hold a bit-field. Touching no others keeps neighbouring members free of races.
 pub fn unit_bytes(bits: BitField) -> u64 {
     (u64::from(bits.start) + u64::from(bits.width)).div_ceil(8)
-}
-
-fn word_offset(word: DescriptorWord) -> u64 {
-    let dimension =
-        |index: u8| Descriptor::HEADER_BYTES + Descriptor::DIMENSION_BYTES * u64::from(index);
-    match word {
-        DescriptorWord::Data => 0,
-        DescriptorWord::ElementBytes => 8,
-        DescriptorWord::Lower(index) => dimension(index),
-        DescriptorWord::Extent(index) => dimension(index) + 8,
-        DescriptorWord::ByteStride(index) => dimension(index) + 16,
-    }
 }
 
 impl<'ctx> Generator<'_, 'ctx> {
@@ -106,7 +94,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     }
 
     fn descriptor_word(&self, descriptor: Location<'ctx>, word: DescriptorWord) -> Location<'ctx> {
-        let address = self.ir.at(descriptor.address, word_offset(word));
+        let address = self.ir.at(descriptor.address, word.offset());
         Location { address, aliasing: Aliasing::Descriptor, ..descriptor }
     }
 

@@ -18,6 +18,7 @@ mod recipes;
 mod rewrite;
 mod sanitize;
 mod sharing;
+mod supplied;
 mod variants;
 mod worksharing;
 
@@ -96,6 +97,7 @@ pub fn lower(
     let mut module = module.clone();
     variants::resolve(&mut module, &target);
     let cx = &mut Context { module: &mut module, sources, diagnostics };
+    data::lower_type_tables(cx, &target);
     if target == Target::Host {
         host::lower(cx);
         data::declare_host_symbols(cx);

@@ -77,3 +77,14 @@ pub struct BinaryDescriptor {
     pub entries_begin: *const Entry,
     pub entries_end: *const Entry,
 }
+
+/// In device code, the section of the tables of dynamic types.
+pub const TABLE_SECTION: &str = ".ferry.table";
+/// Holds `{host address, device address}` for each. An `INDIRECT` entry gives it the first.
+pub const TABLE_PAIR_SECTION: &str = ".ferry.table_pair";
+/// Ends the names of those entries.
+pub const TABLE_ENTRY_SUFFIX: &str = "__table";
+/// The device link defines this, to turn the host's address of a table into the device's.
+pub const DEVICE_TABLE_FUNCTION: &str = "__ferry_device_table";
+/// What a device's table holds in place of a procedure that the device cannot have.
+pub const UNAVAILABLE_PROCEDURE: u64 = 1;

@@ -1,14 +1,15 @@
 //! Reads a construct's offloading arrays, and runs its mappers to get one flat list of items.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
 use abi::label::Label;
 use abi::launch::Ident;
-use abi::map::{MapFlags, OVERFLOWED_SIZE};
+use abi::map::{Dimension, MapFlags, OVERFLOWED_SIZE};
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
+use crate::section::{Gaps, Section};
 
 /// A construct's place in the source, or nowhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,18 +70,37 @@ pub struct Item {
     pub size: i64,
     pub flags: MapFlags,
     pub name: Name,
+    /// Of a section that has gaps, whose span is then `begin` and `size`.
+    pub gaps: Option<Gaps>,
 }
 
 impl Item {
     /// For the routines, which have no names.
     pub fn plain(begin: u64, bytes: u64, flags: MapFlags) -> Item {
         let size = i64::try_from(bytes).unwrap_or(OVERFLOWED_SIZE);
-        Item { base: begin, begin, size, flags, name: Name::NONE }
+        Item { base: begin, begin, size, flags, name: Name::NONE, gaps: None }
     }
 
     /// Only for an item that has passed [`Item::check_size`].
     pub fn range(&self) -> Range<u64> {
         self.begin..self.begin + self.size as u64
+    }
+
+    /// Its bytes, if it has gaps.
+    pub fn section(&self) -> Option<Section> {
+        self.gaps.and_then(Gaps::section)
+    }
+
+    /// A `NON_CONTIG` slot as the span of its elements, with their gaps if they leave any.
+    pub fn spanned(&self) -> Result<Item> {
+        if !self.has(MapFlags::NON_CONTIG) {
+            return Ok(*self);
+        }
+        let (section, gaps) = Section::of(self)?;
+        let (begin, size) =
+            (section.extent.start, (section.extent.end - section.extent.start) as i64);
+        let gaps = section.has_gaps().then_some(gaps);
+        Ok(Item { begin, size, flags: self.flags - MapFlags::NON_CONTIG, gaps, ..*self })
     }
 
     pub fn has(&self, flags: MapFlags) -> bool {
@@ -131,7 +151,48 @@ impl Item {
     }
 }
 
-pub type Items = SmallVec<[Item; 8]>;
+/// The items of one construct.
+#[derive(Default)]
+pub struct Items {
+    list: SmallVec<[Item; 8]>,
+    /// The dimensions that mappers have given, whose own are gone when they return.
+    dimensions: Vec<Vec<Dimension>>,
+}
+
+impl Items {
+    pub fn new() -> Items {
+        Items::default()
+    }
+
+    /// # Safety
+    /// The item is as the compiler's interface says.
+    pub unsafe fn push_component(&mut self, mut item: Item) {
+        if item.has(MapFlags::NON_CONTIG) {
+            // SAFETY: with this flag, the begin pointer points at `size` dimensions.
+            let own = unsafe {
+                std::slice::from_raw_parts(item.begin as *const Dimension, item.size as usize)
+            }
+            .to_vec();
+            item.begin = own.as_ptr() as u64;
+            self.dimensions.push(own);
+        }
+        self.list.push(item);
+    }
+}
+
+impl Deref for Items {
+    type Target = SmallVec<[Item; 8]>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.list
+    }
+}
+
+impl DerefMut for Items {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.list
+    }
+}
 
 type Mapper = unsafe extern "C" fn(*mut Items, u64, u64, i64, MapFlags, Name);
 
@@ -176,6 +237,7 @@ impl Construct {
                 size: *sizes.add(index),
                 flags: *flags.add(index),
                 name: if names.is_null() { Name::NONE } else { Name(*names.add(index)) },
+                gaps: None,
             }
         })
     }
@@ -194,26 +256,17 @@ impl Construct {
                 || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM))
         };
         for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !is_parameter(slot)) {
-            if slot.has(MapFlags::NON_CONTIG) {
-                self.add_strided(index, slot, items)?;
-            } else {
-                self.add(index, slot, items)?;
+            let slot = slot.spanned()?;
+            // A section with gaps stays one item, unless a mapper must see its elements.
+            match self.mapper(index).and_then(|_| slot.section()) {
+                Some(section) => section.try_for_each_run(|run| {
+                    let size = (run.end - run.start) as i64;
+                    self.add(index, Item { begin: run.start, size, gaps: None, ..slot }, items)
+                })?,
+                None => self.add(index, slot, items)?,
             }
         }
         Ok(())
-    }
-
-    /// A strided section stays one item, unless a mapper must see its elements.
-    fn add_strided(&self, index: usize, slot: Item, items: &mut Items) -> Result<()> {
-        if self.mapper(index).is_none() {
-            items.push(slot);
-            return Ok(());
-        }
-        let flags = slot.flags - MapFlags::NON_CONTIG;
-        crate::section::Section::of(&slot)?.try_for_each_run(|run| {
-            let size = (run.end - run.start) as i64;
-            self.add(index, Item { base: run.start, begin: run.start, size, flags, ..slot }, items)
-        })
     }
 
     fn add(&self, index: usize, slot: Item, items: &mut Items) -> Result<()> {
@@ -231,6 +284,7 @@ impl Construct {
         // SAFETY: the compiler made the mapper for this slot's type.
         unsafe { mapper(items, slot.base, slot.begin, slot.size, slot.flags, slot.name) };
         for component in &mut items[first..] {
+            *component = component.spanned()?;
             inherit(component, &slot);
             component.check_size()?;
         }

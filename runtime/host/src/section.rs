@@ -164,33 +164,59 @@ fn walk<E>(
     })
 }
 
-/// The host memory that a `NON_CONTIG` item names. Its layout on the device is the same.
+/// The dimensions of a `NON_CONTIG` item, which last as long as its construct runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Gaps {
+    origin: u64,
+    address: u64,
+    rank: usize,
+}
+
+impl Gaps {
+    fn dimensions(&self) -> &[Dimension] {
+        // SAFETY: with `NON_CONTIG`, the begin pointer points at `size` dimensions.
+        unsafe { std::slice::from_raw_parts(self.address as *const Dimension, self.rank) }
+    }
+
+    /// `None` on overflow.
+    pub fn section(self) -> Option<Section> {
+        Section::measure(self.origin, self.dimensions())
+    }
+}
+
+/// The host memory that an item names. Its layout on the device is the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
     /// From the lowest byte to one past the highest.
     pub extent: Range<u64>,
     pub lattice: Lattice,
 }
 
+impl From<Range<u64>> for Section {
+    fn from(extent: Range<u64>) -> Section {
+        Section { lattice: Lattice::new(extent.end - extent.start, []), extent }
+    }
+}
+
 impl Section {
-    pub fn of(item: &Item) -> Result<Section> {
+    pub fn of(item: &Item) -> Result<(Section, Gaps)> {
         let rank =
             usize::try_from(item.size).ok().filter(|rank| (1..=MOST_DIMENSIONS).contains(rank));
         let rank = rank.ok_or_else(|| {
             item.error(&format!("does not have between 1 and {MOST_DIMENSIONS} dimensions"))
         })?;
-        // SAFETY: with `NON_CONTIG`, the begin pointer points at `size` dimensions.
-        let dimensions =
-            unsafe { std::slice::from_raw_parts(item.begin as *const Dimension, rank) };
+        let gaps = Gaps { origin: item.origin(), address: item.begin, rank };
+        let dimensions = gaps.dimensions();
         if let Some(bad) = dimensions.iter().find(|dimension| (dimension.count as i64) < 0) {
             let remark = format!("has {} elements in one dimension", bad.count as i64);
             return Err(item.error("has a negative length").remark(remark));
         }
         if dimensions.iter().any(|dimension| dimension.count == 0) {
-            return Ok(Section { extent: 0..0, lattice: Lattice::new(0, []) });
+            let start =
+                gaps.origin.wrapping_add(dimensions[0].offset.wrapping_mul(dimensions[0].stride));
+            return Ok(((start..start).into(), gaps));
         }
-        let section = Self::measure(item.origin(), dimensions).ok_or_else(|| item.too_long())?;
-        section.as_item(item).check_size()?;
-        Ok(section)
+        Ok((gaps.section().ok_or_else(|| item.too_long())?, gaps))
     }
 
     /// `None` on overflow. An axis that runs downward is walked from its other end.
@@ -213,10 +239,31 @@ impl Section {
         Some(Section { extent: lowest..end, lattice: Lattice::new(run_bytes, axes) })
     }
 
-    /// The contiguous item that spans the section.
-    pub fn as_item(&self, strided: &Item) -> Item {
-        let size = (self.extent.end - self.extent.start) as i64;
-        Item { begin: self.extent.start, size, ..*strided }
+    /// Rows that overlap, as in no array, count as their whole span.
+    pub fn has_gaps(&self) -> bool {
+        let mut inner = self.lattice.run_bytes;
+        let is_nested = self.lattice.axes.iter().all(|axis| {
+            let clears = axis.source_stride >= inner;
+            inner += (axis.count - 1) * axis.source_stride;
+            clears
+        });
+        is_nested && !self.lattice.axes.is_empty() && self.lattice.run_bytes > 0
+    }
+
+    /// The first run that ends after the address.
+    pub fn run_from(&self, address: u64) -> Option<Range<u64>> {
+        if address >= self.extent.end {
+            return None;
+        }
+        let (mut start, mut bytes) = (self.extent.start, self.extent.end - self.extent.start);
+        for axis in self.lattice.axes.iter().rev() {
+            bytes -= (axis.count - 1) * axis.source_stride;
+            // The steps that end at or below the address.
+            let passed =
+                address.checked_sub(start + bytes).map_or(0, |past| past / axis.source_stride + 1);
+            start += passed * axis.source_stride;
+        }
+        Some(start..start + bytes)
     }
 
     pub fn try_for_each_run(&self, mut visit: impl FnMut(Range<u64>) -> Result<()>) -> Result<()> {

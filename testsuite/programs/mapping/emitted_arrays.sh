@@ -39,10 +39,10 @@ p 0 return
 END
 prints 'ptr %offload.bases, i64 3' sed '1,/call.*data_begin_mapper/d' ir
 
-# A strided section has {offset, count, stride} for each dimension, and then for the element.
+# A strided section has {offset, count, stride} for its start, each dimension, and the element.
 compile '#pragma omp target update from(grid[0:2:2][1:3][1:2:3])'
-entries <<<'grid[0:2:2][1:3][1:2:3] 4 from strided'
-[[ $(grep -oP 'store i64 \K[0-9]+' ir | xargs) == '0 2 240 0 3 24 0 2 12 0 1 4' ]]
+entries <<<'grid[0:2:2][1:3][1:2:3] 5 from strided'
+[[ $(grep -oP 'store i64 \K[0-9]+' ir | xargs) == '1 1 0 2 240 0 3 24 0 2 12 0 1 4' ]]
 
 # Whole rows are not strided.
 compile '#pragma omp target update from(grid[1:2][:][:])'

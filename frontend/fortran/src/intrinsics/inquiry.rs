@@ -158,7 +158,9 @@ pub fn related(this: &mut Lowering, call: &Call) -> Result<Value> {
         _ => Expr::bool(false),
     };
     let holds = match call.name {
-        "same_type_as" => (!lacks_type(&call[0]).or(lacks_type(&call[1]))).and(own.equals(other)),
+        "same_type_as" => {
+            (!lacks_type(&call[0]).or(lacks_type(&call[1]))).and(this.is_same_table(own, other))
+        }
         _ => {
             let extends = this.contained(|this| Ok(this.extends(own, other)))?;
             lacks_type(&call[1]).or((!lacks_type(&call[0])).and(extends))

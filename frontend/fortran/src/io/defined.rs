@@ -98,7 +98,7 @@ impl Lowering {
     ) -> Result<[Expr; 2]> {
         let mut address = self.address(item)?;
         if item.dynamic().is_some() {
-            let descriptor = self.declare(self.descriptor_type(item.ty, None, 0, false));
+            let descriptor = self.declare(self.descriptor_type(item.ty, None, 0, false, true));
             self.describe_with_type(&descriptor, item)?;
             address = descriptor.address();
         }

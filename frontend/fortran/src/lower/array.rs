@@ -17,7 +17,7 @@ const SPARE_BYTES: u64 = 256;
 
 /// Where a descriptor holds the address of a polymorphic object's table.
 pub fn table_word(descriptor: &Place) -> Place {
-    descriptor.clone().address().offset_bytes(Expr::i64(16)).deref_as(hir::Type::byte_pointer())
+    word(descriptor, DescriptorWord::Table)
 }
 
 /// The strides of elements that lie side by side.
@@ -489,11 +489,10 @@ impl Lowering {
         length: Option<&Expr>,
         rank: usize,
         owns_data: bool,
+        is_polymorphic: bool,
     ) -> hir::Type {
-        hir::Type::Descriptor(
-            hir::Descriptor { element: self.lowered(ty, length), rank: rank as u8, owns_data }
-                .into(),
-        )
+        let (element, rank) = (self.lowered(ty, length), rank as u8);
+        hir::Type::Descriptor(hir::Descriptor { element, rank, owns_data, is_polymorphic }.into())
     }
 
     /// A new descriptor of the value, with its lower bounds.
@@ -503,6 +502,7 @@ impl Lowering {
             value.ty,
             value.length.as_ref(),
             value.rank(),
+            false,
             false,
         ));
         self.describe(&descriptor, &value).map(|()| descriptor)

@@ -127,7 +127,9 @@ impl Lowering {
             && source.ty == target.ty
             && target.rank() == 0
             && target.holder().is_none()
-            && target.dynamic().is_none();
+            && target.dynamic().is_none()
+ // What the target owns may be mapped.
+ && !self.options.may_offload();
         if !can_move {
             return self.assign(&target, source, span);
         }
@@ -170,11 +172,7 @@ impl Lowering {
         if !self.needs_destruction(target.ty) {
             return self.store_bytes(&target, source);
         }
-        // The source may be a part of what the target owns.
-        let copy = self.temporary(target.ty, None, Vec::new());
-        self.construct(&copy, source)?;
-        self.destroy(&target)?;
-        self.store_bytes(&target, &copy)
+        self.assign_owner(derived, &target, source)
     }
 
     fn assign_components(&mut self, target: &Value, source: &Value, span: Span) -> Result<()> {
@@ -278,7 +276,7 @@ impl Lowering {
         // A variable that has the type and the shape already keeps its storage and its bounds.
         let own = target.dynamic().ok_or_else(|| self.aftermath())?;
         let mut stays = has_data(holder)
-            .and(own.table.clone().equals(super::array::table_word(&fresh).load()))
+            .and(self.is_same_table(own.table.clone(), super::array::table_word(&fresh).load()))
             .and(own.bytes.clone().equals(bytes.clone()));
         for (own, wanted) in std::iter::zip(&target.shape, &model.shape) {
             stays = stays.and(own.clone().equals(wanted.clone()));

@@ -540,6 +540,7 @@ impl Lowering {
                     length.as_ref(),
                     rank,
                     attributes.contains(Attributes::ALLOCATABLE),
+                    layout.is_polymorphic,
                 );
                 let descriptor = self.declare(stored.clone());
                 let layout = Layout {

@@ -6,7 +6,7 @@ use super::Lowering;
 use crate::Result;
 
 pub fn word(descriptor: &Place, word: DescriptorWord) -> Place {
-    let ty = if word == DescriptorWord::Data { hir::Type::byte_pointer() } else { hir::Type::I64 };
+    let ty = word.ty();
     Place {
         kind: PlaceKind::Described(Box::new(descriptor.clone()), word),
         ty,

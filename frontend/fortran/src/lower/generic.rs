@@ -131,10 +131,11 @@ impl Lowering {
         passes: bool,
     ) -> Vec<Callee> {
         let Type::Derived(id) = object.ty else { return Vec::new() };
-        let derived = &self.derived[id];
-        let specifics = derived.generics.get(name).cloned().unwrap_or_else(|| vec![name.into()]);
+        let specifics =
+            self.derived[id].generics.get(name).cloned().unwrap_or_else(|| vec![name.into()]);
         let callee = |specific: &crate::ast::Name| {
-            let (position, _, binding) = derived.bindings.get_full(specific)?;
+            let (position, _, binding) = self.derived[id].bindings.get_full(specific)?;
+            let binding = binding.clone();
             let table = object
                 .dynamic()
                 .filter(|_| !binding.attributes.contains(Attributes::NON_OVERRIDABLE))

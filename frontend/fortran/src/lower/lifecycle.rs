@@ -16,8 +16,8 @@ const MOST_FINAL_RANK: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Helper {
     Initialize,
-    /// As `Initialize`, for an object whose allocatable components keep their storage.
-    Reset,
+    /// As `Initialize`, but allocates the components that its second argument has allocated.
+    Mimic,
     /// Gives an object whose bytes were copied its own copy of all that it owns.
     Duplicate,
     /// Frees what it owns, and does not finalise the object itself.
@@ -27,6 +27,8 @@ pub enum Helper {
     DestroyArray,
     /// Copies its second argument into raw storage.
     Copy,
+    /// Gives an object the value of its second argument, and keeps the storage that it can.
+    Overwrite,
 }
 
 impl Lowering {
@@ -43,9 +45,11 @@ impl Lowering {
         let Type::Derived(id) = ty else { return Ok(None) };
         let is_needed = match helper {
             Helper::Initialize => self.derived[id].default.is_some(),
-            Helper::Duplicate | Helper::Release | Helper::Copy | Helper::Reset => {
-                self.owns_memory(ty)
-            }
+            Helper::Duplicate
+            | Helper::Release
+            | Helper::Copy
+            | Helper::Mimic
+            | Helper::Overwrite => self.owns_memory(ty),
             Helper::Destroy => self.needs_destruction(ty),
             Helper::DestroyArray => self.derived[id].is_finalized,
         };
@@ -54,7 +58,10 @@ impl Lowering {
         }
         let pointer = self.lowered(ty, None).pointer();
         let parameters = Vec::from_iter(
-            (0..1 + usize::from(matches!(helper, Helper::Copy | Helper::DestroyArray)))
+            (0..1 + usize::from(matches!(
+                helper,
+                Helper::Copy | Helper::DestroyArray | Helper::Overwrite | Helper::Mimic
+            )))
                 .map(|_| self.module.temporary(pointer.clone())),
         );
         let object = |&parameter| {
@@ -83,8 +90,9 @@ impl Lowering {
         let object = &objects[0];
         match helper {
             Helper::Copy => return self.construct(object, &objects[1]),
-            Helper::Initialize | Helper::Reset => {
-                return self.initialize_fields(id, object, helper);
+            Helper::Overwrite => return self.overwrite_fields(id, object, &objects[1]),
+            Helper::Initialize | Helper::Mimic => {
+                return self.initialize_fields(id, object, objects.get(1));
             }
             Helper::Destroy => self.finalize(id, object)?,
             Helper::DestroyArray => return self.destroy_any_rank(object, &objects[1]),
@@ -95,14 +103,7 @@ impl Lowering {
             let component = self.field(object, position)?;
             match (helper, component.holder().cloned()) {
                 _ if component.has(Attributes::POINTER) => {}
-                (Helper::Duplicate, Some(holder)) => self.when(has_data(&holder), |this| {
-                    let bytes = this.keep(component.size() * this.element_bytes(&component));
-                    let (copy, data) =
-                        (this.allocate_bytes(bytes.clone()), word(&holder, DescriptorWord::Data));
-                    this.move_bytes(copy.clone(), data.clone().load(), bytes);
-                    this.emit(data.assign(copy));
-                    this.apply(helper, &component)
-                })?,
+                (Helper::Duplicate, Some(holder)) => self.duplicate_data(&component, &holder)?,
                 (_, Some(_)) => self.deallocate(&component)?,
                 (Helper::Destroy, None) => self.destroy_data(&component)?,
                 (_, None) => self.apply(helper, &component)?,
@@ -111,18 +112,31 @@ impl Lowering {
         Ok(())
     }
 
+    /// Gives an allocatable whose descriptor was copied its own copy of the data.
+    pub(super) fn duplicate_data(&mut self, value: &Value, holder: &hir::Place) -> Result<()> {
+        self.when(has_data(holder), |this| {
+            let bytes = this.keep(value.size() * this.element_bytes(value));
+            let (copy, data) =
+                (this.allocate_bytes(bytes.clone()), word(holder, DescriptorWord::Data));
+            this.move_bytes(copy.clone(), data.clone().load(), bytes);
+            this.emit(data.assign(copy));
+            this.apply(Helper::Duplicate, value)
+        })
+    }
+
     /// Sets only the fields that have a default, as the others may be large.
-    fn initialize_fields(&mut self, id: DerivedId, object: &Value, helper: Helper) -> Result<()> {
+    fn initialize_fields(
+        &mut self,
+        id: DerivedId,
+        object: &Value,
+        model: Option<&Value>,
+    ) -> Result<()> {
         for (position, symbol) in (0..).zip(self.derived[id].components.clone()) {
             let component = self.field(object, position)?;
             let owns = self.owns_memory(component.ty) && !component.has(Attributes::POINTER);
-            if helper == Helper::Reset && (owns || component.has(Attributes::ALLOCATABLE)) {
-                // A type's table has no such function, so a polymorphic component keeps its value.
-                if component.dynamic().is_none() {
-                    let inner = if owns { Helper::Reset } else { Helper::Initialize };
-                    let is_there = component.holder().map_or(Expr::bool(true), has_data);
-                    self.when(is_there, |this| this.apply(inner, &component))?;
-                }
+            if let Some(model) = model.filter(|_| owns || component.has(Attributes::ALLOCATABLE)) {
+                let model = self.field(model, position)?;
+                self.mimic(&component, &model)?;
                 continue;
             }
             if self.symbols[symbol].facts.initializer.is_none() {
@@ -143,6 +157,43 @@ impl Lowering {
             )?;
         }
         Ok(())
+    }
+
+    fn mimic(&mut self, component: &Value, model: &Value) -> Result<()> {
+        let Some((own, other)) = component.holder().zip(model.holder()) else {
+            return self.apply_to_pairs(Helper::Mimic, component, model);
+        };
+        self.emit(own.clone().assign(other.clone().load()));
+        // A type's table has no such function, so a polymorphic component keeps its value.
+        if component.dynamic().is_some() {
+            return self.duplicate_data(component, own);
+        }
+        self.when(has_data(own), |this| {
+            let memory = this.allocate_bytes(component.size() * this.element_bytes(component));
+            this.emit(word(own, DescriptorWord::Data).assign(memory));
+            match this.owns_memory(component.ty) {
+                true => this.apply_to_pairs(Helper::Mimic, component, model),
+                false => this.apply(Helper::Initialize, component),
+            }
+        })
+    }
+
+    /// Calls a helper of two arguments for each pair of elements.
+    pub(super) fn apply_to_pairs(
+        &mut self,
+        helper: Helper,
+        target: &Value,
+        source: &Value,
+    ) -> Result<()> {
+        let Some(function) = self.helper(target.ty, helper)? else { return Ok(()) };
+        self.each(&target.shape, |this, indices| {
+            let (to, from) = (this.element(target, indices)?, this.element(source, indices)?);
+            let arguments = vec![this.address(&to)?, this.address(&from)?];
+            let call =
+                this.call_expr(this.module.function_pointer(function), arguments, hir::Type::Void);
+            this.emit(call.eval());
+            Ok(())
+        })
     }
 
     /// Stores the words of a pointer's initial target, if it has one.
@@ -183,7 +234,7 @@ impl Lowering {
     }
 
     /// Calls the type's own final procedure that takes this rank, if it has one.
-    fn finalize(&mut self, id: DerivedId, object: &Value) -> Result<()> {
+    pub(super) fn finalize(&mut self, id: DerivedId, object: &Value) -> Result<()> {
         // A result or a read-only argument's copy is finalised as any variable is.
         let value = object
             .clone()
@@ -248,7 +299,8 @@ impl Lowering {
     pub(super) fn destroy_data(&mut self, value: &Value) -> Result<()> {
         match (value.ty, value.dynamic()) {
             (_, Some(dynamic)) if (1..=MOST_FINAL_RANK).contains(&value.rank()) => {
-                let function = self.keep(self.slot(&dynamic.table, Slot::DestroyArray));
+                let function = self.slot(&dynamic.table, Slot::DestroyArray);
+                let function = self.keep(function);
                 self.when(function.clone().is_zero(), |this| this.apply(Helper::Destroy, value))?;
                 self.when(!function.clone().is_zero(), |this| {
                     let rank = this.define(Expr::i64(value.rank() as i64));
@@ -314,10 +366,17 @@ impl Lowering {
         for (id, record) in
             Vec::from_iter(self.derived.iter().map(|(id, derived)| (id, derived.record)))
         {
-            let [initialize, copy, destroy, reset] =
-                [Helper::Initialize, Helper::Copy, Helper::Destroy, Helper::Reset]
-                    .map(|helper| self.helper(Type::Derived(id), helper).ok().flatten());
-            self.module[record].lifecycle = hir::Lifecycle { initialize, copy, destroy, reset };
+            let [initialize, copy, destroy, mimic, assign] = [
+                Helper::Initialize,
+                Helper::Copy,
+                Helper::Destroy,
+                Helper::Mimic,
+                Helper::Overwrite,
+            ]
+            .map(|helper| self.helper(Type::Derived(id), helper).ok().flatten());
+            let assign = assign.filter(|_| !self.derived[id].is_finalized);
+            self.module[record].lifecycle =
+                hir::Lifecycle { initialize, copy, destroy, mimic, assign };
         }
     }
 }

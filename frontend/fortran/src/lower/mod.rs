@@ -32,6 +32,7 @@ mod modules;
 mod operators;
 mod overlap;
 mod overlay;
+mod overwrite;
 mod procedure;
 mod reach;
 mod scope;

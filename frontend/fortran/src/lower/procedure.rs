@@ -282,6 +282,7 @@ impl Lowering {
             layout.length.as_ref(),
             layout.rank,
             true,
+            false,
         ));
         self.describe(&descriptor, value)?;
         self.emit(word(&descriptor, DescriptorWord::Data).assign(memory));

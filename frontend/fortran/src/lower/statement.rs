@@ -282,7 +282,7 @@ impl Lowering {
             let wanted = self.table(ty)?;
             let condition = guard.as_ref().map(|_| {
                 if is_exact {
-                    table.clone().equals(wanted)
+                    self.is_same_table(table.clone(), wanted)
                 } else {
                     self.extends(table.clone(), wanted)
                 }

@@ -172,6 +172,7 @@ impl Lowering {
                 layout.length.as_ref(),
                 rank,
                 attributes.contains(Attributes::ALLOCATABLE),
+                is_polymorphic,
             )
         } else {
             layout.length.iter().chain(&layout.shape).fold(self.lowered(ty, None), array_of)
@@ -237,7 +238,7 @@ impl Lowering {
         rank: usize,
         is_polymorphic: bool,
     ) -> Value {
-        let stored = self.descriptor_type(ty, None, rank, false);
+        let stored = self.descriptor_type(ty, None, rank, false, is_polymorphic);
         let (place, lowers, shape, attributes) =
             (address.deref_as(stored.clone()), Vec::new(), Vec::new(), Attributes::empty());
         self.object(
@@ -362,7 +363,7 @@ impl Lowering {
         else {
             return false;
         };
-        let has_directives = options.openmp || options.openacc || options.stdpar;
+        let has_directives = options.has_directives();
         let is_reentrant = |procedure: SymbolId| {
             self.symbols[procedure]
                 .has(Attributes::RECURSIVE | Attributes::PURE | Attributes::ELEMENTAL)
@@ -468,7 +469,7 @@ impl Lowering {
             (target.rank(), target.length.clone().filter(|length| length.as_int().is_some()));
         let is_described = rank > 0 || is_polymorphic || ty == Type::Character && length.is_none();
         let stored = if is_described {
-            self.descriptor_type(ty, length.as_ref(), rank, false)
+            self.descriptor_type(ty, length.as_ref(), rank, false, is_polymorphic)
         } else {
             self.lowered(ty, length.as_ref())
         };

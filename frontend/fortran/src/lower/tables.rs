@@ -1,7 +1,7 @@
 //! Dynamic types. Each type has a table of addresses, whose own address identifies it. Every file
 //! that needs a table holds a weak copy, and the linker keeps one.
 
-use hir::{Expr, Piece, PieceValue, Referent, Stmt};
+use hir::{Expr, Piece, PieceValue, Referent, Stmt, TypeTable};
 
 use super::lifecycle::Helper;
 use super::{Lowering, Type, Value};
@@ -32,12 +32,25 @@ impl Slot {
 }
 
 impl Lowering {
-    pub(super) fn slot(&self, table: &Expr, slot: Slot) -> Expr {
-        table
-            .clone()
-            .offset_bytes(Expr::i64(slot.offset() as i64))
-            .deref_as(hir::Type::byte_pointer())
-            .load()
+    pub(super) fn slot(&mut self, table: &Expr, slot: Slot) -> Expr {
+        let (table, offset) = (table.clone(), Expr::i64(slot.offset() as i64));
+        if self.options.may_offload() {
+            self.module.call_runtime(TypeTable::ENTRY, [table, offset], hir::Type::byte_pointer())
+        } else {
+            table.offset_bytes(offset).deref_as(hir::Type::byte_pointer()).load()
+        }
+    }
+
+    fn own_table(&mut self, table: Expr) -> Expr {
+        match self.options.may_offload() {
+            true => self.module.call_runtime(TypeTable::OWN, [table], hir::Type::byte_pointer()),
+            false => table,
+        }
+    }
+
+    /// A `Bool`: whether two tables stand for one type.
+    pub fn is_same_table(&mut self, one: Expr, other: Expr) -> Expr {
+        self.own_table(one).equals(self.own_table(other))
     }
 
     /// The address of the table of a value's dynamic type. With no data, that is its declared type.
@@ -86,6 +99,11 @@ impl Lowering {
         );
         self.module[variable].is_constant = true;
         self.tables.insert(ty, variable);
+        if self.options.may_offload() {
+            let record =
+                if let Type::Derived(id) = ty { Some(self.derived[id].record) } else { None };
+            self.module.type_tables.push(TypeTable { variable, record });
+        }
         self.fill_table(ty, variable).map(|()| variable)
     }
 
@@ -129,14 +147,12 @@ impl Lowering {
 
     /// A `Bool`: whether one table is another's, or that of an extension of it.
     pub fn extends(&mut self, table: Expr, ancestor: Expr) -> Expr {
-        let cursor = self.define(table);
+        let [table, ancestor] = [table, ancestor].map(|it| self.own_table(it));
+        let (cursor, ancestor) = (self.define(table), self.keep(ancestor));
         let current = cursor.clone().load();
         let goes_on = (!current.clone().is_zero()).and(!current.clone().equals(ancestor));
-        self.emit(Stmt::repeat(
-            goes_on,
-            vec![cursor.assign(self.slot(&current, Slot::Parent))],
-            Vec::new(),
-        ));
+        let step = cursor.assign(self.slot(&current, Slot::Parent));
+        self.emit(Stmt::repeat(goes_on, vec![step], Vec::new()));
         !current.is_zero()
     }
 }

@@ -70,6 +70,20 @@ impl Suspects {
         self.original = Some(Graph::of(link.module));
     }
 
+    /// The symbols that would fail the check, as far as they show it before optimisation.
+    pub fn culprits(&self, link: &Link<'_, '_>) -> Vec<Value> {
+        let is_beyond = |global: Value| {
+            global.is_function()
+                && global.instructions().into_iter().any(|it| beyond_gpu(it).is_some())
+        };
+        let mut globals = link.module.globals();
+        globals.retain(|&global| {
+            self.problems.contains_key(&global.name())
+                || !link.target.runs_on_host() && is_beyond(global)
+        });
+        globals
+    }
+
     pub fn check(&self, link: &Link<'_, '_>, graph: &Graph) -> Result<()> {
         let chain_to = |name: &str| {
             let chain = self.original.as_ref().unwrap_or(graph).chain_to(name);

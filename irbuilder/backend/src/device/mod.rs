@@ -15,6 +15,7 @@ mod missing;
 mod program;
 mod runtime;
 mod stack_atomics;
+mod tables;
 mod team_memory;
 #[cfg(test)]
 mod tests;
@@ -100,6 +101,7 @@ fn link_with(
     calls::reconcile(&module);
     suspects.survey(&link, output == Output::Binary);
     link.inline_runtime()?;
+    tables::prune(&link, &suspects)?;
     context::thread_through(&link);
 
     let mut kernels = kernels::describe(&module)?;

@@ -1,5 +1,6 @@
 //! Joins users' files into one module, and keeps only what kernels and exported variables reach.
 
+use abi::registration::{DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION};
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
@@ -45,7 +46,9 @@ fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<
         alias.replace_uses_with(alias.aliasee());
         alias.set_linkage(LLVMLinkage::LLVMInternalLinkage);
     }
-    define_device_function(module);
+    let indirect = define_translation(module, "__ferry_device_function", INDIRECT_SECTION);
+    indirect.into_iter().for_each(Value::clear_section);
+    define_translation(module, DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION);
     for global in module.globals() {
         if global.linkage() == LLVMLinkage::LLVMExternalWeakLinkage {
             global.replace_uses_with(global.ty().zero());
@@ -60,7 +63,17 @@ fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<
             export(variable);
         }
     }
-    link.neutral.run(module, "globaldce")
+    link.neutral.run(module, "globaldce")?;
+    // These survive, with all the tables, only if some kernel asks for a dynamic type.
+    for pair in in_section(module, TABLE_PAIR_SECTION) {
+        pair.clear_section();
+        export(pair);
+    }
+    Ok(())
+}
+
+pub(super) fn in_section(module: &Module<'_>, section: &str) -> Vec<Value> {
+    module.variables().into_iter().filter(|variable| variable.section() == section).collect()
 }
 
 /// Makes a kernel or a variable one that the runtime can look up.
@@ -72,16 +85,14 @@ pub(super) fn export(global: Value) {
     }
 }
 
-/// Defines the function that turns the host address of an `indirect` function into the device's.
-/// Any other address is a device's already.
-fn define_device_function(module: &Module<'_>) {
-    let mut pairs = module.variables();
-    pairs.retain(|variable| variable.section() == INDIRECT_SECTION);
-    pairs.iter().for_each(|pair| pair.clear_section());
-    let Some(function) = module.function("__ferry_device_function") else { return };
+/// Defines a function that turns the host address in one of a section's pairs into the device's.
+/// Any other address is a device's already. Returns the pairs.
+fn define_translation(module: &Module<'_>, name: &str, section: &str) -> Vec<Value> {
+    let pairs = in_section(module, section);
+    let Some(function) = module.function(name) else { return pairs };
     let (pointer, given) = (module.pointer(), function.parameters()[0]);
     let builder = Builder::body_of(function);
-    let found = pairs.into_iter().fold(given, |otherwise, pair| {
+    let found = pairs.iter().fold(given, |otherwise, &pair| {
         let host = builder.load(pointer, pair);
         let device =
             builder.load(pointer, builder.element(pointer, pair, module.integer(64).int(1)));
@@ -89,4 +100,5 @@ fn define_device_function(module: &Module<'_>) {
     });
     builder.ret(found);
     function.add("alwaysinline");
+    pairs
 }

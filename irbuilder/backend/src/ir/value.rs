@@ -200,6 +200,17 @@ impl Type {
         Value(llvm!(core::LLVMConstArray2(self.0, start, elements.len() as u64)))
     }
 
+    /// A constant of this structure type.
+    pub fn holding(self, fields: &[Value]) -> Value {
+        let start = fields.as_ptr().cast_mut().cast();
+        Value(llvm!(core::LLVMConstNamedStruct(self.0, start, fields.len() as u32)))
+    }
+
+    /// The pointer of this type that has the integer constant's value.
+    pub fn address(self, number: Value) -> Value {
+        Value(llvm!(core::LLVMConstIntToPtr(number.0, self.0)))
+    }
+
     /// A pointer in the given address space, in this type's context.
     pub fn pointer_in(self, space: u32) -> Type {
         Type(llvm!(core::LLVMPointerTypeInContext(self.context(), space)))

@@ -92,17 +92,19 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
         (MapFlags::HOLD, "hold"),
         (MapFlags::NO_CREATE, "if present"),
         (MapFlags::ZERO, "zeroed"),
-        (MapFlags::NON_CONTIG, "strided"),
     ];
     let mut parts = vec![map_type.to_owned()];
     parts.extend(modifiers.iter().filter(|(flag, _)| has(*flag)).map(|(_, word)| word.to_string()));
-    parts.extend(bytes.filter(|_| !has(MapFlags::NON_CONTIG)).map(|bytes| match bytes {
+    let is_strided = entry.strides.is_some() && (leaf == Leaf::Update || bytes.is_some());
+    parts.extend(is_strided.then(|| "strided".to_owned()));
+    parts.extend(bytes.filter(|_| !is_strided).map(|bytes| match bytes {
         1 => "1 byte".to_owned(),
         _ => format!("{bytes} bytes"),
     }));
     parts.extend(entry.expansion.map(|expansion| match expansion {
         Expansion::Declared(mapper) => format!("mapper `{}`", module[mapper].name),
         Expansion::Members(_) => "its members' mappers".to_owned(),
+        Expansion::Dynamic { .. } => "its dynamic type's mappers".to_owned(),
     }));
     parts.join(", ")
 }

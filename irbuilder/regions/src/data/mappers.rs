@@ -6,10 +6,7 @@
 
 use abi::map::MapFlags;
 use hir::uses::{Usage, free_variables};
-use hir::{
-    BinaryOp, Block, Expansion, Expr, FunctionId, Linkage, MapEntry, Module, Stmt, Symbol, Type,
-    VarId,
-};
+use hir::*;
 use mapping::{Entry, Origin, Plan, Repeat, Rule};
 use source::Span;
 
@@ -17,6 +14,8 @@ use crate::Context;
 
 const ADD_ENTRY: &str = "__tgt_push_mapper_component";
 
+/// Holds `{table, mapper function}` for each dynamic type that is more than its bytes.
+const PUBLISHED_SECTION: &str = "ferry_type_mappers";
 const MOTION: MapFlags = MapFlags::TO.union(MapFlags::FROM);
 
 /// The modifiers of an entry that apply to all that its mapper adds.
@@ -37,11 +36,16 @@ pub fn function(cx: &mut Context, expansion: Expansion) -> FunctionId {
     let (name, span) = match expansion {
         Expansion::Declared(mapper) => (cx.module[mapper].name.clone(), cx.module[mapper].span),
         Expansion::Members(record) => (cx.module[record].name.clone(), cx.module[record].span),
+        Expansion::Dynamic { .. } => ("dynamic".to_owned(), Span::NONE),
     };
     // It is known before its body is, as a type may point at its own kind.
     let frame = Frame::new(cx.module, &name, span);
     cx.module.mapper_functions.insert(expansion, frame.function);
 
+    if let Expansion::Dynamic { declared, named } = expansion {
+        cx.module[frame.function].body = Some(frame.by_dynamic_type(cx, declared, named));
+        return frame.function;
+    }
     let planned = mapping::plan_mapper(cx.module, cx.diagnostics, expansion);
     let [base, begin, bytes, name] =
         [frame.base, frame.begin, frame.bytes, frame.name].map(|part| cx.module.load(part));
@@ -56,6 +60,30 @@ pub fn function(cx: &mut Context, expansion: Expansion) -> FunctionId {
     body.push(Stmt::count(index, Expr::i64(0), bytes / element_bytes, each));
     cx.module[frame.function].body = Some(body);
     frame.function
+}
+
+/// Lets any file of the program find the mapper of a dynamic type.
+pub fn publish(cx: &mut Context, table: TypeTable) {
+    let expansion =
+        table.record.and_then(|it| mapping::default_expansion(cx.module, &Type::Record(it)));
+    let Some(mapper) = expansion.map(|expansion| function(cx, expansion)) else { return };
+    let pieces = [(0, Referent::Variable(table.variable)), (8, Referent::Function(mapper))]
+        .map(|(offset, referent)| Piece { offset, value: PieceValue::Address(referent, 0) });
+    let section = Some(PUBLISHED_SECTION.to_owned());
+    let symbol = Symbol { section, is_kept: true, ..Symbol::new("mapper.pair", Linkage::Internal) };
+    let pair = Global { symbol, initializer: Some(pieces.into()), ..Global::default() };
+    cx.module.global(Type::byte_pointer().array(2), pair);
+}
+
+/// Where the linker starts or stops the pairs that [`publish`] makes. Both are null without any.
+fn published_bound(module: &mut Module, which: &str) -> Expr {
+    let name = format!("__{which}_{PUBLISHED_SECTION}");
+    let symbol = Symbol { visibility: Visibility::Hidden, ..Symbol::new(name, Linkage::Weak) };
+    let is_it = |it: &Variable| it.global.is_some() && it.name == symbol.name;
+    let known = module.variables.iter().find(|(_, it)| is_it(it)).map(|(id, _)| id);
+    let ty = Type::Array(Type::U8.into(), Length::Unknown);
+    let bound = known.unwrap_or_else(|| module.global(ty, Global { symbol, ..Global::default() }));
+    module.address(bound).convert(Type::byte_pointer().pointer())
 }
 
 /// The one entry that stands for a repeat. The closure holds the values that scalars have now, so
@@ -120,9 +148,69 @@ impl Frame {
         Frame { function, handle, base, begin, bytes, flags, name }
     }
 
+    /// The base is a descriptor. If its type has published no mapper, the declared part of each
+    /// element has the declared type's, and the rest is plain bytes.
+    fn by_dynamic_type(
+        &self,
+        cx: &mut Context,
+        declared: Option<RecordId>,
+        named: Option<MapperId>,
+    ) -> Block {
+        let default =
+            declared.and_then(|it| mapping::default_expansion(cx.module, &Type::Record(it)));
+        let mapper = named.map(Expansion::Declared).or(default).map(|it| function(cx, it));
+        let (module, mut body) = (&mut *cx.module, Block::new());
+        let [base, begin, bytes, flags, name] =
+            [self.base, self.begin, self.bytes, self.flags, self.name]
+                .map(|part| module.load(part));
+        let header =
+            Descriptor { element: Type::U8, rank: 0, owns_data: false, is_polymorphic: true };
+        let descriptor = base.deref_as(Type::Descriptor(header.into()));
+        let entry =
+            |begin: &Expr, bytes: &Expr| [begin, begin, bytes, &flags, &name].map(Expr::clone);
+        body.push(Stmt::when(bytes.clone().is_zero(), vec![StmtKind::Return(None).into()]));
+        if named.is_none() {
+            let table = mapping::described(&descriptor, DescriptorWord::Table);
+            let [start, stop] = ["start", "stop"].map(|which| published_bound(module, which));
+            let pair = module.define(&mut body, start);
+            let word = |index| module.place(pair).index(Expr::i64(index));
+            let mut call = module.call(
+                self.function,
+                [&[module.load(self.handle)], &entry(&begin, &bytes)[..]].concat(),
+            );
+            if let ExprKind::Call(call) = &mut call.kind {
+                call.callee = word(1).load().convert(call.callee.ty.clone());
+            }
+            let found = Stmt::when(
+                word(0).load().equals(table),
+                vec![call.eval(), StmtKind::Return(None).into()],
+            );
+            let next = module.place(pair).assign(word(2).address());
+            body.push(Stmt::repeat(module.load(pair).less_than(stop), vec![found], vec![next]));
+        }
+        let Some((mapper, record)) = mapper.zip(declared) else {
+            body.push(self.add(module, None, entry(&begin, &bytes)));
+            return body;
+        };
+        let step = mapping::described(&descriptor, DescriptorWord::ElementBytes);
+        let (index, known) =
+            (module.declare(&mut body, Type::I64), module.size(&Type::Record(record)));
+        let element = begin.offset_bytes(module.load(index) * step.clone());
+        let rest =
+            entry(&element.clone().offset_bytes(known.clone()), &(step.clone() - known.clone()));
+        let each = vec![
+            self.add(module, Some(mapper), entry(&element, &known)),
+            self.add(module, None, rest),
+        ];
+        body.push(Stmt::count(index, Expr::i64(0), bytes / step, each));
+        body
+    }
+
     fn add_all(&self, cx: &mut Context, plan: Plan) -> Block {
         let mut block = plan.setup;
-        for Entry { base, begin, size, flags, expansion, origin } in plan.entries {
+        for entry in plan.entries {
+            let Entry { base, begin, size, flags, expansion, origin, .. } =
+                entry.encoded(cx.module, &mut block);
             let mapper = expansion.map(|expansion| function(cx, expansion));
             let name = if origin.text.is_empty() {
                 cx.module.load(self.name)

@@ -9,6 +9,7 @@ mod operands;
 mod queues;
 mod region;
 mod symbols;
+mod tables;
 mod words;
 
 use hir::{Access, Block, DescriptorWord, MapEntry, Place, PlaceKind, Type};
@@ -23,6 +24,8 @@ pub use symbols::{
     declare_device_symbols, declare_host_symbols, file_suffix, spread_through_initializers,
 };
 
+pub use tables::lower_type_tables;
+
 use crate::Context;
 
 /// The address of the data in a descriptor.
@@ -35,13 +38,14 @@ fn data_word(descriptor: Place) -> Place {
 fn realize(cx: &mut Context, plan: mapping::Plan) -> (Block, Vec<MapEntry>) {
     let mut setup = plan.setup;
     let mut entries: Vec<MapEntry> =
-        plan.entries.into_iter().map(|entry| map_entry(cx, entry)).collect();
+        plan.entries.into_iter().map(|entry| map_entry(cx, &mut setup, entry)).collect();
     entries.extend(plan.repeats.into_iter().map(|repeat| mappers::closure(cx, &mut setup, repeat)));
     (setup, entries)
 }
 
-fn map_entry(cx: &mut Context, entry: mapping::Entry) -> MapEntry {
-    let mapping::Entry { base, begin, size, flags, expansion, origin } = entry;
+fn map_entry(cx: &mut Context, setup: &mut Block, entry: mapping::Entry) -> MapEntry {
+    let mapping::Entry { base, begin, size, flags, expansion, origin, .. } =
+        entry.encoded(cx.module, setup);
     let mapper = expansion.map(|expansion| mappers::function(cx, expansion));
     let (text, span) = (origin.text, origin.span);
     MapEntry { base, begin, size, flags, mapper, returned: None, text, span }

@@ -60,10 +60,7 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
     let suffix = file_suffix(cx);
     let module = &mut *cx.module;
     spread_through_initializers(module);
-    let name = |symbol: &Symbol, index: u32| match symbol.linkage {
-        Linkage::Internal => format!("{}_{index}_{suffix}", identifier(&symbol.name)),
-        _ => symbol.name.clone(),
-    };
+    let name = |symbol: &Symbol, index| device_name(symbol, index, &suffix);
 
     let mut pairs = Vec::new();
     for variable in globals(module) {
@@ -97,13 +94,20 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
     pairs
 }
 
+pub fn device_name(symbol: &Symbol, index: u32, suffix: &str) -> String {
+    match symbol.linkage {
+        Linkage::Internal => format!("{}_{index}_{suffix}", identifier(&symbol.name)),
+        _ => symbol.name.clone(),
+    }
+}
+
 fn globals(module: &Module) -> Vec<VarId> {
     let all = module.variables.iter();
     all.filter(|(_, variable)| variable.global.is_some()).map(|(id, _)| id).collect()
 }
 
 /// What every device's assembler accepts.
-fn identifier(name: &str) -> String {
+pub fn identifier(name: &str) -> String {
     format!("_{}", name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
 }
 

@@ -91,14 +91,20 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         let [bytes, scratch, combine] = element_arguments(cx, &mut gathers, partial);
         let arguments = [
             partial.original.clone(),
-            slots,
+            slots.clone(),
             partial.count.clone(),
             bytes,
             scratch,
             combine,
             site(cx, span),
         ];
-        gathers.push(cx.invoke("__ferry_gather", arguments));
+        let gather = cx.invoke("__ferry_gather", arguments);
+        gathers.push(match &partial.spacing {
+            Some(spacing) => {
+                Stmt::branch(spacing.has_gaps(), gather_apart(cx, partial, slots), vec![gather])
+            }
+            None => gather,
+        });
     }
     let Some(counter) =
         parameters::find(cx.module, cx.function, WORD).filter(|_| !stores.is_empty())
@@ -110,4 +116,28 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         Stmt::when(cx.is_first_thread(), stores),
         Stmt::when(cx.test("__ferry_is_last_team", arguments), gathers),
     ]
+}
+
+/// For an original with gaps, which the runtime cannot index: each thread takes some elements, and
+/// adds every team's total to them in order.
+fn gather_apart(cx: &mut Lowering, partial: &Partial, slots: Expr) -> Block {
+    let Some(spacing) = &partial.spacing else { return Block::new() };
+    let [thread, threads, teams] =
+        ["omp_get_thread_num", "omp_get_num_threads", "omp_get_num_teams"]
+            .map(|routine| cx.ask(routine).convert(Type::I64));
+    let (module, mut block) = (&mut *cx.module, Block::new());
+    let (position, team) =
+        (module.define(&mut block, thread), module.declare(&mut block, Type::I64));
+    let [to, from] = spacing.offsets(module.load(position));
+    let total = slots.offset_bytes(module.load(team) * partial.bytes(module) + from);
+    let combine =
+        module.call(partial.recipe.combine, [partial.original.clone().offset_bytes(to), total]);
+    let each = Stmt::count(team, Expr::i64(0), teams, vec![combine.eval()]);
+    let step = module.place(position).assign(module.load(position) + threads);
+    block.push(Stmt::repeat(
+        module.load(position).less_than(spacing.count()),
+        vec![each],
+        vec![step],
+    ));
+    block
 }

@@ -5,11 +5,13 @@
 
 pub mod owned;
 mod sections;
+mod spacing;
 
 use directives::{ReductionKind, Role};
 use hir::*;
 use indexmap::IndexMap;
 
+use self::spacing::Spacing;
 use crate::lowering::Lowering;
 use crate::recipes::Recipe;
 use crate::rewrite::{self, ItemKey};
@@ -25,8 +27,10 @@ pub struct Partial {
     pub original: Expr,
     pub copy: Expr,
     pub element: Type,
-    /// An `I64`.
+    /// An `I64`: the elements of the copy.
     pub count: Expr,
+    /// If the original may have gaps.
+    pub spacing: Option<Spacing>,
     pub recipe: Recipe,
     pub kind: ReductionKind,
     pub item: ItemKey,
@@ -73,7 +77,7 @@ pub fn clear_bytes(to: Expr, bytes: Expr) -> Stmt {
     Expr::intrinsic(Intrinsic::FillBytes, [to, Expr::zero(Type::U8), bytes], Type::Void).eval()
 }
 
-/// The first element of an item, and how many it has, if they are contiguous.
+/// The first element of an item, and how many a copy of it has, unless pointers scatter them.
 pub fn extent(module: &Module, item: &Item) -> Option<(Place, Expr)> {
     if matches!(item.place.ty, Type::Descriptor(_)) {
         return Some(owned::described_extent(&item.place, &item.sections));
@@ -91,7 +95,7 @@ pub fn extent(module: &Module, item: &Item) -> Option<(Place, Expr)> {
         count = count * (module.size(&first.ty) / module.size(&element).max(Expr::i64(1)));
         first = first.address().deref_as(element);
     }
-    Some((first, count))
+    Some((first, Spacing::of(module, item).map_or(count, |spacing| spacing.room())))
 }
 
 impl Partial {
@@ -113,11 +117,25 @@ impl Partial {
     }
 
     pub fn reset(&self, module: &mut Module) -> Stmt {
-        self.apply(module, self.recipe.initialize, self.copy.clone(), self.original.clone())
+        let (copy, original, part) =
+            (self.copy.clone(), self.original.clone(), self.recipe.initialize);
+        match self.spacing.as_ref().filter(|spacing| spacing.is_packed) {
+            Some(spacing) => spacing.each(module, |module, [from, to]| {
+                module.call(part, [copy.offset_bytes(to), original.offset_bytes(from)]).eval()
+            }),
+            None => self.apply(module, part, copy, original),
+        }
     }
 
     pub fn merge(&self, module: &mut Module) -> Stmt {
-        self.apply(module, self.recipe.combine, self.original.clone(), self.copy.clone())
+        let (copy, original, part) =
+            (self.copy.clone(), self.original.clone(), self.recipe.combine);
+        match &self.spacing {
+            Some(spacing) => spacing.each(module, |module, [to, from]| {
+                module.call(part, [original.offset_bytes(to), copy.offset_bytes(from)]).eval()
+            }),
+            None => self.apply(module, part, original, copy),
+        }
     }
 
     /// Moves a scalar's copy to a temporary, so that giving its address to the runtime does not
@@ -271,6 +289,8 @@ impl Lowering<'_> {
         };
         match (&value, &original) {
             (Some(value), _) => copies.push(place.clone().assign(value.clone())),
+            (None, Some(_))
+                if mimics && !is_optional && !matches!(place.ty, Type::Descriptor(_)) => {}
             (None, Some(from)) if reads => {
                 if is_optional && is_deep {
                     // The copy of an absent argument owns nothing.
@@ -283,15 +303,17 @@ impl Lowering<'_> {
         if !request.sections.is_empty() {
             copies.extend(owned::narrow(self.module, &place, &request.sections));
         }
-        if is_deep {
-            copies.extend(owned::separate_for_now(
-                self.module,
-                &place,
-                request.copies_in || mimics,
-            ));
-        }
-        if mimics {
-            copies.extend(owned::reset(self.module, &place));
+        match original.clone().filter(|_| mimics) {
+            Some(mut model) => {
+                if is_optional {
+                    model = model.clone().is_zero().select(place.clone().address(), model);
+                }
+                copies.extend(owned::mimic_for_now(self.module, &place, &model.deref()));
+            }
+            None if is_deep => {
+                copies.extend(owned::separate_for_now(self.module, &place, request.copies_in))
+            }
+            None => {}
         }
         if let (Some(start), Some(step)) = (value, request.step) {
             privates.linear.push(Linear { variable, start, step: self.module.keep(before, step) });
@@ -326,7 +348,14 @@ impl Lowering<'_> {
         let (first, count) = extent(self.module, item)?;
         let element = first.ty.clone();
         let recipe = self.recipes.get(self.module, &reduction.operator, &element)?;
-        before.extend(owned::require_packed(self.module, item));
+        let spacing = Spacing::of(self.module, item).map(|it| it.kept(self.module, before));
+        if let Some(spacing) = spacing.as_ref().filter(|_| reduction.kind != ReductionKind::Plain) {
+            let reason = format!(
+                "`{}` has gaps between its elements, so tasks and scans cannot reduce it",
+                item.text
+            );
+            before.push(Stmt::when(spacing.has_gaps(), owned::fail(self.module, &reason)));
+        }
         let original = self.module.keep(before, first.address());
         let count = self.module.keep(before, count);
         let bytes = count.clone() * self.module.size(&element);
@@ -359,7 +388,13 @@ impl Lowering<'_> {
             } else if is_described {
                 let bounds = module.keep(before, place.clone().load());
                 copies.extend([Stmt::declare(variable), place.clone().assign(bounds)]);
-                copies.push(owned::data(&place).assign(base.convert(Type::byte_pointer())));
+                let lowers = item.sections.iter().map(|it| module.keep(before, it.lower.clone()));
+                copies.extend(match spacing.as_ref().filter(|spacing| spacing.is_packed) {
+                    Some(spacing) => {
+                        spacing.describe(&place, memory.clone(), &Vec::from_iter(lowers))
+                    }
+                    None => vec![owned::data(&place).assign(base.convert(Type::byte_pointer()))],
+                });
             } else {
                 copies.push(Stmt::bind(variable, base));
             }
@@ -370,6 +405,7 @@ impl Lowering<'_> {
             copy,
             element,
             count,
+            spacing,
             recipe,
             kind: reduction.kind,
             item: ItemKey::of(item),

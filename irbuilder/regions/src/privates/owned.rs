@@ -10,8 +10,8 @@ use hir::*;
 use super::copy_bytes;
 use crate::rewrite;
 
-fn word(descriptor: &Place, word: DescriptorWord) -> Place {
-    let ty = if word == DescriptorWord::Data { Type::byte_pointer() } else { Type::I64 };
+pub fn word(descriptor: &Place, word: DescriptorWord) -> Place {
+    let ty = word.ty();
     let kind = PlaceKind::Described(Box::new(descriptor.clone()), word);
     Place { kind, ty, access: Access::empty() }
 }
@@ -68,28 +68,10 @@ pub fn described_extent(descriptor: &Place, sections: &[Section]) -> (Place, Exp
 }
 
 /// Stops the program, on the host or on a device.
-fn fail(module: &mut Module, reason: &str) -> Block {
+pub fn fail(module: &mut Module, reason: &str) -> Block {
     let message = module.string(format!("error: {reason}").as_bytes());
     let complaint = module.call_runtime("puts", [message], Type::I32);
     vec![complaint.eval(), module.call_runtime("exit", [Expr::i32(1)], Type::Void).eval()]
-}
-
-/// Stops the program unless the elements of a reduced item lie side by side.
-pub fn require_packed(module: &mut Module, item: &Item) -> Option<Stmt> {
-    let (place, mut has_gaps) = (&item.place, Expr::bool(false));
-    if !matches!(&place.ty, Type::Descriptor(it) if !it.owns_data && it.rank > 0) {
-        return None;
-    }
-    let mut packed = module.size(element_type(place));
-    for dimension in dimensions(place) {
-        let [stride, extent] = [DescriptorWord::ByteStride, DescriptorWord::Extent]
-            .map(|which| word(place, which(dimension)).load());
-        has_gaps =
-            has_gaps.or(Expr::i64(1).less_than(extent.clone()).and(!stride.equals(packed.clone())));
-        packed = packed * extent;
-    }
-    let reason = format!("`{}` has gaps between its elements, so it cannot be reduced", item.text);
-    Some(Stmt::when(has_gaps, fail(module, &reason)))
 }
 
 /// Whether moving the bytes of this place would not copy its value.
@@ -182,13 +164,29 @@ pub fn separate(module: &mut Module, place: &Place, keeps_value: bool) -> Block 
     vec![Stmt::when(has_data(place), block)]
 }
 
-/// Leaves a copy with the storage that it owns, but with the values of a new variable.
-pub fn reset(module: &mut Module, place: &Place) -> Block {
-    let block = apply(module, lifecycle(module, place).reset, place);
-    match place.ty {
-        Type::Descriptor(_) => vec![Stmt::when(has_data(place), block)],
-        _ => block,
+/// Makes a new variable with members allocated as the original's are, until the end of the block.
+pub fn mimic_for_now(module: &mut Module, place: &Place, original: &Place) -> Block {
+    let mimic = lifecycle(module, place).mimic;
+    let mut block = each_element(module, [place, original], |module, [to, from]| {
+        call(module, mimic, &[&to, &from])
+    });
+    if matches!(place.ty, Type::Descriptor(_)) {
+        block = [separate(module, place, false), vec![Stmt::when(has_data(place), block)]].concat();
     }
+    block.push(StmtKind::Defer(destroy(module, place)).into());
+    block
+}
+
+/// As [`shadow`], for a `private` copy whose members are allocated as the original's are.
+fn likeness(module: &mut Module, variable: VarId) -> Block {
+    let (place, mut block) = (module.place(variable), Block::new());
+    let original = module.keep(&mut block, place.clone().address()).deref();
+    block.push(Stmt::declare(variable));
+    if matches!(place.ty, Type::Descriptor(_)) {
+        block.push(place.clone().assign(original.clone().load()));
+    }
+    block.extend(mimic_for_now(module, &place, &original));
+    block
 }
 
 /// Finalises the elements, and frees what [`separate`] allocated.
@@ -210,17 +208,23 @@ pub fn separate_for_now(module: &mut Module, place: &Place, keeps_value: bool) -
 
 /// Intrinsic assignment. An array that has the right shape keeps its storage.
 pub fn assign(module: &mut Module, to: &Place, from: &Place) -> Block {
+    let overwrite = lifecycle(module, to).assign.map(|function| {
+        each_element(module, [to, from], |module, [to, from]| {
+            call(module, Some(function), &[&to, &from])
+        })
+    });
     let mut replaced = destroy(module, to);
     replaced.push(copy_bytes(to.clone().address(), from.clone().address(), module.size(&to.ty)));
     replaced.extend(separate(module, to, true));
     if !matches!(to.ty, Type::Descriptor(_)) {
-        return replaced;
+        return overwrite.unwrap_or(replaced);
     }
     let sizes = dimensions(to).map(DescriptorWord::Extent).chain([DescriptorWord::ElementBytes]);
     let is_equal = |size| word(to, size).load().equals(word(from, size).load());
     let is_alike = sizes.map(is_equal).fold(has_data(to).and(has_data(from)), Expr::and);
-    let mut overwritten = apply(module, lifecycle(module, to).destroy, to);
-    overwritten.extend(copy_elements(module, to, from));
+    let overwritten = overwrite.unwrap_or_else(|| {
+        [apply(module, lifecycle(module, to).destroy, to), copy_elements(module, to, from)].concat()
+    });
     vec![Stmt::branch(is_alike, overwritten, replaced)]
 }
 
@@ -306,10 +310,13 @@ pub fn leave_compute(
                 teams.clauses.extend((!rewrite::privatizes(teams, variable)).then_some(clause));
             }
             _ => {
-                let mut copy = shadow(module, variable, keeps_value);
-                if keeps_value && matches!(clause.kind, ClauseKind::Listed(Role::Private, _)) {
-                    copy.extend(reset(module, &module.place(variable)));
-                }
+                let mimics =
+                    keeps_value && matches!(clause.kind, ClauseKind::Listed(Role::Private, _));
+                let copy = if mimics {
+                    likeness(module, variable)
+                } else {
+                    shadow(module, variable, keeps_value)
+                };
                 body.splice(..0, copy);
             }
         }

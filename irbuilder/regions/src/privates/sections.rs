@@ -164,6 +164,7 @@ impl Lowering<'_> {
                 copy,
                 element: element.clone(),
                 count,
+                spacing: None,
                 recipe,
                 kind: *kind,
                 item: rewrite::ItemKey::of(item),

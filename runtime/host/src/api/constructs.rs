@@ -131,7 +131,7 @@ extern "C" fn __tgt_mapper_num_components(_items: *const Items) -> i64 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_push_mapper_component(
+unsafe extern "C" fn __tgt_push_mapper_component(
     items: &mut Items,
     base: u64,
     begin: u64,
@@ -139,5 +139,6 @@ extern "C" fn __tgt_push_mapper_component(
     flags: MapFlags,
     name: Name,
 ) {
-    items.push(Item { base, begin, size, flags, name });
+    // SAFETY: the compiler made the mapper.
+    unsafe { items.push_component(Item { base, begin, size, flags, name, gaps: None }) };
 }

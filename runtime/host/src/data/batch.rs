@@ -11,8 +11,10 @@ use std::sync::{Arc, LazyLock};
 use device::{Address, Direction, Queue, Transfer};
 use smallvec::SmallVec;
 
+use super::footprint::Footprint;
 use super::table::{Lifetime, Mapping, POINTER_BYTES, Stamp};
 use crate::block::Block;
+use crate::construct::Item;
 use crate::profile::{self, Movement};
 use crate::section::{Lattice, Section};
 
@@ -91,7 +93,21 @@ impl Batch {
         self.pieces.is_empty() && self.lattices.is_empty()
     }
 
-    /// Copies the part of `range` that lies in the mapping, apart from attached pointers.
+    /// Copies the bytes that the item has in the mapping, apart from attached pointers.
+    pub fn copy_item(&mut self, mapping: &Mapping, item: &Item) {
+        match item.section() {
+            None if mapping.gaps.is_none() => self.copy(mapping, &item.range()),
+            Some(section) if mapping.attached.is_empty() && mapping.covers(item) => {
+                self.copy_section(mapping, &section)
+            }
+            _ => mapping
+                .footprint()
+                .shared(&Footprint::of(item))
+                .for_each(|run| self.copy(mapping, &run)),
+        }
+    }
+
+    /// The same for a range, where it meets none of the mapping's gaps.
     pub fn copy(&mut self, mapping: &Mapping, range: &Range<u64>) {
         let range = mapping.clip(range);
         if !range.is_empty() && self.may_write(&range) {
@@ -131,7 +147,7 @@ impl Batch {
     }
 
     /// The section lies in the mapping, and holds no attached pointer.
-    pub fn copy_section(&mut self, mapping: &Mapping, section: &Section) {
+    fn copy_section(&mut self, mapping: &Mapping, section: &Section) {
         if !self.may_write(&section.extent) {
             return;
         }
@@ -202,11 +218,7 @@ impl Batch {
         let ends = |host, device| {
             if direction == Direction::ToDevice { (device, host) } else { (host, device) }
         };
-        for (lattice, host, device) in &self.lattices {
-            let (destination, source) = ends(*host, *device);
-            // SAFETY: the section is in host memory and in a mapping, whose block we hold.
-            unsafe { lattice.copy(queue, direction, destination, source)? };
-        }
+
         let (mut next, mut buffered) = (0, 0);
         while let Some(&first) = self.pieces.get(next) {
             let (count, end) = packable(&self.pieces[next..]);
@@ -227,6 +239,12 @@ impl Batch {
             // SAFETY: the host's side is an item or our buffer, and we hold the device's block.
             unsafe { queue.copy(Transfer::contiguous(direction, destination, source, bytes))? };
             next += count;
+        }
+        // These come last, as a packed copy may have covered their bytes.
+        for (lattice, host, device) in &self.lattices {
+            let (destination, source) = ends(*host, *device);
+            // SAFETY: the section is in host memory and in a mapping, whose block we hold.
+            unsafe { lattice.copy(queue, direction, destination, source)? };
         }
         if sanitizer::is_on() {
             self.tell_sanitizer();

@@ -52,7 +52,7 @@ impl Environment {
             if let Some(mapping) =
                 table.holding(item).filter(|found| found.created_by == entry.stamp)
             {
-                outward.copy(mapping, &item.range());
+                outward.copy_item(mapping, item);
                 item.flags -= MapFlags::FROM;
             }
         }
@@ -79,14 +79,13 @@ impl Environment {
             busy.extend(changed.filter(|start| busy.last() != Some(start)));
         }
         for item in items.iter().filter(|item| item.is_counted()) {
-            let range = item.range();
-            let Some(mapping) = table.mappings.get_mut(&range) else { continue };
+            let Some(mapping) = table.holding_mut(item) else { continue };
             mapping.retain(item.flags, stamp);
             let is_new = mapping.created_by == stamp;
             if item.has(MapFlags::TO) && (is_new || item.has(MapFlags::ALWAYS)) {
-                batch.copy(mapping, &range);
+                batch.copy_item(mapping, item);
             } else if item.has(MapFlags::ZERO) && is_new {
-                batch.zero(mapping, &range);
+                batch.zero(mapping, &item.range());
             }
         }
         Ok((table, Entry { stamp, busy }, batch))
@@ -113,8 +112,8 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
             None if item.size > 0 && item.has(MapFlags::TO | MapFlags::FROM) => {
                 return Err(faults::null(item));
             }
-            Some(mapping) if item.size > 0 && !mapping.contains(&item.range()) => {
-                let parts = || table.overlapping(&item.range());
+            Some(mapping) if item.size > 0 && !mapping.covers(item) => {
+                let parts = || table.touching(item);
                 if parts().any(|part| part.is_busy()) {
                     return Ok(Checked::Busy);
                 }

@@ -27,13 +27,16 @@ impl Environment {
 
         let mut dead = SmallVec::<[u64; 8]>::new();
         for item in counted() {
-            table.mappings.change_overlapping(&item.range(), |mapping| {
+            let touched: SmallVec<[u64; 2]> =
+                table.touching(item).map(|it| it.host.start).collect();
+            for start in touched {
+                let Some(mapping) = table.mappings.get_mut(start) else { continue };
                 let was_dead = mapping.is_dead();
                 mapping.release(item.flags, stamp);
                 if mapping.is_dead() && !was_dead {
-                    dead.push(mapping.host.start);
+                    dead.push(start);
                 }
-            });
+            }
         }
 
         if dead.is_empty()
@@ -44,10 +47,9 @@ impl Environment {
 
         let mut batch = Batch::new(Direction::ToHost, stamp);
         for item in counted().filter(|item| item.has(MapFlags::FROM)) {
-            let range = item.range();
-            for mapping in table.overlapping(&range) {
+            for mapping in table.touching(item) {
                 if mapping.is_dead() || item.has(MapFlags::ALWAYS) {
-                    batch.copy(mapping, &range);
+                    batch.copy_item(mapping, item);
                 }
             }
         }
@@ -76,9 +78,8 @@ fn check(table: &Table, items: &[Item], own: Stamp) -> Result<Checked<()>> {
         if !item.is_counted() {
             continue;
         }
-        let range = item.range();
         let mut lowest = None;
-        for mapping in table.overlapping(&range) {
+        for mapping in table.touching(item) {
             if is_busy(mapping) {
                 return Ok(Checked::Busy);
             }
@@ -90,7 +91,7 @@ fn check(table: &Table, items: &[Item], own: Stamp) -> Result<Checked<()>> {
             None if item.has(MapFlags::PRESENT) && item.begin != 0 && !table.is_unified => {
                 return Err(faults::absent(item));
             }
-            Some(mapping) if must_be_whole && !mapping.contains(&range) => {
+            Some(mapping) if must_be_whole && !mapping.covers(item) => {
                 return Err(faults::partly_present(item, mapping));
             }
             _ => {}

@@ -23,7 +23,9 @@ pub fn null(item: &Item) -> Error {
 pub fn partly_present(item: &Item, mapping: &Mapping) -> Error {
     let (wanted, shared) = (item.range(), mapping.clip(&item.range()));
     let bytes = shared.end - shared.start;
-    let part = if shared.start == wanted.start {
+    let part = if item.gaps.is_some() || mapping.gaps.is_some() {
+        "some of its elements".to_owned()
+    } else if shared.start == wanted.start {
         format!("the first {bytes}")
     } else if shared.end == wanted.end {
         format!("the last {bytes}")
@@ -31,7 +33,7 @@ pub fn partly_present(item: &Item, mapping: &Mapping) -> Error {
         format!("the {bytes} from byte {} on", shared.start - wanted.start)
     };
     let mut note = format!("{part} {}", provenance(mapping));
-    if shared != mapping.host {
+    if shared != mapping.host && mapping.gaps.is_none() {
         note += &format!(", which has {} bytes", mapping.host.end - mapping.host.start);
     }
     let place = mapping.label.as_deref().filter(|label| !label.source_line.is_empty());

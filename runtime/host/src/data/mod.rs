@@ -16,6 +16,7 @@ pub mod constants;
 mod enter;
 mod exit;
 mod faults;
+mod footprint;
 mod placement;
 mod ranges;
 mod table;

@@ -7,6 +7,7 @@ use device::Device;
 use smallvec::SmallVec;
 
 use super::faults;
+use super::footprint::Footprint;
 use super::table::{Lifetime, Mapping, Stamp, Table};
 use crate::block::Block;
 use crate::construct::{Item, Site};
@@ -23,6 +24,7 @@ const SHARED_BLOCK_BYTES: u64 = 1 << 20;
 /// Host memory that becomes one mapping.
 struct Extent<'a> {
     host: Range<u64>,
+    gaps: Option<Footprint>,
     /// Host and device addresses agree modulo this, so members and elements stay aligned.
     alignment: u64,
     /// The first and largest of the items inside it.
@@ -32,7 +34,22 @@ struct Extent<'a> {
     offset: u64,
 }
 
-impl Extent<'_> {
+impl<'a> Extent<'a> {
+    fn of(item: &'a Item) -> Extent<'a> {
+        let (host, origin) = (item.range(), item.origin());
+        let alignment = (1 << (origin | Block::ALIGNMENT).trailing_zeros()).max(LEAST_ALIGNMENT);
+        let gaps = item.gaps.map(|_| Footprint::of(item));
+        Extent { host, gaps, alignment, item, origin, offset: 0 }
+    }
+
+    fn absorb(&mut self, other: &Extent<'a>) {
+        self.host = self.host.start.min(other.host.start)..self.host.end.max(other.host.end);
+        if other.origin <= self.host.start {
+            self.alignment = self.alignment.max(other.alignment);
+            self.origin = self.origin.min(other.origin);
+        }
+    }
+
     fn bytes(&self) -> u64 {
         self.host.end - self.host.start
     }
@@ -81,6 +98,7 @@ pub fn allocate(
             let address = block.address + extent.offset;
             let mut mapping = Mapping::new(extent.host.clone(), address, lifetime);
             mapping.origin = extent.origin;
+            mapping.gaps = extent.gaps.clone().map(Box::new);
             mapping.label = table.label(extent.item.name, site);
             mapping.created_by = stamp;
             table.insert(mapping);
@@ -89,23 +107,31 @@ pub fn allocate(
     Ok(extents.iter().map(|extent| extent.host.start).collect())
 }
 
-/// Items that overlap, such as a record and its members, become one extent.
+/// Items that share bytes, such as a record and its members, become one extent.
 fn merge<'a>(absent: &mut [&'a Item]) -> SmallVec<[Extent<'a>; 2]> {
-    absent.sort_by_key(|item| (item.begin, -item.size));
+    absent.sort_by_key(|item| (item.gaps.is_some(), item.begin, -item.size));
     let mut extents = SmallVec::<[Extent; 2]>::new();
     for &item in &*absent {
-        let (host, origin) = (item.range(), item.origin());
-        let alignment = (1 << (origin | Block::ALIGNMENT).trailing_zeros()).max(LEAST_ALIGNMENT);
-        match extents.last_mut() {
-            Some(last) if host.start < last.host.end => {
-                last.host.end = last.host.end.max(host.end);
-                if origin <= last.host.start {
-                    last.alignment = last.alignment.max(alignment);
-                    last.origin = last.origin.min(origin);
-                }
+        let mut new = Extent::of(item);
+        let Some(mut footprint) = new.gaps.take() else {
+            match extents.last_mut() {
+                Some(last) if new.host.start < last.host.end => last.absorb(&new),
+                _ => extents.push(new),
             }
-            _ => extents.push(Extent { host, alignment, item, origin, offset: 0 }),
-        }
+            continue;
+        };
+        let own = footprint.clone();
+        extents.retain(|old| {
+            let theirs = || old.gaps.clone().unwrap_or_else(|| old.host.clone().into());
+            let is_near = old.host.start < item.range().end && item.begin < old.host.end;
+            let Some(theirs) = is_near.then(theirs).filter(|it| it.meets(&own)) else {
+                return true;
+            };
+            footprint.join(theirs);
+            new.absorb(old);
+            false
+        });
+        extents.push(Extent { gaps: Some(footprint).filter(Footprint::has_gaps), ..new });
     }
     extents
 }

@@ -2,12 +2,16 @@
 //!
 //! A program asks about the same few arrays at each launch, and a mapper asks about one array over
 //! and over, between questions about its rows.
+//!
+//! Mappings with gaps may interleave with any others. They are rare, and are searched one by one.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::footprint::Footprint;
 use super::table::Mapping;
+use crate::construct::Item;
 
 type Slot = usize;
 
@@ -17,6 +21,8 @@ pub struct Ranges {
     /// By the start of the host range.
     index: BTreeMap<u64, Slot>,
     slots: Vec<Option<Mapping>>,
+    /// Those with gaps, which have no place in the index.
+    scattered: BTreeMap<u64, Mapping>,
     vacant: Vec<Slot>,
     /// Guesses, each checked before it is used: by a hash of the address, and the last two found.
     by_address: [Cell<Slot>; 1 << CACHE_BITS],
@@ -25,8 +31,15 @@ pub struct Ranges {
 
 impl Default for Ranges {
     fn default() -> Ranges {
-        let (index, slots, vacant, recent) = Default::default();
-        Ranges { index, slots, vacant, by_address: std::array::from_fn(|_| Cell::new(0)), recent }
+        let (index, slots, scattered, vacant, recent) = Default::default();
+        Ranges {
+            index,
+            slots,
+            scattered,
+            vacant,
+            by_address: std::array::from_fn(|_| Cell::new(0)),
+            recent,
+        }
     }
 }
 
@@ -62,6 +75,17 @@ impl Ranges {
         Some(slot)
     }
 
+    /// The mapping with gaps that holds this byte.
+    pub fn scattered_at(&self, address: u64) -> Option<&Mapping> {
+        let mut near = self.scattered.range(..=address).rev().map(|(_, mapping)| mapping);
+        near.find(|mapping| mapping.contains(&(address..address.saturating_add(1))))
+    }
+
+    /// The first mapping with gaps that the program indexes from this address, or from below it.
+    pub fn scattered_from(&self, address: u64) -> Option<&Mapping> {
+        self.scattered.range(address..).map(|(_, mapping)| mapping).find(|it| it.origin <= address)
+    }
+
     pub fn below(&self, address: u64) -> Option<&Mapping> {
         self.get(self.slot_below(address)?)
     }
@@ -78,34 +102,56 @@ impl Ranges {
         (host.end > first).then_some(slot)
     }
 
-    /// Highest first.
-    pub fn overlapping(&self, range: &Range<u64>) -> impl Iterator<Item = &Mapping> + use<'_> {
+    /// Those without gaps, highest first.
+    fn solid_in(&self, range: &Range<u64>) -> impl Iterator<Item = &Mapping> + use<'_> {
         let (first, last) = bounds(range);
         let mut last = Some(last);
         std::iter::from_fn(move || self.get(self.next_down(first, &mut last)?))
     }
 
-    pub fn change_overlapping(&mut self, range: &Range<u64>, mut change: impl FnMut(&mut Mapping)) {
-        let (first, last) = bounds(range);
-        let mut last = Some(last);
-        while let Some(slot) = self.next_down(first, &mut last) {
-            self.slots[slot].iter_mut().for_each(&mut change);
-        }
+    /// The mappings that hold any byte of the item.
+    pub fn touching(&self, item: &Item) -> impl Iterator<Item = &Mapping> + use<'_> {
+        let is_plain = item.gaps.is_none() && self.scattered.is_empty();
+        let (solid, others) = match is_plain {
+            true => (Some(self.solid_in(&item.range())), Vec::new()),
+            false => (None, self.search(item)),
+        };
+        solid.into_iter().flatten().chain(others)
     }
 
-    /// The highest that overlaps the range.
-    pub fn get_mut(&mut self, range: &Range<u64>) -> Option<&mut Mapping> {
-        let (first, last) = bounds(range);
-        let slot = self.next_down(first, &mut Some(last))?;
-        self.slots[slot].as_mut()
+    fn search(&self, item: &Item) -> Vec<&Mapping> {
+        let (range, footprint) = (item.range(), Footprint::of(item));
+        if let Some(same) =
+            self.scattered.get(&range.start).filter(|it| it.gaps.as_deref() == Some(&footprint))
+        {
+            return vec![same];
+        }
+        let (first, last) = bounds(&range);
+        let scattered = self.scattered.range(..=last).rev().map(|(_, mapping)| mapping);
+        let near =
+            self.solid_in(&range).chain(scattered.filter(|mapping| mapping.host.end > first));
+        near.filter(|mapping| mapping.footprint().meets(&footprint)).collect()
+    }
+
+    /// The mapping that begins at this address.
+    pub fn get_mut(&mut self, start: u64) -> Option<&mut Mapping> {
+        if self.scattered.contains_key(&start) {
+            return self.scattered.get_mut(&start);
+        }
+        let slot = self.slot_below(start)?;
+        self.slots[slot].as_mut().filter(|mapping| mapping.host.start == start)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Mapping> {
-        self.index.values().filter_map(|&slot| self.get(slot))
+        self.index.values().filter_map(|&slot| self.get(slot)).chain(self.scattered.values())
     }
 
-    /// It overlaps no other.
+    /// It shares no byte with another.
     pub fn insert(&mut self, mapping: Mapping) {
+        if mapping.gaps.is_some() {
+            self.scattered.insert(mapping.host.start, mapping);
+            return;
+        }
         let slot = self.vacant.pop().unwrap_or(self.slots.len());
         self.index.insert(mapping.host.start, slot);
         self.recent.set([slot, self.recent.get()[0]]);
@@ -116,7 +162,7 @@ impl Ranges {
     }
 
     pub fn remove(&mut self, start: u64) -> Option<Mapping> {
-        let slot = self.index.remove(&start)?;
+        let Some(slot) = self.index.remove(&start) else { return self.scattered.remove(&start) };
         self.vacant.push(slot);
         self.slots[slot].take()
     }

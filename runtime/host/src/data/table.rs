@@ -1,5 +1,6 @@
-//! The mapping table: disjoint ranges of host memory, each with its copy and its reference counts.
+//! The mapping table: disjoint parts of host memory, each with its copy and its reference counts.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,6 +11,7 @@ use abi::map::MapFlags;
 use device::Address;
 use rustc_hash::FxHashMap;
 
+use super::footprint::Footprint;
 use super::ranges::Ranges;
 use crate::block::Block;
 use crate::construct::{Item, Name, Site};
@@ -44,6 +46,8 @@ pub struct Attachment {
 
 pub struct Mapping {
     pub host: Range<u64>,
+    /// Its bytes, if those are not all of `host`. The device keeps the gaps between them, unused.
+    pub gaps: Option<Box<Footprint>>,
     /// The address that the program indexes to reach it, which may lie outside `host`.
     pub origin: u64,
     pub device: Address,
@@ -68,6 +72,7 @@ impl Mapping {
         Mapping {
             origin: host.start,
             host,
+            gaps: None,
             device,
             lifetime,
             label: None,
@@ -97,7 +102,24 @@ impl Mapping {
     }
 
     pub fn contains(&self, range: &Range<u64>) -> bool {
-        self.host.start <= range.start && range.end <= self.host.end
+        self.host.start <= range.start
+            && range.end <= self.host.end
+            && self
+                .gaps
+                .as_ref()
+                .is_none_or(|own| range.is_empty() || own.covers(&range.clone().into()))
+    }
+
+    /// Whether all of the item lies in it.
+    pub fn covers(&self, item: &Item) -> bool {
+        match &self.gaps {
+            Some(own) if item.gaps.is_some() => own.covers(&Footprint::of(item)),
+            _ => self.contains(&item.range()),
+        }
+    }
+
+    pub fn footprint(&self) -> Cow<'_, Footprint> {
+        self.gaps.as_deref().map_or_else(|| Cow::Owned(self.host.clone().into()), Cow::Borrowed)
     }
 
     pub fn clip(&self, range: &Range<u64>) -> Range<u64> {
@@ -150,9 +172,13 @@ impl Table {
         self.last_stamp
     }
 
-    /// Highest first. An empty range stands for the byte that it points at.
+    /// The mappings that hold any of the item's bytes, or the byte that an empty one points at.
+    pub fn touching(&self, item: &Item) -> impl Iterator<Item = &Mapping> + use<'_> {
+        self.mappings.touching(item)
+    }
+
     pub fn overlapping(&self, range: &Range<u64>) -> impl Iterator<Item = &Mapping> + use<'_> {
-        self.mappings.overlapping(range)
+        self.touching(&Item::plain(range.start, range.end - range.start, MapFlags::empty()))
     }
 
     pub fn containing(&self, address: u64) -> Option<&Mapping> {
@@ -165,10 +191,12 @@ impl Table {
         let below = self.mappings.below(pointer);
         below
             .filter(|below| pointer < below.host.end)
+            .or_else(|| self.mappings.scattered_at(pointer))
             .or_else(|| {
                 let above = self.mappings.above(pointer);
                 above.filter(|above| above.origin <= pointer && pointer != 0)
             })
+            .or_else(|| self.mappings.scattered_from(pointer).filter(|_| pointer != 0))
             .or(below.filter(|below| pointer <= below.host.end.max(below.origin)))
     }
 
@@ -179,14 +207,17 @@ impl Table {
             self.matching(item.begin)
                 .filter(|found| !(item.has(MapFlags::WITHIN) && is_past(found)))
         } else {
-            self.overlapping(&item.range()).next()
+            self.touching(item).next()
         }
     }
 
     /// What device code indexes to reach the item. A pointer to unmapped memory keeps its value.
     pub fn translate(&self, item: &Item) -> Address {
         let origin = item.origin();
-        self.holding(item).map_or(origin, |mapping| mapping.reveal(origin))
+        item.spanned()
+            .ok()
+            .and_then(|item| self.holding(&item))
+            .map_or(origin, |mapping| mapping.reveal(origin))
     }
 
     pub fn insert(&mut self, mapping: Mapping) {
@@ -221,7 +252,7 @@ impl Table {
 
     pub fn set_busy(&mut self, starts: &[u64], operation: Stamp) {
         for &start in starts {
-            if let Some(mapping) = self.mappings.get_mut(&(start..start)) {
+            if let Some(mapping) = self.mappings.get_mut(start) {
                 mapping.busy_with = operation;
             }
         }
@@ -231,10 +262,16 @@ impl Table {
         self.mappings.all()
     }
 
+    pub(super) fn holding_mut(&mut self, item: &Item) -> Option<&mut Mapping> {
+        let start = self.touching(item).next()?.host.start;
+        self.mappings.get_mut(start)
+    }
+
     /// The mapping that holds all of a pointer.
     pub fn holder_of(&mut self, pointer: u64) -> Option<&mut Mapping> {
         let bytes = pointer..pointer.saturating_add(POINTER_BYTES);
-        self.mappings.get_mut(&bytes).filter(|found| found.contains(&bytes))
+        let start = self.containing(pointer).filter(|found| found.contains(&bytes))?.host.start;
+        self.mappings.get_mut(start)
     }
 
     /// Takes out all but the `declare target` variables.

@@ -8,7 +8,6 @@ use super::table::Table;
 use super::{Carry, Checked, Environment, faults};
 use crate::construct::Item;
 use crate::error::Result;
-use crate::section::Section;
 
 impl Environment {
     pub fn update(&self, items: &[Item], carry: Carry<'_>) -> Result<()> {
@@ -20,7 +19,7 @@ impl Environment {
                 .map(|(flag, direction)| (flag, Batch::new(direction, stamp)));
         for item in items() {
             for (_, batch) in batches.iter_mut().filter(|(flag, _)| item.has(*flag)) {
-                collect(&table, item, batch)?;
+                table.touching(item).for_each(|mapping| batch.copy_item(mapping, item));
             }
         }
         drop(table);
@@ -33,38 +32,15 @@ impl Environment {
 
 fn check<'a>(table: &Table, items: impl Iterator<Item = &'a Item>) -> Result<Checked<()>> {
     for item in items {
-        let strided = item.has(MapFlags::NON_CONTIG).then(|| Section::of(item)).transpose()?;
-        let item = strided.map_or(*item, |section| section.as_item(item));
-        let range = item.range();
-        if table.overlapping(&range).any(|mapping| mapping.is_busy()) {
+        if table.touching(item).any(|mapping| mapping.is_busy()) {
             return Ok(Checked::Busy);
         }
         if item.has(MapFlags::PRESENT) && item.size > 0 && !table.is_unified {
-            let lowest = table.overlapping(&range).last().ok_or_else(|| faults::absent(&item))?;
-            if !lowest.contains(&range) {
-                return Err(faults::partly_present(&item, lowest));
+            let lowest = table.touching(item).last().ok_or_else(|| faults::absent(item))?;
+            if !lowest.covers(item) {
+                return Err(faults::partly_present(item, lowest));
             }
         }
     }
     Ok(Checked::Ready(()))
-}
-
-fn collect(table: &Table, item: &Item, batch: &mut Batch) -> Result<()> {
-    if !item.has(MapFlags::NON_CONTIG) {
-        let range = item.range();
-        table.overlapping(&range).for_each(|mapping| batch.copy(mapping, &range));
-        return Ok(());
-    }
-    let section = Section::of(item)?;
-    for mapping in table.overlapping(&section.extent) {
-        if mapping.contains(&section.extent) && mapping.attached.is_empty() {
-            batch.copy_section(mapping, &section);
-        } else {
-            section.try_for_each_run(|run| {
-                batch.copy(mapping, &run);
-                Ok(())
-            })?;
-        }
-    }
-    Ok(())
 }

@@ -60,6 +60,7 @@ impl Lowering<'_> {
                 original,
                 element,
                 count,
+                spacing: None,
                 recipe,
                 kind,
                 item: rewrite::ItemKey::of(&item),

@@ -76,7 +76,10 @@ fn strided_update(section: [(i64, i64, i64); 3]) -> u64 {
         array.as_mut_ptr().wrapping_add(expected.first().map_or(0, |&at| at as usize)) as u64;
     let (begin, flags) = (dimensions.as_ptr() as u64, FROM | MapFlags::NON_CONTIG);
     rig.copies();
-    rig.update(&[Item { base, begin, size: 4, flags, name: Name::NONE }]).unwrap();
+    rig.update(&[Item { base, begin, size: 4, flags, name: Name::NONE, gaps: None }
+        .spanned()
+        .unwrap()])
+        .unwrap();
 
     expected.sort_unstable();
     let copied = (0..).zip(&array).filter_map(|(index, &value)| (value == 1).then_some(index));

@@ -148,12 +148,19 @@ impl Rig {
 fn item<T: ?Sized>(data: &mut T, flags: MapFlags) -> Item {
     let size = size_of_val(data) as i64;
     let begin = std::ptr::from_mut(data).cast::<u8>() as u64;
-    Item { base: begin, begin, size, flags, name: Name::NONE }
+    Item { base: begin, begin, size, flags, name: Name::NONE, gaps: None }
 }
 
 fn attachment<T>(pointer: &*mut T) -> Item {
     let base = std::ptr::from_ref(pointer) as u64;
-    Item { base, begin: *pointer as u64, size: 8, flags: MapFlags::ATTACH, name: Name::NONE }
+    Item {
+        base,
+        begin: *pointer as u64,
+        size: 8,
+        flags: MapFlags::ATTACH,
+        name: Name::NONE,
+        gaps: None,
+    }
 }
 
 /// A test's size: small by default, and larger where the variable says so.

@@ -26,6 +26,7 @@ fn threads_share_one_table() {
             size,
             flags,
             name: Name::NONE,
+            gaps: None,
         });
         let mut own = [0u64; 4];
         for _ in 0..rounds {

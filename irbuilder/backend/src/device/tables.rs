@@ -1,0 +1,30 @@
+//! A kernel that asks for an object's dynamic type reaches the table of every type, and so all
+//! their procedures. Some are meant for the host alone, and must not fail the link.
+
+use abi::registration::{TABLE_SECTION, UNAVAILABLE_PROCEDURE};
+
+use super::missing::Suspects;
+use super::{Link, graph, program};
+use crate::Result;
+use crate::ir::{ModuleExt, Value};
+
+/// Puts a mark in place of each procedure that the device cannot have. Reading one stops the kernel.
+pub(super) fn prune(link: &Link<'_, '_>, suspects: &Suspects) -> Result<()> {
+    let module = link.module;
+    let tables = program::in_section(module, TABLE_SECTION);
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let unavailable = graph::with_users(suspects.culprits(link), |_, user| !tables.contains(&user));
+    let mark = module.pointer().address(module.integer(64).int(UNAVAILABLE_PROCEDURE));
+    for &table in &tables {
+        table.clear_section();
+        let Some(old) = table.initializer() else { continue };
+        let entries = old.operands();
+        if entries.iter().any(|entry| unavailable.contains(entry)) {
+            let kept = |entry: Value| if unavailable.contains(&entry) { mark } else { entry };
+            table.set_initializer(old.ty().holding(&Vec::from_iter(entries.into_iter().map(kept))));
+        }
+    }
+    link.neutral.run(module, "globaldce")
+}
