@@ -156,8 +156,12 @@ export! {
         CONTEXT.set(context);
         Ok(())
     };
-    cuCtxSetLimit(limit: u32, _value: usize) |driver| {
-        current(driver)?;
+    cuCtxGetLimit(value: *mut usize, _limit: u32) |driver| {
+        put(value, driver.stack_limits[current(driver)?])
+    };
+    cuCtxSetLimit(limit: u32, value: usize) |driver| {
+        let gpu = current(driver)?;
+        driver.stack_limits[gpu] = value;
         require(limit == 0, "only the stack's limit is modelled")
     };
 

@@ -46,6 +46,7 @@ pub struct Driver {
     is_initialized: bool,
     /// For each GPU, the code of a kernel's fault, which every later call returns.
     faults: Vec<Option<u32>>,
+    pub stack_limits: Vec<usize>,
     pub memory: Memory,
     /// By handle, with the GPU that each belongs to.
     resources: HashMap<usize, (usize, Resource)>,
@@ -70,6 +71,7 @@ impl Driver {
         Driver {
             is_initialized: false,
             faults: vec![None; number("STANDIN_DEVICES").unwrap_or(1) as usize],
+            stack_limits: vec![1024; number("STANDIN_DEVICES").unwrap_or(1) as usize],
             memory: Memory::new(number("STANDIN_MEMORY").unwrap_or(1 << 30)),
             resources: HashMap::new(),
             next_handle: 0x1000,
@@ -220,7 +222,7 @@ impl Driver {
 
     pub fn kernel_attribute(&mut self, gpu: usize, kernel: usize, attribute: u32) -> Result<i32> {
         let kernel = self.kernel(gpu, kernel)?;
-        require(attribute <= 1, "only the thread bound and the shared memory are modelled")?;
+        require(matches!(attribute, 0 | 1 | 3), "the attribute is not modelled")?;
         Ok(if attribute == 0 { kernel.most_threads as i32 } else { 0 })
     }
 

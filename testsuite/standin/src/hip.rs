@@ -79,7 +79,11 @@ export! {
     };
     hipGetDevice(device: *mut i32) |_| put(device, DEVICE.get() as i32);
     hipSetDevice(device: i32) |driver| driver.gpu(device).map(|gpu| DEVICE.set(gpu));
-    hipDeviceSetLimit(limit: u32, _value: usize) |_| {
+    hipDeviceGetLimit(value: *mut usize, _limit: u32) |driver| {
+        put(value, driver.stack_limits[DEVICE.get()])
+    };
+    hipDeviceSetLimit(limit: u32, value: usize) |driver| {
+        driver.stack_limits[DEVICE.get()] = value;
         require(limit == 0, "only the stack's limit is modelled")
     };
 
