@@ -13,6 +13,7 @@ mod allocate;
 mod barrier;
 mod context;
 mod fork_join;
+mod frame;
 mod libc;
 mod locks;
 mod parallel;

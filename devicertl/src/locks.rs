@@ -28,9 +28,16 @@ impl Lock {
         }
     }
 
-    fn take(&self, taker: u32, site: Site) {
+    /// One of the program's own attempts, where the holder may be a lane of the same warp.
+    fn attempt(&self, taker: u32) -> u32 {
+        primitives::yield_to_lanes();
+        self.try_take(taker)
+    }
+
+    /// `attempt` returns who held the lock before.
+    fn take(&self, attempt: impl Fn() -> u32, site: Site) {
         loop {
-            match self.try_take(taker) {
+            match attempt() {
                 FREE => return,
                 // SAFETY: the word is the lock's own.
                 holder => unsafe { primitives::wait(self.holder.as_ptr(), holder, site) },
@@ -50,9 +57,10 @@ fn identity() -> u32 {
     (primitives::team_index() << 11 | primitives::thread_index()) << 1 | 1
 }
 
+/// The caller has its turn.
 #[unsafe(no_mangle)]
 pub extern "C" fn __ferry_lock(lock: &Lock, site: Site) {
-    lock.take(1, site);
+    lock.take(|| lock.try_take(1), site);
 }
 
 /// Where lanes run in lockstep, one that waited for another's lock would wait for ever. So they
@@ -88,7 +96,7 @@ pub extern "C" fn omp_destroy_lock(_: &Lock) {}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn omp_set_lock(lock: &Lock) {
-    lock.take(1, null());
+    lock.take(|| lock.attempt(1), null());
 }
 
 #[unsafe(no_mangle)]
@@ -99,7 +107,7 @@ pub extern "C" fn omp_unset_lock(lock: &Lock) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn omp_test_lock(lock: &Lock) -> u32 {
-    (lock.try_take(1) == FREE) as u32
+    (lock.attempt(1) == FREE) as u32
 }
 
 #[unsafe(no_mangle)]
@@ -118,7 +126,7 @@ pub extern "C" fn omp_destroy_nest_lock(_: &Lock) {}
 #[unsafe(no_mangle)]
 pub extern "C" fn omp_set_nest_lock(lock: &Lock) {
     if lock.holder.load(Relaxed) != identity() {
-        lock.take(identity(), null());
+        lock.take(|| lock.attempt(identity()), null());
     }
     lock.deepen(1);
 }
@@ -132,6 +140,6 @@ pub extern "C" fn omp_unset_nest_lock(lock: &Lock) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn omp_test_nest_lock(lock: &Lock) -> u32 {
-    let holder = lock.try_take(identity());
+    let holder = lock.attempt(identity());
     if holder == FREE || holder == identity() { lock.deepen(1) } else { 0 }
 }

@@ -23,8 +23,16 @@ impl Region {
         context::set(self.parent.child(thread, self.size));
         if let Some(body) = self.body {
             // SAFETY: the caller's promise.
-            unsafe { body(self.captures) };
+            unsafe { call(body, self.captures) };
         }
+    }
+}
+
+/// The captures must be those of the body.
+unsafe fn call(body: Body, captures: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if primitives::is_cpu() { body(captures) } else { primitives::run_region(body, captures) }
     }
 }
 
@@ -70,7 +78,7 @@ pub unsafe extern "C" fn __ferry_parallel(body: Body, captures: *mut u8, request
         // An inactive region leaves the workers to the regions inside it.
         context::set(Context { is_main: parent.is_main, ..parent.child(0, 1) });
         // SAFETY: the caller's promise.
-        unsafe { body(captures) };
+        unsafe { call(body, captures) };
         context::set(parent);
     } else if primitives::is_cpu() {
         schedule::reset();

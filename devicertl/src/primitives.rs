@@ -43,6 +43,21 @@ unsafe extern "C" {
     pub safe fn fence_team();
     #[link_name = "__ferry_fence_device"]
     pub safe fn fence_device();
+    /// Orders this thread's accesses as the host sees them.
+    #[link_name = "__ferry_fence_host"]
+    pub safe fn fence_host();
+    /// Comes between two looks at a word that the host will change.
+    #[link_name = "__ferry_pause"]
+    pub safe fn pause();
+    /// In lockstep, lets the other lanes run on, as far as their next barrier.
+    #[link_name = "__ferry_yield"]
+    pub safe fn yield_to_lanes();
+    /// In lockstep, lanes that a branch has parted meet here at the latest.
+    #[link_name = "__ferry_rejoin"]
+    pub safe fn rejoin();
+    /// Calls the body of a parallel region, which on a GPU is no address that could be called.
+    #[link_name = "__ferry_run_region"]
+    pub fn run_region(body: crate::parallel::Body, captures: *mut u8);
 
     /// Tells the sanitizer, if there is one, what the runtime has done to memory.
     #[link_name = "__ferry_check"]

@@ -4,7 +4,7 @@
 use core::sync::atomic::AtomicU64;
 
 use super::string::memcmp;
-use crate::locks::{__ferry_has_turn, __ferry_turns, Lock, omp_set_lock, omp_unset_lock};
+use crate::locks::{__ferry_has_turn, __ferry_lock, __ferry_turns, Lock, omp_unset_lock};
 
 const STRIPES: usize = 256;
 
@@ -19,7 +19,7 @@ fn locked(object: *mut u8, mut work: impl FnMut()) {
     let mut turn = 0;
     while turn < __ferry_turns() {
         if __ferry_has_turn(turn) != 0 {
-            omp_set_lock(lock);
+            __ferry_lock(lock, core::ptr::null());
             work();
             omp_unset_lock(lock);
         }

@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_char};
 use core::ptr::{null, null_mut};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::stdio::console;
+use super::console::console;
 use super::support::{FAILURE_BYTES, FAILURE_CLAIMED, FAILURE_WRITTEN, Failure};
 use crate::primitives;
 

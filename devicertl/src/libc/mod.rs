@@ -28,13 +28,16 @@ macro_rules! library {
 }
 
 mod atomic;
+mod bitmap;
 mod complex;
 mod complex_arithmetic;
+mod console;
 mod environment;
 mod extended;
 mod failure;
 mod heap;
 mod math;
+mod record;
 mod stdio;
 mod string;
 

@@ -3,6 +3,8 @@
 //! Every kernel takes 64-bit parameters by value. The first is the runtime's own (see [`Shape`]),
 //! and the construct's `TARGET_PARAM` entries follow in order.
 
+use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +14,22 @@ pub const VERSION: u32 = 1;
 
 /// The target of a second image for `cpu`, which a processor with AVX2 prefers.
 pub const WIDE_CPU: &str = "cpu-avx2";
+
+/// PTX allows a kernel 4,352 bytes of parameters. One that has more takes the first, and then the
+/// address of the others in device memory.
+pub const MOST_PTX_PARAMETERS: usize = 544;
+
+/// How PTX spells a variable or a function that is not a kernel. A program may use any name, and PTX
+/// reserves some, such as `WARP_SZ`, and has few characters. An image may also have the plain name.
+pub fn ptx_name(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if name.starts_with("__ferry_") && name.bytes().all(is_plain) {
+        return name.into();
+    }
+    let spell =
+        |byte| if is_plain(byte) { char::from(byte).into() } else { format!("${byte:02x}") };
+    core::iter::once(String::from("v$")).chain(name.bytes().map(spell)).collect()
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image<'a> {
@@ -35,8 +53,8 @@ pub struct Kernel<'a> {
     pub prints: bool,
     /// Whether the kernel can reach the device's heap.
     pub allocates: bool,
-    /// Whether the kernel can reach recursion, a call through a pointer or a variable-length array,
-    /// so that a GPU's driver cannot work out how much stack it needs.
+    /// Whether the kernel can reach recursion or a call through a pointer, so that a GPU's driver
+    /// cannot work out how much stack it needs.
     pub unbounded_stack: bool,
 }
 

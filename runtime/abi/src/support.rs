@@ -1,4 +1,4 @@
-//! What a device's C library shares with the host: three variables that the host fills in, and
+//! What a device's C library shares with the host: the variables that the host fills in, and
 //! the console through which kernels print. An image has each variable only if it uses it.
 //!
 //! The device runtime includes this file, so it uses nothing but `core`.
@@ -9,9 +9,26 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 pub const ENVIRONMENT_SYMBOL: &str = "__ferry_environment";
 /// The address of a [`Console`], written before the first kernel that prints.
 pub const CONSOLE_SYMBOL: &str = "__ferry_console";
-/// Begins with the heap's address and its size, 64 bits each, written before the first kernel that
-/// allocates.
+/// A [`Heap`], whose start and size are written before the first kernel that allocates.
 pub const HEAP_SYMBOL: &str = "__ferry_heap";
+/// A second [`Heap`], for what the first cannot hold. The host may take it back while it is empty
+/// and no kernel runs, and may leave it with no bytes.
+pub const SPARE_HEAP_SYMBOL: &str = "__ferry_spare_heap";
+
+/// The unit in which a heap is handed out.
+pub const GRAIN: u64 = 64;
+
+/// Its bytes are followed by its map: 64-bit words with one bit for each grain, which start as 0.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Heap {
+    pub start: AtomicU64,
+    /// A whole number of grains.
+    pub bytes: AtomicU64,
+    pub live_grains: AtomicU64,
+    /// All that were ever asked for.
+    pub asked_grains: AtomicU64,
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +38,8 @@ pub struct Environment {
     pub processors: i32,
 }
 
-/// It lies in memory that the host can read even after a kernel has failed, and `capacity` zeroed
-/// bytes for records follow it.
+/// It lies in memory that the host can read even after a kernel has failed, and is followed by
+/// `capacity` zeroed bytes for records, and then a [`Mailbox`].
 ///
 /// A record is a sequence of 64-bit words. The first holds the record's size in bytes, and is
 /// written last. Then come the stream, the format as a text, and the operands of each conversion.
@@ -31,14 +48,37 @@ pub struct Environment {
 #[derive(Debug)]
 pub struct Console {
     pub capacity: u64,
-    /// The bytes that kernels have asked for, which pass `capacity` once output is being lost.
+    /// The bytes that kernels have asked for. The thread that takes this past `capacity` owns the
+    /// console and its mailbox, until it puts this back to 0.
     pub used: AtomicU64,
-    /// How many records did not fit.
+    /// How many records were dropped, by an image that has no use for the mailbox.
     pub lost: AtomicU64,
     /// 0, `FAILURE_CLAIMED` or `FAILURE_WRITTEN`.
     pub failure_state: AtomicU32,
     pub failure: Failure,
 }
+
+/// Through this a running thread asks the host for help, and waits for it.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Mailbox {
+    /// One of the `ASK_` numbers, written last. The host answers by zeroing it.
+    pub request: AtomicU64,
+    /// The request's operand, and then its answer.
+    pub value: u64,
+    pub words: [u64; MAILBOX_WORDS],
+}
+
+pub const MAILBOX_WORDS: usize = 512;
+
+/// Print and clear the records, which end at the offset in `value`.
+pub const ASK_EMPTY: u64 = 1;
+/// The first `value` words are the next part of a record, which has no size before it.
+pub const ASK_TAKE: u64 = 2;
+/// As `ASK_TAKE` for the last part. Print the record, and answer with the bytes printed.
+pub const ASK_PRINT: u64 = 3;
+/// Answer with the bytes that came before that record's `%n` with the index in `value`.
+pub const ASK_COUNT: u64 = 4;
 
 pub const FAILURE_CLAIMED: u32 = 1;
 pub const FAILURE_WRITTEN: u32 = 2;
@@ -66,16 +106,20 @@ pub struct Conversion {
     /// Where the length modifier and the letter begin.
     pub tail: usize,
     pub end: usize,
-    /// An `int` operand gives the width.
-    pub takes_width: bool,
-    /// An `int` operand gives the precision.
-    pub takes_precision: bool,
+    /// Which `int` argument gives the width, if one does.
+    pub width_from: Option<Argument>,
+    pub precision_from: Option<Argument>,
+    pub operand_from: Argument,
     /// As written in digits, or `usize::MAX`.
     pub precision: usize,
     pub operand: Operand,
 }
 
-/// Each takes one word of a record, but for `None`, a text, and the two of a `long double`.
+/// The number of an argument, from 1 as in `%2$d`, or `NEXT`.
+pub type Argument = usize;
+pub const NEXT: Argument = 0;
+
+/// Each takes one word of a record, but for `None`, the texts, and the two of a `long double`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     /// `%%`, or something that is no conversion.
@@ -85,8 +129,10 @@ pub enum Operand {
     Double,
     LongDouble,
     Text,
-    /// The pointer of a `%n` or `%ls`, which is passed over.
-    Skipped,
+    /// That of `%ls`, with four bytes for each character.
+    WideText,
+    /// The pointer of a `%n`, which the host passes over.
+    Count,
 }
 
 impl Conversion {
@@ -100,19 +146,29 @@ impl Conversion {
             reader.position += 1;
         }
         let start = reader.position - 1;
+        let operand_from = reader.argument();
         while matches!(reader.peek(), b'-' | b'+' | b' ' | b'#' | b'0' | b'\'') {
             reader.position += 1;
         }
-        let takes_width = reader.take(b'*');
+        let width_from = reader.star();
         reader.number();
         let has_precision = reader.take(b'.');
-        let takes_precision = has_precision && reader.take(b'*');
+        let precision_from = if has_precision { reader.star() } else { None };
         let precision =
-            if has_precision && !takes_precision { reader.number() } else { usize::MAX };
+            if has_precision && precision_from.is_none() { reader.number() } else { usize::MAX };
         let tail = reader.position;
         let operand = reader.operand();
         let end = reader.position;
-        Some(Conversion { start, tail, end, takes_width, takes_precision, precision, operand })
+        Some(Conversion {
+            start,
+            tail,
+            end,
+            width_from,
+            precision_from,
+            operand_from,
+            precision,
+            operand,
+        })
     }
 }
 
@@ -141,6 +197,20 @@ impl Reader<'_> {
         value as usize
     }
 
+    fn argument(&mut self) -> Argument {
+        let start = self.position;
+        let number = self.number();
+        if number > 0 && self.take(b'$') {
+            return number;
+        }
+        self.position = start;
+        NEXT
+    }
+
+    fn star(&mut self) -> Option<Argument> {
+        if self.take(b'*') { Some(self.argument()) } else { None }
+    }
+
     fn operand(&mut self) -> Operand {
         let mut modifier = 0;
         while let letter @ (b'h' | b'l' | b'j' | b'z' | b't' | b'q' | b'L') = self.peek() {
@@ -150,12 +220,13 @@ impl Reader<'_> {
         let letter = self.peek();
         self.position += (letter != 0) as usize;
         match (letter, modifier) {
-            (b'c', _) | (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', 0 | b'h') => Operand::Int,
-            (b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'p', _) => Operand::Long,
+            (b'c', _) | (b'b' | b'd' | b'i' | b'o' | b'u' | b'x' | b'X', 0 | b'h') => Operand::Int,
+            (b'b' | b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'p', _) => Operand::Long,
             (b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G', b'L') => Operand::LongDouble,
             (b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G', _) => Operand::Double,
-            (b's', 0) => Operand::Text,
-            (b's' | b'n', _) => Operand::Skipped,
+            (b's', b'l') => Operand::WideText,
+            (b's', _) => Operand::Text,
+            (b'n', _) => Operand::Count,
             _ => Operand::None,
         }
     }

@@ -1,12 +1,12 @@
 //! A device whose kernels are host code in a shared object. Its queues do their work at once.
 
 use std::ffi::CStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
 use abi::image::Image;
 use abi::label::Label;
-use device::pool::Pool;
+use device::pool::{Hoard, Pool};
 use device::{
     Address, Device, Error, Grid, Kernel, Program, Properties, Queue, Result, Transfer, settings,
 };
@@ -165,6 +165,10 @@ impl Device for HostedDevice {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(ImmediateQueue(Arc::clone(&self.model))))
+    }
+
+    fn add_hoard(&self, hoard: Weak<dyn Hoard>) {
+        self.memory.hoards.add(hoard);
     }
 }
 

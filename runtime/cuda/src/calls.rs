@@ -1,6 +1,6 @@
 //! The driver's calls that need a current context.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, null_mut};
 
 use cust::sys::{
@@ -46,7 +46,23 @@ impl Drop for Current {
     }
 }
 
+/// # Safety
+/// The kernel's module is loaded.
+unsafe fn attribute(kernel: Handle, which: Attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the caller vouches for the kernel, and the result goes to a local.
+    unsafe { call!(cuFuncGetAttribute(&mut value, which, kernel.pointer()))? };
+    Ok(value as u32)
+}
+
 impl Calls for Current {
+    fn stack_bytes(&self) -> Result<u64> {
+        let mut bytes = 0;
+        // SAFETY: the result goes to a local.
+        unsafe { call!(cuCtxGetLimit(&mut bytes, sys::CUlimit::CU_LIMIT_STACK_SIZE))? };
+        Ok(bytes as u64)
+    }
+
     fn set_stack_bytes(&self, bytes: u64) -> Result<()> {
         // SAFETY: a context is current.
         unsafe { call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes as usize)) }
@@ -119,16 +135,12 @@ impl Calls for Current {
         let mut function = null_mut();
         // SAFETY: the caller vouches for the module, and the result goes to a local.
         unsafe { call!(cuModuleGetFunction(&mut function, module.pointer(), name.as_ptr()))? };
-        let attribute = |attribute| -> Result<u32> {
-            let mut value = 0;
-            // SAFETY: the function came from the driver, and the result goes to a local.
-            unsafe { call!(cuFuncGetAttribute(&mut value, attribute, function))? };
-            Ok(value as u32)
-        };
+        // SAFETY: the function came from the driver.
+        let attribute = |which| unsafe { attribute(Handle::new(function), which) };
         let most_threads = attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
         let threads = most_threads.min(device::gpu::USUAL_THREADS);
         let mut teams = 0;
-        // SAFETY: as for the attributes.
+        // SAFETY: the function came from the driver, and the result goes to a local.
         unsafe {
             call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 &mut teams,
@@ -145,13 +157,29 @@ impl Calls for Current {
         })
     }
 
+    unsafe fn frame_bytes(&self, kernel: Handle) -> Result<u64> {
+        // SAFETY: the caller vouches for the kernel.
+        unsafe { attribute(kernel, Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) }.map(u64::from)
+    }
+
     unsafe fn variable(&self, module: Handle, name: &CStr) -> Result<Option<Address>> {
-        let (mut address, mut bytes) = (0, 0);
-        // SAFETY: the caller vouches for the module, and the results go to locals.
-        let status = unsafe {
-            status!(cuModuleGetGlobal_v2(&mut address, &mut bytes, module.pointer(), name.as_ptr()))
-        };
-        if status.code == NOT_FOUND { Ok(None) } else { status.check().map(|()| Some(address)) }
+        let spelled = CString::new(abi::image::ptx_name(&name.to_string_lossy()));
+        for name in [&spelled.expect("a NUL would be spelled out"), name] {
+            let (mut address, mut bytes) = (0, 0);
+            // SAFETY: the caller vouches for the module, and the results go to locals.
+            let status = unsafe {
+                status!(cuModuleGetGlobal_v2(
+                    &mut address,
+                    &mut bytes,
+                    module.pointer(),
+                    name.as_ptr()
+                ))
+            };
+            if status.code != NOT_FOUND {
+                return status.check().map(|()| Some(address));
+            }
+        }
+        Ok(None)
     }
 
     fn create_stream(&self) -> Result<Handle> {

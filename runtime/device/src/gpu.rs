@@ -2,22 +2,20 @@
 //! here, and each vendor supplies only its calls.
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use abi::image::Image;
 
-use crate::pool::{Heap, Pool};
+use crate::pool::{Heap, Hoard, Pool};
+use crate::stack_limit::{Lease, StackLimit};
 use crate::{
     Address, Device, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result, Transfer,
-    settings,
 };
 
 /// The size of team for which a kernel's occupancy is measured.
 pub const USUAL_THREADS: u32 = 256;
-
-/// Each thread's stack, where the driver cannot work out what a kernel needs. The driver reserves
-/// it for every thread that the GPU can hold, which comes to about 2 GiB on the largest.
-const STACK_BYTES: u64 = 8 << 10;
 
 /// A driver's own name for a module, kernel or stream, which any thread may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +63,7 @@ pub struct Block {
 /// and whatever the [`Queue`] or [`Device`] method of the same purpose requires.
 #[expect(clippy::missing_safety_doc, reason = "one contract covers all the methods")]
 pub trait Calls {
+    fn stack_bytes(&self) -> Result<u64>;
     fn set_stack_bytes(&self, bytes: u64) -> Result<()>;
     fn allocate(&self, bytes: u64) -> Result<Address>;
     unsafe fn free(&self, address: Address) -> Result<()>;
@@ -75,6 +74,8 @@ pub trait Calls {
     unsafe fn load(&self, code: *const c_void) -> Result<Handle>;
     unsafe fn unload(&self, module: Handle) -> Result<()>;
     unsafe fn kernel(&self, module: Handle, name: &CStr) -> Result<Kernel>;
+    /// The stack that the driver knows a thread of the kernel to need.
+    unsafe fn frame_bytes(&self, kernel: Handle) -> Result<u64>;
     unsafe fn variable(&self, module: Handle, name: &CStr) -> Result<Option<Address>>;
 
     /// A stream that does not wait for the default one.
@@ -119,18 +120,36 @@ pub fn parameter_buffer(words: &[u64], bytes: &usize, end: usize) -> [*mut c_voi
 }
 
 pub fn device(driver: impl Driver, description: Description) -> Result<Box<dyn Device>> {
-    let driver = Arc::new(driver);
-    let memory = Pool::new(DriverHeap(Arc::clone(&driver)), description.memory_bytes)?;
-    let stack_bytes =
-        settings::number("FERRY_GPU_STACK_BYTES", 1..=512 << 10)?.unwrap_or(STACK_BYTES);
-    Ok(Box::new(Gpu { driver, description, memory, stack_bytes }))
+    let driver = Arc::new(Closable { driver, is_closed: AtomicBool::new(false) });
+    let memory = Arc::new(Pool::new(DriverHeap(Arc::clone(&driver)), description.memory_bytes)?);
+    let stack = Arc::new(StackLimit::new(Arc::clone(&driver))?);
+    memory.hoards.add(Arc::<StackLimit<_>>::downgrade(&stack));
+    Ok(Box::new(Gpu { driver, description, memory, stack }))
 }
 
 struct Gpu<D: Driver> {
-    driver: Arc<D>,
+    driver: Arc<Closable<D>>,
     description: Description,
-    memory: Pool<DriverHeap<D>>,
-    stack_bytes: u64,
+    memory: Arc<Pool<DriverHeap<Closable<D>>>>,
+    stack: Arc<StackLimit<Closable<D>>>,
+}
+
+struct Closable<D> {
+    driver: D,
+    is_closed: AtomicBool,
+}
+
+impl<D: Driver> Driver for Closable<D> {
+    fn rank(&self, target: &str) -> Option<u32> {
+        self.driver.rank(target)
+    }
+
+    fn enter(&self) -> Result<impl Calls> {
+        if self.is_closed.load(Relaxed) {
+            return Err(Error::Failed("the GPU's driver has shut down".into()));
+        }
+        self.driver.enter()
+    }
 }
 
 struct DriverHeap<D>(Arc<D>);
@@ -162,15 +181,19 @@ impl<D: Driver> Device for Gpu<D> {
     fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>> {
         let mut code = vec![0_u64; image.code.len() / 8 + 1];
         let calls = self.driver.enter()?;
-        if image.kernels.iter().any(|kernel| kernel.unbounded_stack) {
-            calls.set_stack_bytes(self.stack_bytes)?;
-        }
         // SAFETY: the words have room for the bytes and a NUL, and the module keeps them.
         let module = unsafe {
             image.code.as_ptr().copy_to_nonoverlapping(code.as_mut_ptr().cast(), image.code.len());
             calls.load(code.as_ptr().cast())?
         };
-        Ok(Box::new(Module { driver: Arc::clone(&self.driver), module, _code: code }))
+        let unbounded = image.kernels.iter().filter(|kernel| kernel.unbounded_stack);
+        Ok(Box::new(Module {
+            driver: Arc::clone(&self.driver),
+            stack: Arc::clone(&self.stack),
+            module,
+            unbounded: unbounded.map(|kernel| kernel.name.into()).collect(),
+            _code: code,
+        }))
     }
 
     fn allocate(&self, bytes: u64) -> Result<Address> {
@@ -195,23 +218,43 @@ impl<D: Driver> Device for Gpu<D> {
         Ok(Box::new(Stream {
             stream: self.driver.enter()?.create_stream()?,
             driver: Arc::clone(&self.driver),
+            memory: Arc::clone(&self.memory),
+            stack: Arc::clone(&self.stack),
+            stack_lease: None,
             most_pitch: self.description.most_pitch,
             is_busy: false,
         }))
+    }
+
+    fn add_hoard(&self, hoard: Weak<dyn Hoard>) {
+        self.memory.hoards.add(hoard);
+    }
+
+    fn close(&self) {
+        self.driver.is_closed.store(true, Relaxed);
     }
 }
 
 struct Module<D: Driver> {
     driver: Arc<D>,
+    stack: Arc<StackLimit<D>>,
     module: Handle,
+    /// The kernels whose stack the driver cannot work out.
+    unbounded: Vec<String>,
     /// HIP reads a code object in place.
     _code: Vec<u64>,
 }
 
 impl<D: Driver> Program for Module<D> {
     fn kernel(&self, name: &str) -> Result<Kernel> {
+        let calls = self.driver.enter()?;
         // SAFETY: the module is loaded.
-        unsafe { self.driver.enter()?.kernel(self.module, &symbol(name)?) }
+        let kernel = unsafe { calls.kernel(self.module, &symbol(name)?)? };
+        // SAFETY: the kernel is the module's.
+        let frame_bytes = unsafe { calls.frame_bytes(Handle(kernel.handle))? };
+        let is_unbounded = self.unbounded.iter().any(|other| other == name);
+        self.stack.note(Handle(kernel.handle), frame_bytes, is_unbounded);
+        Ok(kernel)
     }
 
     fn variable(&self, name: &str) -> Result<Option<Address>> {
@@ -235,6 +278,9 @@ impl<D: Driver> Drop for Module<D> {
 struct Stream<D: Driver> {
     driver: Arc<D>,
     stream: Handle,
+    memory: Arc<Pool<DriverHeap<D>>>,
+    stack: Arc<StackLimit<D>>,
+    stack_lease: Option<Lease>,
     most_pitch: u64,
     /// Whether anything has been queued since the last wait.
     is_busy: bool,
@@ -288,14 +334,22 @@ impl<D: Driver> Queue for Stream<D> {
 
     unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()> {
         self.is_busy = true;
-        // SAFETY: the stream is live, and the caller vouches for the kernel and its parameters.
-        unsafe { self.driver.enter()?.launch(self.stream, Handle(kernel.handle), grid, parameters) }
+        let (calls, kernel) = (self.driver.enter()?, Handle(kernel.handle));
+        // The threads' stacks take device memory.
+        let lease = self.memory.with_room(|| {
+            let lease = self.stack.provide(&calls, kernel)?;
+            // SAFETY: the stream is live, and the caller vouches for the kernel and its parameters.
+            unsafe { calls.launch(self.stream, kernel, grid, parameters) }.map(|()| lease)
+        })?;
+        self.stack_lease = lease.or(self.stack_lease.take());
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {
         if !std::mem::take(&mut self.is_busy) {
             return Ok(());
         }
+        let _lease = self.stack_lease.take();
         // SAFETY: the stream is live.
         unsafe { self.driver.enter()?.synchronize(self.stream) }
     }

@@ -5,9 +5,11 @@ pub mod loaded;
 pub mod plugin;
 pub mod pool;
 pub mod settings;
+mod stack_limit;
 pub mod support;
 
 use std::fmt;
+use std::sync::Weak;
 
 use abi::image::Image;
 use abi::label::Label;
@@ -114,6 +116,12 @@ pub trait Device: Send + Sync {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// The device will ask it for memory before an allocation fails.
+    fn add_hoard(&self, _: Weak<dyn pool::Hoard>) {}
+
+    /// The driver is about to go, or has failed. From now on, whatever would call it fails.
+    fn close(&self) {}
 }
 
 /// A loaded image, which is unloaded when dropped.

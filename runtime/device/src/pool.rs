@@ -2,8 +2,9 @@
 //! otherwise pay for a driver's allocation, or for page faults, each time that it runs.
 
 use std::collections::BTreeMap;
+use std::sync::Weak;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use crate::{Address, Error, Memory, Result, settings};
@@ -22,11 +23,34 @@ pub trait Heap: Send + Sync {
     unsafe fn release(&self, address: Address, bytes: u64) -> Result<()>;
 }
 
+/// What holds device memory that it can do without.
+pub trait Hoard: Send + Sync {
+    /// Frees all that is not in use.
+    fn give_up(&self) -> Result<()>;
+}
+
+#[derive(Default)]
+pub struct Hoards(Mutex<Vec<Weak<dyn Hoard>>>);
+
+impl Hoards {
+    pub fn add(&self, hoard: Weak<dyn Hoard>) {
+        let mut hoards = self.0.lock();
+        hoards.retain(|hoard| hoard.strong_count() > 0);
+        hoards.push(hoard);
+    }
+
+    pub fn give_up(&self) -> Result<()> {
+        let hoards = self.0.lock().clone();
+        hoards.iter().filter_map(Weak::upgrade).try_for_each(|hoard| hoard.give_up())
+    }
+}
+
 pub struct Pool<H: Heap> {
     heap: H,
     total_bytes: u64,
     most_idle_bytes: u64,
     blocks: Mutex<Blocks>,
+    pub hoards: Hoards,
 }
 
 #[derive(Default)]
@@ -57,7 +81,8 @@ impl<H: Heap> Pool<H> {
     pub fn new(heap: H, device_bytes: u64) -> Result<Pool<H>> {
         let chosen = settings::number("FERRY_POOL_BYTES", 0..=u64::MAX)?;
         let most_idle_bytes = chosen.unwrap_or(device_bytes / 4);
-        Ok(Pool { heap, total_bytes: device_bytes, most_idle_bytes, blocks: Mutex::default() })
+        let (blocks, hoards) = Default::default();
+        Ok(Pool { heap, total_bytes: device_bytes, most_idle_bytes, blocks, hoards })
     }
 
     pub fn usage(&self) -> Memory {
@@ -65,15 +90,29 @@ impl<H: Heap> Pool<H> {
         Memory { total: self.total_bytes, free }
     }
 
+    /// If `work` runs out of memory, it is tried again without the idle blocks, and then the hoards.
+    pub fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        let mut outcome = work();
+        for asks_hoards in [false, true] {
+            if !matches!(outcome, Err(Error::OutOfMemory)) {
+                break;
+            }
+            if asks_hoards {
+                self.hoards.give_up()?;
+            }
+            self.trim(&mut self.blocks.lock(), 0)?;
+            outcome = work();
+        }
+        outcome
+    }
+
     pub fn allocate(&self, bytes: u64) -> Result<Address> {
         let bytes = block_size(bytes).ok_or(Error::OutOfMemory)?;
         let mut blocks = self.blocks.lock();
-        let address = match blocks.take(bytes).map_or_else(|| self.heap.reserve(bytes), Ok) {
-            Err(Error::OutOfMemory) if blocks.idle_bytes > 0 => {
-                self.trim(&mut blocks, 0)?;
-                self.heap.reserve(bytes)?
-            }
-            other => other?,
+        let reserve = || self.with_room(|| self.heap.reserve(bytes));
+        let address = match blocks.take(bytes) {
+            Some(address) => address,
+            None => MutexGuard::unlocked(&mut blocks, reserve)?,
         };
         blocks.live.insert(address, bytes);
         blocks.live_bytes += bytes;
@@ -149,6 +188,7 @@ mod tests {
             total_bytes: u64::MAX,
             most_idle_bytes: 1 << 18,
             blocks: Mutex::default(),
+            hoards: Hoards::default(),
         }
     }
 

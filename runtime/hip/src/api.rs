@@ -25,6 +25,7 @@ pub const DEVICE_TO_HOST: c_uint = 2;
 pub const DEVICE_TO_DEVICE: c_uint = 3;
 pub const FUNCTION_MAX_THREADS: c_uint = 0;
 pub const FUNCTION_SHARED_BYTES: c_uint = 1;
+pub const FUNCTION_LOCAL_BYTES: c_uint = 3;
 pub const LAUNCH_PARAM_END: usize = 3;
 
 /// `hipDeviceProp_tR0600`. A gap is named for the offset at which it ends.
@@ -100,6 +101,7 @@ functions! {
     hipGetDevicePropertiesR0600(*mut DeviceProperties, c_int) -> u32;
     hipGetDevice(*mut c_int) -> u32;
     hipSetDevice(c_int) -> u32;
+    hipDeviceGetLimit(*mut usize, c_uint) -> u32;
     hipDeviceSetLimit(c_uint, usize) -> u32;
     hipMalloc(*mut Pointer, usize) -> u32;
     hipFree(Pointer) -> u32;

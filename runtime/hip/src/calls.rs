@@ -39,6 +39,13 @@ impl Drop for Current {
 }
 
 impl Calls for Current {
+    fn stack_bytes(&self) -> Result<u64> {
+        let mut bytes = 0;
+        // SAFETY: the result goes to a local.
+        unsafe { call!(self.api, hipDeviceGetLimit(&mut bytes, api::LIMIT_STACK_SIZE))? };
+        Ok(bytes as u64)
+    }
+
     fn set_stack_bytes(&self, bytes: u64) -> Result<()> {
         // SAFETY: the call takes only numbers.
         unsafe { call!(self.api, hipDeviceSetLimit(api::LIMIT_STACK_SIZE, bytes as usize)) }
@@ -102,6 +109,15 @@ impl Calls for Current {
             most_threads: most_threads as u32,
             resident_threads: (teams.max(1) * threads) as u32 * self.processors,
         })
+    }
+
+    unsafe fn frame_bytes(&self, kernel: Handle) -> Result<u64> {
+        let (mut bytes, kernel) = (0, kernel.pointer());
+        // SAFETY: the caller vouches for the kernel, and the result goes to a local.
+        unsafe {
+            call!(self.api, hipFuncGetAttribute(&mut bytes, api::FUNCTION_LOCAL_BYTES, kernel))?
+        };
+        Ok(bytes as u64)
     }
 
     unsafe fn variable(&self, module: Handle, name: &CStr) -> Result<Option<Address>> {

@@ -67,21 +67,8 @@ pub fn flush_streams() {
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
 
-fn exit_now() -> ! {
+pub fn exit_now() -> ! {
     flush_streams();
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(EXIT_STATUS) }
-}
-
-/// Runs after the program's exit handlers and before libomp's destructor, which would wait for
-/// ever on a thread that is parked above.
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = at_exit;
-
-extern "C" fn at_exit() {
-    let _ = catch_unwind(crate::profile::report);
-    if has_failed() {
-        exit_now();
-    }
 }

@@ -26,6 +26,7 @@ mod clang_image;
 mod construct;
 mod data;
 mod error;
+mod exit;
 mod failure;
 mod launch;
 mod libomp;

@@ -13,7 +13,7 @@ use crate::accelerator::Accelerator;
 use crate::construct::Site;
 use crate::error::{Error, Result};
 use crate::failure;
-use crate::launch::{Lane, Launch};
+use crate::launch::{self, Lane, Launch};
 
 /// The program's queue numbers share this many, which is as many as a GPU runs side by side.
 const QUEUES: usize = 32;
@@ -192,8 +192,10 @@ impl Worker {
     /// A fault in any of the kernels is shown at the last, as the driver does not say which.
     fn settle(&self, lane: &mut Lane, running: &mut Vec<Launch>) {
         let count = running.len() as u64;
-        if let Some(last) = running.last_mut() {
-            failure::guard(last.site(), || last.finish(lane, Ok(())));
+        if let Some((last, earlier)) = running.split_last_mut() {
+            let (site, earlier) = (last.site(), earlier.iter().map(Launch::site));
+            let blame = |error| launch::with_suspects(error, site, earlier);
+            failure::guard(site, || last.finish(lane, Ok(())).map_err(blame));
             running.clear();
             self.advance(count);
         }

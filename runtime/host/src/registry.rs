@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use abi::launch::DEFAULT_DEVICE;
 use abi::registration::Requirements;
+use device::Kind;
 use parking_lot::Mutex;
 
 use crate::accelerator::Accelerator;
 use crate::error::{Error, Result};
 use crate::launch::Limits;
 use crate::library::Library;
-use crate::{choice, libomp, profile};
+use crate::{choice, exit, libomp, profile};
 
 /// `omp_initial_device`, which names the host as the number of devices does.
 pub const INITIAL_DEVICE: i32 = -1;
@@ -48,9 +49,14 @@ pub fn unregister(id: usize) {
     let library = LIBRARIES.lock().extract_if(.., |library| library.id == id).next();
     let Some(library) = library else { return };
     library.is_closed.store(true, Ordering::Release);
-    for accelerator in DEVICES.get().into_iter().flat_map(|devices| &devices.accelerators) {
+    for accelerator in opened() {
         accelerator.unload(&library);
     }
+}
+
+/// None before the first use of a device.
+pub fn opened() -> &'static [Accelerator] {
+    DEVICES.get().map_or(&[], Devices::all)
 }
 
 fn choose() -> Result<choice::Choice> {
@@ -83,6 +89,9 @@ pub fn devices() -> Result<&'static Devices> {
         return Ok(devices);
     }
     let choice::Choice { devices, insisted_by, obstacles } = choose()?;
+    if devices.iter().any(|device| matches!(device.properties().kind, Kind::Cuda | Kind::Hip)) {
+        exit::close_devices_before_driver();
+    }
     let start = |(number, device)| Ok(Accelerator::new(number, device, Limits::of_device(number)?));
     let accelerators = (0..).zip(devices).map(start).collect::<Result<_>>()?;
     Ok(DEVICES.get_or_init(|| Devices { accelerators, insisted_by, obstacles }))

@@ -1,11 +1,12 @@
 //! An emulator whose memory is in the arena, and whose images and copies are known to the shadows.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{OnceLock, Weak};
 
 use abi::image::Image;
+use device::pool::{Hoard, Hoards};
 use device::{
     Address, Device, Direction, Error, Grid, Kernel, Memory, Program, Properties, Queue, Result,
     Transfer, settings,
@@ -24,12 +25,13 @@ pub struct Checked {
     emulator: Box<dyn Device>,
     capacity: u64,
     free_bytes: AtomicU64,
+    hoards: Hoards,
 }
 
 impl Checked {
     pub fn new(emulator: Box<dyn Device>) -> Result<Checked> {
         let capacity = settings::number("FERRY_EMU_MEMORY", 0..=u64::MAX)?.unwrap_or(CAPACITY);
-        Ok(Checked { emulator, capacity, free_bytes: capacity.into() })
+        Ok(Checked { emulator, capacity, free_bytes: capacity.into(), hoards: Hoards::default() })
     }
 }
 
@@ -52,6 +54,9 @@ impl Device for Checked {
 
     fn allocate(&self, bytes: u64) -> Result<Address> {
         let bytes = bytes.max(1);
+        if bytes > self.free_bytes.load(Relaxed) {
+            self.hoards.give_up()?;
+        }
         let claim = self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes));
         claim.map_err(|_| Error::OutOfMemory)?;
         let address = REGISTRY.write().allocate(bytes).inspect_err(|_| {
@@ -69,6 +74,10 @@ impl Device for Checked {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(CheckedQueue(self.emulator.queue()?)))
+    }
+
+    fn add_hoard(&self, hoard: Weak<dyn Hoard>) {
+        self.hoards.add(hoard);
     }
 }
 

@@ -1,24 +1,23 @@
-// A full console loses output with a warning, and a full heap gives null until a block is freed.
-// devices: emu32
-// env: FERRY_PRINT_BYTES=1K FERRY_HEAP_BYTES=64K
-// prints: calls in device code was lost: set FERRY_PRINT_BYTES to more than 1024
-// prints: room again
+// A full heap gives null until a block is freed, and freed neighbours make one block again.
+// devices: emu32 emu64 sm_90 gfx942
+// env: FERRY_HEAP_BYTES=64K
 #include "check.h"
 
 int main(void) {
-#pragma omp target
-  for (int i = 0; i < 100; i++)
-    printf("line %d\n", i);
-
-  int blocks = 0, is_reused = 0;
-#pragma omp target map(tofrom : blocks, is_reused)
+  int blocks = 0, is_reused = 0, is_merged = 0;
+#pragma omp target map(tofrom : blocks, is_reused, is_merged)
   {
-    void *volatile last = NULL;
-    for (void *next; (next = malloc(1000)); blocks++)
-      last = next;
-    free(last);
-    is_reused = (last = malloc(100)) != NULL;
-    puts("room again");
+    void *volatile all[100];
+    while (blocks < 100 && (all[blocks] = malloc(1000)))
+      blocks++;
+    free(all[5]);
+    is_reused = (all[5] = malloc(100)) != NULL;
+    for (int i = 0; i < blocks; i++)
+      free(all[i]);
+    for (int bytes = 1000; bytes <= 65000; bytes += 1000) {
+      is_merged += (all[0] = malloc(bytes)) != NULL;
+      free(all[0]);
+    }
   }
-  CHECK(blocks == 64 && is_reused);
+  CHECK(blocks == 64 && is_reused && is_merged == 65);
 }

@@ -2,15 +2,10 @@
 
 use abi::image::Shape;
 use inkwell::module::{FlagBehavior, Module};
-use llvm_sys::LLVMAtomicOrdering::{
-    LLVMAtomicOrderingAcquire as Acquire, LLVMAtomicOrderingAcquireRelease as AcquireRelease,
-    LLVMAtomicOrderingMonotonic as Relaxed, LLVMAtomicOrderingRelease as Release,
-    LLVMAtomicOrderingSequentiallyConsistent as Sequential,
-};
 use llvm_sys::{LLVMOpcode, LLVMVisibility};
 
 use super::kernels::Kernel;
-use super::{Link, math, stack_atomics, team_memory};
+use super::{Link, fences, lockstep, math, ptx, stack_atomics, team_memory};
 use crate::ir::{Builder, ModuleExt, Place, Value};
 use crate::machine::Machine;
 use crate::{Result, Target};
@@ -18,11 +13,12 @@ use crate::{Result, Target};
 /// Both vendors number their address spaces so.
 const GLOBAL_SPACE: u32 = 1;
 const SHARED_SPACE: u32 = 3;
-const AMD_STACK_SPACE: u32 = 5;
 
 const PTX_KERNEL: u32 = 71;
 const AMDGCN_KERNEL: u32 = 91;
 const MOST_THREADS: u32 = 1024;
+/// The most that the runtime chooses by itself.
+const USUAL_THREADS: u32 = 256;
 
 pub(super) fn most_team_bytes(target: Target) -> u64 {
     if matches!(target, Target::Amd(_)) { 64 << 10 } else { 48 << 10 }
@@ -32,7 +28,11 @@ pub(super) fn is_shared(variable: Value) -> bool {
     variable.ty() == variable.ty().pointer_in(SHARED_SPACE)
 }
 
-pub(super) fn retarget(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel]) -> Result<()> {
+pub(super) fn retarget(
+    link: &Link<'_, '_>,
+    machine: &Machine,
+    kernels: &mut [Kernel],
+) -> Result<()> {
     let module = link.module;
     let is_amd = matches!(link.target, Target::Amd(_));
     pass_copies_by_address(module);
@@ -45,6 +45,9 @@ pub(super) fn retarget(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel
         module.add_basic_value_flag("amdhsa_code_object_version", FlagBehavior::Error, version);
     }
     for kernel in kernels {
+        if !is_amd {
+            ptx::fit_parameters(module, kernel);
+        }
         mark_kernel(kernel, link.target);
     }
     math::link_vendor_library(link)?;
@@ -58,9 +61,13 @@ pub(super) fn retarget(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel
 
 /// The step after optimisation.
 pub(super) fn finish(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel]) -> Result<()> {
-    if matches!(link.target, Target::Nvidia(_)) {
+    if let Target::Amd(processor) = link.target {
+        lockstep::finish(link.module);
+        fences::await_write_backs(link.module, processor);
+    } else {
         stack_atomics::guard(link.module, machine, kernels)?;
-        fence_atomic_updates(link.module);
+        fences::fence_atomic_updates(link.module);
+        ptx::respell_names(link.module);
     }
     Ok(())
 }
@@ -77,8 +84,9 @@ fn mark_kernel(kernel: &Kernel, target: Target) {
     if matches!(target, Target::Amd(_)) {
         function.set_calling_convention(AMDGCN_KERNEL);
         function.set_visibility(LLVMVisibility::LLVMProtectedVisibility);
-        function
-            .set("amdgpu-flat-work-group-size", &format!("1,{}", bound.unwrap_or(MOST_THREADS)));
+        // The bound decides how many registers a thread may have.
+        let unstated = if kernel.most_threads == Some(0) { USUAL_THREADS } else { MOST_THREADS };
+        function.set("amdgpu-flat-work-group-size", &format!("1,{}", bound.unwrap_or(unstated)));
         function.set("uniform-work-group-size", "true");
     } else {
         function.set_calling_convention(PTX_KERNEL);
@@ -161,28 +169,8 @@ fn narrow_atomics(module: &Module<'_>, device: &str) {
     }
 }
 
-/// The NVPTX code generator emits every `atomicrmw` as a relaxed one.
-fn fence_atomic_updates(module: &Module<'_>) {
-    for update in module.instructions() {
-        if update.opcode() != Some(LLVMOpcode::LLVMAtomicRMW) {
-            continue;
-        }
-        let (ordering, scope) = (update.ordering(), update.scope());
-        match ordering {
-            Sequential => Builder::before(update).fence(Sequential, scope),
-            Release | AcquireRelease => Builder::before(update).fence(AcquireRelease, scope),
-            _ => {}
-        }
-        if matches!(ordering, Acquire | AcquireRelease | Sequential) {
-            Builder::before(update.next()).fence(AcquireRelease, scope);
-        }
-        update.set_ordering(Relaxed);
-    }
-}
-
 /// Rebuilds what names the stack in AMDGCN's address space for it.
 fn move_stack(module: &Module<'_>) {
-    let (generic, stack) = (module.pointer(), module.pointer().pointer_in(AMD_STACK_SPACE));
     for name in ["llvm.lifetime.start.p0", "llvm.lifetime.end.p0"] {
         module.calls_of(name).into_iter().for_each(Value::erase);
     }
@@ -191,19 +179,7 @@ fn move_stack(module: &Module<'_>) {
             let builder = Builder::before(slot);
             let moved =
                 builder.alloca(slot.allocated_type(), Some(slot.operand(0)), slot.alignment());
-            slot.replace(builder.cast_space(moved, generic));
+            slot.replace(builder.cast_space(moved, module.pointer()));
         }
-    }
-    for call in module.calls_of("llvm.stacksave.p0") {
-        let builder = Builder::before(call);
-        let save = module.declare("llvm.stacksave.p5", stack.function(&[], false));
-        call.replace(builder.cast_space(builder.call(save, &[]), generic));
-    }
-    for call in module.calls_of("llvm.stackrestore.p0") {
-        let builder = Builder::before(call);
-        let restore =
-            module.declare("llvm.stackrestore.p5", module.void().function(&[stack], false));
-        builder.call(restore, &[builder.cast_space(call.operand(0), stack)]);
-        call.erase();
     }
 }

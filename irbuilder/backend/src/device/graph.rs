@@ -19,8 +19,8 @@ struct Node {
     mentions: Vec<usize>,
     is_root: bool,
     calls_indirectly: bool,
-    has_variable_frame: bool,
-    is_address_taken: bool,
+    /// Whether a call through one of the program's pointers may lead to it.
+    is_pointed_at: bool,
 }
 
 /// Where a call through a pointer is taken to lead.
@@ -49,8 +49,7 @@ impl Graph {
                     .collect(),
                 is_root: !global.is_declaration() && !global.is_local(),
                 calls_indirectly: instructions.iter().any(|each| each.is_indirect_call()),
-                has_variable_frame: instructions.iter().any(|&each| is_variable_alloca(each)),
-                is_address_taken: global.is_function() && is_address_taken(global),
+                is_pointed_at: global.is_function() && is_pointed_at(global),
             }
         };
         let nodes: Vec<Node> = globals.iter().map(node).collect();
@@ -60,7 +59,22 @@ impl Graph {
 
     /// All that `start` reaches, itself included.
     pub fn reached_from(&self, start: &str, pointers: Pointers) -> FxHashSet<&str> {
-        let mut pending: Vec<usize> = self.by_name.get(start).copied().into_iter().collect();
+        self.reached(self.by_name.get(start).copied().into_iter().collect(), pointers)
+    }
+
+    /// Whether a function may be called while it is running.
+    pub fn is_recursive(&self, name: &str) -> bool {
+        let node = &self.nodes[self.by_name[name]];
+        let mut callees = node.mentions.clone();
+        callees.extend(self.pointed_at().filter(|_| node.calls_indirectly));
+        self.reached(callees, Pointers::Anywhere).contains(name)
+    }
+
+    fn pointed_at(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&each| self.nodes[each].is_pointed_at)
+    }
+
+    fn reached(&self, mut pending: Vec<usize>, pointers: Pointers) -> FxHashSet<&str> {
         let mut seen = FxHashSet::default();
         let mut may_widen = pointers == Pointers::Anywhere;
         while let Some(index) = pending.pop() {
@@ -70,20 +84,18 @@ impl Graph {
             pending.extend(&self.nodes[index].mentions);
             if may_widen && self.nodes[index].calls_indirectly {
                 may_widen = false;
-                pending.extend(
-                    (0..self.nodes.len()).filter(|&each| self.nodes[each].is_address_taken),
-                );
+                pending.extend(self.pointed_at());
             }
         }
         seen.into_iter().map(|index| self.nodes[index].name.as_str()).collect()
     }
 
-    /// Whether `start` reaches recursion, a call through a pointer, or a frame of varying size.
+    /// Whether `start` reaches recursion or a call through a pointer.
     pub fn has_unbounded_stack(&self, start: &str) -> bool {
         let reached = self.reached_from(start, Pointers::Mentioned);
         let nodes: Vec<&Node> =
             reached.iter().map(|&name| &self.nodes[self.by_name[name]]).collect();
-        if nodes.iter().any(|node| node.calls_indirectly || node.has_variable_frame) {
+        if nodes.iter().any(|node| node.calls_indirectly) {
             return true;
         }
         // Taking away whatever nothing mentions leaves only cycles.
@@ -128,10 +140,13 @@ impl Graph {
     }
 }
 
-fn is_variable_alloca(instruction: Value) -> bool {
-    instruction.opcode() == Some(llvm_sys::LLVMOpcode::LLVMAlloca)
-        && !(instruction.operand(0).is_constant()
-            && instruction.block() == instruction.parent().first_instruction().block())
+/// A function that is only handed to the runtime is called by whoever hands it over.
+fn is_pointed_at(function: Value) -> bool {
+    function.users().into_iter().any(|user| {
+        !user.is_call()
+            || (user.arguments().contains(&function)
+                && !user.callee().name().starts_with("__ferry_"))
+    })
 }
 
 /// The functions and variables among these values and inside their constants.

@@ -18,6 +18,7 @@ pub(super) struct Kernel {
     pub function: Value,
     pub name: String,
     pub shape: Shape,
+    /// 0 if the program leaves the number to the runtime.
     pub most_threads: Option<u32>,
     pub team_bytes: u32,
     parameters: u32,

@@ -8,7 +8,7 @@ use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{self, Graph, Pointers};
-use super::{Link, gpu, host_thread, kernels, math, runtime};
+use super::{Link, gpu, host_thread, kernels, lockstep, math, regions, runtime};
 use crate::ir::{Builder, ModuleExt, Value};
 use crate::{Error, Missing, Result, Target, system};
 
@@ -118,6 +118,7 @@ impl Suspects {
 fn comes_later(name: &str, target: Target) -> bool {
     match target {
         _ if ["__ferry_context", "__ferry_caller_forks"].contains(&name) => true,
+        _ if [regions::RUN, lockstep::YIELD, lockstep::REJOIN].contains(&name) => true,
         Target::Cpu => host_thread::defines(name) || system::library_has(name),
         Target::Emu32 | Target::Emu64 => host_thread::defines(name) || math::is_from_target(name),
         Target::Nvidia(_) | Target::Amd(_) => math::is_from_vendor(name),
@@ -150,11 +151,8 @@ fn beyond_gpus(module: &Module<'_>, target: Target, graph: &Graph) -> Vec<(Strin
     let mut found = Vec::new();
     for global in module.globals().into_iter().filter(|global| !global.is_declaration()) {
         let name = global.name();
-        let is_spellable = |byte: u8| byte.is_ascii_alphanumeric() || b"_$".contains(&byte);
         let is_ptx = matches!(target, Target::Nvidia(_));
-        let problem = if is_ptx && !global.is_local() && !name.bytes().all(is_spellable) {
-            Some(format!("PTX cannot spell the name `{name}`"))
-        } else if global.is_variable() {
+        let problem = if global.is_variable() {
             (is_ptx && is_circular(global)).then(|| {
                 format!("PTX cannot initialise `{name}`, whose value leads back to its own address")
             })

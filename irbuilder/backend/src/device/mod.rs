@@ -6,13 +6,18 @@
 mod calls;
 mod context;
 mod extended;
+mod fences;
+mod frames;
 mod gpu;
 mod graph;
 mod host_thread;
 mod kernels;
+mod lockstep;
 mod math;
 mod missing;
 mod program;
+mod ptx;
+mod regions;
 mod runtime;
 mod stack_atomics;
 mod tables;
@@ -96,12 +101,18 @@ fn link_with(
 
     program::gather(&link, units)?;
     let mut suspects = Suspects::mark(&link);
+    if target != Target::Cpu {
+        frames::bound(&module);
+    }
+    regions::mark(&module);
     runtime::link(&link, runtime)?;
     math::define_wrappers(&link)?;
     calls::reconcile(&module);
     suspects.survey(&link, output == Output::Binary);
     link.inline_runtime()?;
     tables::prune(&link, &suspects)?;
+    regions::call_directly(&module);
+    lockstep::ensure_progress(&link)?;
     context::thread_through(&link);
 
     let mut kernels = kernels::describe(&module)?;
@@ -109,7 +120,7 @@ fn link_with(
     if target.runs_on_host() {
         team_memory::lay_out(&module, &mut kernels)?;
     } else {
-        gpu::retarget(&link, &machine, &kernels)?;
+        gpu::retarget(&link, &machine, &mut kernels)?;
     }
     crate::verify(&module, "after the device link")?;
     if target == Target::Cpu {
@@ -152,6 +163,7 @@ impl Link<'_, '_> {
         let tidy = if is_debugged { "function(instsimplify,simplifycfg)" } else { TIDY };
         self.neutral.run(self.module, &format!("{tidy},globaldce"))?;
         runtime::export_state(self.module);
+        runtime::drop_unused_counts(self.module);
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL};
+use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL, SPARE_HEAP_SYMBOL};
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
 
@@ -30,7 +30,7 @@ const ENDINGS: [&str; 7] = [
 ];
 
 /// The variables that the host fills in.
-const STATE: [&str; 3] = [ENVIRONMENT_SYMBOL, CONSOLE_SYMBOL, HEAP_SYMBOL];
+const STATE: [&str; 4] = [ENVIRONMENT_SYMBOL, CONSOLE_SYMBOL, HEAP_SYMBOL, SPARE_HEAP_SYMBOL];
 
 const FROM_RUNTIME: &str = "ferry-runtime";
 const FORKS: &str = "ferry-forks";
@@ -191,6 +191,14 @@ pub(super) fn answer_caller_forks(module: &Module<'_>) {
         if !(caller.has(FROM_RUNTIME) && caller.has("alwaysinline")) {
             call.replace(call.ty().int(caller.has(FORKS).into()));
         }
+    }
+}
+
+/// Only the host can count what a `printf` prints, so a thread waits for it if the count is used.
+pub(super) fn drop_unused_counts(module: &Module<'_>) {
+    const WANTS_COUNT: u32 = 3;
+    for call in module.calls_of("__ferry_print").into_iter().filter(|it| it.users().is_empty()) {
+        call.set_operand(WANTS_COUNT, module.integer(32).zero());
     }
 }
 

@@ -3,7 +3,7 @@
 use llvm_sys::prelude::LLVMBuilderRef;
 use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode};
 
-use super::{Type, UNNAMED, Value};
+use super::{Block, Type, UNNAMED, Value};
 
 pub(crate) struct Builder(LLVMBuilderRef);
 
@@ -31,6 +31,16 @@ impl Builder {
         builder
     }
 
+    pub fn block(&self) -> Block {
+        Block(llvm!(core::LLVMGetInsertBlock(self.0)))
+    }
+
+    /// Moves an instruction of the same function here.
+    pub fn adopt(&self, instruction: Value) {
+        llvm!(core::LLVMInstructionRemoveFromParent(instruction.0));
+        llvm!(core::LLVMInsertIntoBuilder(self.0, instruction.0));
+    }
+
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
         self.call_as(function.value_type(), function, arguments)
     }
@@ -50,6 +60,14 @@ impl Builder {
 
     pub fn load(&self, ty: Type, address: Value) -> Value {
         Value(llvm!(core::LLVMBuildLoad2(self.0, ty.0, address.0, UNNAMED)))
+    }
+
+    pub fn store(&self, value: Value, address: Value) {
+        llvm!(core::LLVMBuildStore(self.0, value.0, address.0));
+    }
+
+    pub fn multiply(&self, left: Value, right: Value) -> Value {
+        Value(llvm!(core::LLVMBuildMul(self.0, left.0, right.0, UNNAMED)))
     }
 
     pub fn element(&self, ty: Type, base: Value, index: Value) -> Value {
@@ -150,8 +168,16 @@ impl Builder {
 
     /// Goes on in the block of one of two other builders.
     pub fn branch(&self, condition: Value, then: &Builder, otherwise: &Builder) {
-        let [then, otherwise] = [then, otherwise].map(|to| llvm!(core::LLVMGetInsertBlock(to.0)));
-        llvm!(core::LLVMBuildCondBr(self.0, condition.0, then, otherwise));
+        llvm!(core::LLVMBuildCondBr(self.0, condition.0, then.block().0, otherwise.block().0));
+    }
+
+    pub fn jump(&self, to: Block) {
+        llvm!(core::LLVMBuildBr(self.0, to.0));
+    }
+
+    pub fn switch(&self, value: Value, cases: &[(Value, Block)], otherwise: Block) {
+        let switch = llvm!(core::LLVMBuildSwitch(self.0, value.0, otherwise.0, cases.len() as u32));
+        cases.iter().for_each(|(case, to)| llvm!(core::LLVMAddCase(switch, case.0, to.0)));
     }
 
     pub fn ret(&self, value: Value) {

@@ -3,9 +3,9 @@
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef};
 use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode, LLVMValueKind};
 
-use super::{Type, Value, list, text};
+use super::{Builder, Type, Value, list, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Block(pub(super) LLVMBasicBlockRef);
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,14 @@ impl Block {
     pub fn instructions(self) -> impl Iterator<Item = Value> {
         let first = llvm!(core::LLVMGetFirstInstruction(self.0));
         list(first, |each| llvm!(core::LLVMGetNextInstruction(each))).map(Value)
+    }
+
+    pub fn first(self) -> Value {
+        Value(llvm!(core::LLVMGetFirstInstruction(self.0)))
+    }
+
+    pub fn terminator(self) -> Value {
+        Value(llvm!(core::LLVMGetBasicBlockTerminator(self.0)))
     }
 }
 
@@ -75,6 +83,27 @@ impl Value {
     /// Of an instruction that is not a terminator.
     pub fn next(self) -> Value {
         Value(llvm!(core::LLVMGetNextInstruction(self.0)))
+    }
+
+    /// Of a terminator.
+    pub fn successors(self) -> Vec<Block> {
+        let count = llvm!(core::LLVMGetNumSuccessors(self.0));
+        (0..count).map(|index| Block(llvm!(core::LLVMGetSuccessor(self.0, index)))).collect()
+    }
+
+    /// Of a jump.
+    pub fn set_successor(self, block: Block) {
+        llvm!(core::LLVMSetSuccessor(self.0, 0, block.0));
+    }
+
+    /// Moves this instruction and those after it to a new block, which the old one jumps to. The
+    /// function has no `phi`.
+    pub fn split_block(self) -> Block {
+        let (old, new) = (self.block(), Builder::body_of(self.parent()));
+        let moved = Vec::from_iter(old.instructions().skip_while(|&each| each != self));
+        Builder::before(self).jump(new.block());
+        moved.into_iter().for_each(|each| new.adopt(each));
+        new.block()
     }
 
     pub fn erase(self) {
@@ -143,11 +172,22 @@ impl Value {
         llvm!(core::LLVMGetVolatile(self.0)) != 0
     }
 
+    pub fn set_volatile(self) {
+        llvm!(core::LLVMSetVolatile(self.0, 1));
+    }
+
+    /// That of a `cmpxchg` is the one for its success.
     pub fn ordering(self) -> LLVMAtomicOrdering {
+        if self.opcode() == Some(LLVMOpcode::LLVMAtomicCmpXchg) {
+            return llvm!(core::LLVMGetCmpXchgSuccessOrdering(self.0));
+        }
         llvm!(core::LLVMGetOrdering(self.0))
     }
 
     pub fn set_ordering(self, ordering: LLVMAtomicOrdering) {
+        if self.opcode() == Some(LLVMOpcode::LLVMAtomicCmpXchg) {
+            return llvm!(core::LLVMSetCmpXchgSuccessOrdering(self.0, ordering));
+        }
         llvm!(core::LLVMSetOrdering(self.0, ordering));
     }
 

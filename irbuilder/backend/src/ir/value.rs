@@ -119,6 +119,12 @@ impl Value {
         Some(String::from_utf8_lossy(all.split(|&byte| byte == 0).next()?).into_owned())
     }
 
+    /// The value of an integer constant.
+    pub fn as_number(self) -> Option<u64> {
+        let is_number = self.kind() == LLVMValueKind::LLVMConstantIntValueKind;
+        is_number.then(|| llvm!(core::LLVMConstIntGetZExtValue(self.0)))
+    }
+
     /// A constant pointer, seen from another address space.
     pub fn constant_cast(self, pointer: Type) -> Value {
         Value(llvm!(core::LLVMConstAddrSpaceCast(self.0, pointer.0)))

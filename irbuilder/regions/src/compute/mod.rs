@@ -6,7 +6,6 @@ mod deferred;
 pub mod parameters;
 mod shape;
 
-use abi::image::Shape;
 use abi::registration::EntryFlags;
 use directives::{Leaf, Setting, Standard};
 use hir::*;
@@ -98,10 +97,8 @@ impl Offloader {
         plan.prologue.push(Stmt::block(body).at(span));
         let kernel =
             module.define_function(symbol, plan.parameters, Type::Void, plan.prologue, span);
-        let most_threads =
-            design.threads.as_int().filter(|&it| it > 0 && design.shape != Shape::ForkJoin);
         module[kernel].kernel =
-            Some(Kernel { shape: design.shape, most_threads: most_threads.map(|it| it as u32) });
+            Some(Kernel { shape: design.shape, most_threads: design.most_threads });
 
         let succeeded = module.define(&mut block, Expr::bool(false));
         let launch = Launch {

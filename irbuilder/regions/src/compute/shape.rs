@@ -7,7 +7,7 @@
 use std::mem::discriminant;
 
 use abi::image::Shape;
-use directives::{Constant, Flag, Leaf, ReductionKind, Role, ScheduleKind, Setting};
+use directives::{Constant, Flag, Leaf, ReductionKind, Role, ScheduleKind, Setting, Standard};
 use hir::uses::{Usage, Uses, free_variables, loop_depth};
 use hir::*;
 use source::Span;
@@ -25,6 +25,8 @@ pub struct Design {
     reason: &'static str,
     pub teams: Expr,
     pub threads: Expr,
+    /// A bound on `threads` that the kernel is compiled for, or 0 if the runtime's own will do.
+    pub most_threads: Option<u32>,
     pub trip_count: Expr,
 }
 
@@ -90,6 +92,11 @@ pub fn choose(
         }
         Ok(_) => (Shape::Elastic, "only the device can count its iterations"),
     };
+    // A limit allows fewer threads, and so does all that OpenACC says.
+    let insists = visit::any_stmt(body, |stmt| {
+        matches!(&stmt.kind, StmtKind::Construct(it, _)
+            if it.standard == Standard::OpenMp && it.value(Setting::NumThreads).is_some())
+    });
     let threads = match (shape, wanted.flatten(), bounds.thread_limit.clone()) {
         (Shape::Serial, ..) => Expr::i32(1),
         (_, Some(wanted), Some(limit)) => {
@@ -110,6 +117,7 @@ pub fn choose(
         shape,
         reason,
         teams: bounds.teams.clone().unwrap_or(Expr::i32((!bounds.has_teams).into())),
+        most_threads: threads.as_int().map(|it| it as u32).or((!insists).then_some(0)),
         threads,
         trip_count: count.map_or(number(0), |(count, _)| count),
     }

@@ -1,17 +1,24 @@
-//! The buffer that kernels print into, and that the host empties whenever one of them ends.
+//! The buffer that kernels print into. The host empties it whenever one of them ends, and a thread
+//! of its own does so for a running kernel that asks.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant};
 
-use abi::support::{self, FAILURE_WRITTEN, STANDARD_ERROR};
-use parking_lot::Mutex;
+use abi::support::{
+    self, ASK_COUNT, ASK_EMPTY, ASK_PRINT, ASK_TAKE, FAILURE_WRITTEN, Mailbox, STANDARD_ERROR,
+};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::format;
-use crate::{Address, Device, Result, settings};
+use super::format::{self, Rendered};
+use crate::{Address, Device, Error, Result, settings};
 
 const PRINT_BYTES: u64 = 8 << 20;
 const HEADER_BYTES: u64 = size_of::<support::Console>() as u64;
+/// A kernel cannot wake a thread, so that looks for requests this often while one runs, and without
+/// a pause for this long after each.
+const POLL_TIME: Duration = Duration::from_millis(2);
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -20,15 +27,26 @@ unsafe extern "C" {
 
 pub struct Console {
     device: Arc<dyn Device>,
-    address: Address,
-    capacity: u64,
-    progress: Mutex<Progress>,
+    shared: Arc<Shared>,
 }
 
-#[derive(Default)]
-struct Progress {
+/// What the console's thread has too.
+struct Shared {
+    buffer: Mutex<Buffer>,
+    is_needed: Condvar,
+}
+
+struct Buffer {
+    address: Address,
+    capacity: u64,
+    /// The memory is touched only for these kernels, or as the last of them ends.
     running: usize,
+    is_closed: bool,
     printed_bytes: u64,
+    /// The record that is coming through the mailbox.
+    parts: Vec<u8>,
+    /// What the `%n` conversions of the last such record stand for.
+    counts: Vec<u64>,
 }
 
 /// Keeps the buffer from being reused while a kernel may write to it.
@@ -38,24 +56,105 @@ impl Console {
     pub fn new(device: Arc<dyn Device>) -> Result<Console> {
         let wanted = settings::number("FERRY_PRINT_BYTES", 1024..=1 << 32)?.unwrap_or(PRINT_BYTES);
         let capacity = wanted.next_multiple_of(8);
-        let address = device.allocate_shared(HEADER_BYTES + capacity)?;
+        let bytes = HEADER_BYTES + capacity + size_of::<Mailbox>() as u64;
+        let address = device.allocate_shared(bytes)?;
         // SAFETY: the host reaches the new memory at this address, and zeros make a valid header.
         unsafe {
-            (address as *mut u8).write_bytes(0, (HEADER_BYTES + capacity) as usize);
+            (address as *mut u8).write_bytes(0, bytes as usize);
             (*(address as *mut support::Console)).capacity = capacity;
         }
-        Ok(Console { device, address, capacity, progress: Mutex::default() })
+        let (parts, counts) = Default::default();
+        let buffer = Buffer {
+            address,
+            capacity,
+            running: 0,
+            is_closed: false,
+            printed_bytes: 0,
+            parts,
+            counts,
+        };
+        let shared = Arc::new(Shared { buffer: buffer.into(), is_needed: Condvar::new() });
+        let console = Console { device, shared: Arc::clone(&shared) };
+        let thread = std::thread::Builder::new().name("ferry-console".into());
+        thread
+            .spawn(move || shared.serve())
+            .map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        Ok(console)
     }
 
     pub fn address(&self) -> Address {
-        self.address
+        self.shared.buffer.lock().address
     }
 
     pub fn open(self: Arc<Console>) -> Session {
-        self.progress.lock().running += 1;
+        self.shared.buffer.lock().running += 1;
+        self.shared.is_needed.notify_one();
         Session(self)
     }
 
+    /// Prints what kernels have left so far, and gives the reason if one has chosen to fail.
+    pub fn flush(&self) -> Option<String> {
+        let mut buffer = self.shared.buffer.lock();
+        buffer.print_records();
+        let header = buffer.header();
+        // SAFETY: the header is the console's, and nothing writes a failure that is complete.
+        let failure = unsafe {
+            ((*header).failure_state.load(Acquire) == FAILURE_WRITTEN).then(|| (*header).failure)
+        }?;
+        let message = String::from_utf8_lossy(failure.message.get(..failure.length as usize)?);
+        Some(format!("{message} (team {}, thread {})", failure.team, failure.thread))
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.shared.buffer.lock().is_closed = true;
+        self.shared.is_needed.notify_one();
+        // SAFETY: it came from `allocate_shared`, and no session is left. A device that fails here
+        // has failed before, and that was reported.
+        let _ = unsafe { self.device.free_shared(self.address()) };
+    }
+}
+
+impl Session {
+    pub fn console(&self) -> &Arc<Console> {
+        &self.0
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let mut buffer = self.0.shared.buffer.lock();
+        buffer.print_records();
+        buffer.running -= 1;
+        if buffer.running == 0 {
+            buffer.reset();
+        }
+    }
+}
+
+impl Shared {
+    fn serve(&self) {
+        let mut buffer = self.buffer.lock();
+        let mut last_request: Option<Instant> = None;
+        while !buffer.is_closed {
+            if buffer.running == 0 {
+                self.is_needed.wait(&mut buffer);
+            } else if buffer.answer() {
+                last_request = Some(Instant::now());
+            } else if last_request.is_some_and(|time| time.elapsed() < POLL_TIME) {
+                MutexGuard::unlocked(&mut buffer, std::thread::yield_now);
+                continue;
+            }
+            // Not on the condition, which would cost each of many short launches a wake-up.
+            if last_request.is_none_or(|time| time.elapsed() >= POLL_TIME) {
+                MutexGuard::unlocked(&mut buffer, || std::thread::sleep(POLL_TIME));
+            }
+        }
+    }
+}
+
+impl Buffer {
     fn header(&self) -> *mut support::Console {
         self.address as *mut support::Console
     }
@@ -72,67 +171,77 @@ impl Console {
             .then(|| unsafe { std::slice::from_raw_parts(start.add(1).cast(), bytes as usize) })
     }
 
-    /// Stops at a record that a running kernel is still writing: that kernel's end prints the rest.
-    fn print(&self, progress: &mut Progress) {
-        while let Some(record) = self.record(progress.printed_bytes) {
-            progress.printed_bytes += 8 + record.len() as u64;
-            if let Some((stream, text)) = format::render(record) {
-                // SAFETY: these are the C library's own streams. Using them keeps the kernel's
-                // output in order with the program's.
-                unsafe {
-                    let file = if stream == STANDARD_ERROR { stderr } else { stdout };
-                    libc::fwrite(text.as_ptr().cast(), 1, text.len(), file);
-                }
-            }
+    /// Stops at a record that a running kernel is still writing.
+    fn print_records(&mut self) {
+        while let Some(record) = self.record(self.printed_bytes) {
+            print(record);
+            self.printed_bytes += 8 + record.len() as u64;
         }
     }
 
-    /// No kernel may be running.
-    fn reset(&self, progress: &mut Progress) {
-        progress.printed_bytes = 0;
-        // SAFETY: the buffer is this console's, and nothing else is using it.
-        let lost = unsafe {
-            let used = (*self.header()).used.swap(0, Relaxed).min(self.capacity);
-            self.header().add(1).cast::<u8>().write_bytes(0, used as usize);
-            (*self.header()).lost.swap(0, Relaxed)
+    /// No thread may be writing a record.
+    fn clear(&mut self, bytes: u64) {
+        self.printed_bytes = 0;
+        // SAFETY: the bytes are in the buffer, and nothing else is using them.
+        unsafe {
+            self.header().add(1).cast::<u8>().write_bytes(0, bytes.min(self.capacity) as usize)
         };
-        if lost > 0 {
+    }
+
+    /// Returns whether a request was waiting.
+    fn answer(&mut self) -> bool {
+        let mailbox = (self.address + HEADER_BYTES + self.capacity) as *mut Mailbox;
+        // SAFETY: the mailbox follows the records.
+        let request = unsafe { &(*mailbox).request };
+        let asked = request.load(Acquire);
+        if asked == 0 {
+            return false;
+        }
+        // SAFETY: the thread that asked leaves the mailbox alone until it is answered.
+        let (value, words) = unsafe { (&mut (*mailbox).value, &(*mailbox).words) };
+        if matches!(asked, ASK_TAKE | ASK_PRINT) {
+            let part = words.iter().take(*value as usize);
+            self.parts.extend(part.flat_map(|word| word.to_le_bytes()));
+        }
+        match asked {
+            ASK_EMPTY => {
+                self.print_records();
+                if self.printed_bytes < *value {
+                    return false;
+                }
+                self.clear(*value);
+            }
+            ASK_PRINT => {
+                let printed = print(&std::mem::take(&mut self.parts));
+                (*value, self.counts) = (printed.text.len() as u64, printed.counts);
+            }
+            ASK_COUNT => *value = self.counts.get(*value as usize).copied().unwrap_or(0),
+            _ => {}
+        }
+        request.store(0, Release);
+        true
+    }
+
+    /// No kernel may be running.
+    fn reset(&mut self) {
+        // SAFETY: the header is the console's.
+        let (used, lost) = unsafe { (&(*self.header()).used, &(*self.header()).lost) };
+        self.clear(used.swap(0, Relaxed));
+        if let lost @ 1.. = lost.swap(0, Relaxed) {
             eprintln!(
-                "warning: the output of {lost} calls in device code was lost: \
-                 set FERRY_PRINT_BYTES to more than {}",
-                self.capacity
+                "warning: the output of {lost} calls in device code was lost: link the program again"
             );
         }
     }
 }
 
-impl Drop for Console {
-    fn drop(&mut self) {
-        // SAFETY: it came from `allocate_shared`, and no session is left. A device that fails here
-        // has failed before, and that was reported.
-        let _ = unsafe { self.device.free_shared(self.address) };
+fn print(record: &[u8]) -> Rendered {
+    let rendered = format::render(record);
+    // SAFETY: these are the C library's own streams. Using them keeps the kernel's output in order
+    // with the program's.
+    unsafe {
+        let file = if rendered.stream == STANDARD_ERROR { stderr } else { stdout };
+        libc::fwrite(rendered.text.as_ptr().cast(), 1, rendered.text.len(), file);
     }
-}
-
-impl Session {
-    pub fn failure(&self) -> Option<String> {
-        let header = self.0.header();
-        // SAFETY: the header is the console's, and nothing writes a failure that is complete.
-        let failure = unsafe {
-            ((*header).failure_state.load(Acquire) == FAILURE_WRITTEN).then(|| (*header).failure)
-        }?;
-        let message = String::from_utf8_lossy(failure.message.get(..failure.length as usize)?);
-        Some(format!("{message} (team {}, thread {})", failure.team, failure.thread))
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        let mut progress = self.0.progress.lock();
-        self.0.print(&mut progress);
-        progress.running -= 1;
-        if progress.running == 0 {
-            self.0.reset(&mut progress);
-        }
-    }
+    rendered
 }

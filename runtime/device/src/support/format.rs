@@ -4,18 +4,30 @@ use std::ffi::{CString, c_char, c_int};
 
 use abi::support::{Conversion, Operand};
 
-/// The stream and the text, or `None` for a damaged record.
-pub fn render(record: &[u8]) -> Option<(u64, Vec<u8>)> {
+#[derive(Default)]
+pub struct Rendered {
+    pub stream: u64,
+    pub text: Vec<u8>,
+    /// The bytes before each `%n`.
+    pub counts: Vec<u64>,
+}
+
+/// A conversion whose operand the record lacks is printed as it is written.
+pub fn render(record: &[u8]) -> Rendered {
     let mut record = Record(record);
-    let (stream, format) = (record.word()?, record.text()?);
-    let (mut output, mut position) = (Vec::new(), 0);
+    let (Some(stream), Some(format)) = (record.word(), record.text()) else {
+        return Rendered::default();
+    };
+    let (mut text, mut counts, mut position) = (Vec::new(), Vec::new(), 0);
     while let Some(conversion) = Conversion::find(format, position) {
-        output.extend(&format[position..conversion.start]);
-        output.extend(convert(format, conversion, &mut record)?);
+        text.extend(&format[position..conversion.start]);
+        counts.extend((conversion.operand == Operand::Count).then_some(text.len() as u64));
+        let as_written = || format[conversion.start..conversion.end].to_vec();
+        text.extend(convert(format, conversion, &mut record).unwrap_or_else(as_written));
         position = conversion.end;
     }
-    output.extend(&format[position..]);
-    Some((stream, output))
+    text.extend(&format[position..]);
+    Rendered { stream, text, counts }
 }
 
 /// The specification is rebuilt from what was parsed, so `snprintf` reads one operand of a known
@@ -23,47 +35,45 @@ pub fn render(record: &[u8]) -> Option<(u64, Vec<u8>)> {
 fn convert(format: &[u8], conversion: Conversion, record: &mut Record<'_>) -> Option<Vec<u8>> {
     let head = specification_head(format, conversion, record)?;
     let tail = &format[conversion.tail..conversion.end];
-    let letter = &tail[tail.len().saturating_sub(1)..];
-    let specification = |modifier: &[u8]| CString::new([&head, modifier, letter].concat()).ok();
-    macro_rules! print_one {
-        ($modifier:expr, $operand:expr) => {{
-            let (specification, operand) = (specification($modifier)?, $operand);
-            // SAFETY: the specification takes this one operand, and the buffer has this size.
-            printed(|buffer, size| unsafe {
-                libc::snprintf(buffer, size, specification.as_ptr(), operand)
-            })
-        }};
-    }
-    Some(match conversion.operand {
-        Operand::None if letter == b"%" => letter.to_vec(),
-        Operand::None => format[conversion.start..conversion.end].to_vec(),
-        Operand::Skipped => record.word().map(|_| Vec::new())?,
-        Operand::Int => {
-            let modifier = if matches!(tail, [b'h', _] | [b'h', b'h', _] | b"lc") {
-                &tail[..tail.len() - 1]
-            } else {
-                b""
-            };
-            print_one!(modifier, record.word()? as c_int)
+    let (modifier, letter) = tail.split_at(tail.len().saturating_sub(1));
+    let mut text = Vec::<u32>::new();
+    let (modifier, operand): (&[u8], _) = match conversion.operand {
+        Operand::None => return (letter == b"%").then(|| letter.to_vec()),
+        Operand::Count => return record.word().map(|_| Vec::new()),
+        Operand::Int if matches!(tail, [b'h', _] | [b'h', b'h', _] | b"lc") => {
+            (modifier, [record.word()?, 0])
         }
-        Operand::Long => print_one!(if letter == b"p" { b"" } else { b"l" }, record.word()?),
-        Operand::Double => print_one!(b"", f64::from_bits(record.word()?)),
-        Operand::LongDouble => print_one!(b"", narrow(record.word()?, record.word()? as u16)),
-        Operand::Text => {
-            let text = CString::new(record.text()?).ok()?;
-            print_one!(b"", text.as_ptr())
+        Operand::Long if letter != b"p" => (b"l", [record.word()?, 0]),
+        Operand::Int | Operand::Long | Operand::Double => (b"", [record.word()?, 0]),
+        Operand::LongDouble => (b"L", [record.word()?, record.word()?]),
+        Operand::Text | Operand::WideText => {
+            let bytes = [record.text()?, &[0; 8]].concat();
+            text.extend(bytes.as_chunks().0.iter().map(|&four| u32::from_le_bytes(four)));
+            let modifier = if conversion.operand == Operand::Text { &b""[..] } else { b"l" };
+            (modifier, [text.as_ptr() as u64, 0])
         }
-    })
+    };
+    let specification = CString::new([&head, modifier, letter].concat()).ok()?;
+    // SAFETY: the specification takes this one operand, and a text ends in a zero.
+    Some(unsafe { printed(&specification, Arguments(operand)) })
 }
 
-/// The flags, width and precision, with the number that each `*` stands for.
+/// The flags, width and precision, with the number that each `*` stands for. A record has each
+/// conversion's operands in order, so the numbers of arguments are left out.
 fn specification_head(
     format: &[u8],
     conversion: Conversion,
     record: &mut Record<'_>,
 ) -> Option<Vec<u8>> {
+    let pieces = format[conversion.start..conversion.tail].split_inclusive(|&byte| byte == b'$');
+    let unnumbered = pieces.flat_map(|piece| match piece.strip_suffix(b"$") {
+        Some(piece) => {
+            &piece[..piece.iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |at| at + 1)]
+        }
+        None => piece,
+    });
     let mut head = Vec::new();
-    for &byte in &format[conversion.start..conversion.tail] {
+    for &byte in unnumbered {
         if byte != b'*' {
             head.push(byte);
             continue;
@@ -78,26 +88,46 @@ fn specification_head(
     Some(head)
 }
 
-fn printed(print: impl Fn(*mut c_char, usize) -> c_int) -> Vec<u8> {
-    let length = usize::try_from(print(std::ptr::null_mut(), 0)).unwrap_or(0);
-    let mut buffer = vec![0; length + 1];
-    print(buffer.as_mut_ptr().cast(), buffer.len());
-    buffer.truncate(length);
-    buffer
+/// One argument as it lies on the stack. Rust could not pass a `long double` otherwise.
+#[repr(C, align(16))]
+struct Arguments([u64; 2]);
+
+/// The `va_list` of x86-64.
+#[repr(C)]
+struct List<'a> {
+    integer_register_bytes: u32,
+    all_register_bytes: u32,
+    stack: &'a Arguments,
+    registers: usize,
 }
 
-/// Rust cannot pass a `long double`, so one is printed as the nearest `double`.
-fn narrow(significand: u64, sign_and_exponent: u16) -> f64 {
-    const BIAS: i32 = 16383 + 63;
-    let magnitude = match sign_and_exponent & 0x7fff {
-        0x7fff if significand << 1 == 0 => f64::INFINITY,
-        0x7fff => f64::NAN,
-        exponent => {
-            let power = i32::from(exponent) - BIAS;
-            significand as f64 * 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2)
+unsafe extern "C" {
+    fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: &mut List)
+    -> c_int;
+}
+
+/// # Safety
+/// The specification takes this one argument.
+unsafe fn printed(specification: &CString, argument: Arguments) -> Vec<u8> {
+    let mut buffer = vec![0_u8; 32];
+    loop {
+        // These offsets say that the registers are used up.
+        let mut list = List {
+            integer_register_bytes: 48,
+            all_register_bytes: 176,
+            stack: &argument,
+            registers: 0,
+        };
+        let (start, size) = (buffer.as_mut_ptr().cast(), buffer.len());
+        // SAFETY: the caller vouches for the argument, and the buffer has this size.
+        let length = unsafe { vsnprintf(start, size, specification.as_ptr(), &mut list) };
+        let length = usize::try_from(length).unwrap_or(0);
+        if length < size {
+            buffer.truncate(length);
+            return buffer;
         }
-    };
-    if sign_and_exponent >> 15 == 1 { -magnitude } else { magnitude }
+        buffer.resize(length + 1, 0);
+    }
 }
 
 struct Record<'a>(&'a [u8]);
@@ -131,9 +161,9 @@ mod tests {
         value.to_le_bytes().to_vec()
     }
 
-    fn rendered(format: &str, operands: &[Vec<u8>]) -> Option<String> {
-        let (_, output) = render(&[word(1), text(format), operands.concat()].concat())?;
-        String::from_utf8(output).ok()
+    fn rendered(format: &str, operands: &[Vec<u8>]) -> String {
+        String::from_utf8(render(&[word(1), text(format), operands.concat()].concat()).text)
+            .unwrap()
     }
 
     #[test]
@@ -141,27 +171,29 @@ mod tests {
         let operands =
             [word(-7), word(1 << 40), word(257), word(2.5_f64.to_bits() as i64), text("ab")];
         let output = rendered("%+05d %zx %hhu %.2e %-4s| 100%%", &operands);
-        assert_eq!(output.unwrap(), "-0007 10000000000 1 2.50e+00 ab  | 100%");
+        assert_eq!(output, "-0007 10000000000 1 2.50e+00 ab  | 100%");
     }
 
     #[test]
     fn stars_take_operands_which_may_be_negative() {
         let operands = [word(-4), word(1), word(6), word(-1), text("abc")];
-        assert_eq!(rendered("%*d|%*.*s", &operands).unwrap(), "1   |   abc");
+        assert_eq!(rendered("%*d|%*.*s", &operands), "1   |   abc");
     }
 
     #[test]
-    fn a_long_double_is_narrowed() {
-        assert_eq!(rendered("%Lg", &[word(3 << 62), word(0xc000)]).unwrap(), "-3");
+    fn a_long_double_keeps_its_digits() {
+        let operand = [word(i64::MIN + 1), word(0x8000 + 16383 + 63)];
+        assert_eq!(rendered("%.0Lf", &operand), "-9223372036854775809");
     }
 
     #[test]
-    fn nothing_in_a_format_makes_the_host_follow_a_pointer() {
-        assert_eq!(rendered("a%nb%lsc %2$s %", &[word(8), word(8)]).unwrap(), "abc %2$s %");
+    fn numbered_operands_are_in_the_order_of_their_conversions() {
+        assert_eq!(rendered("%2$s %1$0*3$d", &[text("ab"), word(3), word(7)]), "ab 007");
     }
 
     #[test]
-    fn a_record_that_ends_early_is_dropped() {
-        assert_eq!(rendered("%d %s", &[word(1), word(i64::MAX)]), None);
+    fn nothing_in_a_record_makes_the_host_follow_a_pointer() {
+        assert_eq!(rendered("a%nb%lsc %2$s %", &[word(8), word(8)]), "ab%lsc %2$s %");
+        assert_eq!(rendered("%d %s", &[word(1), word(i64::MAX)]), "1 %s");
     }
 }

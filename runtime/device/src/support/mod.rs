@@ -3,19 +3,19 @@
 
 mod console;
 mod format;
+mod heaps;
 
 use std::sync::Arc;
 
 use abi::image;
-use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, Environment, HEAP_SYMBOL};
+use abi::support::{
+    CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, Environment, HEAP_SYMBOL, SPARE_HEAP_SYMBOL,
+};
 use parking_lot::Mutex;
 
-use self::console::Console;
-use crate::{Address, Device, Direction, Error, Program, Result, Transfer, settings};
-
-const HEAP_BYTES: u64 = 64 << 20;
-/// The device counts the heap in 32 bits of 16-byte units.
-const MOST_HEAP_BYTES: u64 = 32 << 30;
+pub use self::console::Console;
+use self::heaps::Heaps;
+use crate::{Address, Device, Direction, Error, Program, Result, Transfer};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -27,14 +27,16 @@ pub struct Setup {
 pub struct Support {
     device: Arc<dyn Device>,
     console_variable: Option<Address>,
-    heap_variable: Option<Address>,
     console: Mutex<Option<Arc<Console>>>,
-    heap: Mutex<Option<Address>>,
+    heaps: Option<Arc<Heaps>>,
 }
 
 /// One launch, from before it is queued until it is known to be over.
 #[must_use]
-pub struct Running(Option<console::Session>);
+pub struct Running {
+    session: Option<console::Session>,
+    _heaps: Option<heaps::Lease>,
+}
 
 impl Support {
     pub fn install(
@@ -50,22 +52,21 @@ impl Support {
             };
             write(&*device, variable, &environment)?;
         }
+        let (heap, spare) = (program.variable(HEAP_SYMBOL)?, program.variable(SPARE_HEAP_SYMBOL)?);
         Ok(Support {
             console_variable: program.variable(CONSOLE_SYMBOL)?,
-            heap_variable: program.variable(HEAP_SYMBOL)?,
             console: Mutex::new(None),
-            heap: Mutex::new(None),
+            heaps: heap.map(|heap| Heaps::new(device.clone(), heap, spare)),
             device,
         })
     }
 
     pub fn begin(&self, kernel: &image::Kernel<'_>) -> Result<Running> {
-        if let Some(variable) = self.heap_variable.filter(|_| kernel.allocates) {
-            self.provide_heap(variable)?;
-        }
+        let heaps = self.heaps.as_deref().filter(|_| kernel.allocates);
+        let _heaps = heaps.map(Heaps::provide).transpose()?;
         let variable = self.console_variable.filter(|_| kernel.prints);
         let console = variable.map(|variable| self.provide_console(variable)).transpose()?;
-        Ok(Running(console.map(Console::open)))
+        Ok(Running { session: console.map(Console::open), _heaps })
     }
 
     fn provide_console(&self, variable: Address) -> Result<Arc<Console>> {
@@ -77,49 +78,34 @@ impl Support {
         write(&*self.device, variable, &console.address())?;
         Ok(slot.insert(Arc::new(console)).clone())
     }
-
-    fn provide_heap(&self, variable: Address) -> Result<()> {
-        let mut slot = self.heap.lock();
-        if slot.is_some() {
-            return Ok(());
-        }
-        let bytes =
-            settings::number("FERRY_HEAP_BYTES", 4096..=MOST_HEAP_BYTES)?.unwrap_or(HEAP_BYTES);
-        let start = self.device.allocate(bytes).map_err(|error| {
-            Error::Failed(format!(
-                "no heap of {bytes} bytes (FERRY_HEAP_BYTES) can be made: {error}"
-            ))
-        })?;
-        write(&*self.device, variable, &[*slot.insert(start), bytes])
-    }
-}
-
-impl Drop for Support {
-    fn drop(&mut self) {
-        if let Some(start) = self.heap.get_mut().take() {
-            // SAFETY: it came from `allocate`, and no kernel of the program is running. A device
-            // that fails here has failed before, and that was reported.
-            let _ = unsafe { self.device.free(start) };
-        }
-    }
 }
 
 impl Running {
+    pub fn console(&self) -> Option<Arc<Console>> {
+        self.session.as_ref().map(|session| Arc::clone(session.console()))
+    }
+
     /// Takes the result of waiting for the kernel. Prints its output, and gives the reason for a
     /// failure that the kernel chose, such as an assertion.
     pub fn end(self, finished: Result<()>) -> Result<()> {
-        let Some(session) = self.0 else { return finished };
-        finished.map_err(|error| session.failure().map_or(error, Error::Failed))
+        let Some(session) = self.session else { return finished };
+        finished.map_err(|error| session.console().flush().map_or(error, Error::Failed))
     }
 }
 
-/// Sets the start of one of the image's variables.
-fn write<T: Copy>(device: &dyn Device, variable: Address, value: &T) -> Result<()> {
-    let source = std::ptr::from_ref(value) as u64;
-    let transfer =
-        Transfer::contiguous(Direction::ToDevice, variable, source, size_of::<T>() as u64);
+/// Sets the start of one of the image's variables, or of a block, that has room for the value.
+fn write<T: ?Sized>(device: &dyn Device, destination: Address, value: &T) -> Result<()> {
+    let (source, bytes) =
+        (std::ptr::from_ref(value).expose_provenance() as u64, size_of_val(value) as u64);
+    // SAFETY: `abi::support` gives the destination this layout.
+    unsafe { copy(device, Transfer::contiguous(Direction::ToDevice, destination, source, bytes)) }
+}
+
+/// # Safety
+/// Both ranges are valid.
+unsafe fn copy(device: &dyn Device, transfer: Transfer) -> Result<()> {
     let mut queue = device.queue()?;
-    // SAFETY: `abi::support` gives the variable this layout, and the value outlives `finish`.
+    // SAFETY: the caller vouches for the ranges, and this waits for the copy.
     let queued = unsafe { queue.copy(transfer) };
     queue.finish().and(queued)
 }

@@ -14,11 +14,18 @@ pub struct Lane {
     /// The word where teams count themselves, which each kernel leaves zero.
     counter: Option<Block>,
     workspace: Option<Block>,
+    parameters: Option<Block>,
 }
 
 impl Lane {
     pub fn new(device: &'static dyn Device) -> device::Result<Lane> {
-        Ok(Lane { device, queue: device.queue()?, counter: None, workspace: None })
+        Ok(Lane {
+            device,
+            queue: device.queue()?,
+            counter: None,
+            workspace: None,
+            parameters: None,
+        })
     }
 
     pub fn queue(&mut self) -> &mut dyn Queue {
@@ -49,6 +56,24 @@ impl Lane {
         self.workspace = None;
         let bytes = if bytes > LARGEST_KEPT { bytes } else { bytes.next_power_of_two() };
         Ok(self.workspace.insert(Block::new(self.device, bytes.max(SMALLEST_WORKSPACE))?).address)
+    }
+
+    /// Queues a copy of parameters that the next kernel reads from memory, and returns its address.
+    ///
+    /// # Safety
+    /// The queue finishes before the words change or go.
+    pub unsafe fn pass(&mut self, words: &[u64]) -> device::Result<Address> {
+        let (source, bytes) = (words.as_ptr() as u64, size_of_val(words) as u64);
+        let address = match &self.parameters {
+            Some(kept) if kept.bytes >= bytes => kept.address,
+            _ => {
+                self.queue.finish()?;
+                self.parameters.insert(Block::new(self.device, bytes)?).address
+            }
+        };
+        let transfer = Transfer::contiguous(Direction::ToDevice, address, source, bytes);
+        // SAFETY: the caller keeps the words, and the lane keeps the block.
+        unsafe { self.queue.copy(transfer) }.map(|()| address)
     }
 
     /// Only when the queue has finished.

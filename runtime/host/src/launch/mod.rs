@@ -1,5 +1,6 @@
 //! Runs a target region: maps its data, gathers the kernel's parameters, launches, and unmaps.
 
+mod flight;
 mod geometry;
 mod lane;
 mod limits;
@@ -7,13 +8,14 @@ mod workspace;
 
 use std::sync::Arc;
 
-use abi::image::Shape;
+use abi::image::{MOST_PTX_PARAMETERS, Shape};
 use abi::map::MapFlags;
-use device::Grid;
 use device::support::Running;
+use device::{Grid, Kind};
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
+use self::flight::Flight;
 use self::geometry::Request;
 pub use self::lane::Lane;
 pub use self::limits::Limits;
@@ -44,6 +46,7 @@ pub struct Launch {
     parameters: SmallVec<[u64; 12]>,
     workspace: Option<Box<Workspace>>,
     running: Option<Running>,
+    flight: Option<Flight>,
     started: profile::Start,
 }
 
@@ -56,7 +59,7 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
     let more = MapFlags::PRESENT | MapFlags::PTR_AND_OBJ | MapFlags::ATTACH;
     items.retain(|item| (item.size > 0 || item.has(more)) && !item.has(MapFlags::PRIVATE));
     if items.iter().any(|item| item.has(MapFlags::IN_PLACE))
-        && route.accelerator.device().properties().kind == device::Kind::Cpu
+        && route.accelerator.device().properties().kind == Kind::Cpu
     {
         items.iter_mut().for_each(|item| item.flags |= MapFlags::NO_CREATE);
     }
@@ -88,6 +91,21 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
     }
     items.iter_mut().for_each(|item| item.flags -= MapFlags::PRESENT);
     route.exit(&items, entry.as_ref())
+}
+
+/// A driver does not say which of the kernels that it was given has failed. The error is shown at
+/// `site`, and this names the others.
+pub fn with_suspects(error: Error, site: Site, all: impl Iterator<Item = Site>) -> Error {
+    let mut labels = Vec::from_iter(site.label());
+    let own = labels.len();
+    for label in all.filter_map(Site::label) {
+        if !labels.contains(&label) {
+            labels.push(label);
+        }
+    }
+    let note =
+        |error: Error, label| error.note("the fault may also be in this region", Some(label));
+    labels.into_iter().skip(own).fold(error, note)
 }
 
 /// With the index of each among the kernel's parameters.
@@ -154,6 +172,7 @@ impl Launch {
             parameters,
             workspace,
             running: None,
+            flight: None,
             started: None,
         })
     }
@@ -196,7 +215,7 @@ impl Launch {
     /// # Safety
     /// The lane's queue finishes before the launch is dropped.
     pub unsafe fn issue(&mut self, lane: &mut Lane) -> Result<()> {
-        let parameters = &mut self.parameters[..];
+        let mut parameters = &mut self.parameters[..];
         if let Some(workspace) = &mut self.workspace {
             // SAFETY: the contract is the same.
             unsafe { workspace.provide(lane, parameters)? };
@@ -217,11 +236,20 @@ impl Launch {
         if traits.prints || traits.allocates {
             self.running = Some(support.begin(traits)?);
         }
+        let kind = self.route.accelerator.device().properties().kind;
+        if kind == Kind::Hip {
+            self.flight = Some(Flight::begin(self.route.site, self.running.as_ref()));
+        }
+        let mut short_list;
+        if kind == Kind::Cuda && parameters.len() > MOST_PTX_PARAMETERS {
+            // SAFETY: so long a list is on the heap, where it stays until the launch is dropped.
+            short_list = [parameters[0], unsafe { lane.pass(&parameters[1..])? }];
+            parameters = &mut short_list;
+        }
         // SAFETY: the parameters are the kernel's, and their memory stays until it has finished.
         let mut launch =
             |grid, parameters: &[u64]| unsafe { lane.queue().launch(handle, grid, parameters) };
         let launched = if traits.shape == Shape::Flat {
-            let kind = self.route.accelerator.device().properties().kind;
             geometry::flat_launches(self.grid, self.trip_count, kind).try_for_each(
                 |(first, grid)| {
                     parameters[0] = first;
@@ -249,6 +277,7 @@ impl Launch {
     }
 
     fn end(&mut self, outcome: device::Result<()>) -> Result<()> {
+        self.flight = None;
         match self.running.take() {
             Some(running) => Ok(running.end(outcome)?),
             None => Ok(outcome?),

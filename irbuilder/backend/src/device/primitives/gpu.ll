@@ -12,7 +12,7 @@ define void @__ferry_fence_device() {
 
 ; The fence puts a failure's message in the host's memory before the kernel ends.
 define void @__ferry_trap(ptr %site) noreturn cold {
-  fence syncscope("with-host") seq_cst
+  call void @__ferry_fence_host()
   call void @llvm.trap()
   unreachable
 }
@@ -24,4 +24,14 @@ define void @__ferry_spawn(i32 %count, ptr %argument) {
 
 define ptr @__ferry_check(ptr %address, i64 %bytes, i32 %event, ptr %site) {
   ret ptr %address
+}
+
+define void @__ferry_fence_host() {
+  fence syncscope("with-host") seq_cst
+  ret void
+}
+
+define void @__ferry_pause() {
+  call void @__ferry_wait(ptr null, i32 0, ptr null)
+  ret void
 }

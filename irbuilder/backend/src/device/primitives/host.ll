@@ -41,6 +41,16 @@ define void @__ferry_fence_device() {
   ret void
 }
 
+; The host is one of these threads' own kind, so the orderings of their accesses suffice.
+define void @__ferry_fence_host() {
+  ret void
+}
+
+; Each volatile or atomic read already lets the other threads run.
+define void @__ferry_pause() {
+  ret void
+}
+
 define void @__ferry_spawn(i32 %count, ptr %argument) {
   call void @__ferry_start_threads(i32 %count, ptr @__ferry_spawned, ptr %argument)
   ret void

@@ -166,6 +166,53 @@ fn recursion_makes_a_kernels_stack_unbounded() {
     }
 }
 
+#[test]
+fn neither_a_region_nor_an_array_of_variable_length_makes_a_stack_unbounded() {
+    let file = "declare i32 @__ferry_serve()
+        declare void @__ferry_parallel(ptr, ptr, i32)
+        define internal void @region(ptr %p) noinline {
+          %count = load i64, ptr %p
+          %array = alloca i32, i64 %count
+          store volatile ptr %array, ptr %p
+          ret void
+        }
+        define void @k(ptr %p) KERNEL {
+          call i32 @__ferry_serve()
+          call void @__ferry_parallel(ptr @region, ptr %p, i32 0)
+          ret void
+        }";
+    for (target, level) in [(SM_90, Level::O0), (GFX_942, Level::O2)] {
+        let bytes = succeed(link(&[file], target, level, Output::Binary));
+        let kernel = Image::decode(&bytes).unwrap().kernels[0];
+        assert_eq!((kernel.unbounded_stack, kernel.allocates), (false, true));
+    }
+}
+
+#[test]
+fn a_release_on_amd_waits_for_its_write_back() {
+    for release in [
+        "store atomic i32 %v, ptr %p release, align 4",
+        "store atomic i32 %v, ptr %p seq_cst, align 4",
+        "atomicrmw add ptr %p, i32 %v acq_rel",
+        "cmpxchg ptr %p, i32 %v, i32 0 release monotonic",
+        "fence seq_cst\n store atomic i32 %v, ptr %p monotonic, align 4",
+    ] {
+        // After the load, no other access is outstanding.
+        let file = format!(
+            "define void @k(ptr %p) KERNEL {{
+              %v = load volatile i32, ptr %p
+              {release}
+              ret void
+            }}"
+        );
+        let code = assembly(&file, GFX_942);
+        let [_, after] = code.split("buffer_wbl2").collect::<Vec<_>>()[..] else {
+            panic!("{code}")
+        };
+        assert!(after.split_once("global_").unwrap().0.contains("vmcnt(0)"), "{code}");
+    }
+}
+
 /// rustc may leave a call of `core` that nothing defines, or make IR that a GPU refuses.
 #[test]
 fn the_whole_runtime_builds_for_each_vendor() {
