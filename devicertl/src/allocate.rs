@@ -7,6 +7,7 @@ use crate::{context, primitives};
 
 unsafe extern "C" {
     safe fn __ferry_heap_allocate(bytes: u64) -> *mut u8;
+    safe fn __ferry_heap_allocate_variable(bytes: u64) -> *mut u8;
     fn __ferry_heap_free(block: *mut u8);
     fn __ferry_fail(message: *const core::ffi::c_char) -> !;
 }
@@ -68,10 +69,14 @@ fn header_of(block: *mut u8) -> *mut Header {
 pub extern "C" fn omp_aligned_alloc(align: u64, bytes: u64, allocator: u64) -> *mut u8 {
     let allocator = if allocator == 0 { omp_get_default_allocator() } else { allocator };
     let align = if allocator & MADE == 0 { align } else { align.max(allocator - MADE) };
+    aligned(align, bytes, |total| __ferry_heap_allocate(total))
+}
+
+fn aligned(align: u64, bytes: u64, allocate: impl FnOnce(u64) -> *mut u8) -> *mut u8 {
     // The heap aligns to 16, so this leaves room for the header and for any padding.
     let align = align.max(size_of::<Header>() as u64);
     let start = match bytes.checked_add(align) {
-        Some(total) if bytes > 0 => __ferry_heap_allocate(total),
+        Some(total) if bytes > 0 => allocate(total),
         _ => null_mut(),
     };
     if start.is_null() {
@@ -135,9 +140,10 @@ pub unsafe extern "C" fn omp_free(block: *mut u8, _allocator: u64) {
 /// Storage that generated code cannot do without. `omp_free` frees it.
 #[unsafe(export_name = "__ferry_allocate")]
 pub extern "C" fn allocate_or_stop(bytes: u64, align: u64) -> *mut u8 {
-    let block = omp_aligned_alloc(align, bytes.max(1), DEFAULT_ALLOCATOR);
+    let block = aligned(align, bytes.max(1), |total| __ferry_heap_allocate_variable(total));
     if block.is_null() {
-        let message = c"the device's heap has no room for a private or shared variable";
+        let message =
+            c"the device's heap has no room for the arrays of one team (FERRY_HEAP_BYTES)";
         // SAFETY: the message ends in a NUL.
         unsafe { __ferry_fail(message.as_ptr()) };
     }

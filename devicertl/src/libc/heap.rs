@@ -5,6 +5,7 @@ use core::ptr::null_mut;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
+use super::admission::Ticket;
 use super::support::{GRAIN, Heap};
 use crate::primitives;
 
@@ -23,7 +24,8 @@ const fn absent() -> Heap {
 #[derive(Clone, Copy)]
 struct Header {
     start: u64,
-    grains: u64,
+    grains: u32,
+    ticket: Ticket,
 }
 
 /// Also the least alignment.
@@ -40,10 +42,14 @@ fn header_of(allocation: *mut u8) -> *mut Header {
     allocation.cast::<Header>().wrapping_sub(1)
 }
 
+fn grains_for(bytes: u64, alignment: u64) -> u64 {
+    bytes.saturating_add(alignment).div_ceil(GRAIN)
+}
+
 /// `alignment` is a power of two, and at least a header's size.
 #[inline(never)]
-fn allocate(bytes: u64, alignment: u64) -> *mut u8 {
-    let grains = bytes.saturating_add(alignment).div_ceil(GRAIN);
+fn allocate(bytes: u64, alignment: u64, ticket: Ticket) -> *mut u8 {
+    let grains = grains_for(bytes, alignment);
     let prefers_main = MAIN.live_grains.load(Relaxed) + grains <= MAIN.grains() / 2;
     let mut start = if prefers_main { MAIN.take(grains) } else { SPARE.take(grains) };
     if start == 0 {
@@ -54,14 +60,14 @@ fn allocate(bytes: u64, alignment: u64) -> *mut u8 {
     }
     let allocation = ((start + alignment) & !(alignment - 1)) as *mut u8;
     // SAFETY: the block is this thread's, and has room for a header before the allocation.
-    unsafe { header_of(allocation).write(Header { start, grains }) };
+    unsafe { header_of(allocation).write(Header { start, grains: grains as u32, ticket }) };
     primitives::note_new_block(allocation, bytes);
     allocation
 }
 
 library! {
     fn malloc(bytes: u64) -> *mut u8 {
-        allocate(bytes, HEADER_BYTES)
+        allocate(bytes, HEADER_BYTES, Ticket::None)
     }
 
     #[inline(never)]
@@ -69,12 +75,10 @@ library! {
         if allocation.is_null() {
             return;
         }
-        let Header { start, grains } = header_of(allocation).read();
-        if MAIN.holds(start) {
-            MAIN.give_back(start, grains);
-        } else {
-            SPARE.give_back(start, grains);
-        }
+        let Header { start, grains, ticket } = header_of(allocation).read();
+        let heap = if MAIN.holds(start) { &MAIN } else { &SPARE };
+        heap.give_back(start, grains as u64);
+        ticket.give_back(grains as u64);
     }
 
     unsafe fn calloc(count: u64, each: u64) -> *mut u8 {
@@ -90,8 +94,8 @@ library! {
         if old.is_null() {
             return malloc(bytes);
         }
-        let Header { start, grains } = header_of(old).read();
-        let room = start + grains * GRAIN - old as u64;
+        let Header { start, grains, .. } = header_of(old).read();
+        let room = start + grains as u64 * GRAIN - old as u64;
         if bytes <= room {
             primitives::note_new_block(old, bytes);
             return old;
@@ -109,7 +113,7 @@ library! {
         if !alignment.is_power_of_two() {
             return null_mut();
         }
-        allocate(bytes, alignment.max(HEADER_BYTES))
+        allocate(bytes, alignment.max(HEADER_BYTES), Ticket::None)
     }
 }
 
@@ -119,7 +123,17 @@ pub extern "C" fn __ferry_heap_allocate(bytes: u64) -> *mut u8 {
     if primitives::is_cpu() { host_malloc(bytes) } else { malloc(bytes) }
 }
 
-/// The block must be null, or a live one of `__ferry_heap_allocate`.
+/// The same for a variable that ends before its kernel does. It may wait for others to end.
+#[unsafe(no_mangle)]
+pub extern "C" fn __ferry_heap_allocate_variable(bytes: u64) -> *mut u8 {
+    if primitives::is_cpu() {
+        return host_malloc(bytes);
+    }
+    let ticket = Ticket::obtain(grains_for(bytes, HEADER_BYTES), MAIN.grains().max(SPARE.grains()));
+    allocate(bytes, HEADER_BYTES, ticket)
+}
+
+/// The block must be null, or a live one of those two.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn __ferry_heap_free(block: *mut u8) {
     // SAFETY: the block goes back to the allocator that it came from.

@@ -27,6 +27,7 @@ macro_rules! library {
     };
 }
 
+mod admission;
 mod atomic;
 mod bitmap;
 mod complex;
