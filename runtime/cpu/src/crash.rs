@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
-use std::{fmt, mem, ptr};
+use std::{mem, ptr};
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::trap::CoroutineTrapHandler;
@@ -26,16 +26,15 @@ pub enum Crash {
     Unreachable,
 }
 
-impl fmt::Display for Crash {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Crash {
+    /// What the thread did.
+    pub fn describe(self, stack_bytes: usize) -> String {
         match self {
-            Crash::BadAddress(Some(address)) => {
-                write!(formatter, "used the bad address {address:#x}")
-            }
-            Crash::BadAddress(None) => write!(formatter, "used a wild or uninitialised pointer"),
-            Crash::StackOverflow => write!(formatter, "overflowed its stack"),
-            Crash::Arithmetic => write!(formatter, "divided an integer by zero"),
-            Crash::Unreachable => write!(formatter, "reached a trap"),
+            Crash::BadAddress(Some(address)) => format!("used the bad address {address:#x}"),
+            Crash::BadAddress(None) => "used a wild or uninitialised pointer".into(),
+            Crash::StackOverflow => format!("overflowed its stack of {stack_bytes} bytes"),
+            Crash::Arithmetic => "divided an integer by zero".into(),
+            Crash::Unreachable => "reached a trap".into(),
         }
     }
 }
@@ -67,16 +66,51 @@ pub fn install_handler() {
     });
 }
 
-/// Calls `work`, during which the handler has the top `bytes` of `stack`, and so survives an overflow.
-pub fn with_spare_stack(stack: &DefaultStack, bytes: usize, work: impl FnOnce()) {
-    let ss_sp = (stack.base().get() - bytes) as *mut c_void;
-    let own = libc::stack_t { ss_sp, ss_flags: 0, ss_size: bytes };
-    let mut earlier = own;
-    // SAFETY: the stack is borrowed until the earlier one is back.
-    unsafe { libc::sigaltstack(&own, &mut earlier) };
-    work();
-    // SAFETY: the description came from the system.
-    unsafe { libc::sigaltstack(&earlier, ptr::null_mut()) };
+/// A stack for the handler, without which it could not run after an overflow.
+struct SpareStack {
+    /// `None` if the thread has one of the program's, or none can be had.
+    own: Option<DefaultStack>,
+}
+
+impl SpareStack {
+    /// Room for the largest set of registers that the system saves, and for an earlier handler.
+    const BYTES: usize = 256 << 10;
+    const NONE: libc::stack_t =
+        libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+
+    fn install() -> SpareStack {
+        let mut earlier = SpareStack::NONE;
+        // SAFETY: this only asks.
+        unsafe { libc::sigaltstack(ptr::null(), &mut earlier) };
+        let has_none = earlier.ss_flags & libc::SS_DISABLE != 0;
+        let own = has_none.then(|| DefaultStack::new(SpareStack::BYTES).ok()).flatten();
+        if let Some(stack) = &own {
+            let ss_sp = (stack.base().get() - SpareStack::BYTES) as *mut c_void;
+            let description = libc::stack_t { ss_sp, ss_flags: 0, ss_size: SpareStack::BYTES };
+            // SAFETY: the stack stays until `drop` has taken it out of use.
+            unsafe { libc::sigaltstack(&description, ptr::null_mut()) };
+        }
+        SpareStack { own }
+    }
+}
+
+impl Drop for SpareStack {
+    fn drop(&mut self) {
+        if self.own.is_some() {
+            // SAFETY: a thread may always do without.
+            unsafe { libc::sigaltstack(&SpareStack::NONE, ptr::null_mut()) };
+        }
+    }
+}
+
+/// Calls `work`, during which `catching` survives a stack's overflow too.
+pub fn with_spare_stack<T>(work: impl FnOnce() -> T) -> T {
+    thread_local! {
+        static SPARE: SpareStack = SpareStack::install();
+    }
+    // A launch from an exit handler comes after the thread's storage is destroyed.
+    let _for_now = SPARE.try_with(|_| ()).is_err().then(SpareStack::install);
+    work()
 }
 
 unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {

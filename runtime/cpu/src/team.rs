@@ -94,9 +94,9 @@ fn on_kernel_stack(launch: &Launch<'_>, body: impl FnOnce(&Yielder<(), ()>)) {
             body(exit);
             None
         });
-        let ended = crash::catching(coroutine.trap_handler(), || coroutine.resume(()));
-        if let Some(crash) = ended.as_return().flatten() {
-            launch.fail(fault(format!("a thread {crash}"), &[]));
+        let resume = || crash::catching(coroutine.trap_handler(), || coroutine.resume(()));
+        if let Some(crash) = crash::with_spare_stack(resume).as_return().flatten() {
+            launch.fail(fault(format!("a thread {}", crash.describe(STACK_BYTES)), &[]));
         }
         coroutine.force_reset();
         coroutine.into_stack()

@@ -80,12 +80,8 @@ fn run(launch: &Launch<'_>, sanitizer: Option<&sanitizer::Launch>, settings: Set
     workers::share(launch.grid.teams, settings.cores, &|claims| {
         let mut stacks = stacks::Set::borrow();
         let _running = stall::Running::begin();
-        let handler_stack = match stacks.take() {
-            Ok(stack) => stack,
-            Err(error) => return launch.fail(error),
-        };
         let mut memory = launch.team_memory();
-        crash::with_spare_stack(&handler_stack, stacks::STACK_BYTES, || {
+        crash::with_spare_stack(|| {
             for claim in claims.take_while(|_| !launch.has_failed()) {
                 let index = order[claim as usize];
                 let mut random = Rng::with_seed(derive(seed, index.into()));
@@ -106,6 +102,5 @@ fn run(launch: &Launch<'_>, sanitizer: Option<&sanitizer::Launch>, settings: Set
                 }
             }
         });
-        stacks.put_back(handler_stack);
     });
 }

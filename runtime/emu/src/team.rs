@@ -152,11 +152,8 @@ impl Team<'_> {
                 // SAFETY: the site came from the kernel.
                 return Err(unsafe { hosted::trapped(&thread, site) });
             }
-            Some(Request::Crashed(crash @ cpu::crash::Crash::StackOverflow)) => {
-                let bytes = crate::stacks::STACK_BYTES;
-                return Err(self.fault(format!("thread {index} {crash} of {bytes} bytes"), &[]));
-            }
             Some(Request::Crashed(crash)) => {
+                let crash = crash.describe(stacks::STACK_BYTES);
                 return Err(self.fault(format!("thread {index} {crash}"), &[]));
             }
             Some(Request::Stop) => self.ready.clear(),

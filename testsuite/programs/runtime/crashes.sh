@@ -13,3 +13,17 @@ for device in cpu emu32; do
     fails 'divided an integer by zero' ./crash divide
     ./crash on host || [[ $? == 139 ]]
 done
+
+echo '#include <omp.h>
+int descend(volatile int *above) { volatile int here = *above + 1; return here ? descend(&here) + here : 0; }
+int main(int count, char **words) {
+  int result = 1;
+#pragma omp target parallel num_threads(2) map(result)
+  if (omp_get_thread_num() == count - 1) result = descend(&result);
+}' >deep.c
+
+for device in cpu emu32; do
+    ferry -fopenmp --offload-arch=$device deep.c -o deep
+    fails 'overflowed its stack' ./deep
+    fails deep.c:5 ./deep on_second_thread
+done
