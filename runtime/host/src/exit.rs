@@ -18,8 +18,14 @@ use crate::{failure, profile, registry};
 type Handler = unsafe extern "C" fn(*mut c_void);
 type Register = unsafe extern "C" fn(Handler, *mut c_void, *mut c_void) -> c_int;
 
-/// With the address of each one's argument.
-static HELD_BACK: Mutex<Vec<(Handler, usize)>> = Mutex::new(Vec::new());
+struct Held {
+    handler: Handler,
+    argument: usize,
+    /// An address in the library that asked. The handler may be another's, such as a destructor of C++.
+    owner: u64,
+}
+
+static HELD_BACK: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
 /// `atexit` and the static objects of C++ both end here.
 #[unsafe(no_mangle)]
@@ -29,8 +35,9 @@ unsafe extern "C" fn __cxa_atexit(
     object: *mut c_void,
 ) -> c_int {
     static NEXT: OnceLock<Register> = OnceLock::new();
-    if device::loaded::is_in_driver(handler as usize as u64) {
-        HELD_BACK.lock().push((handler, argument as usize));
+    let owner = if object.is_null() { handler as usize as u64 } else { object as u64 };
+    if device::loaded::is_in_driver(owner) {
+        HELD_BACK.lock().push(Held { handler, argument: argument as usize, owner });
         return 0;
     }
     // SAFETY: the C library defines the function, with this type, and the caller vouches for the
@@ -74,9 +81,9 @@ extern "C" fn at_exit() {
     }
     registry::opened().iter().for_each(|accelerator| accelerator.device().close());
     let last = || HELD_BACK.lock().pop();
-    while let Some((handler, argument)) = last() {
+    while let Some(Held { handler, argument, owner }) = last() {
         // Another library may have loaded a driver, and unloaded it again.
-        if device::loaded::is_in_driver(handler as usize as u64) {
+        if device::loaded::is_in_driver(owner) {
             // SAFETY: the driver asked for this call.
             unsafe { handler(argument as *mut c_void) };
         }
