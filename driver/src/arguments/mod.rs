@@ -59,6 +59,7 @@ impl Parser {
         if !text.starts_with('-') || text == "-" {
             return self.input(word.into());
         }
+        self.note_spelling(&text);
         if self.fortran.accept(&text, &mut self.options)?
             || self.flag(&text)?
             || self.devices.accept(&text, words)?
@@ -89,6 +90,14 @@ impl Parser {
             ensure!(self.code.accept(&text, &mut self.options)?, "unknown option `{text}`");
         }
         Ok(())
+    }
+
+    /// `compiler_options()` lists the options that are complete in one word.
+    fn note_spelling(&mut self, option: &str) {
+        if !WITH_VALUE.split(' ').any(|it| it == option) {
+            let spelled = &mut self.options.fortran.spelled;
+            spelled.extend([if spelled.is_empty() { "" } else { " " }, option]);
+        }
     }
 
     fn input(&mut self, path: PathBuf) -> Result<()> {

@@ -45,6 +45,8 @@ pub struct Options {
     pub traps: i32,
     /// Searched for module files and included files, after the source's own folder.
     pub folders: Vec<PathBuf>,
+    /// What `compiler_options()` returns.
+    pub spelled: String,
 }
 
 impl Options {

@@ -27,6 +27,8 @@ pub struct Module {
     pub variants: Vec<crate::Variant>,
     pub aliases: Vec<Alias>,
     pub type_tables: Vec<TypeTable>,
+    /// A pointer to a function may come from [`MAKE_CLOSURE`].
+    pub calls_closures: bool,
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,
     pub requirements: Requirements,
@@ -43,6 +45,12 @@ pub struct Module {
     labels: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
 }
+
+/// The runtime function `(code, frame)`, which yields a pointer to a function that calls the
+/// [`Attributes::CLOSED`] code with that frame. The frame's first word is left to it.
+pub const MAKE_CLOSURE: &str = "__ferry_make_closure";
+/// `(closure)`, after which it must not be called.
+pub const END_CLOSURE: &str = "__ferry_end_closure";
 
 /// The constant whose address stands for a dynamic type, and which holds its procedures.
 ///
@@ -224,6 +232,8 @@ bitflags::bitflags! {
         const GANG_ROUTINE = 1 << 11;
         /// OpenACC's `routine worker` or `routine vector`.
         const THREAD_ROUTINE = 1 << 12;
+        /// The code of a closure. Its last parameter is the frame, which callers do not pass.
+        const CLOSED = 1 << 13;
     }
 }
 

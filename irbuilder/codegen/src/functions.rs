@@ -60,6 +60,12 @@ impl<'ctx> Generator<'_, 'ctx> {
         for (location, attribute) in convention.attributes {
             llvm.add_attribute(location, attribute);
         }
+        if function.attributes.contains(Attributes::CLOSED) {
+            llvm.add_attribute(
+                AttributeLoc::Param(llvm.count_params() - 1),
+                self.ir.attribute("nest", 0),
+            );
+        }
         self.describe_behavior(llvm, function, is_defined);
         let global = llvm.as_global_value();
         self.link(global, &function.symbol, is_defined);

@@ -5,6 +5,7 @@
 //! [`lower`] then runs for each target, on a copy of the module.
 
 mod acc;
+mod closures;
 mod compute;
 mod data;
 mod device;
@@ -98,6 +99,7 @@ pub fn lower(
     variants::resolve(&mut module, &target);
     let cx = &mut Context { module: &mut module, sources, diagnostics };
     data::lower_type_tables(cx, &target);
+    closures::lower(cx.module, &target);
     if target == Target::Host {
         host::lower(cx);
         data::declare_host_symbols(cx);

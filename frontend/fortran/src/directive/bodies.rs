@@ -144,6 +144,11 @@ impl Lowering {
                 self.with_exits(stmt, |this| this.canonical_loop(control, body, nest))
             }
             Syntax::Concurrent(header, body) if nest.depth <= header.controls.len() => {
+                if self.changes_own_mask(header, body)? {
+                    let what =
+                        "a directive on a loop whose iterations may change what its mask reads";
+                    return Err(self.unsupported(stmt.span, what));
+                }
                 self.with_exits(stmt, |this| this.concurrent_loops(header, body))
             }
             Syntax::Directive(_) => {

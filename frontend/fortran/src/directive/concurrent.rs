@@ -29,6 +29,15 @@ impl Lowering {
             && !outer.is_in_construct
             && !self.has_prefix(unit, ast::Attributes::PURE)
             && !self.has_prefix(unit, ast::Attributes::ELEMENTAL);
+        if self.changes_own_mask(header, body)? {
+            if is_offloaded || outer.compute.is_some() {
+                self.explain_order(
+                    span,
+                    "its iterations may change what its mask reads".to_owned(),
+                );
+            }
+            return self.listed_concurrent(header, body);
+        }
         if !is_offloaded && outer.compute != Some(Standard::OpenAcc) {
             return self.concurrent_loops(header, body);
         }
@@ -41,13 +50,7 @@ impl Lowering {
         let obstacle = self.shared_workspace(header, &nest, &looping);
         let obstacle = obstacle.or_else(|| self.host_only(body, &nest).filter(|_| is_offloaded));
         if let Some(reason) = obstacle {
-            let (subject, decision) = ("`do concurrent`".to_owned(), "in order".to_owned());
-            self.module.explanations.push(Explanation {
-                construct: span,
-                subject,
-                decision,
-                reason,
-            });
+            self.explain_order(span, reason);
             self.emit(Stmt::block(in_order(nest)));
         } else if is_offloaded {
             self.prepare_for_gangs(&mut nest);
@@ -58,6 +61,11 @@ impl Lowering {
             self.emit(Stmt::construct(looping, nest));
         }
         Ok(())
+    }
+
+    fn explain_order(&mut self, construct: Span, reason: String) {
+        let (subject, decision) = ("`do concurrent`".to_owned(), "in order".to_owned());
+        self.module.explanations.push(Explanation { construct, subject, decision, reason });
     }
 
     /// Adds what the header says to the construct that applies to it.

@@ -21,6 +21,7 @@ use constructs::Builder;
 use directives::{Standard, openacc, openmp};
 use rustc_hash::FxHashSet;
 
+pub use extent::each_statement;
 pub use library::{include_source, is_routine, module_source};
 use operands::Operands;
 use words::Words;

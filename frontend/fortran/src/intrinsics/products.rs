@@ -77,6 +77,10 @@ pub fn matrices(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (inner, rows, columns) = (b.shape[0].clone(), &a.shape[..a.rank() - 1], &b.shape[1..]);
     let fits = inner.as_int().zip(a.shape[a.rank() - 1].as_int()).is_none_or(|(m, n)| m == n);
     this.require(fits, call, "as many columns in its first argument as rows in its second")?;
+    this.check(
+        inner.clone().equals(a.shape[a.rank() - 1].clone()),
+        "the columns and the rows of `matmul` differ in number",
+    );
     let (shape, split) = ([rows, columns].concat(), rows.len());
     // An element at a time needs no memory, which suits kernels; but it reads along the rows of `a`.
     if split == 0 || this.is_offloaded() {

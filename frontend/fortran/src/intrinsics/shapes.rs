@@ -159,6 +159,7 @@ pub fn reshape(this: &mut Lowering, call: &Call) -> Result<Value> {
     }
     let Some(pad) = call.get(2) else {
         let wanted = shape.iter().cloned().fold(Expr::i64(1), |all, extent| all * extent);
+        this.check_size(&call[0], wanted.clone(), "the source of `reshape`");
         let suffices =
             call[0].size().as_int().zip(wanted.as_int()).is_none_or(|(has, wanted)| has >= wanted);
         this.require(suffices, call, "a `pad`, or as many elements as its `shape` has")?;
@@ -213,6 +214,7 @@ impl Shift {
         };
         let dimension = this.keep(dimension);
         let extent = this.keep(nth(&array.shape, &dimension).unwrap_or(Expr::i64(0)));
+        this.check_extents(&amounts, &with_removed(&array.shape, &dimension));
         Ok(Shift { amounts, dimension, extent })
     }
 
@@ -263,6 +265,7 @@ pub fn end_off_shift(this: &mut Lowering, call: &Call) -> Result<Value> {
         call,
         "one boundary, or one for each line",
     )?;
+    this.check_extents(&boundary, &with_removed(&array.shape, &shift.dimension));
     rearranged(this, call, array.shape.clone(), move |this, indices| {
         let (others, moved) = shift.apply(this, indices)?;
         let is_inside = at_least(moved.clone(), Expr::i64(0))
@@ -316,6 +319,7 @@ pub fn pack(this: &mut Lowering, call: &Call) -> Result<Value> {
             this.require_same_type(call, &array, vector).and_then(|()| addressable(this, vector))
         })
         .transpose()?;
+    vector.iter().for_each(|vector| this.check_size(vector, count.clone(), "the vector of `pack`"));
     let extent = vector
         .as_ref()
         .map_or(count.clone(), |vector| is_present(vector).select(vector.size(), count.clone()));
@@ -340,9 +344,10 @@ pub fn unpack(this: &mut Lowering, call: &Call) -> Result<Value> {
         this.common_shape(&[call[1].clone(), call[2].clone()], call.span)?.unwrap_or_default();
     let (vector, field) = (addressable(this, &call[0])?, this.pin(call[2].clone()));
     let sources = this.temporary(Type::Integer(8), None, shape.clone());
-    enumerate(this, &call[1], &shape, |this, indices, is_true, count| {
+    let count = enumerate(this, &call[1], &shape, |this, indices, is_true, count| {
         store_index(this, &sources, indices, is_true.select(count, Expr::i64(-1)))
     })?;
+    this.check_size(&vector, count, "the vector of `unpack`");
     rearranged(this, call, shape, move |this, indices| {
         let source = this.element(&sources, indices).map(|source| this.index(&source))?;
         let (own, filler) =

@@ -67,11 +67,11 @@ impl Lowering {
     }
 }
 
-pub fn compiler(_: &mut Lowering, call: &Call) -> Result<Value> {
+pub fn compiler(this: &mut Lowering, call: &Call) -> Result<Value> {
     let text = if call.name == "compiler_version" {
         concat!("Ferry ", env!("CARGO_PKG_VERSION"))
     } else {
-        ""
+        &this.options.spelled
     };
     Ok(Value::text(text.as_bytes()))
 }

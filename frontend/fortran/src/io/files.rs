@@ -64,6 +64,7 @@ impl Lowering {
             },
             _ => "_FortranAioBeginEndfile",
         };
+        let (mut unit, has_delimiter) = (arguments.first().cloned(), specifiers.has("delim"));
         let statement = self.begin_io(name, arguments, specifiers);
         if specifiers.verb == "close" {
             self.set_modes(&statement, specifiers, &[STATUS])?;
@@ -79,7 +80,15 @@ impl Lowering {
                 "_FortranAioGetNewUnit",
                 [number.clone().address(), Expr::i32(4)],
             );
+            unit = Some(number.clone().load());
             self.while_well(&statement, |this| this.store_integer(variable, number.load()))?;
+        }
+        if let Some(unit) = unit.filter(|_| has_delimiter || specifiers.verb == "close") {
+            let note = self.states_delimiter(unit).assign(Expr::bool(has_delimiter));
+            self.while_well(&statement, |this| {
+                this.emit(note);
+                Ok(())
+            })?;
         }
         Ok(statement)
     }

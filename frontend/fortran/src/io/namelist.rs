@@ -5,6 +5,7 @@
 use hir::{Descriptor, Expr};
 use source::Span;
 
+use super::Statement;
 use super::descriptor::{HAS_TYPE_TABLE, header};
 use super::transfer::Direction;
 use crate::Result;
@@ -84,6 +85,28 @@ impl Lowering {
             );
         }
         array.address()
+    }
+
+    /// A `Bool`: whether the unit was opened with `delim`. The runtime cannot tell `none` from its
+    /// own default. All files share these, one for each value of a number's low sixteen bits.
+    pub(super) fn states_delimiter(&mut self, unit: Expr) -> hir::Place {
+        let flags = *self.delimited_units.get_or_insert_with(|| {
+            let symbol = hir::Symbol::new("__ferry_delimited_units", hir::Linkage::Weak);
+            let global =
+                hir::Global { symbol, initializer: Some(Vec::new()), ..hir::Global::default() };
+            self.module.global(hir::Type::Bool.array(1 << 16), global)
+        });
+        self.module.place(flags).index(unit.convert(hir::Type::Int { bits: 16, signed: false }))
+    }
+
+    /// Unless the program has chosen otherwise, text is written so that it can be read back.
+    pub(super) fn quote_text(&mut self, statement: &Statement, unit: Option<Expr>) -> Result<()> {
+        let is_open = unit.map_or(Expr::bool(true), |unit| !self.states_delimiter(unit).load());
+        self.when(is_open, |this| {
+            let mode = this.text_operands(Value::text(*b"quote"), this.span)?;
+            this.io_step(statement, "_FortranAioSetDelim", mode);
+            Ok(())
+        })
     }
 
     pub(super) fn namelist_group(

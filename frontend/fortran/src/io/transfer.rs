@@ -34,7 +34,10 @@ impl Lowering {
     ) -> Result<Statement> {
         let is_input = specifiers.verb == "read";
         let format = self.format_of(specifiers)?;
-        let statement = self.begin_transfer(specifiers, &format, is_input)?;
+        let (statement, unit) = self.begin_transfer(specifiers, &format, is_input)?;
+        if matches!(format, Format::Namelist(_)) && !is_input && !specifiers.has("delim") {
+            self.quote_text(&statement, unit)?;
+        }
         self.set_modes(&statement, specifiers, &[("advance", "_FortranAioSetAdvance")])?;
         self.set_modes(&statement, specifiers, &EDITING_MODES)?;
         self.set_number(&statement, specifiers.take("pos"), "_FortranAioSetPos")?;
@@ -101,12 +104,13 @@ impl Lowering {
         Ok(Format::Text([self.address(&text)?, text.size() * text.text_length()]))
     }
 
+    /// Also returns the number of an external unit.
     fn begin_transfer(
         &mut self,
         specifiers: &mut Specifiers,
         format: &Format,
         is_input: bool,
-    ) -> Result<Statement> {
+    ) -> Result<(Statement, Option<Expr>)> {
         macro_rules! begin {
             ($kind:literal) => {
                 if is_input {
@@ -131,8 +135,10 @@ impl Lowering {
             _ => Vec::new(),
         };
         let no_scratch = vec![Expr::null(), Expr::i64(0)];
+        let mut external = None;
         let (name, arguments) = if value.ty != Type::Character {
             let number = self.unit_number(value, unit.span)?;
+            external = Some(number.clone());
             let name = match format {
                 Format::Unformatted => begin!("Unformatted"),
                 Format::Text(_) => begin!("ExternalFormatted"),
@@ -155,7 +161,7 @@ impl Lowering {
             };
             (name, [vec![self.runtime_descriptor(&value)?], text, no_scratch].concat())
         };
-        Ok(self.begin_io(name, arguments, specifiers))
+        Ok((self.begin_io(name, arguments, specifiers), external))
     }
 
     /// An `I32`. A number beyond that becomes -1, which no unit has.

@@ -227,6 +227,7 @@ impl Lowering {
                     ),
                 ));
             }
+            self.check_extents(array, &shape);
             for (extent, other) in std::iter::zip(&mut shape, &array.shape) {
                 match (extent.as_int(), other.as_int()) {
                     (Some(left), Some(right)) if left != right => {

@@ -332,6 +332,8 @@ impl Lowering {
                 .and_then(|object| object.strides.first())
                 .ok_or_else(|| self.error(span, "this must be an array variable"))?;
             let strides = packed_strides(first.clone(), &shape);
+            let wanted = shape.iter().cloned().fold(Expr::i64(1), |all, extent| all * extent);
+            self.check_size(&value, wanted, "this pointer's target");
             value = Value { shape, ..value.with(|object| object.strides = strides) };
         }
         self.expr(base).and_then(|pointer| self.point(&pointer, Value { lowers, ..value }, span))

@@ -29,11 +29,13 @@ pub struct Callee {
     pub address: Option<Expr>,
     /// The object that a binding passes.
     pub passed: Option<Actual>,
+    /// Receives the number of the alternate return, if the call has any.
+    pub chosen: Option<hir::Place>,
 }
 
 impl Callee {
     pub fn direct(symbol: SymbolId) -> Callee {
-        Callee { symbol, address: None, passed: None }
+        Callee { symbol, address: None, passed: None, chosen: None }
     }
 }
 
@@ -182,12 +184,12 @@ impl Lowering {
                     value: object,
                     span,
                 });
-                Callee { symbol, address: Some(self.scalar(&pointer)), passed }
+                Callee { symbol, address: Some(self.scalar(&pointer)), passed, chosen: None }
             }
             1 => callees.remove(0),
             _ => self.choose(callees, &actuals)?.ok_or_else(|| self.no_specific(name, &actuals))?,
         };
-        self.call(callee, actuals, span)
+        self.call_with_returns(callee, actuals, arguments, span)
     }
 
     pub(super) fn function_reference(
@@ -280,7 +282,7 @@ impl Lowering {
                     }
                     Target::Procedure(callee) => {
                         self.check_purity(callee.symbol, span)?;
-                        return self.call_with_returns(*callee, actuals, arguments, span);
+                        self.call_with_returns(*callee, actuals, arguments, span)?
                     }
                 }
             }
@@ -296,25 +298,30 @@ impl Lowering {
         actuals: Vec<Actual>,
         arguments: &[Argument],
         span: Span,
-    ) -> Result<()> {
+    ) -> Result<Option<Value>> {
         let labels = Vec::from_iter(arguments.iter().filter_map(|argument| {
             if let ExprKind::Label(label) = argument.value.kind { Some(label) } else { None }
         }));
         if labels.is_empty() {
-            return self.call(callee, actuals, span)?.map_or(Ok(()), |_| {
-                Err(self.error(span, "this is a function, so it cannot be called with `call`"))
-            });
+            return self.call(callee, actuals, span);
         }
-        let passed = self.implicit_arguments(actuals)?;
-        let call = self
-            .callee_address(&callee)
-            .map(|address| self.call_expr(address, passed, hir::Type::I32))?;
-        let chosen = self.keep(call);
+        let chosen = self.define(Expr::i32(0));
+        let result = self.call(Callee { chosen: Some(chosen.clone()), ..callee }, actuals, span)?;
+        let chosen = chosen.load();
         for (number, label) in (1..).zip(labels) {
             let jump = StmtKind::Goto(self.label(label, span)?);
             self.emit(hir::Stmt::when(chosen.clone().equals(Expr::i32(number)), vec![jump.into()]));
         }
-        Ok(())
+        Ok(result)
+    }
+
+    fn call_subroutine(&mut self, callee: &Callee, address: Expr, arguments: Vec<Expr>) {
+        let result = callee.chosen.as_ref().map_or(hir::Type::Void, |chosen| chosen.ty.clone());
+        let call = self.call_expr(address, arguments, result);
+        self.emit(match callee.chosen.clone() {
+            Some(chosen) => chosen.assign(call),
+            None => call.eval(),
+        });
     }
 
     fn callee_address(&mut self, callee: &Callee) -> Result<Expr> {
@@ -393,11 +400,9 @@ impl Lowering {
                 return self.implicit_function(&callee, actuals).map(Some);
             }
             let arguments = self.implicit_arguments(actuals)?;
-            let call = self.call_expr(address, arguments, hir::Type::Void);
-            self.emit(call.eval());
+            self.call_subroutine(&callee, address, arguments);
             return Ok(None);
         };
-
         let mut slots = self
             .associate(interface, &callee, &actuals)
             .map_err(|(fault, place)| self.error(place.unwrap_or(span), fault))?;
@@ -414,7 +419,7 @@ impl Lowering {
             }
         }
         if !is_lazy {
-            return self.scalar_call(interface, address, slots);
+            return self.scalar_call(&callee, interface, address, slots);
         }
         let given = slots.iter().filter_map(|(dummy, actual)| Some((*dummy, actual.as_ref()?)));
         let (mut values, mut changed) = (Vec::new(), Vec::new());
@@ -430,7 +435,7 @@ impl Lowering {
             let mut slots = slots.clone();
             std::iter::zip(slots.iter_mut().flat_map(|(_, actual)| actual), elements)
                 .for_each(|(actual, element)| actual.value = element);
-            this.scalar_call(interface, address.clone(), slots)
+            this.scalar_call(&callee, interface, address.clone(), slots)
         };
         if is_function {
             return self
@@ -495,14 +500,14 @@ impl Lowering {
 
     fn scalar_call(
         &mut self,
+        callee: &Callee,
         interface: ScopeId,
         address: Expr,
         slots: Vec<(SymbolId, Option<Actual>)>,
     ) -> Result<Option<Value>> {
         let Some(result) = self.result_of(interface) else {
             let arguments = self.explicit_arguments(slots)?;
-            let call = self.call_expr(address, arguments, hir::Type::Void);
-            self.emit(call.eval());
+            self.call_subroutine(callee, address, arguments);
             return Ok(None);
         };
         let layout = self.layout(result)?;

@@ -99,7 +99,7 @@ impl Lowering {
         };
         let pattern: Option<Vec<_>> = arguments.iter().enumerate().map(step).collect();
         if self.options.checks_bounds {
-            self.check_bounds(&whole, &subscripts, span);
+            self.check_bounds(&whole, &subscripts, span)?;
         }
         let mut reads =
             Vec::from_iter(whole.reads.iter().map(|read| read.followed_by(pattern.as_deref())));
@@ -175,7 +175,7 @@ impl Lowering {
         Ok(Subscript::Range { first: first - lower, count, step, is_whole: false })
     }
 
-    fn check_bounds(&mut self, array: &Value, subscripts: &[Subscript], span: Span) {
+    fn check_bounds(&mut self, array: &Value, subscripts: &[Subscript], span: Span) -> Result<()> {
         for (number, (subscript, extent)) in (1..).zip(std::iter::zip(subscripts, &array.shape)) {
             // As unsigned numbers, a negative index is too large, and an assumed size nearly endless.
             let unsigned = |value: Expr| value.convert(hir::Type::U64);
@@ -186,16 +186,21 @@ impl Lowering {
                     let last = first.clone() + (count.clone() - 1) * step;
                     count.is_zero().or(is_inside(first).and(is_inside(last)))
                 }
-                Subscript::Vector(..) => continue,
+                Subscript::Vector(vector, lower) => {
+                    let all = self.define(Expr::bool(true));
+                    self.each(&vector.shape, |this, at| {
+                        let index = this.element(&vector, at).map(|it| this.index(&it) - lower)?;
+                        this.emit(all.clone().assign(all.clone().load().and(is_inside(index))));
+                        Ok(())
+                    })?;
+                    all.load()
+                }
             };
-            if holds.as_int() != Some(1) {
-                let spelled = self.spelling(span);
-                self.fail_if(
-                    !holds,
-                    &format!("subscript {number} of `{spelled}` is out of bounds"),
-                );
-            }
+            let reason =
+                format!("subscript {number} of `{}` is out of bounds", self.spelling(span));
+            self.check(holds, &reason);
         }
+        Ok(())
     }
 
     fn section(&mut self, whole: Value, subscripts: Vec<Subscript>) -> Result<Value> {
@@ -316,6 +321,12 @@ impl Lowering {
                 part.ok_or_else(|| self.error(span, "this substring is outside its text"))?,
             ));
         }
+        let is_inside = !skipped
+            .clone()
+            .less_than(Expr::i64(0))
+            .or(text.text_length().less_than(skipped.clone() + length.clone()));
+        let reason = format!("the substring `{}` is out of bounds", self.spelling(span));
+        self.check(length.clone().is_zero().or(is_inside), &reason);
         let text = self.in_memory(text)?;
         let first = self.address(&text)?.offset_bytes(skipped).deref_as(hir::Type::U8);
         Ok(Value {

@@ -50,7 +50,7 @@ fn parts_of_where<'a>(
 }
 
 /// The names in a designator, without its subscripts.
-fn path(designator: &ast::Expr) -> Vec<Name> {
+pub fn path(designator: &ast::Expr) -> Vec<Name> {
     match &designator.kind {
         ExprKind::Name(name) => vec![name.clone()],
         ExprKind::Apply(base, _) => path(base),
@@ -60,7 +60,7 @@ fn path(designator: &ast::Expr) -> Vec<Name> {
 }
 
 /// The designators in an expression that are not just the start of a longer one.
-fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
+pub fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
     let mut found: Vec<ast::Expr> = Vec::new();
     expr.any(&mut |each| {
         let is_start = found.last().is_some_and(|longer| longer.span.start == each.span.start);
@@ -179,7 +179,7 @@ impl Lowering {
     }
 
     /// The variables of those designators that may share storage with `target`.
-    fn readers(
+    pub(super) fn readers(
         &mut self,
         target: &ast::Expr,
         designators: Vec<ast::Expr>,
@@ -205,7 +205,7 @@ impl Lowering {
     }
 
     /// Whether a function that has been referred to may read what `target` is a part of.
-    fn is_read_by_function(&mut self, target: &ast::Expr) -> Result<bool> {
+    pub(super) fn is_read_by_function(&mut self, target: &ast::Expr) -> Result<bool> {
         let stored = self.expr(target)?.reads;
         Ok(stored.first().is_some_and(|stored| self.function_may_read(stored, |_| true)))
     }

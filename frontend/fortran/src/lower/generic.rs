@@ -147,6 +147,7 @@ impl Lowering {
                 symbol: binding.procedure,
                 address: table.map(|table| self.slot(table, Slot::Binding(position))),
                 passed,
+                chosen: None,
             })
         };
         specifics.iter().filter_map(callee).collect()

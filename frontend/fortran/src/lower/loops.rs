@@ -4,7 +4,7 @@ use hir::{Expr, LabelId, Stmt, StmtKind, VarId};
 
 use super::{Lowering, Type, Value};
 use crate::Result;
-use crate::ast::{self, Concurrent, Control, Ident, Locality, Name, StmtKind as Syntax};
+use crate::ast::{self, Concurrent, Control, Ident, Name, StmtKind as Syntax};
 
 /// A construct that `exit` or `cycle` may name, and the labels that those have asked for.
 pub struct Exits {
@@ -294,34 +294,6 @@ impl Lowering {
             }
             this.out.extend(nest);
             Ok(())
-        })
-    }
-
-    /// `do concurrent`, run in order.
-    pub fn concurrent_loops(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
-        self.index_nest(header, body, |this| {
-            let mask =
-                header.mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| this.condition(mask))?;
-            for (locality, name) in header
-                .locality
-                .iter()
-                .filter(|(locality, _)| matches!(locality, Locality::Local | Locality::LocalInit))
-            {
-                let symbol = this.entity(name);
-                let (outer, layout) = (this.symbol_value(symbol)?, this.layout(symbol)?);
-                let variable = this.named_variable(name, layout.stored.clone());
-                this.emit(Stmt::declare(variable));
-                let own = this.variable_value(variable, &layout);
-                match locality {
-                    Locality::LocalInit if own.holder().is_some() => {
-                        this.point(&own, outer, name.span)?
-                    }
-                    Locality::LocalInit => this.copy_bytes(&own, &outer)?,
-                    _ => this.initialize(&own)?,
-                }
-                this.bind(name, own);
-            }
-            this.when(mask, |this| this.loop_body(body))
         })
     }
 }

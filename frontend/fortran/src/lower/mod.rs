@@ -15,7 +15,10 @@ mod assign;
 mod buffered;
 mod call;
 mod capture;
+mod closures;
 mod collect;
+mod concurrent;
+mod conformance;
 mod constructor;
 mod data;
 mod derived;
@@ -105,6 +108,8 @@ pub struct Lowering {
     helpers: FxHashMap<(DerivedId, lifecycle::Helper), FunctionId>,
     tables: FxHashMap<Type, VarId>,
     failure: Option<FunctionId>,
+    /// See [`Lowering::states_delimiter`].
+    pub delimited_units: Option<VarId>,
     text_comparison: Option<FunctionId>,
 }
 
@@ -116,11 +121,13 @@ impl Lowering {
         diagnostics: Diagnostics,
     ) -> Lowering {
         let mut scopes = Arena::new();
+        let mut module = hir::Module::new(name);
+        module.calls_closures = true;
         Lowering {
             options,
             sources,
             diagnostics,
-            module: hir::Module::new(name),
+            module,
             module_files: Vec::new(),
             dependencies: Vec::new(),
             directives: directive::State::default(),
@@ -143,6 +150,7 @@ impl Lowering {
             helpers: FxHashMap::default(),
             tables: FxHashMap::default(),
             failure: None,
+            delimited_units: None,
             text_comparison: None,
         }
     }

@@ -4,6 +4,7 @@
 use hir::{Access, Expr, Linkage, Place, Stmt, VarId};
 
 use super::array::packed_strides;
+use super::storage::Home;
 use super::storage::Layout;
 use super::{Lowering, ScopeId, SymbolId, Value};
 use crate::Result;
@@ -131,11 +132,13 @@ impl Lowering {
         let Some(&(first, origin)) = group.iter().min_by_key(|(_, start)| *start) else {
             return Ok(());
         };
-        let (mut size, mut is_static) = (0, false);
+        let (mut size, mut homes) = (0, Vec::new());
         for &(member, start) in group {
             size = size.max(self.fixed_size(member)?.0 + (start - origin) as u64);
-            is_static |= self.layout(member).map(|layout| self.is_static(member, &layout))?;
+            homes.push(self.layout(member).map(|layout| self.home(member, &layout))?);
         }
+        let is_large = homes.contains(&Home::StaticIfFree);
+        let is_static = homes.contains(&Home::Static) || is_large && self.has_entries(self.scope);
         let (ty, name) = (hir::Type::U8.array(size), self.symbols[first].name.clone());
         let global = |symbol| hir::Global {
             symbol,
@@ -165,6 +168,12 @@ impl Lowering {
                 let global = hir::Global { is_local: true, ..global(hir::Symbol::default()) };
                 self.module.global(ty.clone(), global)
             }),
+            None if is_large => {
+                let (storage, address) =
+                    (self.module.temporary(ty.clone()), self.static_or_heap(&ty));
+                self.emit(hir::Stmt::bind(storage, address));
+                storage
+            }
             None => self.module.declare(&mut self.out, ty.clone()),
         };
         if self.module.size_of(&self.module[storage].ty) < Some(size) {

@@ -370,17 +370,23 @@ impl Lowering {
                 .collect();
             this.finish_variables()?;
             let (parameters, result) = this.parameters(scope)?;
+            let statements = statements?;
+            let count = statements.len();
             let body = [
                 this.absent_parameters(scope),
                 std::mem::take(&mut this.scopes[scope].prologue),
-                statements?,
+                statements,
             ]
             .concat();
             this.set_definition(function, parameters, result, body);
             this.module[function].span = unit.name.span;
             let host = this.scopes[scope].parent.filter(|&parent| !this.scopes[parent].is_module());
             if host.is_none() {
-                this.close_functions(function, &internals.into_iter().collect::<Result<Vec<_>>>()?);
+                this.close_functions(
+                    function,
+                    count,
+                    &internals.into_iter().collect::<Result<Vec<_>>>()?,
+                );
             }
             Ok(function)
         })

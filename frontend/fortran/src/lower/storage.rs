@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hir::{Access, DescriptorWord, Expr, Length, Place, Stmt, VarId};
+use hir::{Access, AtomicOp, DescriptorWord, Expr, Length, Ordering, Place, Stmt, VarId};
 
 use super::array::{element_place, packed_strides, table_word};
 use super::emit::word;
@@ -11,13 +11,22 @@ use super::{Body, Dynamic, Lowering, Object, Read, SymbolId, SymbolKind, Type, V
 use crate::Result;
 use crate::ast::{self, Attributes, BaseType, ExprKind, Facts, Ident, UnitKind};
 
-/// A larger variable is static, unless its procedure may run twice at once.
+/// A larger variable is static, unless its procedure is meant to run twice at once.
 const MOST_STACK_BYTES: u64 = 32 << 10;
 /// A larger variable that cannot be static lies on the heap: a few would fill a thread's stack.
 const MOST_REENTRANT_STACK_BYTES: u64 = 256 << 10;
 const MOST_BYTES: i128 = 1 << 56;
 
 pub const HOLDER: Attributes = Attributes::ALLOCATABLE.union(Attributes::POINTER);
+
+/// Where a variable lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Static,
+    /// Old codes count on a large array keeping its value, and any procedure may be recursive.
+    StaticIfFree,
+    Automatic,
+}
 
 /// What a declaration says about an object's type and shape.
 #[derive(Clone, Debug)]
@@ -326,7 +335,8 @@ impl Lowering {
         if let Some((storage, offset)) = self.symbols[id].overlay {
             return self.overlaid(id, storage, offset, layout);
         }
-        if self.is_static(id, layout) {
+        let home = self.home(id, layout);
+        if home == Home::Static || home == Home::StaticIfFree && self.has_entries(self.scope) {
             self.saved.insert(name.span, variable);
             return self.make_static(id, variable, layout).map(|()| value);
         }
@@ -334,6 +344,9 @@ impl Lowering {
         let is_large = self.module.size_of(&layout.stored) > Some(MOST_REENTRANT_STACK_BYTES);
         if is_result {
             self.result_storage(id, variable, &value, layout)?;
+        } else if home == Home::StaticIfFree {
+            let address = self.static_or_heap(&layout.stored);
+            self.emit(Stmt::bind(variable, address).at(self.span));
         } else if (is_large || !layout.is_fixed()) && !layout.is_described() {
             let address = self.automatic_storage(value.size() * self.element_bytes(&value));
             self.emit(Stmt::bind(variable, address).at(self.span));
@@ -352,37 +365,73 @@ impl Lowering {
         Ok(value)
     }
 
-    pub(super) fn is_static(&self, id: SymbolId, layout: &Layout) -> bool {
+    pub(super) fn home(&self, id: SymbolId, layout: &Layout) -> Home {
         let (symbol, options) = (&self.symbols[id], &self.options);
         let scope = &self.scopes[symbol.scope];
         if symbol.has(Attributes::SAVE) || symbol.facts.initializer.is_some() || scope.is_module() {
-            return true;
+            return Home::Static;
         }
         let Some(bytes) =
             self.module.size_of(&layout.stored).filter(|_| !symbol.has(Attributes::RESULT))
         else {
-            return false;
+            return Home::Automatic;
         };
-        let has_directives = options.has_directives();
         let is_reentrant = |procedure: SymbolId| {
             self.symbols[procedure]
                 .has(Attributes::RECURSIVE | Attributes::PURE | Attributes::ELEMENTAL)
         };
-        scope.defaults.contains(Attributes::SAVE)
-            || match scope.kind() {
-                Some(UnitKind::Program) => {
-                    let is_large = layout.stored.is_aggregate() && !layout.is_described();
-                    bytes > MOST_STACK_BYTES
-                        || !has_directives && (is_large || symbol.has(Attributes::TARGET))
-                }
-                _ => {
-                    (bytes > MOST_STACK_BYTES || options.saves_all)
-                        && !has_directives
-                        && !options.recursive
-                        && (options.saves_all || !self.needs_destruction(layout.ty))
-                        && !scope.symbol.is_none_or(is_reentrant)
-                }
-            }
+        let is_plain = !options.has_directives();
+        if scope.defaults.contains(Attributes::SAVE) {
+            Home::Static
+        } else if scope.kind() == Some(UnitKind::Program) {
+            let is_large = layout.stored.is_aggregate() && !layout.is_described();
+            let is_static = bytes > MOST_STACK_BYTES
+                || is_plain && (is_large || symbol.has(Attributes::TARGET));
+            if is_static { Home::Static } else { Home::Automatic }
+        } else if !is_plain || options.recursive || scope.symbol.is_none_or(is_reentrant) {
+            Home::Automatic
+        } else if options.saves_all {
+            Home::Static
+        } else if bytes > MOST_STACK_BYTES && !self.needs_destruction(layout.ty) {
+            Home::StaticIfFree
+        } else {
+            Home::Automatic
+        }
+    }
+
+    /// Storage until the end of the block: static, unless another call is using that.
+    pub(super) fn static_or_heap(&mut self, ty: &hir::Type) -> Expr {
+        let global =
+            hir::Global { initializer: Some(Vec::new()), is_local: true, ..hir::Global::default() };
+        let [room, flag] =
+            [ty.clone(), hir::Type::I32].map(|ty| self.module.global(ty, global.clone()));
+        self.module[room].align = Some(16);
+        let (old, place) = (self.module.temporary(hir::Type::I32), self.module.place(flag));
+        let atomic = |operation, ordering, ty| {
+            Expr::new(
+                hir::ExprKind::Atomic(
+                    hir::Atomic { place: place.clone(), operation, ordering }.into(),
+                ),
+                ty,
+            )
+        };
+        let taking =
+            atomic(AtomicOp::Update { old, new: Expr::i32(1) }, Ordering::Acquire, hir::Type::I32);
+        let leaving = atomic(AtomicOp::Store(Expr::i32(0)), Ordering::Release, hir::Type::Void);
+        let is_taken = self.keep(!taking.is_zero());
+        let address = self.define(self.module.address(room).convert(hir::Type::byte_pointer()));
+        let (_, take) = self.gather(|this| {
+            let memory = this.allocate_bytes(this.module.size(ty));
+            this.emit(address.clone().assign(memory));
+        });
+        let (_, give_back) = self.gather(|this| this.free(address.clone().load()));
+        self.emit(Stmt::when(is_taken.clone(), take));
+        self.emit(hir::StmtKind::Defer(vec![Stmt::branch(
+            is_taken,
+            give_back,
+            vec![leaving.eval()],
+        )]));
+        address.load()
     }
 
     /// The name that `bind(c)` gives the linker, if it is there.

@@ -1,0 +1,197 @@
+//! Internal procedures that are passed or pointed at.
+//!
+//! Each call of the host makes a closure for each: a frame that holds the addresses of the variables
+//! which the procedure uses, and a pointer to a function that knows this frame. A construct that has
+//! its own copy of such a variable makes the closure again.
+
+use directives::{Leaf, Role};
+use hir::uses::{free_variables, loop_depth, loop_variables};
+use hir::visit::VisitorMut;
+use hir::*;
+use indexmap::{IndexMap, IndexSet};
+use source::Span;
+
+use super::capture::Captures;
+
+#[derive(Default)]
+pub struct Closures {
+    /// By procedure, the variable that holds its closure.
+    pointers: IndexMap<FunctionId, VarId>,
+    /// By that variable, the closure's code and what its frame points at.
+    codes: IndexMap<VarId, (FunctionId, IndexSet<VarId>)>,
+}
+
+/// The frame's word for the variable at this position. The first word is not ours.
+fn slot(frame: Expr, position: usize) -> Place {
+    frame.offset_bytes(Expr::i64(8 * (position as i64 + 1))).deref_as(Type::byte_pointer())
+}
+
+impl Closures {
+    /// Makes a function use closures for the procedures that need them, and returns those.
+    pub fn replace_pointers(
+        &mut self,
+        module: &mut Module,
+        function: FunctionId,
+        captures: &Captures,
+    ) -> Vec<VarId> {
+        struct Replacer<'a>(&'a mut Closures, &'a mut Module, &'a Captures, Vec<VarId>);
+        impl VisitorMut for Replacer<'_> {
+            fn expr(&mut self, expr: &mut Expr) {
+                let Replacer(closures, module, captures, named) = self;
+                match &mut expr.kind {
+                    ExprKind::Call(call) if call.direct_callee().is_some() => {
+                        self.exprs(&mut call.arguments)
+                    }
+                    ExprKind::Function(it)
+                        if captures.get(&*it).is_some_and(|own| !own.is_empty()) =>
+                    {
+                        let new = || module.temporary(Type::byte_pointer());
+                        let pointer = *closures.pointers.entry(*it).or_insert_with(new);
+                        named.push(pointer);
+                        *expr = module.load(pointer).convert(expr.ty.clone());
+                    }
+                    _ => self.walk_expr(expr),
+                }
+            }
+        }
+        let mut body = module[function].body.take().unwrap_or_default();
+        let mut replacer = Replacer(self, module, captures, Vec::new());
+        replacer.block(&mut body);
+        let named = replacer.3;
+        module[function].body = Some(body);
+        named
+    }
+
+    /// The procedures have their captures as parameters by now.
+    pub fn define_codes(&mut self, module: &mut Module, captures: &Captures) {
+        for (&procedure, &pointer) in &self.pointers {
+            let Function { signature, symbol, .. } = &module[procedure];
+            let (signature, symbol, captured) =
+                (signature.clone(), symbol.clone(), &captures[&procedure]);
+            let own = &signature.parameters[..signature.parameters.len() - captured.len()];
+            let mut parameters = Vec::from_iter(own.iter().map(|ty| module.temporary(ty.clone())));
+            let frame = module.temporary(Type::byte_pointer());
+            let addresses =
+                (0..captured.len()).map(|position| slot(module.load(frame), position).load());
+            let call = module.call(
+                procedure,
+                Vec::from_iter(parameters.iter().map(|&it| module.load(it)).chain(addresses)),
+            );
+            let body = if call.ty == Type::Void {
+                call.eval()
+            } else {
+                StmtKind::Return(Some(call)).into()
+            };
+            parameters.push(frame);
+            let code = module.define_function(
+                symbol,
+                parameters,
+                signature.result.clone(),
+                vec![body],
+                Span::NONE,
+            );
+            module[code].attributes |= Attributes::CLOSED;
+            self.codes.insert(pointer, (code, captured.clone()));
+        }
+    }
+
+    pub fn make_all(&self, module: &mut Module) -> Block {
+        self.make(module, &self.codes.keys().copied().collect())
+    }
+
+    /// Declares these closures, until the end of the block. Their frames may point at each other.
+    fn make(&self, module: &mut Module, pointers: &IndexSet<VarId>) -> Block {
+        let mut block = Block::from_iter(pointers.iter().copied().map(Stmt::declare));
+        for &pointer in pointers {
+            let (code, captured) = &self.codes[&pointer];
+            let frame =
+                module.declare(&mut block, Type::byte_pointer().array(captured.len() as u64 + 1));
+            let [code, frame] = [module.function_pointer(*code), module.address(frame)]
+                .map(|it| it.convert(Type::byte_pointer()));
+            for (position, &variable) in captured.iter().enumerate() {
+                block.push(slot(frame.clone(), position).assign(module.address(variable)));
+            }
+            let closure = module.call_runtime(MAKE_CLOSURE, [code, frame], Type::byte_pointer());
+            let end = module.call_runtime(END_CLOSURE, [module.load(pointer)], Type::Void);
+            block.extend([
+                module.place(pointer).assign(closure),
+                StmtKind::Defer(vec![end.eval()]).into(),
+            ]);
+        }
+        block
+    }
+
+    pub fn make_in_constructs(&self, module: &mut Module, body: &mut Block) {
+        if !self.codes.is_empty() {
+            Remaker { closures: self, module, is_apart: false, loops: 0 }.block(body);
+        }
+    }
+
+    /// Whether a variable of some frame may be another object inside the construct.
+    fn is_copied_by(&self, construct: &Construct, body: &[Stmt]) -> bool {
+        let listed = construct.kinds().filter_map(|kind| match kind {
+            ClauseKind::Listed(Role::Shared, _) => None,
+            ClauseKind::Listed(_, item)
+            | ClauseKind::Linear { item, .. }
+            | ClauseKind::Reduction(Reduction { item, .. }) => {
+                constructs::base_variable(&item.place)
+            }
+            _ => None,
+        });
+        let is_captured =
+            |variable| self.codes.values().any(|(_, captured)| captured.contains(&variable));
+        matches!(construct.leaf, Leaf::Compute | Leaf::Kernels | Leaf::Task | Leaf::Taskloop)
+            || listed.chain(loop_variables(body, loop_depth(construct))).any(is_captured)
+    }
+}
+
+struct Remaker<'a> {
+    closures: &'a Closures,
+    module: &'a mut Module,
+    /// Inside a construct that may have copies.
+    is_apart: bool,
+    /// How many levels of the loops from here on threads may share.
+    loops: usize,
+}
+
+impl Remaker<'_> {
+    /// Begins a block with the closures that it still takes from outside.
+    fn remake(&mut self, block: &mut Block) {
+        let codes = &self.closures.codes;
+        let used = free_variables(self.module, block).into_keys();
+        let mut pointers =
+            IndexSet::from_iter(used.filter(|it| self.is_apart && codes.contains_key(it)));
+        let mut next = 0;
+        while let Some(pointer) = pointers.get_index(next) {
+            pointers.extend(codes[pointer].1.iter().filter(|it| codes.contains_key(*it)));
+            next += 1;
+        }
+        block.splice(0..0, self.closures.make(self.module, &pointers));
+    }
+}
+
+impl VisitorMut for Remaker<'_> {
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        let outer = (self.is_apart, self.loops);
+        let body = match &mut stmt.kind {
+            StmtKind::Construct(construct, body) => {
+                self.is_apart |= self.closures.is_copied_by(construct, body);
+                let loops = if construct.leaf == Leaf::Kernels {
+                    usize::MAX
+                } else {
+                    loop_depth(construct)
+                };
+                self.loops = self.loops.max(loops);
+                body
+            }
+            StmtKind::For(counted) if self.loops > 0 => {
+                self.loops -= 1;
+                &mut counted.body
+            }
+            _ => return self.walk_stmt(stmt),
+        };
+        self.block(body);
+        self.remake(body);
+        (self.is_apart, self.loops) = outer;
+    }
+}
