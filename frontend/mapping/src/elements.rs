@@ -1,5 +1,5 @@
-//! Sees to the members that a region reaches through the elements of an array, as in `cells(i)%v`.
-//! Which elements those are is known only to the kernel.
+//! Sees to the members that a region reaches in ways that only the kernel knows: through the
+//! elements of an array, as in `cells(i)%v`, or by handing a whole record to a procedure.
 
 use abi::map::MapFlags;
 use directives::Standard;
@@ -9,20 +9,33 @@ use indexmap::IndexMap;
 use source::Span;
 
 use crate::designator::{Designator, Step, described};
+use crate::members::describer;
 use crate::request::{MOTION, Request, whole_variable};
 use crate::{Origin, Range, Rule};
 
-/// One use of each member, by its positions at each depth.
+/// One use of each member, by its positions at each depth. A use of a whole record has none.
 pub type Used = IndexMap<Vec<u32>, Place>;
 
 pub fn used_members(body: &[Stmt]) -> IndexMap<VarId, Used> {
     struct Finder(IndexMap<VarId, Used>);
     impl Visitor for Finder {
         fn place(&mut self, place: &Place) {
-            if let (PlaceKind::Field(..), Some((root, path, true))) = (&place.kind, path(place)) {
+            let Some((root, path, is_indexed)) = path(place) else { return self.walk_place(place) };
+            if is_indexed || path.is_empty() {
                 self.0.entry(root).or_default().entry(path).or_insert_with(|| place.clone());
             }
-            self.walk_place(place);
+            let mut part = place;
+            loop {
+                part = match &part.kind {
+                    PlaceKind::Field(record, _) => record,
+                    PlaceKind::Index(array, index) => {
+                        self.expr(index);
+                        array
+                    }
+                    PlaceKind::Element(_, indices) => return self.exprs(indices),
+                    _ => return,
+                };
+            }
         }
     }
     let mut finder = Finder(IndexMap::new());
@@ -39,7 +52,8 @@ fn path(place: &Place) -> Option<(VarId, Vec<u32>, bool)> {
         PlaceKind::Field(record, position) => path(record).map(|(root, fields, is_indexed)| {
             (root, [fields, vec![*position]].concat(), is_indexed)
         }),
-        PlaceKind::Deref(_) | PlaceKind::Described(..) => None,
+        PlaceKind::Deref(pointer) => Some((describer(pointer)?, Vec::new(), false)),
+        PlaceKind::Described(..) => None,
     })
 }
 
@@ -56,16 +70,17 @@ pub fn complete(
     let origin = Origin::new(&whole.text, span, Rule::UsedMember);
     let listed = requests.iter().map(|request| &request.designator);
     let listed = Vec::from_iter(listed.filter(|item| item.root_variable() == Some(variable)));
-    let is_listed = |place: &Place| {
+    let is_listed = |(path, place): (&Vec<u32>, &Place)| {
         let member = Designator::place(module, place);
-        member.is_ok_and(|member| {
-            listed.iter().any(|item| member.fields().zip(item.fields()).all(|(a, b)| a == b))
-        })
+        !path.is_empty()
+            && member.is_ok_and(|member| {
+                listed.iter().any(|item| member.fields().zip(item.fields()).all(|(a, b)| a == b))
+            })
     };
     let mut found = Vec::new();
     if !listed.is_empty()
         && listed.iter().all(|item| is_behind_member(item))
-        && !used.values().all(is_listed)
+        && !used.iter().all(is_listed)
     {
         let flags = MOTION | MapFlags::IMPLICIT;
         found.extend(Designator::item(module, &whole).ok().map(|mut elements| {
@@ -74,10 +89,10 @@ pub fn complete(
         }));
     }
     // OpenMP's copies are deep, and so attach these.
-    for member in used
-        .values()
-        .filter(|it| standard == Standard::OpenAcc && matches!(it.ty, Type::Descriptor(_)))
-    {
+    for (path, member) in used.iter().filter(|_| standard == Standard::OpenAcc) {
+        if path.is_empty() || !matches!(member.ty, Type::Descriptor(_)) {
+            continue;
+        }
         let mut iterators = Vec::new();
         let Some(each) = in_each_element(module, member, &mut iterators) else { continue };
         let Ok(data) = Designator::zero_length_section(module, &each) else { continue };

@@ -59,7 +59,7 @@ fn root(record: &Place) -> Option<VarId> {
 }
 
 /// The descriptor of a scalar, if this is the address that it holds.
-fn describer(pointer: &Expr) -> Option<VarId> {
+pub fn describer(pointer: &Expr) -> Option<VarId> {
     match &pointer.kind {
         ExprKind::Convert(inner) => describer(inner),
         ExprKind::Load(word) => match &word.kind {
