@@ -11,7 +11,7 @@
 //! 1. `Accelerator::loading`, held while images load.
 //! 2. `Accelerator::programs`, the loaded images and their kernels.
 //! 3. `Environment::table`, the mapping table.
-//! 4. Leaves, under which nothing else is taken: the lists of libraries and constants, the idle lanes, each
+//! 4. Leaves, under which nothing else is taken: the lists of libraries, constants and host memory, the idle lanes, each
 //!    queue's jobs, the profile, and the locks inside a device.
 //!
 //! Transfers, kernels and users' mappers run under none of them. Libraries register and leave

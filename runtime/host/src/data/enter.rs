@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::attach::{ATTACHES, attach};
 use super::batch::Batch;
 use super::table::{Stamp, Table};
-use super::{Carry, Checked, Environment, faults, placement};
+use super::{Carry, Checked, Environment, faults, host_memory, placement};
 use crate::construct::{Item, Site};
 use crate::error::Result;
 
@@ -108,7 +108,14 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
             None if table.is_unified || item.has(MapFlags::NO_CREATE) => {}
             None if item.size == 0 && item.begin == 0 => {}
             None if item.has(MapFlags::PRESENT) => return Err(faults::absent(item)),
-            None if item.size > 0 && item.origin() != 0 => absent.push(item),
+            None if item.size > 0 && item.origin() != 0 => {
+                if item.has(MapFlags::FROM) {
+                    host_memory::check(item, &item.range(), Direction::ToHost)?;
+                } else if item.has(MapFlags::TO) {
+                    host_memory::check(item, &item.range(), Direction::ToDevice)?;
+                }
+                absent.push(item);
+            }
             None if item.size > 0 && item.has(MapFlags::TO | MapFlags::FROM) => {
                 return Err(faults::null(item));
             }
@@ -121,6 +128,9 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
                 if !item.has(MapFlags::IMPLICIT | MapFlags::NO_CREATE) || parts().count() > 1 {
                     return Err(faults::partly_present(item, parts().last().unwrap_or(mapping)));
                 }
+            }
+            Some(mapping) if item.flags.contains(MapFlags::ALWAYS | MapFlags::TO) => {
+                host_memory::check(item, &mapping.clip(&item.range()), Direction::ToDevice)?;
             }
             _ => {}
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::attach::detach;
 use super::batch::Batch;
 use super::table::{Lifetime, Mapping, Stamp, Table};
-use super::{Carry, Checked, Entry, Environment, faults};
+use super::{Carry, Checked, Entry, Environment, faults, host_memory};
 use crate::construct::Item;
 use crate::error::Result;
 use crate::profile;
@@ -49,6 +49,7 @@ impl Environment {
         for item in counted().filter(|item| item.has(MapFlags::FROM)) {
             for mapping in table.touching(item) {
                 if mapping.is_dead() || item.has(MapFlags::ALWAYS) {
+                    host_memory::check(item, &mapping.clip(&item.range()), Direction::ToHost)?;
                     batch.copy_item(mapping, item);
                 }
             }

@@ -17,6 +17,7 @@ mod enter;
 mod exit;
 mod faults;
 mod footprint;
+pub mod host_memory;
 mod placement;
 mod ranges;
 mod table;

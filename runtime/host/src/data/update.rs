@@ -5,7 +5,7 @@ use device::Direction;
 
 use super::batch::Batch;
 use super::table::Table;
-use super::{Carry, Checked, Environment, faults};
+use super::{Carry, Checked, Environment, faults, host_memory};
 use crate::construct::Item;
 use crate::error::Result;
 
@@ -19,7 +19,10 @@ impl Environment {
                 .map(|(flag, direction)| (flag, Batch::new(direction, stamp)));
         for item in items() {
             for (_, batch) in batches.iter_mut().filter(|(flag, _)| item.has(*flag)) {
-                table.touching(item).for_each(|mapping| batch.copy_item(mapping, item));
+                for mapping in table.touching(item) {
+                    host_memory::check(item, &mapping.clip(&item.range()), batch.direction)?;
+                    batch.copy_item(mapping, item);
+                }
             }
         }
         drop(table);

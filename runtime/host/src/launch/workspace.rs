@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Lane;
 use crate::block::Block;
 use crate::construct::Item;
+use crate::data::host_memory;
 use crate::error::Result;
 
 pub const SCRATCH: MapFlags = MapFlags::PER_TEAM.union(MapFlags::PER_THREAD);
@@ -84,6 +85,7 @@ impl Workspace {
             self.largest = Some(*item);
         }
         if item.has(MapFlags::TO) && !item.has(SCRATCH) && item.size > 0 {
+            host_memory::check(item, &item.range(), Direction::ToDevice)?;
             if self.contents.try_reserve(self.bytes as usize - self.contents.len()).is_err() {
                 return Err(item.too_long());
             }

@@ -131,7 +131,10 @@ fn exhausted_memory_frees_what_the_construct_took() {
     let (rig, mut u, mut other) = (Rig::new(), [1u8; 100], 0);
     let first = written(3, "target data map(to:", "u", item(&mut u, TO));
     rig.enter(&[first]).unwrap();
-    let huge = Item { base: 1 << 55, begin: 1 << 55, size: 1 << 40, ..first };
+    let (flags, anywhere) = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, std::ptr::null_mut());
+    // SAFETY: the system chooses the place. Memory that is only read costs nothing until then.
+    let begin = unsafe { libc::mmap(anywhere, 1 << 40, libc::PROT_READ, flags, -1, 0) } as u64;
+    let huge = Item { base: begin, begin, size: 1 << 40, ..first };
     check(
         rig.enter(&[item(&mut other, TO), written(4, "target map(to:", "v[:n]", huge)]),
         expect![[r#"
