@@ -79,17 +79,19 @@ static inline int ascending(const void *left, const void *right) {
 enum { MOST_SAMPLES = 2001 };
 
 // Prints the median time of a statement. It runs once unmeasured, and then for a fifth of a second,
-// so it must give the same result however often it runs.
+// so it must give the same result however often it runs. With BENCH_ONCE it only runs, for the
+// simulator to count.
 #define MEASURE(name, ...)                                                     \
   do {                                                                         \
     double samples[MOST_SAMPLES], total = 0;                                   \
-    int taken = -1;                                                            \
-    for (; taken < MOST_SAMPLES && total < 0.2; taken++) {                     \
+    int taken = -1, wanted = getenv("BENCH_ONCE") ? 0 : MOST_SAMPLES;          \
+    for (; taken < wanted && total < 0.2; taken++) {                           \
       double start = now();                                                    \
       __VA_ARGS__;                                                             \
       if (taken >= 0)                                                          \
         total += samples[taken] = now() - start;                               \
     }                                                                          \
     qsort(samples, taken, sizeof *samples, ascending);                         \
-    printf("time %s %.4g\n", name, samples[taken / 2]);                        \
+    if (taken > 0)                                                             \
+      printf("time %s %.4g\n", name, samples[taken / 2]);                      \
   } while (0)

@@ -7,6 +7,7 @@ mod gpu_kit;
 mod jobs;
 mod run_folder;
 mod set_up;
+mod simulate;
 mod toolchain;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ Usage: cargo xtask COMMAND
   run-folder DIR [--devices cpu,emu32] [--timeout SECONDS] [--jobs N] [--containing TEXT]
              [--extensions c,F90] [--verbose] [-- FLAGS...]
                               build and run every program under DIR, and print a table
+  simulate [--counts FILE] -- PROGRAM [ARGUMENT...]
+                              run a built program's kernels on the simulator
   bench [--rounds N] [--flags FLAGS] [--programs A,B] [TABLE...]
                               compare with Clang, GCC and CUDA, as bench/bench.toml says
   gpu-kit [--arch sm_90] [--add PROGRAM.c]...
@@ -38,7 +41,7 @@ Usage: cargo xtask COMMAND
 
 fn main() -> ExitCode {
     match run(Arguments::new(std::env::args().skip(1))) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             eprintln!("xtask: {error:#}");
             ExitCode::FAILURE
@@ -46,10 +49,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(mut arguments: Arguments) -> Result<()> {
+fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let shell = Shell::new()?;
     shell.change_dir(testsuite::repository());
-    match arguments.operand().as_deref() {
+    let done = match arguments.operand().as_deref() {
         Some("example") => arguments.finish().and_then(|()| example(&shell)),
         Some("test") => test(&shell, arguments),
         Some("set-up") => arguments.finish().and_then(|()| set_up::ensure(&shell, Purpose::Test)),
@@ -59,7 +62,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
             arguments.finish()?;
             toolchain::build(&shell, profile, &root)
         }
-        Some("run-folder") => run_folder::run(arguments),
+        Some("run-folder") => run_folder::run(&shell, arguments),
+        Some("simulate") => return simulate::run(&shell, arguments),
         Some("bench") => bench::run(&shell, arguments),
         Some("gpu-kit") => gpu_kit::build(&shell, arguments),
         Some("dist") => arguments.finish().and_then(|()| dist::archive(&shell)),
@@ -69,7 +73,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
             Ok(())
         }
         Some(other) => bail!("there is no command `{other}`\n\n{USAGE}"),
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 fn example(shell: &Shell) -> Result<()> {
@@ -84,6 +89,7 @@ fn test(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     let root = toolchain::usual_root();
     set_up::ensure(shell, Purpose::Test)?;
     toolchain::build(shell, Profile::chosen(&mut arguments), &root)?;
+    simulate::build_drivers(shell)?;
     let rest = arguments.rest();
     let nextest = cmd!(shell, "cargo nextest run --workspace {rest...}");
     let libdevice = root.join("lib/libdevice.10.bc");

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use testsuite::{Device, PROGRAMS, Program, files_under};
+use xshell::Shell;
 
 use crate::arguments::Arguments;
-use crate::jobs;
+use crate::{jobs, simulate};
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
+pub fn run(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     let flags = arguments.trailing();
     let devices = Device::list(&arguments.value("--devices")?.unwrap_or("cpu".to_owned()));
     let limit = Duration::from_secs(arguments.value("--timeout")?.unwrap_or(60));
@@ -25,6 +26,10 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         "{} is missing: run `cargo xtask build-toolchain`",
         compiler.display()
     );
+
+    if devices.iter().any(Device::is_simulated) {
+        simulate::build_drivers(shell)?;
+    }
 
     let mut paths = files_under(&folder, &extensions)?;
     paths.retain(|path| {
@@ -48,7 +53,11 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut failures = 0;
     for (column, device) in devices.iter().enumerate() {
         let failed = rows.iter().filter(|row| !row[column]).count();
-        let remark = if device.is_gpu() { "  built, not run" } else { "" };
+        let remark = match (device.is_gpu(), device.is_simulated()) {
+            (false, _) => "",
+            (true, true) => "  simulated",
+            (true, false) => "  built, not run",
+        };
         println!("{:<8} {:>7} {failed:>7}{remark}", device.0, rows.len() - failed);
         failures += failed;
     }

@@ -1,13 +1,16 @@
 //! Installs what a build or the tests need and the machine lacks, and says so first.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use testsuite::nvcc_folder;
 use xshell::{Shell, cmd};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Each needs all that those before it need.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Purpose {
     Build,
+    Simulate,
     Test,
 }
 
@@ -43,7 +46,7 @@ pub const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 /// NVIDIA's wheels, each with the file that is wanted from it.
 const WHEELS: &[(Purpose, &str, &str)] = &[
     (Purpose::Build, "nvidia-nvvm==13.0.88", LIBDEVICE),
-    (Purpose::Test, "nvidia-cuda-nvcc==13.0.88", "bin/ptxas"),
+    (Purpose::Simulate, "nvidia-cuda-nvcc==13.0.88", "bin/ptxas"),
 ];
 
 const NVCC_WHEELS: &[&str] = &[
@@ -55,7 +58,7 @@ const NVCC_WHEELS: &[&str] = &[
 ];
 
 pub fn ensure(shell: &Shell, purpose: Purpose) -> Result<()> {
-    let is_needed = |row: &&(Purpose, &str, &str)| row.0 == Purpose::Build || row.0 == purpose;
+    let is_needed = |row: &&(Purpose, &str, &str)| row.0 <= purpose;
     let nvidia = testsuite::nvidia_folder();
     let wheels =
         Vec::from_iter(WHEELS.iter().filter(is_needed).filter(|it| !nvidia.join(it.2).exists()));
@@ -69,6 +72,9 @@ pub fn ensure(shell: &Shell, purpose: Purpose) -> Result<()> {
     }
     for &(_, wheel, file) in wheels {
         fetch(shell, wheel, file)?;
+    }
+    if purpose == Purpose::Test {
+        ensure_nvcc(shell)?;
     }
     if purpose == Purpose::Test && !succeeds(cmd!(shell, "cargo nextest --version")) {
         eprintln!("Installing cargo-nextest, which runs the tests.");
@@ -120,11 +126,6 @@ fn fetch(shell: &Shell, wheel: &str, file: &str) -> Result<()> {
     let unpacked = unpack(shell, &[wheel])?;
     std::fs::rename(unpacked.path().join("nvidia/cu13").join(file), destination)
         .with_context(|| format!("{wheel} has no {file}"))
-}
-
-/// The whole of NVIDIA's compiler, which only the benchmarks' CUDA twins need.
-pub fn nvcc_folder() -> PathBuf {
-    testsuite::nvidia_folder().join("compiler")
 }
 
 pub fn ensure_nvcc(shell: &Shell) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::{nvidia_folder, run};
+use crate::{nvidia_folder, run, simulation};
 
 /// A value of `--offload-arch`, `host` for a build with no device, or `sanitizer`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,23 @@ impl Device {
         self.is_nvidia() || self.0.starts_with("gfx")
     }
 
+    /// Whether one of the stand-ins' GPUs can run its code.
+    pub fn is_simulated(&self) -> bool {
+        let capability =
+            self.0.strip_prefix("sm_").and_then(|it| it.trim_end_matches('a').parse::<u32>().ok());
+        self.0 == "gfx942" || capability.is_some_and(|capability| capability <= 90)
+    }
+
+    /// Runs a program on this device, or on the stand-in for it.
+    pub fn command(&self, executable: &Path) -> Command {
+        let mut command = Command::new(executable);
+        command.envs(self.environment());
+        if self.is_simulated() {
+            command.envs(simulation::environment());
+        }
+        command
+    }
+
     pub fn flag(&self) -> String {
         match &*self.0 {
             "host" => "--offload-arch=none".into(),
@@ -51,7 +68,7 @@ impl Device {
         vec![("FERRY_DEVICE", kind)]
     }
 
-    /// Checks that `executable` holds code for this GPU, and has NVIDIA's assembler check PTX.
+    /// For a GPU that is not simulated: checks that `executable` holds code for it, and has NVIDIA's assembler check PTX.
     pub fn check_image(&self, executable: &Path, limit: Duration) -> Result<()> {
         let bytes = std::fs::read(executable)?;
         let target = if self.is_nvidia() { ".target " } else { "amdgcn-amd-amdhsa--" };

@@ -3,6 +3,7 @@
 mod device;
 mod process;
 mod program;
+pub mod simulation;
 
 use std::path::{Path, PathBuf};
 
@@ -38,4 +39,9 @@ pub fn nvidia_folder() -> PathBuf {
     let home = || std::env::home_dir().map_or_else(target_folder, |home| home.join(".cache"));
     let cache = std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from);
     cache.join("ferry/cuda-13.0.88")
+}
+
+/// The whole of NVIDIA's compiler, for the benchmarks' CUDA twins.
+pub fn nvcc_folder() -> PathBuf {
+    nvidia_folder().join("compiler")
 }

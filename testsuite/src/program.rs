@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{Device, Finished, ferry, programs_folder, run};
+use crate::{Device, Finished, ferry, programs_folder, run, simulation};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -126,7 +126,7 @@ impl Program {
         run(compiler.args(&self.flags).arg(device.flag()).arg("-o").arg(executable), limit)
     }
 
-    /// Builds the program and runs it; for a GPU, checks its image instead. Each step has `limit`.
+    /// Builds the program, and runs it if the device is at hand or simulated. Each step has `limit`.
     pub fn test(&self, device: &Device, limit: Duration) -> Result<()> {
         let folder = tempfile::tempdir()?;
         let executable = folder.path().join("program");
@@ -137,20 +137,19 @@ impl Program {
             return self.check_messages(&built.output);
         }
         self.check_messages(&built.succeeded().context("build")?)?;
-        if device.is_gpu() {
+        if device.is_gpu() && !device.is_simulated() {
             return device.check_image(&executable, limit).context("image");
         }
-        let mut command = Command::new(&executable);
-        command
-            .current_dir(folder.path())
-            .envs(device.environment())
-            .envs(self.environment.clone());
+        let mut command = device.command(&executable);
+        command.current_dir(folder.path()).envs(self.environment.clone());
         let ran = run(&mut command, limit).context("run")?;
         let output = if self.expectation == Expectation::FailsToRun {
             ensure!(!ran.status.success(), "the run must fail\n{}", ran.output);
             ran.output
         } else {
-            ran.succeeded().context("run")?
+            let output = ran.succeeded().context("run")?;
+            ensure!(!output.contains(simulation::COMPLAINT), "the run broke a rule\n{output}");
+            output
         };
         self.printed.iter().try_fold(&*output, |rest, wanted| match rest.split_once(wanted) {
             Some((_, after)) => Ok(after),

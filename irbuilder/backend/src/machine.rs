@@ -3,7 +3,7 @@
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
-use inkwell::module::Module;
+use inkwell::module::{Linkage, Module};
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target as LlvmTarget, TargetMachine,
@@ -129,8 +129,21 @@ impl Machine {
             Output::Assembly => FileType::Assembly,
             Output::Binary => FileType::Object,
         };
+        if output == Output::Binary && self.llvm.get_target().get_name() == c"amdgcn" {
+            embed_bitcode(module);
+        }
         self.llvm.set_asm_verbosity(output == Output::Assembly);
         let buffer = self.llvm.write_to_memory_buffer(module, kind);
         Ok(crate::ir::bytes_of(&buffer.map_err(|message| Error::Failed(message.to_string()))?))
     }
+}
+
+/// An AMD code object carries the IR that it was made from, for the simulator to run. LLVM keeps a
+/// section of this name out of the loaded segments, so it never reaches the GPU.
+fn embed_bitcode(module: &Module<'_>) {
+    let bitcode = module.get_context().const_string(&crate::bitcode(module), false);
+    let variable = module.add_global(bitcode.get_type(), Some(1.into()), "llvm.embedded.module");
+    variable.set_initializer(&bitcode);
+    variable.set_linkage(Linkage::Private);
+    variable.set_section(Some(".llvmbc"));
 }

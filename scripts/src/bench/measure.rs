@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::plan::{Build, Kind, Measure};
 
-const LIMIT: Duration = Duration::from_secs(300);
+pub const LIMIT: Duration = Duration::from_secs(300);
 
 /// A row's name and its value. One run of a program may give several.
 pub type Reading = (String, f64);
@@ -27,6 +27,7 @@ pub fn read(
 ) -> Result<Vec<Reading>> {
     let value = match measure {
         Measure::Run => return times(output, build.kind),
+        Measure::Counts => return super::counts::read(program, output),
         Measure::BuildTime => cost(build.command(program, flags, output))?.0,
         Measure::BuildMemory => cost(build.command(program, flags, output))?.1,
         Measure::Registers => {

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: builds the same programs with each compiler, runs them in turn so that a
 //! change in the machine's load falls on all alike, and prints the tables of `bench/bench.toml`.
 
+mod counts;
 mod measure;
 mod plan;
 mod report;
@@ -15,7 +16,7 @@ use self::plan::{Kind, Measure, Plan, Table};
 use self::report::Readings;
 use crate::arguments::Arguments;
 use crate::toolchain::{self, Profile};
-use crate::{jobs, set_up};
+use crate::{jobs, set_up, simulate};
 
 struct Settings {
     rounds: usize,
@@ -41,7 +42,7 @@ pub fn run(shell: &Shell, mut arguments: Arguments) -> Result<()> {
         );
     }
     set_up::ensure(shell, set_up::Purpose::Test)?;
-    set_up::ensure_nvcc(shell)?;
+    simulate::build_drivers(shell)?;
     if testsuite::toolchain() == toolchain::usual_root() {
         toolchain::build(shell, Profile::Release, &toolchain::usual_root())?;
     }
@@ -52,6 +53,8 @@ pub fn run(shell: &Shell, mut arguments: Arguments) -> Result<()> {
         let needs_gpu = plan.builds[&table.builds[0]].kind == Kind::Gpu;
         let text = if needs_gpu && !Path::new("/dev/nvidiactl").exists() {
             "Not measured: this machine has no NVIDIA GPU.\n".to_owned()
+        } else if table.measure == Measure::Counts {
+            counts::render(&take_readings(&plan, table, &settings, &folder)?, table)
         } else {
             take_readings(&plan, table, &settings, &folder)?.render(table)
         };

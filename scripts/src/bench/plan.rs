@@ -7,8 +7,6 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::set_up;
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
@@ -32,6 +30,8 @@ pub enum Kind {
     #[default]
     Cpu,
     Gpu,
+    /// For the simulator.
+    Simulated,
     Ptx,
 }
 
@@ -43,6 +43,7 @@ pub struct Table {
     pub measure: Measure,
     pub programs: Vec<String>,
     pub builds: Vec<String>,
+    #[serde(default)]
     pub goals: Vec<Goal>,
 }
 
@@ -54,6 +55,7 @@ pub enum Measure {
     BuildTime,
     BuildMemory,
     Registers,
+    Counts,
 }
 
 #[derive(Default, Deserialize)]
@@ -104,10 +106,11 @@ impl Build {
     }
 
     pub fn command(&self, program: &str, flags: &str, output: &Path) -> Command {
-        let (ferry, cuda) = (testsuite::ferry(), set_up::nvcc_folder());
+        let (ferry, cuda) = (testsuite::ferry(), testsuite::nvcc_folder());
         let mut words = self.command.split_whitespace().map(|word| {
             word.replace("{ferry}", &ferry.to_string_lossy())
                 .replace("{cuda}", &cuda.to_string_lossy())
+                .replace("{standin}", &testsuite::simulation::folder().to_string_lossy())
         });
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).args(flags.split_whitespace().filter(|_| !self.is_twin()));

@@ -27,7 +27,7 @@ impl Readings {
         self.samples.get(&(row.to_owned(), build.to_owned())).map(Vec::as_slice)
     }
 
-    fn median(&self, row: &str, build: &str) -> Option<f64> {
+    pub fn median(&self, row: &str, build: &str) -> Option<f64> {
         self.sorted(row, build).map(|samples| samples[samples.len() / 2])
     }
 
@@ -52,13 +52,10 @@ impl Readings {
     }
 
     pub fn render(&self, table: &Table) -> String {
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let ratios = table.goals.iter().map(|goal| format!("against {}", goal.against.join(", ")));
-        let heading: Vec<String> =
+        let heading =
             [String::new()].into_iter().chain(table.builds.clone()).chain(ratios).collect();
-        let rule = "|---".repeat(heading.len());
-        let mut text = format!("{}{rule}|\n", line(heading));
-        for row in &self.rows {
+        let rows = self.rows.iter().map(|row| {
             let cells = table.builds.iter().map(|build| self.cell(table.measure, row, build));
             let ratios = table.goals.iter().map(|goal| match self.contest(table, goal, row) {
                 Some((ours, theirs)) if goal.spare.is_some() => {
@@ -67,12 +64,10 @@ impl Readings {
                 Some((ours, theirs)) => format!("{:.2}x", theirs / ours),
                 None => String::new(),
             });
-            text += &line([row.clone()].into_iter().chain(cells).chain(ratios).collect());
-        }
+            [row.clone()].into_iter().chain(cells).chain(ratios).collect()
+        });
         let verdicts = table.goals.iter().map(|goal| self.verdict(table, goal));
-        let remarks: String =
-            verdicts.chain(self.notes.clone()).map(|remark| format!("- {remark}\n")).collect();
-        format!("{text}\n{remarks}")
+        markdown(heading, rows, verdicts.chain(self.notes.clone()))
     }
 
     fn verdict(&self, table: &Table, goal: &Goal) -> String {
@@ -100,12 +95,24 @@ impl Readings {
     }
 }
 
+/// A table, and a list of remarks under it.
+pub fn markdown(
+    heading: Vec<String>,
+    rows: impl Iterator<Item = Vec<String>>,
+    remarks: impl Iterator<Item = String>,
+) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let rule = "|---".repeat(heading.len());
+    let remarks: String = remarks.map(|remark| format!("- {remark}\n")).collect();
+    format!("{}{rule}|\n{}\n{remarks}", line(heading), rows.map(line).collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn medians_are_compared_with_the_best_rival() {
+    pub fn medians_are_compared_with_the_best_rival() {
         let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let goal =
             Goal { against: names(&["b", "c"]), each: Some(1.0), mean: Some(1.0), spare: None };

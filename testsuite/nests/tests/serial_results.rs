@@ -1,4 +1,4 @@
-//! Random nests give their serial results on the cpu device and on both emulators.
+//! Random nests give their serial results on the cpu device, the emulators and the simulator.
 //!
 //! `NESTS=N` checks the first N seeds in place of the usual few.
 
@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use nests::Model;
+use testsuite::Device;
 
 const USUAL_NESTS: u64 = 12;
 const NESTS_IN_A_PROGRAM: u64 = 20;
@@ -26,8 +27,10 @@ fn check(model: Model, target: &str) {
             &format!("--offload-arch={target}"),
             "nests.c",
         ]);
-        let mut run = Command::new(folder.path().join("a.out"));
-        run.env("OMP_TARGET_OFFLOAD", "mandatory").env_remove("FERRY_DEVICE");
+        let mut run = Device(target.into()).command(&folder.path().join("a.out"));
+        run.env("OMP_TARGET_OFFLOAD", "mandatory").env("STANDIN_SEED", first.to_string());
+        // A whole GPU's teams would take most of the time, and a few sizes try more launches.
+        run.env("STANDIN_PROCESSORS", (1 + first / NESTS_IN_A_PROGRAM % 5).to_string());
         run.env("FERRY_EMU_SEED", first.to_string()).env("FERRY_CPU_THREADS", "4");
         let perform = |mut step: Command| {
             testsuite::run(step.current_dir(&folder), TIME_LIMIT)?.succeeded().map(drop)
@@ -40,24 +43,17 @@ fn check(model: Model, target: &str) {
 }
 
 macro_rules! on_each_device {
-    ($($module:ident: $model:ident),*) => {$(
+    (@ $model:ident [$($device:ident)*]) => {$(
+        #[test]
+        fn $device() {
+            super::check(nests::Model::$model, stringify!($device));
+        }
+    )*};
+    ($devices:tt $($module:ident: $model:ident),*) => {$(
         mod $module {
-            #[test]
-            fn cpu() {
-                super::check(nests::Model::$model, "cpu");
-            }
-
-            #[test]
-            fn emu32() {
-                super::check(nests::Model::$model, "emu32");
-            }
-
-            #[test]
-            fn emu64() {
-                super::check(nests::Model::$model, "emu64");
-            }
+            on_each_device!(@ $model $devices);
         }
     )*};
 }
 
-on_each_device!(openmp: OpenMp, openacc: OpenAcc);
+on_each_device!([cpu emu32 emu64 sm_90 gfx942] openmp: OpenMp, openacc: OpenAcc);

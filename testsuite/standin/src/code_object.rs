@@ -1,16 +1,36 @@
-//! Reads the symbols and the kernel metadata of an AMDGCN code object.
+//! Loads an AMDGCN code object. Its symbols and metadata are read as HIP reads them, and the
+//! simulator runs the IR that it carries in `.llvmbc`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use object::elf::{EM_AMDGPU, ET_DYN, FileHeader64};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
-use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 use rmpv::Value;
 
-use crate::fault::{INVALID_IMAGE, NO_BINARY, Result, refusal};
-use crate::module::{Kernel, Module};
+use crate::fault::{INVALID_IMAGE, NO_BINARY, Result, refusal, violation};
+use crate::gpu::Gpu;
+use crate::model::Needs;
+use crate::module::Module;
+
+pub const ARCHITECTURE: &str = "gfx942";
+
+#[derive(Default)]
+struct Contents<'a> {
+    target: String,
+    symbols: Vec<&'a str>,
+    needs: HashMap<String, Needs>,
+    arguments: HashMap<String, Vec<Range<usize>>>,
+    /// The kernels whose stack the code generator could not bound.
+    unbounded: Vec<String>,
+    ir: Option<&'a [u8]>,
+}
 
 /// # Safety
 /// The address is that of a whole ELF file, or of at least 4 bytes of something else.
-pub unsafe fn parse(code: *const u8, architecture: &str) -> Result<Module> {
+pub unsafe fn load(gpu: &Gpu, code: *const u8) -> Result<Arc<Module>> {
     // SAFETY: the magic vouches for a header, and its section table ends the file.
     let bytes = unsafe {
         if code.cast::<[u8; 4]>().read() != *b"\x7fELF" {
@@ -21,45 +41,79 @@ pub unsafe fn parse(code: *const u8, architecture: &str) -> Result<Module> {
             header.e_shnum(LittleEndian) as usize * header.e_shentsize(LittleEndian) as usize;
         std::slice::from_raw_parts(code, header.e_shoff(LittleEndian) as usize + table)
     };
-    let (target, module) = read(bytes).ok_or(refusal(INVALID_IMAGE))?;
-    match target.rsplit("--").next().and_then(|target| target.split(':').next()) {
-        Some(target) if target == architecture => Ok(module),
-        _ => Err(refusal(NO_BINARY)),
+    let contents = read(bytes).ok_or(refusal(INVALID_IMAGE))?;
+    if contents.target.rsplit("--").next().and_then(|target| target.split(':').next())
+        != Some(ARCHITECTURE)
+    {
+        return Err(refusal(NO_BINARY));
     }
+    let ir = contents.ir.ok_or_else(|| {
+        violation(
+            INVALID_IMAGE,
+            "the code object has no section `.llvmbc` for the simulator to run",
+        )
+    })?;
+    let loaded = simulator::amdgcn::load(ir, gpu.memory, gpu.index, &contents.arguments);
+    let mut program = loaded.map_err(|reason| violation(INVALID_IMAGE, reason))?;
+    program.variables.retain(|name, _| contents.symbols.contains(&name.as_str()));
+    for (name, kernel) in &mut program.kernels {
+        kernel.has_dynamic_stack = contents.unbounded.contains(name);
+    }
+    Ok(Module::new(program, contents.needs))
 }
 
-fn read(bytes: &[u8]) -> Option<(String, Module)> {
+fn read(bytes: &[u8]) -> Option<Contents<'_>> {
     let file = ElfFile64::<LittleEndian>::parse(bytes).ok()?;
     let header = file.elf_header();
     if header.e_machine(LittleEndian) != EM_AMDGPU || header.e_type(LittleEndian) != ET_DYN {
         return None;
     }
-    let mut module = Module::default();
+    let ir = file.section_by_name(".llvmbc").and_then(|section| section.data().ok());
+    let mut contents = Contents { ir, ..Contents::default() };
     for symbol in file.dynamic_symbols() {
         // The runtime has nothing to bind an undefined symbol to.
-        let name = symbol.name().ok().filter(|name| name.is_empty() || !symbol.is_undefined())?;
-        if symbol.kind() == SymbolKind::Data {
-            module.variables.insert(name.into(), symbol.size());
-        }
+        contents
+            .symbols
+            .push(symbol.name().ok().filter(|name| name.is_empty() || !symbol.is_undefined())?);
     }
 
     let mut segments = file.elf_program_headers().iter();
     let mut notes = segments.find_map(|segment| segment.notes(LittleEndian, bytes).ok()?)?;
     let metadata = rmpv::decode::read_value(&mut notes.next().ok()??.desc()).ok()?;
+    contents.target = metadata["amdhsa.target"].as_str()?.into();
     for kernel in metadata["amdhsa.kernels"].as_array()? {
-        module.variables.remove(kernel[".symbol"].as_str()?)?;
-        module.kernels.insert(kernel[".name"].as_str()?.into(), describe(kernel)?);
+        contents.symbols.contains(&kernel[".symbol"].as_str()?).then_some(())?;
+        contents.add_kernel(kernel)?;
     }
-    Some((metadata["amdhsa.target"].as_str()?.into(), module))
+    Some(contents)
 }
 
-fn describe(kernel: &Value) -> Option<Kernel> {
-    let mut parameter_bytes = 0;
-    for argument in kernel[".args"].as_array().into_iter().flatten() {
-        if !argument[".value_kind"].as_str()?.starts_with("hidden_") {
-            parameter_bytes = argument[".offset"].as_u64()? + argument[".size"].as_u64()?;
+impl Contents<'_> {
+    fn add_kernel(&mut self, kernel: &Value) -> Option<()> {
+        let name = kernel[".name"].as_str()?.to_owned();
+        let mut needs = Needs {
+            registers: kernel[".vgpr_count"].as_u64()? as u32,
+            shared_bytes: kernel[".group_segment_fixed_size"].as_u64()?,
+            frame_bytes: kernel[".private_segment_fixed_size"].as_u64()?,
+            most_threads: Some(kernel[".max_flat_workgroup_size"].as_u64()? as u32),
+            hidden_arguments: Vec::new(),
+        };
+        let places = self.arguments.entry(name.clone()).or_default();
+        for argument in kernel[".args"].as_array().into_iter().flatten() {
+            let (start, size) =
+                (argument[".offset"].as_u64()? as usize, argument[".size"].as_u64()? as usize);
+            match argument[".value_kind"].as_str()? {
+                kind if kind.starts_with("hidden_") => {
+                    let start =
+                        start - places.last().map_or(0, |last| last.end).next_multiple_of(8);
+                    needs.hidden_arguments.push((kind.into(), start..start + size));
+                }
+                _ => places.push(start..start + size),
+            }
         }
+        self.unbounded
+            .extend((kernel[".uses_dynamic_stack"].as_bool() == Some(true)).then(|| name.clone()));
+        self.needs.insert(name, needs);
+        Some(())
     }
-    let most_threads = kernel[".max_flat_workgroup_size"].as_u64()? as u32;
-    Some(Kernel { parameter_bytes: parameter_bytes as usize, most_threads })
 }

@@ -1,303 +1,205 @@
-//! The state of one vendor's driver, and the rules that both vendors share.
+//! One vendor's driver from start to teardown, and the calls that both vendors have alike.
 
-use std::collections::HashMap;
-use std::ffi::{CStr, c_char};
-use std::fs::File;
-use std::io::Write;
-use std::{env, slice};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, LazyLock};
+
+use simulator::{Memory, Residence};
 
 use crate::fault::{
-    INVALID_DEVICE, INVALID_HANDLE, NO_DEVICE, NOT_FOUND, NOT_INITIALIZED, Result, refusal,
-    require, violation,
+    self, DEINITIALIZED, INVALID_DEVICE, INVALID_HANDLE, NO_DEVICE, NOT_INITIALIZED, OUT_OF_MEMORY,
+    Result, refusal, require, violation,
 };
-use crate::memory::{Copy3D, Memory, Space};
-use crate::module::{Kernel, Module};
+use crate::gpu::Gpu;
+use crate::handles::Handles;
+use crate::model::{Model, Vendor};
+use crate::module::{Kernel, Module, Request};
+use crate::stream::Stream;
+use crate::{journal, setting};
 
-pub const PROCESSORS: i32 = 12;
-const THREADS_PER_PROCESSOR: i32 = 2048;
-
-struct Loaded {
-    kernels: HashMap<String, Kernel>,
-    variables: HashMap<String, (u64, u64)>,
-}
-
-enum Work {
-    Copy(Copy3D),
-    /// A launch of the kernel with this handle.
-    Kernel(usize),
-}
-
-enum Resource {
-    Module(Loaded),
-    Kernel { module: usize, kernel: Kernel },
-    Stream(Vec<Work>),
-}
-
-pub struct Launch {
-    pub kernel: usize,
-    pub teams: [u32; 3],
-    pub threads: [u32; 3],
-    pub stream: usize,
-    pub parameters: usize,
-    pub extra: *const usize,
-}
+static MEMORY: LazyLock<Memory> = LazyLock::new(Memory::default);
 
 pub struct Driver {
-    is_initialized: bool,
-    /// For each GPU, the code of a kernel's fault, which every later call returns.
-    faults: Vec<Option<u32>>,
-    pub stack_limits: Vec<usize>,
-    pub memory: Memory,
-    /// By handle, with the GPU that each belongs to.
-    resources: HashMap<usize, (usize, Resource)>,
-    next_handle: usize,
-    /// A function's name, its calls to go until it fails, and the code.
-    injection: Option<(String, u64, u32)>,
-    log: Option<File>,
+    vendor: Vendor,
+    gpus: Vec<Gpu>,
+    pub handles: Handles,
+    is_initialized: AtomicBool,
+    is_torn_down: AtomicBool,
 }
 
 impl Driver {
-    pub fn from_environment() -> Driver {
-        let number = |name| env::var(name).ok()?.parse::<u64>().ok();
-        let injection = env::var("STANDIN_FAIL").ok().and_then(|text| {
-            let mut fields = text.split(':');
-            Some((
-                fields.next()?.into(),
-                fields.next()?.parse().ok()?,
-                fields.next()?.parse().ok()?,
-            ))
-        });
-        let open = |path| File::options().create(true).append(true).open(path).ok();
-        Driver {
-            is_initialized: false,
-            faults: vec![None; number("STANDIN_DEVICES").unwrap_or(1) as usize],
-            stack_limits: vec![1024; number("STANDIN_DEVICES").unwrap_or(1) as usize],
-            memory: Memory::new(number("STANDIN_MEMORY").unwrap_or(1 << 30)),
-            resources: HashMap::new(),
-            next_handle: 0x1000,
-            injection,
-            log: env::var_os("STANDIN_LOG").and_then(open),
-        }
+    pub fn new(model: &'static Model) -> Driver {
+        let gpus = (0..setting("DEVICES").unwrap_or(1))
+            .map(|index| Gpu::new(index, model, &MEMORY))
+            .collect();
+        let (handles, is_initialized, is_torn_down) = Default::default();
+        Driver { vendor: model.vendor, gpus, handles, is_initialized, is_torn_down }
     }
 
     /// Runs one call of the interface, and returns its code.
-    pub fn serve(&mut self, function: &str, body: impl FnOnce(&mut Driver) -> Result) -> u32 {
-        self.record(function);
-        let outcome = match self.is_initialized || function.ends_with("Init") {
-            true => self.inject(function).and_then(|()| body(self)),
-            false => Err(violation(NOT_INITIALIZED, "the driver is not initialised")),
+    pub fn serve(&self, function: &str, body: impl FnOnce() -> Result) -> u32 {
+        journal::log(function);
+        let starts_itself = function.ends_with("Init")
+            || function.contains("cuda")
+            || function.ends_with("GetVersion");
+        let outcome = if self.is_torn_down.load(SeqCst) {
+            // NVIDIA's driver answers so. AMD's runtime has freed what the call would use.
+            Err(if self.vendor == Vendor::Amd {
+                violation(DEINITIALIZED, "the runtime has been torn down")
+            } else {
+                refusal(DEINITIALIZED)
+            })
+        } else if self.is_initialized.load(SeqCst) || starts_itself {
+            let attempt =
+                catch_unwind(AssertUnwindSafe(|| fault::inject(function).and_then(|()| body())));
+            attempt.unwrap_or_else(|_| Err(violation(999, "the stand-in itself has failed")))
+        } else {
+            Err(violation(NOT_INITIALIZED, "the driver is not initialised"))
         };
         let Err(fault) = outcome else { return 0 };
         if let Some(rule) = fault.violation {
-            self.record(&format!("violation: {function}: {rule}"));
+            journal::violation(&format!("{function}: {rule}"));
         }
         fault.code
     }
 
-    fn record(&mut self, line: &str) {
-        if let Some(log) = &mut self.log {
-            // A test finds out about a lost line when it reads the log.
-            let _ = log.write_all(format!("{line}\n").as_bytes());
-        }
-    }
-
-    fn inject(&mut self, event: &str) -> Result {
-        match &mut self.injection {
-            Some((name, calls_left, code)) if name == event => {
-                *calls_left = calls_left.wrapping_sub(1);
-                if *calls_left == 0 { Err(refusal(*code)) } else { Ok(()) }
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn initialize(&mut self, flags: u32) -> Result {
+    /// Says whether this was the first time.
+    pub fn initialize(&self, flags: u32) -> Result<bool> {
         require(flags == 0, "the flags must be 0")?;
-        self.is_initialized = !self.faults.is_empty();
-        if self.is_initialized { Ok(()) } else { Err(refusal(NO_DEVICE)) }
+        if self.gpus.is_empty() {
+            Err(refusal(NO_DEVICE))
+        } else {
+            Ok(!self.is_initialized.swap(true, SeqCst))
+        }
+    }
+
+    pub fn tear_down(&self) {
+        self.is_torn_down.store(true, SeqCst);
     }
 
     pub fn gpu_count(&self) -> i32 {
-        self.faults.len() as i32
+        self.gpus.len() as i32
     }
 
-    pub fn gpu(&self, ordinal: i32) -> Result<usize> {
-        let gpu = (0..self.gpu_count()).contains(&ordinal).then_some(ordinal as usize);
-        gpu.ok_or_else(|| violation(INVALID_DEVICE, "no such device"))
+    pub fn gpu(&self, ordinal: i32) -> Result<&Gpu> {
+        self.gpus.get(ordinal as usize).ok_or_else(|| violation(INVALID_DEVICE, "no such device"))
     }
 
-    /// The GPU, unless a kernel has faulted on it.
-    pub fn healthy(&self, gpu: usize) -> Result<usize> {
-        self.faults[gpu].map_or(Ok(gpu), |code| Err(refusal(code)))
+    pub fn allocate_pinned(&self, bytes: u64) -> Result<u64> {
+        require(bytes > 0, "an allocation is empty")?;
+        Ok(MEMORY.allocate(Residence::Pinned, bytes).ok_or(refusal(OUT_OF_MEMORY))?.start)
     }
 
-    fn create(&mut self, gpu: usize, resource: Resource) -> usize {
-        self.next_handle += 0x10;
-        self.resources.insert(self.next_handle, (gpu, resource));
-        self.next_handle
-    }
-
-    /// What `pick` finds in a live resource of this GPU.
-    fn resource<'a, T>(
-        &'a mut self,
-        gpu: usize,
-        handle: usize,
-        pick: impl FnOnce(&'a mut Resource) -> Option<T>,
-    ) -> Result<T> {
-        let own = self.resources.get_mut(&handle).filter(|(owner, _)| *owner == gpu);
-        own.and_then(|(_, resource)| pick(resource)).ok_or_else(|| {
-            violation(INVALID_HANDLE, "a handle is dead, of another kind, or of another device")
-        })
-    }
-
-    fn module(&mut self, gpu: usize, handle: usize) -> Result<&mut Loaded> {
-        self.resource(gpu, handle, |resource| match resource {
-            Resource::Module(module) => Some(module),
-            _ => None,
-        })
-    }
-
-    fn stream(&mut self, gpu: usize, handle: usize) -> Result<&mut Vec<Work>> {
-        self.resource(gpu, handle, |resource| match resource {
-            Resource::Stream(work) => Some(work),
-            _ => None,
-        })
-    }
-
-    pub fn kernel(&mut self, gpu: usize, handle: usize) -> Result<Kernel> {
-        self.resource(gpu, handle, |resource| match resource {
-            Resource::Kernel { kernel, .. } => Some(*kernel),
-            _ => None,
-        })
-    }
-
-    pub fn load(&mut self, gpu: usize, module: Module) -> Result<usize> {
-        let mut variables = HashMap::new();
-        for (name, bytes) in module.variables {
-            variables
-                .insert(name, (self.memory.allocate(gpu, Space::Device, bytes.max(1))?, bytes));
+    /// Work that is still queued does not keep the memory.
+    pub fn free(&self, address: u64, is_pinned: bool) -> Result {
+        let freed = MEMORY
+            .free(address)
+            .filter(|freed| (freed.residence == Residence::Pinned) == is_pinned);
+        require(freed.is_some(), "a freed address is not a live allocation")?;
+        if let Some((Residence::Gpu(gpu), bytes)) =
+            freed.map(|freed| (freed.residence, freed.bytes))
+        {
+            self.gpus[gpu].refund(bytes);
         }
-        Ok(self.create(gpu, Resource::Module(Loaded { kernels: module.kernels, variables })))
-    }
-
-    pub fn unload(&mut self, gpu: usize, handle: usize) -> Result {
-        for (address, _) in std::mem::take(&mut self.module(gpu, handle)?.variables).into_values() {
-            self.memory.free(Space::Device, address)?;
-        }
-        self.resources.retain(|&own, (_, resource)| {
-            own != handle
-                && !matches!(resource, Resource::Kernel { module, .. } if *module == handle)
-        });
         Ok(())
     }
 
-    /// # Safety
-    /// The name is a C string.
-    pub unsafe fn find_kernel(
-        &mut self,
-        gpu: usize,
-        module: usize,
-        name: *const c_char,
-    ) -> Result<usize> {
-        // SAFETY: the caller vouches for the name.
-        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-        let kernel = *self.module(gpu, module)?.kernels.get(&*name).ok_or(refusal(NOT_FOUND))?;
-        Ok(self.create(gpu, Resource::Kernel { module, kernel }))
+    pub fn unload(&self, gpu: &Gpu, module: usize) -> Result {
+        let module = self.handles.destroy::<Module>(gpu, module)?;
+        module.is_unloaded.store(true, Relaxed);
+        module
+            .program
+            .allocations
+            .iter()
+            .for_each(|allocation| drop(MEMORY.free(allocation.start)));
+        Ok(())
     }
 
-    /// A variable's address and size.
-    ///
-    /// # Safety
-    /// The name is a C string.
-    pub unsafe fn find_variable(
-        &mut self,
-        gpu: usize,
-        module: usize,
-        name: *const c_char,
-    ) -> Result<(u64, u64)> {
-        // SAFETY: the caller vouches for the name.
-        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-        self.module(gpu, module)?.variables.get(&*name).copied().ok_or(refusal(NOT_FOUND))
+    pub fn find_kernel(&self, gpu: &Gpu, module: usize, name: &str) -> Result<usize> {
+        Ok(self
+            .handles
+            .create(gpu, Arc::new(self.handles.get::<Module>(gpu, module)?.kernel(name)?)))
     }
 
-    pub fn kernel_attribute(&mut self, gpu: usize, kernel: usize, attribute: u32) -> Result<i32> {
-        let kernel = self.kernel(gpu, kernel)?;
-        require(matches!(attribute, 0 | 1 | 3), "the attribute is not modelled")?;
-        Ok(if attribute == 0 { kernel.most_threads as i32 } else { 0 })
+    fn kernel(&self, gpu: &Gpu, handle: usize) -> Result<Arc<Kernel>> {
+        let kernel = self.handles.get::<Kernel>(gpu, handle)?;
+        if kernel.module.is_unloaded.load(Relaxed) {
+            Err(violation(INVALID_HANDLE, "a kernel's module is unloaded"))
+        } else {
+            Ok(kernel)
+        }
     }
 
-    pub fn occupancy(&mut self, gpu: usize, kernel: usize, threads: i32) -> Result<i32> {
-        let most_threads = self.kernel(gpu, kernel)?.most_threads as i32;
-        require((1..=most_threads).contains(&threads), "the kernel cannot have such a team")?;
-        Ok((THREADS_PER_PROCESSOR / threads).min(32))
+    /// The vendors number these alike.
+    pub fn kernel_attribute(&self, gpu: &Gpu, kernel: usize, attribute: u32) -> Result<i32> {
+        let needs = &self.kernel(gpu, kernel)?.needs;
+        require(attribute <= 4, "the attribute is not modelled")?;
+        let values = [
+            gpu.model.most_threads(needs).into(),
+            needs.shared_bytes,
+            0,
+            needs.frame_bytes,
+            needs.registers.into(),
+        ];
+        Ok(values[attribute as usize] as i32)
     }
 
-    pub fn create_stream(&mut self, gpu: usize, flags: u32) -> Result<usize> {
+    pub fn occupancy(
+        &self,
+        gpu: &Gpu,
+        kernel: usize,
+        threads: u32,
+        shared_bytes: u64,
+    ) -> Result<i32> {
+        let needs = &self.kernel(gpu, kernel)?.needs;
+        require(
+            (1..=gpu.model.most_threads(needs)).contains(&threads),
+            "the kernel cannot have such a team",
+        )?;
+        Ok(gpu.model.occupancy(needs, threads, shared_bytes) as i32)
+    }
+
+    pub fn create_stream(&self, gpu: &Gpu, flags: u32) -> Result<usize> {
         require(flags <= 1, "unknown flags")?;
-        Ok(self.create(gpu, Resource::Stream(Vec::new())))
+        Ok(self.handles.create(gpu, gpu.add_stream(flags == 0)))
     }
 
-    /// Work that is still queued is lost, as if it finished after the caller had looked.
-    pub fn destroy_stream(&mut self, gpu: usize, stream: usize) -> Result {
-        let is_idle = self.stream(gpu, stream)?.is_empty();
-        self.resources.remove(&stream);
-        // The wait itself may have been the call that was made to fail.
-        require(is_idle || self.injection.is_some(), "the stream's work was never waited for")
-    }
-
-    pub fn copy(&mut self, gpu: usize, stream: usize, copy: Copy3D) -> Result {
-        self.memory.check(&copy)?;
-        self.stream(gpu, stream)?.push(Work::Copy(copy));
-        Ok(())
-    }
-
-    /// `end` is the key that ends the vendor's `extra` list.
-    ///
-    /// # Safety
-    /// `extra` is null, or a list as the vendor defines it.
-    pub unsafe fn launch(&mut self, gpu: usize, launch: &Launch, end: usize) -> Result {
-        let kernel = self.kernel(gpu, launch.kernel)?;
-        let threads: u64 = launch.threads.into_iter().map(u64::from).product();
-        require((1..=kernel.most_threads.into()).contains(&threads), "the team's size is wrong")?;
-        require(launch.teams.iter().all(|&teams| teams as i32 > 0), "the team count is wrong")?;
-        // An array of pointers has no length, so it could not be checked.
-        require(launch.parameters == 0, "parameters must come in one buffer")?;
-        let mut words: &[u64] = &[];
-        if !launch.extra.is_null() {
-            // SAFETY: a list with a buffer has five items, and the keys vouch for the two pointers.
-            unsafe {
-                let [first_key, buffer, second_key, size, last] =
-                    launch.extra.cast::<[usize; 5]>().read();
-                require(
-                    [first_key, second_key, last] == [1, 2, end],
-                    "the extra list is malformed",
-                )?;
-                words = slice::from_raw_parts(buffer as *const u64, *(size as *const usize) / 8);
-            }
+    /// The first few handles all name the default stream.
+    pub fn stream(&self, gpu: &Gpu, handle: usize) -> Result<Arc<Stream>> {
+        if handle <= 2 {
+            Ok(Arc::clone(&gpu.default_stream))
+        } else {
+            self.handles.get(gpu, handle)
         }
-        let is_complete = size_of_val(words) == kernel.parameter_bytes;
-        require(is_complete, "the arguments do not match the kernel's parameters")?;
-        let is_foreign = words.iter().any(|&word| self.memory.is_foreign(gpu, word));
-        require(!is_foreign, "an argument points into another device")?;
-        self.stream(gpu, launch.stream)?.push(Work::Kernel(launch.kernel));
-        self.record(&format!("grid {} {threads}", launch.teams[0]));
-        Ok(())
+    }
+
+    pub fn synchronize(&self, gpu: &Gpu, stream: usize) -> Result {
+        gpu.reach(&gpu.mark(&self.stream(gpu, stream)?))
     }
 
     /// # Safety
-    /// The host ranges of the stream's copies are still valid.
-    pub unsafe fn synchronize(&mut self, gpu: usize, stream: usize) -> Result {
-        for work in std::mem::take(self.stream(gpu, stream)?) {
-            match work {
-                // SAFETY: the caller vouches for the host's memory.
-                Work::Copy(copy) => unsafe { self.memory.perform(&copy)? },
-                Work::Kernel(kernel) => {
-                    self.kernel(gpu, kernel)?;
-                    self.inject("kernel")
-                        .inspect_err(|fault| self.faults[gpu] = Some(fault.code))?;
-                }
-            }
-        }
-        Ok(())
+    /// The copy's host ranges stay valid until the stream is waited for.
+    pub unsafe fn copy(
+        &self,
+        gpu: &'static Gpu,
+        stream: usize,
+        copy: crate::copy::Copy3D,
+    ) -> Result {
+        // SAFETY: the contract is the same.
+        unsafe { gpu.copy(&self.stream(gpu, stream)?, copy) }
+    }
+
+    /// # Safety
+    /// The request's pointers are as the vendor's document asks.
+    pub unsafe fn launch(
+        &self,
+        gpu: &'static Gpu,
+        kernel: usize,
+        stream: usize,
+        request: &Request,
+    ) -> Result {
+        // SAFETY: the contract is the same.
+        unsafe { gpu.launch(&self.stream(gpu, stream)?, &*self.kernel(gpu, kernel)?, request) }
     }
 }

@@ -1,21 +1,27 @@
 //! Turns a table of calls into a C interface.
 
-use std::ffi::c_char;
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
 
 use crate::fault::{Result, require};
 
-/// Each row is a function's signature, and its work on the vendor's `DRIVER`. A row may trust the
-/// pointers that it is given as far as the vendor's documents do.
+/// Each row is a function's names and signature, and its work on the vendor's `DRIVER`. A row may
+/// trust the pointers that it is given as far as the vendor's documents do.
 macro_rules! export {
-    ($($name:ident($($parameter:ident: $type:ty),* $(,)?) |$driver:pat_param| $body:expr;)*) => {$(
+    ($($($name:ident)|+ ($($signature:tt)*) => $body:expr;)*) => {$(
+        $crate::export::export!(@names [$($name)+] ($($signature)*) $body);
+    )*};
+    (@names [$($name:ident)+] $signature:tt $body:expr) => {$(
+        $crate::export::export!(@one $name $signature $body);
+    )+};
+    (@one $name:ident ($($parameter:ident: $type:ty),* $(,)?) $body:expr) => {
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe, reason = "some calls take only numbers")]
         unsafe extern "C" fn $name($($parameter: $type),*) -> u32 {
-            let mut driver = DRIVER.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
             // SAFETY: the caller follows the vendor's documents in what cannot be checked.
-            driver.serve(stringify!($name), |$driver| unsafe { $body })
+            DRIVER.serve(stringify!($name), || unsafe { $body })
         }
-    )*};
+    };
 }
 
 pub(crate) use export;
@@ -43,4 +49,19 @@ pub unsafe fn put_text(buffer: *mut c_char, capacity: usize, text: &str) -> Resu
         buffer.copy_from(text.as_ptr().cast(), length);
         put(buffer.add(length), 0)
     }
+}
+
+/// # Safety
+/// The place is null or writable.
+pub unsafe fn put_if_wanted<T>(place: *mut T, value: T) -> Result {
+    // SAFETY: the contract is the same.
+    if place.is_null() { Ok(()) } else { unsafe { put(place, value) } }
+}
+
+/// # Safety
+/// The text is null or a C string, which outlives the result.
+pub unsafe fn text<'a>(text: *const c_char) -> Result<Cow<'a, str>> {
+    require(!text.is_null(), "a name is null")?;
+    // SAFETY: the caller vouches for the string.
+    Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }

@@ -1,25 +1,42 @@
-//! The interface of AMD's HIP runtime, as in ROCm 6, for gfx942 GPUs.
+//! The interface of AMD's HIP runtime, as in ROCm 6, for MI300X GPUs.
 
 use std::cell::Cell;
-use std::ffi::c_char;
-use std::sync::{LazyLock, Mutex};
+use std::ffi::{c_char, c_void};
+use std::sync::LazyLock;
 
-use crate::code_object;
-use crate::driver::{Driver, Launch, PROCESSORS};
-use crate::export::{export, put, put_text};
+use crate::code_object::{self, ARCHITECTURE};
+use crate::copy::{Copy3D, Side};
+use crate::driver::Driver;
+use crate::export::{export, put, put_text, text};
 use crate::fault::{self, Result, require};
-use crate::memory::{Copy3D, MOST_PITCH, Side, Space};
+use crate::gpu::Gpu;
+use crate::model::{MI300X, MOST_PITCH, MOST_THREADS};
+use crate::module::{Module, Request};
+use crate::stream::Stream;
 
-const ARCHITECTURE: &str = "gfx942";
-
-static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| Mutex::new(Driver::from_environment()));
+static DRIVER: LazyLock<Driver> = LazyLock::new(|| Driver::new(&MI300X));
 
 thread_local! {
-    static DEVICE: Cell<usize> = const { Cell::new(0) };
+    static DEVICE: Cell<i32> = const { Cell::new(0) };
 }
 
-fn current(driver: &Driver) -> Result<usize> {
-    driver.healthy(DEVICE.get())
+/// From ROCm 6.2 the destructor of a static object tears the runtime down, and such a destructor
+/// is registered when its library is loaded.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn tear_down() {
+        DRIVER.tear_down();
+    }
+    extern "C" fn on_load() {
+        // SAFETY: the handler only sets a flag.
+        unsafe { libc::atexit(tear_down) };
+    }
+    on_load
+};
+
+fn gpu() -> Result<&'static Gpu> {
+    DRIVER.gpu(DEVICE.get()).and_then(|gpu| gpu.check_health().map(|()| gpu))
 }
 
 /// Half of a `HIP_MEMCPY3D`.
@@ -40,17 +57,17 @@ struct Memcpy3D {
 
 /// # Safety
 /// The place has room for a `hipDeviceProp_tR0600`.
-unsafe fn put_properties(place: *mut c_char, gpu: usize, memory_bytes: u64) -> Result {
+unsafe fn put_properties(place: *mut c_char, gpu: &Gpu) -> Result {
     // SAFETY: each offset is that of the field named beside it.
     unsafe {
         place.write_bytes(0, 1472);
-        put_text(place, 256, &format!("Stand-in {gpu}"))?;
-        put(place.add(288).cast(), memory_bytes)?; // totalGlobalMem
-        put(place.add(308).cast(), 64_i32)?; // warpSize
+        put_text(place, 256, &format!("Stand-in {}", gpu.index))?;
+        put(place.add(288).cast(), gpu.capacity)?; // totalGlobalMem
+        put(place.add(308).cast(), gpu.model.warp_size)?; // warpSize
         put(place.add(312).cast(), MOST_PITCH)?; // memPitch
-        put(place.add(320).cast(), 1024_i32)?; // maxThreadsPerBlock
-        put(place.add(336).cast(), [i32::MAX, 65_536, 65_536])?; // maxGridSize
-        put(place.add(388).cast(), PROCESSORS)?; // multiProcessorCount
+        put(place.add(320).cast(), MOST_THREADS)?; // maxThreadsPerBlock
+        put(place.add(336).cast(), gpu.model.most_grid)?; // maxGridSize
+        put(place.add(388).cast(), gpu.processors)?; // multiProcessorCount
         put_text(place.add(1160), 256, &format!("{ARCHITECTURE}:sramecc+:xnack-")) // gcnArchName
     }
 }
@@ -72,72 +89,72 @@ extern "C" fn hipGetLastError() -> u32 {
 }
 
 export! {
-    hipInit(flags: u32) |driver| driver.initialize(flags);
-    hipGetDeviceCount(count: *mut i32) |driver| put(count, driver.gpu_count());
-    hipGetDevicePropertiesR0600(properties: *mut c_char, device: i32) |driver| {
-        put_properties(properties, driver.gpu(device)?, driver.memory.capacity())
+    hipInit(flags: u32) => DRIVER.initialize(flags).map(drop);
+    hipGetDeviceCount(count: *mut i32) => put(count, DRIVER.gpu_count());
+    hipGetDevicePropertiesR0600(properties: *mut c_char, device: i32) => {
+        put_properties(properties, DRIVER.gpu(device)?)
     };
-    hipGetDevice(device: *mut i32) |_| put(device, DEVICE.get() as i32);
-    hipSetDevice(device: i32) |driver| driver.gpu(device).map(|gpu| DEVICE.set(gpu));
-    hipDeviceGetLimit(value: *mut usize, _limit: u32) |driver| {
-        put(value, driver.stack_limits[DEVICE.get()])
+    hipGetDevice(device: *mut i32) => put(device, DEVICE.get());
+    hipSetDevice(device: i32) => DRIVER.gpu(device).map(|_| DEVICE.set(device));
+    hipDeviceSynchronize() => gpu()?.synchronize();
+    hipDeviceSetLimit(limit: u32, value: u64) => {
+        require(limit == 0, "only the stack's limit is modelled")?;
+        gpu()?.set_stack_limit(value)
     };
-    hipDeviceSetLimit(limit: u32, value: usize) |driver| {
-        driver.stack_limits[DEVICE.get()] = value;
-        require(limit == 0, "only the stack's limit is modelled")
+    hipDeviceGetLimit(value: *mut u64, limit: u32) => {
+        require(limit == 0, "only the stack's limit is modelled")?;
+        put(value, gpu()?.stack_limit())
     };
 
-    hipMalloc(address: *mut u64, bytes: u64) |driver| {
-        put(address, driver.memory.allocate(current(driver)?, Space::Device, bytes)?)
+    hipMemGetInfo(free: *mut u64, total: *mut u64) => {
+        put(free, gpu()?.free_bytes()).and(put(total, gpu()?.capacity))
     };
-    hipFree(address: u64) |driver| driver.memory.free(Space::Device, address);
-    hipHostMalloc(address: *mut u64, bytes: u64, flags: u32) |driver| {
+    hipMalloc(address: *mut u64, bytes: u64) => put(address, gpu()?.allocate(bytes)?);
+    hipFree(address: u64) => gpu()?.synchronize().and_then(|()| DRIVER.free(address, false));
+    hipHostMalloc(address: *mut u64, bytes: u64, flags: u32) => {
         require(flags & 0x4000_0000 != 0, "the host may not see a failed kernel's writes")?;
-        put(address, driver.memory.allocate(current(driver)?, Space::Pinned, bytes)?)
+        gpu().and_then(|_| put(address, DRIVER.allocate_pinned(bytes)?))
     };
-    hipHostFree(address: u64) |driver| driver.memory.free(Space::Pinned, address);
+    hipHostFree(address: u64) => gpu()?.synchronize().and_then(|()| DRIVER.free(address, true));
 
-    hipModuleLoadData(module: *mut usize, code: *const u8) |driver| {
-        put(module, driver.load(current(driver)?, code_object::parse(code, ARCHITECTURE)?)?)
+    hipModuleLoadData(module: *mut usize, code: *const u8) => {
+        put(module, DRIVER.handles.create(gpu()?, code_object::load(gpu()?, code)?))
     };
-    hipModuleUnload(module: usize) |driver| driver.unload(current(driver)?, module);
-    hipModuleGetFunction(kernel: *mut usize, module: usize, name: *const c_char) |driver| {
-        put(kernel, driver.find_kernel(current(driver)?, module, name)?)
+    hipModuleUnload(module: usize) => DRIVER.unload(gpu()?, module);
+    hipModuleGetFunction(kernel: *mut usize, module: usize, name: *const c_char) => {
+        put(kernel, DRIVER.find_kernel(gpu()?, module, &text(name)?)?)
     };
-    hipModuleGetGlobal(address: *mut u64, bytes: *mut u64, module: usize, name: *const c_char) |driver| {
-        let (start, size) = driver.find_variable(current(driver)?, module, name)?;
+    hipModuleGetGlobal(address: *mut u64, bytes: *mut u64, module: usize, name: *const c_char) => {
+        let (start, size) = DRIVER.handles.get::<Module>(gpu()?, module)?.variable(&text(name)?)?;
         put(address, start).and(put(bytes, size))
     };
-    hipFuncGetAttribute(value: *mut i32, which: u32, kernel: usize) |driver| {
-        put(value, driver.kernel_attribute(current(driver)?, kernel, which)?)
+    hipFuncGetAttribute(value: *mut i32, which: u32, kernel: usize) => {
+        put(value, DRIVER.kernel_attribute(gpu()?, kernel, which)?)
     };
     hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
-        teams: *mut i32, kernel: usize, threads: i32, _shared_bytes: usize,
-    ) |driver| put(teams, driver.occupancy(current(driver)?, kernel, threads)?);
+        teams: *mut i32, kernel: usize, threads: u32, shared_bytes: u64,
+    ) => put(teams, DRIVER.occupancy(gpu()?, kernel, threads, shared_bytes)?);
 
-    hipStreamCreateWithFlags(stream: *mut usize, flags: u32) |driver| {
-        put(stream, driver.create_stream(current(driver)?, flags)?)
+    hipStreamCreateWithFlags(stream: *mut usize, flags: u32) => {
+        put(stream, DRIVER.create_stream(gpu()?, flags)?)
     };
-    hipStreamDestroy(stream: usize) |driver| driver.destroy_stream(current(driver)?, stream);
-    hipStreamSynchronize(stream: usize) |driver| driver.synchronize(current(driver)?, stream);
-    hipMemcpyAsync(to: u64, from: u64, bytes: usize, kind: u32, stream: usize) |driver| {
+    hipStreamDestroy(stream: usize) => DRIVER.handles.destroy::<Stream>(gpu()?, stream).map(drop);
+    hipStreamSynchronize(stream: usize) => DRIVER.synchronize(gpu()?, stream);
+    hipMemcpyAsync(to: u64, from: u64, bytes: usize, kind: u32, stream: usize) => {
         require((1..=3).contains(&kind), "the copy's kind does not involve a device")?;
-        let copy = Copy3D::row((to, kind != 2), (from, kind != 1), bytes);
-        driver.copy(current(driver)?, stream, copy)
+        DRIVER.copy(gpu()?, stream, Copy3D::row((to, kind != 2), (from, kind != 1), bytes))
     };
-    hipDrvMemcpy3DAsync(copy: *const Memcpy3D, stream: usize) |driver| {
+    hipDrvMemcpy3DAsync(copy: *const Memcpy3D, stream: usize) => {
         let [source, destination] = (*copy).sides.each_ref().map(|side| {
             Side::described(side.origin, side.memory_type, side.addresses, side.steps)
         });
-        driver.copy(current(driver)?, stream, Copy3D::boxed(destination?, source?, (*copy).extent)?)
+        DRIVER.copy(gpu()?, stream, Copy3D::boxed(destination?, source?, (*copy).extent)?)
     };
     hipModuleLaunchKernel(
         kernel: usize, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
-        _shared_bytes: u32, stream: usize, parameters: usize, extra: *const usize,
-    ) |driver| {
-        require(x.checked_mul(width).is_some(), "a launch has 2^32 threads or more")?;
-        let (teams, threads) = ([x, y, z], [width, height, depth]);
-        let launch = Launch { kernel, teams, threads, stream, parameters, extra };
-        driver.launch(current(driver)?, &launch, 3)
+        shared_bytes: u32, stream: usize, arguments: *const *const c_void, extra: *const usize,
+    ) => {
+        let (grid, block, shared_bytes) = ([x, y, z], [width, height, depth], shared_bytes.into());
+        DRIVER.launch(gpu()?, kernel, stream, &Request { grid, block, shared_bytes, arguments, extra })
     };
 }

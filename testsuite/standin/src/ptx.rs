@@ -1,59 +1,120 @@
-//! Reads the declarations of a PTX module.
+//! Loads PTX as NVIDIA's driver does. Where `ptxas` is named, it must accept the module, and it
+//! says what registers, shared memory and stack each function takes.
 
-use crate::module::{Kernel, Module};
+use std::collections::HashMap;
+use std::ffi::{CStr, c_char};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::{fs, io};
 
-/// An error is the text for the compiler's log.
-pub fn parse(text: &str, capability: u32) -> Result<Module, String> {
-    let code: Vec<&str> = text.lines().filter_map(|line| line.split("//").next()).collect();
-    let target = code.iter().find_map(|line| line.trim().strip_prefix(".target sm_"));
-    let wanted = target.and_then(leading_number).ok_or("error: no .target directive")?;
-    if wanted > capability.into() {
-        return Err(format!("error: sm_{wanted} is later than this GPU"));
+use crate::fault::{INVALID_PTX, NO_BINARY, PTX_TOO_NEW};
+use crate::gpu::Gpu;
+use crate::model::Needs;
+use crate::module::Module;
+use crate::setting;
+
+pub const CAPABILITY: u32 = 90;
+/// Of CUDA 13.0.
+const LATEST_ISA: u32 = 90;
+
+/// A code, and the text for the compiler's log.
+type Result<T> = std::result::Result<T, (u32, String)>;
+
+fn invalid(reason: impl std::fmt::Display) -> (u32, String) {
+    (INVALID_PTX, format!("error: {reason}"))
+}
+
+/// # Safety
+/// The image is a C string, or a whole fat binary.
+pub unsafe fn load(gpu: &Gpu, image: *const c_char) -> Result<Arc<Module>> {
+    // SAFETY: the contract is the same.
+    let text = unsafe { CStr::from_ptr(text_in(image)?) }.to_string_lossy();
+    let module = simulator::ptx::Module::parse(&text).map_err(invalid)?;
+    let target = module.target().ok_or_else(|| invalid("no .target directive"))?;
+    let wanted =
+        target.trim_start_matches("sm_").trim_end_matches(['a', 'f']).parse().unwrap_or(u32::MAX);
+    if wanted > CAPABILITY {
+        return Err(invalid(format!("{target} is later than this GPU")));
     }
+    if module.version() > LATEST_ISA {
+        return Err((PTX_TOO_NEW, "error: the PTX is of a later version than the driver".into()));
+    }
+    let architecture =
+        if wanted == CAPABILITY { target.to_owned() } else { format!("sm_{CAPABILITY}") };
+    let assembled = setting::<PathBuf>("PTXAS").map(|ptxas| assemble(&ptxas, &text, &architecture));
+    let mut needs = assembled
+        .transpose()
+        .map_err(invalid)?
+        .map(|report| read_report(&report))
+        .unwrap_or_default();
+    let frames = needs.iter().map(|(name, needs)| (name.clone(), needs.frame_bytes)).collect();
+    let program = module.load(gpu.memory, gpu.index, &frames).map_err(invalid)?;
+    for (name, kernel) in &program.kernels {
+        let needs = needs.entry(name.clone()).or_default();
+        needs.frame_bytes = kernel.frame_bytes;
+        needs.most_threads = kernel.most_threads;
+    }
+    Ok(Module::new(program, needs))
+}
 
-    let mut module = Module::default();
-    for line in &code {
-        let declaration = line.trim_start_matches(".visible ").trim_start_matches(".weak ");
-        let declaration = declaration.trim_start_matches(".common ");
-        if declaration.starts_with(".global ") || declaration.starts_with(".const ") {
-            let (name, bytes) =
-                declared(declaration).ok_or(format!("error: cannot read `{line}`"))?;
-            module.variables.insert(name.into(), bytes);
+/// The first PTX of a fat binary, or else the image itself.
+///
+/// # Safety
+/// As for `load`.
+unsafe fn text_in(image: *const c_char) -> Result<*const c_char> {
+    const MAGIC: &[u8] = b"\x50\xed\x55\xba";
+    const PTX: u16 = 1;
+    // SAFETY: the magic, which has no NUL, vouches for a header, and that for the entries after it.
+    unsafe {
+        if !CStr::from_ptr(image).to_bytes().starts_with(MAGIC) {
+            return Ok(image);
+        }
+        let mut entry = image.add(image.add(6).cast::<u16>().read_unaligned().into());
+        let end = entry.add(image.add(8).cast::<usize>().read_unaligned());
+        while entry < end {
+            let payload = entry.add(entry.add(4).cast::<u32>().read_unaligned() as usize);
+            let is_compressed = entry.add(16).cast::<u32>().read_unaligned() != 0;
+            if entry.cast::<u16>().read_unaligned() == PTX && !is_compressed {
+                return Ok(payload);
+            }
+            entry = payload.add(entry.add(8).cast::<usize>().read_unaligned());
         }
     }
-    for entry in code.join(" ").split(".entry ").skip(1) {
-        let (name, kernel) = kernel(entry).ok_or("error: cannot read an .entry")?;
-        module.kernels.insert(name.into(), kernel);
+    Err((
+        NO_BINARY,
+        "error: the fat binary has no plain PTX: give nvcc --compress-mode=none".into(),
+    ))
+}
+
+/// Gives what `ptxas -v` says.
+fn assemble(ptxas: &Path, text: &str, architecture: &str) -> io::Result<String> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("module.ptx"), text)?;
+    let mut command = Command::new(ptxas);
+    let output =
+        command.args(["-v", "-arch", architecture, "module.ptx"]).current_dir(&folder).output()?;
+    let report = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.success() {
+        Ok(report)
+    } else {
+        Err(io::Error::other(format!("ptxas refuses the module\n{report}")))
     }
-    Ok(module)
 }
 
-fn kernel(entry: &str) -> Option<(&str, Kernel)> {
-    let (name, rest) = entry.split('{').next()?.split_once('(')?;
-    let (parameters, directives) = rest.split_once(')')?;
-    let mut parameter_bytes = 0_u64;
-    for parameter in parameters.split(',').filter(|parameter| !parameter.trim().is_empty()) {
-        let (_, bytes) = declared(parameter)?;
-        parameter_bytes = parameter_bytes.next_multiple_of(bytes.clamp(1, 8)) + bytes;
+/// Each function has a line of properties, and then a kernel has one for what it uses.
+fn read_report(report: &str) -> HashMap<String, Needs> {
+    let mut all = HashMap::<String, Needs>::new();
+    for section in report.split("Function properties for ").skip(1) {
+        let words = Vec::from_iter(section.split([' ', ',', '\n']).filter(|word| !word.is_empty()));
+        let before = |phrase: &[&str]| {
+            let found = words.windows(phrase.len() + 1).find(|found| found[1..] == *phrase);
+            found.and_then(|found| found[0].parse::<u64>().ok()).unwrap_or(0)
+        };
+        let needs = all.entry(words[0].into()).or_default();
+        needs.frame_bytes = needs.frame_bytes.max(before(&["bytes", "stack", "frame"]));
+        (needs.registers, needs.shared_bytes) =
+            (before(&["registers"]) as u32, before(&["bytes", "smem"]));
     }
-    let most_threads = match directives.split_once(".maxntid") {
-        Some((_, bound)) => leading_number(bound.trim_start())? as u32,
-        None => 1024,
-    };
-    Some((name.trim(), Kernel { parameter_bytes: parameter_bytes as usize, most_threads }))
-}
-
-/// The name and size in a declaration such as `.global .align 8 .b8 table[24] = {…};`.
-fn declared(declaration: &str) -> Option<(&str, u64)> {
-    let mut words = declaration.split(['=', ';']).next()?.split_whitespace();
-    let declarator = words.next_back()?;
-    let bits = words.find_map(|word| {
-        word.strip_prefix('.')?.strip_prefix(['b', 'u', 's', 'f'])?.parse::<u64>().ok()
-    })?;
-    let (name, length) = declarator.split_once('[').unwrap_or((declarator, "1"));
-    Some((name, bits / 8 * leading_number(length)?))
-}
-
-fn leading_number(text: &str) -> Option<u64> {
-    text.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+    all
 }

@@ -11,7 +11,6 @@ mod types;
 
 use std::fmt::Write;
 use std::ops::Range;
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -37,7 +36,7 @@ fn check(seeds: Range<u64>, standard: Standard, device: &Device) -> Result<()> {
     let program =
         Program::plain(path, ["-fopenmp", "-fopenacc", "-O0", "-w"].map(String::from).into());
     program.build(device, &executable, TIME_LIMIT)?.succeeded()?;
-    let finished = testsuite::run(Command::new(executable).envs(device.environment()), TIME_LIMIT)?;
+    let finished = testsuite::run(&mut device.command(&executable), TIME_LIMIT)?;
 
     let mut lines = finished.output.lines();
     for (seed, case) in seeds.zip(&cases) {

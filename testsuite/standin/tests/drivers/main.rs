@@ -1,8 +1,9 @@
-//! Tests of the CUDA and HIP devices against the stand-in drivers. No kernel runs in any of them.
+//! Tests of the CUDA and HIP devices against the stand-in drivers.
 //!
 //! A driver is found through the loader's path and keeps its state for the process's life, so each
 //! scenario runs in a process of its own: this program again, told its part by a variable.
 
+mod clients;
 mod programs;
 mod rig;
 mod scenarios;
@@ -17,6 +18,13 @@ use crate::scenarios::{SCENARIOS, Scenario};
 
 const PART: &str = "STANDIN_SCENARIO";
 
+fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
+}
+
 fn main() {
     let cases = Vendor::ALL.into_iter().flat_map(|vendor| {
         let applies = move |scenario: &&Scenario| scenario.only.is_none_or(|only| only == vendor);
@@ -30,15 +38,15 @@ fn main() {
         return (scenario.run)(vendor);
     }
     let trials = cases.map(|(name, vendor, scenario)| {
-        Trial::test(name.clone(), move || {
-            let mut command = Command::new(env::current_exe()?);
+        trial(name.clone(), move || {
+            let mut command = Command::new(env::current_exe().unwrap());
             command.env(PART, name).envs(scenario.environment.iter().copied());
             let run = Rig::new(vendor).run(&mut command);
             assert!(run.output.status.success(), "{}", run.errors());
             assert_eq!(run.violations().len(), scenario.violations, "{:?}", run.violations());
-            Ok(())
         })
     });
-    let trials = trials.chain(Vendor::ALL.into_iter().flat_map(programs::trials));
+    let trials =
+        trials.chain(Vendor::ALL.into_iter().flat_map(programs::trials)).chain(clients::trials());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -1,11 +1,10 @@
 //! Whole programs, built by Ferry for a GPU, on that GPU's stand-in.
 
-use std::path::Path;
 use std::process::Command;
 
 use libtest_mimic::Trial;
 
-use crate::rig::{Rig, Run, Vendor, count};
+use crate::rig::{Rig, Run, Vendor, count, source};
 
 pub fn trials(vendor: Vendor) -> Vec<Trial> {
     let tests: [(_, fn(Vendor)); _] = [
@@ -15,10 +14,7 @@ pub fn trials(vendor: Vendor) -> Vec<Trial> {
         ("a_program_without_a_gpu_uses_the_cpu", a_program_without_a_gpu_uses_the_cpu),
     ];
     let trial = |(name, test): (_, fn(Vendor))| {
-        Trial::test(format!("{}::{name}", vendor.name()), move || {
-            test(vendor);
-            Ok(())
-        })
+        crate::trial(format!("{}::{name}", vendor.name()), move || test(vendor))
     };
     tests.map(trial).into()
 }
@@ -27,10 +23,9 @@ pub fn trials(vendor: Vendor) -> Vec<Trial> {
 fn build(vendor: Vendor, name: &str) -> impl Fn(&[(&str, &str)]) -> Run {
     let rig = Rig::new(vendor);
     let program = rig.folder.path().join("program");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/drivers/programs").join(name);
     let mut ferry = Command::new(testsuite::ferry());
     ferry.args(["-fopenmp", "-O2", &format!("--offload-arch={},cpu", vendor.target())]);
-    assert!(ferry.arg(source).arg("-o").arg(&program).status().unwrap().success());
+    assert!(ferry.arg(source(name)).arg("-o").arg(&program).status().unwrap().success());
     move |variables| {
         let run = rig.run(Command::new(&program).envs(variables.iter().copied()));
         assert_eq!(run.violations(), [""; 0], "{}", run.errors());

@@ -1,6 +1,7 @@
 //! Runs a program with a stand-in as the only GPU driver that it sees.
 
 use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
@@ -55,6 +56,7 @@ impl Rig {
     pub fn run(&self, command: &mut Command) -> Run {
         let log = self.folder.path().join("log");
         fs::write(&log, "").unwrap();
+        command.envs(testsuite::simulation::environment());
         command.env("LD_LIBRARY_PATH", self.folder.path()).env("STANDIN_LOG", &log);
         let output = command.env_remove("FERRY_DEVICE").output().unwrap();
         Run { output, log: fs::read_to_string(log).unwrap() }
@@ -69,6 +71,10 @@ impl Run {
     pub fn violations(&self) -> Vec<&str> {
         self.log.lines().filter(|line| line.starts_with("violation")).collect()
     }
+}
+
+pub fn source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/drivers/programs").join(name)
 }
 
 /// How many lines of a stand-in's log begin with this text.

@@ -41,7 +41,10 @@ scenarios! {
     the_programs_own_current_gpu_is_kept { environment: TWO_GPUS },
     bad_code_is_refused_with_the_reason,
     a_kernels_fault_comes_from_finish { environment: &[("STANDIN_FAIL", "kernel:1:700")] },
-    the_stand_in_catches_misuse { environment: TWO_GPUS, violations: 6 },
+    the_stand_in_catches_misuse { environment: TWO_GPUS, violations: 5 },
+    a_kernel_cannot_reach_another_gpu {
+        only: Some(Vendor::Cuda), environment: TWO_GPUS, violations: 1
+    },
     a_code_from_a_later_driver_is_reported {
         only: Some(Vendor::Cuda), environment: &[("STANDIN_FAIL", "cuInit:1:915")]
     },
@@ -77,6 +80,7 @@ fn code(vendor: Vendor) -> Vec<u8> {
     let options = vendor.pick("nvptx64-nvidia-cuda -o code", "amdgcn-amd-amdhsa -filetype=obj");
     run(format!("llc-22 kernel.ll -mcpu={} -mtriple={options}", vendor.target()));
     if vendor == Vendor::Hip {
+        run("llvm-objcopy-22 --add-section .llvmbc=kernel.ll kernel.o".into());
         run("ld.lld-22 -shared kernel.o -o code".into());
     }
     fs::read(folder.path().join("code")).unwrap()
@@ -106,7 +110,7 @@ fn download(queue: &mut dyn Queue, address: Address, length: usize) -> Vec<u8> {
 }
 
 fn launch(queue: &mut dyn Queue, program: &dyn Program, threads: u32, words: &[u64]) -> Result<()> {
-    // SAFETY: the stand-in runs no kernel.
+    // SAFETY: the stand-in checks all that the kernel does.
     unsafe { queue.launch(&program.kernel("store")?, Grid { teams: 7, threads }, words) }
 }
 
@@ -119,7 +123,7 @@ fn discovery_reads_properties_and_makes_no_context(vendor: Vendor) {
     assert_eq!(devices.len(), 2);
     let found = devices[1].properties();
     assert_eq!(found.name, vendor.pick("Stand-in 1", "Stand-in 1 (gfx942)"));
-    assert_eq!((found.processors, found.most_threads), (12, 1024));
+    assert_eq!((found.processors, found.most_threads), (vendor.pick(132, 304), 1024));
     assert_eq!(found.warp_size, vendor.pick(32, 64));
     assert_eq!(found.most_teams, vendor.pick(i32::MAX as u32, (1 << 22) - 1));
     assert_eq!(calls("cuDevicePrimaryCtxRetain"), 0);
@@ -200,14 +204,14 @@ fn kernels_and_variables_are_found_and_launched(vendor: Vendor) {
     let mut queue = device.queue().unwrap();
     let program = load(&*device, &code(vendor)).unwrap();
     let kernel = program.kernel("store").unwrap();
-    assert_eq!((kernel.most_threads, kernel.resident_threads), (128, 12 * 2048));
+    assert_eq!((kernel.most_threads, kernel.resident_threads), (128, vendor.pick(132, 304) * 2048));
     assert!(failure(program.kernel("absent")).contains("no such symbol"));
     assert_eq!(program.variable("absent"), Ok(None));
 
     let table = program.variable("table").unwrap().unwrap();
     upload(&mut *queue, table, &[9; 24]).unwrap();
     launch(&mut *queue, &*program, 128, &[1, table]).unwrap();
-    assert_eq!(download(&mut *queue, table, 24), [9; 24]);
+    assert_eq!(download(&mut *queue, table, 9), [1, 0, 0, 0, 0, 0, 0, 0, 9]);
     assert_eq!(calls("grid 7 128"), 1);
     drop(program);
     assert_eq!(calls(vendor.pick("cuModuleUnload", "hipModuleUnload")), 1);
@@ -255,7 +259,7 @@ fn the_programs_own_current_gpu_is_kept(vendor: Vendor) {
 
 fn bad_code_is_refused_with_the_reason(vendor: Vendor) {
     let expected = vendor.pick(
-        "cuModuleLoadDataEx failed: bad PTX (CUDA_ERROR_INVALID_PTX)\nerror: no .target directive",
+        "cuModuleLoadDataEx failed: bad PTX (CUDA_ERROR_INVALID_PTX)\nerror: PTX line 1: expected a declaration, and found `not`",
         "hipModuleLoadData failed: bad image (hipErrorInvalidImage)",
     );
     assert_eq!(failure(load(&*open(vendor), b"not a program")), expected);
@@ -277,9 +281,16 @@ fn the_stand_in_catches_misuse(vendor: Vendor) {
     assert!(launch(queue, &*programs[0], 1, &[0]).is_err());
     assert!(launch(queue, &*programs[0], 129, &[0, 0]).is_err());
     assert!(launch(queue, &*programs[1], 1, &[0, 0]).is_err());
-    assert!(launch(queue, &*programs[0], 1, &[0, devices[1].allocate(8).unwrap()]).is_err());
     assert!(upload(queue, devices[0].allocate(256).unwrap(), &[0; 257]).is_err());
     assert!(upload(queue, programs[0].variable("table").unwrap().unwrap(), &[0; 25]).is_err());
+}
+
+fn a_kernel_cannot_reach_another_gpu(vendor: Vendor) {
+    let devices = try_open(vendor).unwrap();
+    let (program, queue) =
+        (load(&*devices[0], &code(vendor)).unwrap(), &mut *devices[0].queue().unwrap());
+    launch(queue, &*program, 1, &[0, devices[1].allocate(8).unwrap()]).unwrap();
+    assert!(failure(queue.finish()).contains("a kernel used a bad address"));
 }
 
 fn a_code_from_a_later_driver_is_reported(vendor: Vendor) {

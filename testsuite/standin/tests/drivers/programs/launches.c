@@ -1,4 +1,4 @@
-// Launches a kernel of each shape from four threads. None runs, so the data comes back unchanged.
+// Launches a kernel of each shape from four threads.
 #include <assert.h>
 #include <omp.h>
 #include <stdio.h>
@@ -22,16 +22,18 @@ static void launch_all(double scale) {
 #pragma omp target teams distribute parallel for reduction(+: sum) num_teams(3) thread_limit(96)
   for (int i = 0; i < N; i++)
     sum += a[i];
+  assert(sum == 5 * scale);
 #pragma omp target teams distribute
   for (int row = 0; row < 10; row++)
 #pragma omp parallel for
     for (int i = 0; i < N / 10; i++)
       a[row * N / 10 + i] = row;
+  assert(a[N - 1] == 9);
 #pragma omp target
   fill(a);
 #pragma omp target
-  printf("%d %p\n", fibonacci(a[0]), malloc(8));
-  assert(a[0] == 5);
+  printf("%d %p\n", fibonacci(a[7]), malloc(8));
+  assert(a[N - 1] == N - 1);
 }
 
 int main(void) {

@@ -4,4 +4,5 @@ int main(void) {
 #pragma omp target teams distribute parallel for
   for (int i = 0; i < 1 << 20; i++)
     a[i] = 1;
+  return a[12345] - 1;
 }
