@@ -13,6 +13,8 @@ use crate::fault::{Kind, Outcome, stop};
 use crate::lanes::low_bits;
 use crate::memory::{Allocation, Memory, Residence};
 
+const WORD_BYTES: u64 = 4;
+
 /// A run of bytes that the machine keeps alive while an instruction uses it.
 #[derive(Clone, Copy)]
 pub struct Region {
@@ -27,8 +29,24 @@ impl Region {
     const EMPTY: Region =
         Region { start: 0, bytes: 0, pointer: std::ptr::null_mut(), disguise: 0, is_pinned: false };
 
-    fn over(start: u64, bytes: &mut [u8]) -> Region {
-        Region { start, bytes: bytes.len() as u64, pointer: bytes.as_mut_ptr(), ..Region::EMPTY }
+    fn over(start: u64, bytes: u64, memory: &mut [u8]) -> Region {
+        assert!(bytes.next_multiple_of(WORD_BYTES) <= memory.len() as u64);
+        Region { start, bytes, pointer: memory.as_mut_ptr(), ..Region::EMPTY }
+    }
+
+    /// An allocation's memory is whole pages.
+    fn of(allocation: &Allocation) -> Region {
+        Region {
+            start: allocation.start,
+            bytes: allocation.bytes,
+            pointer: allocation.pointer(),
+            disguise: allocation.disguise(),
+            is_pinned: allocation.residence == Residence::Pinned,
+        }
+    }
+
+    fn holds(&self, address: u64, bytes: u64) -> bool {
+        self.spot(Space::Global, address, bytes).is_some()
     }
 
     #[inline(always)]
@@ -36,7 +54,7 @@ impl Region {
         let offset = address.wrapping_sub(self.start);
         let Region { disguise, is_pinned, .. } = *self;
         let pointer = self.pointer.wrapping_add(offset as usize);
-        (offset < self.bytes && bytes <= self.bytes - offset).then_some(Spot {
+        (offset < self.bytes && fits(offset, bytes, self.bytes)).then_some(Spot {
             space,
             address,
             is_pinned,
@@ -45,6 +63,13 @@ impl Region {
             disguise,
         })
     }
+}
+
+/// Compilers make an atomic update of a byte from one of the aligned word around it, so that word
+/// may reach past the end. Every region's memory is a whole number of words for this.
+#[inline(always)]
+fn fits(offset: u64, bytes: u64, length: u64) -> bool {
+    bytes <= length - offset || bytes == WORD_BYTES && offset.is_multiple_of(WORD_BYTES)
 }
 
 /// Some bytes that an access has been found to lie in.
@@ -137,14 +162,15 @@ pub struct GlobalMemory<'a> {
 }
 
 impl<'a> GlobalMemory<'a> {
-    pub fn new(memory: &'a Memory, gpu: usize, parameters: Vec<u8>) -> GlobalMemory<'a> {
+    pub fn new(memory: &'a Memory, gpu: usize, mut parameters: Vec<u8>) -> GlobalMemory<'a> {
+        parameters.resize(parameters.len().next_multiple_of(WORD_BYTES as usize), GARBAGE as u8);
         let (known, visibility) = Default::default();
         GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, visibility }
     }
 
     fn find(&mut self, lane: usize, address: u64, bytes: u64) -> Outcome<Spot> {
         let mut after = self.known.partition_point(|known| known.start <= address);
-        if after == 0 || !self.known[after - 1].holds(address, bytes) {
+        if after == 0 || !Region::of(&self.known[after - 1]).holds(address, bytes) {
             let found = self.look_up(address, bytes);
             let allocation = found.or_else(|(kind, reason)| {
                 stop(kind, lane, format!("used {bytes} bytes at {address:#x}, {reason}"))
@@ -152,14 +178,7 @@ impl<'a> GlobalMemory<'a> {
             self.known.insert(after, allocation);
             after += 1;
         }
-        let allocation = &self.known[after - 1];
-        self.latest = Region {
-            start: allocation.start,
-            bytes: allocation.bytes,
-            pointer: allocation.pointer(),
-            disguise: allocation.disguise(),
-            is_pinned: allocation.residence == Residence::Pinned,
-        };
+        self.latest = Region::of(&self.known[after - 1]);
         Ok(self.latest.spot(Space::Global, address, bytes).expect("the allocation holds it"))
     }
 
@@ -172,7 +191,7 @@ impl<'a> GlobalMemory<'a> {
                     format!("which is in the state space {space:?}, as global memory"),
                 ));
             }
-            (Some(found), _) if found.holds(address, bytes) => match found.residence {
+            (Some(found), _) if Region::of(&found).holds(address, bytes) => match found.residence {
                 Residence::Gpu(gpu) if gpu != self.gpu => "which is another GPU's memory".into(),
                 _ => return Ok(found),
             },
@@ -197,7 +216,7 @@ impl<'a> GlobalMemory<'a> {
 /// One block's shared memory. A variable is made when it is first used.
 pub struct SharedMemory<'a> {
     layout: &'a [Range<u64>],
-    variables: Vec<(u64, Box<[u8]>)>,
+    variables: Vec<(Range<u64>, Box<[u8]>)>,
     pub visibility: Visibility,
 }
 
@@ -207,15 +226,25 @@ impl<'a> SharedMemory<'a> {
     }
 
     fn find(&mut self, address: u64, bytes: u64) -> Option<Spot> {
-        let spot = |(start, memory): &mut (u64, Box<[u8]>)| {
-            Region::over(*start, memory).spot(Space::Shared, address, bytes)
+        let spot = |(range, memory): &mut (Range<u64>, Box<[u8]>)| {
+            Region::over(range.start, range.end - range.start, memory).spot(
+                Space::Shared,
+                address,
+                bytes,
+            )
         };
         self.variables.iter_mut().find_map(spot).or_else(|| {
             let range = self.layout.iter().find(|range| range.contains(&address))?;
-            spot(self.variables.push_mut((
-                range.start,
-                vec![GARBAGE as u8; (range.end - range.start) as usize].into(),
-            )))
+            spot(
+                self.variables.push_mut((
+                    range.clone(),
+                    vec![
+                        GARBAGE as u8;
+                        (range.end - range.start).next_multiple_of(WORD_BYTES) as usize
+                    ]
+                    .into(),
+                )),
+            )
         })
     }
 }
@@ -249,7 +278,8 @@ impl Spaces<'_, '_> {
             Space::Global | Space::Generic => return self.global.find(lane, address, bytes),
             Space::Shared => self.shared.find(address, bytes),
             Space::Parameter => {
-                Region::over(0, &mut self.global.parameters).spot(space, address, bytes)
+                Region::over(0, self.global.parameters.len() as u64, &mut self.global.parameters)
+                    .spot(space, address, bytes)
             }
             Space::Local => (self.stacks.locate(lane, address, bytes)).map(|pointer| Spot {
                 space,

@@ -56,6 +56,13 @@ fn a_bad_address() {
 }
 
 #[test]
+fn only_the_word_around_a_last_byte_may_reach_past_it() {
+    let run = |body| ONE_WARP.ptx_with(".shared .align 4 .b8 odd[5];", body);
+    run("atom.shared.cas.b32 %r1, [odd+4], 0, 1;").unwrap();
+    assert_eq!(run("ld.shared.b16 %h1, [odd+4];").unwrap_err().kind, Kind::Address);
+}
+
+#[test]
 fn a_misaligned_access() {
     stops_one("", "ld.global.u32 %r1, [%all+2];", Kind::Misaligned, "misaligned");
     stops_one("", "st.shared.v2.b64 [tile+8], {%d1, %d2};", Kind::Misaligned, "no multiple of 16");
