@@ -4,8 +4,9 @@ use abi::image::Shape;
 use inkwell::module::{FlagBehavior, Module};
 use llvm_sys::{LLVMOpcode, LLVMVisibility};
 
+use super::graph::Graph;
 use super::kernels::Kernel;
-use super::{Link, fences, lockstep, math, ptx, stack_atomics, team_memory};
+use super::{Link, fences, lockstep, math, overflow, ptx, stack_atomics, team_memory};
 use crate::ir::{Builder, ModuleExt, Place, Value};
 use crate::machine::Machine;
 use crate::{Result, Target};
@@ -60,8 +61,14 @@ pub(super) fn retarget(
 }
 
 /// The step after optimisation.
-pub(super) fn finish(link: &Link<'_, '_>, machine: &Machine, kernels: &[Kernel]) -> Result<()> {
+pub(super) fn finish(
+    link: &Link<'_, '_>,
+    machine: &Machine,
+    graph: &Graph,
+    kernels: &[Kernel],
+) -> Result<()> {
     if let Target::Amd(processor) = link.target {
+        overflow::guard(link, machine, graph)?;
         lockstep::finish(link.module);
         fences::await_write_backs(link.module, processor);
     } else {

@@ -171,6 +171,11 @@ pub(super) fn is_address_taken(function: Value) -> bool {
     function.users().into_iter().any(|user| !user.is_call() || user.arguments().contains(&function))
 }
 
+/// The given functions, and every function that leads to one of them by direct calls.
+pub(super) fn with_callers(functions: Vec<Value>) -> FxHashSet<Value> {
+    with_users(functions, |function, user| user.is_call() && user.callee() == function)
+}
+
 /// The given functions, and every function that mentions one of them, however indirectly.
 pub(super) fn with_users(
     mut pending: Vec<Value>,

@@ -66,8 +66,7 @@ pub(super) fn finish(module: &Module<'_>) {
 
 /// The functions with these names, and all that call them, however indirectly.
 fn callers(module: &Module<'_>, names: &[&str]) -> FxHashSet<Value> {
-    let named = names.iter().filter_map(|name| module.function(name)).collect();
-    graph::with_users(named, |function, user| user.is_call() && user.callee() == function)
+    graph::with_callers(names.iter().filter_map(|name| module.function(name)).collect())
 }
 
 fn add_hubs(module: &Module<'_>, function: Value, collectives: &FxHashSet<Value>) {

@@ -15,6 +15,7 @@ mod kernels;
 mod lockstep;
 mod math;
 mod missing;
+mod overflow;
 mod program;
 mod ptx;
 mod regions;
@@ -136,7 +137,7 @@ fn link_with(
     if target.runs_on_host() {
         host_thread::finish(&link, &kernels)?;
     } else {
-        gpu::finish(&link, &machine, &kernels)?;
+        gpu::finish(&link, &machine, &graph, &kernels)?;
     }
     crate::verify(&module, "before generating device code")?;
     if output != Output::Binary {

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 pub use self::console::Console;
 use self::heaps::Heaps;
-use crate::{Address, Device, Direction, Error, Program, Result, Transfer};
+use crate::{Address, Device, Direction, Program, Result, Transfer};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -31,7 +31,7 @@ pub struct Support {
     heaps: Option<Arc<Heaps>>,
 }
 
-/// One launch, from before it is queued until it is known to be over.
+/// One launch, from before it is queued until it is known to be over. Its end prints its output.
 #[must_use]
 pub struct Running {
     session: Option<console::Session>,
@@ -83,13 +83,6 @@ impl Support {
 impl Running {
     pub fn console(&self) -> Option<Arc<Console>> {
         self.session.as_ref().map(|session| Arc::clone(session.console()))
-    }
-
-    /// Takes the result of waiting for the kernel. Prints its output, and gives the reason for a
-    /// failure that the kernel chose, such as an assertion.
-    pub fn end(self, finished: Result<()>) -> Result<()> {
-        let Some(session) = self.session else { return finished };
-        finished.map_err(|error| session.console().flush().map_or(error, Error::Failed))
     }
 }
 

@@ -25,6 +25,7 @@ static EARLIER_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 struct Entry {
     number: u64,
     site: Site,
+    may_overflow: bool,
     console: Option<Arc<Console>>,
 }
 
@@ -32,7 +33,7 @@ struct Entry {
 pub struct Flight(u64);
 
 impl Flight {
-    pub fn begin(site: Site, running: Option<&Running>) -> Flight {
+    pub fn begin(site: Site, may_overflow: bool, running: Option<&Running>) -> Flight {
         static NUMBERS: AtomicU64 = AtomicU64::new(0);
         // SAFETY: an action is plain data, and the handler has the type that its flags promise.
         EARLIER_ACTION.get_or_init(|| unsafe {
@@ -42,7 +43,12 @@ impl Flight {
             earlier
         });
         let number = NUMBERS.fetch_add(1, Relaxed);
-        FLIGHTS.lock().push(Entry { number, site, console: running.and_then(Running::console) });
+        FLIGHTS.lock().push(Entry {
+            number,
+            site,
+            may_overflow,
+            console: running.and_then(Running::console),
+        });
         Flight(number)
     }
 }
@@ -70,11 +76,17 @@ extern "C" fn handle(signal: c_int) {
         failure::exit_now()
     });
     let reason = |entry: &Entry| Some((entry.site, entry.console.as_ref()?.flush()?));
-    let unknown = "HIP stopped the kernel, as it does for a bad address or a trap";
     let reasons = Vec::from_iter(flights.iter().filter_map(reason));
-    let (site, message) = reasons.last().cloned().unwrap_or((last.site, unknown.into()));
-    let others = flights.iter().map(|entry| entry.site).filter(|_| reasons.is_empty());
-    failure::guard(site, || Err::<(), _>(super::with_suspects(Error::new(message), site, others)));
+    let (site, error) = match reasons.into_iter().next_back() {
+        Some((site, reason)) => (site, Error::new(reason)),
+        None => {
+            let error =
+                Error::new("HIP stopped the kernel, as it does for a bad address or a trap");
+            let error = super::with_stack_help(error, flights.iter().any(|it| it.may_overflow));
+            (last.site, super::with_suspects(error, last.site, flights.iter().map(|it| it.site)))
+        }
+    };
+    failure::guard(site, || Err::<(), _>(error));
 }
 
 fn is_called_by_driver() -> bool {

@@ -47,6 +47,8 @@ pub struct Launch {
     workspace: Option<Box<Workspace>>,
     running: Option<Running>,
     flight: Option<Flight>,
+    /// Whether a GPU's driver could not work out its stack.
+    may_overflow: bool,
     started: profile::Start,
 }
 
@@ -106,6 +108,12 @@ pub fn with_suspects(error: Error, site: Site, all: impl Iterator<Item = Site>) 
     let note =
         |error: Error, label| error.note("the fault may also be in this region", Some(label));
     labels.into_iter().skip(own).fold(error, note)
+}
+
+/// For a fault whose cause a GPU's driver does not tell.
+fn with_stack_help(error: Error, may_overflow: bool) -> Error {
+    let help = "if the region's calls nest deeply, it may need a larger FERRY_GPU_STACK_BYTES";
+    if may_overflow { error.help(help) } else { error }
 }
 
 /// With the index of each among the kernel's parameters.
@@ -173,6 +181,7 @@ impl Launch {
             workspace,
             running: None,
             flight: None,
+            may_overflow: false,
             started: None,
         })
     }
@@ -237,8 +246,10 @@ impl Launch {
             self.running = Some(support.begin(traits)?);
         }
         let kind = self.route.accelerator.device().properties().kind;
+        self.may_overflow = traits.unbounded_stack && matches!(kind, Kind::Cuda | Kind::Hip);
         if kind == Kind::Hip {
-            self.flight = Some(Flight::begin(self.route.site, self.running.as_ref()));
+            self.flight =
+                Some(Flight::begin(self.route.site, self.may_overflow, self.running.as_ref()));
         }
         let mut short_list;
         if kind == Kind::Cuda && parameters.len() > MOST_PTX_PARAMETERS {
@@ -278,9 +289,12 @@ impl Launch {
 
     fn end(&mut self, outcome: device::Result<()>) -> Result<()> {
         self.flight = None;
-        match self.running.take() {
-            Some(running) => Ok(running.end(outcome)?),
-            None => Ok(outcome?),
-        }
+        let running = self.running.take();
+        outcome.map_err(|error| {
+            match running.as_ref().and_then(Running::console).and_then(|it| it.flush()) {
+                Some(reason) => Error::new(reason),
+                None => with_stack_help(error.into(), self.may_overflow),
+            }
+        })
     }
 }
