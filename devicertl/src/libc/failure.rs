@@ -1,7 +1,7 @@
 //! `assert`, `abort` and `exit`, which stop the kernel and leave the host a message.
 
 use core::ffi::{CStr, c_char};
-use core::ptr::{null, null_mut};
+use core::ptr::null;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::console::console;
@@ -13,38 +13,45 @@ unsafe extern "C" {
     safe fn trap(site: primitives::Site) -> !;
 }
 
-/// How long other threads hold off their traps for the message. The wait must end, because in
-/// lockstep it could be what keeps the writer from running.
-const MOST_WAITS: u32 = 20_000;
+/// Stops the kernel. The first thread to do so has `write` give the reason.
+fn stop(write: impl FnOnce(Report) -> Report) -> ! {
+    report(write);
+    // SAFETY: the console is set up.
+    let state = unsafe { &(*console()).failure_state };
+    while state.load(Acquire) == FAILURE_CLAIMED {
+        // SAFETY: the word is the console's.
+        unsafe { primitives::wait(state.as_ptr(), FAILURE_CLAIMED, null()) };
+    }
+    trap(null())
+}
 
-/// The failure of the first thread to fail. Any other thread's writes go nowhere.
-#[derive(Clone, Copy)]
-struct Report(*mut Failure);
-
-impl Report {
-    fn begin() -> Report {
-        let console = console();
-        // SAFETY: the console is set up, and only the thread that wins the exchange writes.
-        unsafe {
-            if (*console)
-                .failure_state
-                .compare_exchange(0, FAILURE_CLAIMED, Relaxed, Relaxed)
-                .is_err()
-            {
-                return Report(null_mut());
-            }
+/// Lanes in lockstep return from it together, so none waits for a writer that it keeps from running.
+#[inline(never)]
+fn report(write: impl FnOnce(Report) -> Report) {
+    let console = console();
+    // SAFETY: the console is set up, and only the thread that wins the exchange writes.
+    unsafe {
+        let state = &(*console).failure_state;
+        if state.compare_exchange(0, FAILURE_CLAIMED, Relaxed, Relaxed).is_ok() {
             let failure = &raw mut (*console).failure;
             (*failure).team = primitives::team_index();
             (*failure).thread = primitives::thread_index();
             (*failure).length = 0;
-            Report(failure)
+            write(Report(failure));
+            state.store(FAILURE_WRITTEN, Release);
         }
     }
+}
 
+/// The failure of the first thread to fail.
+#[derive(Clone, Copy)]
+struct Report(*mut Failure);
+
+impl Report {
     fn byte(self, byte: u8) {
-        // SAFETY: a failure that is not null is this thread's to write.
+        // SAFETY: the failure is this thread's to write.
         unsafe {
-            if !self.0.is_null() && ((*self.0).length as usize) < FAILURE_BYTES {
+            if ((*self.0).length as usize) < FAILURE_BYTES {
                 (*self.0).message[(*self.0).length as usize] = byte;
                 (*self.0).length += 1;
             }
@@ -81,21 +88,6 @@ impl Report {
         }
         self
     }
-
-    fn stop(self) -> ! {
-        // SAFETY: the console is set up.
-        let state = unsafe { &(*console()).failure_state };
-        if !self.0.is_null() {
-            state.store(FAILURE_WRITTEN, Release);
-        }
-        let mut waits = 0;
-        while waits < MOST_WAITS && state.load(Acquire) == FAILURE_CLAIMED {
-            // SAFETY: the word is the console's.
-            unsafe { primitives::wait(state.as_ptr(), FAILURE_CLAIMED, null()) };
-            waits += 1;
-        }
-        trap(null())
-    }
 }
 
 /// Stops the kernel for a reason of the runtime's own.
@@ -104,15 +96,17 @@ impl Report {
 #[cold]
 pub unsafe extern "C" fn __ferry_fail(message: *const c_char) -> ! {
     // SAFETY: the caller passes a string.
-    unsafe { Report::begin().string(message) }.stop()
+    stop(|report| unsafe { report.string(message) })
 }
 
 library! {
     #[inline(never)]
     #[cold]
     unsafe fn __assert_fail(condition: *const c_char, file: *const c_char, line: i32, function: *const c_char) -> ! {
-        let report = Report::begin().text(c"assertion `").string(condition).text(c"` failed in ");
-        report.string(function).text(c" at ").string(file).text(c":").number(line).stop()
+        stop(|report| {
+            let report = report.text(c"assertion `").string(condition).text(c"` failed in ");
+            report.string(function).text(c" at ").string(file).text(c":").number(line)
+        })
     }
 
     unsafe fn abort() -> ! {
@@ -122,23 +116,25 @@ library! {
     #[inline(never)]
     #[cold]
     fn exit(status: i32) -> ! {
-        Report::begin().text(c"device code called `exit(").number(status).text(c")`").stop()
+        stop(|report| report.text(c"device code called `exit(").number(status).text(c")`"))
     }
 
     #[allow(non_snake_case)]
     #[inline(never)]
     #[cold]
     fn _FortranAStopStatement(code: i32) -> ! {
-        Report::begin().text(c"device code reached a `stop`, with the code ").number(code).stop()
+        stop(|report| report.text(c"device code reached a `stop`, with the code ").number(code))
     }
 
     #[allow(non_snake_case)]
     #[inline(never)]
     #[cold]
     unsafe fn _FortranAStopStatementText(text: *const u8, length: usize) -> ! {
-        let report = Report::begin().text(c"device code reached a `stop`: ");
-        (0..length).for_each(|position| report.byte(*text.add(position)));
-        report.stop()
+        stop(|report| {
+            report.text(c"device code reached a `stop`: ");
+            (0..length).for_each(|position| report.byte(*text.add(position)));
+            report
+        })
     }
 
     fn _exit(status: i32) -> ! {
