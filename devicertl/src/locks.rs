@@ -103,6 +103,8 @@ pub extern "C" fn omp_set_lock(lock: &Lock) {
 pub extern "C" fn omp_unset_lock(lock: &Lock) {
     primitives::fence_device();
     lock.holder.store(FREE, Relaxed);
+    // A release that was copied into later branches could end up past the hub of its lock.
+    primitives::rejoin();
 }
 
 #[unsafe(no_mangle)]

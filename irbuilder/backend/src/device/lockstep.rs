@@ -18,9 +18,9 @@ use inkwell::module::Module;
 use llvm_sys::LLVMOpcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Link, TIDY, graph, kernels};
+use super::{Link, graph, kernels};
+use crate::Target;
 use crate::ir::{Block, Builder, ModuleExt, Place, Value};
-use crate::{Result, Target};
 
 /// The runtime calls this before each attempt on a program's lock.
 pub(super) const YIELD: &str = "__ferry_yield";
@@ -30,38 +30,36 @@ pub(super) const REJOIN: &str = "__ferry_rejoin";
 const WAVE_BARRIER: &str = "llvm.amdgcn.wave.barrier";
 const COLLECTIVES: [&str; 3] = ["llvm.amdgcn.s.barrier", WAVE_BARRIER, "llvm.amdgcn.ds.bpermute"];
 
-pub(super) fn ensure_progress(link: &Link<'_, '_>) -> Result<()> {
+/// The step before optimisation.
+pub(super) fn prepare(link: &Link<'_, '_>) {
     let module = link.module;
     if !matches!(link.target, Target::Amd(_)) {
         [YIELD, REJOIN].into_iter().flat_map(|name| module.calls_of(name)).for_each(Value::erase);
-        return Ok(());
+        return;
     }
     if let Some(rejoin) = module.function(REJOIN) {
         rejoin.add("noduplicate");
     }
-    if !module.calls_of(YIELD).is_empty() {
-        // A program may take a lock in one function and release it in another.
-        for function in callers(module, &[YIELD]) {
-            if !function.is_declaration() && !kernels::is_kernel(function) {
-                function.remove(Place::Whole, "noinline");
-                function.add("alwaysinline");
-            }
-        }
-        link.neutral.run(module, &format!("always-inline,{TIDY},globaldce"))?;
-        let collectives = callers(module, &COLLECTIVES);
-        let yielders = FxHashSet::from_iter(module.calls_of(YIELD).into_iter().map(Value::parent));
-        for function in module.definitions().into_iter().filter(|each| yielders.contains(each)) {
-            add_hubs(module, function, &collectives);
+    // A program may take a lock in one function and release it in another.
+    for function in callers(module, &[YIELD]) {
+        if !function.is_declaration() && !kernels::is_kernel(function) {
+            function.remove(Place::Whole, "noinline");
+            function.add("alwaysinline");
         }
     }
-    Ok(())
 }
 
-/// The step after optimisation, which does copy a wavefront's barrier.
+/// The step after optimisation, which would see that a hub changes nothing, and remove it.
 pub(super) fn finish(module: &Module<'_>) {
-    let Some(rejoin) = module.function(REJOIN) else { return };
-    rejoin.replace_uses_with(module.declare(WAVE_BARRIER, rejoin.value_type()));
-    rejoin.delete();
+    let collectives = callers(module, &COLLECTIVES);
+    let yielders = FxHashSet::from_iter(module.calls_of(YIELD).into_iter().map(Value::parent));
+    for function in module.definitions().into_iter().filter(|each| yielders.contains(each)) {
+        add_hubs(module, function, &collectives);
+    }
+    if let Some(rejoin) = module.function(REJOIN) {
+        rejoin.replace_uses_with(module.declare(WAVE_BARRIER, rejoin.value_type()));
+        rejoin.delete();
+    }
 }
 
 /// The functions with these names, and all that call them, however indirectly.
@@ -72,8 +70,6 @@ fn callers(module: &Module<'_>, names: &[&str]) -> FxHashSet<Value> {
 fn add_hubs(module: &Module<'_>, function: Value, collectives: &FxHashSet<Value>) {
     // A block can be split once no `phi` names it.
     function.run_passes(c"mergereturn,reg2mem");
-    let word = module.integer(32);
-    let state = Builder::before(function.first_instruction()).alloca(word, None, 4);
     let has_collective_pointer = collectives.iter().any(|&each| graph::is_address_taken(each));
     let (mut stops, mut attempts) = (FxHashSet::default(), Vec::new());
     for instruction in function.instructions() {
@@ -91,42 +87,82 @@ fn add_hubs(module: &Module<'_>, function: Value, collectives: &FxHashSet<Value>
         }
     }
 
-    let mut hubs: Vec<(Block, Vec<(Block, Block)>)> = Vec::new();
+    let mut groups: Vec<(Block, Vec<(Block, Block)>)> = Vec::new();
     let detours = FxHashSet::from_iter(attempts.iter().map(|&(detour, _)| detour));
     for (detour, attempt) in attempts {
         let join = farthest_join(attempt, &stops, &detours);
-        match hubs.iter_mut().find(|(other, _)| *other == join) {
+        match groups.iter_mut().find(|(other, _)| *other == join) {
             Some((_, members)) => members.push((detour, attempt)),
-            None => hubs.push((join, vec![(detour, attempt)])),
+            None => groups.push((join, vec![(detour, attempt)])),
         }
     }
-    let hubs = Vec::from_iter(hubs.into_iter().map(|(join, members)| {
-        let place = if stops.contains(&join) { join.first() } else { join.terminator() };
-        (join, place.split_block(), members)
-    }));
+    for &(join, _) in &groups {
+        if stops.contains(&join) { join.first() } else { join.terminator() }.split_block();
+    }
     // With all that passes between blocks in memory, edges can be added freely.
     function.run_passes(c"reg2mem");
-    let rejoin = module.declare(REJOIN, module.void().function(&[], false));
-    ["convergent", "noduplicate", "nounwind"].into_iter().for_each(|name| rejoin.add(name));
-    for (join, onward, members) in hubs {
-        let hub = Builder::body_of(function);
-        let divert = |block: Block, number: u64| {
-            Builder::before(block.terminator()).store(word.int(number), state);
-            block.terminator().set_successor(hub.block());
-        };
-        divert(join, 0);
-        let mut cases = Vec::new();
-        for ((detour, attempt), number) in members.into_iter().zip(1..) {
-            divert(detour, number);
-            cases.push((word.int(number), attempt));
-        }
-        // The optimiser must neither copy the hub, nor tell the number and send lanes straight on.
-        hub.call(rejoin, &[]);
-        let number = hub.load(word, state);
-        number.set_volatile();
-        hub.switch(number, &cases, onward);
+    for (join, attempts) in groups {
+        add_hub(module, function, join, &attempts);
     }
     function.run_passes(c"mem2reg");
+}
+
+/// Makes one loop of all that lies between the attempts and `join`. Each attempt comes with the block
+/// that jumps to it. The loop has one way in and one way back, or the code generator would make
+/// several loops of it, and lanes would wait at the end of each.
+fn add_hub(module: &Module<'_>, function: Value, join: Block, attempts: &[(Block, Block)]) {
+    let inside = blocks_between(attempts.iter().map(|&(_, attempt)| attempt), join);
+    let (blocks, onward) = (function.blocks(), join.terminator().successors()[0]);
+    let word = module.integer(32);
+    let state = Builder::before(function.first_instruction()).alloca(word, None, 4);
+    let [way_in, way_back, hub, choice] = [(); 4].map(|()| Builder::body_of(function));
+    let mut cases = Vec::new();
+    for block in blocks {
+        let is_inside = inside.contains(&block);
+        for (next, index) in block.terminator().successors().into_iter().zip(0..) {
+            let enters = !is_inside && inside.contains(&next);
+            if block != join && !enters && !attempts.contains(&(block, next)) {
+                continue;
+            }
+            let number = word.int(if block == join { 0 } else { cases.len() as u64 + 1 });
+            cases.extend((block != join).then_some((number, next)));
+            let edge = Builder::body_of(function);
+            edge.store(number, state);
+            edge.jump(if is_inside { &way_back } else { &way_in }.block());
+            block.terminator().set_successor(index, edge.block());
+        }
+    }
+    let rejoin = module.declare(REJOIN, module.void().function(&[], false));
+    for way in [way_in, way_back] {
+        way.call(rejoin, &[]);
+        way.jump(hub.block());
+    }
+    let number = hub.load(word, state);
+    let leave = Builder::body_of(function);
+    leave.jump(onward);
+    hub.branch(hub.equal(number, word.zero()), &leave, &choice);
+    choice.switch(number, &cases[1..], cases[0].1);
+}
+
+/// The blocks on the ways from the starts to `end`, with both.
+fn blocks_between(starts: impl Iterator<Item = Block>, end: Block) -> FxHashSet<Block> {
+    let mut pending = Vec::from_iter(starts);
+    let mut predecessors: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
+    let mut seen = FxHashSet::default();
+    while let Some(block) = pending.pop() {
+        if block != end && seen.insert(block) {
+            for next in block.terminator().successors() {
+                predecessors.entry(next).or_default().push(block);
+                pending.push(next);
+            }
+        }
+    }
+    let (mut between, mut pending) = (FxHashSet::default(), vec![end]);
+    while let Some(block) = pending.pop() {
+        between.insert(block);
+        pending.extend(predecessors.remove(&block).unwrap_or_default());
+    }
+    between
 }
 
 /// The last block that lies on every way from `start` to a stop, which may be that stop. A way that

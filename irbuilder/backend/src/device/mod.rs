@@ -113,7 +113,7 @@ fn link_with(
     link.inline_runtime()?;
     tables::prune(&link, &suspects)?;
     regions::call_directly(&module);
-    lockstep::ensure_progress(&link)?;
+    lockstep::prepare(&link);
     context::thread_through(&link);
 
     let mut kernels = kernels::describe(&module)?;

@@ -91,9 +91,8 @@ impl Value {
         (0..count).map(|index| Block(llvm!(core::LLVMGetSuccessor(self.0, index)))).collect()
     }
 
-    /// Of a jump.
-    pub fn set_successor(self, block: Block) {
-        llvm!(core::LLVMSetSuccessor(self.0, 0, block.0));
+    pub fn set_successor(self, index: u32, block: Block) {
+        llvm!(core::LLVMSetSuccessor(self.0, index, block.0));
     }
 
     /// Moves this instruction and those after it to a new block, which the old one jumps to. The
@@ -170,10 +169,6 @@ impl Value {
     /// Of a load or a store.
     pub fn is_volatile(self) -> bool {
         llvm!(core::LLVMGetVolatile(self.0)) != 0
-    }
-
-    pub fn set_volatile(self) {
-        llvm!(core::LLVMSetVolatile(self.0, 1));
     }
 
     /// That of a `cmpxchg` is the one for its success.
