@@ -69,11 +69,23 @@ impl Allocation {
 
 #[derive(Default)]
 pub struct Memory {
+    /// Whether kernels can follow any host pointer, as with NVIDIA's HMM or AMD's XNACK.
+    is_unified: bool,
     used_addresses: AtomicU64,
     allocations: RwLock<BTreeMap<u64, Arc<Allocation>>>,
 }
 
 impl Memory {
+    /// # Safety
+    /// Every host pointer that a kernel follows must be valid, since none can be checked.
+    pub unsafe fn unified() -> Memory {
+        Memory { is_unified: true, ..Memory::default() }
+    }
+
+    pub fn is_unified(&self) -> bool {
+        self.is_unified
+    }
+
     pub fn is_device_address(address: u64) -> bool {
         DEVICE_ADDRESSES.contains(&address)
     }

@@ -104,7 +104,8 @@ fn attribute(gpu: &Gpu, attribute: u32) -> Result<i32> {
         41 => 1,                                    // UNIFIED_ADDRESSING
         75 => CAPABILITY / 10,                      // COMPUTE_CAPABILITY_MAJOR
         76 => CAPABILITY % 10,                      // COMPUTE_CAPABILITY_MINOR
-        83 | 88 => 0,                               // MANAGED_MEMORY, PAGEABLE_MEMORY_ACCESS
+        83 => 0,                                    // MANAGED_MEMORY
+        88 => gpu.memory.is_unified().into(),       // PAGEABLE_MEMORY_ACCESS
         _ => {
             return Err(violation(INVALID_VALUE, format!("attribute {attribute} is not modelled")));
         }

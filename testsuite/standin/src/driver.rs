@@ -18,7 +18,11 @@ use crate::module::{Kernel, Module, Request};
 use crate::stream::Stream;
 use crate::{journal, setting};
 
-static MEMORY: LazyLock<Memory> = LazyLock::new(Memory::default);
+static MEMORY: LazyLock<Memory> = LazyLock::new(|| match setting("UNIFIED") {
+    // SAFETY: whoever sets the variable vouches for the program, as for one that runs on the host.
+    Some(1) => unsafe { Memory::unified() },
+    _ => Memory::default(),
+});
 
 pub struct Driver {
     vendor: Vendor,

@@ -68,6 +68,7 @@ unsafe fn put_properties(place: *mut c_char, gpu: &Gpu) -> Result {
         put(place.add(320).cast(), MOST_THREADS)?; // maxThreadsPerBlock
         put(place.add(336).cast(), gpu.model.most_grid)?; // maxGridSize
         put(place.add(388).cast(), gpu.processors)?; // multiProcessorCount
+        put(place.add(672).cast(), u32::from(gpu.memory.is_unified()))?; // pageableMemoryAccess
         put_text(place.add(1160), 256, &format!("{ARCHITECTURE}:sramecc+:xnack-")) // gcnArchName
     }
 }

@@ -43,9 +43,18 @@ pub unsafe fn load(gpu: &Gpu, image: *const c_char) -> Result<Arc<Module>> {
     let architecture =
         if wanted == CAPABILITY { target.to_owned() } else { format!("sm_{CAPABILITY}") };
     let assembled = setting::<PathBuf>("PTXAS").map(|ptxas| assemble(&ptxas, &text, &architecture));
+    let refused = |error: io::Error| {
+        let report = error.to_string();
+        let line =
+            report.split([';', ',']).find_map(|part| part.strip_prefix(" line ")?.parse().ok());
+        let place = line.and_then(|line| {
+            Some(format!("PTX line {line} is in `{}`", module.function_at(line)?))
+        });
+        invalid(report + &place.unwrap_or_default())
+    };
     let mut needs = assembled
         .transpose()
-        .map_err(invalid)?
+        .map_err(refused)?
         .map(|report| read_report(&report))
         .unwrap_or_default();
     let frames = needs.iter().map(|(name, needs)| (name.clone(), needs.frame_bytes)).collect();

@@ -56,10 +56,7 @@ pub fn read<'a>(
         context.results.extend(registers.map(Operand::Register));
     }
     let body = function.body.as_deref().unwrap_or_default();
-    let first_line = body.iter().find_map(|it| {
-        if let Statement::Instruction(first) = it { Some(first.line) } else { None }
-    });
-    context.code.begin(first_line.unwrap_or(0), None);
+    context.code.begin(function.line, None);
     context.code.begin_hidden();
     context.block(body, placer, frame_bytes)?;
     context.code.begin_hidden();

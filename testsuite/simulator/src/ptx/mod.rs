@@ -44,6 +44,11 @@ impl<'a> Module<'a> {
         self.syntax.target
     }
 
+    /// The name of the last function that starts at or before a line.
+    pub fn function_at(&self, line: u32) -> Option<&'a str> {
+        self.syntax.functions.iter().rfind(|function| function.line <= line).map(|it| it.name)
+    }
+
     /// `frames` has the stack that functions take once their registers are allocated, if known.
     pub fn load(
         &self,

@@ -186,8 +186,8 @@ impl<'a> Parser<'a> {
     }
 
     fn function(&mut self) -> Result<Function<'a>> {
-        let mut function =
-            Function { is_kernel: self.advance() == ".entry", ..Function::default() };
+        let (line, is_kernel) = (self.peek().line, self.advance() == ".entry");
+        let mut function = Function { line, is_kernel, ..Function::default() };
         let parameters = |parser: &mut Self| match parser.eat("(") {
             true => {
                 parser.list(")", |parser| parser.specifiers().and_then(|it| parser.declarator(&it)))

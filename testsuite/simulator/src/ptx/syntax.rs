@@ -14,6 +14,7 @@ pub struct Module<'a> {
 #[derive(Default)]
 pub struct Function<'a> {
     pub name: &'a str,
+    pub line: u32,
     pub is_kernel: bool,
     pub results: Vec<Variable<'a>>,
     pub parameters: Vec<Variable<'a>>,

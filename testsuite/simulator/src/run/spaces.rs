@@ -14,6 +14,7 @@ use crate::lanes::low_bits;
 use crate::memory::{Allocation, Memory, Residence};
 
 const WORD_BYTES: u64 = 4;
+const HOST_ADDRESSES: Range<u64> = 1 << 16..1 << 47;
 
 /// A run of bytes that the machine keeps alive while an instruction uses it.
 #[derive(Clone, Copy)]
@@ -169,6 +170,19 @@ impl<'a> GlobalMemory<'a> {
     }
 
     fn find(&mut self, lane: usize, address: u64, bytes: u64) -> Outcome<Spot> {
+        let is_pageable = HOST_ADDRESSES.contains(&address)
+            && !Memory::is_device_address(address)
+            && space_of(address).0 == Space::Global;
+        if self.memory.is_unified() && is_pageable {
+            return Ok(Spot {
+                space: Space::Global,
+                address,
+                is_pinned: true,
+                bytes,
+                pointer: address as *mut u8,
+                disguise: 0,
+            });
+        }
         let mut after = self.known.partition_point(|known| known.start <= address);
         if after == 0 || !Region::of(&self.known[after - 1]).holds(address, bytes) {
             let found = self.look_up(address, bytes);
@@ -203,10 +217,10 @@ impl<'a> GlobalMemory<'a> {
                 )
             }
             _ if Memory::is_device_address(address) => "out of bounds, or in freed memory".into(),
-            _ if address < 1 << 16 => {
+            _ if address < HOST_ADDRESSES.start => {
                 "through a null pointer, or one of another state space".into()
             }
-            _ if address < 1 << 47 => "through a host pointer".into(),
+            _ if address < HOST_ADDRESSES.end => "through a host pointer".into(),
             _ => "through a wild pointer".to_owned(),
         };
         Err((Kind::Address, reason))

@@ -51,6 +51,7 @@ scenarios! {
     an_old_driver_is_named_as_the_cause {
         only: Some(Vendor::Cuda), environment: &[("STANDIN_FAIL", "cuModuleLoadDataEx:1:222")]
     },
+    ptx_that_ptxas_refuses_is_refused { only: Some(Vendor::Cuda) },
     the_stand_in_wants_a_context { only: Some(Vendor::Cuda), violations: 1 },
 }
 
@@ -295,6 +296,12 @@ fn a_kernel_cannot_reach_another_gpu(vendor: Vendor) {
 
 fn a_code_from_a_later_driver_is_reported(vendor: Vendor) {
     assert_eq!(failure(try_open(vendor)), "cuInit failed: the driver gives no reason (error 915)");
+}
+
+fn ptx_that_ptxas_refuses_is_refused(vendor: Vendor) {
+    let code = String::from_utf8(code(vendor)).unwrap().replace("ret;", "frobnicate;");
+    let message = failure(load(&*open(vendor), code.as_bytes()));
+    assert!(message.contains("frobnicate") && message.ends_with("is in `store`"), "{message}");
 }
 
 fn an_old_driver_is_named_as_the_cause(vendor: Vendor) {
