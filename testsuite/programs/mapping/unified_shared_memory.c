@@ -1,5 +1,6 @@
 // With unified shared memory, kernels follow host pointers and use the host's globals.
-// devices: cpu
+// devices: cpu sm_90 gfx942
+// env: STANDIN_UNIFIED=1
 #include "check.h"
 #include <omp.h>
 

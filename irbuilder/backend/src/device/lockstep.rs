@@ -1,4 +1,4 @@
-//! Lets the lanes of an AMD wavefront wait for each other's locks.
+//! Lets the lanes of an AMD wavefront wait for each other's locks and flags.
 //!
 //! Lanes that leave a loop wait for those that are still in it. So a lane that won a lock would
 //! never get to release it while its neighbours spin. Here each attempt starts from a hub, which
@@ -18,7 +18,7 @@ use inkwell::module::Module;
 use llvm_sys::LLVMOpcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Link, graph, kernels};
+use super::{Link, graph, kernels, polls};
 use crate::Target;
 use crate::ir::{Block, Builder, ModuleExt, Place, Value};
 
@@ -51,6 +51,9 @@ pub(super) fn prepare(link: &Link<'_, '_>) {
 
 /// The step after optimisation, which would see that a hub changes nothing, and remove it.
 pub(super) fn finish(module: &Module<'_>) {
+    for poll in module.instructions().into_iter().filter(|&each| polls::is_poll(each)) {
+        Builder::before(poll).call(module.declare(YIELD, module.void().function(&[], false)), &[]);
+    }
     let collectives = callers(module, &COLLECTIVES);
     let yielders = FxHashSet::from_iter(module.calls_of(YIELD).into_iter().map(Value::parent));
     for function in module.definitions().into_iter().filter(|each| yielders.contains(each)) {

@@ -16,6 +16,7 @@ mod lockstep;
 mod math;
 mod missing;
 mod overflow;
+mod polls;
 mod program;
 mod ptx;
 mod regions;
