@@ -11,6 +11,7 @@ mod mappers;
 mod openacc;
 mod openmp;
 pub mod operators;
+mod parameters;
 mod parts;
 mod variables;
 
@@ -29,6 +30,8 @@ pub struct State {
     pub nest: Vec<Level>,
     pub openmp: openmp::State,
     pub openacc: openacc::State,
+    /// The C parameters that were declared as arrays of a length, and that length as an `I64`.
+    pub array_parameters: rustc_hash::FxHashMap<hir::VarId, hir::Expr>,
     /// How many copies of the code the directives around it make.
     copies: usize,
 }

@@ -50,7 +50,7 @@ impl Operands<'_, '_> {
                 (self.base_place(base, !subscripts.is_empty(), wanted)?, subscripts)
             }
         };
-        let sections = self.sections(&place.ty, subscripts, wanted, before)?;
+        let sections = self.sections(&place, subscripts, wanted, before)?;
         let span = match self.tokens(phrase) {
             [first, .., last] => self.lowering.sources.join(first.span, last.span),
             _ => phrase.span(),
@@ -142,12 +142,14 @@ impl Operands<'_, '_> {
 
     fn sections(
         &mut self,
-        mut ty: &Type,
+        place: &Place,
         mut rest: Phrase,
         wanted: ItemKind,
         before: &mut Block,
     ) -> Result<Vec<Section>> {
-        let mut sections = Vec::new();
+        let (mut sections, mut ty) = (Vec::new(), &place.ty);
+        let parameters = &self.lowering.directives.shared.array_parameters;
+        let mut declared = place.as_variable().and_then(|it| parameters.get(&it)).cloned();
         while !rest.is_empty() {
             let Some((subscript, after)) = rest.bracketed("[") else {
                 return Err(self.error(rest, "only subscripts may follow an array section"));
@@ -165,7 +167,9 @@ impl Operands<'_, '_> {
             if matches!(**element, Type::Function(_)) {
                 return Err(self.error(rest, "a pointer to a function has no sections"));
             }
-            sections.push(self.section(subscript, extent, wanted, before)?);
+            // An array parameter may be longer than it says, so its length is only a default.
+            let declared = declared.take().filter(|_| subscript.split(":").get(1).is_some_and(|it| it.is_empty()));
+            sections.push(self.section(subscript, extent.or(declared), wanted, before)?);
             (ty, rest) = (element, after);
         }
         Ok(sections)

@@ -23,7 +23,7 @@ use crate::preprocess::{Names, Token, TokenKind};
 use crate::{Options, Result};
 
 pub struct State {
-    shared: constructs::State,
+    pub shared: constructs::State,
     /// The directives that wait for a function's declaration.
     waiting: Vec<Pragma>,
 }

@@ -1,7 +1,7 @@
 //! Builds types from specifiers and declarators. The length of a variable-length array is computed
 //! by statements that go to `out`.
 
-use hir::Block;
+use hir::{Block, Expr};
 use source::Span;
 
 use super::attributes::Attributes;
@@ -272,7 +272,7 @@ impl Lowering<'_> {
 
     fn prototype_parameter(&mut self, parameter: &TypeName) -> Result<Type> {
         let base = self.specified(&parameter.specifiers, &mut Vec::new())?;
-        let ty = self.parameter_type(&base, &parameter.declarator, &mut Vec::new())?;
+        let ty = self.parameter_type(&base, &parameter.declarator, &mut Vec::new())?.ty;
         if let Some(name) = parameter.declarator.name {
             self.bind_once(name, Entity::Parameter(ty.clone()))?;
         }
@@ -285,17 +285,27 @@ impl Lowering<'_> {
         base: &Declared,
         declarator: &Declarator,
         out: &mut Block,
-    ) -> Result<Type> {
+    ) -> Result<Parameter> {
         let [Derivation::Array(length, qualifiers), rest @ ..] = &declarator.derivations[..] else {
             let ty = self.declared(base, declarator, out)?.ty;
-            return Ok(if ty.is_array() || ty.is_function() { ty.decayed() } else { ty });
+            let length = match ty.kind() {
+                Kind::Array(_, Length::Fixed(length)) => Some(Expr::int(*length, hir::Type::I64)),
+                _ => None,
+            };
+            let ty = if ty.is_array() || ty.is_function() { ty.decayed() } else { ty };
+            return Ok(Parameter { ty, length });
         };
         let element = self.derived(base, declarator, rest, out)?.ty;
         self.require_element(&element, declarator.span)?;
-        if let ArrayLength::Given(length) = length {
-            let length = self.integer(length)?.expr;
-            out.extend((!is_pure(&length)).then(|| length.eval()));
-        }
-        Ok(element.pointer().qualified(*qualifiers))
+        let ty = element.pointer().qualified(*qualifiers);
+        let ArrayLength::Given(length) = length else { return Ok(Parameter { ty, length: None }) };
+        let length = self.integer(length)?.expr.convert(hir::Type::I64);
+        Ok(Parameter { ty, length: Some(length) })
     }
+}
+
+pub(super) struct Parameter {
+    pub ty: Type,
+    /// An `I64` that has not been evaluated, if it was declared as an array of that length.
+    pub length: Option<Expr>,
 }

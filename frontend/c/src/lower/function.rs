@@ -8,7 +8,8 @@ use std::sync::Arc;
 use hir::{Block, Expr, FunctionId, Referent, Stmt, StmtKind, VarId};
 use source::Span;
 
-use super::declarator::Declared;
+use super::declarator::{Declared, Parameter};
+use super::is_pure;
 use super::globals::State;
 use super::jumps::Jumps;
 use super::{Entity, GlobalId, Lowering, Value};
@@ -153,8 +154,21 @@ impl<'a> Lowering<'a> {
 
     fn parameter(&mut self, parameter: &TypeName, out: &mut Block) -> Result<VarId> {
         let base = self.specified(&parameter.specifiers, out)?;
-        let ty = self.parameter_type(&base, &parameter.declarator, out)?;
-        self.bind_parameter(parameter.declarator.name, ty, parameter.declarator.span)
+        let Parameter { ty, length } = self.parameter_type(&base, &parameter.declarator, out)?;
+        let variable = self.bind_parameter(parameter.declarator.name, ty, parameter.declarator.span)?;
+        self.evaluate_length(variable, length, out);
+        Ok(variable)
+    }
+
+    /// The length of an array parameter is no part of its type, but data clauses have a use for it.
+    fn evaluate_length(&mut self, parameter: VarId, length: Option<Expr>, out: &mut Block) {
+        let Some(length) = length else { return };
+        if self.options.preprocessor.openacc || self.options.preprocessor.openmp {
+            let length = self.module.keep(out, length);
+            self.directives.shared.array_parameters.insert(parameter, length);
+        } else if !is_pure(&length) {
+            out.push(length.eval());
+        }
     }
 
     fn bind_parameter(&mut self, name: Option<Identifier>, ty: Type, span: Span) -> Result<VarId> {
@@ -179,7 +193,8 @@ impl<'a> Lowering<'a> {
             ));
         }
         let mut incoming = vec![None; names.len()];
-        let mut receive = |this: &mut Self, name: Identifier, own: Type, out: &mut Block| {
+        let mut receive = |this: &mut Self, name: Identifier, own: Parameter, out: &mut Block| {
+            let Parameter { ty: own, length } = own;
             let Some(position) = names.iter().position(|listed| listed.name == name.name) else {
                 return Err(
                     this.error(name.span, format!("`{}` is not a parameter", this.text(name.name)))
@@ -188,6 +203,7 @@ impl<'a> Lowering<'a> {
             let passed =
                 ty.parameters.get(position).cloned().unwrap_or_else(|| own.promoted_argument());
             let mut variable = this.bind_parameter(Some(name), own.clone(), name.span)?;
+            this.evaluate_length(variable, length, out);
             if !passed.is_compatible_unqualified(&own) {
                 let argument = this.module.temporary(passed.lowered());
                 let value = this.convert(
@@ -217,7 +233,7 @@ impl<'a> Lowering<'a> {
         }
         for &name in names {
             if self.scopes.ordinary.find_in_current(name.name).is_none() {
-                receive(self, name, Type::int(), out)?;
+                receive(self, name, Parameter { ty: Type::int(), length: None }, out)?;
             }
         }
         let complete: Option<_> = incoming.into_iter().collect();

@@ -177,6 +177,7 @@ impl Builder<'_> {
         let Some(mut entry) = openacc::constructs(self, directive)?.pop() else { return Ok(()) };
         let is_global = !self.frontend.is_in_function();
         let mut exits = Vec::new();
+        self.widen_array_parameters(&mut entry);
         self.state().openacc.declared.extend(visible(&entry));
         entry.take_items(Role::IsDevicePointer);
         for mut clause in std::mem::take(&mut entry.clauses) {

@@ -158,6 +158,7 @@ impl Builder<'_> {
             }
             _ => None,
         };
+        self.widen_array_parameters(&mut leaves[0]);
         data::tell_pointers_from_addresses(&mut leaves[0]);
         let (before, visible) = (mem::take(&mut self.before), data::visible(&leaves[0]));
         let (names, span, default) =

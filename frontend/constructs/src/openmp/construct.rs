@@ -41,6 +41,7 @@ impl Builder<'_> {
         out: &mut Block,
     ) -> Result<()> {
         let mut parts = self.parts(directive)?;
+        parts.leaves.iter().for_each(|leaf| self.warn_of_array_parameters(leaf));
         let variables = self.ir().variables.len();
         let around = &mut self.state().openmp.around;
         let (outside, parent) = (around.len(), around.last().map(|outer| outer.name));

@@ -98,9 +98,14 @@ impl Series<'_, '_, '_> {
         let is_unchanged = self.uses.get(&variable).is_some_and(|it| {
             *it == Usage::READ || (ty.is_pointer() && !self.assigned.contains(&variable))
         });
+        let around = &self.acc.around;
+        let is_awaited = || {
+            self.compute.kinds().any(|it| matches!(it, ClauseKind::Value(Setting::Async, _) | ClauseKind::Wait { .. }))
+                && around.is_written_by_queue(module, variable)
+        };
         let is_unmapped = *is_constant
             || ty.is_pointer()
-            || (global.is_none() && !self.acc.around.may_be_mapped(variable));
+            || (global.is_none() && !around.may_be_mapped(variable) && !is_awaited());
         self.stepped.contains(&variable) || (!ty.is_aggregate() && is_unchanged && is_unmapped)
     }
 

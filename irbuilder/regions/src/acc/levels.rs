@@ -41,7 +41,7 @@ impl Room {
     }
 }
 
-fn is_parallel(construct: &Construct) -> bool {
+pub fn is_parallel(construct: &Construct) -> bool {
     construct.has_flag(Flag::Concurrent) && !stated_levels(construct).contains(&Level::Sequential)
 }
 
@@ -179,8 +179,6 @@ impl Acc<'_, '_> {
         let module = &*self.cx.module;
         let mut implied = rewrite::like(construct, Leaf::Loop, Vec::new());
         let own = uses::loop_variables(body, uses::loop_depth(construct));
-        // The standard promises no reduction here, so the sanitizer must see the race.
-        let is_watched = module.sanitizing.is_some() && self.vouched.contains(&construct.span);
         for (variable, treatment) in
             first_loop(body).map_or(Vec::new(), |it| self.around.treatments(module, it))
         {
@@ -192,7 +190,7 @@ impl Acc<'_, '_> {
                     || rewrite::privatizes(construct, variable) => {}
                 Treatment::Private => rewrite::list(module, &mut implied, Role::Private, variable),
                 Treatment::Last => rewrite::list(module, &mut implied, Role::LastPrivate, variable),
-                Treatment::Reduction(_) if is_watched => {}
+                Treatment::Reduction(_) if self.is_watched(construct) => {}
                 Treatment::Reduction(operator) => {
                     let item = rewrite::whole(module, variable, construct.span);
                     add(
@@ -210,23 +208,10 @@ impl Acc<'_, '_> {
         implied
     }
 
-    /// A region that is one loop cannot use what that accumulates in a gang's private copy.
-    pub(super) fn warn_of_lost_sums(&mut self, region: &[Stmt], is_listed: impl Fn(VarId) -> bool) {
-        let Some((looping, body)) = rewrite::sole_construct(region) else { return };
-        let Some(counted) = first_loop(body) else { return };
-        for (variable, treatment) in self.around.treatments(self.cx.module, counted) {
-            if matches!(treatment, Treatment::Reduction(_))
-                && !is_listed(variable)
-                && !rewrite::privatizes(looping, variable)
-                && uses::free_variables(self.cx.module, region).contains_key(&variable)
-            {
-                let name = &self.cx.module[variable].name;
-                self.cx
-                    .diagnostics
-                    .warning(looping.span, format!("what this loop accumulates in `{name}` is lost, as each gang has its own copy"))
-                    .help(format!("list `{name}` in a `reduction` clause"));
-            }
-        }
+    /// The standard promises no reduction that a clause does not state, so the sanitizer must see
+    /// the race.
+    pub(super) fn is_watched(&self, looping: &Construct) -> bool {
+        self.cx.module.sanitizing.is_some() && self.vouched.contains(&looping.span)
     }
 
     fn assign_loop(&mut self, mut construct: Construct, mut body: Block, room: &Room) -> Block {

@@ -8,6 +8,8 @@ mod dependence;
 mod gangs;
 mod kernels;
 mod levels;
+mod pointers;
+mod queued;
 mod scalars;
 mod tile;
 
@@ -34,6 +36,12 @@ fn is_acc(stmt: &Stmt, leaves: &[Leaf]) -> bool {
 }
 
 pub fn apply(cx: &mut Context, function: FunctionId, body: &mut Block) {
+    spell_loops(cx, function, body);
+    queued::apply(cx.module, body);
+    pointers::apply(cx, body);
+}
+
+fn spell_loops(cx: &mut Context, function: FunctionId, body: &mut Block) {
     const STARTS: [Leaf; 3] = [Leaf::Compute, Leaf::Kernels, Leaf::Loop];
     if !visit::any_stmt(body, |stmt| is_acc(stmt, &STARTS)) {
         return;

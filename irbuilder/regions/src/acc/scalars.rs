@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::slice::from_ref;
 
+use directives::Setting;
 use hir::uses::{Usage, free_variables};
 use hir::visit::Visitor;
 use hir::*;
@@ -44,6 +45,15 @@ impl Surroundings {
                 &self.body,
                 |it| matches!(&it.kind, StmtKind::Construct(it, _) if it.kinds().any(maps)),
             )
+    }
+
+    /// Whether a queued region may be about to change the variable.
+    pub fn is_written_by_queue(&self, module: &Module, variable: VarId) -> bool {
+        visit::any_stmt(&self.body, |stmt| {
+            matches!(&stmt.kind, StmtKind::Construct(it, region)
+                if it.value(Setting::Async).is_some()
+                    && free_variables(module, region).get(&variable).is_some_and(|it| *it != Usage::READ))
+        })
     }
 
     /// Whether anything may read a value that `looping` leaves in the variable.
@@ -166,7 +176,7 @@ impl Visitor for Flow {
 }
 
 /// The operator, if `body` does nothing with the variable but combine values into it with one.
-fn reduction(module: &Module, body: &[Stmt], variable: VarId) -> Option<Operator> {
+pub fn reduction(module: &Module, body: &[Stmt], variable: VarId) -> Option<Operator> {
     let mut finder = Updates { module, variable, operators: Vec::new(), has_other_use: false };
     finder.block(body);
     let first = finder.operators.first().filter(|_| !finder.has_other_use)?;

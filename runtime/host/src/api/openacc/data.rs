@@ -9,6 +9,7 @@ use super::{ASYNC_SYNC, Current, on_current};
 use crate::api::copies::{End, Move};
 use crate::api::{SUCCESS, memory};
 use crate::construct::{Item, Site};
+use crate::data::Mapping;
 use crate::error::{Error, Result};
 use crate::failure;
 use crate::registry::{self, Place};
@@ -298,4 +299,25 @@ extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
         },
     );
     answer.into()
+}
+
+/// For a pointer that `update` or `exit data` names without a section: how many bytes are present
+/// from where it points. It is 0 if the directive is about the pointer itself.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __ferry_acc_target_bytes(pointer: *const u64, is_exit: c_int) -> u64 {
+    let routine = |route: Route| {
+        // SAFETY: the compiler passes the address of the pointer that the clause names.
+        let (own, target) = (pointer as u64, unsafe { pointer.read_unaligned() });
+        let table = route.accelerator.data.table();
+        // Nobody unmaps a record by naming a member that is attached.
+        let means_target = table.containing(own).is_none_or(|holder| {
+            is_exit != 0
+                && holder.attached.contains_key(&own)
+                && holder.host != (own..own + size_of::<u64>() as u64)
+        });
+        // From the middle of a mapping, an update could run on into another array.
+        let is_meant = |found: &&Mapping| means_target && (is_exit != 0 || found.host.start == target);
+        Ok(table.containing(target).filter(is_meant).map_or(0, |found| found.host.end - target))
+    };
+    on_current("a data directive", ASYNC_SYNC, || 0, routine)
 }
