@@ -20,7 +20,7 @@ impl Builder<'_> {
             if let Some(length) = self.declared_length(&map.item) {
                 let length = map.item.place.clone().load().is_zero().select(Expr::i64(0), length);
                 map.item.sections.push(Section { lower: Expr::i64(0), length, stride: None });
-                map.modifiers.implicit = true;
+                map.modifiers.partial = true;
             }
         }
     }
@@ -34,11 +34,13 @@ impl Builder<'_> {
         let items: Vec<&Item> = items.collect();
         for item in &items {
             let variable = base_variable(&item.place);
-            let is_alone = items.iter().filter(|it| base_variable(&it.place) == variable).count() == 1;
+            let is_alone =
+                items.iter().filter(|it| base_variable(&it.place) == variable).count() == 1;
             if is_alone && self.declared_length(item).is_some() {
                 let Item { text, span, .. } = item;
                 self.diagnostics()
                     .warning(*span, format!("`{text}` is a pointer, as any array parameter is, so none of its elements move"))
+                    .name("bare-pointer")
                     .help(format!("write `{text}[:]`"));
             }
         }

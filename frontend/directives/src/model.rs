@@ -357,6 +357,8 @@ pub struct MapModifiers {
     pub optional: bool,
     /// The clause was implied, as by a reduction on a combined `target`.
     pub implicit: bool,
+    /// The item's length is a guess, so a part of it that is present will do.
+    pub partial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use abi::map::MapFlags;
 use directives::{Direction, Flag, Standard};
-use hir::{ClauseKind, Construct, Expansion, Item, Map, Module, VarId};
+use hir::{ClauseKind, Construct, Expansion, Item, Length, Map, Module, Type, VarId};
 use source::{Diagnostics, Span};
 
 use crate::designator::{BitField, Designator};
@@ -56,11 +56,13 @@ impl Request {
         let modifiers = map.modifiers;
         flags.set(MapFlags::ALWAYS, modifiers.always);
         flags.set(MapFlags::CLOSE, modifiers.close);
-        flags.set(MapFlags::PRESENT, modifiers.present);
+        let is_empty = matches!(map.item.place.ty, Type::Array(_, Length::Fixed(0)))
+            && map.item.sections.is_empty();
+        flags.set(MapFlags::PRESENT, modifiers.present && !is_empty);
         flags.set(MapFlags::HOLD, modifiers.hold);
         flags.set(MapFlags::ZERO, modifiers.zero);
         flags.set(MapFlags::NO_CREATE, modifiers.optional);
-        flags.set(MapFlags::IMPLICIT, modifiers.implicit);
+        flags.set(MapFlags::IMPLICIT, modifiers.implicit || modifiers.partial);
         let rule = if modifiers.implicit { Rule::Implied } else { rule };
         let declared = map.mapper.map(Expansion::Declared);
         Some(Request {

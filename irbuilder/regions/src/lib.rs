@@ -10,8 +10,10 @@ mod compute;
 mod data;
 mod device;
 mod effects;
+mod hidden;
 mod host;
 mod loops;
+mod lost;
 mod lowering;
 mod outline;
 mod privates;
@@ -78,6 +80,8 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
     data::spread_through_initializers(module);
     let cx = &mut Context { module, sources, diagnostics };
     cx.each_body(&functions, |cx, function, body| {
+        hidden::rename_copies(cx.module, body);
+        lost::warn_of_reductions(cx, body);
         acc::apply(cx, function, body);
         loops::transform::apply(cx, body);
         loops::binding::apply(body);

@@ -193,3 +193,11 @@ pub fn once(body: Block) -> Stmt {
     let repeat = While { condition, tests_first: false, body, step: Vec::new(), hints };
     StmtKind::While(Box::new(repeat)).into()
 }
+
+/// Puts a statement in a block, after some others.
+pub fn precede(stmt: &mut Stmt, mut others: Block) {
+    if !others.is_empty() {
+        others.push(std::mem::replace(stmt, Stmt::block(Block::new()).at(stmt.span)));
+        stmt.kind = StmtKind::Block(others);
+    }
+}

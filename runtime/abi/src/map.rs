@@ -43,6 +43,12 @@ bitflags::bitflags! {
         const IN_PLACE = 1 << 37;
         /// Ferry's. A pointer just past the end of a mapping does not belong to it.
         const WITHIN = 1 << 38;
+        /// Ferry's, with `PRESENT`. A size of 0 means an array with no elements, which is present
+        /// everywhere, and not a pointer that is to be looked up.
+        const MAY_BE_EMPTY = 1 << 42;
+        /// Ferry's. The exit of this data region has the items that its entry had, whatever the
+        /// mappers would now say.
+        const REMEMBER = 1 << 43;
         const NON_CONTIG = 1 << 44;
         /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;

@@ -242,6 +242,11 @@ impl Construct {
         })
     }
 
+    /// Tells a data region from all others that are open, if its items are to be remembered.
+    pub fn region(&self) -> Option<u64> {
+        self.slots().any(|slot| slot.has(MapFlags::REMEMBER)).then_some(self.arrays.begins as u64)
+    }
+
     /// Hands a device address back to the program, in place of a slot's base.
     pub fn return_address(&self, index: usize, address: u64) {
         assert!(index < self.arrays.count);
@@ -256,7 +261,10 @@ impl Construct {
                 || (slot.has(Self::UNMAPPED) && slot.has(MapFlags::TARGET_PARAM))
         };
         for (index, slot) in self.slots().enumerate().filter(|(_, slot)| !is_parameter(slot)) {
-            let slot = slot.spanned()?;
+            let mut slot = slot.spanned()?;
+            if slot.size == 0 && slot.has(MapFlags::MAY_BE_EMPTY) {
+                slot.flags -= MapFlags::PRESENT;
+            }
             // A section with gaps stays one item, unless a mapper must see its elements.
             match self.mapper(index).and_then(|_| slot.section()) {
                 Some(section) => section.try_for_each_run(|run| {

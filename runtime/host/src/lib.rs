@@ -11,8 +11,8 @@
 //! 1. `Accelerator::loading`, held while images load.
 //! 2. `Accelerator::programs`, the loaded images and their kernels.
 //! 3. `Environment::table`, the mapping table.
-//! 4. Leaves, under which nothing else is taken: the lists of libraries, constants and host memory, the idle lanes, each
-//!    queue's jobs, the profile, and the locks inside a device.
+//! 4. Leaves, under which nothing else is taken: the lists of libraries, constants, arrivals and host
+//!    memory, the idle lanes, each queue's jobs, the profile, and the locks inside a device.
 //!
 //! Transfers, kernels and users' mappers run under none of them. Libraries register and leave
 //! while the dynamic loader holds its own lock, so they never take `loading`, and nothing calls
@@ -28,6 +28,7 @@ mod data;
 mod error;
 mod exit;
 mod failure;
+mod initial_task;
 mod launch;
 mod libomp;
 mod library;
@@ -37,3 +38,4 @@ mod queues;
 mod registry;
 mod route;
 mod section;
+mod staging;

@@ -29,6 +29,28 @@ struct Task {
 unsafe extern "C" {
     pub safe fn omp_get_default_device() -> c_int;
     pub safe fn omp_set_default_device(device: c_int);
+    pub safe fn omp_get_level() -> c_int;
+    pub safe fn kmp_get_stacksize_s() -> usize;
+    safe fn omp_get_max_threads() -> c_int;
+    safe fn omp_set_num_threads(threads: c_int);
+    safe fn omp_get_dynamic() -> c_int;
+    safe fn omp_set_dynamic(is_dynamic: c_int);
+    safe fn omp_get_max_active_levels() -> c_int;
+    safe fn omp_set_max_active_levels(levels: c_int);
+    safe fn omp_get_schedule(kind: &mut c_int, chunk: &mut c_int);
+    safe fn omp_set_schedule(kind: c_int, chunk: c_int);
+    fn __kmpc_omp_task_alloc(
+        location: *const Ident,
+        thread: i32,
+        flags: i32,
+        task_bytes: usize,
+        shared_bytes: usize,
+        entry: Option<unsafe extern "C" fn(i32, *mut Task) -> i32>,
+    ) -> *mut Task;
+    fn __kmpc_omp_task_begin_if0(location: *const Ident, thread: i32, task: *mut Task);
+    fn __kmpc_omp_task_complete_if0(location: *const Ident, thread: i32, task: *mut Task);
+    fn __kmpc_taskgroup(location: *const Ident, thread: i32);
+    fn __kmpc_end_taskgroup(location: *const Ident, thread: i32);
     fn __kmpc_global_thread_num(location: *const Ident) -> i32;
     fn __kmpc_omp_target_task_alloc(
         location: *const Ident,
@@ -56,6 +78,55 @@ unsafe extern "C" {
         unaliased_count: i32,
         unaliased: *mut Dependence,
     );
+}
+
+/// The control variables that a task can set for itself.
+#[derive(Clone, Copy)]
+pub struct Controls {
+    threads: c_int,
+    is_dynamic: c_int,
+    active_levels: c_int,
+    schedule: (c_int, c_int),
+    device: c_int,
+}
+
+impl Controls {
+    pub fn get() -> Controls {
+        let mut schedule = (0, 0);
+        omp_get_schedule(&mut schedule.0, &mut schedule.1);
+        Controls {
+            threads: omp_get_max_threads(),
+            is_dynamic: omp_get_dynamic(),
+            active_levels: omp_get_max_active_levels(),
+            schedule,
+            device: omp_get_default_device(),
+        }
+    }
+
+    pub fn set(self) {
+        omp_set_num_threads(self.threads);
+        omp_set_dynamic(self.is_dynamic);
+        omp_set_max_active_levels(self.active_levels);
+        omp_set_schedule(self.schedule.0, self.schedule.1);
+        omp_set_default_device(self.device);
+    }
+}
+
+/// Runs `work` at once as a task, which has control variables of its own, and waits for all the
+/// tasks that it makes.
+pub fn as_task(work: impl FnOnce()) {
+    const TIED: i32 = 1;
+    let nowhere = std::ptr::null();
+    // SAFETY: the calls are paired, and libomp never enters a task that its maker runs.
+    unsafe {
+        let thread = __kmpc_global_thread_num(nowhere);
+        __kmpc_taskgroup(nowhere, thread);
+        let task = __kmpc_omp_task_alloc(nowhere, thread, TIED, size_of::<Task>(), 0, None);
+        __kmpc_omp_task_begin_if0(nowhere, thread, task);
+        work();
+        __kmpc_omp_task_complete_if0(nowhere, thread, task);
+        __kmpc_end_taskgroup(nowhere, thread);
+    }
 }
 
 /// Makes `work` a deferred target task of the calling thread.

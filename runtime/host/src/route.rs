@@ -1,5 +1,8 @@
 //! The way that one construct's work reaches a device: at once, or through an asynchronous queue.
 
+use std::ops::Range;
+
+use device::Direction;
 use parking_lot::MutexGuard;
 
 use crate::accelerator::Accelerator;
@@ -7,7 +10,8 @@ use crate::construct::{Item, Site};
 use crate::data::{Batch, Entry, Table};
 use crate::error::Result;
 use crate::launch::Lane;
-use crate::queues::{Job, QueueIndex};
+use crate::queues::{Job, QueueIndex, Ticket};
+use crate::staging::{Arrival, Snapshot};
 use crate::{profile, registry};
 
 /// A device argument that came from `__ferry_acc_device` has, from this bit up, one more than the
@@ -51,13 +55,54 @@ impl Route {
         self.accelerator.queues.submit(self.accelerator, index, self.site, job)
     }
 
+    /// As [`Route::run`], for work that writes the host's memory.
+    pub fn receive(
+        self,
+        destinations: Vec<Range<u64>>,
+        work: impl FnOnce(&mut Lane) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let arrival = Arrival::expect(destinations);
+        self.run(move |lane| work(lane).inspect(|()| drop(arrival)))
+    }
+
+    /// As [`Route::run`], for work that reads the snapshot. Without one it reads the host's memory,
+    /// so the host waits for it.
+    pub fn send(
+        self,
+        snapshot: Option<Snapshot>,
+        work: impl FnOnce(&mut Lane) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        if let Some(mut snapshot) = snapshot {
+            return self.run(move |lane| {
+                snapshot.complete();
+                work(lane)
+            });
+        }
+        self.run(work)?;
+        self.queue
+            .and_then(|index| self.accelerator.queues.pending(index))
+            .into_iter()
+            .for_each(Ticket::wait);
+        Ok(())
+    }
+
     fn carry(self, mut batch: Batch) -> Result<()> {
-        self.run(move |lane| {
-            let started = profile::start();
-            batch.run(lane.queue())?;
-            profile::carried(started, self, &batch);
-            Ok(())
-        })
+        let moves = move |mut batch: Batch| {
+            move |lane: &mut Lane| {
+                let started = profile::start();
+                batch.run(lane.queue())?;
+                profile::carried(started, self, &batch);
+                Ok(())
+            }
+        };
+        if self.queue.is_none() {
+            self.run(moves(batch))
+        } else if batch.direction == Direction::ToHost {
+            self.receive(batch.destinations(), moves(batch))
+        } else {
+            // SAFETY: the sources are the program's items, which it keeps while a queue writes them.
+            self.send(unsafe { Snapshot::take(batch.sources()) }, moves(batch))
+        }
     }
 
     /// Returns the table still locked, for the caller to translate addresses.

@@ -65,6 +65,13 @@ impl Lattice {
         self.axes.iter().fold(self.run_bytes, |bytes, axis| bytes.saturating_mul(axis.count))
     }
 
+    /// From the source's first byte to one past its last.
+    pub fn source_span(&self) -> u64 {
+        self.axes
+            .iter()
+            .fold(self.run_bytes, |span, axis| span + (axis.count - 1) * axis.source_stride)
+    }
+
     /// Two lattices that make up this one, each with its offsets in the destination and the source.
     pub fn halves(&self) -> [(u64, u64, Lattice); 2] {
         let bytes = Axis { count: self.run_bytes, destination_stride: 1, source_stride: 1 };

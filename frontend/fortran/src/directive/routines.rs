@@ -110,6 +110,13 @@ impl Lowering {
             "real" => hir::Type::F64,
             _ => hir::Type::I32,
         };
+        // An array with no elements is present everywhere.
+        let is_empty = match (&slots[..], &arguments[..]) {
+            ([_, (_, "bytes", None)], [data, bytes]) => {
+                bytes.clone().is_zero().and(!data.clone().is_zero())
+            }
+            _ => Expr::bool(false),
+        };
         let mut call = self.module.call_runtime(routine.name, [arguments, lengths].concat(), ty);
         if let hir::ExprKind::Call(call) = &mut call.kind {
             call.span = span;
@@ -124,7 +131,7 @@ impl Lowering {
                 let answer = answer.ok_or_else(|| self.aftermath())?;
                 return self.receive_text(answer, result).map(|()| None);
             }
-            "flag" => Value::of(self.default_logical(), !result.is_zero()),
+            "flag" => Value::of(self.default_logical(), is_empty.or(!result.is_zero())),
             "size" => Value::of(Type::Integer(8), result),
             "real" => Value::of(Type::Real(8), result),
             // C counts from 0, and both languages say -1 for none.

@@ -30,8 +30,7 @@ pub fn copy(construct: &mut Construct, item: Item) {
 
 pub fn imply_map(construct: &mut Construct, item: Item, direction: Direction) {
     let modifiers = MapModifiers { implicit: true, hold: true, ..MapModifiers::default() };
-    let map =
-        Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
+    let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
     construct.clauses.push(rewrite::implied(ClauseKind::Map(map), construct.span));
 }
 
@@ -74,9 +73,13 @@ impl Acc<'_, '_> {
                 let is_wanted = module[variable].global.is_some()
                     || self.around.is_read_after(counted, variable)
                     || self.around.may_be_mapped(variable);
-                let is_stated = [&*compute, teams, looping].iter().any(|it| rewrite::privatizes(it, variable));
-                let is_in_loops = used.contains_key(&variable) && !used_outside.contains_key(&variable);
-                let Some(operator) = reduction(module, body, variable).filter(|_| is_wanted && is_in_loops && !is_stated) else {
+                let is_stated =
+                    [&*compute, teams, looping].iter().any(|it| rewrite::privatizes(it, variable));
+                let is_in_loops =
+                    used.contains_key(&variable) && !used_outside.contains_key(&variable);
+                let Some(operator) = reduction(module, body, variable)
+                    .filter(|_| is_wanted && is_in_loops && !is_stated)
+                else {
                     continue;
                 };
                 let item = rewrite::whole(module, variable, looping.span);
@@ -84,10 +87,15 @@ impl Acc<'_, '_> {
                     copy(compute, item.clone());
                 }
                 if !self.is_watched(looping) {
-                    let reason = format!("no clause states one, but the region only accumulates into `{}`", item.text);
-                    self.explain(counted.span, "a reduction", reason);
+                    let reason = format!(
+                        "the region has a reduction of `{}` that no clause states",
+                        item.text
+                    );
+                    self.explain(counted.span, "reduced", reason);
                     let reduction = Reduction { item, operator, kind: ReductionKind::Plain };
-                    teams.clauses.push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
+                    teams
+                        .clauses
+                        .push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
                 }
             }
         }

@@ -100,8 +100,9 @@ impl Series<'_, '_, '_> {
         });
         let around = &self.acc.around;
         let is_awaited = || {
-            self.compute.kinds().any(|it| matches!(it, ClauseKind::Value(Setting::Async, _) | ClauseKind::Wait { .. }))
-                && around.is_written_by_queue(module, variable)
+            self.compute.kinds().any(|it| {
+                matches!(it, ClauseKind::Value(Setting::Async, _) | ClauseKind::Wait { .. })
+            }) && around.is_written_by_queue(module, variable)
         };
         let is_unmapped = *is_constant
             || ty.is_pointer()

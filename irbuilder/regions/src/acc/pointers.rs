@@ -65,14 +65,19 @@ impl Survey {
             return construct.clauses.push(clause);
         }
         match construct.leaf {
-            Leaf::Update => choose_at_run_time(cx.module, &mut map.item, false),
-            Leaf::ExitData => {
-                if variable.is_none() {
-                    let kind = ClauseKind::Listed(Role::Detach, map.item.clone());
-                    construct.clauses.push(Clause { kind, name: clause.name, span: clause.span });
-                }
-                choose_at_run_time(cx.module, &mut map.item, true);
+            // A member is part of its record's mapping, which a program may well name it for.
+            Leaf::Update | Leaf::ExitData if variable.is_none() => {
+                let Item { text, span, .. } = &map.item;
+                cx.diagnostics
+                    .warning(
+                        *span,
+                        format!("`{text}` is the pointer itself, and not what it points at"),
+                    )
+                    .name("bare-pointer")
+                    .help(format!("for the data, give its length: `{text}[0:n]`"));
             }
+            Leaf::Update => choose_at_run_time(cx.module, &mut map.item, false),
+            Leaf::ExitData => choose_at_run_time(cx.module, &mut map.item, true),
             _ if map.modifiers.present => require_target(cx.module, map),
             leaf => {
                 let is_stated = !map.modifiers.implicit && !map.modifiers.optional;
@@ -80,6 +85,7 @@ impl Survey {
                     let Item { text, span, .. } = &map.item;
                     cx.diagnostics
                         .warning(*span, format!("`{text}` is a pointer, so what it points at must be on the device already"))
+                        .name("bare-pointer")
                         .help(format!("to move that, give its length: `{text}[0:n]`"));
                 }
                 // A kernel takes a pointer that no clause lists by value, and translates it.
@@ -108,7 +114,7 @@ fn require_target(module: &mut Module, map: &mut Map) {
     let is_absent = module.call_runtime("acc_is_present", arguments, Type::I32).is_zero();
     let is_wanted = is_absent.and(!pointer.load().is_zero());
     map.item.sections.push(from_start(is_wanted.convert(Type::I64)));
-    map.modifiers.implicit = true;
+    map.modifiers.partial = true;
 }
 
 /// Makes the item the bytes that the runtime finds behind the pointer, or else the pointer's own.

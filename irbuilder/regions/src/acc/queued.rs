@@ -65,7 +65,8 @@ fn exposes_data(region: &[Stmt], variable: VarId) -> bool {
         }
 
         fn place(&mut self, place: &Place) {
-            self.1 |= place.as_variable() == Some(self.0) && matches!(place.ty, Type::Descriptor(_));
+            self.1 |=
+                place.as_variable() == Some(self.0) && matches!(place.ty, Type::Descriptor(_));
             self.walk_place(place);
         }
     }

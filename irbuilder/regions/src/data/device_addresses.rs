@@ -6,7 +6,7 @@ use directives::{Leaf, Role, Standard};
 use hir::uses::free_variables;
 use hir::*;
 
-use crate::rewrite;
+use crate::rewrite::{self, precede};
 
 pub fn keep_host_objects(module: &mut Module, body: &mut Block) {
     struct Keeper<'m>(&'m mut Module);
@@ -29,14 +29,6 @@ pub fn keep_host_objects(module: &mut Module, body: &mut Block) {
         }
     }
     visit::VisitorMut::block(&mut Keeper(module), body);
-}
-
-/// Puts a statement in a block, after some others.
-fn precede(stmt: &mut Stmt, mut others: Block) {
-    if !others.is_empty() {
-        others.push(std::mem::replace(stmt, Stmt::block(Block::new()).at(stmt.span)));
-        stmt.kind = StmtKind::Block(others);
-    }
 }
 
 /// Binds the variable to `address` for each `target` construct that uses it with no clause for it.

@@ -1,12 +1,16 @@
 //! `target data`, `target enter data`, `target exit data` and `target update`, and OpenACC's
 //! `data`, `host_data`, `enter data`, `exit data`, `update` and `wait`.
 
+use abi::map::MapFlags;
 use directives::{Leaf, Setting};
-use hir::{Block, Construct, Expr, MapEntry, Offload, Operation, Stmt, StmtKind, Type};
+use hir::{
+    Block, Construct, Expr, Length, MapEntry, Module, Offload, Operation, Stmt, StmtKind, Type,
+    VarId,
+};
 use mapping::Redirection;
 
 use super::{data_word, device_argument, explain, realize};
-use crate::Context;
+use crate::{Context, privates, rewrite};
 
 /// Takes the directive's data clauses, and its `if`, and those that choose its device and queue.
 pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block {
@@ -34,6 +38,9 @@ pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block 
             for redirection in &planned.redirections {
                 redirect(cx, redirection, &mut entries[redirection.entry], &mut block, &mut inside);
             }
+            for entry in entries.iter_mut().filter(|entry| entry.mapper.is_some()) {
+                entry.flags |= MapFlags::REMEMBER;
+            }
             inside.push(Stmt::block(body));
             block.push(offload(Operation::Region { condition, body: inside }, entries));
             return block;
@@ -52,6 +59,12 @@ fn redirect(
     inside: &mut Block,
 ) {
     let variable = redirection.variable;
+    if entry.flags.contains(MapFlags::PRESENT)
+        && let Some(is_empty) = is_empty(cx.module, variable)
+    {
+        // The runtime asks nothing of a null pointer.
+        entry.begin = is_empty.select(Expr::zero(entry.begin.ty.clone()), entry.begin.clone());
+    }
     let returned = cx.module.define(before, entry.base.clone());
     entry.returned = Some(returned);
     let address = cx.module.load(returned);
@@ -67,4 +80,16 @@ fn redirect(
     } else {
         inside.push(Stmt::bind(variable, address));
     }
+}
+
+/// Whether an array has no elements. `None` for any other variable, or if its size is unknown.
+fn is_empty(module: &Module, variable: VarId) -> Option<Expr> {
+    let declared = &module[variable];
+    let is_sized = match declared.ty {
+        Type::Array(_, length) => length != Length::Unknown,
+        Type::Descriptor(_) => !declared.is_optional,
+        _ => false,
+    };
+    let item = is_sized.then(|| rewrite::whole(module, variable, declared.span))?;
+    privates::extent(module, &item).map(|(_, count)| count.is_zero())
 }

@@ -12,6 +12,7 @@ mod symbols;
 mod tables;
 mod words;
 
+use abi::map::MapFlags;
 use hir::{Access, Block, DescriptorWord, MapEntry, Place, PlaceKind, Type};
 
 pub use device_addresses::keep_host_objects;
@@ -44,8 +45,14 @@ fn realize(cx: &mut Context, plan: mapping::Plan) -> (Block, Vec<MapEntry>) {
 }
 
 fn map_entry(cx: &mut Context, setup: &mut Block, entry: mapping::Entry) -> MapEntry {
-    let mapping::Entry { base, begin, size, flags, expansion, origin, .. } =
+    let mapping::Entry { base, begin, size, mut flags, expansion, origin, .. } =
         entry.encoded(cx.module, setup);
+    // A size that is always 0 marks a lookup.
+    if flags.contains(MapFlags::PRESENT)
+        && (size.as_int().is_none() || flags.contains(MapFlags::NON_CONTIG))
+    {
+        flags |= MapFlags::MAY_BE_EMPTY;
+    }
     let mapper = expansion.map(|expansion| mappers::function(cx, expansion));
     let (text, span) = (origin.text, origin.span);
     MapEntry { base, begin, size, flags, mapper, returned: None, text, span }

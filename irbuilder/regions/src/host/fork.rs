@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use directives::{ProcBind, Role, Setting};
+use directives::{ProcBind, Role, Setting, Standard};
 use hir::*;
 use source::Span;
 
@@ -75,17 +75,32 @@ pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
 }
 
 /// What is left of a compute construct in its host version, which no team around it shares.
-pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
-    let (caller, mut block) = (Caller::new(cx, construct.span), Block::new());
+pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> Block {
+    let (span, mut block) = (construct.span, Block::new());
+    let caller = Caller::new(cx, span);
+    if let Some(limit) = construct.take_value(Setting::ThreadLimit) {
+        body.insert(
+            0,
+            cx.invoke("__kmpc_set_thread_limit", caller.with([limit.convert(Type::I32)])),
+        );
+    }
+    if construct.standard == Standard::OpenMp {
+        let outlined = cx.outline(&mut block, body, 0, span);
+        block.push(cx.invoke(
+            "__ferry_initial_task",
+            [
+                outlined.function.convert(Type::byte_pointer()),
+                outlined.captures.convert(Type::byte_pointer()),
+            ],
+        ));
+        return block;
+    }
+    // An OpenACC region stays on its thread, and keeps that thread's variables.
     let has_team = number(1).less_than(cx.ask("omp_get_num_threads"));
     let has_team = cx.module.keep(&mut block, has_team);
     let [leave_team, rejoin] = ["__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel"]
         .map(|entry| Stmt::when(has_team.clone(), vec![cx.invoke(entry, caller.with([]))]));
-    block.push(leave_team);
-    if let Some(limit) = construct.take_value(Setting::ThreadLimit) {
-        block.push(cx.invoke("__kmpc_set_thread_limit", caller.with([limit.convert(Type::I32)])));
-    }
-    block.extend([Stmt::block(body), rejoin]);
+    block.extend([leave_team, Stmt::block(body), rejoin]);
     block
 }
 

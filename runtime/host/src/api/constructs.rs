@@ -3,10 +3,12 @@
 //! A construct with `nowait` is a task of libomp's, and calls these from inside it. So the
 //! `nowait` functions also return when the work is done, and their dependences are already met.
 
+use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 
 use abi::launch::{Ident, KERNEL_ARGUMENTS_VERSION, KernelArguments};
 use abi::map::MapFlags;
+use parking_lot::Mutex;
 
 use super::{FAILURE, SUCCESS};
 use crate::accelerator::Accelerator;
@@ -16,22 +18,36 @@ use crate::launch::{self, Bounds};
 use crate::route::Route;
 use crate::{failure, profile, registry};
 
-fn enter(route: Route, construct: &Construct, items: &[Item]) -> Result<()> {
-    let table = route.enter(items)?;
+/// The items of the open data regions that have mappers, which may read pointers that the region changes.
+static REMEMBERED: Mutex<BTreeMap<u64, Items>> = Mutex::new(BTreeMap::new());
+
+fn gather(construct: &Construct) -> Result<Items> {
+    let mut items = Items::new();
+    construct.gather(&mut items).map(|()| items)
+}
+
+fn enter(route: Route, construct: &Construct) -> Result<()> {
+    let mut items = gather(construct)?;
+    let table = route.enter(&items)?;
     for (index, slot) in construct.slots().enumerate() {
         if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {
             construct.return_address(index, table.translate(&slot));
         }
     }
+    if let Some(region) = construct.region() {
+        items.iter_mut().for_each(|item| item.flags -= MapFlags::PRESENT);
+        REMEMBERED.lock().insert(region, items);
+    }
     Ok(())
 }
 
-fn exit(route: Route, _: &Construct, items: &[Item]) -> Result<()> {
-    route.exit_data(items)
+fn exit(route: Route, construct: &Construct) -> Result<()> {
+    let remembered = construct.region().and_then(|region| REMEMBERED.lock().remove(&region));
+    route.exit_data(&remembered.map_or_else(|| gather(construct), Ok)?)
 }
 
-fn update(route: Route, _: &Construct, items: &[Item]) -> Result<()> {
-    route.update(items)
+fn update(route: Route, construct: &Construct) -> Result<()> {
+    route.update(&gather(construct)?)
 }
 
 /// The `nowait` forms take further arguments, which the C calling convention lets us leave out.
@@ -56,9 +72,7 @@ macro_rules! data_functions {
             failure::guard(construct.site, || {
                 let Some(route) = Route::named(device, construct.site)? else { return Ok(()) };
                 let _span = profile::Span::new(stringify!($operation), construct.site);
-                let mut items = Items::new();
-                construct.gather(&mut items)?;
-                $operation(route, &construct, &items)
+                $operation(route, &construct)
             });
         }
     )+)*};

@@ -4,6 +4,7 @@
 mod constructs;
 mod copies;
 mod devices;
+mod fallback;
 mod interop;
 mod memory;
 mod openacc;

@@ -25,6 +25,10 @@ const MOST_BUFFERED: u64 = 4 << 20;
 
 static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; 4 << 20]);
 
+fn is_zeros(host: u64) -> bool {
+    ZEROS.as_ptr_range().contains(&(host as *const u8))
+}
+
 #[derive(Clone, Copy)]
 enum HostSide {
     Memory(u64),
@@ -197,6 +201,34 @@ impl Batch {
         self.pieces.iter().map(|piece| piece.bytes).chain(strided).sum()
     }
 
+    /// The host memory that the copies read: each address, which may be changed, and its span.
+    pub fn sources(&mut self) -> Vec<(&mut u64, u64)> {
+        let pieces = self.pieces.iter_mut().filter_map(|piece| match &mut piece.host {
+            HostSide::Memory(host) if !is_zeros(*host) => Some((host, piece.bytes)),
+            _ => None,
+        });
+        pieces
+            .chain(self.lattices.iter_mut().map(|(lattice, host, _)| (host, lattice.source_span())))
+            .collect()
+    }
+
+    /// The host memory that the copies write.
+    pub fn destinations(&self) -> Vec<Range<u64>> {
+        let mut ranges = Vec::new();
+        for piece in &self.pieces {
+            if let HostSide::Memory(host) = piece.host {
+                ranges.push(host..host + piece.bytes);
+            }
+        }
+        for (lattice, host, _) in &self.lattices {
+            let Ok(()) = lattice.try_for_each_run(|offset, _, bytes| {
+                ranges.push(host + offset..host + offset + bytes);
+                Ok::<(), std::convert::Infallible>(())
+            });
+        }
+        ranges
+    }
+
     /// Returns when the data has arrived.
     pub fn run(&mut self, queue: &mut dyn Queue) -> device::Result<()> {
         // SAFETY: the queue finishes here, even after a failure.
@@ -255,7 +287,7 @@ impl Batch {
     /// The emulator copies at once, so its side is settled before the queue finishes.
     fn tell_sanitizer(&self) {
         let is_hosts = |piece: &&Piece| match piece.host {
-            HostSide::Memory(host) => !ZEROS.as_ptr_range().contains(&(host as *const u8)),
+            HostSide::Memory(host) => !is_zeros(host),
             HostSide::Pointer(_) => false,
         };
         for piece in self.pieces.iter().filter(is_hosts) {

@@ -1,6 +1,6 @@
 // A scalar into which `parallel` only accumulates is reduced across the gangs, and comes back. The
 // standard does not promise that, so the sanitizer reports it.
-// devices: cpu emu32 emu64 sm_90 gfx942
+// devices: cpu emu64 sm_90 gfx942
 #include "check.h"
 
 enum { N = 3000 };

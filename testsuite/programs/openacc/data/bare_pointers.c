@@ -58,7 +58,8 @@ int main(void) {
   struct vector v = {N, b};
 #pragma acc enter data copyin(v, v.data[0:N])
   negate(&v);
-#pragma acc exit data copyout(v.data)
+#pragma acc update self(v.data) // warning: is the pointer itself
+#pragma acc exit data copyout(v.data[0:N])
   CHECK(b[8] == -20 && !acc_is_present(b, 1) && acc_is_present(&v, sizeof v));
 #pragma acc exit data copyout(v)
   CHECK(v.data == b);

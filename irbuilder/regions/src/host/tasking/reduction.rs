@@ -1,7 +1,7 @@
 //! Task groups, and the reductions that their tasks take part in.
 //!
 //! libomp keeps one copy of each item for each thread, and calls back to fill and combine them. The
-//! callbacks get no length, so a copy begins with a header that holds it.
+//! callbacks get no length, so a copy begins with a header that holds it, and where the copy goes.
 
 use directives::ReductionKind;
 use hir::*;
@@ -10,14 +10,14 @@ use source::Span;
 use crate::Target;
 use crate::host::Caller;
 use crate::lowering::Lowering;
-use crate::privates::{Partial, extent};
+use crate::privates::{Partial, copy_bytes, extent};
 use crate::rewrite;
 
 /// Keeps the data after it as aligned as libomp makes a copy.
 const HEADER_BYTES: i64 = 64;
 
 /// The words of libomp's `kmp_taskred_input_t`.
-const INPUT_WORDS: u64 = 7;
+const INPUT_WORDS: usize = 7;
 
 fn is_participant(reduction: &Reduction) -> bool {
     reduction.kind == ReductionKind::Participant
@@ -70,6 +70,7 @@ impl Lowering<'_> {
     }
 
     /// Opens a group whose tasks may reduce into the `copy` of each of `items`.
+    /// A task may also name an item's original, if that is another object.
     pub(super) fn begin_taskgroup(&mut self, items: &[Partial], span: Span) -> Stmt {
         let mut block = vec![self.kmp("__kmpc_taskgroup", span, [], Type::Void).eval()];
         if items.is_empty() {
@@ -77,18 +78,22 @@ impl Lowering<'_> {
         }
         let mut words = Vec::new();
         for item in items {
-            let source =
-                self.array_of_words(&mut block, vec![item.original.clone(), item.count.clone()]);
+            let source = vec![item.original.clone(), item.count.clone(), item.copy.clone()];
+            let source = self.array_of_words(&mut block, source);
             let bytes = item.bytes(self.module) + HEADER_BYTES;
             let [initialize, combine] = [self.initializer(item), self.combiner(item)];
             let (no_finalizer, no_flags) = (Expr::null(), Expr::i64(0));
-            let input: [Expr; INPUT_WORDS as usize] =
-                [item.copy.clone(), source, bytes, initialize, no_finalizer, combine, no_flags];
-            words.extend(input);
+            let rest: [Expr; INPUT_WORDS - 1] =
+                [source, bytes, initialize, no_finalizer, combine, no_flags];
+            let names = if mapping::same(&item.copy, &item.original) { 1 } else { 2 };
+            for name in [&item.copy, &item.original].into_iter().take(names) {
+                words.push(name.clone());
+                words.extend(rest.clone());
+            }
         }
+        let count = Expr::int((words.len() / INPUT_WORDS) as u64, Type::I32);
         let inputs = self.array_of_words(&mut block, words);
-        let arguments =
-            [Caller::new(self, span).thread, Expr::int(items.len() as u64, Type::I32), inputs];
+        let arguments = [Caller::new(self, span).thread, count, inputs];
         block.push(
             self.module.call_runtime("__kmpc_taskred_init", arguments, Type::byte_pointer()).eval(),
         );
@@ -129,19 +134,21 @@ impl Lowering<'_> {
         self.module.function_pointer(function)
     }
 
-    /// Takes a thread's copy, and the original's address followed by its length.
+    /// Takes a thread's copy, and three words: the original's address, its length, and
+    /// where the copy goes.
     fn initializer(&mut self, item: &Partial) -> Expr {
         self.callback("initialize", |module, [copy, source]| {
             let original = source.clone().deref_as(Type::byte_pointer()).load();
-            let count = source.offset_bytes(Expr::i64(8)).deref_as(Type::I64).load();
-            let noted = copy.clone().deref_as(Type::I64).assign(count);
+            let noted = copy_bytes(copy.clone(), source.offset_bytes(Expr::i64(8)), Expr::i64(16));
             vec![noted, with_header(item, original, copy).reset(module)]
         })
     }
 
     fn combiner(&mut self, item: &Partial) -> Expr {
-        self.callback("combine", |module, [original, copy]| {
-            vec![with_header(item, original, copy).merge(module)]
+        self.callback("combine", |module, [_, copy]| {
+            let total =
+                copy.clone().offset_bytes(Expr::i64(8)).deref_as(Type::byte_pointer()).load();
+            vec![with_header(item, total, copy).merge(module)]
         })
     }
 

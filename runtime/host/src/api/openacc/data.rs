@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::failure;
 use crate::registry::{self, Place};
 use crate::route::Route;
+use crate::staging::Snapshot;
 
 /// Pointers are taken and returned as integers, since most are not the host's.
 type Pointer = u64;
@@ -193,13 +194,24 @@ unsafe fn copy_between(ends: [(u64, c_int); 2], bytes: u64, queue: c_int) {
     }
 }
 
-unsafe fn submit(route: Route, [to, from]: [End; 2], bytes: u64) -> Result<()> {
+unsafe fn submit(route: Route, [to, mut from]: [End; 2], bytes: u64) -> Result<()> {
     if to.address == 0 || from.address == 0 {
         return Err(Error::new(format!("cannot copy {bytes} bytes through a null pointer")));
     }
     // SAFETY: the caller vouches for both ranges until the copy is done.
-    let work = move || unsafe { Move::contiguous(to, from, bytes).run() };
-    if route.queue.is_some() { route.run(move |_| work()) } else { work() }
+    let work = move |from: End| unsafe { Move::contiguous(to, from, bytes).run() };
+    match (to.place, from.place) {
+        _ if route.queue.is_none() => work(from),
+        (Place::Host, _) => {
+            route.receive(Vec::from_iter(Some(to.address..to.address + bytes)), move |_| work(from))
+        }
+        (_, Place::Host) => {
+            // SAFETY: the same promise.
+            let snapshot = unsafe { Snapshot::take(vec![(&mut from.address, bytes)]) };
+            route.send(snapshot, move |_| work(from))
+        }
+        _ => route.run(move |_| work(from)),
+    }
 }
 
 fn current_device() -> c_int {
@@ -309,14 +321,10 @@ unsafe extern "C" fn __ferry_acc_target_bytes(pointer: *const u64, is_exit: c_in
         // SAFETY: the compiler passes the address of the pointer that the clause names.
         let (own, target) = (pointer as u64, unsafe { pointer.read_unaligned() });
         let table = route.accelerator.data.table();
-        // Nobody unmaps a record by naming a member that is attached.
-        let means_target = table.containing(own).is_none_or(|holder| {
-            is_exit != 0
-                && holder.attached.contains_key(&own)
-                && holder.host != (own..own + size_of::<u64>() as u64)
-        });
+        let means_target = table.containing(own).is_none();
         // From the middle of a mapping, an update could run on into another array.
-        let is_meant = |found: &&Mapping| means_target && (is_exit != 0 || found.host.start == target);
+        let is_meant =
+            |found: &&Mapping| means_target && (is_exit != 0 || found.host.start == target);
         Ok(table.containing(target).filter(is_meant).map_or(0, |found| found.host.end - target))
     };
     on_current("a data directive", ASYNC_SYNC, || 0, routine)

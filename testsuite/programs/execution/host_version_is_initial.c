@@ -1,0 +1,36 @@
+// A region that stays on the host is outside the parallel regions around it. It starts with the
+// encountering task's control variables, and changes only its own.
+// devices: cpu
+#include <omp.h>
+
+#include "check.h"
+
+static void check_region(int threads) {
+  int level = -1, inherited = 0, team = 0, limited = 0, teams = 0, tasks = 0;
+  omp_set_num_threads(threads);
+#pragma omp target if (0) map(level, inherited, team, tasks)
+  {
+    level = omp_get_level() + omp_in_parallel() + omp_get_thread_num() + omp_get_active_level();
+    inherited = omp_get_max_threads();
+    omp_set_num_threads(5);
+#pragma omp parallel reduction(+ : team)
+    team += omp_get_level();
+#pragma omp task shared(tasks)
+    tasks++;
+  }
+  CHECK(level == 0 && inherited == threads && team == 5 && tasks == 1);
+  CHECK(omp_get_max_threads() == threads);
+#pragma omp target parallel if (target : 0) thread_limit(2) reduction(+ : limited)
+  limited++;
+#pragma omp target teams if (target : 0) num_teams(2) reduction(+ : teams)
+  teams++;
+  CHECK(limited == 2 && teams == 2);
+}
+
+int main(void) {
+  check_region(3);
+  for (int round = 0; round < 3; round++) {
+#pragma omp parallel num_threads(2)
+    check_region(3 + omp_get_thread_num());
+  }
+}
