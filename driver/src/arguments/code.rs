@@ -1,5 +1,7 @@
 //! The options that shape the generated code, and the macros that tell the program of them.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use backend::{Level, Processor};
 use c::preprocess::MacroOption;
@@ -14,6 +16,8 @@ pub struct Choice {
     /// As LLVM spells them. They apply after those of `-march`, wherever it stands.
     features: Vec<String>,
     is_freestanding: bool,
+    /// The parts of `-ffast-math` that are refused, wherever it stands.
+    refusals: BTreeSet<String>,
 }
 
 impl Choice {
@@ -99,6 +103,13 @@ impl Choice {
             "wrapv" => codegen.signed_overflow_wraps = is_on,
             "strict-overflow" => codegen.signed_overflow_wraps = !is_on,
             "fast-math" => (codegen.fast_math, codegen.math_errno) = (is_on, !is_on),
+            "finite-math-only" => codegen.honors_nans = !is_on,
+            "unsafe-math-optimizations" | "associative-math" | "reciprocal-math" => {
+                self.refuse(name, !is_on)
+            }
+            "rounding-math" | "trapping-math" | "signed-zeros" | "protect-parens" => {
+                self.refuse(name, is_on)
+            }
             "math-errno" => codegen.math_errno = is_on,
             "fp-contract=off" => codegen.contract = false,
             "fp-contract=on" | "fp-contract=fast" => codegen.contract = true,
@@ -115,8 +126,16 @@ impl Choice {
         true
     }
 
+    fn refuse(&mut self, name: &str, is_refused: bool) {
+        self.refusals.remove(name);
+        self.refusals.extend(is_refused.then(|| name.to_owned()));
+    }
+
     pub fn finish(self, options: &mut Options) {
         let Options { language, codegen, backend, .. } = options;
+        language.rounding_math =
+            self.refusals.iter().any(|it| lists("rounding-math trapping-math", it));
+        codegen.fast_math &= self.refusals.is_empty();
         let processor = &mut backend.processor;
         let features =
             processor.features.split(',').chain(self.features.iter().map(String::as_str));
@@ -133,8 +152,9 @@ impl Choice {
             (is_independent, "__PIC__=2 __pic__=2"),
             (is_independent && !codegen.is_shared, "__PIE__=2 __pie__=2"),
             (matches!(backend.level, Level::Os | Level::Oz), "__OPTIMIZE_SIZE__"),
-            (codegen.fast_math, "__FAST_MATH__"),
+            (codegen.fast_math && !codegen.honors_nans, "__FAST_MATH__"),
             (!codegen.math_errno, "__NO_MATH_ERRNO__"),
+            (language.rounding_math, "__ROUNDING_MATH__"),
             (language.unsigned_char, "__CHAR_UNSIGNED__"),
             (language.gnu89_inline, "!__GNUC_STDC_INLINE__ __GNUC_GNU_INLINE__"),
             (self.is_freestanding, "!__STDC_HOSTED__ __STDC_HOSTED__=0"),

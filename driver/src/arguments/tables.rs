@@ -16,15 +16,13 @@ pub const WITHOUT_EFFECT: &str = "\
     -ffunction-sections -fno-function-sections -fdata-sections -fno-data-sections -fplt -fno-plt \
     -fsemantic-interposition -fno-semantic-interposition -fasynchronous-unwind-tables \
     -fno-asynchronous-unwind-tables -funwind-tables -fno-unwind-tables -fno-exceptions \
-    -fcf-protection=none -fexcess-precision=* -ftrapping-math -fno-trapping-math \
-    -fno-rounding-math -fsigned-zeros -fno-signed-zeros -ffinite-math-only -fno-finite-math-only \
-    -funsafe-math-optimizations -fno-unsafe-math-optimizations -fassociative-math \
-    -freciprocal-math -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
+    -fcf-protection=none -fexcess-precision=* \
+    -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
-    -fstack-arrays -fno-stack-arrays -fno-protect-parens -funderscoring -fautomatic \
+    -fstack-arrays -fno-stack-arrays -funderscoring -fautomatic \
     -fmax-stack-var-size=* -fno-second-underscore -frealloc-lhs -frecord-marker=4 -ffpe-summary=* \
-    -ffrontend-optimize -fno-frontend-optimize -fprotect-parens -fcx-fortran-rules -fdollar-ok \
+    -ffrontend-optimize -fno-frontend-optimize -fcx-fortran-rules -fdollar-ok \
     -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf";
 
 /// They go to the system's `cc` at the link, in their place among the inputs.

@@ -36,7 +36,7 @@ impl Words {
                 "more than {MOST_RESPONSE_FILES} response files are read: does `{}` name itself?",
                 path.display()
             );
-            let text = c::preprocess::read_source(path)
+            let text = source::text::read(path)
                 .with_context(|| format!("cannot read the response file `{}`", path.display()))?;
             self.insert(split(&text));
         }

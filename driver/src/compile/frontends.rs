@@ -70,7 +70,10 @@ impl Compilation<'_> {
         };
         let Unit { sources, diagnostics, .. } = &mut unit;
         report.take(diagnostics, sources)?;
-        let code = self.compile_module(module.context(UNEXPLAINED)?, sources, diagnostics);
+        let mut module = module.context(UNEXPLAINED)?;
+        module.uses_float_environment |=
+            options.language.rounding_math || options.fortran.traps != 0;
+        let code = self.compile_module(module, sources, diagnostics);
         report.take(diagnostics, sources)?;
         Ok(self.rule(&unit.dependencies)?.into_iter().chain(unit.products).chain(code?).collect())
     }

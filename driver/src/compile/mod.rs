@@ -5,11 +5,10 @@ mod frontends;
 mod targets;
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use c::preprocess::{self, Dependency};
+use c::preprocess::Dependency;
 
 use crate::dependencies;
 use crate::options::{Language, Options, Source, Stage};
@@ -72,11 +71,11 @@ impl Compilation<'_> {
     fn read(&self) -> Result<(&Path, Vec<u8>)> {
         let path = &*self.source.path;
         if path == "-" {
-            let mut text = Vec::new();
-            std::io::stdin().read_to_end(&mut text).context("cannot read the standard input")?;
+            let text = source::text::read_from(std::io::stdin())
+                .context("cannot read the standard input")?;
             return Ok((Path::new("<stdin>"), text));
         }
-        let text = preprocess::read_source(path);
+        let text = source::text::read(path);
         Ok((path, text.with_context(|| format!("cannot read `{}`", path.display()))?))
     }
 

@@ -30,6 +30,8 @@ pub struct Options {
     pub strict_aliasing: bool,
     /// `-fwrapv`: signed arithmetic wraps.
     pub wrapping: bool,
+    /// `-frounding-math` or `-ftrapping-math`.
+    pub rounding_math: bool,
     /// `-fgnu89-inline`, which standards before C99 imply.
     pub gnu89_inline: bool,
     /// `-fvisibility`, for definitions.
@@ -58,7 +60,7 @@ pub fn compile(
     diagnostics: &mut Diagnostics,
 ) -> Option<hir::Module> {
     let unreadable = |error| format!("cannot read `{}`: {error}", path.display());
-    let text = preprocess::read_source(path)
+    let text = source::text::read(path)
         .map_err(|error| diagnostics.error(Span::NONE, unreadable(error)))
         .ok()?;
     let preprocessed =

@@ -136,12 +136,6 @@ impl Reader<'_> {
             self.diagnostics.error(Span::NONE, "the source files hold more than 4 GiB");
             return;
         };
-        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-            let mut diagnostic =
-                self.diagnostics.error(Span::new(offset, offset + 1), "this file is in UTF-16");
-            diagnostic.help("save it as UTF-8");
-            return;
-        }
         // DOS ends a file with control-Z.
         let text = text.strip_suffix(b"\x1a").unwrap_or(text);
         let mut pending = Pending { depth, ..Pending::default() };
@@ -170,11 +164,16 @@ impl Reader<'_> {
                 self.sources.renumber(offset, line, rest.split('"').nth(1).map(Into::into), false)
             }
             None => {
-                let diagnostic = self.diagnostics.warning(
-                    Span::new(offset, offset + 1),
-                    "this line is for the preprocessor, and is skipped",
-                );
-                diagnostic.help("name the file `.F90` or `.F`, or pass `-cpp`");
+                let span = Span::new(offset, offset + 1);
+                let help = "name the file `.F90` or `.F`, or pass `-cpp`";
+                // To skip these would be to compile every branch, or to leave code out.
+                if rest.starts_with("if") || rest.starts_with("include") {
+                    self.diagnostics.error(span, "this line needs the preprocessor").help(help);
+                } else {
+                    self.diagnostics
+                        .warning(span, "this line is for the preprocessor, and is skipped")
+                        .help(help);
+                }
             }
         }
     }
@@ -373,7 +372,9 @@ impl Reader<'_> {
             let form = std::mem::replace(&mut self.form, Form::Free);
             self.file(name, text.as_bytes(), depth);
             self.form = form;
-        } else if let Some((path, text)) = find_file(self.options, name) {
+        } else if let Some(path) = find_path(self.options, name)
+            && let Ok(text) = source::text::read(&path)
+        {
             self.file(&path.display().to_string(), &text, depth);
             self.dependencies.push(path);
         } else {
@@ -382,8 +383,11 @@ impl Reader<'_> {
     }
 }
 
+fn find_path(options: &Options, name: &str) -> Option<PathBuf> {
+    options.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
 pub fn find_file(options: &Options, name: &str) -> Option<(PathBuf, Vec<u8>)> {
-    let path =
-        options.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())?;
+    let path = find_path(options, name)?;
     std::fs::read(&path).ok().map(|text| (path, text))
 }

@@ -105,6 +105,12 @@ impl Expr {
         })
     }
 
+    /// A comparison of floats that raises no exception for a quiet NaN. It repeats its operands.
+    pub fn compare_quietly(self, comparison: Comparison, right: Expr) -> Expr {
+        let [first, second] = [&self, &right].map(|it| it.clone().equals(it.clone()));
+        first.and(second).and(self.compare(comparison, right))
+    }
+
     pub fn equals(self, right: Expr) -> Expr {
         self.compare(Comparison::Equal, right)
     }

@@ -34,6 +34,11 @@ pub struct Module {
     pub requirements: Requirements,
     /// Some of the source forbids fusing a product and a sum, so none of it is fused.
     pub forbids_contraction: bool,
+    /// Some of the source asks for exact arithmetic, so none of it gets `-ffast-math`.
+    pub forbids_fast_math: bool,
+    /// Some of the source sets rounding modes or tests exceptions, so each of the host's
+    /// floating-point operations happens where it is written.
+    pub uses_float_environment: bool,
     /// Filled in by `regions`, for the host.
     pub entries: Vec<OffloadEntry>,
     /// The functions that `regions` has made to apply mappers.

@@ -20,7 +20,7 @@ pub struct Diagnostic {
     pub label: Option<String>,
     pub notes: Vec<Note>,
     pub help: Option<String>,
-    /// What GCC calls this warning, for `-Wno-NAME` and `-Werror=NAME`.
+    /// The warning's name, GCC's or Clang's if they have one, for `-Wno-NAME` and `-Werror=NAME`.
     pub name: Option<&'static str>,
 }
 

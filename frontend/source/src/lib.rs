@@ -4,6 +4,7 @@ mod diagnostic;
 mod files;
 mod prefixes;
 mod render;
+pub mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Note, Reported, Severity};
 pub use files::{Expansion, ExpansionId, File, Location, Sources, Span, TooMuchSource};

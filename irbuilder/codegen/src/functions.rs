@@ -146,8 +146,12 @@ impl<'ctx> Generator<'_, 'ctx> {
         if !self.options.builtins {
             add("no-builtins", "");
         }
-        add("no-trapping-math", "true");
-        if self.options.fast_math {
+        if self.ir.is_strict() {
+            llvm.add_attribute(AttributeLoc::Function, self.ir.attribute("strictfp", 0));
+        } else {
+            add("no-trapping-math", "true");
+        }
+        if self.options.fast_math && !self.options.honors_nans {
             for promise in ["no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"] {
                 add(promise, "true");
             }

@@ -54,6 +54,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         let module = context.create_module(&hir.name);
         module.set_triple(&TargetTriple::create(TRIPLE));
         module.set_data_layout(&TargetData::create(DATA_LAYOUT).get_data_layout());
+        let ir = Ir::new(context, options.math_flags(), options.is_strict(hir));
         Generator {
             hir,
             sources,
@@ -61,7 +62,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             diagnostics,
             debugger: None,
             module,
-            ir: Ir::new(context, options.fast_math, options.contract && !hir.forbids_contraction),
+            ir,
             symbols: Symbols::new(hir),
             pending: VecDeque::new(),
             kept: Vec::new(),

@@ -48,5 +48,5 @@ pub fn generate<'ctx>(
         diagnostics.error(Span::NONE, format!("internal error: {fault}"));
         return context.create_module(&hir.name);
     }
-    generator::Generator::new(context, hir, sources, options, diagnostics).run()
+    generator::Generator::new(context, hir, sources, &options.restricted_by(hir), diagnostics).run()
 }

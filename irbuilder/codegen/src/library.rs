@@ -79,6 +79,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         self.options.builtins
             && !self.is_gpu()
             && !self.math_sets_errno()
+            && !self.ir.is_strict()
             && ERRNO_ONLY.iter().any(|stem| precision(name, stem).is_some())
     }
 
@@ -100,7 +101,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         let fits = call.signature.result == ty
             && call.arguments.len() == count
             && call.arguments.iter().all(|argument| argument.ty == ty);
-        if !fits || (intrinsic == "sqrt" && self.math_sets_errno()) {
+        let has_effects = (intrinsic == "sqrt" && self.math_sets_errno())
+            || (self.ir.is_strict() && !matches!(intrinsic, "fabs" | "copysign"));
+        if !fits || has_effects {
             return None;
         }
         let values: Vec<_> = call.arguments.iter().map(|argument| self.scalar(argument)).collect();

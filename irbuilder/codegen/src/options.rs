@@ -1,5 +1,7 @@
 //! What the command line decides about the IR.
 
+use inkwell::values::FastMathFlags;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub target: Target,
@@ -22,6 +24,8 @@ pub struct Options {
     /// Whether a complex result that comes out as NaNs is checked for an infinity, as C demands.
     pub recovers_infinities: bool,
     pub fast_math: bool,
+    /// NaNs and infinities may occur, even under `fast_math`.
+    pub honors_nans: bool,
     /// Whether a function with the name of one in the C library is that function.
     pub builtins: bool,
     /// The widest vector that is passed in a register: 16, or 32 with AVX, or 64 with AVX-512.
@@ -45,6 +49,32 @@ pub enum DebugInfo {
     Full,
 }
 
+impl Options {
+    /// A device has no floating-point environment that a program could reach.
+    pub(crate) fn is_strict(&self, module: &hir::Module) -> bool {
+        module.uses_float_environment && self.target == Target::Host
+    }
+
+    /// Without the liberties that the module's source forbids.
+    pub(crate) fn restricted_by(&self, module: &hir::Module) -> Options {
+        let is_strict = self.is_strict(module);
+        Options {
+            contract: self.contract && !module.forbids_contraction && !is_strict,
+            fast_math: self.fast_math && !module.forbids_fast_math && !is_strict,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn math_flags(&self) -> FastMathFlags {
+        let mut flags = if self.fast_math { FastMathFlags::all() } else { FastMathFlags::empty() };
+        flags.set(FastMathFlags::AllowContract, self.contract);
+        if self.honors_nans {
+            flags -= FastMathFlags::NoNaNs | FastMathFlags::NoInfs;
+        }
+        flags
+    }
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -60,6 +90,7 @@ impl Default for Options {
             math_errno: true,
             recovers_infinities: true,
             fast_math: false,
+            honors_nans: false,
             builtins: true,
             vector_register_bytes: 16,
         }

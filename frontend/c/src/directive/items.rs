@@ -168,7 +168,9 @@ impl Operands<'_, '_> {
                 return Err(self.error(rest, "a pointer to a function has no sections"));
             }
             // An array parameter may be longer than it says, so its length is only a default.
-            let declared = declared.take().filter(|_| subscript.split(":").get(1).is_some_and(|it| it.is_empty()));
+            let declared = declared
+                .take()
+                .filter(|_| subscript.split(":").get(1).is_some_and(|it| it.is_empty()));
             sections.push(self.section(subscript, extent.or(declared), wanted, before)?);
             (ty, rest) = (element, after);
         }

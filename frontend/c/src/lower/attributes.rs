@@ -70,7 +70,7 @@ pub fn is_listed(list: &str, name: &str) -> bool {
 }
 
 pub fn reads_attribute_arguments(name: &str) -> bool {
-    is_listed(WITH_ARGUMENTS, name)
+    is_listed(WITH_ARGUMENTS, name) || name == "optimize"
 }
 
 /// The answer to `__has_attribute`.
@@ -119,6 +119,13 @@ impl Lowering<'_> {
         match (name, &attribute.arguments[..]) {
             ("aligned", []) => into.align = into.align.max(Some(16)),
             ("aligned", [bytes]) => into.align = into.align.max(self.alignment(bytes)?),
+            ("optimize", options) => {
+                for option in options {
+                    if let crate::ast::ExprKind::String(text) = &option.kind {
+                        self.optimize_options(&text.to_string(), span)?;
+                    }
+                }
+            }
             ("packed", _) => into.is_packed = true,
             ("weak", _) => into.is_weak = true,
             ("used" | "retain", _) => into.is_kept = true,

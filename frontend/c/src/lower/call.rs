@@ -32,6 +32,7 @@ impl Lowering<'_> {
                 None => true,
             };
             let text = self.text(name);
+            self.note_environment_call(text);
             if is_library && let Some(result) = self.builtin(text, arguments, span) {
                 return result;
             }
@@ -42,6 +43,11 @@ impl Lowering<'_> {
         let function = self.value(callee);
         let values: Vec<_> =
             arguments.iter().map(|argument| Ok((self.value(argument)?, argument.span))).collect();
+        if let (ast::ExprKind::Identifier(name), [Ok((value, span))]) = (&callee.kind, &values[..])
+            && matches!(self.scopes.lookup(*name), Some(Entity::Global(..)) | None)
+        {
+            self.check_absolute_value(self.text(*name), &value.ty, *span);
+        }
         self.call_value(function?, values.into_iter().collect::<Result<_>>()?, span)
             .map(Operand::Value)
     }

@@ -235,7 +235,13 @@ impl Lowering<'_> {
             ExprKind::Intrinsic(_, operands) => operands.iter().all(is_literal),
             _ => false,
         };
-        has_literal_operands
+        let waits_for_environment = (self.module.uses_float_environment
+            || self.options.rounding_math)
+            && self.function.is_some()
+            && !self.is_in_static_initializer
+            && matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Convert(_))
+            && matches!(expr.ty, Type::Float(_) | Type::Complex(_));
+        (has_literal_operands && !waits_for_environment)
             .then(|| self.evaluate(&expr)?.literal(&expr.ty))
             .flatten()
             .unwrap_or(expr)

@@ -9,8 +9,8 @@ use hir::{Block, Expr, FunctionId, Referent, Stmt, StmtKind, VarId};
 use source::Span;
 
 use super::declarator::{Declared, Parameter};
-use super::is_pure;
 use super::globals::State;
+use super::is_pure;
 use super::jumps::Jumps;
 use super::{Entity, GlobalId, Lowering, Value};
 use crate::Result;
@@ -155,7 +155,8 @@ impl<'a> Lowering<'a> {
     fn parameter(&mut self, parameter: &TypeName, out: &mut Block) -> Result<VarId> {
         let base = self.specified(&parameter.specifiers, out)?;
         let Parameter { ty, length } = self.parameter_type(&base, &parameter.declarator, out)?;
-        let variable = self.bind_parameter(parameter.declarator.name, ty, parameter.declarator.span)?;
+        let variable =
+            self.bind_parameter(parameter.declarator.name, ty, parameter.declarator.span)?;
         self.evaluate_length(variable, length, out);
         Ok(variable)
     }

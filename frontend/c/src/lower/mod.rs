@@ -7,6 +7,8 @@
 //! A fault is reported where it is found, and unwinds as [`Reported`] to the enclosing statement
 //! or declarator, where the walk goes on.
 
+mod absolute;
+mod arithmetic_modes;
 mod assembly;
 mod assign;
 mod attributes;

@@ -103,12 +103,10 @@ impl Lowering<'_> {
                 })?;
                 self.pragmas.visibilities.push(visibility);
             }
-            ("STDC", "FP_CONTRACT", "OFF") => self.module.forbids_contraction = true,
-            ("clang", "fp", "contract") => self.module.forbids_contraction |= word(4) == "off",
-            ("STDC", "FENV_ACCESS", "ON") => {
-                self.warning(pragma.span, "`FENV_ACCESS` has no effect: optimised code assumes the default floating-point environment");
+            ("scalar_storage_order", "big", _) | ("ms_struct", "on", _) => {
+                return Err(self.unsupported(pragma.span, "this layout of records"));
             }
-            _ => {}
+            _ => return self.arithmetic_pragma(pragma),
         }
         Ok(())
     }

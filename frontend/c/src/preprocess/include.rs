@@ -1,8 +1,6 @@
 //! Finds, opens and closes files. A header that is wrapped in a guard is not read twice.
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -126,17 +124,6 @@ impl Headers {
     }
 }
 
-/// Reads a file, but not an endless one.
-pub fn read_source(path: &Path) -> io::Result<Vec<u8>> {
-    const MOST_BYTES: u64 = 1 << 30;
-    let file = File::open(path)?;
-    let mut text = Vec::with_capacity(file.metadata()?.len().min(MOST_BYTES) as usize);
-    if file.take(MOST_BYTES + 1).read_to_end(&mut text)? as u64 > MOST_BYTES {
-        return Err(io::Error::other("it holds more than 1 GiB"));
-    }
-    Ok(text)
-}
-
 impl Preprocessor<'_> {
     pub(super) fn file(&mut self) -> &mut OpenFile {
         self.files.last_mut().expect("a file is open while tokens are read")
@@ -205,7 +192,7 @@ impl Preprocessor<'_> {
             }
             Some(header) => header.text.clone(),
             None => {
-                let text: Arc<[u8]> = match read_source(&path) {
+                let text: Arc<[u8]> = match source::text::read(&path) {
                     Ok(text) => text.into(),
                     Err(error) => {
                         return self

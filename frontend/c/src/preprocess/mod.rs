@@ -24,7 +24,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use source::{Diagnostics, Sources, Span};
 
-pub use include::{Dependency, read_source};
+pub use include::Dependency;
 pub use listing::Listing;
 pub use options::{MacroOption, Options, Standard, Text};
 pub use token::{Keyword, Name, Names, Punct, Token, TokenKind};

@@ -59,6 +59,8 @@ impl Preprocessor<'_> {
             ("pack" | "redefine_extname" | "unroll", _) => Some(1),
             ("GCC", "unroll") | ("clang", "loop") => Some(2),
             ("weak" | "nounroll" | "ivdep" | "STDC", _) | ("GCC", "ivdep" | "visibility") => None,
+            ("float_control" | "scalar_storage_order" | "ms_struct", _) => None,
+            ("GCC", "optimize") | ("clang", "fp") => None,
             _ if self.is_listing => None,
             _ => return Ok(()),
         };

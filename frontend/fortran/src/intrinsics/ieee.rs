@@ -1,6 +1,6 @@
 //! The IEEE modules' classes, flags and modes. Each of their derived types holds one integer code.
 
-use hir::{Expr, Real};
+use hir::{Comparison, Expr, Real, StmtKind};
 
 use super::numeric::real;
 use super::{Call, is_negative, nth};
@@ -21,6 +21,34 @@ fn code_of(this: &mut Lowering, value: &Value) -> Result<hir::Place> {
 fn environment(this: &mut Lowering, name: &'static str, arguments: impl Into<Vec<Expr>>) -> Expr {
     let call = this.module.call_runtime(name, arguments, hir::Type::I32);
     this.keep(call)
+}
+
+/// `FE_ALL_EXCEPT`.
+const ALL_FLAGS: i32 = 0x3d;
+const ENVIRONMENT_WORDS: u64 = 8;
+
+/// Gives the procedure at hand an environment of its own. It starts with quiet flags, and leaves
+/// its caller's modes and flags as they were, apart from the flags that it has raised.
+fn own_environment(this: &mut Lowering) {
+    this.module.uses_float_environment = true;
+    let scope = this.unit_scope(this.scope);
+    let (module, scope) = (&mut this.module, &mut this.scopes[scope]);
+    if std::mem::replace(&mut scope.owns_environment, true) || scope.symbol.is_none() {
+        return;
+    }
+    let saved = module.declare(&mut scope.prologue, hir::Type::I32.array(ENVIRONMENT_WORDS));
+    let (saved, all) = (module.address(saved), Expr::i32(ALL_FLAGS));
+    let call = |module: &mut hir::Module, name, argument: &Expr| {
+        module.call_runtime(name, [argument.clone()], hir::Type::I32)
+    };
+    let (mut leave, raised) = (Vec::new(), call(module, "fetestexcept", &all));
+    let raised = module.keep(&mut leave, raised);
+    leave.extend(
+        [call(module, "fesetenv", &saved), call(module, "fesetexcept", &raised)].map(Expr::eval),
+    );
+    let enter = [call(module, "fegetenv", &saved), call(module, "feclearexcept", &all)];
+    scope.prologue.extend(enter.map(Expr::eval));
+    scope.prologue.push(StmtKind::Defer(leave).into());
 }
 
 impl Lowering {
@@ -52,7 +80,7 @@ pub fn class(this: &mut Lowering, call: &Call) -> Result<Value> {
     let magnitude = this.math("fabs", [x.clone()]);
     let tests = [
         magnitude.clone().equals(Real::infinity(format).expr()),
-        super::at_least(magnitude, Real::smallest_normal(format).expr()),
+        magnitude.compare_quietly(Comparison::GreaterEqual, Real::smallest_normal(format).expr()),
         !x.clone().is_zero(),
     ];
     let codes = (NEGATIVE_INFINITY..NEGATIVE_INFINITY + 3).zip(tests).rev();
@@ -113,6 +141,7 @@ pub fn supports(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 pub fn flag(this: &mut Lowering, call: &Call) -> Result<()> {
+    own_environment(this);
     let code = code_of(this, &call[0])?.load();
     let (set, clear) = match call.name {
         "ieee_set_flag" => ("fesetexcept", "feclearexcept"),
@@ -132,6 +161,7 @@ pub fn flag(this: &mut Lowering, call: &Call) -> Result<()> {
 }
 
 pub fn mode(this: &mut Lowering, call: &Call) -> Result<()> {
+    own_environment(this);
     let address = this.address(&call[0])?;
     let code = address.clone().deref_as(hir::Type::I32);
     let effect = match call.name {

@@ -88,7 +88,7 @@ pub fn property(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 fn is_finite(this: &mut Lowering, x: &Expr, model: &Model) -> Expr {
-    this.math("fabs", [x.clone()]).compare(Comparison::LessEqual, model.huge().expr())
+    this.math("fabs", [x.clone()]).compare_quietly(Comparison::LessEqual, model.huge().expr())
 }
 
 pub fn part(this: &mut Lowering, call: &Call) -> Result<Value> {

@@ -43,6 +43,8 @@ pub struct Scope {
     pub commons: IndexMap<Name, Vec<SymbolId>>,
     pub equivalences: Vec<Vec<Expr>>,
     pub is_overlaid: bool,
+    /// It calls a subroutine of the IEEE modules.
+    pub owns_environment: bool,
     /// What gives its variables their storage.
     pub prologue: Block,
 }

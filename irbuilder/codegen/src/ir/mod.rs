@@ -3,6 +3,7 @@
 mod control;
 mod memory;
 mod metadata;
+mod strict;
 
 use std::num::NonZeroU32;
 
@@ -32,6 +33,8 @@ pub struct Ir<'ctx> {
     /// The latest block that nothing can reach.
     dead: Option<BasicBlock<'ctx>>,
     math_flags: FastMathFlags,
+    /// The code may set rounding modes or test exceptions.
+    is_strict: bool,
 }
 
 /// inkwell refuses only an unplaced builder or ill-typed operands, and verified hir yields neither.
@@ -40,15 +43,9 @@ pub fn built<T>(result: Result<T, BuilderError>) -> T {
 }
 
 impl<'ctx> Ir<'ctx> {
-    pub fn new(context: &'ctx Context, fast_math: bool, contract: bool) -> Self {
-        let math_flags = match (fast_math, contract) {
-            (true, true) => FastMathFlags::all(),
-            (true, false) => FastMathFlags::all() - FastMathFlags::AllowContract,
-            (false, true) => FastMathFlags::AllowContract,
-            (false, false) => FastMathFlags::empty(),
-        };
+    pub fn new(context: &'ctx Context, math_flags: FastMathFlags, is_strict: bool) -> Self {
         let (builder, slots) = (context.create_builder(), context.create_builder());
-        Ir { context, builder, slots, function: None, dead: None, math_flags }
+        Ir { context, builder, slots, function: None, dead: None, math_flags, is_strict }
     }
 
     pub fn int_type(&self, bits: u64) -> Ty<'ctx> {
@@ -152,7 +149,8 @@ impl<'ctx> Ir<'ctx> {
     }
 
     pub fn binary(&self, op: InstructionOpcode, a: Value<'ctx>, b: Value<'ctx>) -> Value<'ctx> {
-        self.with_math_flags(built(self.builder.build_binop(op, a, b, "")))
+        self.strict_binary(op, a, b)
+            .unwrap_or_else(|| self.with_math_flags(built(self.builder.build_binop(op, a, b, ""))))
     }
 
     /// An addition, subtraction or multiplication whose signed overflow is undefined.
@@ -207,6 +205,9 @@ impl<'ctx> Ir<'ctx> {
         a: Value<'ctx>,
         b: Value<'ctx>,
     ) -> Value<'ctx> {
+        if let Some(strict) = self.strict_compare(test, a, b) {
+            return strict;
+        }
         let builder = &self.builder;
         self.with_math_flags(match a {
             Value::VectorValue(a) => {
@@ -227,7 +228,8 @@ impl<'ctx> Ir<'ctx> {
     }
 
     pub fn cast(&self, op: InstructionOpcode, value: Value<'ctx>, ty: Ty<'ctx>) -> Value<'ctx> {
-        built(self.builder.build_cast(op, value, ty, ""))
+        self.strict_cast(op, value, ty)
+            .unwrap_or_else(|| built(self.builder.build_cast(op, value, ty, "")))
     }
 
     /// Truncates or extends an integer.
@@ -273,7 +275,7 @@ impl<'ctx> Ir<'ctx> {
         arguments: &[Value<'ctx>],
     ) -> CallSiteValue<'ctx> {
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
-        built(self.builder.build_indirect_call(ty, callee, &arguments, ""))
+        self.mark_call(built(self.builder.build_indirect_call(ty, callee, &arguments, "")))
     }
 }
 

@@ -77,7 +77,7 @@ fn is(class: Class, number: &Expr, format: Float) -> Expr {
         Expr::intrinsic(Intrinsic::Named(name), operands, number.ty.clone())
     };
     let magnitude_is = |comparison, bound: Real| {
-        apply("fabs", vec![number.clone()]).compare(comparison, bound.expr())
+        apply("fabs", vec![number.clone()]).compare_quietly(comparison, bound.expr())
     };
     match class {
         Class::Nan => number.clone().compare(Comparison::NotEqual, number.clone()),
@@ -178,7 +178,8 @@ impl Lowering<'_> {
             Builtin::Compare(_) | Builtin::LessOrGreater | Builtin::Unordered => {
                 let pair = self.exactly::<2>(call)?;
                 let (pair, format) = self.floats(pair, out)?;
-                let holds = |comparison| pair[0].clone().compare(comparison, pair[1].clone());
+                let holds =
+                    |comparison| pair[0].clone().compare_quietly(comparison, pair[1].clone());
                 Value::truth(match builtin {
                     Builtin::Compare(comparison) => holds(comparison),
                     Builtin::LessOrGreater => {
