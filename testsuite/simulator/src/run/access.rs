@@ -29,23 +29,22 @@ pub struct Accessor<'w, 'a> {
 }
 
 impl Accessor<'_, '_> {
-    /// A wavefront's accesses happen in order, but NVIDIA promises nothing between lanes.
-    fn agent_in_block(&self, lane: usize) -> u64 {
-        (self.spaces.first_thread + if self.vendor == Vendor::Amd { 0 } else { lane }) as u64
-    }
-
-    /// Who may not yet see the stores to a space, and who the lane is among them.
+    /// Visits each group that may not yet see the stores to a space, with the lane's name in it.
     #[inline(always)]
-    fn visibility(&mut self, space: Space, lane: usize) -> Option<(&mut Visibility, u64)> {
+    fn among(&mut self, space: Space, lane: usize, mut visit: impl FnMut(&mut Visibility, u64)) {
+        let (shared, first_thread) = (&mut *self.spaces.shared, self.spaces.first_thread);
         match space {
             Space::Global if self.communicates => {
-                Some((&mut self.spaces.global.visibility, self.block))
+                visit(&mut self.spaces.global.among_blocks, self.block)
             }
             Space::Shared => {
-                let agent = self.agent_in_block(lane);
-                Some((&mut self.spaces.shared.visibility, agent))
+                visit(&mut shared.among_warps, first_thread as u64);
+                // A wavefront's accesses happen in order, but NVIDIA promises nothing between lanes.
+                if self.vendor == Vendor::Nvidia {
+                    visit(&mut shared.among_threads, (first_thread + lane) as u64);
+                }
             }
-            _ => None,
+            _ => {}
         }
     }
 
@@ -77,13 +76,13 @@ impl Accessor<'_, '_> {
 
     #[inline(always)]
     fn read(&mut self, lane: usize, spot: Spot) -> u64 {
-        let value = spot.read();
-        match self.visibility(spot.space, lane) {
-            Some((visibility, agent)) if !visibility.hides_nothing() => {
-                visibility.seen(agent, spot.address, spot.bytes, value)
+        let mut value = spot.read();
+        self.among(spot.space, lane, |visibility, agent| {
+            if !visibility.hides_nothing() {
+                value = visibility.seen(agent, spot.address, spot.bytes, value);
             }
-            _ => value,
-        }
+        });
+        value
     }
 
     #[inline(always)]
@@ -95,14 +94,11 @@ impl Accessor<'_, '_> {
         spot.write(value);
         let is_changed = old != value & low_bits(spot.bytes as u32 * 8);
         self.effects.has_changed |= is_changed && spot.space != Space::Local;
-        match self.visibility(spot.space, lane) {
-            Some((visibility, agent)) if is_changed => {
-                visibility.hide(agent, spot.address, spot.bytes, old)
-            }
+        self.among(spot.space, lane, |visibility, agent| match is_changed {
+            true => visibility.hide(agent, spot.address, spot.bytes, old),
             // The value may be another's hidden one, which this store now vouches for.
-            Some((visibility, _)) => visibility.reveal(spot.address, spot.bytes),
-            None => {}
-        }
+            false => visibility.reveal(spot.address, spot.bytes),
+        });
         Ok(())
     }
 
@@ -110,42 +106,44 @@ impl Accessor<'_, '_> {
     fn change(&mut self, lane: usize, spot: Spot, change: impl Fn(u64) -> u64) -> u64 {
         let (old, new) = spot.update(change);
         self.effects.has_changed |= old != new && spot.space != Space::Local;
-        if let Some((visibility, _)) = self.visibility(spot.space, lane) {
-            visibility.reveal(spot.address, spot.bytes);
-        }
+        self.among(spot.space, lane, |visibility, _| visibility.reveal(spot.address, spot.bytes));
         old
     }
 
     /// The lanes have read something that others may have written as a signal.
     pub fn observe(&mut self, lanes: Lanes) {
-        self.spaces.global.visibility.observe(self.block);
-        self.in_block(lanes, Visibility::observe);
+        self.within(Scope::Device, lanes, Visibility::observe);
     }
 
-    fn in_block(&mut self, lanes: Lanes, act: fn(&mut Visibility, u64)) {
-        if !self.spaces.shared.visibility.hides_nothing() {
-            for lane in each(if self.vendor == Vendor::Amd { 1 } else { lanes }) {
-                let agent = self.agent_in_block(lane);
-                act(&mut self.spaces.shared.visibility, agent);
-            }
+    fn within(&mut self, scope: Scope, lanes: Lanes, act: fn(&mut Visibility, u64)) {
+        if scope == Scope::Device {
+            act(&mut self.spaces.global.among_blocks, self.block);
+        }
+        act(&mut self.spaces.shared.among_warps, self.spaces.first_thread as u64);
+        self.within_warp(lanes, act);
+    }
+
+    fn within_warp(&mut self, lanes: Lanes, act: fn(&mut Visibility, u64)) {
+        let (visibility, first_thread) =
+            (&mut self.spaces.shared.among_threads, self.spaces.first_thread);
+        if !visibility.hides_nothing() {
+            each(lanes).for_each(|lane| act(visibility, (first_thread + lane) as u64));
         }
     }
 
     pub fn fence(&mut self, lanes: Lanes, scope: Scope, releases: bool, acquires: bool) {
-        let halves =
-            [(releases, Visibility::release as fn(&mut _, _)), (acquires, Visibility::acquire)];
-        for (_, act) in halves.into_iter().filter(|(is_wanted, _)| *is_wanted) {
-            self.in_block(lanes, act);
-            if scope == Scope::Device {
-                act(&mut self.spaces.global.visibility, self.block);
-            }
+        if releases {
+            self.within(scope, lanes, Visibility::release);
+        }
+        if acquires {
+            self.within(scope, lanes, Visibility::acquire);
         }
     }
 
     /// Orders the accesses of some lanes of the warp among themselves.
     pub fn synchronize(&mut self, lanes: Lanes) {
         for act in [Visibility::release, Visibility::observe, Visibility::acquire] {
-            self.in_block(lanes, act);
+            self.within_warp(lanes, act);
         }
     }
 

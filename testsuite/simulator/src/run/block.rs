@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::spaces::SharedMemory;
+use super::visibility::Visibility;
 use super::warp::{Path, State, Warp};
 use crate::code::Op;
 use crate::lanes::{each, first, low_bits};
@@ -82,10 +83,10 @@ impl<'a> Block<'a> {
                 }
             }
             warp.wake(|_| true);
-            self.shared.visibility.observe(warp.thread(0) as u64);
+            self.shared.among_warps.observe(warp.thread(0) as u64);
         }
         if orders_memory {
-            self.shared.visibility.reveal_all();
+            self.shared.visibilities().into_iter().for_each(Visibility::reveal_all);
         }
     }
 }

@@ -139,9 +139,9 @@ impl<'a> Scheduler<'a> {
 
     /// No warp can go on. Tries what hardware would do in the end, or else reports a deadlock.
     fn recover(&mut self) -> Result<(), Box<Fault>> {
-        let shared = self.residents.iter_mut().map(|(_, it)| &mut it.block.shared.visibility);
+        let shared = self.residents.iter_mut().flat_map(|(_, it)| it.block.shared.visibilities());
         let mut was_hidden = false;
-        for visibility in shared.chain([&mut self.grid.global.visibility]) {
+        for visibility in shared.chain([&mut self.grid.global.among_blocks]) {
             was_hidden |= !visibility.hides_nothing();
             visibility.reveal_all();
         }

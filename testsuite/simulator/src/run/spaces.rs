@@ -159,14 +159,14 @@ pub struct GlobalMemory<'a> {
     known: Vec<Arc<Allocation>>,
     latest: Region,
     parameters: Vec<u8>,
-    pub visibility: Visibility,
+    pub among_blocks: Visibility,
 }
 
 impl<'a> GlobalMemory<'a> {
     pub fn new(memory: &'a Memory, gpu: usize, mut parameters: Vec<u8>) -> GlobalMemory<'a> {
         parameters.resize(parameters.len().next_multiple_of(WORD_BYTES as usize), GARBAGE as u8);
-        let (known, visibility) = Default::default();
-        GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, visibility }
+        let (known, among_blocks) = Default::default();
+        GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, among_blocks }
     }
 
     fn find(&mut self, lane: usize, address: u64, bytes: u64) -> Outcome<Spot> {
@@ -231,12 +231,18 @@ impl<'a> GlobalMemory<'a> {
 pub struct SharedMemory<'a> {
     layout: &'a [Range<u64>],
     variables: Vec<(Range<u64>, Box<[u8]>)>,
-    pub visibility: Visibility,
+    pub among_warps: Visibility,
+    pub among_threads: Visibility,
 }
 
 impl<'a> SharedMemory<'a> {
     pub fn new(layout: &'a [Range<u64>]) -> SharedMemory<'a> {
-        SharedMemory { layout, variables: Vec::new(), visibility: Visibility::default() }
+        let (variables, among_warps, among_threads) = Default::default();
+        SharedMemory { layout, variables, among_warps, among_threads }
+    }
+
+    pub fn visibilities(&mut self) -> [&mut Visibility; 2] {
+        [&mut self.among_warps, &mut self.among_threads]
     }
 
     fn find(&mut self, address: u64, bytes: u64) -> Option<Spot> {

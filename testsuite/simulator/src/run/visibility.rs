@@ -3,7 +3,8 @@
 //!
 //! Stores go to memory at once, and the bytes that they replace are kept here. A load that has no
 //! right to the new bytes gets the old ones, so a missing fence gives a wrong result as it might on
-//! hardware. An agent is a block for global memory, and a thread or wavefront for shared memory.
+//! hardware. An agent is a block for global memory. Shared memory is watched twice, among warps and
+//! among threads, since `bar.warp.sync` orders the second and not the first.
 //! Every simplification shows a store sooner, which hardware may do too.
 
 use rustc_hash::FxHashMap;

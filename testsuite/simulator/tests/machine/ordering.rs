@@ -58,6 +58,9 @@ fn a_store_to_shared_memory_needs_fences_even_within_a_warp() {
     assert!(!arrives("", "membar.cta;"));
     assert!(!arrives("membar.cta;", ""));
 
+    let two_warps = Trial { threads: 33, ..ONE_WARP };
+    assert!(!message_arrives(two_warps, "%t", "%d2", "bar.warp.sync 1;", "membar.cta;"));
+
     let passed = |wait| {
         let body = format!(
             "mad.lo.u32 %r2, %t, 8, tile; st.shared.u32 [%r2], %t; {wait} ld.shared.u32 %r1, [tile+24]; st.u32 [%own], %r1;"
