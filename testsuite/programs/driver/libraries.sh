@@ -26,3 +26,13 @@ prints 'sum 385' ./a.out
 ferry -shared kernel.o square.o -o libshared.so
 cc main.o -L. -lshared -Wl,-rpath,"$PWD"
 prints 'sum 385' ./a.out
+
+# Another linker makes no images, and the regions must not run on the host unasked. There the sum is 0.
+unset FERRY_DEVICE
+runtime=(-L"$TOOLCHAIN/lib" -Wl,-rpath,"$TOOLCHAIN/lib" -lferry -lomp)
+cc main.o 'lib(a b).a' "${runtime[@]}"
+fails 'link with `ferry`' ./a.out
+OMP_TARGET_OFFLOAD=disabled prints 'sum 0' ./a.out
+ferry -fopenmp --offload-arch=none -c kernel.c square.c
+ferry -fopenmp main.o kernel.o square.o
+prints 'sum 0' ./a.out

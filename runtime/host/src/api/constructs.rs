@@ -105,8 +105,9 @@ unsafe extern "C" fn __tgt_target_kernel(
             let message = format!("this region's launch has version {version} of the interface");
             return Err(Error::new(message).help("build it with Ferry, or with Clang 19 to 22"));
         }
-        let Some(kernel) = route.accelerator.kernel(kernel as u64) else {
-            return refuse_or_fall_back(route.accelerator).map(|()| FAILURE);
+        let entry = kernel as u64;
+        let Some(kernel) = route.accelerator.kernel(entry) else {
+            return refuse_or_fall_back(route.accelerator, entry).map(|()| FAILURE);
         };
         let _span = profile::Span::new("region", construct.site);
         let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
@@ -128,7 +129,14 @@ unsafe extern "C" fn __tgt_target_kernel_nowait(
 }
 
 /// The host version of a region would not see data whose current value is on the device.
-fn refuse_or_fall_back(accelerator: &Accelerator) -> Result<()> {
+fn refuse_or_fall_back(accelerator: &Accelerator, entry: u64) -> Result<()> {
+    if !registry::libraries().iter().any(|it| it.symbols.iter().any(|it| it.host == entry)) {
+        let error = Error::new("this region has no device code, since the link made none for it");
+        return Err(error.help(
+            "link with `ferry`, or make a shared library with it, which any linker can use; \
+             OMP_TARGET_OFFLOAD=disabled runs regions on the host",
+        ));
+    }
     let problem = format!("this region has no code for {}", accelerator.device().properties().name);
     let help = "give every executable and library in the program the same --offload-arch";
     registry::devices()?.allow_host(&problem, &[]).map_err(|error| error.help(help))?;
