@@ -10,7 +10,18 @@ int total = 1;
 #pragma omp declare target enter(total)
 static void add(int amount) { total += amount; }
 
+// The host may use what a device allocates.
+static void allocated(void) {
+  int *block = omp_target_alloc(sizeof *block, 0);
+  *block = 1;
+#pragma omp target is_device_ptr(block)
+  *block += 1;
+  CHECK(*block == 2);
+  omp_target_free(block, 0);
+}
+
 int main(void) {
+  allocated();
   int values[2] = {10, 20}, on_host = 1;
   struct { int *values; } holder = {values};
   total = 2;

@@ -1,6 +1,9 @@
 //! The routines that allocate device memory, and that ask about or add to the mapping table.
 
+use std::collections::BTreeSet;
 use std::ffi::c_int;
+
+use parking_lot::Mutex;
 
 use super::{FAILURE, SUCCESS, on_device};
 use crate::data::Lifetime;
@@ -12,16 +15,29 @@ type Pointer = u64;
 
 const NULL: Pointer = 0;
 
+/// Under `requires unified_shared_memory` the host may use what a device allocates, which it cannot
+/// do with a GPU's own memory. These blocks are the ones that both can reach.
+static SHARED_BLOCKS: Mutex<BTreeSet<Pointer>> = Mutex::new(BTreeSet::new());
+
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn omp_target_alloc(bytes: usize, device: c_int) -> Pointer {
     on_device(device, NULL, |place| match place {
         _ if bytes == 0 || bytes > isize::MAX as usize => Ok(NULL),
         // SAFETY: `malloc` has no preconditions.
         Place::Host => Ok(unsafe { libc::malloc(bytes) } as Pointer),
-        Place::Device(accelerator) => match accelerator.device().allocate(bytes as u64) {
-            Err(device::Error::OutOfMemory) => Ok(NULL),
-            outcome => Ok(outcome?),
-        },
+        Place::Device(accelerator) => {
+            let (device, is_unified) = (accelerator.device(), accelerator.data.table().is_unified);
+            let outcome = match is_unified {
+                true => device
+                    .allocate_shared(bytes as u64)
+                    .inspect(|&block| _ = SHARED_BLOCKS.lock().insert(block)),
+                false => device.allocate(bytes as u64),
+            };
+            match outcome {
+                Err(device::Error::OutOfMemory) => Ok(NULL),
+                outcome => Ok(outcome?),
+            }
+        }
     })
 }
 
@@ -34,9 +50,12 @@ pub(super) unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int)
             unsafe { libc::free(pointer as *mut _) };
             Ok(())
         }
-        // SAFETY: the pointer came from `omp_target_alloc`, and the program is done with it.
-        Place::Device(accelerator) => unsafe { accelerator.device().free(pointer) }
-            .map_err(|error| Error::new(format!("device memory cannot be freed: {error}"))),
+        Place::Device(accelerator) => {
+            let (device, is_shared) = (accelerator.device(), SHARED_BLOCKS.lock().remove(&pointer));
+            // SAFETY: the pointer came from `omp_target_alloc`, and the program is done with it.
+            unsafe { if is_shared { device.free_shared(pointer) } else { device.free(pointer) } }
+                .map_err(|error| Error::new(format!("device memory cannot be freed: {error}")))
+        }
     });
 }
 
