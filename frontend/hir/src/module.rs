@@ -73,6 +73,8 @@ impl TypeTable {
     pub const OWN: &str = "__ferry_own_table";
     /// `(table, offset)`: the address that the target's own instance holds there.
     pub const ENTRY: &str = "__ferry_table_entry";
+    /// `(table)`: on a device, its type's [`Lifecycle::assign`](crate::Lifecycle), if any. Else null.
+    pub const ASSIGNMENT: &str = "__ferry_table_assignment";
 }
 
 #[derive(Clone, Copy, Debug)]

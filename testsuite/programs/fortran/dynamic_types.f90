@@ -69,6 +69,7 @@ implicit none
 type(law) :: plain
 type(shifted) :: last, row(5)
 type(slot) :: slots(3)
+class(law), allocatable :: held
 integer :: got(4), i
 
 last%values = [5, 6, 7, 8]
@@ -93,6 +94,16 @@ do i = 1, 3
 end do
 !$omp end target
 if (any(got /= [4, 1012, -1, -1])) error stop 'components'
+
+slots(1) = slots(2)
+last%values = [1, 2, 3, 4]
+slots(3)%held = last
+held = slots(2)%held
+!$omp target
+slots(1) = slots(3)
+held = last
+!$omp end target
+if (slots(1)%held%at(3) /= 1006 .or. held%at(4) /= 1008) error stop 'assignment'
 
 do i = 1, 5
   row(i)%values = [i, -i]

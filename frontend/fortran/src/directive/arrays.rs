@@ -60,8 +60,8 @@ pub fn spell_independence(block: &mut Block) {
 }
 
 /// Replaces the compiler's own scalars by their values, where those stay the same.
-pub fn forward_temporaries(module: &Module, block: &mut Block) {
-    struct Forwarder<'m>(&'m Module);
+pub fn forward_temporaries(lowering: &Lowering, block: &mut Block) {
+    struct Forwarder<'l>(&'l Lowering);
     impl VisitorMut for Forwarder<'_> {
         fn block(&mut self, block: &mut Block) {
             self.walk_block(block);
@@ -70,11 +70,12 @@ pub fn forward_temporaries(module: &Module, block: &mut Block) {
             }
         }
     }
-    Forwarder(module).block(block);
+    Forwarder(lowering).block(block);
 }
 
 /// Does that for the variable that is declared at `position`, and set by the next statement.
-fn forward(module: &Module, block: &mut Block, position: usize) {
+fn forward(lowering: &Lowering, block: &mut Block, position: usize) {
+    let module = &lowering.module;
     let Some([declared, assigned, rest @ ..]) = block.get_mut(position..) else { return };
     let (&StmtKind::Let(variable), StmtKind::Assign(place, value)) =
         (&declared.kind, &assigned.kind)
@@ -90,7 +91,7 @@ fn forward(module: &Module, block: &mut Block, position: usize) {
     let uses = free_variables(module, rest);
     if !is_pure(value)
         || uses.get(&variable).is_some_and(|usage| *usage != Usage::READ)
-        || !stays_the_same(module, value, rest, &uses)
+        || !stays_the_same(lowering, value, rest, &uses)
     {
         return;
     }
@@ -102,11 +103,13 @@ fn forward(module: &Module, block: &mut Block, position: usize) {
     }
 }
 
-fn stays_the_same(module: &Module, value: &Expr, rest: &[Stmt], uses: &uses::Uses) -> bool {
+fn stays_the_same(lowering: &Lowering, value: &Expr, rest: &[Stmt], uses: &uses::Uses) -> bool {
+    let module = &lowering.module;
     let is_foreign = |expr: &Expr| match &expr.kind {
-        ExprKind::Call(call) => !call
-            .direct_callee()
-            .is_some_and(|callee| module[callee].attributes.contains(Attributes::LIBRARY)),
+        ExprKind::Call(call) => !call.direct_callee().is_some_and(|callee| {
+            module[callee].attributes.contains(Attributes::LIBRARY)
+                || lowering.pure_functions.contains(&callee)
+        }),
         _ => false,
     };
     if any_expr(rest, is_foreign) {
@@ -187,7 +190,7 @@ impl Lowering {
             {
                 lowered = std::mem::take(inner);
             }
-            forward_temporaries(&self.module, &mut lowered);
+            forward_temporaries(self, &mut lowered);
             match self.take_shared_nest(&mut lowered) {
                 Some(nest) if lowered.is_empty() => block.push(part(Leaf::For, nest)),
                 Some(nest) => block.extend([part(Leaf::Single, lowered), part(Leaf::For, nest)]),

@@ -259,7 +259,7 @@ impl Lowering {
             this.emit(this.module.place(result).assign(value));
             Ok(())
         })?;
-        super::arrays::forward_temporaries(&self.module, &mut block);
+        super::arrays::forward_temporaries(self, &mut block);
         match block.pop().map(|stmt| stmt.kind) {
             Some(StmtKind::Assign(_, value)) => Ok(value.after(block)),
             _ => Err(self.aftermath()),

@@ -93,7 +93,7 @@ impl Operands<'_> {
 impl Lowering {
     /// Readies the body of an OpenACC compute construct for the analysis of its loops.
     pub(super) fn prepare_for_gangs(&mut self, body: &mut Block) {
-        arrays::forward_temporaries(&self.module, body);
+        arrays::forward_temporaries(self, body);
         arrays::spell_independence(body);
         sharing::own_counters(&mut self.module, body);
     }

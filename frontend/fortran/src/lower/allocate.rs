@@ -174,8 +174,8 @@ impl Lowering {
                         .transpose()?
                         .map(|table| this.keep(table));
                     this.adopt(&holder, memory, &shaped, bytes);
-                    this.directive_allocated(&holder);
                     this.out.extend(table.map(|table| table_word(&holder).assign(table)));
+                    this.directive_allocated(&holder);
                     Ok(())
                 },
             )

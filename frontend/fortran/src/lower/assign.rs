@@ -283,13 +283,19 @@ impl Lowering {
         }
         let refill = self.block(|this| {
             let (data, size) = (this.address(target)?, target.size() * bytes);
-            this.destroy_data(target)?;
-            this.move_bytes(data, memory.clone(), size);
+            let is_done = this.overwrite_dynamic(target, &copy)?;
+            this.when(is_done.clone(), |this| this.destroy_data(&copy))?;
+            this.when(!is_done, |this| {
+                this.destroy_data(target)?;
+                this.move_bytes(data, memory.clone(), size);
+                Ok(())
+            })?;
             this.free(memory);
             Ok(())
         })?;
         let mut replace = self.block(|this| this.deallocate(target))?;
         replace.push(holder.clone().assign(fresh.load()));
+        replace.extend(self.gather(|this| this.directive_allocated(holder)).1);
         self.emit(hir::Stmt::branch(stays, refill, replace));
         Ok(())
     }

@@ -186,11 +186,19 @@ impl Lowering {
         source: &Value,
     ) -> Result<()> {
         let Some(function) = self.helper(target.ty, helper)? else { return Ok(()) };
+        self.call_for_pairs(self.module.function_pointer(function), target, source)
+    }
+
+    pub(super) fn call_for_pairs(
+        &mut self,
+        function: Expr,
+        target: &Value,
+        source: &Value,
+    ) -> Result<()> {
         self.each(&target.shape, |this, indices| {
             let (to, from) = (this.element(target, indices)?, this.element(source, indices)?);
             let arguments = vec![this.address(&to)?, this.address(&from)?];
-            let call =
-                this.call_expr(this.module.function_pointer(function), arguments, hir::Type::Void);
+            let call = this.call_expr(function, arguments, hir::Type::Void);
             this.emit(call.eval());
             Ok(())
         })

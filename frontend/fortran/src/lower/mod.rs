@@ -54,7 +54,7 @@ use std::rc::Rc;
 use hir::{FunctionId, VarId};
 use indexmap::IndexMap;
 use la_arena::Arena;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostics, Sources, Span};
 
 pub use call::Actual;
@@ -93,6 +93,8 @@ pub struct Lowering {
     modules: FxHashMap<String, Option<ScopeId>>,
     /// By their symbols, so that declarations and a definition meet.
     functions: FxHashMap<String, FunctionId>,
+    /// Those that are pure, and no subroutines.
+    pub pure_functions: FxHashSet<FunctionId>,
     commons: FxHashMap<Name, VarId>,
     /// The variables that lie at an offset in static storage, and are bound in each function.
     overlays: FxHashMap<VarId, (VarId, u64)>,
@@ -140,6 +142,7 @@ impl Lowering {
             frame: statement::Frame::default(),
             modules: FxHashMap::default(),
             functions: FxHashMap::default(),
+            pure_functions: FxHashSet::default(),
             commons: FxHashMap::default(),
             overlays: FxHashMap::default(),
             images: IndexMap::new(),

@@ -4,7 +4,7 @@
 //! shape already keeps its storage here, which no valid program can tell. A kernel needs that: it
 //! can neither free mapped memory nor hand the host new memory.
 
-use hir::{DescriptorWord, Expr, Stmt};
+use hir::{DescriptorWord, Expr, Stmt, TypeTable};
 use rustc_hash::FxHashSet;
 
 use super::emit::{has_data, word};
@@ -88,6 +88,24 @@ impl Lowering {
         }
     }
 
+    /// Overwrites a polymorphic object with one of its own dynamic type, if this is a device and the
+    /// type owns memory. Returns a `Bool`: whether it has.
+    pub(super) fn overwrite_dynamic(&mut self, target: &Value, source: &Value) -> Result<Expr> {
+        let Some(dynamic) = target.dynamic().filter(|_| self.options.may_offload()) else {
+            return Ok(Expr::bool(false));
+        };
+        let function = self.module.call_runtime(
+            TypeTable::ASSIGNMENT,
+            [dynamic.table.clone()],
+            hir::Type::byte_pointer(),
+        );
+        let function = self.keep(function);
+        self.when(!function.clone().is_zero(), |this| {
+            this.call_for_pairs(function.clone(), target, source)
+        })?;
+        Ok(!function.is_zero())
+    }
+
     pub(super) fn overwrite_fields(
         &mut self,
         id: DerivedId,
@@ -138,8 +156,10 @@ impl Lowering {
             if !is_finalized && to.dynamic().is_none() {
                 return this.overwrite(to, from);
             }
-            this.destroy_data(to)?;
-            this.construct(to, from)
+            let is_done = this.overwrite_dynamic(to, from)?;
+            this.when(!is_done, |this| {
+                this.destroy_data(to).and_then(|()| this.construct(to, from))
+            })
         })?;
         let replaced = self.block(|this| {
             this.deallocate(to)?;

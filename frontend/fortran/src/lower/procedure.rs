@@ -125,7 +125,7 @@ impl Lowering {
             false => self.external_name(&name),
         };
         let linked = self.binding_name(id)?.filter(|_| !is_internal).unwrap_or(plain);
-        Ok(*self.functions.entry(linked.clone()).or_insert_with(|| {
+        let function = *self.functions.entry(linked.clone()).or_insert_with(|| {
             let symbol = if is_internal {
                 hir::Symbol::new(&*name, Linkage::Internal)
             } else {
@@ -141,7 +141,11 @@ impl Lowering {
                 Arc::new(signature),
                 span,
             ))
-        }))
+        });
+        if interface.is_some_and(|scope| self.is_pure(scope) && self.result_of(scope).is_some()) {
+            self.pure_functions.insert(function);
+        }
+        Ok(function)
     }
 
     pub(super) fn external_name(&self, name: &str) -> String {

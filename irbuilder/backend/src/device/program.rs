@@ -1,6 +1,8 @@
 //! Joins users' files into one module, and keeps only what kernels and exported variables reach.
 
-use abi::registration::{DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION};
+use abi::registration::{
+    ASSIGNMENT_FUNCTION, ASSIGNMENT_SECTION, DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION,
+};
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
@@ -49,6 +51,7 @@ fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<
     let indirect = define_translation(module, "__ferry_device_function", INDIRECT_SECTION);
     indirect.into_iter().for_each(Value::clear_section);
     define_translation(module, DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION);
+    define_translation(module, ASSIGNMENT_FUNCTION, ASSIGNMENT_SECTION);
     for global in module.globals() {
         if global.linkage() == LLVMLinkage::LLVMExternalWeakLinkage {
             global.replace_uses_with(global.ty().zero());
@@ -85,8 +88,8 @@ pub(super) fn export(global: Value) {
     }
 }
 
-/// Defines a function that turns the host address in one of a section's pairs into the device's.
-/// Any other address is a device's already. Returns the pairs.
+/// Defines a function that turns the first address of one of a section's pairs into the second, and
+/// returns any other as it is. Returns the pairs.
 fn define_translation(module: &Module<'_>, name: &str, section: &str) -> Vec<Value> {
     let pairs = in_section(module, section);
     let Some(function) = module.function(name) else { return pairs };

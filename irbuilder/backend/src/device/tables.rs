@@ -1,7 +1,7 @@
 //! A kernel that asks for an object's dynamic type reaches the table of every type, and so all
 //! their procedures. Some are meant for the host alone, and must not fail the link.
 
-use abi::registration::{TABLE_SECTION, UNAVAILABLE_PROCEDURE};
+use abi::registration::{ASSIGNMENT_SECTION, TABLE_SECTION, UNAVAILABLE_PROCEDURE};
 
 use super::missing::Suspects;
 use super::{Link, graph, program};
@@ -11,7 +11,8 @@ use crate::ir::{ModuleExt, Value};
 /// Puts a mark in place of each procedure that the device cannot have. Reading one stops the kernel.
 pub(super) fn prune(link: &Link<'_, '_>, suspects: &Suspects) -> Result<()> {
     let module = link.module;
-    let tables = program::in_section(module, TABLE_SECTION);
+    let tables =
+        [TABLE_SECTION, ASSIGNMENT_SECTION].map(|it| program::in_section(module, it)).concat();
     if tables.is_empty() {
         return Ok(());
     }
