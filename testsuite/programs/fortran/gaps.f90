@@ -1,6 +1,9 @@
 ! Maps and reductions of arrays with gaps or negative strides touch exactly the elements.
 module gaps
   implicit none
+  type :: window
+    integer, pointer :: at(:, :)
+  end type
 contains
   subroutine number(x)
     integer, intent(out) :: x(:)
@@ -43,6 +46,7 @@ implicit none
 integer, target :: a(4, 6)
 integer :: wanted(4, 6), i, j, k, n
 integer, pointer :: view(:, :)
+type(window) :: one, other
 
 a = -1
 wanted = -1
@@ -95,6 +99,18 @@ view = view + n
 !$omp end target
 wanted(4:1:-3, ::5) = wanted(4:1:-3, ::5) + 3
 call compare('a pointer')
+
+one%at => a(1:3:2, 6:1:-1)
+other%at => a(2:4:2, 6:1:-1)
+!$acc data copy(one%at(2:2, 1:3), other%at(2:2, 1:3))
+!$acc serial
+one%at(2, 1) = 5
+other%at(2, 3) = 6
+!$acc end serial
+!$acc end data
+wanted(3, 6) = 5
+wanted(4, 4) = 6
+call compare('components whose first elements are absent')
 
 call tally(a(3:1:-2, 2::3))
 wanted(3, 2::3) = wanted(3, 2::3) + 10

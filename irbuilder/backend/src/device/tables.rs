@@ -1,7 +1,9 @@
 //! A kernel that asks for an object's dynamic type reaches the table of every type, and so all
 //! their procedures. Some are meant for the host alone, and must not fail the link.
 
-use abi::registration::{ASSIGNMENT_SECTION, TABLE_SECTION, UNAVAILABLE_PROCEDURE};
+use abi::registration::{
+    ASSIGNMENT_SECTION, TABLE_ENTRY_SUFFIX, TABLE_SECTION, UNAVAILABLE_PROCEDURE,
+};
 
 use super::missing::Suspects;
 use super::{Link, graph, program};
@@ -11,8 +13,11 @@ use crate::ir::{ModuleExt, Value};
 /// Puts a mark in place of each procedure that the device cannot have. Reading one stops the kernel.
 pub(super) fn prune(link: &Link<'_, '_>, suspects: &Suspects) -> Result<()> {
     let module = link.module;
-    let tables =
+    let mut tables =
         [TABLE_SECTION, ASSIGNMENT_SECTION].map(|it| program::in_section(module, it)).concat();
+    // The copy of a table that the link has kept may be from a released object, and in no section.
+    let pairs = module.variables().into_iter().filter(|it| it.name().ends_with(TABLE_ENTRY_SUFFIX));
+    tables.extend(pairs.flat_map(|pair| graph::globals_in(pair.initializer().into_iter())));
     if tables.is_empty() {
         return Ok(());
     }

@@ -75,3 +75,54 @@ impl Footprint {
         !matches!(&self.0[..], [only] if !only.has_gaps())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use abi::map::{Dimension, MapFlags};
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// A section of a 6 by 5 by 4 array of two-byte elements, and the set of its bytes.
+    fn section(choices: [[u64; 3]; 3]) -> (Footprint, BTreeSet<u64>) {
+        let (mut bytes, mut dimensions) = (BTreeSet::from([1000, 1001]), Vec::new());
+        for ((extent, pitch), [step, count, first]) in
+            [(4, 60), (5, 12), (6, 2)].into_iter().zip(choices)
+        {
+            let step = 1 + step % 3;
+            let count = 1 + count % ((extent - 1) / step + 1);
+            let first = first % (extent - (count - 1) * step);
+            dimensions.push(Dimension { offset: first, count: 1, stride: pitch });
+            dimensions.push(Dimension { offset: 0, count, stride: step * pitch });
+            let moved = |byte| (0..count).map(move |index| byte + (first + index * step) * pitch);
+            bytes = bytes.into_iter().flat_map(moved).collect();
+        }
+        dimensions.push(Dimension { offset: 0, count: 1, stride: 2 });
+        let slot =
+            Item::plain(dimensions.as_ptr() as u64, dimensions.len() as u64, MapFlags::NON_CONTIG);
+        (Footprint::of(&Item { base: 1000, ..slot }.spanned().unwrap()), bytes)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(0),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn agrees_with_sets_of_bytes(choices: [[[u64; 3]; 3]; 3], is_union: bool) {
+            let [(mut ours, mut own), (theirs, other), (more, bytes)] = choices.map(section);
+            if is_union {
+                ours.join(more);
+                own.extend(bytes);
+            }
+            assert!(ours.shared(&theirs).flatten().eq(own.intersection(&other).copied()));
+            assert_eq!(ours.covers(&theirs), own.is_superset(&other));
+        }
+    }
+}

@@ -81,9 +81,9 @@ impl Ranges {
         near.find(|mapping| mapping.contains(&(address..address.saturating_add(1))))
     }
 
-    /// The first mapping with gaps that the program indexes from this address, or from below it.
+    /// The mapping with gaps that the program indexes from this address, on whichever side it lies.
     pub fn scattered_from(&self, address: u64) -> Option<&Mapping> {
-        self.scattered.range(address..).map(|(_, mapping)| mapping).find(|it| it.origin <= address)
+        self.scattered.values().find(|mapping| mapping.origin == address)
     }
 
     pub fn below(&self, address: u64) -> Option<&Mapping> {

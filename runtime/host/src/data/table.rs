@@ -192,11 +192,11 @@ impl Table {
         below
             .filter(|below| pointer < below.host.end)
             .or_else(|| self.mappings.scattered_at(pointer))
+            .or_else(|| self.mappings.scattered_from(pointer))
             .or_else(|| {
                 let above = self.mappings.above(pointer);
                 above.filter(|above| above.origin <= pointer && pointer != 0)
             })
-            .or_else(|| self.mappings.scattered_from(pointer).filter(|_| pointer != 0))
             .or(below.filter(|below| pointer <= below.host.end.max(below.origin)))
     }
 
