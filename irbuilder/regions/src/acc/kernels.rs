@@ -12,7 +12,7 @@ use super::dependence::jumps_out;
 use super::gangs::{copy, lists};
 use super::levels::{Room, has_two_versions};
 use super::scalars::assigned;
-use super::{Acc, is_acc};
+use super::{Acc, addresses, is_acc};
 use crate::loops::Header;
 use crate::{data, rewrite};
 
@@ -26,6 +26,8 @@ struct Series<'a, 'b, 'c> {
     /// The variables of the loops that the host steps through.
     stepped: Vec<VarId>,
     launches: usize,
+    /// What the data region around the launches must map, though no clause lists it.
+    held: Vec<VarId>,
 }
 
 fn has_parallel_loop(block: &[Stmt]) -> bool {
@@ -70,11 +72,16 @@ impl Acc<'_, '_> {
             assigned: assigned(&body),
             stepped: Vec::new(),
             launches: 0,
+            held: Vec::new(),
         };
         let launches = series.split(body);
         if series.launches <= 1 {
             block.extend(launches);
             return block;
+        }
+        for variable in series.held {
+            let item = rewrite::whole(self.cx.module, variable, construct.span);
+            copy(&mut construct, item);
         }
         construct.clauses.retain(|clause| {
             !matches!(
@@ -136,6 +143,27 @@ impl Series<'_, '_, '_> {
             && !self.acc.around.is_read_after(stmt, counted.variable)
     }
 
+    /// Sees that the addresses which pass between the block's launches stay good, unless it cannot.
+    /// Returns the variables that the launch which uses them must declare.
+    fn keep_addresses(&mut self, body: &[Stmt]) -> Option<Vec<VarId>> {
+        let module = &*self.acc.cx.module;
+        let mut split =
+            addresses::split(module, body, |stmt| has_parallel_loop(std::slice::from_ref(stmt)))?;
+        let is_present = self.compute.kinds().any(|it| matches!(it, ClauseKind::DefaultMap { .. }));
+        split.held.retain(|&it| !is_present && !lists(&self.compute, it));
+        for variable in split.held {
+            if !self.uses.contains_key(&variable)
+                || addresses::has_described_elements(module, variable)
+            {
+                return None;
+            }
+            if !self.held.contains(&variable) {
+                self.held.push(variable);
+            }
+        }
+        Some(split.confined)
+    }
+
     fn split(&mut self, body: Block) -> Block {
         let jumps = visit::any_stmt(&body, |it| matches!(it.kind, StmtKind::Label(_)))
             && body.iter().any(|it| matches!(it.kind, StmtKind::Label(_) | StmtKind::Switch(_)));
@@ -151,10 +179,11 @@ impl Series<'_, '_, '_> {
         if jumps || body.iter().any(is_lasting) || !has_parallel_loop(&body) {
             return self.launch(body, false);
         }
+        let Some(confined) = self.keep_addresses(&body) else { return self.launch(body, false) };
         let (mut block, mut run) = (Block::new(), Block::new());
         for mut stmt in body {
             let is_own_launch = has_parallel_loop(std::slice::from_ref(&stmt));
-            if matches!(stmt.kind, StmtKind::Let(_)) {
+            if matches!(stmt.kind, StmtKind::Let(it) if !confined.contains(&it)) {
                 block.push(stmt);
                 continue;
             } else if !is_own_launch {

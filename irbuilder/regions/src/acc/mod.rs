@@ -3,6 +3,7 @@
 //!
 //! [`auto`] settles which loops are parallel, and [`levels`] which of them get gangs and threads.
 
+mod addresses;
 mod auto;
 mod dependence;
 mod gangs;
