@@ -82,10 +82,12 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
     cx.each_body(&functions, |cx, function, body| {
         hidden::rename_copies(cx.module, body);
         lost::warn_of_reductions(cx, body);
+        privates::refuse_unsound_members(cx, body);
         acc::apply(cx, function, body);
         loops::transform::apply(cx, body);
         loops::binding::apply(body);
         sharing::complete(cx.module, body);
+        privates::pack_for_tasks(cx.module, body);
         data::keep_host_objects(cx.module, body);
     });
     let mut offloader = compute::Offloader::new(cx);

@@ -3,7 +3,9 @@
 //! All the originals are located before the first copy hides a name, since the bounds of one item
 //! may use another.
 
+mod members;
 pub mod owned;
+mod packing;
 mod sections;
 mod spacing;
 
@@ -11,6 +13,8 @@ use directives::{ReductionKind, Role};
 use hir::*;
 use indexmap::IndexMap;
 
+pub use self::members::refuse_unsound_members;
+pub use self::packing::pack_for_tasks;
 use self::spacing::Spacing;
 use crate::lowering::Lowering;
 use crate::recipes::Recipe;
@@ -223,7 +227,9 @@ impl Lowering<'_> {
             privates.needs_barrier |= matches!(reduction.operator, Operator::Declared(_));
         }
         block.extend(copies);
-        block.extend(self.open_task_reductions(&privates.partials, construct.span));
+        // Tasks add to a thread's copy, which has no gaps that matter.
+        let copies = privates.partials.iter().map(|it| Partial { spacing: None, ..it.clone() });
+        block.extend(self.open_task_reductions(&Vec::from_iter(copies), construct.span));
         privates
     }
 
