@@ -1,8 +1,8 @@
 //! Makes teams take turns when the heap cannot hold the private arrays of all that run at once.
 //!
-//! Such arrays may fill half of the heap. Past that a thread waits, unless its team holds the pass,
-//! which opens the other half to one team at a time. That team waits for no memory, so it ends and
-//! frees what it has, whatever the waiting teams hold.
+//! Such arrays may fill a quarter of the heap, scattered over its lower half. Past that a thread
+//! waits, unless its team holds the pass, which opens the other half to one team at a time. That team
+//! waits for no memory, so it ends and frees what it has, whatever the waiting teams hold.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -28,7 +28,7 @@ pub enum Ticket {
 impl Ticket {
     #[inline(never)]
     pub fn obtain(grains: u64, heap_grains: u64) -> Ticket {
-        let (most, team) = (heap_grains / 2, primitives::team_index() as u64);
+        let (most, team) = (heap_grains / 4, primitives::team_index() as u64);
         let (mut last_pass, mut since) = (0, 0);
         loop {
             if ADMITTED_GRAINS.load(Relaxed) + grains <= most {

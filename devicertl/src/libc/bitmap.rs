@@ -27,9 +27,10 @@ impl Heap {
         address.wrapping_sub(self.start.load(Relaxed)) < self.bytes.load(Relaxed)
     }
 
-    /// The address of a block, or 0 if there is no free run of that length.
+    /// The address of a block, or 0 if there is no free run of that length. Unless it may lie
+    /// `anywhere`, it is in the upper half only if the lower has no room.
     #[inline(never)]
-    pub fn take(&self, grains: u64) -> u64 {
+    pub fn take(&self, grains: u64, anywhere: bool) -> u64 {
         let total = self.grains();
         if self.live_grains.load(Relaxed) + grains > total {
             return 0;
@@ -40,7 +41,7 @@ impl Heap {
         let mut place = self.asked_grains.fetch_add(grains, Relaxed);
         let mut searched = 0;
         while searched + grains <= total {
-            window = window.min(total);
+            window = window.min(if anywhere { total } else { total / 2 });
             let first = if guesses > 0 { place % (window - grains + 1) } else { searched };
             match self.map().claim(first, first + grains) {
                 Ok(()) => return self.start.load(Relaxed) + first * GRAIN,

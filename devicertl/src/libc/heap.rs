@@ -51,9 +51,11 @@ fn grains_for(bytes: u64, alignment: u64) -> u64 {
 fn allocate(bytes: u64, alignment: u64, ticket: Ticket) -> *mut u8 {
     let grains = grains_for(bytes, alignment);
     let prefers_main = MAIN.live_grains.load(Relaxed) + grains <= MAIN.grains() / 2;
-    let mut start = if prefers_main { MAIN.take(grains) } else { SPARE.take(grains) };
+    let (first, second) = if prefers_main { (&MAIN, &SPARE) } else { (&SPARE, &MAIN) };
+    let anywhere = matches!(ticket, Ticket::None);
+    let mut start = first.take(grains, anywhere);
     if start == 0 {
-        start = if prefers_main { SPARE.take(grains) } else { MAIN.take(grains) };
+        start = second.take(grains, anywhere);
     }
     if start == 0 {
         return null_mut();

@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 const MAGIC: &[u8; 8] = b"FERRYIMG";
 pub const VERSION: u32 = 1;
 
+/// The most threads that the runtime gives a team by itself. Kernels are compiled, and their
+/// occupancy is measured, for so many.
+pub const USUAL_THREADS: u32 = 256;
+
 /// The target of a second image for `cpu`, which a processor with AVX2 prefers.
 pub const WIDE_CPU: &str = "cpu-avx2";
 

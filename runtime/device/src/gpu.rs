@@ -14,8 +14,7 @@ use crate::{
     Address, Device, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result, Transfer,
 };
 
-/// The size of team for which a kernel's occupancy is measured.
-pub const USUAL_THREADS: u32 = 256;
+pub use abi::image::USUAL_THREADS;
 
 /// A driver's own name for a module, kernel or stream, which any thread may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -228,6 +227,10 @@ impl<D: Driver> Device for Gpu<D> {
 
     fn add_hoard(&self, hoard: Weak<dyn Hoard>) {
         self.memory.hoards.add(hoard);
+    }
+
+    fn empty_pool(&self) -> Result<()> {
+        self.memory.empty()
     }
 
     fn close(&self) {

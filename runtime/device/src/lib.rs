@@ -120,6 +120,11 @@ pub trait Device: Send + Sync {
     /// The device will ask it for memory before an allocation fails.
     fn add_hoard(&self, _: Weak<dyn pool::Hoard>) {}
 
+    /// Hands the freed memory that is kept for reuse back to the driver, where others can have it.
+    fn empty_pool(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// The driver is about to go, or has failed. From now on, whatever would call it fails.
     fn close(&self) {}
 }

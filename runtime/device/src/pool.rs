@@ -100,7 +100,7 @@ impl<H: Heap> Pool<H> {
             if asks_hoards {
                 self.hoards.give_up()?;
             }
-            self.trim(&mut self.blocks.lock(), 0)?;
+            self.empty()?;
             outcome = work();
         }
         outcome
@@ -137,6 +137,10 @@ impl<H: Heap> Pool<H> {
         Ok(())
     }
 
+    pub fn empty(&self) -> Result<()> {
+        self.trim(&mut self.blocks.lock(), 0)
+    }
+
     /// Releases idle blocks, the largest first, until they hold at most `limit` bytes.
     fn trim(&self, blocks: &mut Blocks, limit: u64) -> Result<()> {
         while blocks.idle_bytes > limit
@@ -153,7 +157,7 @@ impl<H: Heap> Pool<H> {
 impl<H: Heap> Drop for Pool<H> {
     fn drop(&mut self) {
         // A driver that has shut down refuses, and has then freed everything itself.
-        let _ = self.trim(&mut self.blocks.lock(), 0);
+        let _ = self.empty();
     }
 }
 

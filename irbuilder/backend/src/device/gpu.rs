@@ -1,6 +1,6 @@
 //! Turns x86-64 IR into NVPTX or AMDGCN IR: address spaces, kernels, and the scope of atomics.
 
-use abi::image::Shape;
+use abi::image::{Shape, USUAL_THREADS};
 use inkwell::module::{FlagBehavior, Module};
 use llvm_sys::{LLVMOpcode, LLVMVisibility};
 
@@ -18,8 +18,6 @@ const SHARED_SPACE: u32 = 3;
 const PTX_KERNEL: u32 = 71;
 const AMDGCN_KERNEL: u32 = 91;
 const MOST_THREADS: u32 = 1024;
-/// The most that the runtime chooses by itself.
-const USUAL_THREADS: u32 = 256;
 
 pub(super) fn most_team_bytes(target: Target) -> u64 {
     if matches!(target, Target::Amd(_)) { 64 << 10 } else { 48 << 10 }

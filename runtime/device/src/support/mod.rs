@@ -62,8 +62,8 @@ impl Support {
     }
 
     pub fn begin(&self, kernel: &image::Kernel<'_>) -> Result<Running> {
-        let heaps = self.heaps.as_deref().filter(|_| kernel.allocates);
-        let _heaps = heaps.map(Heaps::provide).transpose()?;
+        let heaps = self.heaps.as_ref().filter(|_| kernel.allocates);
+        let _heaps = heaps.map(|heaps| heaps.provide(kernel.name)).transpose()?;
         let variable = self.console_variable.filter(|_| kernel.prints);
         let console = variable.map(|variable| self.provide_console(variable)).transpose()?;
         Ok(Running { session: console.map(Console::open), _heaps })

@@ -39,6 +39,9 @@ impl Flight {
         EARLIER_ACTION.get_or_init(|| unsafe {
             let [mut action, mut earlier]: [libc::sigaction; 2] = mem::zeroed();
             action.sa_sigaction = handle as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO;
+            // The first backtrace loads the unwinder, which it cannot do if `malloc` has aborted.
+            is_called_by_driver();
             libc::sigaction(libc::SIGABRT, &action, &mut earlier);
             earlier
         });
@@ -59,9 +62,13 @@ impl Drop for Flight {
     }
 }
 
-/// The signal comes from a call of `abort`, so it has interrupted nothing that holds a lock of ours.
-extern "C" fn handle(signal: c_int) {
-    let flights = if is_called_by_driver() { FLIGHTS.lock().clone() } else { Vec::new() };
+/// The driver's call of `abort` has interrupted nothing that holds a lock of ours. Any other signal
+/// is passed on before one is taken.
+extern "C" fn handle(signal: c_int, origin: *const libc::siginfo_t, _context: *mut c_void) {
+    // SAFETY: the system describes the signal. One from `kill` may have interrupted the driver too.
+    let is_abort = unsafe { (*origin).si_code } == libc::SI_TKILL;
+    let flights =
+        if is_abort && is_called_by_driver() { FLIGHTS.lock().clone() } else { Vec::new() };
     let Some(last) = flights.last() else {
         // SAFETY: the action came from the system. The signal is delivered on return.
         unsafe {

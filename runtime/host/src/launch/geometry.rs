@@ -5,7 +5,7 @@ use abi::image::Shape;
 use device::{Grid, Kernel, Kind, Properties};
 
 /// For threads that share a loop: enough to hide latency, and few enough to fill every processor.
-const LOOP_THREADS: u32 = 256;
+const LOOP_THREADS: u32 = abi::image::USUAL_THREADS;
 /// For a team with sequential parts, whose inner loops tend to be short.
 const TEAM_THREADS: u32 = 128;
 /// On `cpu`, more teams than cores even out iterations of unequal cost.
