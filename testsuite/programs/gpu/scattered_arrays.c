@@ -5,13 +5,16 @@
 
 int main(int argc, char **argv) {
   long small = 6250 * argc, large = 43750 * argc, sum = 0;
-#pragma omp target teams distribute parallel for num_teams(12) thread_limit(32) reduction(+ : sum)
-  for (int i = 0; i < 12 * 32; i++) {
+#pragma omp target teams distribute parallel for num_teams(64) thread_limit(32) reduction(+ : sum)
+  for (int i = 0; i < 64 * 32; i++) {
     volatile char first[small];
     first[0] = 1;
+    // Here the other teams get their turn.
+#pragma omp atomic
+    sum += 0;
     volatile char second[large];
     second[large - 1] = 1;
     sum += first[0] * second[large - 1];
   }
-  CHECK(sum == 12 * 32);
+  CHECK(sum == 64 * 32);
 }

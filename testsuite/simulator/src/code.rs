@@ -143,7 +143,7 @@ pub enum Scope {
 pub enum Strength {
     Plain,
     Volatile,
-    Atomic,
+    Atomic(Scope),
 }
 
 #[derive(Clone, Copy)]

@@ -100,15 +100,20 @@ fn fence(code: &mut Assembler, module: &Module, instruction: Value<'_>, is_befor
         LLVMAtomicOrderingAcquire => !is_before,
         _ => false,
     };
+    if let Some(scope) = scope_of(module, instruction).filter(|_| is_wanted) {
+        code.emit(Op::Fence { scope, releases: is_before, acquires: !is_before }, &[], &[]);
+    }
+}
+
+/// `None` is one within a wavefront, which is always in order.
+fn scope_of(module: &Module, atomic: Value<'_>) -> Option<Scope> {
     let is_scope = |name: &str| {
         [name, &format!("{name}-one-as")]
             .iter()
-            .any(|name| instruction.scope() == module.scope_named(name))
+            .any(|name| atomic.scope() == module.scope_named(name))
     };
-    if is_wanted && !is_scope("singlethread") && !is_scope("wavefront") {
-        let scope = if is_scope("workgroup") { Scope::Block } else { Scope::Device };
-        code.emit(Op::Fence { scope, releases: is_before, acquires: !is_before }, &[], &[]);
-    }
+    let scope = if is_scope("workgroup") { Scope::Block } else { Scope::Device };
+    (!is_scope("singlethread") && !is_scope("wavefront")).then_some(scope)
 }
 
 /// Loads, stores, atomics and fences. `None` is any other instruction.
@@ -132,7 +137,7 @@ pub fn access(
         let strength = match instruction.ordering() {
             LLVMAtomicOrderingNotAtomic if instruction.is_volatile() => Strength::Volatile,
             LLVMAtomicOrderingNotAtomic => Strength::Plain,
-            _ => Strength::Atomic,
+            _ => Strength::Atomic(scope_of(module, instruction).unwrap_or(Scope::Block)),
         };
         let whole = Access {
             space: space_of(&pointer),

@@ -38,6 +38,7 @@ pub fn translate(step: &mut Step<'_, '_, '_>) -> Result {
         }
         "bar" | "barrier" => return barrier(step),
         "shfl" if step.has("sync") && step.has("b32") => return shuffle(step),
+        "match" | "redux" if step.has("sync") => return fold_lanes(step),
         "vote" if step.has("sync") => return vote(step),
         _ => return step.unknown(),
     }
@@ -170,5 +171,40 @@ fn vote(step: &mut Step<'_, '_, '_>) -> Result {
     let ballots = [vote, Operand::Constant(1)]
         .map(|vote| step.code().produce(Op::Exchange(Exchange::Ballot), &[mask, vote]));
     step.code().compute(result, ballots, rule);
+    Ok(())
+}
+
+/// `match.any` and `redux`, in which each lane reads every other of its mask.
+fn fold_lanes(step: &mut Step<'_, '_, '_>) -> Result {
+    /// From the total so far, a lane, its value, and the folding lane's own.
+    type Rule = fn(Type, [u64; 4]) -> u64;
+    let (operation, ty) = (step.choice("any add min max and or xor"), step.ty()?);
+    let (start, rule): (u64, Rule) = match operation.filter(|_| ty.real.is_none()) {
+        Some("any") => (0, |ty, [all, lane, theirs, own]| {
+            all | u64::from(ty.extend(theirs) == ty.extend(own)) << lane
+        }),
+        Some("add") => (0, |_, [total, _, theirs, _]| total.wrapping_add(theirs)),
+        Some("min") => (ty.saturate(i128::MAX), |ty, [total, _, theirs, _]| {
+            ty.number(total).min(ty.number(theirs)) as u64
+        }),
+        Some("max") => (ty.saturate(i128::MIN), |ty, [total, _, theirs, _]| {
+            ty.number(total).max(ty.number(theirs)) as u64
+        }),
+        Some("and") => (u64::MAX, |_, [total, _, theirs, _]| total & theirs),
+        Some("or") => (0, |_, [total, _, theirs, _]| total | theirs),
+        Some(_) => (0, |_, [total, _, theirs, _]| total ^ theirs),
+        None => return step.unknown(),
+    };
+    let (result, [own, mask]) = (step.result()?, step.sources(ty)?);
+    let code = step.code();
+    let members = code.produce(Op::Exchange(Exchange::Ballot), &[mask, Operand::Constant(1)]);
+    let total = (0..32).fold(Operand::Constant(start), |total, lane| {
+        let theirs =
+            code.produce(Op::Exchange(Exchange::Shuffle), &[mask, own, Operand::Constant(lane)]);
+        code.derive([members, total, theirs, own], move |[members, total, theirs, own]| {
+            if members >> lane & 1 == 1 { rule(ty, [total, lane, theirs, own]) } else { total }
+        })
+    });
+    code.copy(result, total);
     Ok(())
 }

@@ -166,7 +166,7 @@ fn translate(step: &mut Step<'_, '_, '_>) -> Result {
         "ld" | "ldu" | "st" | "atom" | "red" | "fence" | "membar" | "prefetch" | "alloca"
         | "stacksave" | "stackrestore" => memory::translate(step),
         "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "nanosleep" | "bar" | "barrier"
-        | "shfl" | "vote" | "activemask" => control::translate(step),
+        | "shfl" | "vote" | "activemask" | "match" | "redux" => control::translate(step),
         _ => {
             let ty = step.ty()?;
             match ty.real {

@@ -144,7 +144,7 @@ fn transfer(step: &mut Step<'_, '_, '_>, ty: Type, space: Space, order: Option<O
         return Err("its list of registers has the wrong length".into());
     }
     let strength = match step.choice("weak volatile") {
-        _ if order.is_some() => Strength::Atomic,
+        _ if let Some(order) = order => Strength::Atomic(order.scope),
         Some("volatile") => Strength::Volatile,
         _ => Strength::Plain,
     };
@@ -237,8 +237,11 @@ fn update(step: &mut Step<'_, '_, '_>, ty: Type, space: Space, order: Option<Ord
     let second =
         if operation == Some("cas") { step.source(place + 2, ty)? } else { Operand::Constant(0) };
     let operands = [base_in(step, base, space)?, step.source(place + 1, ty)?, second];
-    let access =
-        Access { offset, strength: Strength::Atomic, ..Access::aligned(space, ty.bytes()) };
+    let access = Access {
+        offset,
+        strength: Strength::Atomic(order.map_or(Scope::Device, |order| order.scope)),
+        ..Access::aligned(space, ty.bytes())
+    };
     emit_ordered(step, order, Op::Update(access, change), &[result], &operands);
     Ok(())
 }

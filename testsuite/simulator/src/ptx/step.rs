@@ -29,7 +29,7 @@ impl<'s, 'r, 'a> Step<'s, 'r, 'a> {
     }
 
     pub fn unknown<T>(&self) -> Result<T> {
-        Err(format!("the machine has no such `{}`", self.name))
+        Err(format!("the machine has no `{}` with these modifiers", self.name))
     }
 
     pub fn finish(&self) -> Result {
@@ -109,6 +109,9 @@ impl<'s, 'r, 'a> Step<'s, 'r, 'a> {
                 Ok(Name::Register { register, .. }) => Operand::Register(register),
                 Ok(Name::Local(address)) => address,
                 Ok(_) => Operand::Constant(self.context.names.constant(expr, ty)?),
+                Err(_) if text.starts_with('%') => self
+                    .special(text)
+                    .ok_or_else(|| format!("the machine has no register `{text}`"))?,
                 Err(why) => self.special(text).ok_or(why)?,
             },
             Expr::Not(inner) => {

@@ -65,13 +65,29 @@ impl Accessor<'_, '_> {
             );
             return stop(Kind::Misaligned, lane, reason);
         }
-        if access.strength == Strength::Atomic
-            && spot.space == Space::Local
-            && self.vendor == Vendor::Nvidia
-        {
-            return stop(Kind::StateSpace, lane, "made an atomic access in the state space Local");
+        match (access.strength, spot.space) {
+            (Strength::Atomic(_), Space::Local) if self.vendor == Vendor::Nvidia => {
+                stop(Kind::StateSpace, lane, "made an atomic access in the state space Local")
+            }
+            (Strength::Atomic(Scope::Block), Space::Global) => {
+                self.claim(lane, spot.address).map(|()| spot)
+            }
+            _ => Ok(spot),
         }
-        Ok(spot)
+    }
+
+    /// An access whose scope is a block is atomic only while no other block makes one there.
+    fn claim(&mut self, lane: usize, address: u64) -> Outcome {
+        match *self.spaces.global.claims.entry(address).or_insert(self.block) {
+            owner if owner == self.block => Ok(()),
+            owner => stop(
+                Kind::StateSpace,
+                lane,
+                format!(
+                    "shares {address:#x} with block {owner}, by atomics whose scope is one block"
+                ),
+            ),
+        }
     }
 
     #[inline(always)]

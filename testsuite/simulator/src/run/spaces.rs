@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
 
+use rustc_hash::FxHashMap;
+
 use super::stack::Stacks;
 use super::visibility::Visibility;
 use crate::GARBAGE;
@@ -160,13 +162,15 @@ pub struct GlobalMemory<'a> {
     latest: Region,
     parameters: Vec<u8>,
     pub among_blocks: Visibility,
+    /// The block that has made atomic accesses of its own scope at each address.
+    pub claims: FxHashMap<u64, u64>,
 }
 
 impl<'a> GlobalMemory<'a> {
     pub fn new(memory: &'a Memory, gpu: usize, mut parameters: Vec<u8>) -> GlobalMemory<'a> {
         parameters.resize(parameters.len().next_multiple_of(WORD_BYTES as usize), GARBAGE as u8);
-        let (known, among_blocks) = Default::default();
-        GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, among_blocks }
+        let (known, among_blocks, claims) = Default::default();
+        GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, among_blocks, claims }
     }
 
     fn find(&mut self, lane: usize, address: u64, bytes: u64) -> Outcome<Spot> {

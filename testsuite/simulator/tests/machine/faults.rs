@@ -92,6 +92,19 @@ fn the_wrong_state_space() {
 }
 
 #[test]
+fn an_atomic_whose_scope_is_too_narrow() {
+    let body = "atom.global.cta.add.u32 %r1, [%all], 1;";
+    assert_eq!(Trial { threads: 64, ..ONE_WARP }.ptx(body).unwrap().words[0], 64);
+    assert!(
+        Trial { blocks: 2, ..ONE_WARP }
+            .ptx(body)
+            .unwrap_err()
+            .reason
+            .contains("scope is one block")
+    );
+}
+
+#[test]
 fn a_stack_that_overflows() {
     stops_one("", "alloca.u64 %d1, 1016;", Kind::StackOverflow, "needs 1032 bytes, and has 1024");
 }

@@ -98,6 +98,10 @@ fn lanes_exchange_values() {
     in_each_lane("shfl.sync.idx.b32 %r1, %t, 1, 0x101f, -1;", |lane| lane / 16 * 16 + 1);
     in_each_lane("setp.lt.u32 %p1, %t, 3; vote.sync.ballot.b32 %r1, !%p1, -1;", |_| 0xffff_fff8);
     in_each_lane("setp.lt.u32 %p1, %t, 3; bar.red.popc.u32 %r1, 0, %p1;", |_| 3);
+    in_each_lane("and.b32 %r2, %t, 1; match.any.sync.b32 %r1, %r2, -1;", |lane| {
+        0x5555_5555 << (lane % 2)
+    });
+    in_each_lane("sub.s32 %r2, %t, 5; redux.sync.max.s32 %r1, %r2, -1;", |_| 26);
     let apart = "setp.lt.u32 %p1, %t, 9; @%p1 bra LOW;
                  shfl.sync.idx.b32 %r1, %t, 1, 31, -1; bra END;
                  LOW: shfl.sync.idx.b32 %r1, %t, 30, 31, -1; END:";
