@@ -1,9 +1,12 @@
 //! Runs a `target` region that stays on the host as OpenMP's initial task: outside every parallel
 //! region, and with a copy of the encountering task's control variables.
 //!
-//! libomp has no way to hide the regions around a thread. So inside one, another thread stands in.
+//! libomp has no way to hide the regions around a thread. So inside one, another thread stands in,
+//! and takes over the floating-point environment for that time.
 
+use std::ffi::c_int;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -13,12 +16,48 @@ use crate::libomp::{self, Controls};
 /// A region may need as much as the main thread has.
 const LEAST_STACK_BYTES: usize = 16 << 20;
 
+/// How long a thread looks for the other's message before it sleeps. Waking it costs more than
+/// a small region does.
+const PATIENCE: Duration = Duration::from_micros(100);
+
 type Work = Box<dyn FnOnce() + Send>;
+
+/// An `fenv_t`: a thread's floating-point modes and flags.
+#[repr(C)]
+#[derive(Default)]
+struct FloatEnvironment([u32; 8]);
+
+#[link(name = "m")]
+unsafe extern "C" {
+    safe fn fegetenv(environment: &mut FloatEnvironment) -> c_int;
+    safe fn fesetenv(environment: &FloatEnvironment) -> c_int;
+}
+
+impl FloatEnvironment {
+    fn get() -> FloatEnvironment {
+        let mut environment = FloatEnvironment::default();
+        fegetenv(&mut environment);
+        environment
+    }
+}
+
+/// `None` if the other thread has ended.
+fn receive<T>(inbox: &Receiver<T>) -> Option<T> {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        if let Ok(message) = inbox.try_recv() {
+            return Some(message);
+        }
+        // The two may well share a core.
+        std::thread::yield_now();
+    }
+    inbox.recv().ok()
+}
 
 /// A thread that libomp takes for an initial one. It never ends, so it keeps its workers.
 struct Deputy {
     work: Sender<Work>,
-    done: Receiver<()>,
+    done: Receiver<FloatEnvironment>,
     /// A child of `fork` has none of its parent's threads.
     process: u32,
 }
@@ -29,9 +68,9 @@ impl Deputy {
     fn start() -> Result<Deputy> {
         let ((work, inbox), (finished, done)) = (channel::<Work>(), channel());
         let serve = move || {
-            for work in inbox {
+            while let Some(work) = receive(&inbox) {
                 work();
-                _ = finished.send(());
+                _ = finished.send(FloatEnvironment::get());
             }
         };
         let stack = libomp::kmp_get_stacksize_s().max(LEAST_STACK_BYTES);
@@ -57,14 +96,16 @@ pub fn run(region: impl FnOnce() + Send + 'static) -> Result<()> {
             Deputy::start()?
         }
     };
-    let controls = Controls::get();
+    let (controls, environment) = (Controls::get(), FloatEnvironment::get());
     let work = move || {
         libomp::as_task(|| {
             controls.set();
+            fesetenv(&environment);
             region();
         })
     };
-    let has_run = deputy.work.send(Box::new(work)).is_ok() && deputy.done.recv().is_ok();
+    let left = deputy.work.send(Box::new(work)).ok().and_then(|()| receive(&deputy.done));
     IDLE.lock().push(deputy);
-    has_run.then_some(()).ok_or_else(|| Error::new("the thread of this region has ended"))
+    fesetenv(&left.ok_or_else(|| Error::new("the thread of this region has ended"))?);
+    Ok(())
 }

@@ -1,6 +1,7 @@
 // A region that stays on the host is outside the parallel regions around it. It starts with the
 // encountering task's control variables, and changes only its own.
 // devices: cpu
+#include <fenv.h>
 #include <omp.h>
 
 #include "check.h"
@@ -27,10 +28,27 @@ static void check_region(int threads) {
   CHECK(limited == 2 && teams == 2);
 }
 
+// It has the floating-point environment of the thread that meets it.
+static void check_environment(int mode) {
+  volatile double one = 1;
+  double inside = 0;
+  fesetround(mode);
+  volatile double outside = one / 3;
+  feclearexcept(FE_ALL_EXCEPT);
+  feraiseexcept(FE_DIVBYZERO);
+#pragma omp target if (0) map(inside)
+  inside = one / (3 + omp_get_level());
+  CHECK(fetestexcept(FE_ALL_EXCEPT) == (FE_INEXACT | FE_DIVBYZERO) && inside == outside);
+  fesetround(FE_TONEAREST);
+}
+
 int main(void) {
   check_region(3);
   for (int round = 0; round < 3; round++) {
 #pragma omp parallel num_threads(2)
-    check_region(3 + omp_get_thread_num());
+    {
+      check_region(3 + omp_get_thread_num());
+      check_environment(round % 2 ? FE_DOWNWARD : FE_UPWARD);
+    }
   }
 }
