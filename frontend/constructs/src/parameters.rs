@@ -13,7 +13,8 @@ impl Builder<'_> {
     }
 
     /// OpenACC is silent on such an item, so it becomes the whole array. The length may be only an
-    /// upper bound, so a part that is present will do.
+    /// upper bound, so a part that is present will do. `regions`, which sees the whole function,
+    /// takes this back where that moves the elements by other clauses.
     pub(crate) fn widen_array_parameters(&self, construct: &mut Construct) {
         for clause in &mut construct.clauses {
             let ClauseKind::Map(map) = &mut clause.kind else { continue };

@@ -27,6 +27,11 @@ impl Arrival {
         arrivals.insert(key, ranges);
         Arrival(key)
     }
+
+    /// Whether a queued copy has yet to write any of these bytes.
+    pub fn is_due_in(bytes: &Range<u64>) -> bool {
+        ARRIVALS.lock().values().flatten().any(|it| it.start < bytes.end && bytes.start < it.end)
+    }
 }
 
 impl Drop for Arrival {

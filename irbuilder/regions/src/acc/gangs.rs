@@ -1,13 +1,12 @@
 //! `parallel` and `serial`: the number and size of the gangs, and what each has of its own.
 
-use directives::{Direction, Flag, Leaf, MapModifiers, ReductionKind, Role, Setting};
+use directives::{Direction, Flag, Leaf, MapModifiers, Role, Setting};
 use hir::uses::{Usage, free_variables, free_variables_of};
 use hir::*;
 
 use super::auto::Search;
-use super::levels::{Room, calls, is_parallel, reductions};
-use super::scalars::reduction;
-use super::{Acc, first_loop};
+use super::levels::{Room, calls, reductions};
+use super::{Acc, sums};
 use crate::rewrite;
 
 /// The lanes of each worker, where only the workers are counted.
@@ -46,59 +45,12 @@ impl Acc<'_, '_> {
         let Some(mut teams) = rewrite::dissolve(&mut body, Leaf::Teams) else { return body };
         self.settle(&mut body, Search::default());
         let room = Room { gangs: 3, has_threads: true, ..Room::default() };
-        if !teams.has_flag(Flag::Serial) {
-            self.imply_reductions(&mut compute, &mut teams, &body);
-        }
+        let reduced = self.imply_reductions(&mut compute, &mut teams, &body);
         let (mut block, region) = self.gangs(&mut compute, teams, body, room);
-        block.push(Stmt::construct(compute, vec![region]));
+        let mut region = vec![region];
+        sums::count_once(self.cx.module, &mut region, &reduced);
+        block.push(Stmt::construct(compute, region));
         block
-    }
-
-    /// A scalar into which the region only accumulates, in its parallel loops, is reduced across
-    /// the gangs. As their own copies, which the standard makes it, it would be of no use.
-    fn imply_reductions(&mut self, compute: &mut Construct, teams: &mut Construct, body: &Block) {
-        let (mut rest, mut loops) = (body.clone(), Vec::new());
-        rewrite::each_stmt_mut(&mut rest, |stmt| {
-            let is_taken = matches!(&stmt.kind, StmtKind::Construct(it, _) if is_parallel(it));
-            if is_taken {
-                loops.extend(rewrite::take_construct(stmt));
-            }
-            !is_taken
-        });
-        let [used, used_outside] = [body, &rest].map(|it| free_variables(self.cx.module, it));
-        for (looping, nest) in &loops {
-            let Some(counted) = first_loop(nest) else { continue };
-            for (variable, _) in self.around.treatments(self.cx.module, counted) {
-                let module = &*self.cx.module;
-                let is_wanted = module[variable].global.is_some()
-                    || self.around.is_read_after(counted, variable)
-                    || self.around.may_be_mapped(variable);
-                let is_stated =
-                    [&*compute, teams, looping].iter().any(|it| rewrite::privatizes(it, variable));
-                let is_in_loops =
-                    used.contains_key(&variable) && !used_outside.contains_key(&variable);
-                let Some(operator) = reduction(module, body, variable)
-                    .filter(|_| is_wanted && is_in_loops && !is_stated)
-                else {
-                    continue;
-                };
-                let item = rewrite::whole(module, variable, looping.span);
-                if !lists(compute, variable) {
-                    copy(compute, item.clone());
-                }
-                if !self.is_watched(looping) {
-                    let reason = format!(
-                        "the region has a reduction of `{}` that no clause states",
-                        item.text
-                    );
-                    self.explain(counted.span, "reduced", reason);
-                    let reduction = Reduction { item, operator, kind: ReductionKind::Plain };
-                    teams
-                        .clauses
-                        .push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
-                }
-            }
-        }
     }
 
     /// Returns what the host evaluates first, and the teams construct. The loops are settled.

@@ -9,9 +9,11 @@ mod dependence;
 mod gangs;
 mod kernels;
 mod levels;
+mod parameters;
 mod pointers;
 mod queued;
 mod scalars;
+mod sums;
 mod tile;
 
 use directives::{Leaf, Level, Standard};
@@ -37,8 +39,10 @@ fn is_acc(stmt: &Stmt, leaves: &[Leaf]) -> bool {
 }
 
 pub fn apply(cx: &mut Context, function: FunctionId, body: &mut Block) {
+    parameters::narrow(cx.module, body);
     spell_loops(cx, function, body);
-    queued::apply(cx.module, body);
+    queued::spare_copies_back(cx.module, body);
+    queued::await_values(cx.module, body);
     pointers::apply(cx, body);
 }
 

@@ -1,16 +1,65 @@
-//! A region with `async` copies back nothing that it only reads. Such a copy would arrive late, and
-//! undo what the host has stored there for the next region.
+//! How regions on queues share variables with the host, which runs ahead of them.
 
-use directives::{Direction, Leaf, Setting};
+use directives::{Direction, Leaf, Role, Setting};
 use hir::uses::{Usage, free_variables};
 use hir::visit::Visitor;
 use hir::*;
 
 use super::gangs::{imply_map, lists};
 use super::is_acc;
+use super::scalars::Surroundings;
 use crate::rewrite;
 
-pub fn apply(module: &Module, body: &mut Block) {
+/// A value that goes with a launch is read when the region is met. So the host first waits, if
+/// earlier queued work is still to write it.
+pub fn await_values(module: &mut Module, body: &mut Block) {
+    let is_ordered = |stmt: &Stmt| {
+        is_acc(stmt, &[Leaf::Compute])
+            && matches!(&stmt.kind, StmtKind::Construct(it, _) if it.kinds().any(|kind| {
+                matches!(kind, ClauseKind::Value(Setting::Async, _) | ClauseKind::Wait { .. })
+            }))
+    };
+    if !visit::any_stmt(body, is_ordered) {
+        return;
+    }
+    let around = Surroundings::new(body);
+    rewrite::each_stmt_mut(body, |stmt| {
+        let StmtKind::Construct(compute, region) = &stmt.kind else { return true };
+        if !is_ordered(stmt) {
+            return true;
+        }
+        let mut block = Block::new();
+        for variable in free_variables(module, region).into_keys() {
+            if goes_by_value(module, compute, variable) && around.may_be_copied_to(module, variable)
+            {
+                let address = module.address(variable).convert(Type::byte_pointer());
+                let arguments = [address, module.size(&module[variable].ty)];
+                block.push(module.call_runtime("__ferry_acc_await", arguments, Type::Void).eval());
+            }
+        }
+        if !block.is_empty() {
+            block.push(stmt.clone());
+            stmt.kind = StmtKind::Block(block);
+        }
+        false
+    });
+}
+
+fn goes_by_value(module: &Module, compute: &Construct, variable: VarId) -> bool {
+    let Variable { ty, is_constant, .. } = &module[variable];
+    let is_first_private = compute.kinds().any(|kind| {
+        matches!(kind, ClauseKind::Listed(Role::FirstPrivate, item)
+            if item.place.as_variable() == Some(variable))
+    });
+    let is_implied = !ty.is_aggregate()
+        && !lists(compute, variable)
+        && mapping::residence(module, variable) == Residence::Unstated;
+    !is_constant && !ty.is_pointer() && (is_first_private || is_implied)
+}
+
+/// A region with `async` copies back nothing that it only reads. Such a copy would arrive late, and
+/// undo what the host has stored there for the next region.
+pub fn spare_copies_back(module: &Module, body: &mut Block) {
     rewrite::each_stmt_mut(body, |stmt| {
         let is_compute = is_acc(stmt, &[Leaf::Compute]);
         if let StmtKind::Construct(compute, region) = &mut stmt.kind

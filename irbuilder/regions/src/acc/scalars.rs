@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::slice::from_ref;
 
-use directives::Setting;
+use directives::{Leaf, Setting};
 use hir::uses::{Usage, free_variables};
 use hir::visit::Visitor;
 use hir::*;
@@ -47,6 +47,13 @@ impl Surroundings {
             )
     }
 
+    /// Whether this function or another may copy a device's value to the variable.
+    pub fn may_be_copied_to(&self, module: &Module, variable: VarId) -> bool {
+        module[variable].global.is_some()
+            || self.bound.contains(&variable)
+            || self.may_be_mapped(variable)
+    }
+
     /// Whether a queued region may be about to change the variable.
     pub fn is_written_by_queue(&self, module: &Module, variable: VarId) -> bool {
         visit::any_stmt(&self.body, |stmt| {
@@ -58,7 +65,15 @@ impl Surroundings {
 
     /// Whether anything may read a value that `looping` leaves in the variable.
     pub fn is_read_after(&self, looping: &Stmt, variable: VarId) -> bool {
-        let mut flow = Flow::new(variable, Some(looping.span));
+        self.outlives(looping.span, variable)
+    }
+
+    pub fn is_read_after_region(&self, compute: &Construct, variable: VarId) -> bool {
+        self.outlives(compute.span, variable)
+    }
+
+    fn outlives(&self, spoiler: Span, variable: VarId) -> bool {
+        let mut flow = Flow::new(variable, Some(spoiler));
         flow.block(&self.body);
         flow.is_exposed || self.addressed.contains(&variable) || self.bound.contains(&variable)
     }
@@ -106,7 +121,7 @@ pub fn assigned(block: &[Stmt]) -> FxHashSet<VarId> {
 /// Follows one variable through some code, to find a read that no write must precede.
 struct Flow {
     variable: VarId,
-    /// The loop after which the variable counts as unwritten.
+    /// The loop or region after which the variable counts as unwritten.
     spoiler: Option<Span>,
     is_assigned: bool,
     is_exposed: bool,
@@ -118,7 +133,11 @@ impl Flow {
     }
 
     fn is_spoiler(&self, stmt: &Stmt) -> bool {
-        matches!(stmt.kind, StmtKind::For(_)) && Some(stmt.span) == self.spoiler
+        match &stmt.kind {
+            StmtKind::For(_) => Some(stmt.span) == self.spoiler,
+            StmtKind::Construct(it, _) => it.leaf == Leaf::Compute && Some(it.span) == self.spoiler,
+            _ => false,
+        }
     }
 
     /// Code that may be skipped or repeated.

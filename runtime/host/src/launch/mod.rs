@@ -26,6 +26,7 @@ use crate::error::{Error, Result};
 use crate::program::{Callable, Kernel};
 use crate::queues::Job;
 use crate::route::Route;
+use crate::staging::Arrival;
 use crate::{clang_image, profile};
 
 /// As the construct gives them, where 0 lets the runtime choose.
@@ -64,6 +65,10 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
         && route.accelerator.device().properties().kind == Kind::Cpu
     {
         items.iter_mut().for_each(|item| item.flags |= MapFlags::NO_CREATE);
+    }
+    // Private copies take their values now, and so after the queued work that writes those.
+    if route.queue.is_some() && private.iter().any(|item| Arrival::is_due_in(&item.range())) {
+        route.accelerator.queues.wait_all();
     }
     let mut launch = Launch::new(route, construct, kernel, bounds, &private)?;
 

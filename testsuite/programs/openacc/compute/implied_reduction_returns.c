@@ -27,6 +27,39 @@ int main(void) {
   }
   CHECK(global == 3300);
 
+  // What every gang repeats counts once.
+  int repeated = 1, mixed = 0, product = 1, steps = 0;
+#pragma acc parallel num_gangs(6)
+  {
+    mixed += 1000;
+#pragma acc loop gang
+    for (int i = 0; i < N; i++) mixed++;
+#pragma acc loop vector
+    for (int j = 0; j < 4; j++) repeated++, mixed += 10, product *= 2;
+#pragma acc loop seq
+    for (int j = 0; j < 5; j++) steps++;
+  }
+  CHECK(repeated == 5 && mixed == N + 1040 && product == 16 && steps == 5);
+
+  int rows = 0, cells = 0;
+#pragma acc parallel num_gangs(2, 3)
+#pragma acc loop gang(dim : 2)
+  for (int i = 0; i < 7; i++) {
+    rows++;
+#pragma acc loop gang(dim : 1)
+    for (int j = 0; j < 5; j++) cells++;
+  }
+  CHECK(rows == 7 && cells == 35);
+
+  // In order, the sum also rounds as it is written.
+  float large = 1 << 24;
+  int in_order = 0;
+#pragma acc parallel loop seq
+  for (int i = 0; i < 10; i++) in_order++, large += 1;
+#pragma acc serial loop
+  for (int i = 0; i < 10; i++) in_order += 10;
+  CHECK(in_order == 110 && large == 1 << 24);
+
   // A scalar that the region also reads stays each gang's own.
   sum = -1;
 #pragma acc parallel loop gang

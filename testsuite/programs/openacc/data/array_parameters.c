@@ -29,6 +29,43 @@ static void partly_present(int v[1000]) {
   v[1] = 42;
 }
 
+// Where other clauses move the elements, the parameter is the pointer.
+static void pointer_around(int v[N]) {
+#pragma acc data copyin(v)
+#pragma acc parallel loop copy(v[0:N])
+  for (int i = 0; i < N; i++) v[i] = 100 + i;
+  CHECK(v[3] == 103);
+}
+
+static void pointer_entered(int n, int v[n]) {
+#pragma acc enter data copyin(v)
+#pragma acc enter data copyin(v[0:n])
+#pragma acc parallel loop present(v)
+  for (int i = 0; i < n; i++) v[i] = 200 + i;
+#pragma acc exit data copyout(v[0:n])
+  CHECK(v[3] == 203);
+#pragma acc exit data delete(v)
+}
+
+// These sections do not serve every kernel, or move nothing in.
+static void still_elements(int v[N]) {
+#pragma acc data copy(v)
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) v[i] = i;
+#pragma acc parallel loop copy(v[0:N])
+    for (int i = 0; i < N; i++) v[i] += 300;
+  }
+  CHECK(v[3] == 303);
+#pragma acc data copyin(v)
+  {
+#pragma acc serial present(v[0:N])
+    v[3]++;
+#pragma acc update self(v[3:1])
+  }
+  CHECK(v[3] == 304);
+}
+
 static void openmp(int v[N]) {
 #pragma omp target map(v[2:])
   v[N - 1] = 5;
@@ -45,4 +82,7 @@ int main(void) {
   partly_present(v);
   openmp(v);
   CHECK(v[1] == 42 && v[N - 1] == 5);
+  pointer_around(v);
+  pointer_entered(N, v);
+  still_elements(v);
 }

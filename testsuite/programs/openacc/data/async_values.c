@@ -42,4 +42,35 @@ int main(void) {
   relay[N - 1] = 3;
 #pragma acc wait
   CHECK(result[0] == 10 && result[N - 1] == 20);
+
+  // So it is with what a region takes by value.
+  int sum = 0;
+  delay(1);
+#pragma acc parallel loop async(1) reduction(+ : sum)
+  for (int i = 0; i < 5; i++) sum++;
+#pragma acc parallel loop async(1)
+  for (int i = 0; i < sum; i++) result[i] = sum;
+  delay(1);
+#pragma acc serial async(1) copyout(relay)
+  for (int i = 0; i < N; i++) relay[i] = 7;
+#pragma acc serial async(2) wait(1) firstprivate(relay[0:N]) copyout(listed[0:1])
+  listed[0] = relay[1];
+#pragma acc wait
+  CHECK(result[4] == 5 && result[5] == 0 && listed[0] == 7);
+
+  // The value is the host's, though the device has another.
+#pragma acc enter data copyin(step)
+  delay(1);
+#pragma acc serial async(1) present(step)
+  step = -1;
+#pragma acc update self(step) async(1)
+#pragma acc serial async(1) copyout(result[0:1])
+  result[0] = step;
+#pragma acc wait
+  step = -2;
+#pragma acc serial async(1) copyout(result[1:1])
+  result[1] = step;
+#pragma acc wait
+#pragma acc exit data delete(step)
+  CHECK(result[0] == -1 && result[1] == -2);
 }

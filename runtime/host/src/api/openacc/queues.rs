@@ -9,6 +9,7 @@ use crate::construct::Site;
 use crate::error::Result;
 use crate::queues::Ticket;
 use crate::route::Route;
+use crate::staging::Arrival;
 use crate::{failure, registry};
 
 const POLLING_INTERVAL: Duration = Duration::from_micros(20);
@@ -49,6 +50,14 @@ fn wait(queue: Option<c_int>, waiter: c_int, device: Option<c_int>) {
         })
     };
     on_current("acc_wait", waiter, || (), routine);
+}
+
+/// Precedes a queued region that takes the variable at `address` by value.
+#[unsafe(no_mangle)]
+extern "C" fn __ferry_acc_await(address: u64, bytes: u64) {
+    if Arrival::is_due_in(&(address..address.saturating_add(bytes))) {
+        wait(None, ASYNC_SYNC, None);
+    }
 }
 
 /// Returns the index of a queue that has finished, or -1 if none is listed.
