@@ -241,6 +241,8 @@ bitflags::bitflags! {
         const THREAD_ROUTINE = 1 << 12;
         /// The code of a closure. Its last parameter is the frame, which callers do not pass.
         const CLOSED = 1 << 13;
+        /// Sets rounding modes or tests exceptions, in a way that its callers cannot notice.
+        const OWNS_ENVIRONMENT = 1 << 14;
     }
 }
 

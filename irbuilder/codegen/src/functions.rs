@@ -70,7 +70,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let global = llvm.as_global_value();
         self.link(global, &function.symbol, is_defined);
         if is_defined {
-            self.describe_definition(llvm, function);
+            self.describe_definition(llvm, id);
             self.pending.push_back(Referent::Function(id));
         }
         global
@@ -125,7 +125,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
     }
 
-    fn describe_definition(&self, llvm: FunctionValue<'ctx>, function: &Function) {
+    fn describe_definition(&self, llvm: FunctionValue<'ctx>, id: FunctionId) {
+        let function = &self.hir[id];
         let add = |key, value: &str| {
             let attribute = self.ir.context.create_string_attribute(key, value);
             llvm.add_attribute(AttributeLoc::Function, attribute);
@@ -146,7 +147,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         if !self.options.builtins {
             add("no-builtins", "");
         }
-        if self.ir.is_strict() {
+        if self.strict.contains(&id) {
             llvm.add_attribute(AttributeLoc::Function, self.ir.attribute("strictfp", 0));
         } else {
             add("no-trapping-math", "true");
@@ -189,7 +190,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             span: function.span,
             ..Frame::default()
         };
-        self.ir.begin_function(llvm);
+        self.ir.begin_function(llvm, self.strict.contains(&id));
         let exit = self.ir.block("exit");
         self.frame.exit = Some(exit);
         let convention = self.convention_of(function);

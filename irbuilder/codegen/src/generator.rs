@@ -8,7 +8,7 @@ use inkwell::context::Context;
 use inkwell::module::{FlagBehavior, Module};
 use inkwell::targets::{TargetData, TargetTriple};
 use inkwell::values::PointerValue;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostics, Sources};
 
 use crate::aliasing::TypeTags;
@@ -27,6 +27,8 @@ pub(crate) struct Generator<'a, 'ctx> {
     pub hir: &'a hir::Module,
     pub sources: &'a Sources,
     pub options: &'a Options,
+    /// The functions that keep to the floating-point environment.
+    pub strict: FxHashSet<FunctionId>,
     pub diagnostics: &'a mut Diagnostics,
     pub debugger: Option<Debugger<'a, 'ctx>>,
     pub module: Module<'ctx>,
@@ -49,16 +51,18 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         hir: &'a hir::Module,
         sources: &'a Sources,
         options: &'a Options,
+        strict: FxHashSet<FunctionId>,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
         let module = context.create_module(&hir.name);
         module.set_triple(&TargetTriple::create(TRIPLE));
         module.set_data_layout(&TargetData::create(DATA_LAYOUT).get_data_layout());
-        let ir = Ir::new(context, options.math_flags(), options.is_strict(hir));
+        let ir = Ir::new(context, options.math_flags());
         Generator {
             hir,
             sources,
             options,
+            strict,
             diagnostics,
             debugger: None,
             module,

@@ -26,6 +26,7 @@ mod outline;
 mod place;
 mod scopes;
 mod stmt;
+mod strictness;
 mod symbols;
 mod types;
 
@@ -48,5 +49,9 @@ pub fn generate<'ctx>(
         diagnostics.error(Span::NONE, format!("internal error: {fault}"));
         return context.create_module(&hir.name);
     }
-    generator::Generator::new(context, hir, sources, &options.restricted_by(hir), diagnostics).run()
+    // A device has no floating-point environment that a program could reach.
+    let is_host = options.target == Target::Host;
+    let strict = if is_host { strictness::strict_functions(hir) } else { Default::default() };
+    let options = options.restricted_by(hir, !strict.is_empty());
+    generator::Generator::new(context, hir, sources, &options, strict, diagnostics).run()
 }

@@ -79,7 +79,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         self.options.builtins
             && !self.is_gpu()
             && !self.math_sets_errno()
-            && !self.ir.is_strict()
+            && self.strict.is_empty()
             && ERRNO_ONLY.iter().any(|stem| precision(name, stem).is_some())
     }
 

@@ -50,17 +50,11 @@ pub enum DebugInfo {
 }
 
 impl Options {
-    /// A device has no floating-point environment that a program could reach.
-    pub(crate) fn is_strict(&self, module: &hir::Module) -> bool {
-        module.uses_float_environment && self.target == Target::Host
-    }
-
     /// Without the liberties that the module's source forbids.
-    pub(crate) fn restricted_by(&self, module: &hir::Module) -> Options {
-        let is_strict = self.is_strict(module);
+    pub(crate) fn restricted_by(&self, module: &hir::Module, has_strict_code: bool) -> Options {
         Options {
-            contract: self.contract && !module.forbids_contraction && !is_strict,
-            fast_math: self.fast_math && !module.forbids_fast_math && !is_strict,
+            contract: self.contract && !module.forbids_contraction && !has_strict_code,
+            fast_math: self.fast_math && !module.forbids_fast_math && !has_strict_code,
             ..self.clone()
         }
     }

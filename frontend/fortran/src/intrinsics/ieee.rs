@@ -30,7 +30,6 @@ const ENVIRONMENT_WORDS: u64 = 8;
 /// Gives the procedure at hand an environment of its own. It starts with quiet flags, and leaves
 /// its caller's modes and flags as they were, apart from the flags that it has raised.
 fn own_environment(this: &mut Lowering) {
-    this.module.uses_float_environment = true;
     let scope = this.unit_scope(this.scope);
     let (module, scope) = (&mut this.module, &mut this.scopes[scope]);
     if std::mem::replace(&mut scope.owns_environment, true) || scope.symbol.is_none() {

@@ -384,6 +384,9 @@ impl Lowering {
             .concat();
             this.set_definition(function, parameters, result, body);
             this.module[function].span = unit.name.span;
+            if this.scopes[scope].owns_environment {
+                this.module[function].attributes |= hir::Attributes::OWNS_ENVIRONMENT;
+            }
             let host = this.scopes[scope].parent.filter(|&parent| !this.scopes[parent].is_module());
             if host.is_none() {
                 this.close_functions(

@@ -7,8 +7,8 @@ use inkwell::values::{FunctionValue, InstructionValue};
 use super::{Ir, Ty, Value, built, constant};
 
 impl<'ctx> Ir<'ctx> {
-    pub fn begin_function(&mut self, function: FunctionValue<'ctx>) {
-        self.function = Some(function);
+    pub fn begin_function(&mut self, function: FunctionValue<'ctx>, is_strict: bool) {
+        (self.function, self.is_strict) = (Some(function), is_strict);
         // An initialiser may have asked for the address of a label already.
         let entry = match function.get_first_basic_block() {
             Some(label) => self.context.prepend_basic_block(label, "entry"),

@@ -33,7 +33,7 @@ pub struct Ir<'ctx> {
     /// The latest block that nothing can reach.
     dead: Option<BasicBlock<'ctx>>,
     math_flags: FastMathFlags,
-    /// The code may set rounding modes or test exceptions.
+    /// The function at hand may run under other rounding modes, or have its exceptions tested.
     is_strict: bool,
 }
 
@@ -43,9 +43,9 @@ pub fn built<T>(result: Result<T, BuilderError>) -> T {
 }
 
 impl<'ctx> Ir<'ctx> {
-    pub fn new(context: &'ctx Context, math_flags: FastMathFlags, is_strict: bool) -> Self {
+    pub fn new(context: &'ctx Context, math_flags: FastMathFlags) -> Self {
         let (builder, slots) = (context.create_builder(), context.create_builder());
-        Ir { context, builder, slots, function: None, dead: None, math_flags, is_strict }
+        Ir { context, builder, slots, function: None, dead: None, math_flags, is_strict: false }
     }
 
     pub fn int_type(&self, bits: u64) -> Ty<'ctx> {
