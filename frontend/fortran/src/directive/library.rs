@@ -15,7 +15,7 @@ use crate::Options;
 /// | `:flag` | a logical |
 /// | `:ptr` | a `c_ptr`, by value |
 /// | `:int*`, `:size*`, `:any*` | a variable or an array, by its address |
-/// | `:data` | contiguous data of any type, by its address |
+/// | `:data` | data of any type, by its address |
 /// | `:bytes` | the size of that data, which may be left out |
 /// | `:text` | its address, with its length after all else |
 /// | `:pointer` | a pointer or an allocatable itself |

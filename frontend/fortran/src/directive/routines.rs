@@ -1,7 +1,7 @@
 //! Calls of the routines that `library` lists.
 
-use directives::{Flag, Leaf, Role, Setting};
-use hir::{ClauseKind, Expr};
+use directives::{Direction, Flag, Leaf, MapModifiers, Role, Setting};
+use hir::{ClauseKind, Expr, Item, Map};
 use source::Span;
 
 use super::allocation::data_directive;
@@ -103,6 +103,19 @@ impl Lowering {
         if let Some((_, "pointer", Some(pointer))) = slots.first() {
             return self.attachment(routine.name, pointer, arguments.get(1)).map(|()| None);
         }
+        let mut has_elements = Expr::bool(true);
+        if let [(.., Some(data)), (_, "bytes", None), ..] = &slots[..] {
+            if routine.result == "flag" {
+                has_elements = self.has_scattered_elements(&data.value)?;
+            } else {
+                let queue = arguments.get_mut(2).map(|it| {
+                    *it = self.keep(it.clone());
+                    &*it
+                });
+                let has_gaps = self.has_gaps(&data.value);
+                self.when(has_gaps, |this| this.move_scattered(routine.name, data, queue))?;
+            }
+        }
         let ty = match routine.result {
             "" if answer.is_none() => hir::Type::Void,
             "" | "ptr" => hir::Type::byte_pointer(),
@@ -131,7 +144,9 @@ impl Lowering {
                 let answer = answer.ok_or_else(|| self.aftermath())?;
                 return self.receive_text(answer, result).map(|()| None);
             }
-            "flag" => Value::of(self.default_logical(), is_empty.or(!result.is_zero())),
+            "flag" => {
+                Value::of(self.default_logical(), has_elements.and(is_empty.or(!result.is_zero())))
+            }
             "size" => Value::of(Type::Integer(8), result),
             "real" => Value::of(Type::Real(8), result),
             // C counts from 0, and both languages say -1 for none.
@@ -179,17 +194,56 @@ impl Lowering {
         }
     }
 
-    /// The size of all of some data, which must have no gaps.
+    fn has_gaps(&self, value: &Value) -> Expr {
+        match !self.is_packed(value) {
+            never if never.as_int() == Some(0) => never,
+            has_gaps => value.holder().map_or(Expr::bool(true), has_data).and(has_gaps),
+        }
+    }
+
+    /// The size of all of some data. With gaps it is 0, which leaves the C function nothing to do.
     fn data_bytes(&mut self, Actual { value, span, .. }: &Actual) -> Result<Expr> {
         if value.shape.last().and_then(Expr::as_int) == Some(-1) {
             return Err(self.error(*span, "an array of assumed size needs an upper bound here"));
         }
         let exists = value.holder().map_or(Expr::bool(true), has_data);
-        let has_gaps = exists.clone().and(!self.is_packed(value));
-        if has_gaps.as_int() != Some(0) {
-            self.fail_if(has_gaps, "this data has gaps, so it cannot be mapped");
-        }
-        Ok(exists.select(value.size() * self.element_bytes(value), Expr::i64(0)))
+        let is_block = exists.and(self.is_packed(value));
+        Ok(is_block.select(value.size() * self.element_bytes(value), Expr::i64(0)))
+    }
+
+    /// A `Bool`, which is false if the data has gaps and the device lacks one of its elements.
+    fn has_scattered_elements(&mut self, value: &Value) -> Result<Expr> {
+        let has_all = self.define(Expr::bool(true));
+        self.when(self.has_gaps(value), |this| {
+            this.each(&value.shape, |this, indices| {
+                let element = this.element(value, indices)?;
+                let arguments = [this.address(&element)?, this.element_bytes(value)];
+                let found = this.module.call_runtime("acc_is_present", arguments, hir::Type::I32);
+                this.emit(has_all.clone().assign(has_all.clone().load().and(!found.is_zero())));
+                Ok(())
+            })
+        })?;
+        Ok(has_all.load())
+    }
+
+    /// On data with gaps, `acc_copyin` and its kin are their directives, which move only elements.
+    fn move_scattered(&mut self, routine: &str, data: &Actual, queue: Option<&Expr>) -> Result<()> {
+        const ACTIONS: [(&str, Leaf, Direction); 6] = [
+            ("copyin", Leaf::EnterData, Direction::To),
+            ("create", Leaf::EnterData, Direction::Neither),
+            ("copyout", Leaf::ExitData, Direction::From),
+            ("delete", Leaf::ExitData, Direction::Neither),
+            ("update_device", Leaf::Update, Direction::To),
+            ("update_self", Leaf::Update, Direction::From),
+        ];
+        let action = ACTIONS.into_iter().find(|(word, ..)| routine.contains(word));
+        let (_, leaf, direction) = action.ok_or_else(|| self.aftermath())?;
+        let (place, span) = (self.descriptor(&data.value)?, data.span);
+        let item = Item { place, sections: Vec::new(), text: self.written(data), span };
+        let (modifiers, iterators) = (MapModifiers::default(), Vec::new());
+        let map = Map { item, direction, modifiers, mapper: None, iterators };
+        self.emit_as_directive(routine, leaf, ClauseKind::Map(map), queue, span);
+        Ok(())
     }
 
     /// Assigns a C string, or blanks for a null pointer.
@@ -201,18 +255,33 @@ impl Lowering {
 
     /// `acc_attach` and its kin are their directives, which bring a descriptor's bounds along.
     fn attachment(&mut self, routine: &str, pointer: &Actual, queue: Option<&Expr>) -> Result<()> {
-        let text = String::from_utf8_lossy(self.sources.text(pointer.span)).into_owned();
+        let text = self.written(pointer);
         let item = self.item(&pointer.value, Vec::new(), text, pointer.span)?;
         let (leaf, role) = match routine.contains("detach") {
             true => (Leaf::ExitData, Role::Detach),
             false => (Leaf::EnterData, Role::Attach),
         };
-        let mut kinds = vec![ClauseKind::Listed(role, item)];
+        self.emit_as_directive(routine, leaf, ClauseKind::Listed(role, item), queue, pointer.span);
+        Ok(())
+    }
+
+    fn written(&self, actual: &Actual) -> String {
+        String::from_utf8_lossy(self.sources.text(actual.span)).into_owned()
+    }
+
+    fn emit_as_directive(
+        &mut self,
+        routine: &str,
+        leaf: Leaf,
+        clause: ClauseKind,
+        queue: Option<&Expr>,
+        span: Span,
+    ) {
+        let mut kinds = vec![clause];
         kinds.extend(routine.contains("finalize").then_some(ClauseKind::Flag(Flag::Finalize)));
         kinds.extend(
             queue.map(|it| ClauseKind::Value(Setting::Async, it.clone().convert(hir::Type::I64))),
         );
-        self.emit(data_directive(leaf, kinds.into_iter(), pointer.span));
-        Ok(())
+        self.emit(data_directive(leaf, kinds.into_iter(), span));
     }
 }
