@@ -27,8 +27,6 @@ pub struct Module {
     pub variants: Vec<crate::Variant>,
     pub aliases: Vec<Alias>,
     pub type_tables: Vec<TypeTable>,
-    /// A pointer to a function may come from [`MAKE_CLOSURE`].
-    pub calls_closures: bool,
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,
     pub requirements: Requirements,
@@ -51,11 +49,20 @@ pub struct Module {
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
 }
 
-/// The runtime function `(code, frame)`, which yields a pointer to a function that calls the
-/// [`Attributes::CLOSED`] code with that frame. The frame's first word is left to it.
+/// The runtime function `(code, frame, number)`, which yields a pointer to a function that calls the
+/// [`Attributes::CLOSED`] code with that frame. The number counts a module's closed codes from 0.
 pub const MAKE_CLOSURE: &str = "__ferry_make_closure";
-/// `(closure)`, after which it must not be called.
+/// `(closure, number)`, after which only a task that remakes it may call it.
 pub const END_CLOSURE: &str = "__ferry_end_closure";
+/// `(code, frame, closure)`, which yields the closure as this thread is to call it from now on: with
+/// another frame.
+pub const REMAKE_CLOSURE: &str = "__ferry_remake_closure";
+/// `(frame)`, which undoes the thread's latest [`REMAKE_CLOSURE`].
+pub const RESTORE_CLOSURE: &str = "__ferry_restore_closure";
+/// `(last parameter)`, by which a closed code finds its frame.
+pub const CLOSURE_FRAME: &str = "__ferry_closure_frame";
+/// So many words at the start of a frame are left to these functions.
+pub const FRAME_HEADER_WORDS: usize = 2;
 
 /// The constant whose address stands for a dynamic type, and which holds its procedures.
 ///
@@ -239,7 +246,7 @@ bitflags::bitflags! {
         const GANG_ROUTINE = 1 << 11;
         /// OpenACC's `routine worker` or `routine vector`.
         const THREAD_ROUTINE = 1 << 12;
-        /// The code of a closure. Its last parameter is the frame, which callers do not pass.
+        /// The code of a closure. Its last parameter leads to the frame, and callers do not pass it.
         const CLOSED = 1 << 13;
         /// Sets rounding modes or tests exceptions, in a way that its callers cannot notice.
         const OWNS_ENVIRONMENT = 1 << 14;
@@ -254,6 +261,11 @@ pub struct Kernel {
 }
 
 impl Module {
+    /// How many functions are [`Attributes::CLOSED`].
+    pub fn closed_codes(&self) -> usize {
+        self.functions.iter().filter(|(_, it)| it.attributes.contains(Attributes::CLOSED)).count()
+    }
+
     pub fn new(name: impl Into<String>) -> Module {
         Module { name: name.into(), ..Module::default() }
     }

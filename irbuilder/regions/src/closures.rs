@@ -1,13 +1,16 @@
 //! Closures: pointers to functions that carry a frame, and that any code can call.
 //!
-//! On the host, a closure is one of a page of identical stubs. Each loads the frame into the
-//! register of the static chain, and jumps to the code; both come from the same place in the next
-//! page. So no memory is ever writable and executable at once.
+//! On the host, a closure is one of a page of identical stubs. Its data lies at the same place in
+//! the next page: the frame, and the code. The stub puts the address of that data in the register of
+//! the static chain, and jumps to the code. So no memory is ever writable and executable at once.
 //!
-//! A device cannot make code. There a closure is its frame's address with a mark, and every call
-//! through a pointer looks for that mark.
+//! Remaking a closure there keeps the pointer, which may be stored and outlive the construct. The
+//! new frame only joins a list of the thread's, where the code looks first.
+//!
+//! A device cannot make code. There a closure is its frame's address with a mark, for which the
+//! device link makes every call through a pointer look.
 
-use hir::visit::VisitorMut;
+use abi::registration::CLOSURE_MARK;
 use hir::*;
 
 use crate::Target;
@@ -16,10 +19,9 @@ use crate::supplied::define_runtime;
 
 const PAGE_BYTES: i64 = 4096;
 const STUB_BYTES: i64 = 16;
-const MARK: u64 = 1 << 63;
 
 pub fn lower(module: &mut Module, target: &Target) {
-    if !module.calls_closures {
+    if module.closed_codes() == 0 {
         return;
     }
     if *target == Target::Host { use_stubs(module) } else { mark_frames(module) }
@@ -33,49 +35,98 @@ fn returning(value: Expr) -> Stmt {
     StmtKind::Return(Some(value)).into()
 }
 
-/// Each thread lists the data of its unused stubs, linked by their first words.
-fn use_stubs(module: &mut Module) {
-    let list = Global {
+/// The start of a list that each thread has, linked by the first words of its members.
+fn thread_lists(module: &mut Module, count: usize) -> Expr {
+    let global = Global {
         initializer: Some(Vec::new()),
         extent: Extent::Thread,
         is_local: true,
         ..Global::default()
     };
-    let mut unused = None;
+    let lists = module.global(Type::byte_pointer().array(count as u64), global);
+    module.address(lists).convert(Type::byte_pointer())
+}
+
+fn next(link: Expr) -> Place {
+    word(link, 0)
+}
+
+fn push(list: Expr, member: Expr) -> Block {
+    vec![next(member.clone()).assign(next(list.clone()).load()), next(list).assign(member)]
+}
+
+fn data_of(stub: Expr) -> Expr {
+    stub.offset_bytes(Expr::i64(PAGE_BYTES))
+}
+
+/// The frame that this thread has last given to the stub with this data, or null.
+fn remade_frame(module: &mut Module, remade: &Expr, data: Expr) -> Expr {
+    let mut search = Block::new();
+    let variable = module.define(&mut search, next(remade.clone()).load());
+    let frame = module.load(variable);
+    let is_other = (!frame.clone().is_zero()).and(!word(frame.clone(), 1).load().equals(data));
+    let step = module.place(variable).assign(next(frame.clone()).load());
+    search.push(Stmt::repeat(is_other, vec![step], Block::new()));
+    frame.after(search)
+}
+
+/// A task may outlive the call that made its closure, and remake a stub that is unused by then. So a
+/// stub never changes its code: a thread lists the data of its unused stubs for each code apart. Nor
+/// does it take one that it has remade.
+fn use_stubs(module: &mut Module) {
+    let (unused, remade) = (thread_lists(module, module.closed_codes()), thread_lists(module, 1));
+    let unused = |number: Expr| unused.clone().offset_bytes(number * 8);
     define_runtime(module, MAKE_CLOSURE, |module, parameters| {
-        let unused = *unused.insert(module.global(Type::byte_pointer(), list));
-        let mut body = vec![Stmt::when(module.load(unused).is_zero(), add_stubs(module, unused))];
-        let data = module.keep(&mut body, module.load(unused));
+        let [code, frame, number] = [0, 1, 2].map(|it| module.load(parameters[it]));
+        let mut body = Block::new();
+        let variable = module.define(&mut body, unused(number));
+        let link = module.load(variable);
+        let candidate = next(link.clone()).load();
+        let is_remade = !remade_frame(module, &remade, candidate.clone()).is_zero();
+        let step = module.place(variable).assign(candidate.clone());
+        body.push(Stmt::repeat(is_remade, vec![step], Block::new()));
+        body.push(Stmt::when(candidate.clone().is_zero(), add_stubs(module, link.clone())));
+        let data = module.keep(&mut body, candidate);
         body.extend([
-            module.place(unused).assign(word(data.clone(), 0).load()),
-            word(data.clone(), 0).assign(module.load(parameters[1])),
-            word(data.clone(), 1).assign(module.load(parameters[0])),
+            next(link).assign(next(data.clone()).load()),
+            word(data.clone(), 0).assign(frame),
+            word(data.clone(), 1).assign(code),
             returning(data.offset_bytes(Expr::i64(-PAGE_BYTES))),
         ]);
         body
     });
-    let Some(unused) = unused else { return };
     define_runtime(module, END_CLOSURE, |module, parameters| {
-        release(module, unused, module.load(parameters[0]))
+        push(unused(module.load(parameters[1])), data_of(module.load(parameters[0])))
+    });
+    define_runtime(module, REMAKE_CLOSURE, |module, parameters| {
+        let [frame, stub] = [1, 2].map(|it| module.load(parameters[it]));
+        let mut body = push(remade.clone(), frame.clone());
+        body.extend([word(frame, 1).assign(data_of(stub.clone())), returning(stub)]);
+        body
+    });
+    define_runtime(module, RESTORE_CLOSURE, |module, parameters| {
+        vec![next(remade.clone()).assign(next(module.load(parameters[0])).load())]
+    });
+    define_runtime(module, CLOSURE_FRAME, |module, parameters| {
+        let (data, mut body) = (module.load(parameters[0]), Block::new());
+        let frame = remade_frame(module, &remade, data.clone());
+        let frame = module.keep(&mut body, frame);
+        body.push(returning(frame.clone().is_zero().select(word(data, 0).load(), frame)));
+        body
     });
 }
 
-fn release(module: &Module, unused: VarId, stub: Expr) -> Block {
-    let data = stub.offset_bytes(Expr::i64(PAGE_BYTES));
-    vec![word(data.clone(), 0).assign(module.load(unused)), module.place(unused).assign(data)]
-}
-
-/// `mov r10, [rip + frame]`, `jmp [rip + code]`, and traps.
+/// `lea r10, [rip + data]`, `jmp [rip + code]`, and traps.
 fn stub_code() -> i128 {
     let distance = |word: i64, next_instruction: i64| {
         ((PAGE_BYTES + 8 * word - next_instruction) as i32).to_le_bytes()
     };
     let code =
-        [&[0x4c, 0x8b, 0x15][..], &distance(0, 7), &[0xff, 0x25], &distance(1, 13), &[0xcc; 3]];
+        [&[0x4c, 0x8d, 0x15][..], &distance(0, 7), &[0xff, 0x25], &distance(1, 13), &[0xcc; 3]];
     i128::from_le_bytes(code.concat().try_into().expect("a stub has sixteen bytes"))
 }
 
-fn add_stubs(module: &mut Module, unused: VarId) -> Block {
+fn add_stubs(module: &mut Module, unused: Expr) -> Block {
     const READ_WRITE: i32 = 3;
     const READ_EXECUTE: i32 = 5;
     const PRIVATE_ANONYMOUS: i32 = 0x22;
@@ -95,7 +146,7 @@ fn add_stubs(module: &mut Module, unused: VarId) -> Block {
     let stub = pages.clone().offset_bytes(module.load(index) * STUB_BYTES);
     let code = Expr::int(stub_code(), Type::Int { bits: 128, signed: true });
     let mut each = vec![stub.clone().deref_as(code.ty.clone()).assign(code)];
-    each.extend(release(module, unused, stub));
+    each.extend(push(unused, data_of(stub)));
     block.push(Stmt::count(index, Expr::i64(0), Expr::i64(PAGE_BYTES / STUB_BYTES), each));
     let arguments = [pages, Expr::i64(PAGE_BYTES), Expr::i32(READ_EXECUTE)];
     let status = module.call_runtime("mprotect", arguments, Type::I32);
@@ -103,51 +154,19 @@ fn add_stubs(module: &mut Module, unused: VarId) -> Block {
     block
 }
 
-fn with_mark_flipped(pointer: Expr) -> Expr {
-    pointer
-        .convert(Type::U64)
-        .binary(BinaryOp::Xor, Expr::int(MARK, Type::U64))
-        .convert(Type::byte_pointer())
-}
-
 fn mark_frames(module: &mut Module) {
-    for function in Vec::from_iter(module.functions.iter().map(|(id, _)| id)) {
-        module[function].attributes.remove(Attributes::CLOSED);
-        let Some(mut body) = module[function].body.take() else { continue };
-        Calls(module).block(&mut body);
-        module[function].body = Some(body);
+    for name in [MAKE_CLOSURE, REMAKE_CLOSURE] {
+        define_runtime(module, name, |module, parameters| {
+            let [code, frame] = [0, 1].map(|it| module.load(parameters[it]));
+            let mark = Expr::int(CLOSURE_MARK, Type::U64);
+            let marked = frame.clone().convert(Type::U64).binary(BinaryOp::Xor, mark);
+            vec![word(frame, 0).assign(code), returning(marked.convert(Type::byte_pointer()))]
+        });
     }
-    define_runtime(module, MAKE_CLOSURE, |module, parameters| {
-        let frame = module.load(parameters[1]);
-        vec![
-            word(frame.clone(), 0).assign(module.load(parameters[0])),
-            returning(with_mark_flipped(frame)),
-        ]
+    for name in [END_CLOSURE, RESTORE_CLOSURE] {
+        define_runtime(module, name, |_, _| Block::new());
+    }
+    define_runtime(module, CLOSURE_FRAME, |module, parameters| {
+        vec![returning(module.load(parameters[0]))]
     });
-    define_runtime(module, END_CLOSURE, |_, _| Block::new());
-}
-
-struct Calls<'m>(&'m mut Module);
-
-impl VisitorMut for Calls<'_> {
-    fn expr(&mut self, expr: &mut Expr) {
-        self.walk_expr(expr);
-        let ExprKind::Call(call) = &mut expr.kind else { return };
-        let is_binding = matches!(&call.callee.kind, ExprKind::Call(lookup)
-            if lookup.direct_callee().is_some_and(|it| self.0[it].symbol.name == TypeTable::ENTRY));
-        if call.direct_callee().is_some() || is_binding {
-            return;
-        }
-        let mut before = Block::new();
-        for operand in call.arguments.iter_mut().chain([&mut call.callee]) {
-            *operand = self.0.keep(&mut before, operand.clone());
-        }
-        let (mut closed, frame) = (call.clone(), with_mark_flipped(call.callee.clone()));
-        closed.callee = word(frame.clone(), 0).load();
-        std::sync::Arc::make_mut(&mut closed.signature).parameters.push(frame.ty.clone());
-        closed.arguments.push(frame);
-        let is_marked = call.callee.clone().convert(Type::I64).less_than(Expr::i64(0));
-        let closed = Expr::new(ExprKind::Call(closed), expr.ty.clone());
-        *expr = is_marked.select(closed, expr.clone()).after(before);
-    }
 }

@@ -93,3 +93,7 @@ pub const ASSIGNMENT_SECTION: &str = ".ferry.assignment";
 pub const ASSIGNMENT_FUNCTION: &str = "__ferry_device_assignment";
 /// What a device's table holds in place of a procedure that the device cannot have.
 pub const UNAVAILABLE_PROCEDURE: u64 = 1;
+
+/// On a device, a pointer to a function with this bit set is a closure. The other bits are the
+/// address of a frame. Its first word is the code, which takes the frame after all its arguments.
+pub const CLOSURE_MARK: u64 = 1 << 63;

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::check::Event;
 use abi::host_thread::Site;
+use abi::registration::CLOSURE_MARK;
 use device::Result;
 
 use crate::checked::loaded_object;
@@ -117,7 +118,7 @@ impl<'a> Thread<'a> {
             begin_block(address, bytes, event.contains(Event::WRITE));
             return Ok(());
         }
-        if event.contains(Event::CALL) && !is_device_code(address) {
+        if event.contains(Event::CALL) && address & CLOSURE_MARK == 0 && !is_device_code(address) {
             return Err(report::host_function(&Access { address, bytes, event, site }, self.who()));
         }
         if self.must_acquire.take() {

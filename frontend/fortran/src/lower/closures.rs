@@ -2,7 +2,7 @@
 //!
 //! Each call of the host makes a closure for each: a frame that holds the addresses of the variables
 //! which the procedure uses, and a pointer to a function that knows this frame. A construct that has
-//! its own copy of such a variable makes the closure again.
+//! its own copy of such a variable remakes the closure with another frame.
 
 use directives::{Leaf, Role};
 use hir::uses::{free_variables, loop_depth, loop_variables};
@@ -15,19 +15,44 @@ use super::capture::Captures;
 
 #[derive(Default)]
 pub struct Closures {
-    /// By procedure, the variable that holds its closure.
-    pointers: IndexMap<FunctionId, VarId>,
-    /// By that variable, the closure's code and what its frame points at.
-    codes: IndexMap<VarId, (FunctionId, IndexSet<VarId>)>,
+    /// By procedure, the variable that holds its closure, and [`Code::original`].
+    pointers: IndexMap<FunctionId, [VarId; 2]>,
+    /// By the variable that holds the closure.
+    codes: IndexMap<VarId, Code>,
 }
 
-/// The frame's word for the variable at this position. The first word is not ours.
+struct Code {
+    function: FunctionId,
+    /// As [`MAKE_CLOSURE`] counts.
+    number: i64,
+    /// What the frame points at.
+    captured: IndexSet<VarId>,
+    /// Holds the closure that the host's call made. An integer, so that no construct maps it.
+    original: VarId,
+}
+
+/// The frame's word for the variable at this position.
 fn slot(frame: Expr, position: usize) -> Place {
-    frame.offset_bytes(Expr::i64(8 * (position as i64 + 1))).deref_as(Type::byte_pointer())
+    let bytes = 8 * (FRAME_HEADER_WORDS + position) as i64;
+    frame.offset_bytes(Expr::i64(bytes)).deref_as(Type::byte_pointer())
+}
+
+impl Code {
+    /// Declares and fills a frame. Returns the addresses of the code and of that frame.
+    fn with_frame(&self, module: &mut Module, block: &mut Block) -> [Expr; 2] {
+        let words = (FRAME_HEADER_WORDS + self.captured.len()) as u64;
+        let frame = module.declare(block, Type::byte_pointer().array(words));
+        let [function, frame] = [module.function_pointer(self.function), module.address(frame)]
+            .map(|it| it.convert(Type::byte_pointer()));
+        for (position, &variable) in self.captured.iter().enumerate() {
+            block.push(slot(frame.clone(), position).assign(module.address(variable)));
+        }
+        [function, frame]
+    }
 }
 
 impl Closures {
-    /// Makes a function use closures for the procedures that need them, and returns those.
+    /// Makes a function use closures for the procedures that need them, and returns their variables.
     pub fn replace_pointers(
         &mut self,
         module: &mut Module,
@@ -45,9 +70,10 @@ impl Closures {
                     ExprKind::Function(it)
                         if captures.get(&*it).is_some_and(|own| !own.is_empty()) =>
                     {
-                        let new = || module.temporary(Type::byte_pointer());
-                        let pointer = *closures.pointers.entry(*it).or_insert_with(new);
-                        named.push(pointer);
+                        let new =
+                            || [Type::byte_pointer(), Type::U64].map(|it| module.temporary(it));
+                        let [pointer, original] = *closures.pointers.entry(*it).or_insert_with(new);
+                        named.extend([pointer, original]);
                         *expr = module.load(pointer).convert(expr.ty.clone());
                     }
                     _ => self.walk_expr(expr),
@@ -64,55 +90,66 @@ impl Closures {
 
     /// The procedures have their captures as parameters by now.
     pub fn define_codes(&mut self, module: &mut Module, captures: &Captures) {
-        for (&procedure, &pointer) in &self.pointers {
+        for (&procedure, &[pointer, original]) in &self.pointers {
             let Function { signature, symbol, .. } = &module[procedure];
             let (signature, symbol, captured) =
                 (signature.clone(), symbol.clone(), &captures[&procedure]);
             let own = &signature.parameters[..signature.parameters.len() - captured.len()];
             let mut parameters = Vec::from_iter(own.iter().map(|ty| module.temporary(ty.clone())));
-            let frame = module.temporary(Type::byte_pointer());
+            let (last, mut body) = (module.temporary(Type::byte_pointer()), Block::new());
+            let frame =
+                module.call_runtime(CLOSURE_FRAME, [module.load(last)], Type::byte_pointer());
+            let frame = module.keep(&mut body, frame);
             let addresses =
-                (0..captured.len()).map(|position| slot(module.load(frame), position).load());
+                (0..captured.len()).map(|position| slot(frame.clone(), position).load());
             let call = module.call(
                 procedure,
                 Vec::from_iter(parameters.iter().map(|&it| module.load(it)).chain(addresses)),
             );
-            let body = if call.ty == Type::Void {
+            body.push(if call.ty == Type::Void {
                 call.eval()
             } else {
                 StmtKind::Return(Some(call)).into()
-            };
-            parameters.push(frame);
-            let code = module.define_function(
-                symbol,
-                parameters,
-                signature.result.clone(),
-                vec![body],
-                Span::NONE,
-            );
-            module[code].attributes |= Attributes::CLOSED;
-            self.codes.insert(pointer, (code, captured.clone()));
+            });
+            parameters.push(last);
+            let result = signature.result.clone();
+            let function = module.define_function(symbol, parameters, result, body, Span::NONE);
+            let number = module.closed_codes() as i64;
+            module[function].attributes |= Attributes::CLOSED;
+            self.codes
+                .insert(pointer, Code { function, number, captured: captured.clone(), original });
         }
     }
 
+    /// Declares all the closures, until the end of the block. Their frames may point at each other.
     pub fn make_all(&self, module: &mut Module) -> Block {
-        self.make(module, &self.codes.keys().copied().collect())
+        let mut block =
+            Block::from_iter(self.pointers.values().flatten().copied().map(Stmt::declare));
+        for (&pointer, code) in &self.codes {
+            let [function, frame] = code.with_frame(module, &mut block);
+            let number = Expr::i64(code.number);
+            let arguments = [function, frame, number.clone()];
+            let closure = module.call_runtime(MAKE_CLOSURE, arguments, Type::byte_pointer());
+            let end = module.call_runtime(END_CLOSURE, [module.load(pointer), number], Type::Void);
+            block.extend([
+                module.place(pointer).assign(closure),
+                module.place(code.original).assign(module.load(pointer).convert(Type::U64)),
+                StmtKind::Defer(vec![end.eval()]).into(),
+            ]);
+        }
+        block
     }
 
-    /// Declares these closures, until the end of the block. Their frames may point at each other.
-    fn make(&self, module: &mut Module, pointers: &IndexSet<VarId>) -> Block {
+    /// Gives these closures the variables as they are here, until the end of the block.
+    fn remake(&self, module: &mut Module, pointers: &IndexSet<VarId>) -> Block {
         let mut block = Block::from_iter(pointers.iter().copied().map(Stmt::declare));
         for &pointer in pointers {
-            let (code, captured) = &self.codes[&pointer];
-            let frame =
-                module.declare(&mut block, Type::byte_pointer().array(captured.len() as u64 + 1));
-            let [code, frame] = [module.function_pointer(*code), module.address(frame)]
-                .map(|it| it.convert(Type::byte_pointer()));
-            for (position, &variable) in captured.iter().enumerate() {
-                block.push(slot(frame.clone(), position).assign(module.address(variable)));
-            }
-            let closure = module.call_runtime(MAKE_CLOSURE, [code, frame], Type::byte_pointer());
-            let end = module.call_runtime(END_CLOSURE, [module.load(pointer)], Type::Void);
+            let code = &self.codes[&pointer];
+            let [function, frame] = code.with_frame(module, &mut block);
+            let original = module.load(code.original).convert(Type::byte_pointer());
+            let arguments = [function, frame.clone(), original];
+            let closure = module.call_runtime(REMAKE_CLOSURE, arguments, Type::byte_pointer());
+            let end = module.call_runtime(RESTORE_CLOSURE, [frame], Type::Void);
             block.extend([
                 module.place(pointer).assign(closure),
                 StmtKind::Defer(vec![end.eval()]).into(),
@@ -139,7 +176,7 @@ impl Closures {
             _ => None,
         });
         let is_captured =
-            |variable| self.codes.values().any(|(_, captured)| captured.contains(&variable));
+            |variable| self.codes.values().any(|code| code.captured.contains(&variable));
         matches!(construct.leaf, Leaf::Compute | Leaf::Kernels | Leaf::Task | Leaf::Taskloop)
             || listed.chain(loop_variables(body, loop_depth(construct))).any(is_captured)
     }
@@ -163,10 +200,10 @@ impl Remaker<'_> {
             IndexSet::from_iter(used.filter(|it| self.is_apart && codes.contains_key(it)));
         let mut next = 0;
         while let Some(pointer) = pointers.get_index(next) {
-            pointers.extend(codes[pointer].1.iter().filter(|it| codes.contains_key(*it)));
+            pointers.extend(codes[pointer].captured.iter().filter(|it| codes.contains_key(*it)));
             next += 1;
         }
-        block.splice(0..0, self.closures.make(self.module, &pointers));
+        block.splice(0..0, self.closures.remake(self.module, &pointers));
     }
 }
 

@@ -123,13 +123,11 @@ impl Lowering {
         diagnostics: Diagnostics,
     ) -> Lowering {
         let mut scopes = Arena::new();
-        let mut module = hir::Module::new(name);
-        module.calls_closures = true;
         Lowering {
             options,
             sources,
             diagnostics,
-            module,
+            module: hir::Module::new(name),
             module_files: Vec::new(),
             dependencies: Vec::new(),
             directives: directive::State::default(),

@@ -4,6 +4,7 @@
 //! goes through the same steps. That is what lets the emulator stand for a GPU.
 
 mod calls;
+mod closures;
 mod context;
 mod extended;
 mod fences;
@@ -114,6 +115,7 @@ fn link_with(
     link.inline_runtime()?;
     tables::prune(&link, &suspects)?;
     regions::call_directly(&module);
+    closures::call_through_marks(&module);
     lockstep::prepare(&link);
     context::thread_through(&link);
 

@@ -70,6 +70,10 @@ impl Builder {
         Value(llvm!(core::LLVMBuildMul(self.0, left.0, right.0, UNNAMED)))
     }
 
+    pub fn and(&self, left: Value, right: Value) -> Value {
+        Value(llvm!(core::LLVMBuildAnd(self.0, left.0, right.0, UNNAMED)))
+    }
+
     pub fn element(&self, ty: Type, base: Value, index: Value) -> Value {
         let mut indices = [index.0];
         Value(llvm!(core::LLVMBuildGEP2(self.0, ty.0, base.0, indices.as_mut_ptr(), 1, UNNAMED)))
