@@ -240,8 +240,8 @@ impl Lowering {
         let (_, leaf, direction) = action.ok_or_else(|| self.aftermath())?;
         let (place, span) = (self.descriptor(&data.value)?, data.span);
         let item = Item { place, sections: Vec::new(), text: self.written(data), span };
-        let (modifiers, iterators) = (MapModifiers::default(), Vec::new());
-        let map = Map { item, direction, modifiers, mapper: None, iterators };
+        let modifiers = MapModifiers { present: leaf == Leaf::Update, ..MapModifiers::default() };
+        let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
         self.emit_as_directive(routine, leaf, ClauseKind::Map(map), queue, span);
         Ok(())
     }
