@@ -52,10 +52,11 @@ fn allocate(bytes: u64, alignment: u64, ticket: Ticket) -> *mut u8 {
     let grains = grains_for(bytes, alignment);
     let prefers_main = MAIN.live_grains.load(Relaxed) + grains <= MAIN.grains() / 2;
     let (first, second) = if prefers_main { (&MAIN, &SPARE) } else { (&SPARE, &MAIN) };
+    // Tickets share out the larger heap, and only that keeps a half for the team with the pass.
     let anywhere = matches!(ticket, Ticket::None);
-    let mut start = first.take(grains, anywhere);
+    let mut start = first.take(grains, anywhere || first.grains() < second.grains());
     if start == 0 {
-        start = second.take(grains, anywhere);
+        start = second.take(grains, anywhere || second.grains() < first.grains());
     }
     if start == 0 {
         return null_mut();
