@@ -4,7 +4,6 @@
 //! [`prepare`] runs once, and makes every choice that the host and the devices must agree on.
 //! [`lower`] then runs for each target, on a copy of the module.
 
-mod acc;
 mod closures;
 mod compute;
 mod data;
@@ -15,6 +14,7 @@ mod host;
 mod loops;
 mod lost;
 mod lowering;
+mod once;
 mod outline;
 mod privates;
 mod recipes;
@@ -83,7 +83,7 @@ pub fn prepare(module: &mut Module, sources: &Sources, diagnostics: &mut Diagnos
         hidden::rename_copies(cx.module, body);
         lost::warn_of_reductions(cx, body);
         privates::refuse_unsound_members(cx, body);
-        acc::apply(cx, function, body);
+        once::acc::apply(cx, function, body);
         loops::transform::apply(cx, body);
         loops::binding::apply(body);
         sharing::complete(cx.module, body);
