@@ -148,6 +148,10 @@ impl Language for Builder<'_> {
         self.frontend.context().diagnostics
     }
 
+    fn new_directive(&mut self) -> directives::DirectiveId {
+        self.module().new_directive()
+    }
+
     fn expression(&mut self, phrase: Phrase, wanted: Wanted) -> Result<Expr> {
         self.frontend.expression(phrase, wanted)
     }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use directives::{Leaf, Property, PropertyClass, Standard};
-use hir::{Block, Clause, ClauseKind, Construct, Selector, Stmt};
+use hir::{Block, Clause, ClauseKind, Construct, Module, Selector, Stmt};
 use source::Span;
 
 /// A directive whose clauses have been read.
@@ -43,30 +43,26 @@ impl Parts {
 
 /// A construct that the compiler adds, on behalf of the one `like` it.
 pub fn implied(leaf: Leaf, like: &Construct, clauses: Vec<Clause>) -> Construct {
-    Construct { leaf, clauses, is_continuation: false, standard: like.standard, span: like.span }
+    Construct { clauses, ..like.sibling(leaf) }
 }
 
 /// Runs the best of the alternatives. The last resort has no selector.
-pub fn choice(alternatives: Vec<(Option<Selector>, Block)>, span: Span) -> Stmt {
-    let construct = |leaf, clauses| Construct {
-        leaf,
-        standard: Standard::OpenMp,
-        clauses,
-        is_continuation: false,
-        span,
-    };
+pub fn choice(
+    module: &mut Module,
+    alternatives: Vec<(Option<Selector>, Block)>,
+    span: Span,
+) -> Stmt {
+    let choice = Construct::new(module.new_directive(), Leaf::Choice, Standard::OpenMp, span);
     let alternative = |(selector, body): (Option<Selector>, Block)| {
         let when = selector.map(|selector| Clause {
             kind: ClauseKind::When(selector),
             name: "when",
             span,
         });
-        Stmt::construct(construct(Leaf::Alternative, when.into_iter().collect()), body)
+        Stmt::construct(implied(Leaf::Alternative, &choice, when.into_iter().collect()), body)
     };
-    Stmt::construct(
-        construct(Leaf::Choice, Vec::new()),
-        alternatives.into_iter().map(alternative).collect(),
-    )
+    let alternatives = alternatives.into_iter().map(alternative).collect();
+    Stmt::construct(choice, alternatives)
 }
 
 /// Selects the devices that have one of these properties.
@@ -80,6 +76,12 @@ pub fn device_selector(properties: &[&str]) -> Selector {
 }
 
 /// Runs `then` on a device that has one of these properties, and `otherwise` on the rest.
-pub fn where_it_runs(properties: &[&str], then: Block, otherwise: Block, span: Span) -> Stmt {
-    choice(vec![(Some(device_selector(properties)), then), (None, otherwise)], span)
+pub fn where_it_runs(
+    module: &mut Module,
+    properties: &[&str],
+    then: Block,
+    otherwise: Block,
+    span: Span,
+) -> Stmt {
+    choice(module, vec![(Some(device_selector(properties)), then), (None, otherwise)], span)
 }

@@ -1,10 +1,23 @@
 //! Finding and taking the clauses of a construct.
 
-use source::Diagnostics;
+use source::{Diagnostics, Span};
 
-use crate::{ClauseKind, Constant, Construct, Flag, Item, Operands, Role, Setting};
+use crate::{
+    ClauseKind, Constant, Construct, DirectiveId, Flag, Item, Leaf, Operands, Role, Setting,
+    Standard,
+};
 
 impl<O: Operands> Construct<O> {
+    /// The first leaf of a directive, with no clause yet.
+    pub fn new(directive: DirectiveId, leaf: Leaf, standard: Standard, span: Span) -> Self {
+        Construct { directive, leaf, standard, clauses: Vec::new(), is_continuation: false, span }
+    }
+
+    /// A construct that the compiler adds on this one's behalf, with no clause yet.
+    pub fn sibling(&self, leaf: Leaf) -> Self {
+        Construct::new(self.directive, leaf, self.standard, self.span)
+    }
+
     pub fn has_flag(&self, flag: Flag) -> bool {
         self.kinds().any(|kind| matches!(kind, ClauseKind::Flag(found) if *found == flag))
     }

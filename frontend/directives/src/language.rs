@@ -2,7 +2,7 @@
 
 use source::Diagnostics;
 
-use crate::{Item, Operands, Operator, Phrase, Range, Result};
+use crate::{DirectiveId, Item, Operands, Operator, Phrase, Range, Result};
 
 pub type Expr<L> = <<L as Language>::Operands as Operands>::Expr;
 pub type Variable<L> = <<L as Language>::Operands as Operands>::Variable;
@@ -12,6 +12,8 @@ pub trait Language {
     type Operands: Operands;
 
     fn diagnostics(&mut self) -> &mut Diagnostics;
+
+    fn new_directive(&mut self) -> DirectiveId;
 
     fn expression(&mut self, phrase: Phrase, wanted: Wanted) -> Result<Expr<Self>>;
 

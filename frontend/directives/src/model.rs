@@ -25,6 +25,7 @@ pub trait Operands: Clone + Debug {
 
 #[derive(Clone, Debug)]
 pub struct Construct<O: Operands> {
+    pub directive: DirectiveId,
     pub leaf: Leaf,
     pub standard: Standard,
     pub clauses: Vec<Clause<O>>,
@@ -33,6 +34,11 @@ pub struct Construct<O: Operands> {
     /// The directive's name.
     pub span: Span,
 }
+
+/// Tells a directive from the others of its file, as a span cannot: one macro may write several.
+/// All its leaves have it, and so do the constructs that the compiler makes on its behalf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DirectiveId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standard {
@@ -294,6 +300,25 @@ pub struct Reduction<O: Operands> {
     pub item: Item<O>,
     pub operator: Operator<O>,
     pub kind: ReductionKind,
+    /// Lowering's own: what a launch provides for a reduction across its teams.
+    pub workspace: Option<Workspace<O::Variable>>,
+}
+
+impl<O: Operands> Reduction<O> {
+    pub fn new(item: Item<O>, operator: Operator<O>, kind: ReductionKind) -> Self {
+        Reduction { item, operator, kind, workspace: None }
+    }
+}
+
+/// Parameters of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Workspace<V> {
+    /// Points at one result for each team.
+    pub results: V,
+    /// The size of a result as the host reckoned it, unless that is a constant.
+    pub bytes: Option<V>,
+    /// Points at one copy for each thread, if they are too large for a stack.
+    pub copies: Option<V>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

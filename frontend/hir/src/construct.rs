@@ -1,6 +1,7 @@
 //! The construct model of `directives`, with this IR's expressions in its clauses, and the
 //! declarations that clauses refer to.
 
+pub use directives::DirectiveId;
 use la_arena::Idx;
 use source::Span;
 
@@ -26,6 +27,8 @@ pub type Map = directives::Map<Hir>;
 pub type Reduction = directives::Reduction<Hir>;
 pub type Selector = directives::Selector<Hir>;
 pub type Operator = directives::Operator<Hir>;
+
+pub type Workspace = directives::Workspace<VarId>;
 
 pub type MapperId = Idx<Mapper>;
 pub type ReducerId = Idx<Reducer>;

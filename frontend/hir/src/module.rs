@@ -9,7 +9,7 @@ use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 use source::Span;
 
-use crate::{Block, LabelId, Mapper, OffloadEntry, Record, Reducer, Signature, Type};
+use crate::{Block, DirectiveId, LabelId, Mapper, OffloadEntry, Record, Reducer, Signature, Type};
 
 pub type VarId = Idx<Variable>;
 pub type FunctionId = Idx<Function>;
@@ -19,6 +19,8 @@ pub type FunctionId = Idx<Function>;
 pub struct Module {
     /// The source file, as the user named it.
     pub name: String,
+    /// For messages and debuggers alone: no pass takes a meaning from it.
+    pub language: SourceLanguage,
     pub records: Arena<Record>,
     pub variables: Arena<Variable>,
     pub functions: Arena<Function>,
@@ -46,7 +48,15 @@ pub struct Module {
     /// Set by the driver under `-fsanitize=offload`.
     pub sanitizing: Option<Sanitizing>,
     labels: u32,
+    directives: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SourceLanguage {
+    #[default]
+    C,
+    Fortran,
 }
 
 /// The runtime function `(code, frame, number)`, which yields a pointer to a function that calls the
@@ -258,6 +268,10 @@ pub struct Kernel {
     pub shape: Shape,
     /// The construct's thread bound, where that is a constant.
     pub most_threads: Option<u32>,
+    /// The parameter in which the runtime passes a word of its own, whose meaning depends on the shape.
+    pub word: VarId,
+    /// The parameter that holds the construct's `thread_limit`.
+    pub thread_limit: Option<VarId>,
 }
 
 impl Module {
@@ -266,8 +280,13 @@ impl Module {
         self.functions.iter().filter(|(_, it)| it.attributes.contains(Attributes::CLOSED)).count()
     }
 
-    pub fn new(name: impl Into<String>) -> Module {
-        Module { name: name.into(), ..Module::default() }
+    pub fn new(name: impl Into<String>, language: SourceLanguage) -> Module {
+        Module { name: name.into(), language, ..Module::default() }
+    }
+
+    pub fn new_directive(&mut self) -> DirectiveId {
+        self.directives += 1;
+        DirectiveId(self.directives)
     }
 
     pub fn new_label(&mut self) -> LabelId {

@@ -6,7 +6,7 @@ use abi::map::MapFlags;
 use abi::registration::EntryFlags;
 use source::{Sources, Span};
 
-use crate::{Block, Expr, FunctionId, MapperId, RecordId, Referent, VarId};
+use crate::{Block, Construct, DirectiveId, Expr, FunctionId, MapperId, RecordId, Referent, VarId};
 
 #[derive(Clone, Debug)]
 pub struct Offload {
@@ -133,10 +133,30 @@ impl Offload {
 /// One decision about a construct, in words for the user.
 #[derive(Clone, Debug)]
 pub struct Explanation {
-    pub construct: Span,
+    pub directive: DirectiveId,
+    /// Where the directive stands.
+    pub span: Span,
     pub subject: String,
     pub decision: String,
     pub reason: String,
+}
+
+impl Explanation {
+    pub fn new(
+        construct: &Construct,
+        subject: impl Into<String>,
+        decision: impl Into<String>,
+        reason: impl Into<String>,
+    ) -> Explanation {
+        let (subject, decision, reason) = (subject.into(), decision.into(), reason.into());
+        Explanation {
+            directive: construct.directive,
+            span: construct.span,
+            subject,
+            decision,
+            reason,
+        }
+    }
 }
 
 /// Longer source lines are left out of labels, or generated code would repeat them for each item.

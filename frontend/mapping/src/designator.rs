@@ -3,7 +3,7 @@
 
 use hir::{DescriptorWord, Expr, ExprKind, Item, Module, Place, PlaceKind, Section, Type, VarId};
 
-use crate::same::same;
+use hir::same;
 
 #[derive(Clone, Debug)]
 pub struct Designator {

@@ -157,7 +157,7 @@ fn add_once(pieces: &mut Vec<Piece>, piece: Piece) {
     let is_twin = |other: &&mut Piece| {
         other.link.path == piece.link.path
             && other.expansion == piece.expansion
-            && crate::same::same(&other.size, &piece.size)
+            && hir::same(&other.size, &piece.size)
     };
     let is_implicit = |piece: &Piece| piece.flags.contains(MapFlags::IMPLICIT);
     match pieces.iter_mut().find(is_twin) {

@@ -31,7 +31,6 @@ mod request;
 mod residence;
 mod rewrite;
 mod rule;
-mod same;
 mod strided;
 
 pub use capture::{Capture, ComputePlan, Passing, plan_compute};
@@ -42,4 +41,3 @@ pub use iterators::for_each;
 pub use plan::{Entry, Origin, Plan, Range, Repeat, Strides};
 pub use residence::{link_pointer, residence};
 pub use rule::Rule;
-pub use same::same;

@@ -9,9 +9,9 @@ use rustc_hash::FxBuildHasher;
 use crate::designator::{Designator, Field, Root, Step};
 use crate::planner::Planner;
 use crate::request::{POINTER_BYTES, Request};
-use crate::same::same;
 use crate::strided::is_contiguous;
 use crate::{Entry, Origin, Rule, Strides};
+use hir::same;
 
 pub type ContainerId = usize;
 

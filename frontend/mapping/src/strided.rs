@@ -6,8 +6,8 @@ use hir::{Block, Expr, Module, Type};
 use crate::designator::{Designator, Step};
 use crate::planner::Planner;
 
-use crate::same::same;
 use crate::{Entry, Strides};
+use hir::same;
 
 /// Whether the item is sure to have no gaps.
 pub fn is_contiguous(designator: &Designator) -> bool {

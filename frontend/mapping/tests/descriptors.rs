@@ -34,11 +34,8 @@ fn map_from(leaf: Leaf, place: &Place) -> Construct {
     let (direction, modifiers) = (Direction::From, MapModifiers::default());
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
     Construct {
-        leaf,
-        standard: Standard::OpenMp,
         clauses: vec![Clause { kind: ClauseKind::Map(map), name: "map", span: Span::NONE }],
-        is_continuation: false,
-        span: Span::NONE,
+        ..Construct::new(DirectiveId(0), leaf, Standard::OpenMp, Span::NONE)
     }
 }
 
@@ -61,7 +58,7 @@ fn outline(entries: &[Entry]) -> Vec<(Option<i128>, MapFlags)> {
 
 #[test]
 fn bounds_always_go_to_the_device_and_the_address_never_comes_back() {
-    let mut module = Module::new("test");
+    let mut module = Module::default();
     let whole = record(&mut module);
     let place = module.field(whole, 1);
     let member = MapFlags::member_of(0).unwrap();
@@ -79,7 +76,7 @@ fn bounds_always_go_to_the_device_and_the_address_never_comes_back() {
 
 #[test]
 fn a_descriptor_that_the_region_only_reads_travels_by_value() {
-    let mut module = Module::new("test");
+    let mut module = Module::default();
     let variable = module.temporary(allocatable(2));
     let place = module.place(variable);
     let (passing, entries) = compute(&mut module, &place);
@@ -89,7 +86,7 @@ fn a_descriptor_that_the_region_only_reads_travels_by_value() {
 
 #[test]
 fn a_data_directive_refreshes_a_descriptor_that_is_present_and_maps_none() {
-    let mut module = Module::new("test");
+    let mut module = Module::default();
     let variable = module.temporary(allocatable(2));
     let place = module.place(variable);
     assert_eq!(outline(&data(&mut module, &place)), [(None, MapFlags::FROM), (Some(72), ATTACH)]);
@@ -97,7 +94,7 @@ fn a_data_directive_refreshes_a_descriptor_that_is_present_and_maps_none() {
 
 #[test]
 fn a_record_is_cut_around_a_descriptor_that_owns_its_data() {
-    let mut module = Module::new("test");
+    let mut module = Module::default();
     let place = record(&mut module);
     let [whole] = &data(&mut module, &place)[..] else { panic!("a mapper is one entry") };
 

@@ -86,7 +86,7 @@ pub fn dissolve(block: &mut Block, leaf: Leaf) -> Option<Construct> {
 /// A construct of the compiler's own, which stands where `model` does.
 pub fn like(model: &Construct, leaf: Leaf, kinds: Vec<ClauseKind>) -> Construct {
     let clauses = kinds.into_iter().map(|kind| implied(kind, model.span)).collect();
-    Construct { leaf, standard: model.standard, clauses, is_continuation: false, span: model.span }
+    Construct { clauses, ..model.sibling(leaf) }
 }
 
 pub fn implied(kind: ClauseKind, span: Span) -> Clause {
@@ -126,25 +126,6 @@ pub fn base_variable(place: &Place) -> Option<VarId> {
         PlaceKind::Element(descriptor, _) => descriptor.as_variable(),
         PlaceKind::Described(..) => None,
     }
-}
-
-/// Tells a list item from all others. Neither part does alone: the items that the compiler implies,
-/// and the members of a common block, share one span.
-#[derive(Clone, Copy)]
-pub struct ItemKey {
-    pub variable: Option<VarId>,
-    pub span: Span,
-}
-
-impl ItemKey {
-    pub fn of(item: &Item) -> ItemKey {
-        ItemKey { variable: base_variable(&item.place), span: item.span }
-    }
-}
-
-/// Whether two clauses list the same thing. Different variables may have one name.
-pub fn is_same_item(one: &Item, other: &Item) -> bool {
-    base_variable(&one.place) == base_variable(&other.place) && one.text == other.text
 }
 
 /// The variable of which a clause gives the construct a copy.

@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
             names,
             sources,
             diagnostics,
-            module: hir::Module::new(&options.name),
+            module: hir::Module::new(&options.name, hir::SourceLanguage::C),
             scopes: Scopes::new(names),
             globals: Arena::new(),
             directives: directive::State::new(options),

@@ -93,7 +93,11 @@ impl Builder<'_> {
             let select = |(device, block): (Option<_>, _)| {
                 (device.map(|one| device_selector(&[property(one)])), block)
             };
-            out.push(choice(versions.into_iter().map(select).collect(), directive.span));
+            out.push(choice(
+                self.module(),
+                versions.into_iter().map(select).collect(),
+                directive.span,
+            ));
             return Ok(());
         }
         let mut chain = Vec::new();

@@ -112,7 +112,7 @@ impl Builder<'_> {
             on_host.push(self.module().call_runtime("exit", [Expr::i32(1)], Type::Void).eval());
             on_device.push(Expr::intrinsic(Intrinsic::Trap, [], Type::Void).eval());
         }
-        out.push(where_it_runs(&["host"], on_host, on_device, directive.span));
+        out.push(where_it_runs(self.module(), &["host"], on_host, on_device, directive.span));
         Ok(())
     }
 }

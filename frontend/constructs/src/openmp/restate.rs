@@ -45,7 +45,16 @@ impl Builder<'_> {
             }
             let reason = self.module().string(b"`safesync` needs threads that run independently");
             let refusal = self.module().call_runtime("__ferry_unavailable", [reason], Type::Void);
-            body.insert(0, where_it_runs(LOCKSTEP, vec![refusal.eval()], Vec::new(), clause.span));
+            body.insert(
+                0,
+                where_it_runs(
+                    self.module(),
+                    LOCKSTEP,
+                    vec![refusal.eval()],
+                    Vec::new(),
+                    clause.span,
+                ),
+            );
         }
         let first = &mut parts.leaves[0];
         match directive.outermost() {
@@ -155,7 +164,7 @@ impl Builder<'_> {
         undefer(&mut task, &mut parts.before);
         let on_host = vec![Stmt::construct(task, mem::take(body))];
         let trap = Expr::intrinsic(Intrinsic::Trap, [], Type::Void).eval();
-        body.push(where_it_runs(&["host"], on_host, vec![trap], directive.span));
+        body.push(where_it_runs(self.module(), &["host"], on_host, vec![trap], directive.span));
         parts.leaves.clear();
         Ok(())
     }

@@ -75,7 +75,7 @@ impl Builder<'_> {
                 let mut block = Vec::new();
                 this.directive_variant(variant, &mut block).map(|()| (selector, block))
             })?;
-        out.push(choice(alternatives, directive.span));
+        out.push(choice(self.module(), alternatives, directive.span));
         Ok(())
     }
 

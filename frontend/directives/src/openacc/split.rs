@@ -16,12 +16,10 @@ pub fn constructs<L: Language>(
     let mut kinds = vec![directive.grammar.rule(name).leaf.unwrap_or(Leaf::Scope)];
     kinds.extend(matches!(name, Parallel | Serial).then_some(Leaf::Teams));
     kinds.extend(directive.names.get(1).map(|_| Leaf::Loop));
+    let id = language.new_directive();
     let leaves = kinds.iter().enumerate().map(|(position, &leaf)| Construct {
-        leaf,
-        standard: Standard::OpenAcc,
-        clauses: Vec::new(),
         is_continuation: position > 0,
-        span: directive.span,
+        ..Construct::new(id, leaf, Standard::OpenAcc, directive.span)
     });
     let mut leaves: Vec<_> = leaves.collect();
     if name == Serial {

@@ -24,12 +24,10 @@ pub fn constructs<L: Language>(
     let clauses: Vec<_> = for_all.flat_map(|(_, clauses)| clauses).collect();
     check_meanings(language, directive, &clauses)?;
 
+    let id = language.new_directive();
     let leaves = directive.names.iter().enumerate().map(|(position, &name)| Construct {
-        leaf: leaf(directive, name),
-        standard: Standard::OpenMp,
-        clauses: Vec::new(),
         is_continuation: position > 0,
-        span: directive.span,
+        ..Construct::new(id, leaf(directive, name), Standard::OpenMp, directive.span)
     });
     let mut dealer = Dealer { language, names: &directive.names, leaves: leaves.collect() };
     dealer.add_argument(directive)?;

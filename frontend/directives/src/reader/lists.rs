@@ -122,7 +122,7 @@ impl<L: Language> Reader<'_, L> {
         }
         self.each_item(list, ItemKind::Reduced, |language, item| {
             let operator = language.operator(name, &item)?;
-            Ok(ClauseKind::Reduction(Reduction { item, operator, kind }))
+            Ok(ClauseKind::Reduction(Reduction::new(item, operator, kind)))
         })
     }
 

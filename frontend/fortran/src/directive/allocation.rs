@@ -59,17 +59,20 @@ impl Lowering {
             iterators: Vec::new(),
         };
         let finalize = (leaf == Leaf::ExitData).then_some(ClauseKind::Flag(Flag::Finalize));
-        self.emit(data_directive(leaf, [ClauseKind::Map(map)].into_iter().chain(finalize), span));
+        let kinds = [ClauseKind::Map(map)].into_iter().chain(finalize);
+        let directive = data_directive(&mut self.module, leaf, kinds, span);
+        self.emit(directive);
     }
 }
 
 /// An `enter data` or `exit data` of OpenACC that the program implies.
 pub fn data_directive(
+    module: &mut hir::Module,
     leaf: Leaf,
     kinds: impl Iterator<Item = ClauseKind>,
     span: source::Span,
 ) -> Stmt {
     let clauses = kinds.map(|kind| Clause { kind, name: "declare", span }).collect();
-    let standard = Standard::OpenAcc;
-    Stmt::construct(Construct { leaf, standard, clauses, is_continuation: false, span }, Vec::new())
+    let bare = Construct::new(module.new_directive(), leaf, Standard::OpenAcc, span);
+    Stmt::construct(Construct { clauses, ..bare }, Vec::new())
 }

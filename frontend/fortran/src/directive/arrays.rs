@@ -27,21 +27,18 @@ fn flag(flag: Flag, name: &'static str, span: source::Span) -> Clause {
 }
 
 /// An OpenACC loop construct that is `independent`.
-pub fn independent_loop(span: source::Span) -> Construct {
+pub fn independent_loop(module: &mut hir::Module, span: source::Span) -> Construct {
     let clauses = vec![flag(Flag::Concurrent, "independent", span)];
     Construct {
-        leaf: Leaf::Loop,
-        standard: Standard::OpenAcc,
         clauses,
-        is_continuation: false,
-        span,
+        ..Construct::new(module.new_directive(), Leaf::Loop, Standard::OpenAcc, span)
     }
 }
 
 /// Puts each loop that is marked as independent under a loop construct that says so.
-pub fn spell_independence(block: &mut Block) {
-    struct Speller(source::Span);
-    impl VisitorMut for Speller {
+pub fn spell_independence(module: &mut hir::Module, block: &mut Block) {
+    struct Speller<'m>(source::Span, &'m mut hir::Module);
+    impl VisitorMut for Speller<'_> {
         fn stmt(&mut self, stmt: &mut Stmt) {
             if stmt.span != source::Span::NONE {
                 self.0 = stmt.span;
@@ -52,11 +49,11 @@ pub fn spell_independence(block: &mut Block) {
                 && std::mem::take(&mut counted.hints.is_independent)
             {
                 let body = vec![Stmt::declare(counted.variable), stmt.clone().at(span)];
-                *stmt = Stmt::construct(independent_loop(span), body);
+                *stmt = Stmt::construct(independent_loop(self.1, span), body);
             }
         }
     }
-    Speller(source::Span::NONE).block(block);
+    Speller(source::Span::NONE, module).block(block);
 }
 
 /// Replaces the compiler's own scalars by their values, where those stay the same.

@@ -94,7 +94,7 @@ impl Lowering {
     /// Readies the body of an OpenACC compute construct for the analysis of its loops.
     pub(super) fn prepare_for_gangs(&mut self, body: &mut Block) {
         arrays::forward_temporaries(self, body);
-        arrays::spell_independence(body);
+        arrays::spell_independence(&mut self.module, body);
         sharing::own_counters(&mut self.module, body);
     }
 

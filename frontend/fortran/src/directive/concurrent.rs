@@ -45,7 +45,7 @@ impl Lowering {
         (around.is_in_construct, around.compute) = (true, Some(Standard::OpenAcc));
         let nest = self.block(|this| this.concurrent_loops(header, body));
         self.directives.around = outer;
-        let (mut nest, mut looping) = (nest?, independent_loop(span));
+        let (mut nest, mut looping) = (nest?, independent_loop(&mut self.module, span));
         self.describe_concurrent(header, &mut looping)?;
         let obstacle = self.shared_workspace(header, &nest, &looping);
         let obstacle = obstacle.or_else(|| self.host_only(body, &nest).filter(|_| is_offloaded));
@@ -54,8 +54,9 @@ impl Lowering {
             self.emit(Stmt::block(in_order(nest)));
         } else if is_offloaded {
             self.prepare_for_gangs(&mut nest);
-            let mut region = Construct { leaf: Leaf::Kernels, ..independent_loop(span) };
-            region.clauses[0].kind = ClauseKind::Flag(directives::Flag::InPlace);
+            let mut region = looping.sibling(Leaf::Kernels);
+            let kind = ClauseKind::Flag(directives::Flag::InPlace);
+            region.clauses.push(Clause { kind, name: "do concurrent", span });
             self.emit(Stmt::construct(region, vec![Stmt::construct(looping, nest)]));
         } else {
             self.emit(Stmt::construct(looping, nest));
@@ -63,9 +64,10 @@ impl Lowering {
         Ok(())
     }
 
-    fn explain_order(&mut self, construct: Span, reason: String) {
+    fn explain_order(&mut self, span: Span, reason: String) {
         let (subject, decision) = ("`do concurrent`".to_owned(), "in order".to_owned());
-        self.module.explanations.push(Explanation { construct, subject, decision, reason });
+        let directive = self.module.new_directive();
+        self.module.explanations.push(Explanation { directive, span, subject, decision, reason });
     }
 
     /// Adds what the header says to the construct that applies to it.
@@ -87,8 +89,7 @@ impl Lowering {
             let value = self.expr(&name.into())?;
             let item = self.item(&value, Vec::new(), name.name.to_string(), name.span)?;
             let operator = self.reduction_operator(operator, value.ty, &item, Standard::OpenAcc)?;
-            let kind =
-                ClauseKind::Reduction(Reduction { item, operator, kind: ReductionKind::Plain });
+            let kind = ClauseKind::Reduction(Reduction::new(item, operator, ReductionKind::Plain));
             looping.clauses.push(Clause { kind, name: "reduce", span: name.span });
         }
         Ok(())

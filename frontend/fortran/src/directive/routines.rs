@@ -282,6 +282,7 @@ impl Lowering {
         kinds.extend(
             queue.map(|it| ClauseKind::Value(Setting::Async, it.clone().convert(hir::Type::I64))),
         );
-        self.emit(data_directive(leaf, kinds.into_iter(), span));
+        let directive = data_directive(&mut self.module, leaf, kinds.into_iter(), span);
+        self.emit(directive);
     }
 }

@@ -127,7 +127,7 @@ impl Lowering {
             options,
             sources,
             diagnostics,
-            module: hir::Module::new(name),
+            module: hir::Module::new(name, hir::SourceLanguage::Fortran),
             module_files: Vec::new(),
             dependencies: Vec::new(),
             directives: directive::State::default(),

@@ -236,7 +236,7 @@ impl<'a> Printer<'a> {
             put!(self, "{} ", name.to_lowercase());
         }
         match function.kernel {
-            Some(Kernel { shape, most_threads: Some(most) }) => {
+            Some(Kernel { shape, most_threads: Some(most), .. }) => {
                 put!(self, "kernel({}, {most} threads) ", word(shape))
             }
             Some(Kernel { shape, .. }) => put!(self, "kernel({}) ", word(shape)),

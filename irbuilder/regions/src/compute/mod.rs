@@ -3,7 +3,7 @@
 
 mod bounds;
 mod deferred;
-pub mod parameters;
+mod parameters;
 mod shape;
 
 use abi::registration::EntryFlags;
@@ -88,17 +88,22 @@ impl Offloader {
             parameters::share_among_teams(cx.module, &mut plan, &body);
         }
         let design = shape::choose(cx.module, &self.graph, &mut body, &bounds, &plan.by_value);
-        parameters::append(cx, &mut plan, &body, &bounds, design.shape);
+        let (word, thread_limit) = parameters::append_controls(cx.module, &mut plan, &bounds);
+        parameters::append_workspaces(cx, &mut plan, &mut body, design.shape);
 
         let name = self.kernel_name(cx, function, span);
         let module = &mut *cx.module;
-        module.explanations.push(design.explanation(span));
+        module.explanations.push(design.explanation(construct));
         let symbol = Symbol::new(name.clone(), Linkage::External);
         plan.prologue.push(Stmt::block(body).at(span));
         let kernel =
             module.define_function(symbol, plan.parameters, Type::Void, plan.prologue, span);
-        module[kernel].kernel =
-            Some(Kernel { shape: design.shape, most_threads: design.most_threads });
+        module[kernel].kernel = Some(Kernel {
+            shape: design.shape,
+            most_threads: design.most_threads,
+            word,
+            thread_limit,
+        });
 
         let succeeded = module.define(&mut block, Expr::bool(false));
         let launch = Launch {

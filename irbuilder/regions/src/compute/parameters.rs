@@ -1,45 +1,18 @@
 //! The parameters that a kernel has beside those of its data: the runtime's word, the thread
-//! limit, and workspace for the reductions across teams. Lowering finds them again by name.
+//! limit, and workspace for the reductions across teams. The kernel and each reduction's
+//! clause name them, for lowering.
 
 use abi::image::Shape;
 use abi::map::MapFlags;
 use directives::Leaf;
-use hir::uses::{Usage, free_variables, free_variables_of};
+use hir::uses::{Usage, Uses, free_variables, free_variables_of};
 use hir::*;
 use source::Span;
 
 use super::bounds::Bounds;
 use crate::data::RegionPlan;
 use crate::privates::{LARGEST_ON_GPU_STACK, extent};
-use crate::rewrite::ItemKey;
 use crate::{Context, rewrite};
-
-pub const WORD: &str = "launch word";
-pub const THREAD_LIMIT: &str = "thread limit";
-/// For each reduction: the teams' results, the size of one as the host
-/// reckoned it, and storage for the threads' copies if those are too large for a stack.
-pub const SLOTS: &str = "reduction slots";
-pub const SLOT_BYTES: &str = "reduction size";
-pub const ROOM: &str = "reduction copies";
-
-/// The value of a kernel's parameter.
-pub fn find(module: &Module, kernel: FunctionId, name: &str) -> Option<Expr> {
-    find_at(module, kernel, name, Span::NONE)
-}
-
-/// The value of one of the parameters that a kernel has for a reduction.
-pub fn find_for(module: &Module, kernel: FunctionId, name: &str, item: ItemKey) -> Option<Expr> {
-    find_at(module, kernel, &name_for(name, item), item.span)
-}
-
-fn name_for(name: &str, item: ItemKey) -> String {
-    format!("{name} {}", item.variable.map_or(0, |it| it.into_raw().into_u32()))
-}
-
-fn find_at(module: &Module, kernel: FunctionId, name: &str, span: Span) -> Option<Expr> {
-    let is_it = |&&it: &&VarId| module[it].name == name && module[it].span == span;
-    module[kernel].parameters.iter().find(is_it).map(|&parameter| module.load(parameter))
-}
 
 fn pass(
     module: &mut Module,
@@ -68,50 +41,57 @@ fn literal(value: Expr) -> (Expr, Expr, MapFlags) {
     (value.convert(Type::U64), Expr::i64(8), MapFlags::LITERAL)
 }
 
-pub fn append(
+/// Returns the parameters for the runtime's word and for the thread limit.
+pub fn append_controls(
+    module: &mut Module,
+    plan: &mut RegionPlan,
+    bounds: &Bounds,
+) -> (VarId, Option<VarId>) {
+    let word = module.variables.alloc(Variable::local("launch word", Type::U64, Span::NONE));
+    plan.parameters.insert(0, word);
+    let limit = bounds.thread_limit.clone().map(literal);
+    (word, limit.map(|limit| pass(module, plan, "thread limit", Span::NONE, limit)))
+}
+
+/// Gives each reduction across the teams of `body` its workspace.
+pub fn append_workspaces(cx: &mut Context, plan: &mut RegionPlan, body: &mut Block, shape: Shape) {
+    let outside = free_variables(cx.module, body);
+    rewrite::each_stmt_mut(body, |stmt| {
+        let StmtKind::Construct(teams, _) = &mut stmt.kind else { return true };
+        for clause in teams.clauses.iter_mut().filter(|_| teams.leaf == Leaf::Teams) {
+            if let ClauseKind::Reduction(reduction) = &mut clause.kind {
+                reduction.workspace = workspace(cx, plan, &reduction.item, &outside, shape);
+            }
+        }
+        true
+    });
+}
+
+fn workspace(
     cx: &mut Context,
     plan: &mut RegionPlan,
-    body: &[Stmt],
-    bounds: &Bounds,
+    item: &Item,
+    outside: &Uses,
     shape: Shape,
-) {
+) -> Option<Workspace> {
     let module = &mut *cx.module;
-    plan.parameters.insert(0, module.variables.alloc(Variable::local(WORD, Type::U64, Span::NONE)));
-    if let Some(limit) = &bounds.thread_limit {
-        pass(module, plan, THREAD_LIMIT, Span::NONE, literal(limit.clone()));
+    // Lowering reports an item that has no extent.
+    let (first, count) = extent(module, item)?;
+    if !free_variables_of(module, &count).keys().all(|it| outside.contains_key(it)) {
+        cx.diagnostics
+            .unsupported(item.span, "a section whose length is settled inside the region");
+        return None;
     }
-    let mut items = Vec::new();
-    visit::each_stmt(body, |stmt| match &stmt.kind {
-        StmtKind::Construct(teams, _) if teams.leaf == Leaf::Teams => {
-            items.extend(teams.kinds().filter_map(|kind| match kind {
-                ClauseKind::Reduction(reduction) => Some(reduction.item.clone()),
-                _ => None,
-            }));
-        }
-        _ => {}
-    });
-    let outside = free_variables(module, body);
-    for item in items {
-        // Lowering reports an item that has no extent.
-        let Some((first, count)) = extent(module, &item) else { continue };
-        if !free_variables_of(module, &count).keys().all(|it| outside.contains_key(it)) {
-            cx.diagnostics
-                .unsupported(item.span, "a section whose length is settled inside the region");
-            continue;
-        }
-        let bytes = module.keep(&mut plan.setup, count.max(Expr::i64(0)) * module.size(&first.ty));
-        let mut reserve = |name, entry| {
-            pass(module, plan, &name_for(name, ItemKey::of(&item)), item.span, entry);
-        };
-        reserve(SLOTS, (Expr::null(), bytes.clone(), MapFlags::PER_TEAM));
-        if bytes.as_int().is_none() {
-            reserve(SLOT_BYTES, literal(bytes.clone()));
-        }
-        let is_large = bytes.as_int().is_none_or(|bytes| bytes > LARGEST_ON_GPU_STACK.into());
-        if is_large && matches!(shape, Shape::GridStride | Shape::Elastic) {
-            reserve(ROOM, (Expr::null(), bytes, MapFlags::PER_THREAD));
-        }
-    }
+    let bytes = module.keep(&mut plan.setup, count.max(Expr::i64(0)) * module.size(&first.ty));
+    let is_large = bytes.as_int().is_none_or(|bytes| bytes > LARGEST_ON_GPU_STACK.into());
+    let needs_copies = is_large && matches!(shape, Shape::GridStride | Shape::Elastic);
+    let mut reserve = |name, entry| pass(module, plan, name, item.span, entry);
+    Some(Workspace {
+        results: reserve("reduction results", (Expr::null(), bytes.clone(), MapFlags::PER_TEAM)),
+        bytes: bytes.as_int().is_none().then(|| reserve("reduction size", literal(bytes.clone()))),
+        copies: needs_copies
+            .then(|| reserve("reduction copies", (Expr::null(), bytes, MapFlags::PER_THREAD))),
+    })
 }
 
 /// A variable that travels by value has a copy in each team. Where teams could tell, through an

@@ -10,7 +10,6 @@ use abi::image::Shape;
 use directives::{Constant, Flag, Leaf, ReductionKind, Role, ScheduleKind, Setting, Standard};
 use hir::uses::{Usage, Uses, free_variables, loop_depth};
 use hir::*;
-use source::Span;
 
 use super::bounds::{Bounds, take_count};
 use crate::effects::{CallGraph, Effects};
@@ -31,7 +30,7 @@ pub struct Design {
 }
 
 impl Design {
-    pub fn explanation(&self, construct: Span) -> Explanation {
+    pub fn explanation(&self, construct: &Construct) -> Explanation {
         let decision = match self.shape {
             Shape::Flat => "flat",
             Shape::GridStride | Shape::Elastic => "grid-stride",
@@ -39,8 +38,7 @@ impl Design {
             Shape::Team => "team",
             Shape::ForkJoin => "fork-join",
         };
-        let [subject, decision, reason] = ["kernel", decision, self.reason].map(str::to_owned);
-        Explanation { construct, subject, decision, reason }
+        Explanation::new(construct, "kernel", decision, self.reason)
     }
 }
 
@@ -316,10 +314,6 @@ impl<'a> Region<'a> {
 fn clauses_merge(chain: &[Link]) -> bool {
     let teams = chain[0].0;
     let has_threads = chain.len() >= 4;
-    let same = |one: &Reduction, other: &ClauseKind| {
-        matches!(other, ClauseKind::Reduction(other)
-            if rewrite::is_same_item(&other.item, &one.item) && discriminant(&other.operator) == discriminant(&one.operator))
-    };
     let merges = |construct: &Construct, kind: &ClauseKind| match kind {
         ClauseKind::Schedule(schedule) => {
             construct.leaf == Leaf::For
@@ -327,7 +321,7 @@ fn clauses_merge(chain: &[Link]) -> bool {
                 && schedule.chunk.as_ref().is_none_or(|chunk| chunk.as_int() == Some(1))
         }
         ClauseKind::Reduction(reduction) => {
-            let repeats = |(other, _): &Link| other.kinds().any(|kind| same(reduction, kind));
+            let repeats = |(other, _): &Link| repeats(construct, reduction, other);
             reduction.kind == ReductionKind::Plain
                 && repeats(&chain[0])
                 && (!has_threads || chain[2..4].iter().any(repeats))
@@ -347,4 +341,16 @@ fn clauses_merge(chain: &[Link]) -> bool {
         _ => true,
     };
     chain.iter().all(|(construct, _)| construct.kinds().all(|kind| merges(construct, kind)))
+}
+
+/// Whether `other` has the same reduction as `construct`.
+fn repeats(construct: &Construct, reduction: &Reduction, other: &Construct) -> bool {
+    let variable = |it: &Reduction| rewrite::base_variable(&it.item.place);
+    other.kinds().any(|kind| {
+        let ClauseKind::Reduction(it) = kind else { return false };
+        // One directive's leaves have copies of one item, whatever its bounds hold.
+        let is_copy = other.directive == construct.directive && variable(it) == variable(reduction);
+        (is_copy || same_item(&it.item, &reduction.item))
+            && discriminant(&it.operator) == discriminant(&reduction.operator)
+    })
 }

@@ -5,19 +5,18 @@ use std::fmt::Write;
 use abi::map::MapFlags;
 use directives::Leaf;
 use hir::{Construct, Expansion, Explanation, Module};
-use mapping::{Capture, Entry, Passing, Plan, Rule};
+use mapping::{Capture, Entry, Origin, Passing, Plan, Rule};
 use source::Sources;
 
 use super::words;
 
 /// The explanations in a module that was lowered for the host, as one table for each construct.
 pub fn explain(module: &Module, sources: &Sources) -> String {
-    let position = |explanation: &Explanation| sources.site(explanation.construct).start;
     let mut all: Vec<&Explanation> = module.explanations.iter().collect();
-    all.sort_by_key(|explanation| position(explanation));
+    all.sort_by_key(|it| (sources.site(it.span).start, it.directive));
     let mut text = String::new();
-    for rows in all.chunk_by(|a, b| position(a) == position(b)) {
-        let at = hir::label(sources, "", rows[0].construct);
+    for rows in all.chunk_by(|a, b| a.directive == b.directive) {
+        let at = hir::label(sources, "", rows[0].span);
         let _ = writeln!(text, "{}:{}: {}", at.file, at.line, at.source_line.trim());
         let widest = |column: fn(&Explanation) -> &str| {
             rows.iter().map(|row| column(row).chars().count()).max().unwrap_or(0)
@@ -38,12 +37,9 @@ pub fn record_plan(module: &mut Module, construct: &Construct, plan: &Plan) {
         if entry.flags.contains(MapFlags::ATTACH) && entry.origin.rule == Rule::BasePointer {
             continue;
         }
-        module.explanations.push(Explanation {
-            construct: construct.span,
-            subject: entry.origin.text.clone(),
-            decision: decision(module, construct.leaf, entry) + suffix,
-            reason: entry.origin.rule.to_string(),
-        });
+        let decision = decision(module, construct.leaf, entry) + suffix;
+        let Origin { text, rule, .. } = &entry.origin;
+        module.explanations.push(Explanation::new(construct, text, decision, rule.to_string()));
     }
 }
 
@@ -60,12 +56,9 @@ pub fn record_captures(module: &mut Module, construct: &Construct, captures: &[C
             Passing::DeviceAddress => "on the device already",
             _ => "the device's own",
         };
-        module.explanations.push(Explanation {
-            construct: construct.span,
-            subject: variable.name.clone(),
-            decision: decision.to_owned(),
-            reason: capture.rule.to_string(),
-        });
+        let explanation =
+            Explanation::new(construct, &variable.name, decision, capture.rule.to_string());
+        module.explanations.push(explanation);
     }
 }
 

@@ -38,8 +38,7 @@ impl VisitorMut for Capture<'_> {
         let is_path = expr.ty.is_pointer() && !matches!(expr.kind, ExprKind::Call(_));
         if varies || is_path {
             self.walk_expr(expr);
-        } else if let Some((_, kept)) = self.known.iter().find(|(met, _)| mapping::same(met, expr))
-        {
+        } else if let Some((_, kept)) = self.known.iter().find(|(met, _)| hir::same(met, expr)) {
             *expr = kept.clone();
         } else {
             let kept = self.module.keep(self.block, expr.clone());

@@ -8,32 +8,31 @@ use directives::{Flag, Leaf, Setting};
 use hir::*;
 
 use super::{globalize, reduce, team};
-use crate::compute::parameters::{self, ROOM, THREAD_LIMIT, WORD};
 use crate::effects::{CallGraph, Effects};
 use crate::loops::{Range, Stride, number};
 use crate::lowering::{Forking, Lowering};
-use crate::rewrite::{self, ItemKey};
+use crate::rewrite;
 use crate::worksharing::{Chunks, Share, absorb_simd};
 
-pub fn lower(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> Block {
-    let (kernel, is_gpu) = (cx.function, cx.is_gpu());
+pub fn lower(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -> Block {
+    let (shape, is_gpu) = (kernel.shape, cx.is_gpu());
     let is_fused =
         matches!(shape, Shape::Flat | Shape::Elastic) || (shape == Shape::GridStride && is_gpu);
     if is_fused && let Some(region) = body.pop() {
         cx.forking = Forking::Alone;
         let span = region.span;
-        body.push(Stmt::block(fuse(cx, graph, shape, vec![region])).at(span));
+        body.push(Stmt::block(fuse(cx, graph, kernel, vec![region])).at(span));
     } else if shape == Shape::Team && is_gpu {
         cx.forking = Forking::Together;
     }
-    cx.lower_body(kernel, &mut body);
+    cx.lower_body(cx.function, &mut body);
     if shape == Shape::Team && is_gpu {
         body = team::guard(cx, body);
     } else if shape == Shape::ForkJoin && is_gpu {
         let main = vec![Stmt::block(globalize::apply(cx, body)), cx.invoke("__ferry_dismiss", [])];
         body = vec![Stmt::when(cx.test("__ferry_serve", []), main)];
     }
-    if let Some(limit) = parameters::find(cx.module, kernel, THREAD_LIMIT) {
+    if let Some(limit) = kernel.thread_limit.map(|it| cx.module.load(it)) {
         body.insert(0, cx.invoke("__ferry_start", [limit.convert(Type::U32)]));
     }
     body
@@ -59,9 +58,9 @@ fn merge_leaves(body: &mut Block) -> Option<(Construct, bool)> {
     Some((merged, is_simd))
 }
 
-fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> Block {
+fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -> Block {
     let Some((mut construct, is_simd)) = merge_leaves(&mut body) else { return body };
-    let (kernel, span) = (cx.function, construct.span);
+    let span = construct.span;
     let mut block = vec![cx.invoke("__ferry_enter_all", [])];
     let threads = cx.ask("omp_get_num_threads");
     let me = cx.ask("omp_get_team_num") * threads.clone() + cx.ask("omp_get_thread_num");
@@ -70,9 +69,9 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> 
 
     let mut rooms = Vec::new();
     for kind in construct.kinds() {
-        if let ClauseKind::Reduction(Reduction { item, .. }) = kind {
-            let room = parameters::find_for(cx.module, kernel, ROOM, ItemKey::of(item));
-            let bytes = reduce::checked_bytes(cx, &mut block, item);
+        if let ClauseKind::Reduction(reduction) = kind {
+            let room = reduction.workspace.and_then(|it| it.copies).map(|it| cx.module.load(it));
+            let bytes = reduce::checked_bytes(cx, &mut block, reduction);
             rooms.push(
                 room.map(|room| cx.module.keep(&mut block, room.offset_bytes(me.clone() * bytes))),
             );
@@ -82,8 +81,10 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> 
     let is_vector = is_simd || !graph.of(&body).contains(Effects::OBSERVES);
     if let Some(mut shared) = cx.open_loop(&mut construct, body, is_vector, &rooms) {
         let share = Share { me, parties, count: shared.range.end.clone() };
-        let chunks = match parameters::find(cx.module, kernel, WORD) {
-            Some(earlier) if shape == Shape::Flat && cx.is_gpu() => {
+        let chunks = match kernel.shape {
+            Shape::Flat if cx.is_gpu() => {
+                // The word counts the iterations of earlier launches, where one grid cannot hold all.
+                let earlier = cx.module.load(kernel.word);
                 let range =
                     Range { first: earlier + share.me, end: share.count, stride: Stride::Once };
                 Chunks::one(Block::new(), range)
@@ -103,8 +104,8 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, shape: Shape, mut body: Block) -> 
 pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
     let mut block = Block::new();
     for kind in construct.kinds() {
-        if let ClauseKind::Reduction(Reduction { item, .. }) = kind {
-            reduce::checked_bytes(cx, &mut block, item);
+        if let ClauseKind::Reduction(reduction) = kind {
+            reduce::checked_bytes(cx, &mut block, reduction);
         }
     }
     let privates = cx.privatize(&mut block, construct);

@@ -31,8 +31,8 @@ pub fn lower(cx: &mut Context, target: &Target) {
     let graph = CallGraph::new(cx.module);
     let mut lowering = Lowering::new(cx.module, cx.sources, target, &DeviceRuntime);
     while let Some((function, mut body)) = lowering.next_function() {
-        if let Some(Kernel { shape, .. }) = lowering.module[function].kernel {
-            body = kernel::lower(&mut lowering, &graph, shape, body);
+        if let Some(kernel) = lowering.module[function].kernel {
+            body = kernel::lower(&mut lowering, &graph, kernel, body);
             cx.diagnostics.merge(std::mem::take(&mut lowering.diagnostics));
         } else if offloads(&body) {
             body = unavailable(&mut lowering, "it holds a `target` construct");

@@ -4,11 +4,9 @@ use hir::*;
 use source::Span;
 
 use super::site;
-use crate::compute::parameters::{self, SLOT_BYTES, SLOTS, WORD};
 use crate::loops::number;
 use crate::lowering::Lowering;
 use crate::privates::{Partial, copy_bytes, extent};
-use crate::rewrite::ItemKey;
 
 /// The arguments that describe an element to the runtime: its size, scratch memory, and combiner.
 fn element_arguments(cx: &mut Lowering, block: &mut Block, partial: &Partial) -> [Expr; 3] {
@@ -50,12 +48,12 @@ pub fn across_threads(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bl
 
 /// The size of a reduction across teams, as a `U64`. The host sized its workspace, so the kernel
 /// stops if mapped data has made the section longer here.
-pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, item: &Item) -> Expr {
+pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, reduction: &Reduction) -> Expr {
+    let item = &reduction.item;
     let Some((first, count)) = extent(cx.module, item) else { return number(0) };
     let bytes = (count * cx.module.size(&first.ty)).convert(Type::U64);
-    if let Some(reserved) =
-        parameters::find_for(cx.module, cx.function, SLOT_BYTES, ItemKey::of(item))
-    {
+    if let Some(reserved) = reduction.workspace.and_then(|it| it.bytes) {
+        let reserved = cx.module.load(reserved);
         let message =
             format!("the reduction of `{}` is longer on the device than on the host", item.text);
         let message = cx.module.string(message.as_bytes());
@@ -71,9 +69,8 @@ pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, item: &Item) -> Expr 
 pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
     let (mut stores, mut gathers) = (Block::new(), Block::new());
     for partial in partials {
-        let Some(slots) = parameters::find_for(cx.module, cx.function, SLOTS, partial.item) else {
-            cx.diagnostics
-                .unsupported(partial.item.span, "a reduction across teams in this position");
+        let Some(slots) = partial.workspace.map(|it| cx.module.load(it.results)) else {
+            cx.diagnostics.unsupported(partial.span, "a reduction across teams in this position");
             continue;
         };
         let bytes = partial.bytes(cx.module);
@@ -106,12 +103,10 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
             None => gather,
         });
     }
-    let Some(counter) =
-        parameters::find(cx.module, cx.function, WORD).filter(|_| !stores.is_empty())
-    else {
+    let Some(kernel) = cx.module[cx.function].kernel.filter(|_| !stores.is_empty()) else {
         return Block::new();
     };
-    let arguments = [counter.convert(Type::byte_pointer()), site(cx, span)];
+    let arguments = [cx.module.load(kernel.word).convert(Type::byte_pointer()), site(cx, span)];
     vec![
         Stmt::when(cx.is_first_thread(), stores),
         Stmt::when(cx.test("__ferry_is_last_team", arguments), gathers),

@@ -59,7 +59,7 @@ impl Visitor for Strays<'_> {
 }
 
 pub fn refuse_unsound_members(cx: &mut Context, body: &Block) {
-    let mut refused = Vec::new();
+    let mut refused = rustc_hash::FxHashSet::default();
     visit::each_stmt(body, |stmt| {
         let StmtKind::Construct(construct, _) = &stmt.kind else { return };
         for kind in construct.kinds() {
@@ -72,8 +72,7 @@ pub fn refuse_unsound_members(cx: &mut Context, body: &Block) {
                 || item.place.ty.is_pointer() && !item.sections.is_empty();
             let mut strays = Strays { variable, member: &member, is_found: is_behind || is_holder };
             strays.stmt(stmt);
-            if strays.is_found && !refused.contains(&item.span) {
-                refused.push(item.span);
+            if strays.is_found && refused.insert((construct.directive, variable)) {
                 cx.diagnostics
                     .error(
                         item.span,

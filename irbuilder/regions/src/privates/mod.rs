@@ -18,7 +18,7 @@ pub use self::packing::pack_for_tasks;
 use self::spacing::Spacing;
 use crate::lowering::Lowering;
 use crate::recipes::Recipe;
-use crate::rewrite::{self, ItemKey};
+use crate::rewrite;
 
 /// Larger copies are on the heap. A GPU's thread has a far smaller stack than a core's.
 pub const LARGEST_ON_GPU_STACK: u64 = 16 << 10;
@@ -37,7 +37,9 @@ pub struct Partial {
     pub spacing: Option<Spacing>,
     pub recipe: Recipe,
     pub kind: ReductionKind,
-    pub item: ItemKey,
+    pub workspace: Option<Workspace>,
+    /// Of the item.
+    pub span: source::Span,
 }
 
 pub struct Linear {
@@ -414,7 +416,8 @@ impl Lowering<'_> {
             spacing,
             recipe,
             kind: reduction.kind,
-            item: ItemKey::of(item),
+            workspace: reduction.workspace,
+            span: item.span,
         };
         // A task that takes part in a reduction finds its thread's copy under way.
         if reduction.kind != ReductionKind::Participant {

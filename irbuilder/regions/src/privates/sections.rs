@@ -8,7 +8,6 @@ use hir::*;
 
 use super::{Allocators, Partial, copy_bytes};
 use crate::lowering::Lowering;
-use crate::rewrite;
 
 /// One dimension of a section. Its expressions are cheap to repeat.
 struct Dimension {
@@ -151,7 +150,7 @@ impl Lowering<'_> {
         allocators: &Allocators,
         [before, copies]: [&mut Block; 2],
     ) -> Option<()> {
-        let Reduction { item, operator, kind } = reduction;
+        let Reduction { item, operator, kind, .. } = reduction;
         let ty = item.sections.iter().try_fold(&item.place.ty, |ty, _| ty.element())?;
         let element = ty.innermost().clone();
         let recipe = self.recipes.get(self.module, operator, &element)?;
@@ -167,7 +166,8 @@ impl Lowering<'_> {
                 spacing: None,
                 recipe,
                 kind: *kind,
-                item: rewrite::ItemKey::of(item),
+                workspace: None,
+                span: item.span,
             }
         };
         copies.extend(copied.each_element(self.module, |module, copy, original| {

@@ -11,7 +11,6 @@ use crate::Target;
 use crate::host::Caller;
 use crate::lowering::Lowering;
 use crate::privates::{Partial, copy_bytes, extent};
-use crate::rewrite;
 
 /// Keeps the data after it as aligned as libomp makes a copy.
 const HEADER_BYTES: i64 = 64;
@@ -43,7 +42,7 @@ impl Lowering<'_> {
             _ => None,
         });
         let mut items = Vec::new();
-        for Reduction { item, operator, kind } in reductions {
+        for Reduction { item, operator, kind, .. } in reductions {
             let located = extent(self.module, &item).and_then(|(first, count)| {
                 Some((self.recipes.get(self.module, &operator, &first.ty)?, first, count))
             });
@@ -63,7 +62,8 @@ impl Lowering<'_> {
                 spacing: None,
                 recipe,
                 kind,
-                item: rewrite::ItemKey::of(&item),
+                workspace: None,
+                span: item.span,
             });
         }
         items
@@ -85,7 +85,7 @@ impl Lowering<'_> {
             let (no_finalizer, no_flags) = (Expr::null(), Expr::i64(0));
             let rest: [Expr; INPUT_WORDS - 1] =
                 [source, bytes, initialize, no_finalizer, combine, no_flags];
-            let names = if mapping::same(&item.copy, &item.original) { 1 } else { 2 };
+            let names = if hir::same(&item.copy, &item.original) { 1 } else { 2 };
             for name in [&item.copy, &item.original].into_iter().take(names) {
                 words.push(name.clone());
                 words.extend(rest.clone());

@@ -58,14 +58,8 @@ impl Acc<'_, '_> {
     pub(super) fn settle(&mut self, block: &mut Block, search: Search) {
         rewrite::each_stmt_mut(block, |stmt| {
             if search.takes_any && is_bare_loop(stmt) {
-                let (leaf, standard) = (Leaf::Loop, Standard::OpenAcc);
-                let construct = Construct {
-                    leaf,
-                    standard,
-                    clauses: Vec::new(),
-                    is_continuation: false,
-                    span: stmt.span,
-                };
+                let directive = self.cx.module.new_directive();
+                let construct = Construct::new(directive, Leaf::Loop, Standard::OpenAcc, stmt.span);
                 *stmt = self.settle_loop(construct, vec![stmt.clone()], search, true);
             } else if is_acc(stmt, &[Leaf::Loop])
                 && let Some((construct, body)) = rewrite::take_construct(stmt)

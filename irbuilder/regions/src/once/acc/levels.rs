@@ -146,9 +146,8 @@ impl Acc<'_, '_> {
         let inside = tight_body(&mut merged, depth)?;
         let inner = rewrite::dissolve(inside, Leaf::Loop)
             .filter(|it| is_parallel(it) && is_plain(it, true))?;
-        let is_outers = |it: &Reduction| {
-            reductions(outer).any(|outer| rewrite::is_same_item(&outer.item, &it.item))
-        };
+        let is_outers =
+            |it: &Reduction| reductions(outer).any(|outer| same_item(&outer.item, &it.item));
         let (outer_levels, inner_levels) = (stated_levels(outer), stated_levels(&inner));
         let depth = depth + uses::loop_depth(&inner);
         let is_legal = is_plain(outer, false)
@@ -195,11 +194,7 @@ impl Acc<'_, '_> {
                     let item = rewrite::whole(module, variable, construct.span);
                     add(
                         &mut implied,
-                        ClauseKind::Reduction(Reduction {
-                            item,
-                            operator,
-                            kind: ReductionKind::Plain,
-                        }),
+                        ClauseKind::Reduction(Reduction::new(item, operator, ReductionKind::Plain)),
                     );
                 }
                 Treatment::Stored | Treatment::Carried => {}

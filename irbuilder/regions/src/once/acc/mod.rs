@@ -28,7 +28,7 @@ struct Acc<'a, 'b> {
     cx: &'a mut Context<'b>,
     around: Surroundings,
     /// The compute construct at hand, to which explanations belong.
-    region: Span,
+    region: (DirectiveId, Span),
     guard: Option<auto::Guard>,
     /// The loop constructs that are parallel on the program's word, with no proof.
     vouched: Vec<Span>,
@@ -53,13 +53,14 @@ fn spell_loops(cx: &mut Context, function: FunctionId, body: &mut Block) {
     }
     let attributes = cx.module[function].attributes;
     let around = Surroundings::new(body);
-    let mut acc = Acc { cx, around, region: Span::NONE, guard: None, vouched: Vec::new() };
+    let mut acc =
+        Acc { cx, around, region: (DirectiveId(0), Span::NONE), guard: None, vouched: Vec::new() };
     rewrite::each_stmt_mut(body, |stmt| {
         if !is_acc(stmt, &STARTS) {
             return true;
         }
         let Some((construct, body)) = rewrite::take_construct(stmt) else { return false };
-        acc.region = construct.span;
+        acc.region = (construct.directive, construct.span);
         stmt.kind = StmtKind::Block(match construct.leaf {
             Leaf::Compute => acc.parallel(construct, body),
             Leaf::Kernels => acc.kernels(construct, body),
@@ -91,7 +92,8 @@ impl Acc<'_, '_> {
         let line = self.cx.sources.locate(looping).map_or(0, |location| location.line);
         let (subject, decision) = (format!("loop at line {line}"), decision.to_owned());
         self.cx.module.explanations.push(Explanation {
-            construct: self.region,
+            directive: self.region.0,
+            span: self.region.1,
             subject,
             decision,
             reason,

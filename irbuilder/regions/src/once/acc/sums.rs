@@ -73,7 +73,7 @@ impl Acc<'_, '_> {
                 self.explain(span, "reduced", reason);
             }
             if !is_one_thread && !is_watched {
-                let reduction = Reduction { item, operator, kind: ReductionKind::Plain };
+                let reduction = Reduction::new(item, operator, ReductionKind::Plain);
                 teams.clauses.push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
                 reduced.push(variable);
             }

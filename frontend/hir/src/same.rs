@@ -1,6 +1,6 @@
-//! Tells whether two expressions in the clauses of one construct are sure to have one value.
+//! Tells whether two expressions are sure to have one value, if nothing runs between them.
 
-use hir::{Expr, ExprKind, Place, PlaceKind};
+use crate::{Expr, ExprKind, Item, Place, PlaceKind, Section};
 
 pub fn same(a: &Expr, b: &Expr) -> bool {
     use ExprKind::*;
@@ -8,7 +8,7 @@ pub fn same(a: &Expr, b: &Expr) -> bool {
         return a == b;
     }
     a.ty == b.ty
-        && hir::visit::with_stack(|| match (&a.kind, &b.kind) {
+        && crate::visit::with_stack(|| match (&a.kind, &b.kind) {
             (Load(a), Load(b)) | (Address(a), Address(b)) => same_place(a, b),
             (SizeOf(a), SizeOf(b)) => a == b,
             (Convert(a), Convert(b)) => same(a, b),
@@ -25,7 +25,7 @@ fn all_same(a: &[Expr], b: &[Expr]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
 }
 
-fn same_place(a: &Place, b: &Place) -> bool {
+pub fn same_place(a: &Place, b: &Place) -> bool {
     use PlaceKind::*;
     match (&a.kind, &b.kind) {
         (Var(a), Var(b)) => a == b,
@@ -36,4 +36,15 @@ fn same_place(a: &Place, b: &Place) -> bool {
         (Element(a, first), Element(b, second)) => all_same(first, second) && same_place(a, b),
         _ => false,
     }
+}
+
+pub fn same_item(a: &Item, b: &Item) -> bool {
+    let same_section = |(a, b): (&Section, &Section)| {
+        same(&a.lower, &b.lower)
+            && same(&a.length, &b.length)
+            && all_same(a.stride.as_slice(), b.stride.as_slice())
+    };
+    same_place(&a.place, &b.place)
+        && a.sections.len() == b.sections.len()
+        && a.sections.iter().zip(&b.sections).all(same_section)
 }
