@@ -43,6 +43,9 @@ pub struct Module {
     pub entries: Vec<OffloadEntry>,
     /// The functions that `regions` has made to apply mappers.
     pub mapper_functions: FxHashMap<crate::Expansion, FunctionId>,
+    /// For each property that `regions` has yet to look up in the target, the function that stands
+    /// for the answer.
+    pub questions: FxHashMap<String, FunctionId>,
     /// What `regions` decided, for `--explain`.
     pub explanations: Vec<crate::Explanation>,
     /// Set by the driver under `-fsanitize=offload`.

@@ -7,7 +7,7 @@ use hir::*;
 
 use super::dependence::independence;
 use super::{Acc, first_loop, is_acc, stated_levels};
-use crate::rewrite;
+use crate::common::rewrite;
 
 #[derive(Clone, Copy, Default)]
 pub struct Search {

@@ -7,7 +7,7 @@ use hir::*;
 use super::auto::Search;
 use super::levels::{Room, calls, reductions};
 use super::{Acc, sums};
-use crate::rewrite;
+use crate::common::rewrite;
 
 /// The lanes of each worker, where only the workers are counted.
 const USUAL_VECTOR_LENGTH: i64 = 32;

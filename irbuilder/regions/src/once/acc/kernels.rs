@@ -13,8 +13,9 @@ use super::gangs::{copy, lists};
 use super::levels::{Room, has_two_versions};
 use super::scalars::assigned;
 use super::{Acc, addresses, is_acc};
-use crate::loops::Header;
-use crate::{data, rewrite};
+use crate::common::loops::Header;
+use crate::common::rewrite;
+use crate::once::data::operands;
 
 struct Series<'a, 'b, 'c> {
     acc: &'a mut Acc<'b, 'c>,
@@ -45,7 +46,7 @@ fn is_parallel_loop(stmt: &Stmt) -> bool {
 impl Acc<'_, '_> {
     pub(super) fn kernels(&mut self, mut construct: Construct, mut body: Block) -> Block {
         let mut block = Block::new();
-        data::capture_operands(self.cx, &mut construct, &mut block);
+        operands::capture_operands(self.cx, &mut construct, &mut block);
         for clause in &mut construct.clauses {
             if let ClauseKind::Value(_, value) = &mut clause.kind {
                 *value = self.cx.module.keep(&mut block, value.clone());

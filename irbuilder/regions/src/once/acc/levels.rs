@@ -9,8 +9,8 @@ use hir::*;
 
 use super::scalars::Treatment;
 use super::{Acc, first_loop, is_acc, stated_levels, tile};
-use crate::loops::{Header, Nest};
-use crate::rewrite;
+use crate::common::loops::{Header, Nest};
+use crate::common::rewrite;
 
 /// A loop known to be shorter than this leaves the threads to the one around it.
 const FEWEST_FOR_THREADS: i128 = 16;

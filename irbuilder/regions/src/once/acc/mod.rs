@@ -18,10 +18,11 @@ mod tile;
 
 use directives::{Leaf, Level, Standard};
 use hir::*;
+use scalars::Surroundings;
 use source::Span;
 
-use crate::{Context, rewrite};
-use scalars::Surroundings;
+use crate::common::context::Context;
+use crate::common::rewrite;
 
 /// The state for one function.
 struct Acc<'a, 'b> {

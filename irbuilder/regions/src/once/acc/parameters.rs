@@ -10,7 +10,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 
 use super::is_acc;
-use crate::rewrite;
+use crate::common::rewrite;
 
 pub fn narrow(module: &Module, body: &mut Block) {
     let mut pointers = FxHashSet::default();

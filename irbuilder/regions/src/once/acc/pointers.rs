@@ -10,7 +10,8 @@ use hir::*;
 use rustc_hash::FxHashSet;
 
 use super::is_acc;
-use crate::{Context, rewrite};
+use crate::common::context::Context;
+use crate::common::rewrite;
 
 /// Runs when the compute constructs have all their implied clauses.
 pub fn apply(cx: &mut Context, body: &mut Block) {

@@ -8,7 +8,7 @@ use hir::*;
 use super::gangs::{imply_map, lists};
 use super::is_acc;
 use super::scalars::Surroundings;
-use crate::rewrite;
+use crate::common::rewrite;
 
 /// A value that goes with a launch is read when the region is met. So the host first waits, if
 /// earlier queued work is still to write it.

@@ -10,7 +10,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 use source::Span;
 
-use crate::rewrite;
+use crate::common::rewrite;
 
 pub enum Treatment {
     /// Each iteration writes it before reading it, and nothing reads it afterwards.

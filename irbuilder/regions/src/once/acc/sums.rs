@@ -10,7 +10,7 @@ use super::gangs::{copy, lists};
 use super::levels::{calls, is_parallel};
 use super::scalars::{Treatment, reduction};
 use super::{Acc, first_loop, is_acc, stated_levels};
-use crate::rewrite;
+use crate::common::rewrite;
 
 /// A loop of the region that accumulates into a scalar from outside, with no clause for that.
 struct Sum {

@@ -3,8 +3,9 @@
 use directives::{Constant, Leaf};
 use hir::*;
 
-use crate::loops::{Nest, number};
-use crate::{Context, rewrite};
+use crate::common::context::Context;
+use crate::common::loops::{Nest, number};
+use crate::common::rewrite;
 
 /// What `*` stands for.
 const USUAL_SIZE: i64 = 16;

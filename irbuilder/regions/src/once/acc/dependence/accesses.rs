@@ -5,8 +5,8 @@ use hir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::polynomial::{Atom, Polynomial};
-use crate::loops::Header;
-use crate::rewrite;
+use crate::common::loops::Header;
+use crate::common::rewrite;
 
 /// Longer polynomials are no subscripts worth a test, and multiplying them is slow.
 const MOST_TERMS: usize = 16;

@@ -7,13 +7,13 @@ mod accesses;
 mod overlap;
 mod polynomial;
 
+use accesses::Accesses;
 use hir::*;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::scalars::{Surroundings, Treatment};
-use crate::loops::Header;
-use accesses::Accesses;
+use crate::common::loops::Header;
 
 /// A loop that would need more tests than this at run time is left in order.
 const MOST_TESTS: usize = 256;

@@ -1,0 +1,222 @@
+//! The iterations of a nest, numbered from 0 in the order of a sequential run.
+//!
+//! A run of consecutive numbers is decoded once for each row, which leaves a plain inner loop for
+//! the vectoriser. A ragged nest has no formula, so its outer loops run and count their rows.
+
+use hir::*;
+
+use super::{Header, Nest, number};
+use crate::common::rewrite;
+
+pub struct Space {
+    /// Settled, unless the nest is ragged.
+    pub headers: Vec<Header>,
+    /// One for each header; none if the nest is ragged.
+    pub counts: Vec<Expr>,
+    pub total: Expr,
+    /// Holds the current iteration's number while a body runs.
+    pub index: VarId,
+}
+
+/// From `first` up to, and not including, `end`. All its operands are cheap to repeat.
+#[derive(Clone)]
+pub struct Range {
+    pub first: Expr,
+    pub end: Expr,
+    pub stride: Stride,
+}
+
+#[derive(Clone)]
+pub enum Stride {
+    One,
+    By(Expr),
+    /// Only the first iteration runs.
+    Once,
+}
+
+impl Range {
+    pub fn new(first: Expr, end: Expr) -> Range {
+        Range { first, end, stride: Stride::One }
+    }
+
+    /// Whether the last iteration before `end` is one of this range's.
+    pub fn finishes(&self, end: Expr) -> Expr {
+        let after_first = self.end.clone() - self.first.clone() - 1;
+        let lands = match &self.stride {
+            Stride::One => Expr::bool(true),
+            Stride::By(stride) => (after_first % stride.clone()).is_zero(),
+            Stride::Once => after_first.is_zero(),
+        };
+        self.first.clone().less_than(self.end.clone()).and(self.end.clone().equals(end)).and(lands)
+    }
+}
+
+fn repeat(condition: Expr, body: Block, step: Block, hints: LoopHints) -> Stmt {
+    StmtKind::While(Box::new(While { condition, tests_first: true, body, step, hints })).into()
+}
+
+impl Space {
+    /// Evaluates the bounds at the end of `block`.
+    pub fn new(module: &mut Module, block: &mut Block, nest: &Nest) -> Space {
+        let index = module.temporary(Type::U64);
+        if nest.is_ragged(module) {
+            let total = module.define(block, number(0));
+            let headers = nest.headers.clone();
+            let space = Space { headers, counts: Vec::new(), total: module.load(total), index };
+            let grown = module.load(total) + space.innermost().count(module);
+            let mut walk: Block = nest.variables().into_iter().map(Stmt::declare).collect();
+            walk.extend(space.each_row(vec![module.place(total).assign(grown)]));
+            block.push(Stmt::block(walk));
+            return space;
+        }
+        let headers: Vec<_> = nest.headers.iter().map(|it| it.settled(module, block)).collect();
+        let counts: Vec<_> =
+            headers.iter().map(|it| module.keep(block, it.count(module))).collect();
+        let total = counts.iter().cloned().fold(number(1), |all, count| all * count);
+        Space { total: module.keep(block, total), headers, counts, index }
+    }
+
+    pub fn whole(&self) -> Range {
+        Range::new(number(0), self.total.clone())
+    }
+
+    fn innermost(&self) -> &Header {
+        &self.headers[self.headers.len() - 1]
+    }
+
+    fn each_row(&self, row: Block) -> Block {
+        let outer = self.headers.iter().rev().skip(1);
+        outer.fold(row, |body, header| vec![header.clone().around(body, LoopHints::default())])
+    }
+
+    /// Gives the loops' variables the values that a sequential run leaves in them.
+    pub fn final_values(&self, module: &Module) -> Block {
+        let finish =
+            |header: &Header, count| module.place(header.variable).assign(header.value_at(count));
+        if self.counts.is_empty() {
+            return self.each_row(vec![finish(self.innermost(), self.innermost().count(module))]);
+        }
+        self.headers.iter().zip(&self.counts).map(|(it, count)| finish(it, count.clone())).collect()
+    }
+
+    /// Sets the variables for the current iteration, and returns its place in its row.
+    fn decode(&self, module: &mut Module, block: &mut Block) -> Expr {
+        let mut rest = module.load(self.index);
+        let mut positions = Vec::new();
+        for count in self.counts[1..].iter().rev() {
+            let outer = module.keep(block, rest.clone() / count.clone());
+            positions.push(module.keep(block, rest - outer.clone() * count.clone()));
+            rest = outer;
+        }
+        positions.push(rest);
+        for (header, position) in self.headers.iter().rev().zip(&positions) {
+            block.push(module.place(header.variable).assign(header.value_at(position.clone())));
+        }
+        positions.swap_remove(0)
+    }
+
+    /// Runs `body` for each iteration of the range. The loops' variables are in scope.
+    pub fn run(&self, module: &mut Module, range: &Range, body: Block, hints: LoopHints) -> Stmt {
+        let (index, current) = (module.place(self.index), module.load(self.index));
+        let mut block = vec![Stmt::declare(self.index), index.clone().assign(range.first.clone())];
+        if self.counts.is_empty() {
+            block.extend(self.run_ragged(module, range, body, hints));
+            return Stmt::block(block);
+        }
+        let goes_on = current.clone().less_than(range.end.clone());
+        let mut pass = Block::new();
+        let position = self.decode(module, &mut pass);
+        match &range.stride {
+            Stride::Once => {
+                pass.push(rewrite::once(body));
+                block.push(Stmt::when(goes_on, pass));
+            }
+            Stride::By(stride) if self.is_narrow() => {
+                pass.push(Stmt::block(body));
+                let narrow = self.stride_narrowly(module, range, stride, pass, hints);
+                block.push(Stmt::when(goes_on, narrow));
+            }
+            Stride::By(stride) => {
+                pass.push(Stmt::block(body));
+                block.push(repeat(
+                    goes_on,
+                    pass,
+                    vec![index.assign(current + stride.clone())],
+                    hints,
+                ));
+            }
+            Stride::One => {
+                let step =
+                    vec![index.assign(current.clone() + 1), self.innermost().advance(module)];
+                if let [_, .., count] = &self.counts[..] {
+                    let row_end =
+                        (current.clone() - position + count.clone()).min(range.end.clone());
+                    let row_end = module.keep(&mut pass, row_end);
+                    pass.push(repeat(current.less_than(row_end), body, step, hints));
+                    block.push(Stmt::repeat(goes_on, pass, Vec::new()));
+                } else {
+                    block.extend(pass);
+                    block.push(repeat(goes_on, body, step, hints));
+                }
+            }
+        }
+        Stmt::block(block)
+    }
+
+    /// Whether every iteration's number fits 32 bits.
+    fn is_narrow(&self) -> bool {
+        matches!(&self.headers[..], [only] if matches!(only.start.ty, Type::Int { bits: ..=32, .. }))
+    }
+
+    /// Runs a range that is not empty with a 32-bit counter, which on a GPU takes half the registers.
+    /// It compares distances, since the number after the last may not fit.
+    fn stride_narrowly(
+        &self,
+        module: &mut Module,
+        range: &Range,
+        stride: &Expr,
+        mut pass: Block,
+        hints: LoopHints,
+    ) -> Block {
+        let mut block = Block::new();
+        let skipped = (stride.clone() - 1).min(number(u32::MAX.into()));
+        let [last, skipped] = [range.end.clone() - 1, skipped]
+            .map(|it| module.keep(&mut block, it.convert(Type::U32)));
+        let counter = module.define(&mut block, range.first.clone().convert(Type::U32));
+        let goes_on = module.define(&mut block, Expr::bool(true));
+        let current = module.load(counter);
+        pass.insert(0, module.place(self.index).assign(current.clone().convert(Type::U64)));
+        let step = vec![
+            module.place(goes_on).assign(skipped.clone().less_than(last - current.clone())),
+            module.place(counter).assign(current + skipped + 1),
+        ];
+        block.push(repeat(module.load(goes_on), pass, step, hints));
+        block
+    }
+
+    fn run_ragged(
+        &self,
+        module: &mut Module,
+        range: &Range,
+        body: Block,
+        hints: LoopHints,
+    ) -> Block {
+        let (mut block, mut row) = (Block::new(), Block::new());
+        let (index, current) = (module.place(self.index), module.load(self.index));
+        let row_start = module.define(&mut block, number(0));
+        let header = self.innermost().settled(module, &mut row);
+        let row_end = module.keep(&mut row, module.load(row_start) + header.count(module));
+        let stop = module.keep(&mut row, row_end.clone().min(range.end.clone()));
+        let value = header.value_at(current.clone() - module.load(row_start));
+        let pass = vec![module.place(header.variable).assign(value), Stmt::block(body)];
+        let next = match &range.stride {
+            Stride::One => current.clone() + 1,
+            Stride::By(stride) => current.clone() + stride.clone(),
+            Stride::Once => range.end.clone(),
+        };
+        row.push(repeat(current.less_than(stop), pass, vec![index.assign(next)], hints));
+        row.push(module.place(row_start).assign(row_end));
+        block.extend(self.each_row(row));
+        block
+    }
+}

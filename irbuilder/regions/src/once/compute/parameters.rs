@@ -1,0 +1,121 @@
+//! The parameters that a kernel has beside those of its data: the runtime's word, the thread
+//! limit, and workspace for the reductions across teams. The kernel and each reduction's
+//! clause name them, for lowering.
+
+use abi::image::Shape;
+use abi::map::MapFlags;
+use directives::Leaf;
+use hir::uses::{Usage, Uses, free_variables, free_variables_of};
+use hir::*;
+use source::Span;
+
+use super::bounds::Bounds;
+use super::region::RegionPlan;
+use crate::common::context::Context;
+use crate::common::items::{LARGEST_ON_GPU_STACK, extent};
+use crate::common::rewrite;
+
+fn pass(
+    module: &mut Module,
+    plan: &mut RegionPlan,
+    name: &str,
+    span: Span,
+    entry: (Expr, Expr, MapFlags),
+) -> VarId {
+    let (base, size, flags) = entry;
+    let parameter = module.variables.alloc(Variable::local(name, base.ty.clone(), span));
+    plan.parameters.push(parameter);
+    plan.entries.push(MapEntry {
+        begin: base.clone(),
+        base,
+        size,
+        flags: flags | MapFlags::TARGET_PARAM,
+        mapper: None,
+        returned: None,
+        text: name.to_owned(),
+        span,
+    });
+    parameter
+}
+
+fn literal(value: Expr) -> (Expr, Expr, MapFlags) {
+    (value.convert(Type::U64), Expr::i64(8), MapFlags::LITERAL)
+}
+
+/// Returns the parameters for the runtime's word and for the thread limit.
+pub fn append_controls(
+    module: &mut Module,
+    plan: &mut RegionPlan,
+    bounds: &Bounds,
+) -> (VarId, Option<VarId>) {
+    let word = module.variables.alloc(Variable::local("launch word", Type::U64, Span::NONE));
+    plan.parameters.insert(0, word);
+    let limit = bounds.thread_limit.clone().map(literal);
+    (word, limit.map(|limit| pass(module, plan, "thread limit", Span::NONE, limit)))
+}
+
+/// Gives each reduction across the teams of `body` its workspace.
+pub fn append_workspaces(cx: &mut Context, plan: &mut RegionPlan, body: &mut Block, shape: Shape) {
+    let outside = free_variables(cx.module, body);
+    rewrite::each_stmt_mut(body, |stmt| {
+        let StmtKind::Construct(teams, _) = &mut stmt.kind else { return true };
+        for clause in teams.clauses.iter_mut().filter(|_| teams.leaf == Leaf::Teams) {
+            if let ClauseKind::Reduction(reduction) = &mut clause.kind {
+                reduction.workspace = workspace(cx, plan, &reduction.item, &outside, shape);
+            }
+        }
+        true
+    });
+}
+
+fn workspace(
+    cx: &mut Context,
+    plan: &mut RegionPlan,
+    item: &Item,
+    outside: &Uses,
+    shape: Shape,
+) -> Option<Workspace> {
+    let module = &mut *cx.module;
+    // Lowering reports an item that has no extent.
+    let (first, count) = extent(module, item)?;
+    if !free_variables_of(module, &count).keys().all(|it| outside.contains_key(it)) {
+        cx.diagnostics
+            .unsupported(item.span, "a section whose length is settled inside the region");
+        return None;
+    }
+    let bytes = module.keep(&mut plan.setup, count.max(Expr::i64(0)) * module.size(&first.ty));
+    let is_large = bytes.as_int().is_none_or(|bytes| bytes > LARGEST_ON_GPU_STACK.into());
+    let needs_copies = is_large && matches!(shape, Shape::GridStride | Shape::Elastic);
+    let mut reserve = |name, entry| pass(module, plan, name, item.span, entry);
+    Some(Workspace {
+        results: reserve("reduction results", (Expr::null(), bytes.clone(), MapFlags::PER_TEAM)),
+        bytes: bytes.as_int().is_none().then(|| reserve("reduction size", literal(bytes.clone()))),
+        copies: needs_copies
+            .then(|| reserve("reduction copies", (Expr::null(), bytes, MapFlags::PER_THREAD))),
+    })
+}
+
+/// A variable that travels by value has a copy in each team. Where teams could tell, through an
+/// atomic access or a pointer, they get one copy in the device's memory instead.
+pub fn share_among_teams(module: &mut Module, plan: &mut RegionPlan, body: &[Stmt]) {
+    if !rewrite::contains(body, |leaf| leaf == Leaf::Teams) {
+        return;
+    }
+    let (uses, addressed) = (free_variables(module, body), rewrite::addressed(body));
+    let is_shared = |it: &VarId| {
+        let is_reached = uses.get(it).is_some_and(|usage| usage.contains(Usage::ADDRESSED));
+        // The sanitizer must see a race that copies would hide.
+        let is_watched = module.sanitizing.is_some()
+            && uses.get(it).is_some_and(|usage| usage.contains(Usage::WRITTEN));
+        (is_watched || (is_reached && addressed.contains(it)))
+            && !matches!(module[*it].ty, Type::Pointer(_) | Type::Descriptor(_))
+    };
+    let shared: Vec<VarId> = plan.by_value.iter().copied().filter(is_shared).collect();
+    for variable in shared {
+        let Variable { name, ty, span, .. } = module[variable].clone();
+        let address = module.address(variable).convert(Type::byte_pointer());
+        let copy = (address, module.size(&ty), MapFlags::PRIVATE | MapFlags::TO);
+        let parameter = pass(module, plan, &name, span, copy);
+        plan.prologue.push(Stmt::bind(variable, module.load(parameter)));
+    }
+}

@@ -1,0 +1,127 @@
+//! Moves the variables that a fork-join kernel's main thread may share off its stack, which no other
+//! thread of a GPU can reach.
+//!
+//! Whether a function leads to a parallel region is known only at the link, and whether the main
+//! thread called it only at run time. So its variables are made both ways, and one way folds away.
+
+use hir::visit::VisitorMut;
+use hir::*;
+use rustc_hash::FxHashSet;
+
+use crate::common::loops::number;
+use crate::common::rewrite;
+use crate::target::lowering::Lowering;
+
+/// Gives the parameters for which `is_wanted` holds a declaration of their own at the top of `body`.
+pub fn redeclare_parameters(
+    cx: &mut Lowering,
+    body: Block,
+    is_wanted: impl Fn(VarId) -> bool,
+) -> Block {
+    let mut block = Block::new();
+    for parameter in cx.module[cx.function].parameters.clone() {
+        if is_wanted(parameter) {
+            let value = cx.module.keep(&mut block, cx.module.load(parameter));
+            block.extend([Stmt::declare(parameter), cx.module.place(parameter).assign(value)]);
+        }
+    }
+    block.extend(body);
+    block
+}
+
+pub fn apply(cx: &mut Lowering, body: Block) -> Block {
+    let addressed = rewrite::addressed(&body);
+    let is_alloca = |it: &Expr| matches!(it.kind, ExprKind::Intrinsic(Intrinsic::Alloca, _));
+    let has_alloca = visit::any_expr(&body, is_alloca);
+    if addressed.is_empty() && !has_alloca {
+        return body;
+    }
+    let mut body = redeclare_parameters(cx, body, |it| addressed.contains(&it));
+    let mut top = Block::new();
+    // Only the main thread runs a kernel's own body.
+    let mut is_shared = Expr::bool(true);
+    if cx.module[cx.function].kernel.is_none() {
+        is_shared = cx.test("__ferry_caller_forks", []).and(cx.test("__ferry_is_main", []));
+        is_shared = cx.module.keep(&mut top, is_shared);
+    }
+    if has_alloca {
+        let reason = cx.module.string(b"`alloca` in a function that leads to a parallel region");
+        top.push(Stmt::when(is_shared.clone(), vec![cx.invoke("__ferry_unavailable", [reason])]));
+    }
+    let seen = cx.module[cx.function].parameters.iter().copied().collect();
+    let mut mover = Mover { cx, addressed, is_shared, seen, top };
+    mover.block(&mut body);
+    [mover.top, body].concat()
+}
+
+struct Mover<'a, 'b> {
+    cx: &'a mut Lowering<'b>,
+    addressed: FxHashSet<VarId>,
+    is_shared: Expr,
+    seen: FxHashSet<VarId>,
+    /// A jump may pass over a declaration but not over an allocation, so those go here.
+    top: Block,
+}
+
+impl Mover<'_, '_> {
+    fn allocation(&mut self, variable: VarId) -> Block {
+        let (cx, mut block) = (&mut *self.cx, Block::new());
+        let Variable { ty, align, .. } = cx.module[variable].clone();
+        let arguments = [
+            cx.module.size(&ty).convert(Type::U64),
+            number(align.unwrap_or(cx.module.align_of(&ty)).into()),
+        ];
+        let mut memory = cx.module.call_runtime("__ferry_share", arguments, Type::byte_pointer());
+        if self.is_shared.as_int().is_none() {
+            let own = cx.module.declare(&mut block, ty);
+            cx.module[own].align = align;
+            let own = cx.module.address(own).convert(Type::byte_pointer());
+            memory = self.is_shared.clone().select(memory, own);
+        }
+        let memory = cx.module.keep(&mut block, memory);
+        let release = Stmt::when(
+            self.is_shared.clone(),
+            vec![cx.invoke("__ferry_unshare", [memory.clone()])],
+        );
+        block.extend([StmtKind::Defer(vec![release]).into(), Stmt::bind(variable, memory)]);
+        block
+    }
+
+    fn statements(&mut self, block: &mut Block) {
+        for mut stmt in std::mem::take(block) {
+            match stmt.kind {
+                StmtKind::Let(variable) if self.addressed.contains(&variable) => {
+                    let module = &self.cx.module;
+                    let hides_another =
+                        !self.seen.insert(variable) || module[variable].global.is_some();
+                    let stays =
+                        hides_another || module[variable].ty.length_variables().next().is_some();
+                    let allocation = self.allocation(variable);
+                    let destination = if stays { &mut *block } else { &mut self.top };
+                    destination.extend(allocation);
+                    continue;
+                }
+                StmtKind::Bind(variable, _) => _ = self.seen.insert(variable),
+                _ => {}
+            }
+            self.stmt(&mut stmt);
+            block.push(stmt);
+        }
+    }
+}
+
+impl VisitorMut for Mover<'_, '_> {
+    fn block(&mut self, block: &mut Block) {
+        visit::with_stack(|| self.statements(block));
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            ExprKind::Sequence(stmts, value) => {
+                self.block(stmts);
+                self.expr(value);
+            }
+            _ => self.walk_expr(expr),
+        }
+    }
+}

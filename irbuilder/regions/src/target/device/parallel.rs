@@ -1,0 +1,53 @@
+//! `parallel` on a device, in each of the three ways that [`Forking`] names.
+
+use directives::{Leaf, Setting};
+use hir::visit::VisitorMut;
+use hir::*;
+
+use crate::common::counts::take_count;
+use crate::common::rewrite;
+use crate::target::lowering::{Forking, Lowering};
+
+/// The number of threads that the construct asks for, as a `U32`, or 0.
+fn take_request(construct: &mut Construct) -> Expr {
+    // A device binds its threads itself.
+    construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::ProcBind(_)));
+    take_count(construct, Setting::NumThreads).unwrap_or(Expr::i32(0)).convert(Type::U32)
+}
+
+/// The address of room for a thread's context, which a region in line saves and restores.
+pub fn saved_context(module: &mut Module, block: &mut Block) -> Expr {
+    let saved = module.declare(block, Type::U64.array(8));
+    module.address(saved)
+}
+
+pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let mut block = Block::new();
+    let requested = cx.module.keep(&mut block, take_request(construct));
+    let inside = cx.replicate(construct, body);
+    if cx.forking == Forking::Alone {
+        let saved = saved_context(cx.module, &mut block);
+        block.push(cx.invoke("__ferry_enter_alone", [saved.clone()]));
+        block.extend([Stmt::block(inside), cx.invoke("__ferry_leave", [saved])]);
+    } else {
+        let outlined = cx.outline(&mut block, inside, 0, construct.span);
+        block
+            .push(cx.invoke("__ferry_parallel", [outlined.function, outlined.captures, requested]));
+    }
+    block
+}
+
+impl Lowering<'_> {
+    /// Lowers the inside of a team kernel's region. What is left of the construct, with its number
+    /// of threads alone, marks the region for [`super::team`].
+    pub fn hold_parallel(&mut self, stmt: &mut Stmt) {
+        let Some((mut construct, body)) = rewrite::take_construct(stmt) else { return };
+        let requested = ClauseKind::Value(Setting::NumThreads, take_request(&mut construct));
+        self.forking = Forking::Alone;
+        let mut inside = self.replicate(&mut construct, body);
+        self.block(&mut inside);
+        self.forking = Forking::Together;
+        *stmt = Stmt::construct(rewrite::like(&construct, Leaf::Parallel, vec![requested]), inside);
+        construct.finish(&mut self.diagnostics);
+    }
+}

@@ -1,0 +1,168 @@
+//! The team kernel of a GPU: all the threads run the body together, with no state machine.
+//!
+//! The control flow around parallel regions is the same in every thread. So is each statement that
+//! only computes scalars: every thread keeps its own copy of those, in a register. Any other
+//! statement is *guarded*: the first thread alone runs it, and what it shares is in team memory.
+//! A barrier stands wherever one thread could otherwise see another's access too early or too late.
+
+mod placement;
+mod steps;
+
+use hir::uses::{Usage, free_variables};
+use hir::*;
+use placement::Placement;
+use steps::Step;
+
+use super::parallel::saved_context;
+use super::{globalize, site};
+use crate::target::lowering::Lowering;
+
+/// The team memory that variables may take. Any more are on the heap.
+const TEAM_BYTES: u64 = 24 << 10;
+
+bitflags::bitflags! {
+    /// Who may have touched memory since the last barrier.
+    #[derive(Clone, Copy)]
+    struct Touched: u8 {
+        const BY_FIRST = 1;
+        const READ_BY_ALL = 1 << 1;
+        const BY_REGION = 1 << 2;
+    }
+}
+
+pub fn guard(cx: &mut Lowering, body: Block) -> Block {
+    let uses = free_variables(cx.module, &body);
+    let is_changed = |parameter| uses.get(&parameter).is_some_and(|usage| *usage != Usage::READ);
+    let body = globalize::redeclare_parameters(cx, body, is_changed);
+    let addressed = crate::common::rewrite::addressed(&body);
+    let steps = steps::split(cx.module, body);
+    let placement =
+        Placement::new(cx.module, &cx.module[cx.function].parameters, &steps, addressed);
+    let site = site(cx, cx.module[cx.function].span);
+    Guard { cx, placement, site, touched: Touched::empty(), bytes_left: TEAM_BYTES }.emit(steps)
+}
+
+struct Guard<'a, 'b> {
+    cx: &'a mut Lowering<'b>,
+    placement: Placement,
+    site: Expr,
+    touched: Touched,
+    bytes_left: u64,
+}
+
+impl Guard<'_, '_> {
+    /// Makes way for an access, with a barrier if an earlier one conflicts with it.
+    fn touch(&mut self, block: &mut Block, access: Touched) {
+        let harmless = access - Touched::BY_REGION;
+        if !(self.touched - harmless).is_empty() {
+            block.push(self.cx.invoke("__ferry_barrier", [self.site.clone()]));
+            self.touched = Touched::empty();
+        }
+        self.touched |= access;
+    }
+
+    fn guarded(&mut self, block: &mut Block, stmt: Stmt) {
+        self.touch(block, Touched::BY_FIRST);
+        let is_first = self.cx.module.call_runtime("__ferry_thread_index", [], Type::U32).is_zero();
+        block.push(Stmt::when(is_first, vec![stmt]));
+    }
+
+    fn team_variable(&mut self, ty: Type, align: Option<u32>) -> VarId {
+        let symbol = Symbol::new(format!("{}_shared", self.cx.function_name), Linkage::Internal);
+        let global = Global {
+            symbol,
+            initializer: Some(Vec::new()),
+            extent: Extent::Team,
+            ..Global::default()
+        };
+        let variable = self.cx.module.global(ty, global);
+        self.cx.module[variable].align = align;
+        variable
+    }
+
+    fn share(&mut self, block: &mut Block, variable: VarId) {
+        let Variable { ty, align, .. } = self.cx.module[variable].clone();
+        if let Some(left) =
+            self.cx.module.size_of(&ty).and_then(|it| self.bytes_left.checked_sub(it))
+        {
+            self.bytes_left = left;
+            let storage = if ty.is_pointer() { Type::byte_pointer() } else { ty };
+            let storage = self.team_variable(storage, align);
+            return block.push(Stmt::bind(variable, self.cx.module.address(storage)));
+        }
+        let pointer = self.team_variable(Type::byte_pointer(), None);
+        let cx = &mut *self.cx;
+        let (bytes, align) =
+            (cx.module.size(&ty).convert(Type::U64), align.unwrap_or(cx.module.align_of(&ty)));
+        let allocate = cx.module.place(pointer).assign(cx.runtime.allocate(cx, bytes, align, None));
+        let (memory, free) = (cx.module.load(pointer), cx.free(cx.module.load(pointer)));
+        self.guarded(block, allocate);
+        self.touch(block, Touched::READ_BY_ALL);
+        block.push(Stmt::bind(variable, memory));
+        block.push(self.deferred(vec![Step::Plain(free)]));
+    }
+
+    fn deferred(&mut self, steps: Vec<Step>) -> Stmt {
+        let touched = std::mem::replace(&mut self.touched, Touched::all());
+        let deferred = StmtKind::Defer(self.emit(steps)).into();
+        self.touched = touched;
+        deferred
+    }
+
+    fn region(&mut self, block: &mut Block, requested: Expr, body: Block) {
+        self.touch(block, Touched::BY_REGION);
+        let mut inside = Block::new();
+        let saved = saved_context(self.cx.module, &mut inside);
+        let takes_part =
+            self.cx.test("__ferry_enter", [saved.clone(), requested, self.site.clone()]);
+        inside.extend([Stmt::when(takes_part, body), self.cx.invoke("__ferry_leave", [saved])]);
+        block.push(Stmt::block(inside));
+    }
+
+    fn emit(&mut self, steps: Vec<Step>) -> Block {
+        let mut block = Block::new();
+        for step in steps {
+            match step {
+                Step::Declare(variable) if self.placement.is_shared(variable) => {
+                    self.share(&mut block, variable)
+                }
+                Step::Declare(variable) => block.push(Stmt::declare(variable)),
+                Step::Plain(stmt) if self.placement.is_replicated(self.cx.module, &stmt) => {
+                    if self.placement.reads_memory(&stmt) {
+                        self.touch(&mut block, Touched::READ_BY_ALL);
+                    }
+                    block.push(stmt);
+                }
+                Step::Plain(stmt) => self.guarded(&mut block, stmt),
+                Step::Uniform(stmt) => {
+                    if matches!(stmt.kind, StmtKind::Label(_)) {
+                        self.touched = Touched::all();
+                    }
+                    block.push(stmt);
+                }
+                Step::Region(requested, body) => self.region(&mut block, requested, body),
+                Step::Block(steps) => block.push(Stmt::block(self.emit(steps))),
+                Step::Defer(steps) => block.push(self.deferred(steps)),
+                Step::If(condition, then, otherwise) => {
+                    let before = self.touched;
+                    let then = self.emit(then);
+                    let after_then = std::mem::replace(&mut self.touched, before);
+                    block.push(Stmt::branch(condition, then, self.emit(otherwise)));
+                    self.touched |= after_then;
+                }
+                Step::Loop(condition, body, step) => {
+                    let [body, step] = [body, step].map(|steps| {
+                        self.touched = Touched::all();
+                        self.emit(steps)
+                    });
+                    self.touched = Touched::all();
+                    block.push(Stmt::repeat(condition, body, step));
+                }
+            }
+        }
+        if block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Defer(_))) {
+            self.touched = Touched::all();
+        }
+        block
+    }
+}

@@ -1,0 +1,11 @@
+//! The passes that run for the host and for each device, on a copy of the module.
+
+pub mod closures;
+pub mod device;
+pub mod host;
+mod lowering;
+pub mod questions;
+pub mod sanitize;
+mod supplied;
+pub mod symbols;
+pub mod tables;

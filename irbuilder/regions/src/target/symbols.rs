@@ -1,0 +1,172 @@
+//! The globals and functions that host and device both have, and the entries that pair them.
+//!
+//! Both sides derive one list of entries from the same prepared module, so their names agree.
+
+use abi::registration::EntryFlags;
+use hir::visit::VisitorMut;
+use hir::{
+    Attributes, Expr, ExprKind, Extent, FunctionId, Global, Linkage, Module, OffloadEntry, Piece,
+    PieceValue, Referent, Residence, Stmt, Symbol, Type, VarId,
+};
+
+use crate::common::context::Context;
+use crate::common::names::{device_name, file_suffix};
+
+/// The device link finds `{host address, device address}` of each indirect function here.
+const INDIRECT_SECTION: &str = ".ferry.indirect";
+const INDIRECT_BYTES: u64 = 16;
+
+pub fn declare_host_symbols(cx: &mut Context) {
+    let pairs = pairs(cx);
+    cx.module.entries.extend(pairs);
+}
+
+/// Comes after the kernels are in the module, since it rewrites the functions that it finds.
+pub fn declare_device_symbols(cx: &mut Context) {
+    let pairs = pairs(cx);
+    let module = &mut *cx.module;
+    let functions: Vec<FunctionId> = module.functions.iter().map(|(id, _)| id).collect();
+    functions.into_iter().for_each(|function| adapt_function(module, function));
+
+    let variables: Vec<VarId> = module.variables.iter().map(|(id, _)| id).collect();
+    for variable in variables {
+        let is_absent = !exists_on_device(module, variable);
+        if let Some(global) = &mut module[variable].global {
+            // On a device, a kept variable is one that the runtime looks up.
+            global.symbol.is_kept = false;
+            if is_absent {
+                global.initializer = None;
+                global.symbol.linkage = Linkage::External;
+            }
+        }
+    }
+    pairs.into_iter().for_each(|pair| export(module, pair));
+}
+
+fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
+    let suffix = file_suffix(cx);
+    let module = &mut *cx.module;
+    let name = |symbol: &Symbol, index| device_name(symbol, index, &suffix);
+
+    let mut pairs = Vec::new();
+    for variable in globals(module) {
+        let (shown, flags) = match mapping::residence(module, variable) {
+            Residence::Link => (mapping::link_pointer(module, variable), EntryFlags::LINK),
+            Residence::Both => (variable, EntryFlags::empty()),
+            _ => continue,
+        };
+        let size = bytes_defined(module, shown);
+        if let Some(global) = module[shown].global.as_ref().filter(|_| size > 0) {
+            let device_symbol = name(&global.symbol, variable.into_raw().into_u32());
+            pairs.push(OffloadEntry {
+                host: Referent::Variable(shown),
+                device_symbol,
+                size,
+                flags,
+            });
+        }
+    }
+    for (id, function) in module.functions.iter() {
+        let is_defined = function.body.is_some() && function.symbol.linkage != Linkage::Inline;
+        if is_defined && function.attributes.contains(Attributes::INDIRECT) {
+            pairs.push(OffloadEntry {
+                host: Referent::Function(id),
+                device_symbol: name(&function.symbol, id.into_raw().into_u32()) + "__indirect",
+                size: INDIRECT_BYTES,
+                flags: EntryFlags::INDIRECT,
+            });
+        }
+    }
+    pairs
+}
+
+fn globals(module: &Module) -> Vec<VarId> {
+    let all = module.variables.iter();
+    all.filter(|(_, variable)| variable.global.is_some()).map(|(id, _)| id).collect()
+}
+
+/// 0 for a declaration. An initialiser may fill a flexible member beyond the type's end.
+fn bytes_defined(module: &Module, variable: VarId) -> u64 {
+    let Some(Global { initializer: Some(pieces), .. }) = &module[variable].global else { return 0 };
+    let filled = pieces.last().map_or(0, Piece::end);
+    module.size_of(&module[variable].ty).unwrap_or(0).max(filled)
+}
+
+fn exists_on_device(module: &Module, variable: VarId) -> bool {
+    let declared = &module[variable];
+    let Some(global) = &declared.global else { return true };
+    match mapping::residence(module, variable) {
+        Residence::Both | Residence::DeviceOnly => true,
+        Residence::Link | Residence::HostOnly => false,
+        Residence::Unstated => {
+            let is_compilers = declared.name.is_empty() || declared.span == source::Span::NONE;
+            declared.is_constant || global.is_local || global.extent == Extent::Team || is_compilers
+        }
+    }
+}
+
+/// Redirects the function's uses of what the device lacks, and its calls through pointers.
+fn adapt_function(module: &mut Module, function: FunctionId) {
+    let Some(mut body) = module[function].body.take() else { return };
+    IndirectCalls { module }.block(&mut body);
+    let mut prologue = Vec::new();
+    for variable in hir::uses::free_variables(module, &body).into_keys() {
+        let Some(global) = &module[variable].global else { continue };
+        let is_declaration = global.initializer.is_none();
+        if mapping::residence(module, variable) == Residence::Link {
+            let pointer = mapping::link_pointer(module, variable);
+            prologue.push(Stmt::bind(variable, module.load(pointer)));
+        } else if !exists_on_device(module, variable) && !is_declaration {
+            // A declaration is left to the link, as another file may put it on the device.
+            let name = &module[variable].name;
+            let reason =
+                format!("the variable `{name}`, which no `declare` directive puts on the device");
+            let reason = module.string(reason.as_bytes());
+            prologue.push(module.call_runtime("__ferry_unavailable", [reason], Type::Void).eval());
+            prologue.push(Stmt::bind(variable, Expr::null()));
+        }
+    }
+    prologue.append(&mut body);
+    module[function].body = Some(prologue);
+}
+
+/// Any pointer to a function may have come from the host.
+struct IndirectCalls<'a> {
+    module: &'a mut Module,
+}
+
+impl VisitorMut for IndirectCalls<'_> {
+    fn expr(&mut self, expr: &mut Expr) {
+        self.walk_expr(expr);
+        if let ExprKind::Call(call) = &mut expr.kind
+            && call.direct_callee().is_none()
+        {
+            let callee = std::mem::replace(&mut call.callee, Expr::null());
+            let ty = callee.ty.clone();
+            call.callee = self.module.call_runtime("__ferry_device_function", [callee], ty);
+        }
+    }
+}
+
+/// Defines the symbol that the runtime looks up for an entry.
+fn export(module: &mut Module, entry: OffloadEntry) {
+    let variable = match entry.host {
+        Referent::Variable(variable) => variable,
+        function => {
+            let address = Piece { offset: 8, value: PieceValue::Address(function, 0) };
+            let section = Some(INDIRECT_SECTION.to_owned());
+            let symbol = Symbol { section, ..Symbol::new("", Linkage::Weak) };
+            let global = Global { symbol, initializer: Some(vec![address]), ..Global::default() };
+            module.global(Type::byte_pointer().array(2), global)
+        }
+    };
+    let Some(global) = &mut module[variable].global else { return };
+    if entry.flags.contains(EntryFlags::LINK) {
+        global.initializer = Some(Vec::new());
+    }
+    if global.symbol.linkage == Linkage::Internal {
+        global.symbol.linkage = Linkage::External;
+    }
+    global.symbol.name = entry.device_symbol;
+    global.symbol.is_kept = true;
+}
