@@ -122,14 +122,16 @@ library! {
     #[allow(non_snake_case)]
     #[inline(never)]
     #[cold]
-    fn _FortranAStopStatement(code: i32) -> ! {
+    fn _FortranAStopStatement(code: i32, _is_error: bool, _is_quiet: bool) -> ! {
         stop(|report| report.text(c"device code reached a `stop`, with the code ").number(code))
     }
 
     #[allow(non_snake_case)]
     #[inline(never)]
     #[cold]
-    unsafe fn _FortranAStopStatementText(text: *const u8, length: usize) -> ! {
+    unsafe fn _FortranAStopStatementText(
+        text: *const u8, length: usize, _is_error: bool, _is_quiet: bool
+    ) -> ! {
         stop(|report| {
             report.text(c"device code reached a `stop`: ");
             (0..length).for_each(|position| report.byte(*text.add(position)));

@@ -418,30 +418,4 @@ impl Module {
         let call = Call { callee, signature, arguments: arguments.into(), span: Span::NONE };
         Expr::new(ExprKind::Call(Box::new(call)), ty)
     }
-
-    /// Calls a function of a runtime library, with the signature that the arguments imply. A
-    /// module may declare one symbol several times.
-    pub fn call_runtime(
-        &mut self,
-        name: &'static str,
-        arguments: impl Into<Vec<Expr>>,
-        result: Type,
-    ) -> Expr {
-        let arguments = arguments.into();
-        let parameters = arguments.iter().map(|argument| argument.ty.clone()).collect();
-        let signature =
-            Arc::new(Signature { parameters, result: result.clone(), is_variadic: false });
-        let function = *self.runtime_functions.entry(name).or_insert_with(|| {
-            let symbol = Symbol::new(name, Linkage::External);
-            let declared = Function::declaration(symbol, signature.clone(), Span::NONE);
-            self.functions.alloc(Function { attributes: Attributes::LIBRARY, ..declared })
-        });
-        let call = Call {
-            callee: self.function_pointer(function),
-            signature,
-            arguments,
-            span: Span::NONE,
-        };
-        Expr::new(ExprKind::Call(Box::new(call)), result)
-    }
 }

@@ -21,6 +21,7 @@ mod module;
 mod offload;
 mod print;
 mod real;
+mod runtime;
 mod same;
 mod stmt;
 mod types;
@@ -28,6 +29,7 @@ pub mod uses;
 mod verify;
 pub mod visit;
 
+pub use abi::rt;
 pub use construct::*;
 pub use expr::*;
 pub use module::*;

@@ -62,39 +62,20 @@ pub enum SourceLanguage {
     Fortran,
 }
 
-/// The runtime function `(code, frame, number)`, which yields a pointer to a function that calls the
-/// [`Attributes::CLOSED`] code with that frame. The number counts a module's closed codes from 0.
-pub const MAKE_CLOSURE: &str = "__ferry_make_closure";
-/// `(closure, number)`, after which only a task that remakes it may call it.
-pub const END_CLOSURE: &str = "__ferry_end_closure";
-/// `(code, frame, closure)`, which yields the closure as this thread is to call it from now on: with
-/// another frame.
-pub const REMAKE_CLOSURE: &str = "__ferry_remake_closure";
-/// `(frame)`, which undoes the thread's latest [`REMAKE_CLOSURE`].
-pub const RESTORE_CLOSURE: &str = "__ferry_restore_closure";
-/// `(last parameter)`, by which a closed code finds its frame.
-pub const CLOSURE_FRAME: &str = "__ferry_closure_frame";
-/// So many words at the start of a frame are left to these functions.
+/// So many words at the start of a closure's frame are left to [`__ferry_make_closure`] and its kin.
+///
+/// [`__ferry_make_closure`]: crate::rt::__ferry_make_closure
 pub const FRAME_HEADER_WORDS: usize = 2;
 
 /// The constant whose address stands for a dynamic type, and which holds its procedures.
 ///
 /// A mapped descriptor holds the host's address of a table on a device too. So code reads a table
-/// through the runtime function [`TypeTable::ENTRY`], and compares what [`TypeTable::OWN`] returns.
+/// through `__ferry_table_entry`, and compares what `__ferry_own_table` returns.
 #[derive(Clone, Copy, Debug)]
 pub struct TypeTable {
     pub variable: VarId,
     /// `None` for an intrinsic type.
     pub record: Option<crate::RecordId>,
-}
-
-impl TypeTable {
-    /// `(table)`: the running target's own instance of it.
-    pub const OWN: &str = "__ferry_own_table";
-    /// `(table, offset)`: the address that the target's own instance holds there.
-    pub const ENTRY: &str = "__ferry_table_entry";
-    /// `(table)`: on a device, its type's [`Lifecycle::assign`](crate::Lifecycle), if any. Else null.
-    pub const ASSIGNMENT: &str = "__ferry_table_assignment";
 }
 
 #[derive(Clone, Copy, Debug)]

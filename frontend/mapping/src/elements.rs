@@ -4,7 +4,7 @@
 use abi::map::MapFlags;
 use directives::Standard;
 use hir::visit::Visitor;
-use hir::{DescriptorWord, Expr, Length, Module, Place, PlaceKind, Stmt, Type, VarId};
+use hir::{DescriptorWord, Expr, Length, Module, Place, PlaceKind, Stmt, Type, VarId, rt};
 use indexmap::IndexMap;
 use source::Span;
 
@@ -102,8 +102,7 @@ pub fn complete(
             Type::Descriptor(_) => described(own, DescriptorWord::Data),
             _ => own.clone().address().convert(Type::byte_pointer()),
         };
-        let answer =
-            module.call_runtime("acc_is_present", [start.clone(), Expr::i64(1)], Type::I32);
+        let answer = module.call_runtime(rt::acc_is_present, [start.clone(), Expr::i64(1)]);
         let is_new = (!start.is_zero()).and(answer.is_zero());
         iterators[0].end = is_new.select(iterators[0].end.clone(), zero);
         found.push(Request {

@@ -122,7 +122,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             let place = self.sources.locate(self.frame.span);
             let place = place.map_or(String::new(), |at| format!(" at {}:{}", at.file, at.line));
             let reason = self.text(&format!("x86 assembly{place}"));
-            self.call_library("__ferry_unavailable", &[reason.into()], None);
+            self.call_library(*hir::rt::__ferry_unavailable, &[reason.into()]);
             return;
         }
         let Some(template) = template(assembly) else {

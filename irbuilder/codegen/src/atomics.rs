@@ -143,11 +143,10 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// Calls a generic function of libatomic.
     fn call_generic(
         &mut self,
-        name: &str,
+        function: hir::rt::Prototype,
         cell: Cell<'_, 'ctx>,
         copies: &[Address<'ctx>],
         orderings: &[Ordering],
-        result: Option<Ty<'ctx>>,
     ) -> Option<Value<'ctx>> {
         let mut arguments = vec![self.ir.i64(cell.bytes), cell.address.value()];
         arguments.extend(copies.iter().map(|copy| copy.value()));
@@ -160,7 +159,7 @@ impl<'ctx> Generator<'_, 'ctx> {
                 Ordering::Sequential => 5,
             })
         }));
-        self.call_library(name, &arguments, result)
+        self.call_library(function, &arguments)
     }
 
     fn load_cell(&mut self, cell: Cell<'_, 'ctx>, ordering: Ordering) -> Address<'ctx> {
@@ -170,7 +169,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             self.ir.order(instruction(value), ordering);
             self.ir.store(value, copy);
         } else {
-            self.call_generic("__atomic_load", cell, &[copy], &[ordering], None);
+            self.call_generic(*hir::rt::__atomic_load, cell, &[copy], &[ordering]);
         }
         copy
     }
@@ -179,7 +178,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         if let Some(word) = cell.word {
             self.ir.order(self.ir.store(self.ir.load(word, copy), cell.address), ordering);
         } else {
-            self.call_generic("__atomic_store", cell, &[copy], &[ordering], None);
+            self.call_generic(*hir::rt::__atomic_store, cell, &[copy], &[ordering]);
         }
     }
 
@@ -192,14 +191,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         is_weak: bool,
     ) -> Value<'ctx> {
         let Some(word) = cell.word else {
-            let flag = self.ir.int_type(1);
-            let stored = self.call_generic(
-                "__atomic_compare_exchange",
-                cell,
-                &copies,
-                &orderings,
-                Some(flag),
-            );
+            let stored =
+                self.call_generic(*hir::rt::__atomic_compare_exchange, cell, &copies, &orderings);
             return self.scalar_of(stored.into(), &Type::Bool);
         };
         let words = copies.map(|copy| self.ir.load(word, copy));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Target;
 use crate::generator::Generator;
-use crate::ir::{Ty, Value};
+use crate::ir::Value;
 
 pub struct Symbols<'a, 'ctx> {
     /// For each name that other files can see, the declaration that says the most.
@@ -143,12 +143,11 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
     /// Calls a library function whose arguments and result each fit a register.
     pub fn call_library(
         &mut self,
-        name: &str,
+        prototype: hir::rt::Prototype,
         arguments: &[Value<'ctx>],
-        result: Option<Ty<'ctx>>,
     ) -> Option<Value<'ctx>> {
-        let ty = self.ir.type_of_call(result, arguments);
-        let function = self.library_function(name, ty);
+        let ty = offload::function_type(self.module.get_context(), prototype);
+        let function = self.library_function(prototype.name, ty);
         self.ir.call(ty, function, arguments).try_as_basic_value().basic()
     }
 

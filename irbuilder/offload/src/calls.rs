@@ -3,11 +3,12 @@
 use abi::label::Label;
 use abi::launch::KERNEL_ARGUMENTS_VERSION;
 use abi::map::MapFlags;
+use abi::rt;
 use inkwell::IntPredicate;
-use inkwell::types::BasicMetadataTypeEnum;
-use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, IntValue, PointerValue};
 
-use crate::constants::{constant, pointer_type, runtime_function, string};
+use inkwell::values::{BasicValueEnum, IntValue, PointerValue};
+
+use crate::constants::{constant, pointer_type, string};
 use crate::{Arrays, Emitter, Error};
 
 /// The flag of an `ident_t` that says a compiler made it.
@@ -52,7 +53,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         arrays: &Arrays<'ctx>,
         mut returned: impl FnMut(usize, PointerValue<'ctx>),
     ) -> Result<(), Error> {
-        self.data_call("__tgt_target_data_begin_mapper", site, arrays)?;
+        self.data_call(rt::__tgt_target_data_begin_mapper, site, arrays)?;
         for (index, flags) in arrays.flags.iter().enumerate() {
             if flags.contains(MapFlags::RETURN_PARAM) {
                 let slot = self.word(arrays.bases, index)?;
@@ -65,7 +66,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
     /// Unmaps the slots, for a directive that stands alone.
     pub fn exit(&self, site: Site<'ctx>, arrays: &Arrays<'ctx>) -> Result<(), Error> {
-        self.data_call("__tgt_target_data_end_mapper", site, arrays)
+        self.data_call(rt::__tgt_target_data_end_mapper, site, arrays)
     }
 
     /// Unmaps what [`Emitter::enter`] mapped with the same arrays.
@@ -74,7 +75,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     pub fn update(&self, site: Site<'ctx>, arrays: &Arrays<'ctx>) -> Result<(), Error> {
-        self.data_call("__tgt_target_data_update_mapper", site, arrays)
+        self.data_call(rt::__tgt_target_data_update_mapper, site, arrays)
     }
 
     /// Returns an `i1`: whether a device ran the kernel.
@@ -93,9 +94,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
             self.kernel_arguments(arrays, launch)?.into(),
         ];
         let int = self.module.get_context().i32_type();
-        let signature = int.fn_type(&types_of(&arguments), false);
-        let function = runtime_function(self.module, "__tgt_target_kernel", signature);
-        let call = self.builder.build_call(function, &values_of(&arguments), "")?;
+        let call = self.call(rt::__tgt_target_kernel, arguments)?;
         let status = call.try_as_basic_value().unwrap_basic().into_int_value();
         self.builder.build_int_compare(IntPredicate::EQ, status, int.const_zero(), "offloaded")
     }
@@ -129,24 +128,20 @@ impl<'ctx> Emitter<'_, 'ctx> {
         Ok(record)
     }
 
-    fn data_call(&self, name: &str, site: Site<'ctx>, arrays: &Arrays<'ctx>) -> Result<(), Error> {
-        let mut arguments: Vec<BasicValueEnum> =
-            vec![site.location.into(), site.device.into(), self.count(arrays).into()];
-        arguments.extend(arrays.addresses().map(BasicValueEnum::from));
-        let signature = self.module.get_context().void_type().fn_type(&types_of(&arguments), false);
-        let function = runtime_function(self.module, name, signature);
-        self.builder.build_call(function, &values_of(&arguments), "").map(drop)
+    fn data_call(
+        &self,
+        function: rt::Function<9>,
+        site: Site<'ctx>,
+        arrays: &Arrays<'ctx>,
+    ) -> Result<(), Error> {
+        let (location, device, count) =
+            (site.location.into(), site.device.into(), self.count(arrays).into());
+        let [bases, begins, sizes, flags, names, mappers] = arrays.addresses().map(Into::into);
+        self.call(function, [location, device, count, bases, begins, sizes, flags, names, mappers])
+            .map(drop)
     }
 
     fn count(&self, arrays: &Arrays<'ctx>) -> IntValue<'ctx> {
         self.module.get_context().i32_type().const_int(arrays.flags.len() as u64, false)
     }
-}
-
-fn types_of<'ctx>(arguments: &[BasicValueEnum<'ctx>]) -> Vec<BasicMetadataTypeEnum<'ctx>> {
-    arguments.iter().map(|argument| argument.get_type().into()).collect()
-}
-
-fn values_of<'ctx>(arguments: &[BasicValueEnum<'ctx>]) -> Vec<BasicMetadataValueEnum<'ctx>> {
-    arguments.iter().map(|&argument| argument.into()).collect()
 }

@@ -1,9 +1,9 @@
-//! Read-only globals and declarations of the runtime's functions.
+//! Read-only globals.
 
 use inkwell::AddressSpace;
 use inkwell::module::{Linkage, Module};
-use inkwell::types::{FunctionType, PointerType};
-use inkwell::values::{BasicValue, FunctionValue, GlobalValue, PointerValue};
+use inkwell::types::PointerType;
+use inkwell::values::{BasicValue, GlobalValue, PointerValue};
 
 pub fn pointer_type<'ctx>(module: &Module<'ctx>) -> PointerType<'ctx> {
     module.get_context().ptr_type(AddressSpace::default())
@@ -37,12 +37,4 @@ pub fn words<'ctx>(
     let word = module.get_context().i64_type();
     let values: Vec<_> = values.map(|value| word.const_int(value, false)).collect();
     constant(module, name, word.const_array(&values)).as_pointer_value()
-}
-
-pub fn runtime_function<'ctx>(
-    module: &Module<'ctx>,
-    name: &str,
-    signature: FunctionType<'ctx>,
-) -> FunctionValue<'ctx> {
-    module.get_function(name).unwrap_or_else(|| module.add_function(name, signature, None))
 }

@@ -6,6 +6,7 @@ mod arrays;
 mod calls;
 mod constants;
 mod entries;
+mod prototypes;
 mod registration;
 
 use inkwell::builder::Builder;
@@ -14,6 +15,7 @@ use inkwell::module::Module;
 pub use arrays::{Arrays, Slot};
 pub use calls::{Launch, Site};
 pub use entries::{Entry, EntryTable};
+pub use prototypes::function_type;
 pub use registration::registration_module;
 
 pub type Error = inkwell::builder::BuilderError;

@@ -2,13 +2,14 @@
 //! images, and hands them to the runtime with the table of entries for as long as it is loaded.
 
 use abi::registration::ENTRY_SECTION;
+use abi::rt;
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use inkwell::values::{BasicValueEnum, PointerValue, StructValue};
 
 use crate::Error;
-use crate::constants::{constant, pointer_type, runtime_function};
+use crate::constants::{constant, pointer_type};
 
 /// Before all of the user's constructors and after all destructors, since those may offload.
 const PRIORITY: u64 = 1;
@@ -21,8 +22,8 @@ pub fn registration_module<'ctx>(
 ) -> Result<Module<'ctx>, Error> {
     let module = context.create_module("offload.registration");
     let descriptor = binary_descriptor(&module, images);
-    call_from(&module, "llvm.global_ctors", "__tgt_register_lib", descriptor)?;
-    call_from(&module, "llvm.global_dtors", "__tgt_unregister_lib", descriptor)?;
+    call_from(&module, "llvm.global_ctors", rt::__tgt_register_lib, descriptor)?;
+    call_from(&module, "llvm.global_dtors", rt::__tgt_unregister_lib, descriptor)?;
     Ok(module)
 }
 
@@ -70,17 +71,16 @@ fn device_image<'ctx>(
 fn call_from<'ctx>(
     module: &Module<'ctx>,
     list: &str,
-    callee: &str,
+    callee: rt::Function<1>,
     descriptor: PointerValue<'ctx>,
 ) -> Result<(), Error> {
     let context = module.get_context();
     let (void, pointer) = (context.void_type(), pointer_type(module));
-    let name = format!("offload.call{callee}");
+    let name = format!("offload.call{}", callee.name);
     let function = module.add_function(&name, void.fn_type(&[], false), Some(Linkage::Internal));
     let builder = context.create_builder();
     builder.position_at_end(context.append_basic_block(function, ""));
-    let callee = runtime_function(module, callee, void.fn_type(&[pointer.into()], false));
-    builder.build_call(callee, &[descriptor.into()], "")?;
+    crate::Emitter { module, builder: &builder }.call(callee, [descriptor.into()])?;
     builder.build_return(None)?;
 
     let priority = context.i32_type().const_int(PRIORITY, false);

@@ -12,5 +12,6 @@ pub mod label;
 pub mod launch;
 pub mod map;
 pub mod registration;
+pub mod rt;
 pub mod support;
 pub mod traits;

@@ -84,13 +84,9 @@ pub const TABLE_SECTION: &str = ".ferry.table";
 pub const TABLE_PAIR_SECTION: &str = ".ferry.table_pair";
 /// Ends the names of those entries.
 pub const TABLE_ENTRY_SUFFIX: &str = "__table";
-/// The device link defines this, to turn the host's address of a table into the device's.
-pub const DEVICE_TABLE_FUNCTION: &str = "__ferry_device_table";
 /// Holds `{table, function}` for each type whose assignment keeps storage. Released objects fix
 /// the layout of the tables themselves.
 pub const ASSIGNMENT_SECTION: &str = ".ferry.assignment";
-/// The device link defines this, to turn a table into that function. It returns any other as it is.
-pub const ASSIGNMENT_FUNCTION: &str = "__ferry_device_assignment";
 /// What a device's table holds in place of a procedure that the device cannot have.
 pub const UNAVAILABLE_PROCEDURE: u64 = 1;
 

@@ -4,7 +4,7 @@ use std::mem;
 
 use directives::openacc::{DeviceType, Directive, Name};
 use directives::{Language, Result, Wanted};
-use hir::{Block, Expr, Stmt, Type};
+use hir::{Block, Expr, Stmt, Type, rt};
 
 use crate::Builder;
 
@@ -21,7 +21,7 @@ fn code(device: DeviceType) -> Expr {
 
 impl Builder<'_> {
     fn current_device(&mut self) -> Expr {
-        self.module().call_runtime("acc_get_device_type", [], Type::I32)
+        self.module().call_runtime(rt::acc_get_device_type, [])
     }
 
     pub(super) fn is_current_device(&mut self, device: DeviceType) -> Expr {
@@ -52,21 +52,22 @@ impl Builder<'_> {
             }
         };
         let routine = match (directive.outermost(), number.is_some()) {
-            (Name::Init, false) => "acc_init",
-            (Name::Init, true) => "acc_init_device",
-            (Name::Shutdown, false) => "acc_shutdown",
-            (Name::Shutdown, true) => "acc_shutdown_device",
-            (_, false) => "acc_set_device_type",
-            (_, true) => "acc_set_device_num",
+            (Name::Init, false) => *rt::acc_init,
+            (Name::Init, true) => *rt::acc_init_device,
+            (Name::Shutdown, false) => *rt::acc_shutdown,
+            (Name::Shutdown, true) => *rt::acc_shutdown_device,
+            (_, false) => *rt::acc_set_device_type,
+            (_, true) => *rt::acc_set_device_num,
         };
         let mut calls = mem::take(&mut self.before);
         for device in devices {
-            let arguments: Vec<_> = number.clone().into_iter().chain([device]).collect();
-            calls.push(self.module().call_runtime(routine, arguments, Type::Void).eval());
+            let arguments = number.clone().into_iter().chain([device]);
+            calls.push(self.module().call_prototype(routine, arguments).eval());
         }
-        calls.extend(queue.map(|queue| {
-            self.module().call_runtime("acc_set_default_async", [queue], Type::Void).eval()
-        }));
+        calls
+            .extend(queue.map(|queue| {
+                self.module().call_runtime(rt::acc_set_default_async, [queue]).eval()
+            }));
         out.push(Stmt::when(condition, calls).at(directive.span));
         Ok(())
     }

@@ -4,7 +4,9 @@
 use directives::Result;
 use directives::openmp::Directive;
 use directives::{Direction, ItemKind, Language, MapModifiers, Phrase, Wanted, openmp};
-use hir::{Block, Clause, ClauseKind, Expr, Intrinsic, Length, Map, Stmt, StmtKind, Type, VarId};
+use hir::{
+    Block, Clause, ClauseKind, Expr, Intrinsic, Length, Map, Stmt, StmtKind, Type, VarId, rt,
+};
 
 use crate::Builder;
 use crate::parts::Parts;
@@ -58,10 +60,9 @@ impl Builder<'_> {
         let size = module.size(&module[variable].ty);
         let arguments =
             [Expr::int(align, Type::U64), size.clone().convert(Type::U64), allocator.clone()];
-        let memory = module.call_runtime("omp_aligned_alloc", arguments, Type::byte_pointer());
+        let memory = module.call_runtime(rt::omp_aligned_alloc, arguments);
         let memory = module.keep(out, memory);
-        let release =
-            module.call_runtime("omp_free", [memory.clone(), allocator.clone()], Type::Void);
+        let release = module.call_runtime(rt::omp_free, [memory.clone(), allocator.clone()]);
         let is_declaration =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable);
         let declared = out.iter().position(is_declaration);
@@ -146,10 +147,10 @@ impl Builder<'_> {
             parts.leaves[0].clauses.push(Clause { kind, name: "uses_allocators", span });
         }
         let module = self.module();
-        let made =
-            module.call_runtime("omp_init_allocator", [space, count, address], handle.ty.clone());
-        let destroy =
-            module.call_runtime("omp_destroy_allocator", [handle.clone().load()], Type::Void);
+        let made = module
+            .call_runtime(rt::omp_init_allocator, [space, count, address])
+            .convert(handle.ty.clone());
+        let destroy = module.call_runtime(rt::omp_destroy_allocator, [handle.clone().load()]);
         let destroy = StmtKind::Defer(vec![destroy.eval()]).into();
         parts.prologue.extend([Stmt::declare(variable), handle.assign(made), destroy]);
         Ok(())

@@ -5,7 +5,7 @@ use directives::Result;
 use directives::openmp::Directive;
 use directives::openmp::GRAMMAR;
 use directives::{Language, Wanted};
-use hir::{Block, Expr, Intrinsic, Stmt, Type};
+use hir::{Block, Expr, Intrinsic, Stmt, Type, rt};
 
 use crate::parts::where_it_runs;
 use crate::{Builder, Message, Shape, is_pure};
@@ -98,18 +98,15 @@ impl Builder<'_> {
         let heading = place + if is_fatal { "error" } else { "warning" };
         let (format, heading) =
             (self.module().string(b"%s: %.*s\n"), self.module().string(heading.as_bytes()));
-        let mut print = |name, fixed: Vec<Expr>| {
-            let mut call = self.module().call_runtime(name, fixed, Type::I32);
-            if let hir::ExprKind::Call(call) = &mut call.kind {
-                std::sync::Arc::make_mut(&mut call.signature).is_variadic = true;
-                call.arguments.extend([heading.clone(), length.clone(), text.clone()]);
-            }
-            vec![call.eval()]
+        let mut print = |function, fixed: Vec<Expr>| {
+            let arguments =
+                fixed.into_iter().chain([heading.clone(), length.clone(), text.clone()]);
+            vec![self.module().call_prototype(function, arguments).eval()]
         };
-        let mut on_host = print("dprintf", vec![Expr::i32(2), format.clone()]);
-        let mut on_device = print("printf", vec![format]);
+        let mut on_host = print(*rt::dprintf, vec![Expr::i32(2), format.clone()]);
+        let mut on_device = print(*rt::printf, vec![format]);
         if is_fatal {
-            on_host.push(self.module().call_runtime("exit", [Expr::i32(1)], Type::Void).eval());
+            on_host.push(self.module().call_runtime(rt::exit, [Expr::i32(1)]).eval());
             on_device.push(Expr::intrinsic(Intrinsic::Trap, [], Type::Void).eval());
         }
         out.push(where_it_runs(self.module(), &["host"], on_host, on_device, directive.span));

@@ -6,7 +6,7 @@ use directives::Result;
 use directives::openmp::Directive;
 use directives::openmp::{self, Name};
 use directives::{Constant, Flag, ItemKind, Language, Leaf, Role, Setting, Wanted};
-use hir::{Block, Clause, ClauseKind, Construct, Expr, Intrinsic, Stmt, StmtKind, Type};
+use hir::{Block, Clause, ClauseKind, Construct, Expr, Intrinsic, Stmt, StmtKind, Type, rt};
 
 use crate::parts::{Parts, implied, where_it_runs};
 use crate::variables::category;
@@ -44,7 +44,7 @@ impl Builder<'_> {
                 ));
             }
             let reason = self.module().string(b"`safesync` needs threads that run independently");
-            let refusal = self.module().call_runtime("__ferry_unavailable", [reason], Type::Void);
+            let refusal = self.module().call_runtime(rt::__ferry_unavailable, [reason]);
             body.insert(
                 0,
                 where_it_runs(

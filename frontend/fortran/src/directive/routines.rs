@@ -1,7 +1,7 @@
 //! Calls of the routines that `library` lists.
 
 use directives::{Direction, Flag, Leaf, MapModifiers, Role, Setting};
-use hir::{ClauseKind, Expr, Item, Map};
+use hir::{ClauseKind, Expr, Item, Map, rt};
 use source::Span;
 
 use super::allocation::data_directive;
@@ -61,7 +61,7 @@ impl Lowering {
                         .map_or(*kind != "bytes" || !omits_bytes, |it| **it == **name)
                 });
             let Some((.., given)) = slot else {
-                let message = format!("`{}` has no room for this argument", routine.name);
+                let message = format!("`{}` has no room for this argument", routine.function.name);
                 return Err(self.error(actual.span, message));
             };
             *given = Some(actual);
@@ -101,7 +101,9 @@ impl Lowering {
             }
         }
         if let Some((_, "pointer", Some(pointer))) = slots.first() {
-            return self.attachment(routine.name, pointer, arguments.get(1)).map(|()| None);
+            return self
+                .attachment(routine.function.name, pointer, arguments.get(1))
+                .map(|()| None);
         }
         let mut has_elements = Expr::bool(true);
         if let [(.., Some(data)), (_, "bytes", None), ..] = &slots[..] {
@@ -113,16 +115,11 @@ impl Lowering {
                     &*it
                 });
                 let has_gaps = self.has_gaps(&data.value);
-                self.when(has_gaps, |this| this.move_scattered(routine.name, data, queue))?;
+                self.when(has_gaps, |this| {
+                    this.move_scattered(routine.function.name, data, queue)
+                })?;
             }
         }
-        let ty = match routine.result {
-            "" if answer.is_none() => hir::Type::Void,
-            "" | "ptr" => hir::Type::byte_pointer(),
-            "size" => hir::Type::I64,
-            "real" => hir::Type::F64,
-            _ => hir::Type::I32,
-        };
         // An array with no elements is present everywhere.
         let is_empty = match (&slots[..], &arguments[..]) {
             ([_, (_, "bytes", None)], [data, bytes]) => {
@@ -130,11 +127,11 @@ impl Lowering {
             }
             _ => Expr::bool(false),
         };
-        let mut call = self.module.call_runtime(routine.name, [arguments, lengths].concat(), ty);
+        let mut call = self.module.call_prototype(routine.function, [arguments, lengths].concat());
         if let hir::ExprKind::Call(call) = &mut call.kind {
             call.span = span;
         }
-        if call.ty == hir::Type::Void {
+        if routine.result.is_empty() && answer.is_none() {
             self.emit(call.eval());
             return Ok(None);
         }
@@ -218,7 +215,7 @@ impl Lowering {
             this.each(&value.shape, |this, indices| {
                 let element = this.element(value, indices)?;
                 let arguments = [this.address(&element)?, this.element_bytes(value)];
-                let found = this.module.call_runtime("acc_is_present", arguments, hir::Type::I32);
+                let found = this.module.call_runtime(rt::acc_is_present, arguments);
                 this.emit(has_all.clone().assign(has_all.clone().load().and(!found.is_zero())));
                 Ok(())
             })
@@ -248,8 +245,9 @@ impl Lowering {
 
     /// Assigns a C string, or blanks for a null pointer.
     fn receive_text(&mut self, target: &Value, string: Expr) -> Result<()> {
-        let length = self.module.call_runtime("strlen", [string.clone()], hir::Type::I64);
-        let length = self.keep(string.clone().is_zero().select(Expr::i64(0), length));
+        let length = self.module.call_runtime(rt::strlen, [string.clone()]);
+        let length = self
+            .keep(string.clone().is_zero().select(Expr::i64(0), length.convert(hir::Type::I64)));
         self.store_text(target, &Value::text_at(string, length))
     }
 

@@ -1,6 +1,6 @@
 //! The IEEE modules' classes, flags and modes. Each of their derived types holds one integer code.
 
-use hir::{Comparison, Expr, Real, StmtKind};
+use hir::{Comparison, Expr, Real, StmtKind, rt};
 
 use super::numeric::real;
 use super::{Call, is_negative, nth};
@@ -18,8 +18,12 @@ fn code_of(this: &mut Lowering, value: &Value) -> Result<hir::Place> {
 }
 
 /// Calls a function of <fenv.h>.
-fn environment(this: &mut Lowering, name: &'static str, arguments: impl Into<Vec<Expr>>) -> Expr {
-    let call = this.module.call_runtime(name, arguments, hir::Type::I32);
+fn environment<const N: usize>(
+    this: &mut Lowering,
+    function: rt::Function<N>,
+    arguments: [Expr; N],
+) -> Expr {
+    let call = this.module.call_runtime(function, arguments);
     this.keep(call)
 }
 
@@ -37,15 +41,16 @@ fn own_environment(this: &mut Lowering) {
     }
     let saved = module.declare(&mut scope.prologue, hir::Type::I32.array(ENVIRONMENT_WORDS));
     let (saved, all) = (module.address(saved), Expr::i32(ALL_FLAGS));
-    let call = |module: &mut hir::Module, name, argument: &Expr| {
-        module.call_runtime(name, [argument.clone()], hir::Type::I32)
+    let call = |module: &mut hir::Module, function, argument: &Expr| {
+        module.call_runtime(function, [argument.clone()])
     };
-    let (mut leave, raised) = (Vec::new(), call(module, "fetestexcept", &all));
+    let (mut leave, raised) = (Vec::new(), call(module, rt::fetestexcept, &all));
     let raised = module.keep(&mut leave, raised);
     leave.extend(
-        [call(module, "fesetenv", &saved), call(module, "fesetexcept", &raised)].map(Expr::eval),
+        [call(module, rt::fesetenv, &saved), call(module, rt::fesetexcept, &raised)]
+            .map(Expr::eval),
     );
-    let enter = [call(module, "fegetenv", &saved), call(module, "feclearexcept", &all)];
+    let enter = [call(module, rt::fegetenv, &saved), call(module, rt::feclearexcept, &all)];
     scope.prologue.extend(enter.map(Expr::eval));
     scope.prologue.push(StmtKind::Defer(leave).into());
 }
@@ -76,7 +81,7 @@ impl Lowering {
 
 pub fn class(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (x, format) = (this.kept(&call[0]), format_of(call[0].ty.kind().unwrap_or(4)));
-    let magnitude = this.math("fabs", [x.clone()]);
+    let magnitude = this.math(rt::math::fabs, [x.clone()]);
     let tests = [
         magnitude.clone().equals(Real::infinity(format).expr()),
         magnitude.compare_quietly(Comparison::GreaterEqual, Real::smallest_normal(format).expr()),
@@ -87,7 +92,7 @@ pub fn class(this: &mut Lowering, call: &Call) -> Result<Value> {
         this.keep(codes.fold(Expr::i32(NEGATIVE_INFINITY + 3), |later, (code, holds)| {
             holds.select(Expr::i32(code), later)
         }));
-    let number = is_negative(this.math("copysign", [real(1.0, &x.ty), x.clone()]))
+    let number = is_negative(this.math(rt::math::copysign, [real(1.0, &x.ty), x.clone()]))
         .select(negative.clone(), Expr::i32(MIRROR) - negative);
     let bits = x.clone().bitcast(hir::Type::Int { bits: 8 * format.bytes() as u8, signed: false });
     // The highest bit of the fraction is the one that a quiet NaN has and a signaling one lacks.
@@ -143,18 +148,18 @@ pub fn flag(this: &mut Lowering, call: &Call) -> Result<()> {
     own_environment(this);
     let code = code_of(this, &call[0])?.load();
     let (set, clear) = match call.name {
-        "ieee_set_flag" => ("fesetexcept", "feclearexcept"),
-        "ieee_set_halting_mode" => ("feenableexcept", "fedisableexcept"),
+        "ieee_set_flag" => (rt::fesetexcept, rt::feclearexcept),
+        "ieee_set_halting_mode" => (rt::feenableexcept, rt::fedisableexcept),
         name => {
             let all = match name {
-                "ieee_get_flag" => environment(this, "fetestexcept", [code.clone()]),
-                _ => environment(this, "fegetexcept", []),
+                "ieee_get_flag" => environment(this, rt::fetestexcept, [code.clone()]),
+                _ => environment(this, rt::fegetexcept, []),
             };
             return this.report(call.get(1), !all.binary(hir::BinaryOp::And, code).is_zero(), call);
         }
     };
     let [set, clear] =
-        [set, clear].map(|name| this.module.call_runtime(name, [code.clone()], hir::Type::I32));
+        [set, clear].map(|function| this.module.call_runtime(function, [code.clone()]));
     this.emit(this.truth(&call[1]).select(set, clear).eval());
     Ok(())
 }
@@ -164,24 +169,19 @@ pub fn mode(this: &mut Lowering, call: &Call) -> Result<()> {
     let address = this.address(&call[0])?;
     let code = address.clone().deref_as(hir::Type::I32);
     let effect = match call.name {
-        "ieee_get_status" => this.module.call_runtime("fegetenv", [address], hir::Type::I32),
-        "ieee_set_status" => this.module.call_runtime("fesetenv", [address], hir::Type::I32),
-        "ieee_set_rounding_mode" => {
-            this.module.call_runtime("fesetround", [code.load()], hir::Type::I32)
+        "ieee_get_status" => this.module.call_runtime(rt::fegetenv, [address]),
+        "ieee_set_status" => this.module.call_runtime(rt::fesetenv, [address]),
+        "ieee_set_rounding_mode" => this.module.call_runtime(rt::fesetround, [code.load()]),
+        "ieee_set_underflow_mode" => {
+            this.module.call_runtime(rt::_FortranASetUnderflowMode, [this.truth(&call[0])])
         }
-        "ieee_set_underflow_mode" => this.module.call_runtime(
-            "_FortranASetUnderflowMode",
-            [this.truth(&call[0])],
-            hir::Type::Void,
-        ),
         "ieee_get_rounding_mode" => {
-            let mode = environment(this, "fegetround", []);
+            let mode = environment(this, rt::fegetround, []);
             this.set(&code, mode);
             return Ok(());
         }
         _ => {
-            let is_gradual =
-                this.module.call_runtime("_FortranAGetUnderflowMode", [], hir::Type::Bool);
+            let is_gradual = this.module.call_runtime(rt::_FortranAGetUnderflowMode, []);
             return this.report(call.get(0), is_gradual, call);
         }
     };

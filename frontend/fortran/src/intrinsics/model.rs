@@ -1,6 +1,6 @@
 //! The models of numbers: their kinds, their limits, and the parts of a real.
 
-use hir::{BinaryOp, Comparison, Expr, Float, Real};
+use hir::{BinaryOp, Comparison, Expr, Float, Real, rt};
 
 use super::numeric::real;
 use super::{Call, at_least, is_negative};
@@ -88,7 +88,8 @@ pub fn property(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 fn is_finite(this: &mut Lowering, x: &Expr, model: &Model) -> Expr {
-    this.math("fabs", [x.clone()]).compare_quietly(Comparison::LessEqual, model.huge().expr())
+    this.math(rt::math::fabs, [x.clone()])
+        .compare_quietly(Comparison::LessEqual, model.huge().expr())
 }
 
 pub fn part(this: &mut Lowering, call: &Call) -> Result<Value> {
@@ -100,11 +101,11 @@ pub fn part(this: &mut Lowering, call: &Call) -> Result<Value> {
         this.index(power).min(limit.clone()).max(negated(limit)).convert(hir::Type::I32)
     });
     if let (Some(power), "scale" | "ieee_scalb") = (&power, call.name) {
-        return Ok(Value::of(ty, this.math("scalbn", [x, power.clone()])));
+        return Ok(Value::of(ty, this.math(rt::math::scalbn, [x, power.clone()])));
     }
     let is_finite = is_finite(this, &x, model);
     let found = (x.clone().is_zero().or(!is_finite.clone()))
-        .select(Expr::i32(0), this.math("ilogb", [x.clone()]) + 1);
+        .select(Expr::i32(0), this.math(rt::math::ilogb, [x.clone()]) + 1);
     let exponent = this.keep(found);
     let result = match call.name {
         "exponent" => {
@@ -114,14 +115,15 @@ pub fn part(this: &mut Lowering, call: &Call) -> Result<Value> {
             ));
         }
         "spacing" => {
-            let gap = this.math("scalbn", [real(1.0, &x.ty), exponent - i64::from(model.digits)]);
+            let gap =
+                this.math(rt::math::scalbn, [real(1.0, &x.ty), exponent - i64::from(model.digits)]);
             x.is_zero().select(model.tiny().expr(), gap.max(model.tiny().expr()))
         }
         "rrspacing" => {
-            let magnitude = this.math("fabs", [x]);
-            this.math("scalbn", [magnitude, Expr::i32(model.digits) - exponent])
+            let magnitude = this.math(rt::math::fabs, [x]);
+            this.math(rt::math::scalbn, [magnitude, Expr::i32(model.digits) - exponent])
         }
-        _ => this.math("scalbn", [x, power.unwrap_or(Expr::i32(0)) - exponent]),
+        _ => this.math(rt::math::scalbn, [x, power.unwrap_or(Expr::i32(0)) - exponent]),
     };
     Ok(Value::of(ty, is_finite.select(result, Real::nan(model.format(), 0, false).expr())))
 }
@@ -130,7 +132,7 @@ pub fn nearest(this: &mut Lowering, call: &Call) -> Result<Value> {
     let infinity = Real::infinity(Model::of(call[0].ty).format());
     let towards =
         is_negative(this.scalar(&call[1])).select(infinity.negate().expr(), infinity.expr());
-    Ok(Value::of(call[0].ty, this.math("nextafter", [this.scalar(&call[0]), towards])))
+    Ok(Value::of(call[0].ty, this.math(rt::math::nextafter, [this.scalar(&call[0]), towards])))
 }
 
 /// The first kind whose condition holds, or `otherwise`.
@@ -196,13 +198,13 @@ fn is_nan(x: &Expr) -> Expr {
 
 pub fn classify(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (model, x) = (Model::of(call[0].ty), this.kept(&call[0]));
-    let has_sign = is_negative(this.math("copysign", [real(1.0, &x.ty), x.clone()]));
+    let has_sign = is_negative(this.math(rt::math::copysign, [real(1.0, &x.ty), x.clone()]));
     let holds = match call.name {
         "ieee_is_finite" => is_finite(this, &x, model),
         "ieee_signbit" => has_sign,
         "ieee_is_negative" => has_sign.and(!is_nan(&x)),
         "ieee_is_normal" => {
-            let is_large = at_least(this.math("fabs", [x.clone()]), model.tiny().expr());
+            let is_large = at_least(this.math(rt::math::fabs, [x.clone()]), model.tiny().expr());
             is_finite(this, &x, model).and(is_large.or(x.is_zero()))
         }
         _ => is_nan(&x),
@@ -212,13 +214,13 @@ pub fn classify(this: &mut Lowering, call: &Call) -> Result<Value> {
 
 pub fn ieee_operation(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (widest, values) = this.widened(call, call.given())?;
-    let (stem, ty) = match call.name {
+    let (family, ty) = match call.name {
         "ieee_unordered" => return this.logical_result(is_nan(&values[0]).or(is_nan(&values[1]))),
-        "ieee_copy_sign" => ("copysign", call[0].ty),
-        "ieee_next_after" => ("nextafter", call[0].ty),
-        "ieee_rem" => ("remainder", widest),
-        name => (name.trim_start_matches("ieee_"), widest),
+        "ieee_copy_sign" => (rt::math::copysign, call[0].ty),
+        "ieee_next_after" => (rt::math::nextafter, call[0].ty),
+        "ieee_rem" => (rt::math::remainder, widest),
+        name => (super::numeric::namesake(name.trim_start_matches("ieee_")), widest),
     };
     let values: Vec<_> = values.into_iter().map(|value| value.convert(ty.scalar())).collect();
-    Ok(Value::of(ty, this.math(stem, values)))
+    Ok(Value::of(ty, this.math(family, values)))
 }

@@ -1,26 +1,18 @@
 //! Conversions, arithmetic, and the functions that the math library computes.
 
-use hir::{BinaryOp, Expr, ExprKind, Float, Intrinsic, Real, UnaryOp};
+use hir::rt::Precision;
+use hir::rt::math::Family;
+use hir::{BinaryOp, Expr, ExprKind, Float, Intrinsic, Real, UnaryOp, rt};
 
 use super::{Call, is_negative, is_present};
 use crate::Result;
 use crate::lower::emit::negated;
 use crate::lower::{Lowering, Type, Value};
 
-macro_rules! math_names {
-    ($($stem:literal)*) => {
-        &[$([concat!($stem, "f"), $stem, concat!($stem, "l"), concat!($stem, "f128")]),*]
-    };
+/// The math library's functions for an intrinsic that shares their name.
+pub(super) fn namesake(name: &str) -> &'static Family {
+    Family::named(name).expect("the table of intrinsics sends no other name here")
 }
-
-/// The names of each of the math library's functions, from the narrowest type to the widest.
-pub const MATH: &[[&str; 4]] = math_names!(
-    "acos" "acosh" "asin" "asinh" "atan" "atan2" "atanh" "ceil" "copysign" "cos" "cosh" "erf" "erfc" "exp" "fabs"
-    "floor" "fma" "fmod" "hypot" "ilogb" "j0" "j1" "jn" "lgamma" "log" "log10" "logb" "nextafter" "pow" "remainder"
-    "rint" "round" "scalbn" "sin" "sinh" "sqrt" "tan" "tanh" "tgamma" "trunc" "y0" "y1" "yn"
-    "cacos" "cacosh" "casin" "casinh" "catan" "catanh" "ccos" "ccosh" "cexp" "clog" "cpow" "csin" "csinh" "csqrt"
-    "ctan" "ctanh"
-);
 
 /// A constant of a real type.
 pub fn real(value: f64, ty: &hir::Type) -> Expr {
@@ -46,21 +38,15 @@ pub fn conjugated(value: Expr) -> Expr {
 }
 
 impl Lowering {
-    /// Calls the function of [`MATH`] for its last real or complex argument's type, and yields that type.
-    pub(super) fn math(&mut self, stem: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
+    /// Calls the family's function for the type of its last real or complex argument.
+    pub fn math(&mut self, family: &Family, arguments: impl Into<Vec<Expr>>) -> Expr {
         let arguments = arguments.into();
-        let (ty, format) = (arguments.iter().rev())
-            .find_map(|argument| match argument.ty {
-                hir::Type::Float(format) | hir::Type::Complex(format) => {
-                    Some((argument.ty.clone(), format))
-                }
-                _ => None,
-            })
-            .unwrap_or((hir::Type::F64, Float::Double));
-        let stem = if matches!(ty, hir::Type::Complex(_)) { &format!("c{stem}") } else { stem };
-        let names = MATH.iter().find(|names| names[1] == stem).expect("every stem is listed");
-        let name = names[(format as usize).saturating_sub(Float::Single as usize)];
-        self.module.call_runtime(name, arguments, if stem == "ilogb" { hir::Type::I32 } else { ty })
+        let function = arguments.iter().rev().find_map(|argument| match argument.ty {
+            hir::Type::Float(format) => Some(family.real(format.precision())),
+            hir::Type::Complex(format) => family.complex(format.precision()),
+            _ => None,
+        });
+        self.module.call_prototype(function.unwrap_or(family.real(Precision::Double)), arguments)
     }
 
     /// The type to which some numbers of one class all convert without loss, and their values in it.
@@ -86,8 +72,8 @@ impl Lowering {
             hir::Type::Int { .. } => {
                 is_negative(value.clone()).select(negated(value.clone()), value)
             }
-            hir::Type::Complex(_) => self.math("hypot", parts(&value)),
-            _ => self.math("fabs", [value]),
+            hir::Type::Complex(_) => self.math(rt::math::hypot, parts(&value)),
+            _ => self.math(rt::math::fabs, [value]),
         }
     }
 }
@@ -165,7 +151,7 @@ pub fn rounded(this: &mut Lowering, call: &Call) -> Result<Value> {
     if !ty.is_integer() {
         return Ok(Value::of(
             ty,
-            this.math(if call.name == "aint" { "trunc" } else { "round" }, [x]),
+            this.math(if call.name == "aint" { rt::math::trunc } else { rt::math::round }, [x]),
         ));
     }
     // Conversion cuts towards zero, and what it cuts off is exact. This needs no call, so it vectorises.
@@ -190,7 +176,8 @@ fn pair(this: &mut Lowering, call: &Call) -> Result<(Type, Expr, Expr)> {
 pub fn remainder(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (ty, a, p) = pair(this, call)?;
     this.require(p.as_int() != Some(0) || !ty.is_integer(), call, "a divisor that is not zero")?;
-    let rest = if ty.is_integer() { a % p.clone() } else { this.math("fmod", [a, p.clone()]) };
+    let rest =
+        if ty.is_integer() { a % p.clone() } else { this.math(rt::math::fmod, [a, p.clone()]) };
     if call.name == "mod" {
         return Ok(Value::of(ty, rest));
     }
@@ -203,7 +190,7 @@ pub fn remainder(this: &mut Lowering, call: &Call) -> Result<Value> {
 pub fn sign(this: &mut Lowering, call: &Call) -> Result<Value> {
     let (ty, a, b) = pair(this, call)?;
     if !ty.is_integer() {
-        return Ok(Value::of(call[0].ty, this.math("copysign", [a, b])));
+        return Ok(Value::of(call[0].ty, this.math(rt::math::copysign, [a, b])));
     }
     let differs = is_negative(a.clone()).binary(BinaryOp::Xor, is_negative(b));
     Ok(Value::of(call[0].ty, differs.select(negated(a.clone()), a)))
@@ -258,13 +245,13 @@ fn extreme_text(this: &mut Lowering, call: &Call, beats: &str) -> Result<Value> 
 }
 
 pub fn library(this: &mut Lowering, call: &Call) -> Result<Value> {
-    let stem = match call.name {
-        "gamma" => "tgamma",
-        "log_gamma" => "lgamma",
-        name => name.trim_start_matches("bessel_"),
+    let family = match call.name {
+        "gamma" => rt::math::tgamma,
+        "log_gamma" => rt::math::lgamma,
+        name => namesake(name.trim_start_matches("bessel_")),
     };
     let (ty, values) = this.widened(call, call.given())?;
-    Ok(Value::of(ty, this.math(stem, values)))
+    Ok(Value::of(ty, this.math(family, values)))
 }
 
 pub fn arc_tangent(this: &mut Lowering, call: &Call) -> Result<Value> {
@@ -279,12 +266,12 @@ pub fn in_degrees(this: &mut Lowering, call: &Call) -> Result<Value> {
     let wide =
         hir::Type::Float(if call[0].ty == Type::Real(4) { Float::Double } else { Float::Quad });
     let (x, stem) = (this.scalar(&call[0]).convert(wide.clone()), call.name.trim_end_matches('d'));
-    let degree = this.math("atan", [real(1.0, &wide)]) / real(45.0, &wide);
+    let degree = this.math(rt::math::atan, [real(1.0, &wide)]) / real(45.0, &wide);
     let result = match stem.starts_with('a') {
-        true => this.math(stem, [x]) / degree,
+        true => this.math(namesake(stem), [x]) / degree,
         false => {
-            let reduced = this.math("fmod", [x, real(360.0, &wide)]);
-            this.math(stem, [reduced * degree])
+            let reduced = this.math(rt::math::fmod, [x, real(360.0, &wide)]);
+            this.math(namesake(stem), [reduced * degree])
         }
     };
     Ok(Value::of(call[0].ty, result))
@@ -297,15 +284,16 @@ pub fn scaled_complement(this: &mut Lowering, call: &Call) -> Result<Value> {
     let ty = if call[0].ty == Type::Real(4) { hir::Type::F64 } else { call[0].ty.scalar() };
     let x = this.keep(this.scalar(&call[0]).convert(ty.clone()));
     let (one, square) = (real(1.0, &ty), x.clone() * x.clone());
-    let direct = this.math("exp", [square.clone()]) * this.math("erfc", [x.clone()]);
+    let direct =
+        this.math(rt::math::exp, [square.clone()]) * this.math(rt::math::erfc, [x.clone()]);
     let sum = this.define(one.clone());
     this.each(&[Expr::i64(TERMS.into())], |this, term| {
         let odd = ((Expr::i64(TERMS.into()) - term[0].clone()) * 2 - 1).convert(ty.clone());
         this.set(&sum, one.clone() - odd / (real(2.0, &ty) * square) * sum.clone().load());
         Ok(())
     })?;
-    let pi = this.math("acos", [real(-1.0, &ty)]);
-    let series = sum.load() / (x.clone() * this.math("sqrt", [pi]));
+    let pi = this.math(rt::math::acos, [real(-1.0, &ty)]);
+    let series = sum.load() / (x.clone() * this.math(rt::math::sqrt, [pi]));
     Ok(Value::of(call[0].ty, x.less_than(real(SERIES_FROM, &ty)).select(direct, series)))
 }
 
@@ -313,7 +301,10 @@ pub fn scaled_complement(this: &mut Lowering, call: &Call) -> Result<Value> {
 pub fn bessel(this: &mut Lowering, call: &Call) -> Result<Value> {
     let stem = call.name.trim_start_matches("bessel_");
     let at = move |this: &mut Lowering, order: Expr, x: &Value| {
-        Ok(Value::of(x.ty, this.math(stem, [order.convert(hir::Type::I32), this.scalar(x)])))
+        Ok(Value::of(
+            x.ty,
+            this.math(namesake(stem), [order.convert(hir::Type::I32), this.scalar(x)]),
+        ))
     };
     let given: Vec<_> = call.given().cloned().collect();
     match &given[..] {

@@ -1,6 +1,6 @@
 //! Functions that reduce an array, or each of its lines along one dimension.
 
-use hir::{BinaryOp, Comparison, Expr, Place};
+use hir::{BinaryOp, Comparison, Expr, Place, rt};
 
 use super::model::huge;
 use super::numeric::real;
@@ -160,7 +160,7 @@ pub fn norm(this: &mut Lowering, call: &Call) -> Result<Value> {
         if ty == Type::Real(4) {
             // No square of a single overflows a double.
             let sum = fold(this, line, Expr::zero(hir::Type::F64), |sum, x| sum + x.clone() * x)?;
-            return Ok(Value::of(ty, this.math("sqrt", [sum])));
+            return Ok(Value::of(ty, this.math(rt::math::sqrt, [sum])));
         }
         let one = real(1.0, &ty.scalar());
         let [scale, sum] = [one.clone(), Expr::zero(ty.scalar())].map(|start| this.define(start));
@@ -177,7 +177,7 @@ pub fn norm(this: &mut Lowering, call: &Call) -> Result<Value> {
             this.set(&sum, sum.clone().load() + ratio.clone() * ratio);
             Ok(())
         })?;
-        Ok(Value::of(ty, scale.load() * this.math("sqrt", [sum.load()])))
+        Ok(Value::of(ty, scale.load() * this.math(rt::math::sqrt, [sum.load()])))
     })
 }
 

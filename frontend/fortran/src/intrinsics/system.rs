@@ -1,6 +1,6 @@
 //! The procedures that reach outside the program, through LLVM's Fortran runtime.
 
-use hir::Expr;
+use hir::{Expr, rt};
 
 use super::{Call, is_present};
 use crate::Result;
@@ -45,18 +45,13 @@ impl Lowering {
     }
 
     /// Calls a function of the runtime whose last two arguments are the source position.
-    fn located(
-        &mut self,
-        name: &'static str,
-        arguments: impl Into<Vec<Expr>>,
-        result: hir::Type,
-    ) -> Expr {
+    fn located(&mut self, function: rt::Prototype, arguments: impl Into<Vec<Expr>>) -> Expr {
         let arguments = [arguments.into(), self.source_position().into()].concat();
-        self.module.call_runtime(name, arguments, result)
+        self.module.call_prototype(function, arguments)
     }
 
-    fn perform(&mut self, name: &'static str, arguments: impl Into<Vec<Expr>>) -> Result<()> {
-        let call = self.located(name, arguments, hir::Type::Void);
+    fn perform(&mut self, function: rt::Prototype, arguments: impl Into<Vec<Expr>>) -> Result<()> {
+        let call = self.located(function, arguments);
         self.emit(call.eval());
         Ok(())
     }
@@ -77,31 +72,27 @@ pub fn compiler(this: &mut Lowering, call: &Call) -> Result<Value> {
 }
 
 pub fn argument_count(this: &mut Lowering, _: &Call) -> Result<Value> {
-    let count = this.module.call_runtime("_FortranAArgumentCount", [], hir::Type::I32);
+    let count = this.module.call_runtime(rt::_FortranAArgumentCount, []);
     Ok(Value::of(this.default_integer(), this.keep(count)))
 }
 
 pub fn command(this: &mut Lowering, call: &Call) -> Result<()> {
     let arguments = this.described(call, [0, 1, 3])?;
-    let status = this.located("_FortranAGetCommand", arguments, hir::Type::I32);
+    let status = this.located(*rt::_FortranAGetCommand, arguments);
     this.report(call.get(2), status, call)
 }
 
 pub fn argument(this: &mut Lowering, call: &Call) -> Result<()> {
     let [value, length, message] = this.described(call, [1, 2, 4])?;
     let number = this.scalar(&call[0]).convert(hir::Type::I32);
-    let status = this.located(
-        "_FortranAGetCommandArgument",
-        [number, value, length, message],
-        hir::Type::I32,
-    );
+    let status = this.located(*rt::_FortranAGetCommandArgument, [number, value, length, message]);
     this.report(call.get(3), status, call)
 }
 
 pub fn environment(this: &mut Lowering, call: &Call) -> Result<()> {
     let [name, value, length, message] = this.described(call, [0, 1, 2, 5])?;
     let arguments = [name, value, length, this.is_not_cleared(call.get(4)), message];
-    let status = this.located("_FortranAGetEnvVariable", arguments, hir::Type::I32);
+    let status = this.located(*rt::_FortranAGetEnvVariable, arguments);
     this.report(call.get(3), status, call)
 }
 
@@ -116,7 +107,7 @@ pub fn execute(this: &mut Lowering, call: &Call) -> Result<()> {
     let [command, status] = this.described(call, [0, status])?;
     let reason = this.temporary(Type::Character, Some(Expr::i64(MOST_REASON_BYTES)), Vec::new());
     // The command may read what the program has written.
-    let flush = this.module.call_runtime("_FortranAFlush", [Expr::i32(ALL_UNITS)], hir::Type::Void);
+    let flush = this.module.call_runtime(rt::_FortranAFlush, [Expr::i32(ALL_UNITS)]);
     this.emit(flush.eval());
     let arguments = [
         command,
@@ -125,7 +116,7 @@ pub fn execute(this: &mut Lowering, call: &Call) -> Result<()> {
         this.runtime_descriptor(&outcome)?,
         this.runtime_descriptor(&reason)?,
     ];
-    this.perform("_FortranAExecuteCommandLine", arguments)?;
+    this.perform(*rt::_FortranAExecuteCommandLine, arguments)?;
     let code = this.scalar(&outcome);
     let has_run = COMMAND_HAS_RUN
         .map(|it| code.clone().equals(Expr::i32(it)))
@@ -140,7 +131,7 @@ pub fn execute(this: &mut Lowering, call: &Call) -> Result<()> {
 }
 
 pub fn processor_time(this: &mut Lowering, call: &Call) -> Result<()> {
-    let seconds = this.module.call_runtime("_FortranACpuTime", [], hir::Type::F64);
+    let seconds = this.module.call_runtime(rt::_FortranACpuTime, []);
     this.report(call.get(0), seconds, call)
 }
 
@@ -153,15 +144,15 @@ pub fn clock(this: &mut Lowering, call: &Call) -> Result<()> {
         .min()
         .unwrap_or(8)
         .min(8);
-    let names = [
-        "_FortranASystemClockCount",
-        "_FortranASystemClockCountRate",
-        "_FortranASystemClockCountMax",
+    let functions = [
+        rt::_FortranASystemClockCount,
+        rt::_FortranASystemClockCountRate,
+        rt::_FortranASystemClockCountMax,
     ];
-    for (name, argument) in
-        std::iter::zip(names, &call.arguments).filter(|(_, argument)| argument.is_some())
+    for (function, argument) in
+        std::iter::zip(functions, &call.arguments).filter(|(_, argument)| argument.is_some())
     {
-        let answer = this.module.call_runtime(name, [Expr::i32(kind.into())], hir::Type::I64);
+        let answer = this.module.call_runtime(function, [Expr::i32(kind.into())]);
         this.report(argument.as_ref(), answer, call)?;
     }
     Ok(())
@@ -179,7 +170,7 @@ pub fn date(this: &mut Lowering, call: &Call) -> Result<()> {
     }
     arguments.extend(this.source_position());
     arguments.extend(this.described(call, [3])?);
-    let date = this.module.call_runtime("_FortranADateAndTime", arguments, hir::Type::Void);
+    let date = this.module.call_prototype(*rt::_FortranADateAndTime, arguments);
     this.emit(date.eval());
     Ok(())
 }
@@ -189,21 +180,21 @@ pub fn random_number(this: &mut Lowering, call: &Call) -> Result<()> {
     if call[0].ty == Type::Real(16) {
         let doubles = this.temporary(Type::Real(8), None, call[0].shape.clone());
         let descriptor = this.runtime_descriptor(&doubles)?;
-        this.perform("_FortranARandomNumber", [descriptor])?;
+        this.perform(*rt::_FortranARandomNumber, [descriptor])?;
         return this.assign(&call[0], doubles, call.span);
     }
     let arguments = this.described(call, [0])?;
-    this.perform("_FortranARandomNumber", arguments)
+    this.perform(*rt::_FortranARandomNumber, arguments)
 }
 
 pub fn random_seed(this: &mut Lowering, call: &Call) -> Result<()> {
     let arguments = this.described(call, [0, 1, 2])?;
-    this.perform("_FortranARandomSeed", arguments)
+    this.perform(*rt::_FortranARandomSeed, arguments)
 }
 
 pub fn random_start(this: &mut Lowering, call: &Call) -> Result<()> {
     let arguments = [this.truth(&call[0]), this.truth(&call[1])];
-    let start = this.module.call_runtime("_FortranARandomInit", arguments, hir::Type::Void);
+    let start = this.module.call_runtime(rt::_FortranARandomInit, arguments);
     this.emit(start.eval());
     Ok(())
 }
@@ -216,26 +207,26 @@ fn by_reference(this: &mut Lowering, argument: Option<&Value>) -> Expr {
 
 pub fn old_random(this: &mut Lowering, call: &Call) -> Result<Value> {
     let flag = by_reference(this, call.get(0));
-    let number = this.located("_FortranARand", [flag], hir::Type::F32);
+    let number = this.located(*rt::_FortranARand, [flag]);
     Ok(Value::of(Type::Real(4), this.keep(number)))
 }
 
 /// `srand`, `sleep`, `exit` and `flush`.
 pub fn of_integer(this: &mut Lowering, call: &Call) -> Result<()> {
     let number = |usual| call.get(0).map_or(Expr::i64(usual), |value| this.index(value));
-    let (name, argument) = match call.name {
-        "sleep" => ("_FortranASleep", number(0)),
-        "exit" => ("_FortranAExit", number(0).convert(hir::Type::I32)),
-        "flush" => ("_FortranAFlush", number(ALL_UNITS.into()).convert(hir::Type::I32)),
-        _ => ("srand_", by_reference(this, call.get(0))),
+    let (function, argument) = match call.name {
+        "sleep" => (rt::_FortranASleep, number(0)),
+        "exit" => (rt::_FortranAExit, number(0).convert(hir::Type::I32)),
+        "flush" => (rt::_FortranAFlush, number(ALL_UNITS.into()).convert(hir::Type::I32)),
+        _ => (rt::srand_, by_reference(this, call.get(0))),
     };
-    let done = this.module.call_runtime(name, [argument], hir::Type::Void);
+    let done = this.module.call_runtime(function, [argument]);
     this.emit(done.eval());
     Ok(())
 }
 
 pub fn abort(this: &mut Lowering, _: &Call) -> Result<()> {
-    let abort = this.module.call_runtime("abort", [], hir::Type::Void);
+    let abort = this.module.call_runtime(rt::abort, []);
     this.emit(abort.eval());
     Ok(())
 }

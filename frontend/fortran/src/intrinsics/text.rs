@@ -1,6 +1,6 @@
 //! Functions of character strings.
 
-use hir::{Expr, Place, Stmt};
+use hir::{Expr, Place, Stmt, rt};
 
 use super::{Call, at_least};
 use crate::Result;
@@ -131,7 +131,7 @@ pub fn position(this: &mut Lowering, call: &Call) -> Result<Value> {
     let matches = |this: &mut Lowering, at: Expr| {
         if call.name == "index" {
             let arguments = [text.from(at.clone()), other.address.clone(), other.length.clone()];
-            let is_same = this.module.call_runtime("memcmp", arguments, hir::Type::I32).is_zero();
+            let is_same = this.module.call_runtime(rt::memcmp, arguments).is_zero();
             let may_start = text.byte(at).equals(other.byte(Expr::i64(0)));
             return Ok(other.length.clone().is_zero().or(may_start.and(is_same)));
         }

@@ -1,6 +1,6 @@
 //! The start and the end of a program: `stop`, `error stop` and `pause`.
 
-use hir::{Expr, StmtKind};
+use hir::{Expr, StmtKind, rt};
 use source::Span;
 
 use crate::Result;
@@ -11,8 +11,8 @@ use crate::lower::{Lowering, Type};
 const LINE_LENGTH: (&str, &str) = ("FORT_FMT_RECL", "1073741824");
 
 impl Lowering {
-    fn call_for_effect(&mut self, name: &'static str, arguments: Vec<Expr>) {
-        let call = self.module.call_runtime(name, arguments, hir::Type::Void);
+    fn call_for_effect(&mut self, function: rt::Prototype, arguments: Vec<Expr>) {
+        let call = self.module.call_prototype(function, arguments);
         self.emit(call.eval());
     }
 
@@ -20,16 +20,16 @@ impl Lowering {
         let byte_order = self.options.byte_order.map(|order| ("FORT_CONVERT", order));
         let defaults = self.environment_defaults([LINE_LENGTH].into_iter().chain(byte_order));
         self.call_for_effect(
-            "_FortranAProgramStart",
+            *rt::_FortranAProgramStart,
             vec![count, arguments, environment, defaults],
         );
         if self.options.traps != 0 {
-            self.call_for_effect("feenableexcept", vec![Expr::i32(self.options.traps)]);
+            self.call_for_effect(*rt::feenableexcept, vec![Expr::i32(self.options.traps)]);
         }
     }
 
     pub fn program_end(&mut self) {
-        self.call_for_effect("_FortranAProgramEndStatement", Vec::new());
+        self.call_for_effect(*rt::_FortranAProgramEndStatement, Vec::new());
     }
 
     pub fn stop_statement(&mut self, stop: &ast::Stop, span: Span) -> Result<()> {
@@ -37,11 +37,11 @@ impl Lowering {
         let code = stop.code.as_ref().map(|code| self.expr(code)).transpose()?;
         let is_silent = Expr::bool(code.is_none() && !is_error);
         let is_quiet = stop.quiet.as_ref().map_or(Ok(is_silent), |quiet| self.condition(quiet))?;
-        let (names, mut arguments) = match code {
-            None if is_pause => (["_FortranAPauseStatement"; 2], Vec::new()),
-            None => (["_FortranAStopStatement"; 2], vec![Expr::i32(is_error.into())]),
+        let ([stop, pause], mut arguments) = match code {
+            None if is_pause => ([*rt::_FortranAPauseStatement; 2], Vec::new()),
+            None => ([*rt::_FortranAStopStatement; 2], vec![Expr::i32(is_error.into())]),
             Some(text) if text.ty == Type::Character => (
-                ["_FortranAStopStatementText", "_FortranAPauseStatementText"],
+                [*rt::_FortranAStopStatementText, *rt::_FortranAPauseStatementText],
                 self.text_operands(text, span)?.into(),
             ),
             Some(number) => {
@@ -52,16 +52,16 @@ impl Lowering {
                     span,
                 )?;
                 (
-                    ["_FortranAStopStatement", "_FortranAPauseStatementInt"],
+                    [*rt::_FortranAStopStatement, *rt::_FortranAPauseStatementInt],
                     vec![self.scalar(&number).convert(hir::Type::I32)],
                 )
             }
         };
         if is_pause {
-            self.call_for_effect(names[1], arguments);
+            self.call_for_effect(pause, arguments);
         } else {
             arguments.extend([Expr::bool(is_error), is_quiet]);
-            self.call_for_effect(names[0], arguments);
+            self.call_for_effect(stop, arguments);
             self.emit(StmtKind::Unreachable);
         }
         Ok(())

@@ -1,24 +1,24 @@
 //! The statements that connect, position and ask about files.
 
-use hir::Expr;
+use hir::{Expr, rt};
 
 use super::transfer::Direction;
-use super::{EDITING_MODES, Specifiers, Statement};
+use super::{EDITING_MODES, Mode, Specifiers, Statement};
 use crate::Result;
 use crate::ast;
 use crate::lower::{Lowering, Type, Value};
 
-const STATUS: (&str, &str) = ("status", "_FortranAioSetStatus");
+const STATUS: Mode = ("status", rt::_FortranAioSetStatus);
 
-const CONNECTION_MODES: [(&str, &str); 9] = [
-    ("file", "_FortranAioSetFile"),
-    ("access", "_FortranAioSetAccess"),
-    ("action", "_FortranAioSetAction"),
-    ("carriagecontrol", "_FortranAioSetCarriagecontrol"),
-    ("convert", "_FortranAioSetConvert"),
-    ("encoding", "_FortranAioSetEncoding"),
-    ("form", "_FortranAioSetForm"),
-    ("position", "_FortranAioSetPosition"),
+const CONNECTION_MODES: [Mode; 9] = [
+    ("file", rt::_FortranAioSetFile),
+    ("access", rt::_FortranAioSetAccess),
+    ("action", rt::_FortranAioSetAction),
+    ("carriagecontrol", rt::_FortranAioSetCarriagecontrol),
+    ("convert", rt::_FortranAioSetConvert),
+    ("encoding", rt::_FortranAioSetEncoding),
+    ("form", rt::_FortranAioSetForm),
+    ("position", rt::_FortranAioSetPosition),
     STATUS,
 ];
 
@@ -48,36 +48,36 @@ impl Lowering {
         let new_unit = if specifiers.verb == "open" { specifiers.take("newunit") } else { None };
         let mut arguments =
             if new_unit.is_some() { Vec::new() } else { vec![self.take_unit(specifiers)?] };
-        let name = match specifiers.verb {
-            "open" if new_unit.is_some() => "_FortranAioBeginOpenNewUnit",
-            "open" => "_FortranAioBeginOpenUnit",
-            "close" => "_FortranAioBeginClose",
-            "rewind" => "_FortranAioBeginRewind",
-            "backspace" => "_FortranAioBeginBackspace",
-            "flush" => "_FortranAioBeginFlush",
+        let function = match specifiers.verb {
+            "open" if new_unit.is_some() => *rt::_FortranAioBeginOpenNewUnit,
+            "open" => *rt::_FortranAioBeginOpenUnit,
+            "close" => *rt::_FortranAioBeginClose,
+            "rewind" => *rt::_FortranAioBeginRewind,
+            "backspace" => *rt::_FortranAioBeginBackspace,
+            "flush" => *rt::_FortranAioBeginFlush,
             "wait" => match specifiers.take("id") {
                 Some(id) => {
                     arguments.push(self.integer(id)?.convert(hir::Type::I32));
-                    "_FortranAioBeginWait"
+                    *rt::_FortranAioBeginWait
                 }
-                None => "_FortranAioBeginWaitAll",
+                None => *rt::_FortranAioBeginWaitAll,
             },
-            _ => "_FortranAioBeginEndfile",
+            _ => *rt::_FortranAioBeginEndfile,
         };
         let (mut unit, has_delimiter) = (arguments.first().cloned(), specifiers.has("delim"));
-        let statement = self.begin_io(name, arguments, specifiers);
+        let statement = self.begin_io(function, arguments, specifiers);
         if specifiers.verb == "close" {
             self.set_modes(&statement, specifiers, &[STATUS])?;
         } else if specifiers.verb == "open" {
             self.set_modes(&statement, specifiers, &CONNECTION_MODES)?;
             self.set_modes(&statement, specifiers, &EDITING_MODES)?;
-            self.set_number(&statement, specifiers.take("recl"), "_FortranAioSetRecl")?;
+            self.set_number(&statement, specifiers.take("recl"), rt::_FortranAioSetRecl)?;
         }
         if let Some(variable) = new_unit {
             let number = self.define(Expr::i32(-1));
             self.io_step(
                 &statement,
-                "_FortranAioGetNewUnit",
+                *rt::_FortranAioGetNewUnit,
                 [number.clone().address(), Expr::i32(4)],
             );
             unit = Some(number.clone().load());
@@ -100,20 +100,20 @@ impl Lowering {
     ) -> Result<Statement> {
         if let Some(variable) = specifiers.take("iolength") {
             let statement =
-                self.begin_io("_FortranAioBeginInquireIoLength", Vec::new(), specifiers);
+                self.begin_io(*rt::_FortranAioBeginInquireIoLength, Vec::new(), specifiers);
             self.transfer_items(
                 &statement,
                 items,
                 Direction { is_input: false, is_formatted: false },
             )?;
-            let length = self.io_call(&statement, "_FortranAioGetIoLength", [], hir::Type::I64);
+            let length = self.io_call(&statement, *rt::_FortranAioGetIoLength, []);
             return self.store_integer(variable, length).map(|()| statement);
         }
-        let (name, arguments) = match specifiers.take("file") {
-            Some(file) => ("_FortranAioBeginInquireFile", self.text_value(file)?.into()),
-            None => ("_FortranAioBeginInquireUnit", vec![self.take_unit(specifiers)?]),
+        let (function, arguments) = match specifiers.take("file") {
+            Some(file) => (*rt::_FortranAioBeginInquireFile, self.text_value(file)?.into()),
+            None => (*rt::_FortranAioBeginInquireUnit, vec![self.take_unit(specifiers)?]),
         };
-        let statement = self.begin_io(name, arguments, specifiers);
+        let statement = self.begin_io(function, arguments, specifiers);
         // No transfer is ever pending, so it does not matter which one is asked about.
         specifiers.take("id").map(|id| self.integer(id)).transpose()?;
         let mut asked = |names: &'static str| {
@@ -125,7 +125,7 @@ impl Lowering {
         };
         for (keyword, variable) in asked(TEXT_INQUIRIES) {
             let [address, length] = self.text_variable(variable)?;
-            self.io_step(&statement, "_FortranAioInquireCharacter", [keyword, address, length]);
+            self.io_step(&statement, *rt::_FortranAioInquireCharacter, [keyword, address, length]);
         }
         for (keyword, variable) in asked(LOGICAL_INQUIRIES) {
             let (target, answer) = (self.variable(variable)?, self.define(Expr::bool(false)));
@@ -133,7 +133,7 @@ impl Lowering {
                 self.checked_scalar(target, Type::is_logical, "a logical variable", variable.span)?;
             self.io_step(
                 &statement,
-                "_FortranAioInquireLogical",
+                *rt::_FortranAioInquireLogical,
                 [keyword, answer.clone().address()],
             );
             self.assign(&target, Value::of(target.ty, answer.load()), variable.span)?;
@@ -142,7 +142,7 @@ impl Lowering {
             let answer = self.define(Expr::i64(-1));
             self.io_step(
                 &statement,
-                "_FortranAioInquireInteger64",
+                *rt::_FortranAioInquireInteger64,
                 [keyword, answer.clone().address(), Expr::i32(8)],
             );
             self.store_integer(variable, answer.load())?;

@@ -1,9 +1,7 @@
 //! `print *` inside a compute construct. Devices have no Fortran runtime, so it becomes `printf`:
 //! one call for all the scalars in a row, which keeps the lines of different threads apart.
 
-use std::sync::Arc;
-
-use hir::{Expr, ExprKind, Intrinsic};
+use hir::{Expr, Intrinsic, rt};
 use source::Span;
 
 use super::{Specifiers, is_star};
@@ -51,11 +49,10 @@ impl Lowering {
         let [file, line] = self.source_position();
         let arguments = [Expr::i32(super::transfer::OUTPUT_UNIT), file, line];
         let module = &mut self.module;
-        let cookie =
-            module.call_runtime("_FortranAioBeginFlush", arguments, hir::Type::byte_pointer());
-        let end = module.call_runtime("_FortranAioEndIoStatement", [cookie], hir::Type::I32);
+        let cookie = module.call_runtime(rt::_FortranAioBeginFlush, arguments);
+        let end = module.call_runtime(rt::_FortranAioEndIoStatement, [cookie]);
         construct.insert(0, end.eval());
-        construct.push(module.call_runtime("fflush", [Expr::null()], hir::Type::I32).eval());
+        construct.push(module.call_runtime(rt::fflush, [Expr::null()]).eval());
     }
 
     fn print(&mut self, line: &mut Line) {
@@ -64,11 +61,7 @@ impl Lowering {
             return;
         }
         let format = self.module.string(format.as_bytes());
-        let mut call = self.module.call_runtime("printf", [format], hir::Type::I32);
-        if let ExprKind::Call(call) = &mut call.kind {
-            Arc::make_mut(&mut call.signature).is_variadic = true;
-            call.arguments.extend(arguments);
-        }
+        let call = self.module.call_prototype(*rt::printf, [format].into_iter().chain(arguments));
         self.emit(call.eval());
     }
 

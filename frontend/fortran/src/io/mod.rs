@@ -11,7 +11,7 @@ mod kernels;
 mod namelist;
 mod transfer;
 
-use hir::{Expr, Place, Stmt, StmtKind};
+use hir::{Expr, Place, Stmt, StmtKind, rt};
 use source::Span;
 
 use crate::Result;
@@ -93,21 +93,17 @@ impl Lowering {
 
     fn begin_io(
         &mut self,
-        name: &'static str,
+        function: rt::Prototype,
         mut arguments: Vec<Expr>,
         specifiers: &Specifiers,
     ) -> Statement {
         arguments.extend(self.source_position());
-        let cookie = self.module.call_runtime(name, arguments, hir::Type::byte_pointer());
+        let cookie = self.module.call_prototype(function, arguments);
         let mut statement = Statement { cookie: self.keep(cookie), is_well: None };
         let handlers = ["iostat", "err", "end", "eor", "iomsg"].map(|name| specifiers.has(name));
         if handlers.contains(&true) {
-            let enable = self.io_call(
-                &statement,
-                "_FortranAioEnableHandlers",
-                handlers.map(Expr::bool),
-                hir::Type::Void,
-            );
+            let enable =
+                self.io_call(&statement, *rt::_FortranAioEnableHandlers, handlers.map(Expr::bool));
             self.emit(enable.eval());
             statement.is_well = Some(self.define(Expr::bool(true)));
         }
@@ -117,20 +113,20 @@ impl Lowering {
     fn io_call(
         &mut self,
         statement: &Statement,
-        name: &'static str,
-        rest: impl Into<Vec<Expr>>,
-        result: hir::Type,
+        function: rt::Prototype,
+        rest: impl IntoIterator<Item = Expr>,
     ) -> Expr {
-        self.module.call_runtime(
-            name,
-            [vec![statement.cookie.clone()], rest.into()].concat(),
-            result,
-        )
+        self.module.call_prototype(function, [statement.cookie.clone()].into_iter().chain(rest))
     }
 
     /// Makes a call that yields whether it succeeded.
-    fn io_step(&mut self, statement: &Statement, name: &'static str, rest: impl Into<Vec<Expr>>) {
-        let succeeded = self.io_call(statement, name, rest, hir::Type::Bool);
+    fn io_step(
+        &mut self,
+        statement: &Statement,
+        function: rt::Prototype,
+        rest: impl IntoIterator<Item = Expr>,
+    ) {
+        let succeeded = self.io_call(statement, function, rest);
         self.emit(match statement.is_well.clone() {
             Some(is_well) => is_well.clone().assign(is_well.load().and(succeeded)),
             None => succeeded.eval(),
@@ -149,10 +145,10 @@ impl Lowering {
     fn end_io(&mut self, statement: &Statement, specifiers: &mut Specifiers) -> Result<()> {
         if let Some(message) = specifiers.take("iomsg") {
             let room = self.text_variable(message)?;
-            let describe = self.io_call(statement, "_FortranAioGetIoMsg", room, hir::Type::Void);
+            let describe = self.io_call(statement, *rt::_FortranAioGetIoMsg, room);
             self.emit(describe.eval());
         }
-        let status = self.io_call(statement, "_FortranAioEndIoStatement", [], hir::Type::I32);
+        let status = self.io_call(statement, *rt::_FortranAioEndIoStatement, []);
         let status = self.keep(status);
         if let Some(variable) = specifiers.take("iostat") {
             self.store_integer(variable, status.clone())?;
@@ -213,12 +209,12 @@ impl Lowering {
         &mut self,
         statement: &Statement,
         specifiers: &mut Specifiers,
-        modes: &[(&str, &'static str)],
+        modes: &[Mode],
     ) -> Result<()> {
         for &(name, function) in modes {
             if let Some(value) = specifiers.take(name) {
                 let text = self.text_value(value)?;
-                self.io_step(statement, function, text);
+                self.io_step(statement, *function, text);
             }
         }
         Ok(())
@@ -228,25 +224,28 @@ impl Lowering {
         &mut self,
         statement: &Statement,
         value: Option<&ast::Expr>,
-        function: &'static str,
+        function: rt::Function<2>,
     ) -> Result<()> {
         if let Some(value) = value {
             let number = self.integer(value)?;
-            self.io_step(statement, function, [number]);
+            self.io_step(statement, *function, [number]);
         }
         Ok(())
     }
 }
 
+/// A specifier, and the function that takes its text.
+type Mode = (&'static str, rt::Function<3>);
+
 /// The modes that both `open` and a transfer can set.
-const EDITING_MODES: [(&str, &str); 7] = [
-    ("asynchronous", "_FortranAioSetAsynchronous"),
-    ("blank", "_FortranAioSetBlank"),
-    ("decimal", "_FortranAioSetDecimal"),
-    ("delim", "_FortranAioSetDelim"),
-    ("pad", "_FortranAioSetPad"),
-    ("round", "_FortranAioSetRound"),
-    ("sign", "_FortranAioSetSign"),
+const EDITING_MODES: [Mode; 7] = [
+    ("asynchronous", rt::_FortranAioSetAsynchronous),
+    ("blank", rt::_FortranAioSetBlank),
+    ("decimal", rt::_FortranAioSetDecimal),
+    ("delim", rt::_FortranAioSetDelim),
+    ("pad", rt::_FortranAioSetPad),
+    ("round", rt::_FortranAioSetRound),
+    ("sign", rt::_FortranAioSetSign),
 ];
 
 fn label_number(expr: &ast::Expr) -> Option<u32> {

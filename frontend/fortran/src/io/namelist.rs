@@ -2,7 +2,7 @@
 //!
 //! Input may name any component of a record, so a record comes with a table of its type.
 
-use hir::{Descriptor, Expr};
+use hir::{Descriptor, Expr, rt};
 use source::Span;
 
 use super::Statement;
@@ -104,7 +104,7 @@ impl Lowering {
         let is_open = unit.map_or(Expr::bool(true), |unit| !self.states_delimiter(unit).load());
         self.when(is_open, |this| {
             let mode = this.text_operands(Value::text(*b"quote"), this.span)?;
-            this.io_step(statement, "_FortranAioSetDelim", mode);
+            this.io_step(statement, *rt::_FortranAioSetDelim, mode);
             Ok(())
         })
     }

@@ -1,6 +1,6 @@
 //! `read`, `write` and `print`: the unit, the format, and the items.
 
-use hir::{Expr, Intrinsic};
+use hir::{Expr, Intrinsic, rt};
 use source::Span;
 
 use super::{EDITING_MODES, Specifiers, Statement, is_star, label_number};
@@ -38,28 +38,28 @@ impl Lowering {
         if matches!(format, Format::Namelist(_)) && !is_input && !specifiers.has("delim") {
             self.quote_text(&statement, unit)?;
         }
-        self.set_modes(&statement, specifiers, &[("advance", "_FortranAioSetAdvance")])?;
+        self.set_modes(&statement, specifiers, &[("advance", rt::_FortranAioSetAdvance)])?;
         self.set_modes(&statement, specifiers, &EDITING_MODES)?;
-        self.set_number(&statement, specifiers.take("pos"), "_FortranAioSetPos")?;
-        self.set_number(&statement, specifiers.take("rec"), "_FortranAioSetRec")?;
+        self.set_number(&statement, specifiers.take("pos"), rt::_FortranAioSetPos)?;
+        self.set_number(&statement, specifiers.take("rec"), rt::_FortranAioSetRec)?;
         if let Format::Namelist(group) = &format {
             if let Some(item) = items.first() {
                 return Err(self.error(item.span, "a transfer of a namelist has no items"));
             }
-            let name =
-                if is_input { "_FortranAioInputNamelist" } else { "_FortranAioOutputNamelist" };
-            self.io_step(&statement, name, [group.clone()]);
+            let function = if is_input {
+                *rt::_FortranAioInputNamelist
+            } else {
+                *rt::_FortranAioOutputNamelist
+            };
+            self.io_step(&statement, function, [group.clone()]);
         }
         let direction =
             Direction { is_input, is_formatted: !matches!(format, Format::Unformatted) };
         self.transfer_items(&statement, items, direction)?;
-        let counts = [
-            ("size", "_FortranAioGetSize", hir::Type::I64),
-            ("id", "_FortranAioGetAsynchronousId", hir::Type::I32),
-        ];
-        for (name, function, ty) in counts {
+        let counts = [("size", rt::_FortranAioGetSize), ("id", rt::_FortranAioGetAsynchronousId)];
+        for (name, function) in counts {
             if let Some(variable) = specifiers.take(name) {
-                let count = self.io_call(&statement, function, [], ty);
+                let count = self.io_call(&statement, *function, []);
                 self.store_integer(variable, count)?;
             }
         }
@@ -111,15 +111,7 @@ impl Lowering {
         format: &Format,
         is_input: bool,
     ) -> Result<(Statement, Option<Expr>)> {
-        macro_rules! begin {
-            ($kind:literal) => {
-                if is_input {
-                    concat!("_FortranAioBegin", $kind, "Input")
-                } else {
-                    concat!("_FortranAioBegin", $kind, "Output")
-                }
-            };
-        }
+        let either = |input: rt::Prototype, output| if is_input { input } else { output };
         let Some(unit) = specifiers.take("unit") else {
             return Err(self.error(specifiers.span, "this statement needs a unit"));
         };
@@ -136,32 +128,56 @@ impl Lowering {
         };
         let no_scratch = vec![Expr::null(), Expr::i64(0)];
         let mut external = None;
-        let (name, arguments) = if value.ty != Type::Character {
+        let (function, arguments) = if value.ty != Type::Character {
             let number = self.unit_number(value, unit.span)?;
             external = Some(number.clone());
-            let name = match format {
-                Format::Unformatted => begin!("Unformatted"),
-                Format::Text(_) => begin!("ExternalFormatted"),
-                _ => begin!("ExternalList"),
+            let function = match format {
+                Format::Unformatted => either(
+                    *rt::_FortranAioBeginUnformattedInput,
+                    *rt::_FortranAioBeginUnformattedOutput,
+                ),
+                Format::Text(_) => either(
+                    *rt::_FortranAioBeginExternalFormattedInput,
+                    *rt::_FortranAioBeginExternalFormattedOutput,
+                ),
+                _ => either(
+                    *rt::_FortranAioBeginExternalListInput,
+                    *rt::_FortranAioBeginExternalListOutput,
+                ),
             };
-            (name, [text, vec![number]].concat())
+            (function, [text, vec![number]].concat())
         } else if matches!(format, Format::Unformatted) || !(is_input || value.is_variable()) {
             return Err(
                 self.error(unit.span, "an internal file must be a variable, and needs a format")
             );
         } else if value.rank() == 0 {
-            let name =
-                if text.is_empty() { begin!("InternalList") } else { begin!("InternalFormatted") };
-            (name, [self.text_operands(value, unit.span)?.into(), text, no_scratch].concat())
-        } else {
-            let name = if text.is_empty() {
-                begin!("InternalArrayList")
+            let function = if text.is_empty() {
+                either(
+                    *rt::_FortranAioBeginInternalListInput,
+                    *rt::_FortranAioBeginInternalListOutput,
+                )
             } else {
-                begin!("InternalArrayFormatted")
+                either(
+                    *rt::_FortranAioBeginInternalFormattedInput,
+                    *rt::_FortranAioBeginInternalFormattedOutput,
+                )
             };
-            (name, [vec![self.runtime_descriptor(&value)?], text, no_scratch].concat())
+            (function, [self.text_operands(value, unit.span)?.into(), text, no_scratch].concat())
+        } else {
+            let function = if text.is_empty() {
+                either(
+                    *rt::_FortranAioBeginInternalArrayListInput,
+                    *rt::_FortranAioBeginInternalArrayListOutput,
+                )
+            } else {
+                either(
+                    *rt::_FortranAioBeginInternalArrayFormattedInput,
+                    *rt::_FortranAioBeginInternalArrayFormattedOutput,
+                )
+            };
+            (function, [vec![self.runtime_descriptor(&value)?], text, no_scratch].concat())
         };
-        Ok((self.begin_io(name, arguments, specifiers), external))
+        Ok((self.begin_io(function, arguments, specifiers), external))
     }
 
     /// An `I32`. A number beyond that becomes -1, which no unit has.
@@ -229,24 +245,26 @@ impl Lowering {
             [Intrinsic::RealPart, Intrinsic::ImaginaryPart]
                 .map(|it| Expr::intrinsic(it, [number.clone()], hir::Type::Float(part)))
         };
-        let (name, arguments) = match value.ty {
+        let (function, arguments) = match value.ty {
             _ if direction.is_input => {
-                ("_FortranAioInputDescriptor", vec![self.runtime_descriptor(&value)?])
+                (*rt::_FortranAioInputDescriptor, vec![self.runtime_descriptor(&value)?])
             }
             _ if !is_printed || value.rank() > 0 => {
-                ("_FortranAioOutputDescriptor", vec![self.runtime_descriptor(&value)?])
+                (*rt::_FortranAioOutputDescriptor, vec![self.runtime_descriptor(&value)?])
             }
-            Type::Integer(4) => ("_FortranAioOutputInteger32", vec![number]),
-            Type::Integer(8) => ("_FortranAioOutputInteger64", vec![number]),
-            Type::Real(4) => ("_FortranAioOutputReal32", vec![number]),
-            Type::Real(8) => ("_FortranAioOutputReal64", vec![number]),
-            Type::Complex(4) => ("_FortranAioOutputComplex32", parts(hir::Float::Single).into()),
-            Type::Complex(8) => ("_FortranAioOutputComplex64", parts(hir::Float::Double).into()),
-            Type::Logical(_) => ("_FortranAioOutputLogical", vec![self.truth(&value)]),
-            Type::Character => ("_FortranAioOutputAscii", self.text_operands(value, span)?.into()),
-            _ => ("_FortranAioOutputDescriptor", vec![self.runtime_descriptor(&value)?]),
+            Type::Integer(4) => (*rt::_FortranAioOutputInteger32, vec![number]),
+            Type::Integer(8) => (*rt::_FortranAioOutputInteger64, vec![number]),
+            Type::Real(4) => (*rt::_FortranAioOutputReal32, vec![number]),
+            Type::Real(8) => (*rt::_FortranAioOutputReal64, vec![number]),
+            Type::Complex(4) => (*rt::_FortranAioOutputComplex32, parts(hir::Float::Single).into()),
+            Type::Complex(8) => (*rt::_FortranAioOutputComplex64, parts(hir::Float::Double).into()),
+            Type::Logical(_) => (*rt::_FortranAioOutputLogical, vec![self.truth(&value)]),
+            Type::Character => {
+                (*rt::_FortranAioOutputAscii, self.text_operands(value, span)?.into())
+            }
+            _ => (*rt::_FortranAioOutputDescriptor, vec![self.runtime_descriptor(&value)?]),
         };
-        self.io_step(statement, name, arguments);
+        self.io_step(statement, function, arguments);
         Ok(())
     }
 
@@ -259,12 +277,12 @@ impl Lowering {
     ) -> Result<()> {
         if let Some(function) = self.defined_transfer(record, direction, span)? {
             let operands = self.defined_operands(record, function, direction, span)?;
-            let name = if direction.is_input {
-                "_FortranAioInputDerivedType"
+            let function = if direction.is_input {
+                *rt::_FortranAioInputDerivedType
             } else {
-                "_FortranAioOutputDerivedType"
+                *rt::_FortranAioOutputDerivedType
             };
-            self.io_step(statement, name, operands);
+            self.io_step(statement, function, operands);
             return Ok(());
         }
         self.plain_components(record, span)?.into_iter().try_for_each(|(_, component)| {

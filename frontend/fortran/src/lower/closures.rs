@@ -23,7 +23,7 @@ pub struct Closures {
 
 struct Code {
     function: FunctionId,
-    /// As [`MAKE_CLOSURE`] counts.
+    /// As [`rt::__ferry_make_closure`] counts.
     number: i64,
     /// What the frame points at.
     captured: IndexSet<VarId>,
@@ -97,8 +97,7 @@ impl Closures {
             let own = &signature.parameters[..signature.parameters.len() - captured.len()];
             let mut parameters = Vec::from_iter(own.iter().map(|ty| module.temporary(ty.clone())));
             let (last, mut body) = (module.temporary(Type::byte_pointer()), Block::new());
-            let frame =
-                module.call_runtime(CLOSURE_FRAME, [module.load(last)], Type::byte_pointer());
+            let frame = module.call_runtime(rt::__ferry_closure_frame, [module.load(last)]);
             let frame = module.keep(&mut body, frame);
             let addresses =
                 (0..captured.len()).map(|position| slot(frame.clone(), position).load());
@@ -129,8 +128,8 @@ impl Closures {
             let [function, frame] = code.with_frame(module, &mut block);
             let number = Expr::i64(code.number);
             let arguments = [function, frame, number.clone()];
-            let closure = module.call_runtime(MAKE_CLOSURE, arguments, Type::byte_pointer());
-            let end = module.call_runtime(END_CLOSURE, [module.load(pointer), number], Type::Void);
+            let closure = module.call_runtime(rt::__ferry_make_closure, arguments);
+            let end = module.call_runtime(rt::__ferry_end_closure, [module.load(pointer), number]);
             block.extend([
                 module.place(pointer).assign(closure),
                 module.place(code.original).assign(module.load(pointer).convert(Type::U64)),
@@ -148,8 +147,8 @@ impl Closures {
             let [function, frame] = code.with_frame(module, &mut block);
             let original = module.load(code.original).convert(Type::byte_pointer());
             let arguments = [function, frame.clone(), original];
-            let closure = module.call_runtime(REMAKE_CLOSURE, arguments, Type::byte_pointer());
-            let end = module.call_runtime(RESTORE_CLOSURE, [frame], Type::Void);
+            let closure = module.call_runtime(rt::__ferry_remake_closure, arguments);
+            let end = module.call_runtime(rt::__ferry_restore_closure, [frame]);
             block.extend([
                 module.place(pointer).assign(closure),
                 StmtKind::Defer(vec![end.eval()]).into(),

@@ -1,6 +1,6 @@
 //! Writes statements to the block that is being built.
 
-use hir::{Block, DescriptorWord, Expr, ExprKind, Intrinsic, Place, PlaceKind, Stmt, StmtKind};
+use hir::{Block, DescriptorWord, Expr, ExprKind, Intrinsic, Place, PlaceKind, Stmt, StmtKind, rt};
 
 use super::Lowering;
 use crate::Result;
@@ -146,8 +146,7 @@ impl Lowering {
 
     /// The two may overlap.
     pub fn move_bytes(&mut self, to: Expr, from: Expr, bytes: Expr) {
-        let call =
-            self.module.call_runtime("memmove", [to, from, bytes], hir::Type::byte_pointer());
+        let call = self.module.call_runtime(rt::memmove, [to, from, bytes]);
         self.emit(call.eval());
     }
 
@@ -166,16 +165,12 @@ impl Lowering {
 
     /// Heap memory, or null. Even no bytes have an address.
     pub fn try_allocate(&mut self, bytes: Expr) -> Expr {
-        let call = self.module.call_runtime(
-            "malloc",
-            [bytes.max(Expr::i64(1))],
-            hir::Type::byte_pointer(),
-        );
+        let call = self.module.call_runtime(rt::malloc, [bytes.max(Expr::i64(1))]);
         self.keep(call)
     }
 
     pub fn free(&mut self, address: Expr) {
-        let call = self.module.call_runtime("free", [address], hir::Type::Void);
+        let call = self.module.call_runtime(rt::free, [address]);
         self.emit(call.eval());
     }
 
@@ -201,11 +196,8 @@ impl Lowering {
                 hir::Type::byte_pointer(),
                 hir::Global { symbol, ..hir::Global::default() },
             );
-            text = module.call_runtime("fputs", [text, module.load(stream)], hir::Type::I32);
-            let body = vec![
-                text.eval(),
-                module.call_runtime("exit", [Expr::i32(2)], hir::Type::Void).eval(),
-            ];
+            text = module.call_runtime(rt::fputs, [text, module.load(stream)]);
+            let body = vec![text.eval(), module.call_runtime(rt::exit, [Expr::i32(2)]).eval()];
             let symbol = hir::Symbol::new("fortran.fail", hir::Linkage::Internal);
             let function = module.define_function(
                 symbol,

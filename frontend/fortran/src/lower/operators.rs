@@ -238,17 +238,7 @@ impl Lowering {
                 Constant::Real(Real::from_f64(base.to_f64().powf(exponent.to_f64()), base.format)),
             );
         }
-        let names = if matches!(ty, Type::Complex(_)) {
-            ["cpowf", "cpow", "cpowl", "cpowf128"]
-        } else {
-            ["powf", "pow", "powl", "powf128"]
-        };
-        let name = names[[4, 8, 10].iter().position(|&kind| Some(kind) == ty.kind()).unwrap_or(3)];
-        let call = self.module.call_runtime(
-            name,
-            [self.scalar(&base), self.scalar(&exponent)],
-            ty.scalar(),
-        );
+        let call = self.math(hir::rt::math::pow, [self.scalar(&base), self.scalar(&exponent)]);
         Value::of(ty, self.keep(call))
     }
 

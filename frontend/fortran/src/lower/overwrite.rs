@@ -4,7 +4,7 @@
 //! shape already keeps its storage here, which no valid program can tell. A kernel needs that: it
 //! can neither free mapped memory nor hand the host new memory.
 
-use hir::{DescriptorWord, Expr, Stmt, TypeTable};
+use hir::{DescriptorWord, Expr, Stmt, rt};
 use rustc_hash::FxHashSet;
 
 use super::emit::{has_data, word};
@@ -94,11 +94,8 @@ impl Lowering {
         let Some(dynamic) = target.dynamic().filter(|_| self.options.may_offload()) else {
             return Ok(Expr::bool(false));
         };
-        let function = self.module.call_runtime(
-            TypeTable::ASSIGNMENT,
-            [dynamic.table.clone()],
-            hir::Type::byte_pointer(),
-        );
+        let function =
+            self.module.call_runtime(rt::__ferry_table_assignment, [dynamic.table.clone()]);
         let function = self.keep(function);
         self.when(!function.clone().is_zero(), |this| {
             this.call_for_pairs(function.clone(), target, source)

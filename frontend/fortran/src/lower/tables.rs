@@ -1,7 +1,7 @@
 //! Dynamic types. Each type has a table of addresses, whose own address identifies it. Every file
 //! that needs a table holds a weak copy, and the linker keeps one.
 
-use hir::{Expr, Piece, PieceValue, Referent, Stmt, TypeTable};
+use hir::{Expr, Piece, PieceValue, Referent, Stmt, TypeTable, rt};
 
 use super::lifecycle::Helper;
 use super::{Lowering, Type, Value};
@@ -35,7 +35,7 @@ impl Lowering {
     pub(super) fn slot(&mut self, table: &Expr, slot: Slot) -> Expr {
         let (table, offset) = (table.clone(), Expr::i64(slot.offset() as i64));
         if self.options.may_offload() {
-            self.module.call_runtime(TypeTable::ENTRY, [table, offset], hir::Type::byte_pointer())
+            self.module.call_runtime(rt::__ferry_table_entry, [table, offset])
         } else {
             table.offset_bytes(offset).deref_as(hir::Type::byte_pointer()).load()
         }
@@ -43,7 +43,7 @@ impl Lowering {
 
     fn own_table(&mut self, table: Expr) -> Expr {
         match self.options.may_offload() {
-            true => self.module.call_runtime(TypeTable::OWN, [table], hir::Type::byte_pointer()),
+            true => self.module.call_runtime(rt::__ferry_own_table, [table]),
             false => table,
         }
     }

@@ -4,6 +4,7 @@
 //! that needs it gets its address as one more parameter. Where all of those are inlined, the
 //! context becomes registers or vanishes.
 
+use abi::rt;
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,7 @@ const ALIGNMENT: u32 = 16;
 
 pub(super) fn thread_through(link: &Link<'_, '_>) {
     let module = link.module;
-    let requests = module.calls_of("__ferry_context");
+    let requests = module.calls_of(*rt::__ferry_context);
     let mut indirect_calls = module.instructions();
     indirect_calls.retain(|each| each.is_indirect_call());
 

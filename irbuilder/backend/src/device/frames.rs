@@ -4,6 +4,7 @@
 //! overflow. So arrays of variable length, and the largest of a kernel that has too many, go to
 //! `devicertl/src/frame.rs`, which takes from the heap what does not fit a small room on the stack.
 
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::LLVMOpcode;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -85,11 +86,11 @@ fn excess(
 
 fn move_to_frame(module: &Module<'_>, function: Value, slots: &[Value], room_bytes: u64) {
     let (pointer, word) = (module.pointer(), module.integer(64));
-    let take = pointer.function(&[pointer, pointer, word, word, word], false);
-    let take = module.declare("__ferry_frame_take", take);
-    let mark = module.declare("__ferry_frame_mark", pointer.function(&[pointer], false));
-    let release = module.void().function(&[pointer; 2], false);
-    let release = module.declare("__ferry_frame_release", release);
+
+    let take = module.runtime(*rt::__ferry_frame_take);
+    let mark = module.runtime(*rt::__ferry_frame_mark);
+
+    let release = module.runtime(*rt::__ferry_frame_release);
 
     let mut instructions = function.instructions();
     let is_kept = |each: &Value| {

@@ -177,7 +177,7 @@ fn narrow_atomics(module: &Module<'_>, device: &str) {
 /// Rebuilds what names the stack in AMDGCN's address space for it.
 fn move_stack(module: &Module<'_>) {
     for name in ["llvm.lifetime.start.p0", "llvm.lifetime.end.p0"] {
-        module.calls_of(name).into_iter().for_each(Value::erase);
+        module.function(name).into_iter().flat_map(Value::calls).for_each(Value::erase);
     }
     for slot in module.instructions() {
         if slot.opcode() == Some(LLVMOpcode::LLVMAlloca) {

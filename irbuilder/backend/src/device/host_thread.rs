@@ -1,5 +1,6 @@
 //! The last step for `cpu` and the emulator, whose kernels are called as `abi::host_thread` says.
 
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMOpcode};
 
@@ -32,8 +33,8 @@ pub(super) fn finish(link: &Link<'_, '_>, kernels: &[Kernel]) -> Result<()> {
 
 /// The emulator's threads take turns, so one that spins on a word must let the others run.
 fn add_interleaving(module: &Module<'_>) {
-    let [interleave, before_fence] = ["__ferry_interleave", "__ferry_before_fence"]
-        .map(|name| module.declare(name, module.void().function(&[], false)));
+    let [interleave, before_fence] =
+        [rt::__ferry_interleave, rt::__ferry_before_fence].map(|it| module.runtime(*it));
     for instruction in module.instructions() {
         let service = match instruction.opcode() {
             Some(LLVMOpcode::LLVMLoad) if instruction.is_atomic() || instruction.is_volatile() => {
@@ -52,7 +53,7 @@ fn add_entry(module: &Module<'_>, kernel: &Kernel) {
     let (body, pointer, word) = (kernel.function, module.pointer(), module.integer(64));
     body.set_name(&format!("{}.body", kernel.name));
     body.set_linkage(LLVMLinkage::LLVMInternalLinkage);
-    let enter = module.declare("__ferry_set_thread", module.void().function(&[pointer], false));
+    let enter = module.runtime(*rt::__ferry_set_thread);
     let entry = module.new_function(&kernel.name, module.void().function(&[pointer; 2], false));
     let (parameters, thread) = (entry.parameters()[0], entry.parameters()[1]);
 

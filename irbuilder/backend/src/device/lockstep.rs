@@ -14,6 +14,7 @@
 
 use std::collections::VecDeque;
 
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::LLVMOpcode;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,11 +23,6 @@ use super::{Link, graph, kernels, polls};
 use crate::Target;
 use crate::ir::{Block, Builder, ModuleExt, Place, Value};
 
-/// The runtime calls this before each attempt on a program's lock.
-pub(super) const YIELD: &str = "__ferry_yield";
-/// A place that the optimiser may not copy into the branches before it.
-pub(super) const REJOIN: &str = "__ferry_rejoin";
-
 const WAVE_BARRIER: &str = "llvm.amdgcn.wave.barrier";
 const COLLECTIVES: [&str; 3] = ["llvm.amdgcn.s.barrier", WAVE_BARRIER, "llvm.amdgcn.ds.bpermute"];
 
@@ -34,14 +30,17 @@ const COLLECTIVES: [&str; 3] = ["llvm.amdgcn.s.barrier", WAVE_BARRIER, "llvm.amd
 pub(super) fn prepare(link: &Link<'_, '_>) {
     let module = link.module;
     if !matches!(link.target, Target::Amd(_)) {
-        [YIELD, REJOIN].into_iter().flat_map(|name| module.calls_of(name)).for_each(Value::erase);
+        [*rt::__ferry_yield, *rt::__ferry_rejoin]
+            .into_iter()
+            .flat_map(|it| module.calls_of(it))
+            .for_each(Value::erase);
         return;
     }
-    if let Some(rejoin) = module.function(REJOIN) {
+    if let Some(rejoin) = module.function(rt::__ferry_rejoin.name) {
         rejoin.add("noduplicate");
     }
     // A program may take a lock in one function and release it in another.
-    for function in callers(module, &[YIELD]) {
+    for function in callers(module, &[rt::__ferry_yield.name]) {
         if !function.is_declaration() && !kernels::is_kernel(function) {
             function.remove(Place::Whole, "noinline");
             function.add("alwaysinline");
@@ -52,14 +51,15 @@ pub(super) fn prepare(link: &Link<'_, '_>) {
 /// The step after optimisation, which would see that a hub changes nothing, and remove it.
 pub(super) fn finish(module: &Module<'_>) {
     for poll in module.instructions().into_iter().filter(|&each| polls::is_poll(each)) {
-        Builder::before(poll).call(module.declare(YIELD, module.void().function(&[], false)), &[]);
+        Builder::before(poll).call(module.runtime(*rt::__ferry_yield), &[]);
     }
     let collectives = callers(module, &COLLECTIVES);
-    let yielders = FxHashSet::from_iter(module.calls_of(YIELD).into_iter().map(Value::parent));
+    let yielders =
+        FxHashSet::from_iter(module.calls_of(*rt::__ferry_yield).into_iter().map(Value::parent));
     for function in module.definitions().into_iter().filter(|each| yielders.contains(each)) {
         add_hubs(module, function, &collectives);
     }
-    if let Some(rejoin) = module.function(REJOIN) {
+    if let Some(rejoin) = module.function(rt::__ferry_rejoin.name) {
         rejoin.replace_uses_with(module.declare(WAVE_BARRIER, rejoin.value_type()));
         rejoin.delete();
     }
@@ -82,7 +82,7 @@ fn add_hubs(module: &Module<'_>, function: Value, collectives: &FxHashSet<Value>
             || (has_collective_pointer && instruction.is_indirect_call())
         {
             stops.insert(instruction.split_block());
-        } else if callee.is_some_and(|callee| callee.name() == YIELD) {
+        } else if callee.is_some_and(|callee| callee.name() == rt::__ferry_yield.name) {
             // The call's own block is the way to the hub, and is never a hub's place.
             let attempt = instruction.next().split_block();
             attempts.push((instruction.split_block(), attempt));
@@ -135,7 +135,7 @@ fn add_hub(module: &Module<'_>, function: Value, join: Block, attempts: &[(Block
             block.terminator().set_successor(index, edge.block());
         }
     }
-    let rejoin = module.declare(REJOIN, module.void().function(&[], false));
+    let rejoin = module.runtime(*rt::__ferry_rejoin);
     for way in [way_in, way_back] {
         way.call(rejoin, &[]);
         way.jump(hub.block());

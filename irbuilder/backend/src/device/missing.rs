@@ -3,12 +3,13 @@
 //! Only what survives optimisation counts, so a call under `if (omp_is_initial_device())` does no
 //! harm. The chain of calls in the message comes from before any inlining.
 
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{self, Graph, Pointers};
-use super::{Link, gpu, host_thread, kernels, lockstep, math, regions, runtime};
+use super::{Link, gpu, host_thread, kernels, math};
 use crate::ir::{Builder, ModuleExt, Value};
 use crate::{Error, Missing, Result, Target, system};
 
@@ -34,7 +35,7 @@ impl Suspects {
                 *markers.entry(reason).or_insert_with(|| module.new_function(&name, signature));
             Builder::before(instruction).call(marker, &[]);
         };
-        for call in module.calls_of("__ferry_unavailable") {
+        for call in module.calls_of(*rt::__ferry_unavailable) {
             let reason = call.arguments().first().and_then(|text| text.as_string());
             mark(call, reason.unwrap_or_else(|| "this code cannot run on a device".to_owned()));
             call.replace(if call.ty().is_void() { call } else { call.ty().zero() });
@@ -87,7 +88,7 @@ impl Suspects {
     pub fn check(&self, link: &Link<'_, '_>, graph: &Graph) -> Result<()> {
         let chain_to = |name: &str| {
             let chain = self.original.as_ref().unwrap_or(graph).chain_to(name);
-            let is_users = |name: &&String| !name.starts_with(runtime::LIBC_PREFIX);
+            let is_users = |name: &&String| !name.starts_with(abi::rt::DEVICE_LIBC_PREFIX);
             chain.iter().filter(is_users).map(|name| plain(name).to_owned()).collect::<Vec<_>>()
         };
         let mut missing = Vec::new();
@@ -116,9 +117,15 @@ impl Suspects {
 
 /// Whether a later step, or the loading of the image, supplies the symbol.
 fn comes_later(name: &str, target: Target) -> bool {
+    let replaced = [
+        *rt::__ferry_context,
+        *rt::__ferry_caller_forks,
+        *rt::__ferry_run_region,
+        *rt::__ferry_yield,
+        *rt::__ferry_rejoin,
+    ];
     match target {
-        _ if ["__ferry_context", "__ferry_caller_forks"].contains(&name) => true,
-        _ if [regions::RUN, lockstep::YIELD, lockstep::REJOIN].contains(&name) => true,
+        _ if replaced.iter().any(|function| function.name == name) => true,
         Target::Cpu => host_thread::defines(name) || system::library_has(name),
         Target::Emu32 | Target::Emu64 => host_thread::defines(name) || math::is_from_target(name),
         Target::Nvidia(_) | Target::Amd(_) => math::is_from_vendor(name),

@@ -1,6 +1,8 @@
 //! Stops a recursion on AMD before it overflows its stack. The hardware checks nothing, and what
 //! lies beyond is another wavefront's.
 
+use abi::rt;
+
 use super::Link;
 use super::graph::{self, Graph};
 use crate::Result;
@@ -34,7 +36,7 @@ pub(super) fn guard(link: &Link<'_, '_>, machine: &Machine, graph: &Graph) -> Re
     if recursive.is_empty() {
         return Ok(());
     }
-    let check = module.declare("__ferry_check_stack", module.void().function(&[], false));
+    let check = module.runtime(*rt::__ferry_check_stack);
     for function in recursive {
         let is_slot = |each: &Value| each.opcode() == Some(llvm_sys::LLVMOpcode::LLVMAlloca);
         let entry = Vec::from_iter(function.first_instruction().block().instructions());

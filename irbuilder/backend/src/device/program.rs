@@ -1,8 +1,7 @@
 //! Joins users' files into one module, and keeps only what kernels and exported variables reach.
 
-use abi::registration::{
-    ASSIGNMENT_FUNCTION, ASSIGNMENT_SECTION, DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION,
-};
+use abi::registration::{ASSIGNMENT_SECTION, TABLE_PAIR_SECTION};
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
@@ -48,10 +47,10 @@ fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<
         alias.replace_uses_with(alias.aliasee());
         alias.set_linkage(LLVMLinkage::LLVMInternalLinkage);
     }
-    let indirect = define_translation(module, "__ferry_device_function", INDIRECT_SECTION);
+    let indirect = define_translation(module, rt::__ferry_device_function, INDIRECT_SECTION);
     indirect.into_iter().for_each(Value::clear_section);
-    define_translation(module, DEVICE_TABLE_FUNCTION, TABLE_PAIR_SECTION);
-    define_translation(module, ASSIGNMENT_FUNCTION, ASSIGNMENT_SECTION);
+    define_translation(module, rt::__ferry_device_table, TABLE_PAIR_SECTION);
+    define_translation(module, rt::__ferry_device_assignment, ASSIGNMENT_SECTION);
     for global in module.globals() {
         if global.linkage() == LLVMLinkage::LLVMExternalWeakLinkage {
             global.replace_uses_with(global.ty().zero());
@@ -90,9 +89,9 @@ pub(super) fn export(global: Value) {
 
 /// Defines a function that turns the first address of one of a section's pairs into the second, and
 /// returns any other as it is. Returns the pairs.
-fn define_translation(module: &Module<'_>, name: &str, section: &str) -> Vec<Value> {
+fn define_translation(module: &Module<'_>, function: rt::Function<1>, section: &str) -> Vec<Value> {
     let pairs = in_section(module, section);
-    let Some(function) = module.function(name) else { return pairs };
+    let Some(function) = module.function(function.name) else { return pairs };
     let (pointer, given) = (module.pointer(), function.parameters()[0]);
     let builder = Builder::body_of(function);
     let found = pairs.iter().fold(given, |otherwise, &pair| {

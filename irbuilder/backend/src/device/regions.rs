@@ -4,24 +4,23 @@
 //! frame would be left out of the stack that the kernel asks for. So a region's address becomes a
 //! number, and the workers choose among the regions that their kernel can reach.
 
+use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
 
 use super::graph::{Graph, Pointers};
 use crate::ir::{Builder, ModuleExt, Value};
 
-/// The runtime calls this with a region and its captures.
-pub(super) const RUN: &str = "__ferry_run_region";
 const REGION: &str = "ferry-region";
 
 /// Comes before the runtime is inlined.
 pub(super) fn mark(module: &Module<'_>) {
-    let bodies = module.calls_of("__ferry_parallel").into_iter().map(|call| call.operand(0));
+    let bodies = module.calls_of(*rt::__ferry_parallel).into_iter().map(|call| call.operand(0));
     bodies.filter(|body| body.is_function()).for_each(|body| body.add(REGION));
 }
 
 pub(super) fn call_directly(module: &Module<'_>) {
-    let calls = module.calls_of(RUN);
+    let calls = module.calls_of(*rt::__ferry_run_region);
     if calls.is_empty() {
         return;
     }

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use abi::rt;
 use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL, SPARE_HEAP_SYMBOL};
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
@@ -13,10 +14,7 @@ use super::{Link, TIDY, calls, graph, program};
 use crate::ir::{self, Builder, ModuleExt, Place, Value};
 use crate::{Error, Result, Target, system};
 
-pub(super) const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/devicertl.bc"));
-
-/// The runtime's C library has this before each name, so that it can be built for the host too.
-pub(super) const LIBC_PREFIX: &str = "__ferry_libc_";
+pub(super) const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime/devicertl.bc"));
 
 /// `cpu` uses the host's C library, but for these, which must end a kernel and not the process.
 const ENDINGS: [&str; 7] = [
@@ -25,8 +23,8 @@ const ENDINGS: [&str; 7] = [
     "_exit",
     "_Exit",
     "__assert_fail",
-    "_FortranAStopStatement",
-    "_FortranAStopStatementText",
+    rt::_FortranAStopStatement.prototype().name,
+    rt::_FortranAStopStatementText.prototype().name,
 ];
 
 /// The variables that the host fills in.
@@ -66,7 +64,7 @@ fn extract<'ctx>(link: &Link<'_, 'ctx>, bitcode: &[u8]) -> Result<Module<'ctx>> 
     let mut wanted = Vec::new();
     for symbol in link.module.undefined() {
         let name = symbol.name();
-        let in_libc = format!("{LIBC_PREFIX}{name}");
+        let in_libc = format!("{}{name}", rt::DEVICE_LIBC_PREFIX);
         let is_from_host = || {
             link.target == Target::Cpu && !ENDINGS.contains(&&*name) && system::library_has(&name)
         };
@@ -82,7 +80,7 @@ fn extract<'ctx>(link: &Link<'_, 'ctx>, bitcode: &[u8]) -> Result<Module<'ctx>> 
         }
     }
     if link.target == Target::Cpu && !wanted.is_empty() {
-        part.declare("__ferry_thread_main", part.void().function(&[part.pointer()], false));
+        part.runtime(*rt::__ferry_thread_main);
     }
     part.absorb(library, &link.messages)?;
     define_panics(&part);
@@ -105,7 +103,7 @@ fn define_panics(part: &Module<'_>) {
     for function in part.undefined().into_iter().filter(|each| each.is_function()) {
         let name = function.name();
         if (name.starts_with("_ZN") || name.starts_with("_R")) && function.has("noreturn") {
-            let trap = part.declare("__ferry_trap", part.void().function(&[part.pointer()], false));
+            let trap = part.runtime(*rt::__ferry_trap);
             let builder = Builder::body_of(function);
             builder.call(trap, &[part.pointer().zero()]);
             builder.unreachable();
@@ -140,7 +138,7 @@ fn simplify(link: &Link<'_, '_>, part: &Module<'_>, wanted: &[String]) -> Result
         }
     }
     calls::reconcile(part);
-    mark_forks(part.function("__ferry_parallel").into_iter().collect());
+    mark_forks(part.function(rt::__ferry_parallel.name).into_iter().collect());
     link.neutral
         .run(part, &format!("function(simplifycfg),globaldce,always-inline,{TIDY},globaldce"))?;
     part.definitions().into_iter().for_each(Value::clear_personality);
@@ -149,12 +147,12 @@ fn simplify(link: &Link<'_, '_>, part: &Module<'_>, wanted: &[String]) -> Result
 
 /// Replaces the primitives that a target decides.
 fn fold_constants(module: &Module<'_>, target: Target) {
-    for (name, value) in [
-        ("__ferry_warp_size", target.warp_size()),
-        ("__ferry_is_cpu", u32::from(target == Target::Cpu)),
-        ("__ferry_is_lockstep", u32::from(target.is_lockstep())),
+    for (function, value) in [
+        (rt::__ferry_warp_size, target.warp_size()),
+        (rt::__ferry_is_cpu, u32::from(target == Target::Cpu)),
+        (rt::__ferry_is_lockstep, u32::from(target.is_lockstep())),
     ] {
-        for call in module.calls_of(name) {
+        for call in module.calls_of(*function) {
             call.replace(call.ty().int(value.into()));
         }
     }
@@ -186,7 +184,7 @@ pub(super) fn note_forks(module: &Module<'_>) {
 
 /// Calls in the runtime's own functions are answered once those are inlined.
 pub(super) fn answer_caller_forks(module: &Module<'_>) {
-    for call in module.calls_of("__ferry_caller_forks") {
+    for call in module.calls_of(*rt::__ferry_caller_forks) {
         let caller = call.parent();
         if !(caller.has(FROM_RUNTIME) && caller.has("alwaysinline")) {
             call.replace(call.ty().int(caller.has(FORKS).into()));
@@ -197,7 +195,7 @@ pub(super) fn answer_caller_forks(module: &Module<'_>) {
 /// Only the host can count what a `printf` prints, so a thread waits for it if the count is used.
 pub(super) fn drop_unused_counts(module: &Module<'_>) {
     const WANTS_COUNT: u32 = 3;
-    for call in module.calls_of("__ferry_print").into_iter().filter(|it| it.users().is_empty()) {
+    for call in module.calls_of(*rt::__ferry_print).into_iter().filter(|it| it.users().is_empty()) {
         call.set_operand(WANTS_COUNT, module.integer(32).zero());
     }
 }
@@ -207,7 +205,7 @@ pub(super) fn export_state(module: &Module<'_>) {
         let name = variable.name();
         if STATE.contains(&&*name) {
             program::export(variable);
-        } else if name.starts_with(LIBC_PREFIX) {
+        } else if name.starts_with(rt::DEVICE_LIBC_PREFIX) {
             variable.set_linkage(LLVMLinkage::LLVMInternalLinkage);
         }
     }

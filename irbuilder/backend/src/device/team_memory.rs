@@ -1,5 +1,6 @@
 //! On `cpu` and the emulator, turns each per-team variable into a place in the team's memory.
 
+use abi::rt;
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
@@ -25,7 +26,7 @@ pub(super) fn lay_out(module: &Module<'_>, kernels: &mut [Kernel]) -> Result<()>
         variable.set_name(&format!("team.{index}"));
     }
     let offsets = assign_offsets(module, &variables, kernels)?;
-    let base = module.declare("__ferry_team_memory", module.pointer().function(&[], false));
+    let base = module.runtime(*rt::__ferry_team_memory);
     for name in ["memory", "nounwind", "willreturn", "speculatable", "nosync"] {
         base.add(name);
     }

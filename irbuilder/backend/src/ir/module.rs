@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_void};
 use std::sync::Once;
 
+use abi::rt::{Prototype, Scalar};
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
@@ -110,9 +111,9 @@ pub(crate) trait ModuleExt {
         self.function(name).or_else(|| self.variable(name))
     }
 
-    /// The direct calls of the function with this name.
-    fn calls_of(&self, name: &str) -> Vec<Value> {
-        self.function(name).map(Value::calls).unwrap_or_default()
+    /// The direct calls of a function of the runtime.
+    fn calls_of(&self, function: Prototype) -> Vec<Value> {
+        self.function(function.name).map(Value::calls).unwrap_or_default()
     }
 
     /// LLVM numbers a name that is taken.
@@ -123,6 +124,22 @@ pub(crate) trait ModuleExt {
 
     fn declare(&self, name: &str, signature: Type) -> Value {
         self.function(name).unwrap_or_else(|| self.new_function(name, signature))
+    }
+
+    /// Declares a function of the runtime that deals in integers and pointers.
+    fn runtime(&self, function: Prototype) -> Value {
+        let ty = |scalar: &Scalar| match scalar {
+            Scalar::Void => self.void(),
+            Scalar::I32 | Scalar::U32 => self.integer(32),
+            Scalar::I64 | Scalar::U64 => self.integer(64),
+            Scalar::Pointer => self.pointer(),
+            _ => unreachable!("`{}` needs the C ABI's rules for {scalar:?}", function.name),
+        };
+        let parameters = Vec::from_iter(function.parameters.iter().map(ty));
+        self.declare(
+            function.name,
+            ty(&function.result).function(&parameters, function.is_variadic),
+        )
     }
 
     fn new_variable(&self, name: &str, ty: Type, space: u32) -> Value {

@@ -12,8 +12,6 @@ use source::Span;
 
 use crate::common::context::Context;
 
-const ADD_ENTRY: &str = "__tgt_push_mapper_component";
-
 /// Holds `{table, mapper function}` for each dynamic type that is more than its bytes.
 const PUBLISHED_SECTION: &str = "ferry_type_mappers";
 const MOTION: MapFlags = MapFlags::TO.union(MapFlags::FROM);
@@ -236,7 +234,7 @@ impl Frame {
         let arguments: Vec<Expr> = [module.load(self.handle)].into_iter().chain(entry).collect();
         match mapper {
             Some(mapper) => module.call(mapper, arguments).eval(),
-            None => module.call_runtime(ADD_ENTRY, arguments, Type::Void).eval(),
+            None => module.call_prototype(*rt::__tgt_push_mapper_component, arguments).eval(),
         }
     }
 

@@ -70,8 +70,8 @@ pub fn described_extent(descriptor: &Place, sections: &[Section]) -> (Place, Exp
 /// Stops the program, on the host or on a device.
 pub fn fail(module: &mut Module, reason: &str) -> Block {
     let message = module.string(format!("error: {reason}").as_bytes());
-    let complaint = module.call_runtime("puts", [message], Type::I32);
-    vec![complaint.eval(), module.call_runtime("exit", [Expr::i32(1)], Type::Void).eval()]
+    let complaint = module.call_runtime(rt::puts, [message]);
+    vec![complaint.eval(), module.call_runtime(rt::exit, [Expr::i32(1)]).eval()]
 }
 
 /// Whether moving the bytes of this place would not copy its value.
@@ -154,7 +154,7 @@ pub fn separate(module: &mut Module, place: &Place, keeps_value: bool) -> Block 
         block.push(word(place, DescriptorWord::ByteStride(dimension)).assign(bytes.clone()));
         bytes = bytes * word(place, DescriptorWord::Extent(dimension)).load();
     }
-    let memory = module.call_runtime("malloc", [bytes.max(Expr::i64(1))], Type::byte_pointer());
+    let memory = module.call_runtime(rt::malloc, [bytes.max(Expr::i64(1))]);
     let failure = fail(module, "there is no memory for a private copy of an array");
     block.extend([data(place).assign(memory), Stmt::when(!has_data(place), failure)]);
     block.extend(match keeps_value {
@@ -195,7 +195,7 @@ pub fn destroy(module: &mut Module, place: &Place) -> Block {
     if !matches!(place.ty, Type::Descriptor(_)) {
         return block;
     }
-    block.push(module.call_runtime("free", [data(place).load()], Type::Void).eval());
+    block.push(module.call_runtime(rt::free, [data(place).load()]).eval());
     vec![Stmt::when(has_data(place), block)]
 }
 

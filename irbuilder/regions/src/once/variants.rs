@@ -15,7 +15,7 @@ use directives::{Leaf, Property, PropertyClass, Role, Setting};
 use hir::visit::VisitorMut;
 use hir::{
     Attributes, Block, Call, ClauseKind, Construct, Expr, ExprKind, Function, FunctionId, Linkage,
-    Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant,
+    Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant, rt,
 };
 use rustc_hash::FxHashMap;
 use source::Span;
@@ -124,7 +124,7 @@ impl Expander<'_> {
             *kept = self.module.keep(&mut out, value.clone());
             *value = kept.clone();
         }
-        let host = self.module.call_runtime("omp_get_initial_device", [], Type::I32);
+        let host = self.module.call_runtime(rt::omp_get_initial_device, []);
         let device = is_offloaded.select(device, host.convert(Type::I64));
         let region = |body| vec![Stmt::construct((**compute).clone(), body)];
         out.extend(self.choose(alternatives, Some(&device), region));
@@ -175,9 +175,8 @@ impl Expander<'_> {
         if let Some(device) = construct.take_value(Setting::Device) {
             let before = self.default_device();
             let before = self.module.keep(&mut out, before);
-            let mut set = |device| {
-                self.module.call_runtime("omp_set_default_device", [device], Type::Void).eval()
-            };
+            let mut set =
+                |device| self.module.call_runtime(rt::omp_set_default_device, [device]).eval();
             out.extend([set(device.convert(Type::I32)), StmtKind::Defer(vec![set(before)]).into()]);
         }
         self.dispatch = Some(Dispatch { allows_variants, is_in_context, device_pointers });
@@ -188,7 +187,7 @@ impl Expander<'_> {
     }
 
     fn default_device(&mut self) -> Expr {
-        self.module.call_runtime("omp_get_default_device", [], Type::I32)
+        self.module.call_runtime(rt::omp_get_default_device, [])
     }
 
     /// A call of the best variant, or else of the base.
@@ -229,9 +228,11 @@ impl Expander<'_> {
     fn replace(&mut self, mut call: Call, variant: &Variant, needs_translation: &[bool]) -> Call {
         for (position, argument) in call.arguments.iter_mut().enumerate() {
             if needs_translation[position] && variant.device_pointers.contains(&position) {
-                let arguments = [argument.clone(), self.default_device()];
+                let arguments =
+                    [argument.clone().convert(Type::byte_pointer()), self.default_device()];
                 let ty = argument.ty.clone();
-                let mapped = self.module.call_runtime("omp_get_mapped_ptr", arguments, ty);
+                let mapped =
+                    self.module.call_runtime(rt::omp_get_mapped_ptr, arguments).convert(ty);
                 let mut before = Vec::new();
                 let mapped = self.module.keep(&mut before, mapped);
                 *argument = mapped.clone().is_zero().select(argument.clone(), mapped).after(before);
@@ -301,7 +302,7 @@ impl Expander<'_> {
         }
         if let Some(device) = device {
             let arguments = [device.clone(), self.module.string(property.as_bytes())];
-            return !self.module.call_runtime("__ferry_device_has", arguments, Type::I32).is_zero();
+            return !self.module.call_runtime(rt::__ferry_device_has, arguments).is_zero();
         }
         let question = *self.module.questions.entry(property.to_owned()).or_insert_with(|| {
             let symbol = Symbol::new(format!("target_has.{property}"), Linkage::External);

@@ -76,7 +76,7 @@ fn remade_frame(module: &mut Module, remade: &Expr, data: Expr) -> Expr {
 fn use_stubs(module: &mut Module) {
     let (unused, remade) = (thread_lists(module, module.closed_codes()), thread_lists(module, 1));
     let unused = |number: Expr| unused.clone().offset_bytes(number * 8);
-    define_runtime(module, MAKE_CLOSURE, |module, parameters| {
+    define_runtime(module, *rt::__ferry_make_closure, |module, parameters| {
         let [code, frame, number] = [0, 1, 2].map(|it| module.load(parameters[it]));
         let mut body = Block::new();
         let variable = module.define(&mut body, unused(number));
@@ -95,19 +95,19 @@ fn use_stubs(module: &mut Module) {
         ]);
         body
     });
-    define_runtime(module, END_CLOSURE, |module, parameters| {
+    define_runtime(module, *rt::__ferry_end_closure, |module, parameters| {
         push(unused(module.load(parameters[1])), data_of(module.load(parameters[0])))
     });
-    define_runtime(module, REMAKE_CLOSURE, |module, parameters| {
+    define_runtime(module, *rt::__ferry_remake_closure, |module, parameters| {
         let [frame, stub] = [1, 2].map(|it| module.load(parameters[it]));
         let mut body = push(remade.clone(), frame.clone());
         body.extend([word(frame, 1).assign(data_of(stub.clone())), returning(stub)]);
         body
     });
-    define_runtime(module, RESTORE_CLOSURE, |module, parameters| {
+    define_runtime(module, *rt::__ferry_restore_closure, |module, parameters| {
         vec![next(remade.clone()).assign(next(module.load(parameters[0])).load())]
     });
-    define_runtime(module, CLOSURE_FRAME, |module, parameters| {
+    define_runtime(module, *rt::__ferry_closure_frame, |module, parameters| {
         let (data, mut body) = (module.load(parameters[0]), Block::new());
         let frame = remade_frame(module, &remade, data.clone());
         let frame = module.keep(&mut body, frame);
@@ -135,8 +135,7 @@ fn add_stubs(module: &mut Module, unused: Expr) -> Block {
     let [writable, kind, no_file] = [READ_WRITE, PRIVATE_ANONYMOUS, -1].map(Expr::i32);
     let arguments =
         [Expr::null(), Expr::i64(2 * PAGE_BYTES), writable, kind, no_file, Expr::i64(0)];
-    let (pages, mut block) =
-        (module.call_runtime("mmap", arguments, Type::byte_pointer()), Block::new());
+    let (pages, mut block) = (module.call_runtime(rt::mmap, arguments), Block::new());
     let pages = module.keep(&mut block, pages);
     block.push(Stmt::when(
         pages.clone().convert(Type::I64).equals(Expr::i64(-1)),
@@ -149,24 +148,24 @@ fn add_stubs(module: &mut Module, unused: Expr) -> Block {
     each.extend(push(unused, data_of(stub)));
     block.push(Stmt::count(index, Expr::i64(0), Expr::i64(PAGE_BYTES / STUB_BYTES), each));
     let arguments = [pages, Expr::i64(PAGE_BYTES), Expr::i32(READ_EXECUTE)];
-    let status = module.call_runtime("mprotect", arguments, Type::I32);
+    let status = module.call_runtime(rt::mprotect, arguments);
     block.push(Stmt::when(!status.is_zero(), fail(module, REFUSAL)));
     block
 }
 
 fn mark_frames(module: &mut Module) {
-    for name in [MAKE_CLOSURE, REMAKE_CLOSURE] {
-        define_runtime(module, name, |module, parameters| {
+    for function in [*rt::__ferry_make_closure, *rt::__ferry_remake_closure] {
+        define_runtime(module, function, |module, parameters| {
             let [code, frame] = [0, 1].map(|it| module.load(parameters[it]));
             let mark = Expr::int(CLOSURE_MARK, Type::U64);
             let marked = frame.clone().convert(Type::U64).binary(BinaryOp::Xor, mark);
             vec![word(frame, 0).assign(code), returning(marked.convert(Type::byte_pointer()))]
         });
     }
-    for name in [END_CLOSURE, RESTORE_CLOSURE] {
-        define_runtime(module, name, |_, _| Block::new());
+    for function in [*rt::__ferry_end_closure, *rt::__ferry_restore_closure] {
+        define_runtime(module, function, |_, _| Block::new());
     }
-    define_runtime(module, CLOSURE_FRAME, |module, parameters| {
+    define_runtime(module, *rt::__ferry_closure_frame, |module, parameters| {
         vec![returning(module.load(parameters[0]))]
     });
 }

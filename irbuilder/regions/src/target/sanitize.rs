@@ -35,7 +35,7 @@ pub fn instrument(cx: &mut Context, sanitizing: Sanitizing, is_host: bool) {
         body.splice(..0, births);
     });
     if is_host {
-        let body = vec![cx.module.call_runtime("__ferry_sanitize", [], Type::Void).eval()];
+        let body = vec![cx.module.call_runtime(rt::__ferry_sanitize, []).eval()];
         let symbol = Symbol::new("ferry.sanitize", Linkage::Internal);
         let start = cx.module.define_function(symbol, Vec::new(), Type::Void, body, Span::NONE);
         // Before any constructor of the program's can open a device.
@@ -124,7 +124,7 @@ impl Checker<'_> {
             ExprKind::Call(call)
                 if call
                     .direct_callee()
-                    .is_some_and(|it| self.module[it].symbol.name == "__ferry_device_function") =>
+                    .is_some_and(|it| self.module[it].is(*rt::__ferry_device_function)) =>
             {
                 self.spell_target(&call.arguments[0])
             }
@@ -169,11 +169,11 @@ impl Checker<'_> {
 
     /// Yields the address, after the check.
     fn check(&mut self, address: Expr, bytes: Expr, event: Event, label: Expr) -> Expr {
-        let function = if self.is_host { "__ferry_check_host" } else { "__ferry_check" };
+        let function = if self.is_host { rt::__ferry_check_host } else { rt::__ferry_check };
         let (ty, event) = (address.ty.clone(), Expr::int((event | self.model).bits(), Type::U32));
         let arguments =
             [address.convert(Type::byte_pointer()), bytes.convert(Type::U64), event, label];
-        self.module.call_runtime(function, arguments, Type::byte_pointer()).convert(ty)
+        self.module.call_runtime(function, arguments).convert(ty)
     }
 
     fn needs_check(&self, place: &Place) -> bool {

@@ -2,13 +2,13 @@
 
 use hir::*;
 
-/// Defines the function of this name from its parameters, if the module calls it.
+/// Defines the function from its parameters, if the module calls it.
 pub fn define_runtime(
     module: &mut Module,
-    name: &str,
+    prototype: rt::Prototype,
     body: impl FnOnce(&mut Module, &[VarId]) -> Block,
 ) {
-    let is_it = |it: &Function| it.symbol.name == name && it.body.is_none();
+    let is_it = |it: &Function| it.is(prototype) && it.body.is_none();
     let Some((function, _)) = module.functions.iter().find(|(_, it)| is_it(it)) else { return };
     let types = module[function].signature.parameters.clone();
     let parameters = Vec::from_iter(types.into_iter().map(|ty| module.temporary(ty)));

@@ -6,7 +6,7 @@ use abi::registration::EntryFlags;
 use hir::visit::VisitorMut;
 use hir::{
     Attributes, Expr, ExprKind, Extent, FunctionId, Global, Linkage, Module, OffloadEntry, Piece,
-    PieceValue, Referent, Residence, Stmt, Symbol, Type, VarId,
+    PieceValue, Referent, Residence, Stmt, Symbol, Type, VarId, rt,
 };
 
 use crate::common::context::Context;
@@ -122,7 +122,7 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
             let reason =
                 format!("the variable `{name}`, which no `declare` directive puts on the device");
             let reason = module.string(reason.as_bytes());
-            prologue.push(module.call_runtime("__ferry_unavailable", [reason], Type::Void).eval());
+            prologue.push(module.call_runtime(rt::__ferry_unavailable, [reason]).eval());
             prologue.push(Stmt::bind(variable, Expr::null()));
         }
     }
@@ -143,7 +143,8 @@ impl VisitorMut for IndirectCalls<'_> {
         {
             let callee = std::mem::replace(&mut call.callee, Expr::null());
             let ty = callee.ty.clone();
-            call.callee = self.module.call_runtime("__ferry_device_function", [callee], ty);
+            call.callee =
+                self.module.call_runtime(rt::__ferry_device_function, [callee]).convert(ty);
         }
     }
 }

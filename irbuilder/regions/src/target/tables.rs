@@ -4,8 +4,8 @@
 //! device link turns the pairs into the function that leads from one to the other.
 
 use abi::registration::{
-    ASSIGNMENT_FUNCTION, ASSIGNMENT_SECTION, DEVICE_TABLE_FUNCTION, EntryFlags, TABLE_ENTRY_SUFFIX,
-    TABLE_PAIR_SECTION, TABLE_SECTION, UNAVAILABLE_PROCEDURE,
+    ASSIGNMENT_SECTION, EntryFlags, TABLE_ENTRY_SUFFIX, TABLE_PAIR_SECTION, TABLE_SECTION,
+    UNAVAILABLE_PROCEDURE,
 };
 use hir::*;
 
@@ -54,20 +54,17 @@ fn add_pair(module: &mut Module, name: String, section: &str, words: [Option<Ref
 fn define_lookups(module: &mut Module, is_host: bool) {
     let own = |module: &mut Module, table: VarId| match is_host {
         true => module.load(table),
-        false => {
-            module.call_runtime(DEVICE_TABLE_FUNCTION, [module.load(table)], Type::byte_pointer())
-        }
+        false => module.call_runtime(rt::__ferry_device_table, [module.load(table)]),
     };
-    define_runtime(module, TypeTable::OWN, |module, parameters| {
+    define_runtime(module, *rt::__ferry_own_table, |module, parameters| {
         vec![StmtKind::Return(Some(own(module, parameters[0]))).into()]
     });
-    define_runtime(module, TypeTable::ASSIGNMENT, |module, parameters| {
+    define_runtime(module, *rt::__ferry_table_assignment, |module, parameters| {
         let (mut body, mut function) = (Block::new(), Expr::null());
         if !is_host {
             let table = own(module, parameters[0]);
             let table = module.keep(&mut body, table);
-            let found =
-                module.call_runtime(ASSIGNMENT_FUNCTION, [table.clone()], Type::byte_pointer());
+            let found = module.call_runtime(rt::__ferry_device_assignment, [table.clone()]);
             let found = module.keep(&mut body, found);
             stop_if_marked(module, &mut body, &found);
             function = found.clone().equals(table).select(function, found);
@@ -75,7 +72,7 @@ fn define_lookups(module: &mut Module, is_host: bool) {
         body.push(StmtKind::Return(Some(function)).into());
         body
     });
-    define_runtime(module, TypeTable::ENTRY, |module, parameters| {
+    define_runtime(module, *rt::__ferry_table_entry, |module, parameters| {
         let (mut body, table) = (Block::new(), own(module, parameters[0]));
         let slot = table.offset_bytes(module.load(parameters[1])).deref_as(Type::byte_pointer());
         let entry = module.keep(&mut body, slot.load());
@@ -92,6 +89,6 @@ fn stop_if_marked(module: &mut Module, body: &mut Block, entry: &Expr) {
         .string(b"the dynamic type of this object binds a procedure that cannot run on a device");
     let is_marked =
         entry.clone().convert(Type::U64).equals(Expr::int(UNAVAILABLE_PROCEDURE, Type::U64));
-    let failure = module.call_runtime("__ferry_fail", [message], Type::Void);
+    let failure = module.call_runtime(rt::__ferry_fail, [message]);
     body.push(Stmt::when(is_marked, vec![failure.eval()]));
 }

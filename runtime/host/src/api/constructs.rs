@@ -54,7 +54,7 @@ fn update(route: Route, construct: &Construct) -> Result<()> {
 macro_rules! data_functions {
     ($($operation:ident: $($name:ident),+;)*) => {$($(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(
+        pub unsafe extern "C" fn $name(
             location: *const Ident,
             device: i64,
             count: i32,
@@ -86,7 +86,7 @@ data_functions! {
 
 /// Returns failure when the caller is to run the region's host version.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_target_kernel(
+pub unsafe extern "C" fn __tgt_target_kernel(
     location: *const Ident,
     device: i64,
     teams: i32,
@@ -116,7 +116,7 @@ unsafe extern "C" fn __tgt_target_kernel(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_target_kernel_nowait(
+pub unsafe extern "C" fn __tgt_target_kernel_nowait(
     location: *const Ident,
     device: i64,
     teams: i32,
@@ -148,12 +148,12 @@ fn refuse_or_fall_back(accelerator: &Accelerator, entry: u64) -> Result<()> {
 
 /// Mappers add this to `MEMBER_OF`, which the runtime does not read. Zero cannot overflow it.
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_mapper_num_components(_items: *const Items) -> i64 {
+pub extern "C" fn __tgt_mapper_num_components(_items: *const Items) -> i64 {
     0
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_push_mapper_component(
+pub unsafe extern "C" fn __tgt_push_mapper_component(
     items: &mut Items,
     base: u64,
     begin: u64,

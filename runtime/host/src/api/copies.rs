@@ -223,14 +223,14 @@ macro_rules! routines {
     ($(fn $now:ident, $later:ident($($name:ident: $type:ty),* $(,)?) -> $result:ty
         = |$schedule:ident| $body:expr;)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $now($($name: $type),*) -> $result {
+        pub unsafe extern "C" fn $now($($name: $type),*) -> $result {
             let $schedule = Schedule::Now;
             // SAFETY: the program's arguments are as the specification requires.
             unsafe { $body }
         }
 
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $later(
+        pub unsafe extern "C" fn $later(
             $($name: $type,)*
             count: c_int,
             objects: *const DependObject,

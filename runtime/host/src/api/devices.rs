@@ -14,23 +14,23 @@ use crate::registry::{self, INITIAL_DEVICE, INVALID_DEVICE, Place};
 const ALL_DEVICES: c_int = -100;
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_get_num_devices() -> c_int {
+pub extern "C" fn __tgt_get_num_devices() -> c_int {
     failure::guard(Site::NONE, || Ok(registry::devices()?.count()))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_num_devices() -> c_int {
+pub extern "C" fn omp_get_num_devices() -> c_int {
     __tgt_get_num_devices()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_initial_device() -> c_int {
+pub extern "C" fn omp_get_initial_device() -> c_int {
     __tgt_get_num_devices()
 }
 
 /// Device code has its own version.
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_device_num() -> c_int {
+pub extern "C" fn omp_get_device_num() -> c_int {
     __tgt_get_num_devices()
 }
 
@@ -45,14 +45,14 @@ fn identifiers() -> &'static [CString] {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_uid_from_device(device: c_int) -> *const c_char {
+pub extern "C" fn omp_get_uid_from_device(device: c_int) -> *const c_char {
     let index = if device == INITIAL_DEVICE { __tgt_get_num_devices() } else { device };
     let identifier = usize::try_from(index).ok().and_then(|index| identifiers().get(index));
     identifier.map_or(std::ptr::null(), |identifier| identifier.as_ptr())
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn omp_get_device_from_uid(identifier: *const c_char) -> c_int {
+pub unsafe extern "C" fn omp_get_device_from_uid(identifier: *const c_char) -> c_int {
     // SAFETY: the program passes null or a string.
     let wanted = (!identifier.is_null()).then(|| unsafe { CStr::from_ptr(identifier) });
     let index = identifiers().iter().position(|known| Some(&**known) == wanted);
@@ -61,7 +61,7 @@ unsafe extern "C" fn omp_get_device_from_uid(identifier: *const c_char) -> c_int
 
 /// For a `target_device` selector: whether a construct's device has this kind, `arch` or `isa`.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __ferry_device_has(device: i64, property: *const c_char) -> c_int {
+pub unsafe extern "C" fn __ferry_device_has(device: i64, property: *const c_char) -> c_int {
     // SAFETY: the compiler passes a string.
     let property = unsafe { CStr::from_ptr(property) }.to_string_lossy();
     let on_host = has_property("host", &property);
@@ -76,7 +76,7 @@ unsafe extern "C" fn __ferry_device_has(device: i64, property: *const c_char) ->
 
 /// libomp's `omp_pause_resource` for a device. Mapped data stays, as both kinds of pause allow.
 #[unsafe(no_mangle)]
-extern "C" fn tgt_pause_resource(_kind: c_int, device: c_int) -> c_int {
+pub extern "C" fn tgt_pause_resource(_kind: c_int, device: c_int) -> c_int {
     let pause = |device| {
         on_device(device, FAILURE, |place| {
             if let Place::Device(accelerator) = place {

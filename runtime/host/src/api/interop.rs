@@ -11,7 +11,7 @@ use crate::libomp::{__kmpc_omp_wait_deps, Dependence};
 const EMPTY: c_int = -1;
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_interop_init(
+pub unsafe extern "C" fn __tgt_interop_init(
     location: *const Ident,
     thread: i32,
     object: &mut *mut c_void,
@@ -25,7 +25,7 @@ unsafe extern "C" fn __tgt_interop_init(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_interop_use(
+pub unsafe extern "C" fn __tgt_interop_use(
     location: *const Ident,
     thread: i32,
     _object: *mut *mut c_void,
@@ -42,7 +42,7 @@ unsafe extern "C" fn __tgt_interop_use(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_interop_destroy(
+pub unsafe extern "C" fn __tgt_interop_destroy(
     location: *const Ident,
     thread: i32,
     object: &mut *mut c_void,
@@ -63,12 +63,12 @@ fn report_empty<T>(code: Option<&mut c_int>, nothing: T) -> T {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_interop_int(_: *mut c_void, _: c_int, code: Option<&mut c_int>) -> isize {
+pub extern "C" fn omp_get_interop_int(_: *mut c_void, _: c_int, code: Option<&mut c_int>) -> isize {
     report_empty(code, 0)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_interop_ptr(
+pub extern "C" fn omp_get_interop_ptr(
     _: *mut c_void,
     _: c_int,
     code: Option<&mut c_int>,
@@ -77,7 +77,7 @@ extern "C" fn omp_get_interop_ptr(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_get_interop_str(
+pub extern "C" fn omp_get_interop_str(
     _: *mut c_void,
     _: c_int,
     code: Option<&mut c_int>,

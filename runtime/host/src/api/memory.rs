@@ -60,7 +60,7 @@ pub(super) unsafe extern "C" fn omp_target_free(pointer: Pointer, device: c_int)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_int {
+pub extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_int {
     let answer = on_device(device, false, |place| match place {
         Place::Host => Ok(true),
         Place::Device(accelerator) => {
@@ -73,7 +73,11 @@ extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_int {
 
 /// `cpu` could follow any pointer, but acts as a device with its own memory unless asked not to.
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_is_accessible(_pointer: Pointer, _bytes: usize, device: c_int) -> c_int {
+pub extern "C" fn omp_target_is_accessible(
+    _pointer: Pointer,
+    _bytes: usize,
+    device: c_int,
+) -> c_int {
     let answer = on_device(device, false, |place| match place {
         Place::Host => Ok(true),
         Place::Device(accelerator) => Ok(accelerator.data.table().is_unified),
@@ -134,12 +138,12 @@ pub(super) extern "C" fn omp_target_disassociate_ptr(host: Pointer, device: c_in
 macro_rules! llvm_allocators {
     ($($allocate:ident, $free:ident: |$device:ident| $owner:expr;)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $allocate(bytes: usize, $device: c_int) -> Pointer {
+        pub extern "C" fn $allocate(bytes: usize, $device: c_int) -> Pointer {
             $owner.map_or(NULL, |owner| omp_target_alloc(bytes, owner))
         }
 
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $free(pointer: Pointer, $device: c_int) {
+        pub unsafe extern "C" fn $free(pointer: Pointer, $device: c_int) {
             if let Some(owner) = $owner {
                 // SAFETY: the contract is the same.
                 unsafe { omp_target_free(pointer, owner) };

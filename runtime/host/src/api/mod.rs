@@ -1,6 +1,7 @@
 //! The exported functions. Each trusts its caller to follow the compiler's interface or the OpenMP
 //! specification, and that is the safety contract of them all.
 
+mod agreement;
 mod constructs;
 mod copies;
 mod devices;

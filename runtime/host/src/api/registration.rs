@@ -8,7 +8,7 @@ use crate::library::Library;
 use crate::{failure, registry};
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __tgt_register_lib(descriptor: &BinaryDescriptor) {
+pub unsafe extern "C" fn __tgt_register_lib(descriptor: &BinaryDescriptor) {
     failure::guard(Site::NONE, || {
         constants::add(std::ptr::from_ref(descriptor) as usize);
         // SAFETY: the compiler wrote the descriptor.
@@ -17,7 +17,7 @@ unsafe extern "C" fn __tgt_register_lib(descriptor: &BinaryDescriptor) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_unregister_lib(descriptor: *const BinaryDescriptor) {
+pub extern "C" fn __tgt_unregister_lib(descriptor: *const BinaryDescriptor) {
     // After a failure, other threads may still be running the library's kernels.
     if !failure::has_failed() {
         failure::guard(Site::NONE, || {
@@ -29,7 +29,7 @@ extern "C" fn __tgt_unregister_lib(descriptor: *const BinaryDescriptor) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_init_all_rtls() {
+pub extern "C" fn __tgt_init_all_rtls() {
     failure::guard(Site::NONE, || {
         let devices = registry::devices()?;
         (0..devices.count()).try_for_each(|number| devices.place(number).map(drop))

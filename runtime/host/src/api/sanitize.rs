@@ -8,12 +8,12 @@ use crate::construct::Site;
 use crate::failure;
 
 #[unsafe(no_mangle)]
-extern "C" fn __ferry_sanitize() {
+pub extern "C" fn __ferry_sanitize() {
     failure::guard(Site::NONE, || Ok(sanitizer::start()?));
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __ferry_check_host(
+pub unsafe extern "C" fn __ferry_check_host(
     address: u64,
     bytes: u64,
     event: Event,

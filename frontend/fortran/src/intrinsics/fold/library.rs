@@ -5,11 +5,11 @@ use std::arch::x86_64::__m128i;
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
+use hir::rt::{Precision, math};
 use hir::{Float, Real, Type};
 use libloading::Library;
 
 use super::machine::Datum;
-use crate::intrinsics::numeric::MATH;
 
 /// A `_Float128` travels in one vector register, as this type does.
 #[derive(Clone, Copy)]
@@ -46,17 +46,19 @@ pub fn call(name: &str, arguments: &[Datum], result: &Type) -> Option<Datum> {
     // SAFETY: the math library runs no initialiser that could disturb this process.
     static LIBRARY: LazyLock<Option<Library>> =
         LazyLock::new(|| unsafe { Library::new("libm.so.6") }.ok());
-    let [_, stem, _, widest] = *MATH.iter().find(|names| names.contains(&name))?;
+    let widest = math::in_precision(name, Precision::Quad)?;
     macro_rules! apply {
         ($($argument:expr => $ty:ty),+; $result:ty) => {
             // SAFETY: the arguments and the result are those of the call that was lowered, with each
             // real widened, which is the signature of the function for the widest format.
-            unsafe { LIBRARY.as_ref()?.get::<unsafe extern "C" fn($($ty),+) -> $result>(widest).ok()?($($argument),+) }
+            unsafe { LIBRARY.as_ref()?.get::<unsafe extern "C" fn($($ty),+) -> $result>(widest.name).ok()?($($argument),+) }
         };
     }
     let complex = |real, imaginary| Complex(widen(real), widen(imaginary));
     let (wide, format) = match (arguments, result) {
-        (&[Datum::Real(from), Datum::Real(to)], _) if stem == "nextafter" => {
+        (&[Datum::Real(from), Datum::Real(to)], _)
+            if widest == math::nextafter.real(Precision::Quad) =>
+        {
             return next_after(from, to).map(Datum::Real);
         }
         (&[Datum::Real(x)], &Type::I32) => {

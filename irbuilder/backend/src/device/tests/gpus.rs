@@ -5,7 +5,7 @@ use abi::image::Image;
 use super::*;
 use crate::ir::{self, ModuleExt};
 
-const BARRIERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/barriers.bc"));
+const BARRIERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/barriers/devicertl.bc"));
 
 fn barrier_code(file: &str, target: Target) -> String {
     let output = if target.runs_on_host() { Output::LlvmText } else { Output::Assembly };

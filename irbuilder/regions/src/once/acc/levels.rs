@@ -104,8 +104,7 @@ impl Acc<'_, '_> {
                 self.assign(parallel, room);
                 self.assign(ordered, &Room { gangs: 0, ..room.clone() });
                 if has_gangs(parallel) {
-                    let is_first =
-                        self.cx.module.call_runtime("omp_get_team_num", [], Type::U32).is_zero();
+                    let is_first = self.cx.module.call_runtime(rt::omp_get_team_num, []).is_zero();
                     *ordered = vec![Stmt::when(is_first, std::mem::take(ordered))];
                 }
                 return false;

@@ -112,7 +112,7 @@ fn from_start(length: Expr) -> Section {
 fn require_target(module: &mut Module, map: &mut Map) {
     let pointer = map.item.place.clone();
     let arguments = [pointer.clone().address().convert(Type::byte_pointer()), Expr::i64(8)];
-    let is_absent = module.call_runtime("acc_is_present", arguments, Type::I32).is_zero();
+    let is_absent = module.call_runtime(rt::acc_is_present, arguments).is_zero();
     let is_wanted = is_absent.and(!pointer.load().is_zero());
     map.item.sections.push(from_start(is_wanted.convert(Type::I64)));
     map.modifiers.partial = true;
@@ -123,7 +123,7 @@ fn choose_at_run_time(module: &mut Module, item: &mut Item, is_exit: bool) {
     let own = item.place.clone().address().convert(Type::byte_pointer());
     let target = item.place.clone().load().convert(Type::byte_pointer());
     let arguments = [own.clone(), Expr::i32(is_exit.into())];
-    let bytes = module.call_runtime("__ferry_acc_target_bytes", arguments, Type::I64);
+    let bytes = module.call_runtime(rt::__ferry_acc_target_bytes, arguments).convert(Type::I64);
     let is_own = bytes.clone().is_zero();
     let all = Type::Array(Type::U8.into(), Length::Unknown);
     item.place = is_own.clone().select(own, target).deref_as(all);

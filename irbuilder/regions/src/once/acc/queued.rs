@@ -34,7 +34,7 @@ pub fn await_values(module: &mut Module, body: &mut Block) {
             {
                 let address = module.address(variable).convert(Type::byte_pointer());
                 let arguments = [address, module.size(&module[variable].ty)];
-                block.push(module.call_runtime("__ferry_acc_await", arguments, Type::Void).eval());
+                block.push(module.call_runtime(rt::__ferry_acc_await, arguments).eval());
             }
         }
         if !block.is_empty() {

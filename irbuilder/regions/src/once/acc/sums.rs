@@ -143,7 +143,8 @@ fn may_take_gangs(looping: &Construct) -> bool {
 /// The loops have their levels.
 pub fn count_once(module: &mut Module, block: &mut Block, reduced: &[VarId]) {
     if !reduced.is_empty() {
-        let gang = module.call_runtime("omp_get_team_num", [], Type::U32).convert(Type::I64);
+        let gang =
+            module.call_runtime(rt::omp_get_team_num, []).convert(Type::U32).convert(Type::I64);
         keep_in_first(module, block, reduced, &gang, &Expr::i64(0));
     }
 }

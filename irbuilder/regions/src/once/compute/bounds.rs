@@ -97,7 +97,7 @@ pub fn for_kernel(module: &mut Module, mut body: Block) -> Block {
         StmtKind::If(_, then, otherwise) => {
             if has_teams(then) != has_teams(otherwise) {
                 let alone = if has_teams(then) { otherwise } else { then };
-                let is_first = module.call_runtime("omp_get_team_num", [], Type::U32).is_zero();
+                let is_first = module.call_runtime(rt::omp_get_team_num, []).is_zero();
                 *alone = vec![Stmt::when(is_first, std::mem::take(alone))];
             }
             true

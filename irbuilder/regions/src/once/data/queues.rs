@@ -2,7 +2,7 @@
 
 use abi::launch::{DEFAULT_DEVICE, NAMED_DEVICE};
 use directives::{Setting, Standard};
-use hir::{Block, ClauseKind, Construct, Expr, Module, Type};
+use hir::{Block, ClauseKind, Construct, Expr, Module, Type, rt};
 
 /// `acc_async_sync`: the queue of a construct that has no `async` clause.
 const NO_QUEUE: i32 = -2;
@@ -24,7 +24,7 @@ pub fn device_argument(module: &mut Module, construct: &mut Construct) -> Expr {
     for (device, awaited) in waits {
         wait(module, &mut block, &queue, device, awaited);
     }
-    module.call_runtime("__ferry_acc_device", [queue], Type::I64).after(block)
+    module.call_runtime(rt::__ferry_acc_device, [queue]).after(block)
 }
 
 /// Makes `queue` wait for the `awaited` queues, or for all if none is named.
@@ -37,16 +37,16 @@ fn wait(
 ) {
     let device = device.map(|number| module.keep(block, number.convert(Type::I32)));
     let routine = match (awaited.is_empty(), device.is_some()) {
-        (true, false) => "acc_wait_all_async",
-        (true, true) => "acc_wait_all_device_async",
-        (false, false) => "acc_wait_async",
-        (false, true) => "acc_wait_device_async",
+        (true, false) => *rt::acc_wait_all_async,
+        (true, true) => *rt::acc_wait_all_device_async,
+        (false, false) => *rt::acc_wait_async,
+        (false, true) => *rt::acc_wait_device_async,
     };
     let mut each: Vec<Option<Expr>> = awaited.into_iter().map(Some).collect();
     each.resize(each.len().max(1), None);
     for awaited in each {
         let awaited = awaited.map(|number| number.convert(Type::I32));
         let arguments = [awaited, Some(queue.clone()), device.clone()].into_iter().flatten();
-        block.push(module.call_runtime(routine, Vec::from_iter(arguments), Type::Void).eval());
+        block.push(module.call_prototype(routine, arguments).eval());
     }
 }

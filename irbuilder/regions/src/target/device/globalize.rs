@@ -41,12 +41,12 @@ pub fn apply(cx: &mut Lowering, body: Block) -> Block {
     // Only the main thread runs a kernel's own body.
     let mut is_shared = Expr::bool(true);
     if cx.module[cx.function].kernel.is_none() {
-        is_shared = cx.test("__ferry_caller_forks", []).and(cx.test("__ferry_is_main", []));
+        is_shared = cx.test(rt::__ferry_caller_forks, []).and(cx.test(rt::__ferry_is_main, []));
         is_shared = cx.module.keep(&mut top, is_shared);
     }
     if has_alloca {
         let reason = cx.module.string(b"`alloca` in a function that leads to a parallel region");
-        top.push(Stmt::when(is_shared.clone(), vec![cx.invoke("__ferry_unavailable", [reason])]));
+        top.push(Stmt::when(is_shared.clone(), vec![cx.invoke(rt::__ferry_unavailable, [reason])]));
     }
     let seen = cx.module[cx.function].parameters.iter().copied().collect();
     let mut mover = Mover { cx, addressed, is_shared, seen, top };
@@ -71,7 +71,7 @@ impl Mover<'_, '_> {
             cx.module.size(&ty).convert(Type::U64),
             number(align.unwrap_or(cx.module.align_of(&ty)).into()),
         ];
-        let mut memory = cx.module.call_runtime("__ferry_share", arguments, Type::byte_pointer());
+        let mut memory = cx.module.call_runtime(rt::__ferry_share, arguments);
         if self.is_shared.as_int().is_none() {
             let own = cx.module.declare(&mut block, ty);
             cx.module[own].align = align;
@@ -81,7 +81,7 @@ impl Mover<'_, '_> {
         let memory = cx.module.keep(&mut block, memory);
         let release = Stmt::when(
             self.is_shared.clone(),
-            vec![cx.invoke("__ferry_unshare", [memory.clone()])],
+            vec![cx.invoke(rt::__ferry_unshare, [memory.clone()])],
         );
         block.extend([StmtKind::Defer(vec![release]).into(), Stmt::bind(variable, memory)]);
         block

@@ -17,10 +17,8 @@ fn kind(target: &Target) -> i32 {
 }
 
 pub fn define(module: &mut Module, target: &Target) {
-    let declared = module
-        .functions
-        .iter()
-        .filter(|(_, it)| it.symbol.name == "acc_on_device" && it.body.is_none());
+    let declared =
+        module.functions.iter().filter(|(_, it)| it.is(*rt::acc_on_device) && it.body.is_none());
     for function in Vec::from_iter(declared.map(|(id, _)| id)) {
         let signature = module[function].signature.clone();
         let [ty] = &signature.parameters[..] else { continue };

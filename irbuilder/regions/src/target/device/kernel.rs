@@ -29,11 +29,12 @@ pub fn lower(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Blo
     if shape == Shape::Team && is_gpu {
         body = team::guard(cx, body);
     } else if shape == Shape::ForkJoin && is_gpu {
-        let main = vec![Stmt::block(globalize::apply(cx, body)), cx.invoke("__ferry_dismiss", [])];
-        body = vec![Stmt::when(cx.test("__ferry_serve", []), main)];
+        let main =
+            vec![Stmt::block(globalize::apply(cx, body)), cx.invoke(rt::__ferry_dismiss, [])];
+        body = vec![Stmt::when(cx.test(rt::__ferry_serve, []), main)];
     }
     if let Some(limit) = kernel.thread_limit.map(|it| cx.module.load(it)) {
-        body.insert(0, cx.invoke("__ferry_start", [limit.convert(Type::U32)]));
+        body.insert(0, cx.invoke(rt::__ferry_start, [limit.convert(Type::U32)]));
     }
     body
 }
@@ -61,10 +62,10 @@ fn merge_leaves(body: &mut Block) -> Option<(Construct, bool)> {
 fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -> Block {
     let Some((mut construct, is_simd)) = merge_leaves(&mut body) else { return body };
     let span = construct.span;
-    let mut block = vec![cx.invoke("__ferry_enter_all", [])];
-    let threads = cx.ask("omp_get_num_threads");
-    let me = cx.ask("omp_get_team_num") * threads.clone() + cx.ask("omp_get_thread_num");
-    let parties = cx.ask("omp_get_num_teams") * threads;
+    let mut block = vec![cx.invoke(rt::__ferry_enter_all, [])];
+    let threads = cx.ask(rt::omp_get_num_threads);
+    let me = cx.ask(rt::omp_get_team_num) * threads.clone() + cx.ask(rt::omp_get_thread_num);
+    let parties = cx.ask(rt::omp_get_num_teams) * threads;
     let [me, parties] = [me, parties].map(|value| cx.module.keep(&mut block, value));
 
     let mut rooms = Vec::new();

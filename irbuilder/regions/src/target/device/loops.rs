@@ -23,9 +23,9 @@ pub fn dispatch(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
     let address = cx.module.address(state);
     let chunk = request.schedule.chunk.unwrap_or(number(0));
     let arguments = [address.clone(), Expr::int(kind, Type::U32), chunk, request.count];
-    setup.push(cx.invoke("__ferry_dispatch_begin", arguments));
+    setup.push(cx.invoke(rt::__ferry_dispatch_begin, arguments));
     let [first, end] = [0, 1].map(|word| cx.module.place(state).index(Expr::i64(word)).load());
-    let next = Some(cx.test("__ferry_dispatch_next", [address]));
+    let next = Some(cx.test(rt::__ferry_dispatch_next, [address]));
     Chunks { next, ..Chunks::one(setup, Range::new(first, end)) }
 }
 
@@ -34,7 +34,7 @@ pub fn dispatch(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
 fn in_turns(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
     let (mut setup, mut step) = (Block::new(), vec![cx.barrier(span)]);
     let [me, threads] =
-        ["omp_get_thread_num", "omp_get_num_threads"].map(|routine| cx.ask(routine));
+        [rt::omp_get_thread_num, rt::omp_get_num_threads].map(|routine| cx.ask(routine));
     let module = &mut *cx.module;
     let [turn, first, end] = [(); 3].map(|()| module.define(&mut setup, number(0)));
     let owner = module.load(turn) % threads.clone();

@@ -55,7 +55,7 @@ pub fn lower(cx: &mut Context, target: &Target) {
 
 fn unavailable(cx: &mut Lowering, reason: &str) -> Block {
     let reason = cx.module.string(reason.as_bytes());
-    vec![cx.invoke("__ferry_unavailable", [reason]), StmtKind::Unreachable.into()]
+    vec![cx.invoke(rt::__ferry_unavailable, [reason]), StmtKind::Unreachable.into()]
 }
 
 /// The argument by which the emulator names a construct in its messages.
@@ -85,7 +85,7 @@ impl Runtime for DeviceRuntime {
 
     fn barrier(&self, cx: &mut Lowering, span: Span) -> Stmt {
         let site = site(cx, span);
-        cx.invoke("__ferry_region_barrier", [site])
+        cx.invoke(rt::__ferry_region_barrier, [site])
     }
 
     fn single(&self, cx: &mut Lowering, body: Block, _: Span) -> Stmt {
@@ -97,12 +97,14 @@ impl Runtime for DeviceRuntime {
         let lock =
             cx.shared_global(format!("__ferry_critical_{spelled}"), Type::U64, Linkage::Weak);
         let site = site(cx, span);
-        let (enter, leave) =
-            (cx.invoke("__ferry_lock", [lock.clone(), site]), cx.invoke("omp_unset_lock", [lock]));
+        let (enter, leave) = (
+            cx.invoke(rt::__ferry_lock, [lock.clone(), site]),
+            cx.invoke(rt::omp_unset_lock, [lock]),
+        );
         let mut block = Block::new();
         let turn = cx.module.declare(&mut block, Type::U32);
-        let has_turn = cx.test("__ferry_has_turn", [cx.module.load(turn)]);
-        let turns = cx.module.call_runtime("__ferry_turns", [], Type::U32);
+        let has_turn = cx.test(rt::__ferry_has_turn, [cx.module.load(turn)]);
+        let turns = cx.module.call_runtime(rt::__ferry_turns, []);
         let guarded = Stmt::when(has_turn, vec![enter, Stmt::block(body), leave]);
         block.push(Stmt::count(turn, Expr::zero(Type::U32), turns, vec![guarded]));
         Stmt::block(block)
@@ -110,17 +112,11 @@ impl Runtime for DeviceRuntime {
 
     fn broadcast(&self, cx: &mut Lowering, pointer: Expr, is_source: Expr, span: Span) -> Expr {
         let arguments = [pointer.convert(Type::U64), is_source.convert(Type::U32), site(cx, span)];
-        cx.module
-            .call_runtime("__ferry_broadcast", arguments, Type::U64)
-            .convert(Type::byte_pointer())
+        cx.module.call_runtime(rt::__ferry_broadcast, arguments).convert(Type::byte_pointer())
     }
 
     fn allocate(&self, cx: &mut Lowering, bytes: Expr, align: u32, _: Option<Expr>) -> Expr {
-        cx.module.call_runtime(
-            "__ferry_allocate",
-            [bytes, number(align.into())],
-            Type::byte_pointer(),
-        )
+        cx.module.call_runtime(rt::__ferry_allocate, [bytes, number(align.into())])
     }
 
     fn reduce(&self, cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {

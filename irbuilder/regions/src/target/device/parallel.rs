@@ -27,12 +27,13 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
     let inside = cx.replicate(construct, body);
     if cx.forking == Forking::Alone {
         let saved = saved_context(cx.module, &mut block);
-        block.push(cx.invoke("__ferry_enter_alone", [saved.clone()]));
-        block.extend([Stmt::block(inside), cx.invoke("__ferry_leave", [saved])]);
+        block.push(cx.invoke(rt::__ferry_enter_alone, [saved.clone()]));
+        block.extend([Stmt::block(inside), cx.invoke(rt::__ferry_leave, [saved])]);
     } else {
         let outlined = cx.outline(&mut block, inside, 0, construct.span);
-        block
-            .push(cx.invoke("__ferry_parallel", [outlined.function, outlined.captures, requested]));
+        block.push(
+            cx.invoke(rt::__ferry_parallel, [outlined.function, outlined.captures, requested]),
+        );
     }
     block
 }

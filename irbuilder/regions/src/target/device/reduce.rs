@@ -32,7 +32,7 @@ pub fn into_first_thread(
         let [bytes, scratch, combine] = element_arguments(cx, block, &total);
         let arguments =
             [total.copy.clone(), total.count.clone(), bytes, scratch, combine, site(cx, span)];
-        block.push(cx.invoke("__ferry_reduce", arguments));
+        block.push(cx.invoke(rt::__ferry_reduce, arguments));
         totals.push(total);
     }
     totals
@@ -61,7 +61,7 @@ pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, reduction: &Reduction
         let message = cx.module.string(message.as_bytes());
         block.push(Stmt::when(
             reserved.less_than(bytes.clone()),
-            vec![cx.invoke("__ferry_fail", [message])],
+            vec![cx.invoke(rt::__ferry_fail, [message])],
         ));
     }
     bytes
@@ -78,7 +78,7 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         let bytes = partial.bytes(cx.module);
         let own = slots
             .clone()
-            .offset_bytes(cx.ask("omp_get_team_num").convert(Type::I64) * bytes.clone());
+            .offset_bytes(cx.ask(rt::omp_get_team_num).convert(Type::I64) * bytes.clone());
         stores.push(if partial.count.as_int() == Some(1) {
             // A copy of bytes has no alignment, and on a GPU would store them one by one.
             let [to, from] =
@@ -97,7 +97,7 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
             combine,
             site(cx, span),
         ];
-        let gather = cx.invoke("__ferry_gather", arguments);
+        let gather = cx.invoke(rt::__ferry_gather, arguments);
         gathers.push(match &partial.spacing {
             Some(spacing) => {
                 Stmt::branch(spacing.has_gaps(), gather_apart(cx, partial, slots), vec![gather])
@@ -111,7 +111,7 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
     let arguments = [cx.module.load(kernel.word).convert(Type::byte_pointer()), site(cx, span)];
     vec![
         Stmt::when(cx.is_first_thread(), stores),
-        Stmt::when(cx.test("__ferry_is_last_team", arguments), gathers),
+        Stmt::when(cx.test(rt::__ferry_is_last_team, arguments), gathers),
     ]
 }
 
@@ -120,7 +120,7 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
 fn gather_apart(cx: &mut Lowering, partial: &Partial, slots: Expr) -> Block {
     let Some(spacing) = &partial.spacing else { return Block::new() };
     let [thread, threads, teams] =
-        ["omp_get_thread_num", "omp_get_num_threads", "omp_get_num_teams"]
+        [rt::omp_get_thread_num, rt::omp_get_num_threads, rt::omp_get_num_teams]
             .map(|routine| cx.ask(routine).convert(Type::I64));
     let (module, mut block) = (&mut *cx.module, Block::new());
     let (position, team) =

@@ -52,8 +52,7 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> B
         block.extend(body);
         return block;
     }
-    let outer =
-        cx.module.call_runtime("__ferry_begin_task", [is_final.convert(Type::U32)], Type::U32);
+    let outer = cx.module.call_runtime(rt::__ferry_begin_task, [is_final.convert(Type::U32)]);
     let outer = cx.module.keep(&mut block, outer);
     let inside = if construct.leaf == Taskloop {
         cx.run_alone(Block::new(), construct, body, is_simd)
@@ -63,6 +62,6 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> B
         inside.push(Stmt::block(body));
         inside
     };
-    block.extend([Stmt::block(inside), cx.invoke("__ferry_end_task", [outer])]);
+    block.extend([Stmt::block(inside), cx.invoke(rt::__ferry_end_task, [outer])]);
     block
 }

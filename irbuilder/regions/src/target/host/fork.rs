@@ -1,7 +1,5 @@
 //! `parallel` and `teams` on the host: an outlined function, which libomp runs on each thread.
 
-use std::sync::Arc;
-
 use directives::{ProcBind, Role, Setting, Standard};
 use hir::*;
 use source::Span;
@@ -23,7 +21,7 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
     if let Some(count) = take_count(construct, Setting::NumThreads) {
         // libomp takes 0 as no request.
         let count = cx.module.keep(&mut block, count);
-        pushes.push(cx.invoke("__kmpc_push_num_threads", caller.with([count])));
+        pushes.push(cx.invoke(rt::__kmpc_push_num_threads, caller.with([count])));
     }
     for policy in construct.take(|kind| match kind {
         ClauseKind::ProcBind(ProcBind::Primary) => Some(2),
@@ -31,7 +29,7 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
         ClauseKind::ProcBind(ProcBind::Spread) => Some(4),
         _ => None,
     }) {
-        pushes.push(cx.invoke("__kmpc_push_proc_bind", caller.with([Expr::i32(policy)])));
+        pushes.push(cx.invoke(rt::__kmpc_push_proc_bind, caller.with([Expr::i32(policy)])));
     }
     for item in construct.take_items(Role::CopyIn) {
         let (own, bytes) = (item.place.clone().address(), cx.module.size(&item.place.ty));
@@ -48,7 +46,7 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
     }
     cx.cancellable_region(&mut block, &mut body, span);
     inside.extend(cx.replicate(construct, body));
-    fork(cx, block, pushes, "__kmpc_fork_call", caller, inside, span)
+    fork(cx, block, pushes, rt::__kmpc_fork_call, caller, inside, span)
 }
 
 /// Each team is a thread, and a count meant for a GPU would start thousands. Past this many, libomp
@@ -67,12 +65,12 @@ pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
         let [teams, threads] =
             counts.map(|count| cx.module.keep(&mut block, count.unwrap_or(Expr::i32(0))));
         let least = teams.clone().min(Expr::i32(MOST_TEAMS_INSISTED_ON));
-        pushes.push(cx.invoke("__kmpc_push_num_teams_51", caller.with([least, teams, threads])));
+        pushes.push(cx.invoke(rt::__kmpc_push_num_teams_51, caller.with([least, teams, threads])));
     }
     let privates = cx.privatize(&mut inside, construct);
     inside.push(Stmt::block(body));
     inside.extend(cx.runtime.reduce(cx, &privates.partials, span));
-    fork(cx, block, pushes, "__kmpc_fork_teams", caller, inside, span)
+    fork(cx, block, pushes, rt::__kmpc_fork_teams, caller, inside, span)
 }
 
 /// What is left of a compute construct in its host version, which no team around it shares.
@@ -82,13 +80,13 @@ pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, mut body: Bl
     if let Some(limit) = construct.take_value(Setting::ThreadLimit) {
         body.insert(
             0,
-            cx.invoke("__kmpc_set_thread_limit", caller.with([limit.convert(Type::I32)])),
+            cx.invoke(rt::__kmpc_set_thread_limit, caller.with([limit.convert(Type::I32)])),
         );
     }
     if construct.standard == Standard::OpenMp {
         let outlined = cx.outline(&mut block, body, 0, span);
         block.push(cx.invoke(
-            "__ferry_initial_task",
+            rt::__ferry_initial_task,
             [
                 outlined.function.convert(Type::byte_pointer()),
                 outlined.captures.convert(Type::byte_pointer()),
@@ -97,9 +95,9 @@ pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, mut body: Bl
         return block;
     }
     // An OpenACC region stays on its thread, and keeps that thread's variables.
-    let has_team = number(1).less_than(cx.ask("omp_get_num_threads"));
+    let has_team = number(1).less_than(cx.ask(rt::omp_get_num_threads));
     let has_team = cx.module.keep(&mut block, has_team);
-    let [leave_team, rejoin] = ["__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel"]
+    let [leave_team, rejoin] = [rt::__kmpc_serialized_parallel, rt::__kmpc_end_serialized_parallel]
         .map(|entry| Stmt::when(has_team.clone(), vec![cx.invoke(entry, caller.with([]))]));
     block.extend([leave_team, Stmt::block(body), rejoin]);
     block
@@ -109,19 +107,14 @@ fn fork(
     cx: &mut Lowering,
     mut block: Block,
     pushes: Block,
-    entry: &'static str,
+    entry: rt::Function<3>,
     caller: Caller,
     body: Block,
     span: Span,
 ) -> Block {
     let outlined = cx.outline(&mut block, body, THREAD_ARGUMENTS, span);
     let arguments = [caller.location, Expr::i32(1), outlined.function, outlined.captures];
-    let mut call = cx.module.call_runtime(entry, arguments, Type::Void);
-    if let ExprKind::Call(call) = &mut call.kind {
-        let signature = Arc::make_mut(&mut call.signature);
-        signature.parameters.pop();
-        signature.is_variadic = true;
-    }
+    let call = cx.module.call_prototype(*entry, arguments);
     block.extend(pushes);
     block.push(call.eval());
     block

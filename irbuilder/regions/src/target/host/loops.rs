@@ -42,10 +42,10 @@ pub fn dispatch(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
         .min(request.count.clone().max(number(1)));
     let arguments =
         [Expr::i32(schedule_code(&request)), number(1), request.count, number(1), chunk];
-    setup.push(cx.invoke("__kmpc_dispatch_init_8u", caller.with(arguments)));
+    setup.push(cx.invoke(rt::__kmpc_dispatch_init_8u, caller.with(arguments)));
     let outputs = [(); 4].map(|()| cx.module.define(&mut setup, number(0)));
     let arguments = caller.with(outputs.map(|output| cx.module.address(output)));
-    let has_more = cx.test("__kmpc_dispatch_next_8u", arguments);
+    let has_more = cx.test(rt::__kmpc_dispatch_next_8u, arguments);
 
     // Copies keep the loop's bounds in registers.
     let [_, lowest, highest, _] = outputs.map(|output| cx.module.load(output));
@@ -54,7 +54,7 @@ pub fn dispatch(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
         vec![cx.module.place(first).assign(lowest - 1), cx.module.place(end).assign(highest)];
     let mut after_iteration = Block::new();
     if request.order == Order::Blocks {
-        after_iteration.push(cx.invoke("__kmpc_dispatch_fini_8u", caller.with([])));
+        after_iteration.push(cx.invoke(rt::__kmpc_dispatch_fini_8u, caller.with([])));
     }
     let range = Range::new(cx.module.load(first), cx.module.load(end));
     Chunks {
@@ -75,7 +75,7 @@ pub fn doacross(cx: &mut Lowering, nest: Doacross, span: Span) -> Block {
     let last = |header: &Header| header.count(cx.module).max(number(1)) - 1;
     let dimensions = headers.iter().flat_map(|it| [number(0), last(it), number(1)]).collect();
     let arguments = [Expr::i32(headers.len() as i32), words(cx.module, setup, dimensions)];
-    setup.push(cx.invoke("__kmpc_doacross_init", caller.with(arguments)));
+    setup.push(cx.invoke(rt::__kmpc_doacross_init, caller.with(arguments)));
 
     rewrite::each_stmt_mut(body, |stmt| {
         let StmtKind::Construct(ordered, _) = &mut stmt.kind else { return true };
@@ -88,7 +88,7 @@ pub fn doacross(cx: &mut Lowering, nest: Doacross, span: Span) -> Block {
             _ => None,
         }) {
             let entry =
-                if sink.is_some() { "__kmpc_doacross_wait" } else { "__kmpc_doacross_post" };
+                if sink.is_some() { rt::__kmpc_doacross_wait } else { rt::__kmpc_doacross_post };
             let (vector, exists) = iteration(cx.module, &headers, sink);
             let vector = words(cx.module, &mut block, vector);
             block.push(Stmt::when(exists, vec![cx.invoke(entry, caller.with([vector]))]));
@@ -98,7 +98,7 @@ pub fn doacross(cx: &mut Lowering, nest: Doacross, span: Span) -> Block {
         }
         false
     });
-    vec![cx.invoke("__kmpc_doacross_fini", caller.with([]))]
+    vec![cx.invoke(rt::__kmpc_doacross_fini, caller.with([]))]
 }
 
 /// The numbers of the iteration at these offsets from the current one, and whether the loops' steps

@@ -44,14 +44,10 @@ impl Caller {
         let location = cx.globals.get(&label).copied().unwrap_or_else(|| Caller::ident(cx, &label));
         cx.globals.insert(label, location);
         let location = cx.module.address(location);
-        let thread =
-            cx.module.call_runtime("__kmpc_global_thread_num", [location.clone()], Type::I32);
+        let thread = cx.module.call_runtime(rt::__kmpc_global_thread_num, [location.clone()]);
         // No task moves between threads, so one call serves a whole function.
-        if let ExprKind::Call(call) = &thread.kind
-            && let Some(function) = call.direct_callee()
-        {
-            cx.module[function].attributes |= Attributes::CONST;
-        }
+        let function = cx.module.runtime_function(*rt::__kmpc_global_thread_num);
+        cx.module[function].attributes |= Attributes::CONST;
         Caller { location, thread }
     }
 
@@ -77,8 +73,10 @@ impl Caller {
     }
 
     /// These two arguments, and then `rest`.
-    fn with(&self, rest: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
-        [self.location.clone(), self.thread.clone()].into_iter().chain(rest).collect()
+    fn with<const REST: usize, const ALL: usize>(&self, rest: [Expr; REST]) -> [Expr; ALL] {
+        const { assert!(ALL == 2 + REST, "the function takes another number of arguments") };
+        let mut all = [self.location.clone(), self.thread.clone()].into_iter().chain(rest);
+        std::array::from_fn(|_| all.next().expect("the lengths agree"))
     }
 }
 
@@ -88,10 +86,10 @@ fn named_lock(cx: &mut Lowering, name: &str) -> Expr {
 }
 
 /// `body` between two calls, the second of which is made however control leaves.
-fn bracket(
+fn bracket<const N: usize>(
     cx: &mut Lowering,
-    [begin, end]: [&'static str; 2],
-    arguments: Vec<Expr>,
+    [begin, end]: [rt::Function<N>; 2],
+    arguments: [Expr; N],
     body: Block,
 ) -> Stmt {
     let (begin, end) = (cx.invoke(begin, arguments.clone()), cx.invoke(end, arguments));
@@ -108,7 +106,7 @@ impl Runtime for Libomp {
                     return body;
                 }
                 let arguments = Caller::new(cx, construct.span).with([]);
-                vec![bracket(cx, ["__kmpc_ordered", "__kmpc_end_ordered"], arguments, body)]
+                vec![bracket(cx, [rt::__kmpc_ordered, rt::__kmpc_end_ordered], arguments, body)]
             }
             Leaf::Compute => fork::initial_thread(cx, construct, body),
             _ => cx.lower_tasking(construct, body),
@@ -117,24 +115,24 @@ impl Runtime for Libomp {
 
     fn barrier(&self, cx: &mut Lowering, span: Span) -> Stmt {
         let arguments = Caller::new(cx, span).with([]);
-        cx.invoke("__kmpc_barrier", arguments)
+        cx.invoke(rt::__kmpc_barrier, arguments)
     }
 
     fn single(&self, cx: &mut Lowering, body: Block, span: Span) -> Stmt {
         let arguments = Caller::new(cx, span).with([]);
-        let end = cx.invoke("__kmpc_end_single", arguments.clone());
-        Stmt::when(cx.test("__kmpc_single", arguments), vec![Stmt::block(body), end])
+        let end = cx.invoke(rt::__kmpc_end_single, arguments.clone());
+        Stmt::when(cx.test(rt::__kmpc_single, arguments), vec![Stmt::block(body), end])
     }
 
     fn critical(&self, cx: &mut Lowering, name: &str, body: Block, span: Span) -> Stmt {
         let arguments = Caller::new(cx, span).with([named_lock(cx, name)]);
-        bracket(cx, ["__kmpc_critical", "__kmpc_end_critical"], arguments, body)
+        bracket(cx, [rt::__kmpc_critical, rt::__kmpc_end_critical], arguments, body)
     }
 
     fn broadcast(&self, cx: &mut Lowering, pointer: Expr, is_source: Expr, span: Span) -> Expr {
         let offered = is_source.select(pointer, Expr::null());
         let arguments = Caller::new(cx, span).with([offered]);
-        cx.module.call_runtime("__kmpc_copyprivate_light", arguments, Type::byte_pointer())
+        cx.module.call_runtime(rt::__kmpc_copyprivate_light, arguments)
     }
 
     fn allocate(
@@ -150,12 +148,14 @@ impl Runtime for Libomp {
         let arguments =
             [Expr::int(align.max(8), Type::U64), bytes.clone().max(bytes.like(1)), allocator];
         let mut block = Block::new();
-        let memory = cx.module.call_runtime("omp_aligned_alloc", arguments, Type::byte_pointer());
+        let memory = cx.module.call_runtime(rt::omp_aligned_alloc, arguments);
         let memory = cx.module.keep(&mut block, memory);
         let message = format!("no memory for a private variable in `{}`", cx.function_name);
         let arguments = [Expr::null(), Expr::i32(FATAL), cx.module.string(message.as_bytes())];
-        block
-            .push(Stmt::when(memory.clone().is_zero(), vec![cx.invoke("__kmpc_error", arguments)]));
+        block.push(Stmt::when(
+            memory.clone().is_zero(),
+            vec![cx.invoke(rt::__kmpc_error, arguments)],
+        ));
         memory.after(block)
     }
 

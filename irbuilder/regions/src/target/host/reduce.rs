@@ -47,7 +47,7 @@ pub fn across_threads(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bl
     let (count, bytes) = (Expr::i32(partials.len() as i32), module.size(&ty));
     let arguments =
         [count, bytes, module.address(list), module.function_pointer(combiner), lock.clone()];
-    merges.push(cx.invoke("__kmpc_end_reduce_nowait", caller.with([lock])));
-    block.push(Stmt::when(cx.test("__kmpc_reduce_nowait", caller.with(arguments)), merges));
+    merges.push(cx.invoke(rt::__kmpc_end_reduce_nowait, caller.with([lock])));
+    block.push(Stmt::when(cx.test(rt::__kmpc_reduce_nowait, caller.with(arguments)), merges));
     vec![Stmt::block(block)]
 }

@@ -162,22 +162,30 @@ impl<'a> Lowering<'a> {
     }
 
     /// Calls one of OpenMP's routines that take nothing and return a count, and yields a `U64`.
-    pub fn ask(&mut self, routine: &'static str) -> Expr {
-        self.module.call_runtime(routine, [], Type::U32).convert(Type::U64)
+    pub fn ask(&mut self, routine: rt::Function<0>) -> Expr {
+        self.module.call_runtime(routine, []).convert(Type::U32).convert(Type::U64)
     }
 
     pub fn is_first_thread(&mut self) -> Expr {
-        self.ask("omp_get_thread_num").is_zero()
+        self.ask(rt::omp_get_thread_num).is_zero()
     }
 
     /// Calls a function of the runtime for its effect.
-    pub fn invoke(&mut self, name: &'static str, arguments: impl Into<Vec<Expr>>) -> Stmt {
-        self.module.call_runtime(name, arguments, Type::Void).eval()
+    pub fn invoke<const N: usize>(
+        &mut self,
+        function: rt::Function<N>,
+        arguments: [Expr; N],
+    ) -> Stmt {
+        self.module.call_runtime(function, arguments).eval()
     }
 
     /// Calls a function of the runtime that answers yes or no.
-    pub fn test(&mut self, name: &'static str, arguments: impl Into<Vec<Expr>>) -> Expr {
-        self.module.call_runtime(name, arguments, Type::U32).convert(Type::Bool)
+    pub fn test<const N: usize>(
+        &mut self,
+        function: rt::Function<N>,
+        arguments: [Expr; N],
+    ) -> Expr {
+        self.module.call_runtime(function, arguments).convert(Type::Bool)
     }
 
     pub fn barrier(&mut self, span: Span) -> Stmt {
@@ -186,7 +194,7 @@ impl<'a> Lowering<'a> {
 
     /// Frees what [`Runtime::allocate`] gave.
     pub fn free(&mut self, memory: Expr) -> Stmt {
-        self.invoke("omp_free", [memory, Expr::zero(Type::U64)])
+        self.invoke(rt::omp_free, [memory, Expr::zero(Type::U64)])
     }
 
     /// Memory that lasts until the end of `block`.

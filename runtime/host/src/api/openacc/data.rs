@@ -47,7 +47,7 @@ macro_rules! entering {
     ($($($now:ident),+ / $later:ident = $flags:expr;)*) => {$(
         $(
             #[unsafe(no_mangle)]
-            extern "C" fn $now(host: Pointer, bytes: u64) -> Pointer {
+            pub extern "C" fn $now(host: Pointer, bytes: u64) -> Pointer {
                 on_current(stringify!($now), ASYNC_SYNC, || host, |route| {
                     apply(route, enter, Item::plain(host, bytes, $flags))?;
                     Ok(device_address(route, host))
@@ -65,7 +65,7 @@ macro_rules! counting {
     };
     ($name:ident($($queue:ident)?) = $operation:expr, $flags:expr) => {
         #[unsafe(no_mangle)]
-        extern "C" fn $name(host: Pointer, bytes: u64 $(, $queue: c_int)?) {
+        pub extern "C" fn $name(host: Pointer, bytes: u64 $(, $queue: c_int)?) {
             let routine = |route| apply(route, $operation, Item::plain(host, bytes, $flags));
             on_current(stringify!($name), [$($queue,)? ASYNC_SYNC][0], || (), routine);
         }
@@ -96,13 +96,13 @@ counting!(
 macro_rules! with_twins {
     ($(fn $now:ident, $later:ident($($name:ident: $type:ty),*) = |$queue:ident| $body:expr;)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $now($($name: $type),*) {
+        pub unsafe extern "C" fn $now($($name: $type),*) {
             // SAFETY: the contract is the same.
             unsafe { $later($($name,)* ASYNC_SYNC) }
         }
 
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $later($($name: $type,)* $queue: c_int) {
+        pub unsafe extern "C" fn $later($($name: $type,)* $queue: c_int) {
             // SAFETY: the program's arguments are as the specification requires.
             unsafe { $body }
         }
@@ -219,12 +219,12 @@ fn current_device() -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_malloc(bytes: usize) -> Pointer {
+pub extern "C" fn acc_malloc(bytes: usize) -> Pointer {
     memory::omp_target_alloc(bytes, current_device())
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn acc_free(pointer: Pointer) {
+pub unsafe extern "C" fn acc_free(pointer: Pointer) {
     let wait = |route: Route| {
         route.accelerator.queues.wait_all();
         Ok(())
@@ -235,7 +235,7 @@ unsafe extern "C" fn acc_free(pointer: Pointer) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_map_data(host: Pointer, device: Pointer, bytes: u64) {
+pub extern "C" fn acc_map_data(host: Pointer, device: Pointer, bytes: u64) {
     on_current(
         "acc_map_data",
         ASYNC_SYNC,
@@ -263,7 +263,7 @@ extern "C" fn acc_map_data(host: Pointer, device: Pointer, bytes: u64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_unmap_data(host: Pointer) {
+pub extern "C" fn acc_unmap_data(host: Pointer) {
     on_current(
         "acc_unmap_data",
         ASYNC_SYNC,
@@ -276,12 +276,12 @@ extern "C" fn acc_unmap_data(host: Pointer) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_deviceptr(host: Pointer) -> Pointer {
+pub extern "C" fn acc_deviceptr(host: Pointer) -> Pointer {
     memory::omp_get_mapped_ptr(host, current_device())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
+pub extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
     on_current(
         "acc_hostptr",
         ASYNC_SYNC,
@@ -298,7 +298,7 @@ extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
+pub extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
     let answer = on_current(
         "acc_is_present",
         ASYNC_SYNC,
@@ -316,7 +316,7 @@ extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
 /// For a pointer that `update` or `exit data` names without a section: how many bytes are present
 /// from where it points. It is 0 if the directive is about the pointer itself.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __ferry_acc_target_bytes(pointer: *const u64, is_exit: c_int) -> u64 {
+pub unsafe extern "C" fn __ferry_acc_target_bytes(pointer: *const u64, is_exit: c_int) -> u64 {
     let routine = |route: Route| {
         // SAFETY: the compiler passes the address of the pointer that the clause names.
         let (own, target) = (pointer as u64, unsafe { pointer.read_unaligned() });

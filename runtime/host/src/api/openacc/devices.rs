@@ -84,7 +84,7 @@ pub(super) fn numbered(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_num_devices(device_type: c_int) -> c_int {
+pub extern "C" fn acc_get_num_devices(device_type: c_int) -> c_int {
     failure::guard(Site::NONE, || {
         Ok(match select(device_type)? {
             Selection::Host => 1,
@@ -95,7 +95,7 @@ extern "C" fn acc_get_num_devices(device_type: c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_device_type() -> c_int {
+pub extern "C" fn acc_get_device_type() -> c_int {
     failure::guard(Site::NONE, || {
         Ok(match select(CURRENT)? {
             Selection::Devices(devices) => describe(devices[0].device().properties().kind).0,
@@ -105,7 +105,7 @@ extern "C" fn acc_get_device_type() -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_set_device_type(device_type: c_int) {
+pub extern "C" fn acc_set_device_type(device_type: c_int) {
     Current::update(|current| {
         current.is_host = match select(device_type)? {
             Selection::Host => true,
@@ -117,7 +117,7 @@ extern "C" fn acc_set_device_type(device_type: c_int) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_device_num(device_type: c_int) -> c_int {
+pub extern "C" fn acc_get_device_num(device_type: c_int) -> c_int {
     failure::guard(Site::NONE, || {
         Ok(match select(device_type)? {
             Selection::Host => 0,
@@ -129,7 +129,7 @@ extern "C" fn acc_get_device_num(device_type: c_int) -> c_int {
 
 /// A negative number restores the default, and `acc_device_none` keeps the current type.
 #[unsafe(no_mangle)]
-extern "C" fn acc_set_device_num(number: c_int, device_type: c_int) {
+pub extern "C" fn acc_set_device_num(number: c_int, device_type: c_int) {
     let device_type = if device_type == NONE { CURRENT } else { device_type };
     acc_set_device_type(device_type);
     Current::update(|current| {
@@ -146,7 +146,7 @@ extern "C" fn acc_set_device_num(number: c_int, device_type: c_int) {
 
 /// Device code has its own version.
 #[unsafe(no_mangle)]
-extern "C" fn acc_on_device(device_type: c_int) -> c_int {
+pub extern "C" fn acc_on_device(device_type: c_int) -> c_int {
     (device_type == HOST).into()
 }
 
@@ -159,7 +159,7 @@ fn queried(number: c_int, device_type: c_int) -> Result<Option<&'static Accelera
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_property(number: c_int, device_type: c_int, property: c_int) -> u64 {
+pub extern "C" fn acc_get_property(number: c_int, device_type: c_int, property: c_int) -> u64 {
     failure::guard(Site::NONE, || {
         let Some(accelerator) = queried(number, device_type)? else {
             return Ok((device_type == HOST && property == PROPERTY_SHARED_MEMORY_SUPPORT).into());
@@ -174,7 +174,7 @@ extern "C" fn acc_get_property(number: c_int, device_type: c_int, property: c_in
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_property_string(
+pub extern "C" fn acc_get_property_string(
     number: c_int,
     device_type: c_int,
     property: c_int,
@@ -217,12 +217,12 @@ fn for_devices(device_type: c_int, number: Option<c_int>, action: fn(&Accelerato
 
 /// Only the current device is started, since each rank of an MPI job would start them all.
 #[unsafe(no_mangle)]
-extern "C" fn acc_init(device_type: c_int) {
+pub extern "C" fn acc_init(device_type: c_int) {
     acc_init_device(acc_get_device_num(device_type), device_type);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_init_device(number: c_int, device_type: c_int) {
+pub extern "C" fn acc_init_device(number: c_int, device_type: c_int) {
     for_devices(device_type, Some(number), |accelerator| {
         accelerator.catch_up()?;
         accelerator.with_lane(|_| Ok(()))
@@ -240,11 +240,11 @@ fn shut_down(accelerator: &Accelerator) -> Result<()> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_shutdown(device_type: c_int) {
+pub extern "C" fn acc_shutdown(device_type: c_int) {
     for_devices(device_type, None, shut_down);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_shutdown_device(number: c_int, device_type: c_int) {
+pub extern "C" fn acc_shutdown_device(number: c_int, device_type: c_int) {
     for_devices(device_type, Some(number), shut_down);
 }

@@ -1,8 +1,8 @@
 //! OpenACC's runtime routines, on the same devices and mapping tables as OpenMP's.
 
-mod data;
-mod devices;
-mod queues;
+pub mod data;
+pub mod devices;
+pub mod queues;
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -89,7 +89,7 @@ impl Current {
 
 /// The device argument of a construct with this `async` value.
 #[unsafe(no_mangle)]
-extern "C" fn __ferry_acc_device(queue: c_int) -> i64 {
+pub extern "C" fn __ferry_acc_device(queue: c_int) -> i64 {
     failure::guard(Site::NONE, || Current::get()?.argument(queue))
 }
 

@@ -54,7 +54,7 @@ fn wait(queue: Option<c_int>, waiter: c_int, device: Option<c_int>) {
 
 /// Precedes a queued region that takes the variable at `address` by value.
 #[unsafe(no_mangle)]
-extern "C" fn __ferry_acc_await(address: u64, bytes: u64) {
+pub extern "C" fn __ferry_acc_await(address: u64, bytes: u64) {
     if Arrival::is_due_in(&(address..address.saturating_add(bytes))) {
         wait(None, ASYNC_SYNC, None);
     }
@@ -77,7 +77,7 @@ unsafe fn wait_any(count: c_int, queues: *const c_int, device: Option<c_int>) ->
 macro_rules! routines {
     ($($name:ident($($parameter:ident),*) $(-> $result:ty)? = $body:expr;)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $name($($parameter: c_int),*) $(-> $result)? {
+        pub extern "C" fn $name($($parameter: c_int),*) $(-> $result)? {
             $body
         }
     )*};
@@ -101,13 +101,13 @@ routines! {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn acc_wait_any(count: c_int, queues: *const c_int) -> c_int {
+pub unsafe extern "C" fn acc_wait_any(count: c_int, queues: *const c_int) -> c_int {
     // SAFETY: the contract is the same.
     unsafe { wait_any(count, queues, None) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn acc_wait_any_device(
+pub unsafe extern "C" fn acc_wait_any_device(
     count: c_int,
     queues: *const c_int,
     device: c_int,
@@ -117,12 +117,12 @@ unsafe extern "C" fn acc_wait_any_device(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_get_default_async() -> c_int {
+pub extern "C" fn acc_get_default_async() -> c_int {
     failure::guard(Site::NONE, || Ok(Current::get()?.default_queue))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_set_default_async(queue: c_int) {
+pub extern "C" fn acc_set_default_async(queue: c_int) {
     Current::update(|current| {
         current.queue(queue)?;
         current.default_queue = match queue {

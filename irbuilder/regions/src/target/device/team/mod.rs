@@ -55,7 +55,7 @@ impl Guard<'_, '_> {
     fn touch(&mut self, block: &mut Block, access: Touched) {
         let harmless = access - Touched::BY_REGION;
         if !(self.touched - harmless).is_empty() {
-            block.push(self.cx.invoke("__ferry_barrier", [self.site.clone()]));
+            block.push(self.cx.invoke(rt::__ferry_barrier, [self.site.clone()]));
             self.touched = Touched::empty();
         }
         self.touched |= access;
@@ -63,7 +63,7 @@ impl Guard<'_, '_> {
 
     fn guarded(&mut self, block: &mut Block, stmt: Stmt) {
         self.touch(block, Touched::BY_FIRST);
-        let is_first = self.cx.module.call_runtime("__ferry_thread_index", [], Type::U32).is_zero();
+        let is_first = self.cx.module.call_runtime(rt::__ferry_thread_index, []).is_zero();
         block.push(Stmt::when(is_first, vec![stmt]));
     }
 
@@ -114,8 +114,8 @@ impl Guard<'_, '_> {
         let mut inside = Block::new();
         let saved = saved_context(self.cx.module, &mut inside);
         let takes_part =
-            self.cx.test("__ferry_enter", [saved.clone(), requested, self.site.clone()]);
-        inside.extend([Stmt::when(takes_part, body), self.cx.invoke("__ferry_leave", [saved])]);
+            self.cx.test(rt::__ferry_enter, [saved.clone(), requested, self.site.clone()]);
+        inside.extend([Stmt::when(takes_part, body), self.cx.invoke(rt::__ferry_leave, [saved])]);
         block.push(Stmt::block(inside));
     }
 

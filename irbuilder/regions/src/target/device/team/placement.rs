@@ -10,14 +10,14 @@ use rustc_hash::FxHashSet;
 use super::steps::{Step, each_step};
 
 /// The routines that give every thread the same answer outside a parallel region, and do no more.
-const UNIFORM_ROUTINES: [&str; 7] = [
-    "omp_get_team_num",
-    "omp_get_num_teams",
-    "omp_get_thread_num",
-    "omp_get_num_threads",
-    "omp_get_max_threads",
-    "omp_get_thread_limit",
-    "omp_is_initial_device",
+const UNIFORM_ROUTINES: [rt::Function<0>; 7] = [
+    rt::omp_get_team_num,
+    rt::omp_get_num_teams,
+    rt::omp_get_thread_num,
+    rt::omp_get_num_threads,
+    rt::omp_get_max_threads,
+    rt::omp_get_thread_limit,
+    rt::omp_is_initial_device,
 ];
 
 pub struct Placement {
@@ -36,7 +36,7 @@ fn only_computes(module: &Module, stmt: &Stmt) -> bool {
     let has_effect = visit::any_expr(from_ref(stmt), |expr| match &expr.kind {
         ExprKind::Call(call) => !call
             .direct_callee()
-            .is_some_and(|it| UNIFORM_ROUTINES.contains(&&*module[it].symbol.name)),
+            .is_some_and(|it| UNIFORM_ROUTINES.iter().any(|&routine| module[it].is(*routine))),
         ExprKind::Intrinsic(intrinsic, _) => {
             use Intrinsic::*;
             !matches!(

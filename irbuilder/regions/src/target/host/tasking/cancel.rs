@@ -95,9 +95,10 @@ impl Lowering<'_> {
                     Cancellable::Sections => 3,
                     Cancellable::Taskgroup => 4,
                 });
-                let [request, check] = ["__kmpc_cancel", "__kmpc_cancellationpoint"].map(|name| {
-                    self.kmp(name, stmt.span, [code.clone()], Type::I32).convert(Type::Bool)
-                });
+                let [request, check] =
+                    [rt::__kmpc_cancel, rt::__kmpc_cancellationpoint].map(|function| {
+                        self.kmp(function, stmt.span, [code.clone()]).convert(Type::Bool)
+                    });
                 let is_cancelled = self.take_request(stmt, is_request).select(request, check);
                 stmt.kind = StmtKind::If(
                     is_cancelled,
@@ -121,9 +122,9 @@ impl Lowering<'_> {
         self.end_on_cancellation(work, &WORKSHARING, noting);
         *work = vec![Stmt::when(!self.module.load(has_left), std::mem::take(work))];
         // The first barrier withdraws the request. The second keeps the next loop's from being taken for it.
-        let withdraw = self.kmp("__kmpc_cancel_barrier", Span::NONE, [], Type::I32).eval();
+        let withdraw = self.kmp(rt::__kmpc_cancel_barrier, Span::NONE, []).eval();
         let waits = vec![withdraw, self.barrier(Span::NONE)];
-        vec![Stmt::when(self.test("omp_get_cancellation", []), waits)]
+        vec![Stmt::when(self.test(rt::omp_get_cancellation, []), waits)]
     }
 
     /// Prepares the body of a parallel region, whose threads share what `before` declares.
@@ -139,7 +140,7 @@ impl Lowering<'_> {
         let next_barrier = self.module.load(passed) + 1;
         let request =
             atomic(self.module.place(last), AtomicOp::Store(next_barrier.clone()), Type::Void);
-        let is_enabled = self.test("omp_get_cancellation", []);
+        let is_enabled = self.test(rt::omp_get_cancellation, []);
         let checked_barrier = vec![
             self.barrier(span),
             self.module.place(passed).assign(next_barrier.clone()),

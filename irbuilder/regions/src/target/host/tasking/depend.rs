@@ -25,8 +25,8 @@ pub struct Dependences {
 
 impl Dependences {
     /// libomp takes a second list, for dependences that are known not to alias.
-    pub fn arguments(self) -> Vec<Expr> {
-        vec![self.count.convert(Type::I32), self.list, Expr::i32(0), Expr::null()]
+    pub fn arguments(self) -> [Expr; 4] {
+        [self.count.convert(Type::I32), self.list, Expr::i32(0), Expr::null()]
     }
 }
 
@@ -107,7 +107,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn wait_for(&mut self, dependences: Dependences, span: Span) -> Stmt {
-        self.kmp("__kmpc_omp_wait_deps", span, dependences.arguments(), Type::Void).eval()
+        self.kmp(rt::__kmpc_omp_wait_deps, span, dependences.arguments()).eval()
     }
 
     fn is_depend_object(&mut self, item: &Item) -> bool {

@@ -25,25 +25,21 @@ impl Lowering<'_> {
             Leaf::Taskwait => self.lower_taskwait(construct),
             Leaf::Depobj => self.lower_depobj(construct),
             Leaf::Taskyield => {
-                vec![
-                    self.kmp("__kmpc_omp_taskyield", construct.span, [Expr::i32(0)], Type::I32)
-                        .eval(),
-                ]
+                vec![self.kmp(rt::__kmpc_omp_taskyield, construct.span, [Expr::i32(0)]).eval()]
             }
             _ => self.refuse(construct),
         }
     }
 
     /// Calls a function of libomp that begins with a location and the caller's number.
-    fn kmp(
+    fn kmp<const REST: usize, const ALL: usize>(
         &mut self,
-        name: &'static str,
+        function: rt::Function<ALL>,
         span: Span,
-        rest: impl IntoIterator<Item = Expr>,
-        result: Type,
+        rest: [Expr; REST],
     ) -> Expr {
         let arguments = Caller::new(self, span).with(rest);
-        self.module.call_runtime(name, arguments, result)
+        self.module.call_runtime(function, arguments)
     }
 
     fn lower_taskwait(&mut self, construct: &mut Construct) -> Block {
@@ -55,7 +51,7 @@ impl Lowering<'_> {
         }
         let wait = match self.dependences(&mut block, construct) {
             Some(dependences) => self.wait_for(dependences, span),
-            None => self.kmp("__kmpc_omp_taskwait", span, [], Type::I32).eval(),
+            None => self.kmp(rt::__kmpc_omp_taskwait, span, []).eval(),
         };
         block.push(wait);
         block

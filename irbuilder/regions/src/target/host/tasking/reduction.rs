@@ -74,7 +74,7 @@ impl Lowering<'_> {
     /// Opens a group whose tasks may reduce into the `copy` of each of `items`.
     /// A task may also name an item's original, if that is another object.
     pub(super) fn begin_taskgroup(&mut self, items: &[Partial], span: Span) -> Stmt {
-        let mut block = vec![self.kmp("__kmpc_taskgroup", span, [], Type::Void).eval()];
+        let mut block = vec![self.kmp(rt::__kmpc_taskgroup, span, []).eval()];
         if items.is_empty() {
             return Stmt::block(block);
         }
@@ -96,14 +96,12 @@ impl Lowering<'_> {
         let count = Expr::int((words.len() / INPUT_WORDS) as u64, Type::I32);
         let inputs = self.array_of_words(&mut block, words);
         let arguments = [Caller::new(self, span).thread, count, inputs];
-        block.push(
-            self.module.call_runtime("__kmpc_taskred_init", arguments, Type::byte_pointer()).eval(),
-        );
+        block.push(self.module.call_runtime(rt::__kmpc_taskred_init, arguments).eval());
         Stmt::block(block)
     }
 
     pub(super) fn end_taskgroup(&mut self, span: Span) -> Stmt {
-        self.kmp("__kmpc_end_taskgroup", span, [], Type::Void).eval()
+        self.kmp(rt::__kmpc_end_taskgroup, span, []).eval()
     }
 
     /// For `reduction(task, ...)`, each thread opens a group that gathers its tasks' shares in its own copy.
@@ -181,11 +179,7 @@ impl Lowering<'_> {
     fn thread_copy(&mut self, block: &mut Block, item: Expr, span: Span) -> Expr {
         let item = self.module.keep(block, item.convert(Type::byte_pointer()));
         let arguments = [Caller::new(self, span).thread, Expr::null(), item.clone()];
-        let found = self.module.call_runtime(
-            "__kmpc_task_reduction_get_th_data",
-            arguments,
-            Type::byte_pointer(),
-        );
+        let found = self.module.call_runtime(rt::__kmpc_task_reduction_get_th_data, arguments);
         let found = self.module.keep(block, found);
         // A team of one thread has no copies, and gets the item back.
         let copy = found

@@ -161,22 +161,17 @@ impl Lowering<'_> {
             | if scheduling.priority.is_some() { HAS_PRIORITY } else { 0 }
             | if scheduling.event.is_some() { DETACHABLE } else { 0 };
         let flags = scheduling.is_final.clone().select(Expr::i32(flags | FINAL), Expr::i32(flags));
-        let mut arguments =
-            vec![flags, captures.bytes, Expr::i64(0), self.module.function_pointer(function)];
+        let (bytes, shared, entry) =
+            (captures.bytes, Expr::i64(0), self.module.function_pointer(function));
         let allocation = if scheduling.is_offloading {
-            arguments.push(Expr::i64(abi::launch::DEFAULT_DEVICE));
-            self.kmp("__kmpc_omp_target_task_alloc", span, arguments, Type::byte_pointer())
+            let arguments = [flags, bytes, shared, entry, Expr::i64(abi::launch::DEFAULT_DEVICE)];
+            self.kmp(rt::__kmpc_omp_target_task_alloc, span, arguments)
         } else {
-            self.kmp("__kmpc_omp_task_alloc", span, arguments, Type::byte_pointer())
+            self.kmp(rt::__kmpc_omp_task_alloc, span, [flags, bytes, shared, entry])
         };
         let mut block = vec![Stmt::declare(new), self.module.place(new).assign(allocation)];
         if let Some(event) = scheduling.event.clone() {
-            let handle = self.kmp(
-                "__kmpc_task_allow_completion_event",
-                span,
-                [task.clone()],
-                Type::byte_pointer(),
-            );
+            let handle = self.kmp(rt::__kmpc_task_allow_completion_event, span, [task.clone()]);
             block.push(event.clone().assign(handle.convert(event.ty)));
         }
         if let Some(priority) = scheduling.priority.clone() {
@@ -194,10 +189,11 @@ impl Lowering<'_> {
         let span = scheduling.span;
         match scheduling.dependences.clone() {
             Some(dependences) => {
-                let arguments = [vec![task], dependences.arguments()].concat();
-                self.kmp("__kmpc_omp_task_with_deps", span, arguments, Type::I32).eval()
+                let [count, list, unaliased_count, unaliased] = dependences.arguments();
+                let arguments = [task, count, list, unaliased_count, unaliased];
+                self.kmp(rt::__kmpc_omp_task_with_deps, span, arguments).eval()
             }
-            None => self.kmp("__kmpc_omp_task", span, [task], Type::I32).eval(),
+            None => self.kmp(rt::__kmpc_omp_task, span, [task]).eval(),
         }
     }
 
@@ -205,9 +201,9 @@ impl Lowering<'_> {
         let span = scheduling.span;
         let mut block =
             Block::from_iter(scheduling.dependences.clone().map(|it| self.wait_for(it, span)));
-        block.push(self.kmp("__kmpc_omp_task_begin_if0", span, [task.clone()], Type::Void).eval());
+        block.push(self.kmp(rt::__kmpc_omp_task_begin_if0, span, [task.clone()]).eval());
         block.push(self.module.call(function, [Expr::i32(0), task.clone()]).eval());
-        block.push(self.kmp("__kmpc_omp_task_complete_if0", span, [task], Type::Void).eval());
+        block.push(self.kmp(rt::__kmpc_omp_task_complete_if0, span, [task]).eval());
         block
     }
 

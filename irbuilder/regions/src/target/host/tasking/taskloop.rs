@@ -75,7 +75,7 @@ impl Lowering<'_> {
             }
             (Some(grain), _) => (total.clone() / grain).max(number(1)),
             (_, Some(wanted)) => wanted,
-            _ => self.ask("omp_get_num_threads") * number(TASKS_PER_THREAD),
+            _ => self.ask(rt::omp_get_num_threads) * number(TASKS_PER_THREAD),
         };
         let tasks = self.module.keep(block, tasks.min(total.clone()));
         let size = self.module.keep(block, total.clone() / tasks.clone().max(number(1)));

@@ -100,7 +100,7 @@ impl Lowering<'_> {
     pub fn lower_masked(&mut self, construct: &mut Construct, body: Block) -> Block {
         let chosen =
             construct.take_value(Setting::Filter).map_or(number(0), |it| it.convert(Type::U64));
-        vec![Stmt::when(self.ask("omp_get_thread_num").equals(chosen), body)]
+        vec![Stmt::when(self.ask(rt::omp_get_thread_num).equals(chosen), body)]
     }
 
     pub fn lower_critical(&mut self, construct: &mut Construct, body: Block) -> Block {

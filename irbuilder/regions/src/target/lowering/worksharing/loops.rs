@@ -169,7 +169,7 @@ impl Lowering<'_> {
     }
 
     /// The caller's share of a loop, by the routines that give its number and how many there are.
-    pub fn share(&mut self, shared: &mut SharedLoop, routines: [&'static str; 2]) -> Share {
+    pub fn share(&mut self, shared: &mut SharedLoop, routines: [rt::Function<0>; 2]) -> Share {
         let [me, parties] = routines.map(|routine| {
             let answer = self.ask(routine);
             self.module.keep(&mut shared.block, answer)
@@ -255,7 +255,7 @@ impl Lowering<'_> {
             let nest = Doacross { headers, setup: &mut shared.block, body: &mut shared.body };
             after = self.runtime.doacross(self, nest, span);
         }
-        let share = self.share(&mut shared, ["omp_get_thread_num", "omp_get_num_threads"]);
+        let share = self.share(&mut shared, [rt::omp_get_thread_num, rt::omp_get_num_threads]);
         let is_conditional = !shared.privates.conditional.is_empty();
         after.extend(self.track_assignments(&mut shared, span));
         if shared.privates.partials.iter().any(|partial| partial.kind == ReductionKind::Inscan) {
@@ -320,7 +320,7 @@ impl Lowering<'_> {
             inner = Some(std::mem::replace(&mut body, [nest.before, headers].concat()));
         }
         let Some(mut shared) = self.open_loop(construct, body, is_simd, &[]) else { return block };
-        let mut share = self.share(&mut shared, ["omp_get_team_num", "omp_get_num_teams"]);
+        let mut share = self.share(&mut shared, [rt::omp_get_team_num, rt::omp_get_num_teams]);
         if let Some((below, across)) = dimension {
             share.parties = across.convert(Type::U64);
             share.me = share.me / below.convert(Type::U64) % share.parties.clone();

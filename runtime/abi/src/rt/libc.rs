@@ -1,0 +1,42 @@
+//! The C library and libatomic. On a GPU, `devicertl` has those that make sense there.
+
+/// `devicertl` has this before each of their names, so that it can be built for the host too.
+pub const DEVICE_LIBC_PREFIX: &str = "__ferry_libc_";
+
+functions! {
+    LIBC:
+    fn malloc(bytes: u64) -> ptr;
+    fn free(memory: ptr);
+    fn mmap(address: ptr, bytes: u64, protection: i32, flags: i32, file: i32, offset: i64) -> ptr;
+    fn mprotect(address: ptr, bytes: u64, protection: i32) -> i32;
+
+    fn memcmp(first: ptr, second: ptr, bytes: u64) -> i32;
+    fn memmove(to: ptr, from: ptr, bytes: u64) -> ptr;
+    fn strlen(text: ptr) -> u64;
+
+    fn printf(format: ptr; ...) -> i32;
+    fn dprintf(file: i32, format: ptr; ...) -> i32;
+    fn puts(text: ptr) -> i32;
+    fn fputs(text: ptr, stream: ptr) -> i32;
+    fn fflush(stream: ptr) -> i32;
+
+    fn abort();
+    fn exit(status: i32);
+
+    fn feclearexcept(flags: i32) -> i32;
+    fn fesetexcept(flags: i32) -> i32;
+    fn fetestexcept(flags: i32) -> i32;
+    fn feenableexcept(flags: i32) -> i32;
+    fn fedisableexcept(flags: i32) -> i32;
+    fn fegetexcept() -> i32;
+    fn fegetenv(environment: ptr) -> i32;
+    fn fesetenv(environment: ptr) -> i32;
+    fn fegetround() -> i32;
+    fn fesetround(mode: i32) -> i32;
+
+    fn __atomic_load(bytes: u64, cell: ptr, copy: ptr, ordering: i32);
+    fn __atomic_store(bytes: u64, cell: ptr, copy: ptr, ordering: i32);
+    fn __atomic_compare_exchange(
+        bytes: u64, cell: ptr, expected: ptr, desired: ptr, on_success: i32, on_failure: i32
+    ) -> bool;
+}
