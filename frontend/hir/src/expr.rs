@@ -72,6 +72,8 @@ bitflags::bitflags! {
         const UNALIGNED = 2;
         /// The object is only ever reached as this type, or as bytes: C's aliasing rule.
         const TYPED = 4;
+        /// The object is a `restrict` pointer, in a record, an array or behind another pointer.
+        const RESTRICT = 128;
     }
 }
 

@@ -93,8 +93,12 @@ pub struct Variable {
     pub align: Option<u32>,
     /// Nothing changes it after its initialisation.
     pub is_constant: bool,
-    /// A pointer, and the only way to what it points at while it lives.
+    /// A pointer, and the only way to what it points at while it lives. Or a descriptor that is set
+    /// once, and stands for its data as an assumed-shape argument or an associate name does.
     pub is_restrict: bool,
+    /// Fortran's rule for what is no `target`: if this variable or data that it owns is changed, it
+    /// is reached only by this name, and by addresses that the same function takes of it.
+    pub is_exclusive: bool,
     /// An argument that may be absent, and is then bound to the null address.
     pub is_optional: bool,
     /// `None` for a variable that has storage only where a scope gives it some.
@@ -288,6 +292,7 @@ impl Variable {
             align: None,
             is_constant: false,
             is_restrict: false,
+            is_exclusive: false,
             is_optional: false,
             global: None,
             span,

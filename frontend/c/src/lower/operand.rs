@@ -172,6 +172,8 @@ impl Lowering<'_> {
         if ty.align.is_some_and(|align| align < self.module.align_of(&ty.lowered())) {
             access |= Access::UNALIGNED;
         }
+        access
+            .set(Access::RESTRICT, ty.is_pointer() && ty.qualifiers.contains(Qualifiers::RESTRICT));
         if ty.may_alias || ty.is_vector() || ty.is_complex() {
             access -= Access::TYPED;
         }

@@ -228,6 +228,7 @@ impl Lowering {
             .any(|object| object.mentions(&self.symbols[id].name.name))
         {
             value.reads[0].is_pointer = true;
+            self.module[variable].is_exclusive = false;
         }
         value.reads[0].is_target |= !self.scopes[self.scope].equivalences.is_empty();
         let untyped = |place: &mut Place| place.access -= Access::TYPED;

@@ -325,6 +325,8 @@ impl Lowering {
             _ => self.named_variable(&name, layout.stored.clone()),
         };
         self.symbols[id].variable = Some(variable);
+        self.module[variable].is_exclusive =
+            !layout.attributes.intersects(Attributes::TARGET | Attributes::VOLATILE);
         let value = self.variable_value(variable, layout);
         if layout.attributes.contains(Attributes::OTHER_ENTRY) {
             return self.of_other_entry(variable, value, layout);

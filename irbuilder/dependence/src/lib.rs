@@ -1,0 +1,3 @@
+//! Finds which accesses of a piece of `hir` can meet. Whatever it does not understand can.
+
+pub mod storage;

@@ -1,0 +1,182 @@
+//! One walk over a function, which notes where its addresses and pointers go.
+
+use directives::Leaf;
+use hir::visit::Visitor;
+use hir::*;
+use rustc_hash::FxHashSet;
+
+#[derive(Default)]
+pub struct Survey {
+    pub declared: FxHashSet<VarId>,
+    /// Declared inside a kernel or a loop construct.
+    pub fleeting: FxHashSet<VarId>,
+    /// Each binding, and its address.
+    pub bindings: Vec<(VarId, Expr)>,
+    /// Each pointer or descriptor variable that is set, and the value.
+    pub assignments: Vec<(VarId, Expr)>,
+    /// The variables of which any address is taken.
+    pub addressed: FxHashSet<VarId>,
+    /// Those whose address may outlast the expression that takes it.
+    pub escaped: FxHashSet<VarId>,
+    /// The pointer variables whose value goes elsewhere than to another variable.
+    pub leaked: FxHashSet<VarId>,
+}
+
+impl Survey {
+    pub fn of(module: &Module, body: &[Stmt]) -> Survey {
+        let mut walk = Walk { module, survey: Survey::default(), constructs: 0 };
+        walk.block(body);
+        walk.survey
+    }
+}
+
+struct Walk<'a> {
+    module: &'a Module,
+    survey: Survey,
+    constructs: usize,
+}
+
+/// The variable that holds a pointer, if `place` is one or is a descriptor's word for its data.
+pub fn holder(place: &Place) -> Option<VarId> {
+    match (&place.kind, &place.ty) {
+        (PlaceKind::Var(variable), Type::Pointer(_) | Type::Descriptor(_)) => Some(*variable),
+        (PlaceKind::Described(descriptor, DescriptorWord::Data), _) => descriptor.as_variable(),
+        _ => None,
+    }
+}
+
+impl Walk<'_> {
+    /// Visits a pointer whose value the analysis follows, so that it does not leak.
+    fn followed(&mut self, pointer: &Expr, lets_address_escape: bool) {
+        visit::with_stack(|| match &pointer.kind {
+            ExprKind::Convert(inner) if inner.ty.is_pointer() => {
+                self.followed(inner, lets_address_escape)
+            }
+            ExprKind::Offset(operands) => {
+                self.followed(&operands[0], lets_address_escape);
+                self.expr(&operands[1]);
+            }
+            ExprKind::Load(place) => self.place(place),
+            ExprKind::Address(place) => self.address(place, lets_address_escape),
+            _ => self.expr(pointer),
+        })
+    }
+
+    fn address(&mut self, place: &Place, escapes: bool) {
+        let mut whole = place;
+        loop {
+            whole = match &whole.kind {
+                PlaceKind::Field(base, _)
+                | PlaceKind::Index(base, _)
+                | PlaceKind::Described(base, _)
+                | PlaceKind::Element(base, _) => base,
+                PlaceKind::Deref(pointer) => break self.leak(pointer),
+                PlaceKind::Var(variable) => {
+                    self.survey.addressed.extend(place.root());
+                    break self.survey.escaped.extend(escapes.then_some(*variable));
+                }
+            }
+        }
+        self.place(place);
+    }
+
+    fn leak(&mut self, pointer: &Expr) {
+        for (variable, usage) in uses::free_variables_of(self.module, pointer) {
+            if self.module[variable].ty.is_pointer() {
+                self.survey.leaked.insert(variable);
+            }
+            self.survey.escaped.extend(usage.contains(uses::Usage::ADDRESSED).then_some(variable));
+        }
+    }
+
+    /// Whether this is an address that a callee may use and must not keep, as in Fortran.
+    fn is_lent(&self, argument: &Expr) -> bool {
+        fn named(place: &Place) -> Option<VarId> {
+            match &place.kind {
+                PlaceKind::Element(base, _) | PlaceKind::Field(base, _) => named(base),
+                _ => place.root(),
+            }
+        }
+        match &argument.kind {
+            ExprKind::Convert(inner) => self.is_lent(inner),
+            ExprKind::Address(place) => named(place).is_some_and(|it| self.module[it].is_exclusive),
+            _ => false,
+        }
+    }
+}
+
+impl Visitor for Walk<'_> {
+    fn stmt(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::Let(variable) => {
+                self.survey.declared.insert(*variable);
+                self.survey.fleeting.extend((self.constructs > 0).then_some(*variable));
+            }
+            StmtKind::Bind(variable, address) => {
+                self.survey.bindings.push((*variable, address.clone()));
+                self.followed(address, true);
+            }
+            StmtKind::Assign(place, value)
+                if let Some(variable) = holder(place)
+                    && self.module[variable].global.is_none() =>
+            {
+                self.survey.assignments.push((variable, value.clone()));
+                self.followed(value, true);
+                self.place(place);
+            }
+            StmtKind::For(counted) => {
+                if counted.start.ty.is_pointer() {
+                    self.survey.assignments.push((counted.variable, counted.start.clone()));
+                }
+                self.walk_stmt(stmt);
+            }
+            StmtKind::Construct(construct, _) if construct.leaf != Leaf::Data => {
+                self.constructs += 1;
+                self.walk_stmt(stmt);
+                self.constructs -= 1;
+            }
+            StmtKind::Assembly(assembly) => {
+                assembly.outputs.iter().for_each(|(_, place)| self.address(place, true));
+                self.walk_stmt(stmt);
+            }
+            _ => self.walk_stmt(stmt),
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Load(place) => {
+                self.survey.leaked.extend(holder(place));
+                self.place(place);
+            }
+            ExprKind::Address(place) => self.address(place, true),
+            ExprKind::Compare(_, operands) => {
+                operands.iter().for_each(|operand| self.followed(operand, false))
+            }
+            ExprKind::Call(call) => {
+                self.expr(&call.callee);
+                for argument in &call.arguments {
+                    match self.is_lent(argument) {
+                        true => self.followed(argument, false),
+                        false => self.expr(argument),
+                    }
+                }
+            }
+            ExprKind::Atomic(atomic) => {
+                self.address(&atomic.place, true);
+                if let AtomicOp::CompareExchange { expected, .. } = &atomic.operation {
+                    self.address(expected, true);
+                }
+                self.walk_expr(expr);
+            }
+            _ => self.walk_expr(expr),
+        }
+    }
+
+    fn place(&mut self, place: &Place) {
+        match &place.kind {
+            PlaceKind::Deref(pointer) => self.followed(pointer, false),
+            _ => self.walk_place(place),
+        }
+    }
+}
