@@ -11,9 +11,9 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::{Device, Error, Result};
 
-/// Rust's own ABI crosses the boundary, so both sides must come from one build. A plug-in returns
-/// this from `ferry_plugin_version`.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\0");
+/// What a plug-in returns from `ferry_plugin_version`, as a C string. Rust's own ABI crosses the
+/// boundary, so the release's number is not enough: `build.rs` adds a fingerprint of what decides it.
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("FERRY_FINGERPRINT"), "\0");
 
 /// The type of a plug-in's `ferry_plugin_open`.
 pub type Open = fn() -> Result<Vec<Box<dyn Device>>>;
@@ -35,8 +35,15 @@ pub fn open_cuda() -> Result<Vec<Box<dyn Device>>> {
         let plugin = Library::open(Some(&path), RTLD_NOW).map_err(failed)?;
         let version: extern "C" fn() -> *const c_char =
             *plugin.get(c"ferry_plugin_version").map_err(failed)?;
-        if CStr::from_ptr(version()).to_bytes_with_nul() != VERSION.as_bytes() {
-            return Err(Error::Failed(format!("{} is from another Ferry", path.display())));
+        let (found, wanted) =
+            (CStr::from_ptr(version()).to_string_lossy(), VERSION.trim_end_matches('\0'));
+        if found != wanted {
+            return Err(Error::Failed(format!(
+                "{} is from the build {found} of Ferry, but {} is from {wanted}; \
+                 copy both from one toolchain",
+                path.display(),
+                runtime.display()
+            )));
         }
         let open: Open = *plugin.get(c"ferry_plugin_open").map_err(failed)?;
         plugin.into_raw();
