@@ -19,6 +19,7 @@ use syn::{Item, UseTree};
 const LAYERED: &str = "
     frontend/source
     irbuilder/dependence
+    irbuilder/backend
     runtime/abi
     runtime/cuda
     runtime/emu

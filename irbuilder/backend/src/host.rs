@@ -2,7 +2,7 @@
 
 use inkwell::module::Module;
 
-use crate::ir::{Messages, ModuleExt, bytes_of};
+use crate::ir::{self, Messages, ModuleExt};
 use crate::machine::Machine;
 use crate::{Options, Output, Result};
 
@@ -11,18 +11,13 @@ pub fn compile_host(module: &Module<'_>, options: &Options, output: Output) -> R
     let messages = Messages::of(module);
     let machine = Machine::host(options)?;
     machine.adopt(module);
-    crate::verify(module, "in the host's code")?;
+    ir::verify(module, "in the host's code")?;
     crate::vector_math::offer(module, &options.processor);
     machine.optimize(module)?;
     module.place_hooks();
     let code = machine.emit(module, output)?;
     messages.check()?;
     Ok(code)
-}
-
-/// The module as it stands, which is the form in which objects carry device code.
-pub fn bitcode(module: &Module<'_>) -> Vec<u8> {
-    bytes_of(&module.write_bitcode_to_memory())
 }
 
 /// Adds a section that the object file holds and the linker leaves out of a program.

@@ -12,16 +12,7 @@ mod vector_math;
 
 pub use device::{Unit, link_device, link_wide_cpu};
 pub use error::{Error, Missing, Result};
-pub use host::{bitcode, compile_host, embed};
+pub use host::{compile_host, embed};
+pub use ir::bitcode;
 pub use options::{Level, Options, Output, Processor, Tools};
 pub use target::Target;
-
-/// In a debug build of the compiler, refuses IR that breaks LLVM's rules.
-fn verify(module: &inkwell::module::Module<'_>, when: &str) -> Result<()> {
-    if !cfg!(debug_assertions) {
-        return Ok(());
-    }
-    module.verify().map_err(|problem| {
-        Error::Failed(format!("internal error: invalid LLVM IR {when}:\n{}", problem.to_string()))
-    })
-}

@@ -134,7 +134,7 @@ impl Machine {
         }
         self.llvm.set_asm_verbosity(output == Output::Assembly);
         let buffer = self.llvm.write_to_memory_buffer(module, kind);
-        Ok(crate::ir::bytes_of(&buffer.map_err(|message| Error::Failed(message.to_string()))?))
+        Ok(buffer.map_err(|message| Error::Failed(message.to_string()))?.as_slice().to_vec())
     }
 }
 

@@ -8,7 +8,8 @@ use abi::rt;
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
-use super::{Link, graph, kernels};
+use super::link::Link;
+use super::{graph, kernels};
 use crate::ir::{Builder, ModuleExt, Place, Type, Value};
 
 const BYTES: u64 = 128;

@@ -8,7 +8,7 @@ use inkwell::module::Module;
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 
-use super::Link;
+use super::link::Link;
 use crate::Result;
 use crate::ir::{self, Builder, ModuleExt, Type, Value};
 

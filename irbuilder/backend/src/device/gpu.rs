@@ -6,7 +6,8 @@ use llvm_sys::{LLVMOpcode, LLVMVisibility};
 
 use super::graph::Graph;
 use super::kernels::Kernel;
-use super::{Link, fences, lockstep, math, overflow, ptx, stack_atomics, team_memory};
+use super::link::Link;
+use super::{fences, lockstep, math, overflow, ptx, stack_atomics, team_memory};
 use crate::ir::{Builder, ModuleExt, Place, Value};
 use crate::machine::Machine;
 use crate::{Result, Target};

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use inkwell::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::search::shortest_way;
 use crate::ir::{ModuleExt, Value};
 
 /// It goes by names, so it can still be asked once its functions are inlined and gone.
@@ -118,25 +119,10 @@ impl Graph {
     /// A shortest way from a kernel or an exported variable to `goal`, with both ends.
     pub fn chain_to(&self, goal: &str) -> Vec<String> {
         let roots = (0..self.nodes.len()).filter(|&index| self.nodes[index].is_root);
-        let mut pending: VecDeque<usize> = roots.collect();
-        let mut came_from: FxHashMap<usize, Option<usize>> =
-            pending.iter().map(|&root| (root, None)).collect();
-        while let Some(index) = pending.pop_front() {
-            if self.nodes[index].name == goal {
-                let way = std::iter::successors(Some(index), |step| came_from[step]);
-                let mut chain: Vec<String> =
-                    way.map(|step| self.nodes[step].name.clone()).collect();
-                chain.reverse();
-                return chain;
-            }
-            for &next in &self.nodes[index].mentions {
-                came_from.entry(next).or_insert_with(|| {
-                    pending.push_back(next);
-                    Some(index)
-                });
-            }
-        }
-        vec![goal.to_owned()]
+        let mentions = |index: usize| self.nodes[index].mentions.clone();
+        let way = shortest_way(roots, mentions, |index| self.nodes[index].name == goal);
+        let chain = Vec::from_iter(way.into_iter().rev().map(|step| self.nodes[step].name.clone()));
+        if chain.is_empty() { vec![goal.to_owned()] } else { chain }
     }
 }
 

@@ -4,8 +4,8 @@ use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMOpcode};
 
-use super::Link;
 use super::kernels::Kernel;
+use super::link::Link;
 use crate::ir::{self, Builder, ModuleExt};
 use crate::{Result, Target};
 

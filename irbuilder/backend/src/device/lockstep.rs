@@ -12,14 +12,14 @@
 //! To one lane, the way to the hub and back changes nothing. The hub is as far on as the next
 //! barrier or shuffle allows, since the lanes must reach those together.
 
-use std::collections::VecDeque;
-
 use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::LLVMOpcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Link, graph, kernels, polls};
+use super::link::Link;
+use super::search::shortest_way;
+use super::{graph, kernels, polls};
 use crate::Target;
 use crate::ir::{Block, Builder, ModuleExt, Place, Value};
 
@@ -173,23 +173,11 @@ fn blocks_between(starts: impl Iterator<Item = Block>, end: Block) -> FxHashSet<
 fn farthest_join(start: Block, stops: &FxHashSet<Block>, detours: &FxHashSet<Block>) -> Block {
     // A shortest way to a stop that does not enter `barred`, from its end.
     let way_out = |barred: Option<Block>| {
-        let mut came_from = FxHashMap::from_iter([(start, None)]);
-        let mut pending = VecDeque::from([start]);
-        while let Some(block) = pending.pop_front() {
-            if Some(block) == barred {
-                continue;
-            }
-            if stops.contains(&block) {
-                return std::iter::successors(Some(block), |step| came_from[step]).collect();
-            }
-            for next in block.terminator().successors() {
-                came_from.entry(next).or_insert_with(|| {
-                    pending.push_back(next);
-                    Some(block)
-                });
-            }
-        }
-        Vec::new()
+        let is_open = |block: Block| Some(block) != barred;
+        let successors = |block: Block| {
+            if is_open(block) { block.terminator().successors() } else { Vec::new() }
+        };
+        shortest_way([start], successors, |block| is_open(block) && stops.contains(&block))
     };
     let mut candidates = way_out(None).into_iter().filter(|block| !detours.contains(block));
     candidates.find(|&block| way_out(Some(block)).is_empty()).unwrap_or(start)

@@ -7,7 +7,7 @@ use std::path::Path;
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMOpcode, LLVMTypeKind};
 
-use super::Link;
+use super::link::Link;
 use crate::ir::{self, Builder, ModuleExt};
 use crate::{Error, Result, Target};
 

@@ -9,7 +9,8 @@ use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{self, Graph, Pointers};
-use super::{Link, gpu, host_thread, kernels, math};
+use super::link::Link;
+use super::{gpu, host_thread, kernels, math};
 use crate::ir::{Builder, ModuleExt, Value};
 use crate::{Error, Missing, Result, Target, system};
 

@@ -13,6 +13,7 @@ mod gpu;
 mod graph;
 mod host_thread;
 mod kernels;
+mod link;
 mod lockstep;
 mod math;
 mod missing;
@@ -22,6 +23,7 @@ mod program;
 mod ptx;
 mod regions;
 mod runtime;
+mod search;
 mod stack_atomics;
 mod tables;
 mod team_memory;
@@ -30,35 +32,14 @@ mod tests;
 
 use abi::image::{Image, WIDE_CPU};
 use inkwell::context::Context;
-use inkwell::module::Module;
 
 use self::graph::Graph;
+use self::link::Link;
+pub use self::link::Unit;
 use self::missing::Suspects;
-use crate::ir::Messages;
+use crate::ir::{self, Messages};
 use crate::machine::Machine;
-use crate::{Error, Level, Options, Output, Processor, Result, Target, system, vector_math};
-
-/// The device code of one source file.
-#[derive(Clone, Copy, Debug)]
-pub struct Unit<'a> {
-    /// For messages.
-    pub name: &'a str,
-    pub bitcode: &'a [u8],
-}
-
-/// One link in progress.
-struct Link<'a, 'ctx> {
-    context: &'ctx Context,
-    module: &'a Module<'ctx>,
-    target: Target,
-    options: &'a Options,
-    /// Runs the passes that come before retargeting.
-    neutral: Machine,
-    messages: Messages,
-}
-
-/// Cheap enough for `-O0`, where it removes the branches that belong to other targets.
-const TIDY: &str = "function(sroa,early-cse,dce,simplifycfg)";
+use crate::{Level, Options, Output, Processor, Result, Target, system, vector_math};
 
 /// Links what the kernels reach with the device runtime, and optimises it whole. Links for
 /// several targets may run at the same time.
@@ -112,7 +93,7 @@ fn link_with(
     math::define_wrappers(&link)?;
     calls::reconcile(&module);
     suspects.survey(&link, output == Output::Binary);
-    link.inline_runtime()?;
+    runtime::inline(&link)?;
     tables::prune(&link, &suspects)?;
     regions::call_directly(&module);
     closures::call_through_marks(&module);
@@ -126,7 +107,7 @@ fn link_with(
     } else {
         gpu::retarget(&link, &machine, &mut kernels)?;
     }
-    crate::verify(&module, "after the device link")?;
+    ir::verify(&module, "after the device link")?;
     if target == Target::Cpu {
         vector_math::offer(&module, &options.processor);
     }
@@ -142,7 +123,7 @@ fn link_with(
     } else {
         gpu::finish(&link, &machine, &graph, &kernels)?;
     }
-    crate::verify(&module, "before generating device code")?;
+    ir::verify(&module, "before generating device code")?;
     if output != Output::Binary {
         return link.emit(&machine, output);
     }
@@ -152,34 +133,4 @@ fn link_with(
     };
     let kernels = kernels.iter().map(kernels::Kernel::in_image).collect();
     Ok(Image { target: target.name(), kernels, code: &code }.encode())
-}
-
-impl Link<'_, '_> {
-    fn inline_runtime(&self) -> Result<()> {
-        runtime::note_forks(self.module);
-        runtime::answer_caller_forks(self.module);
-        self.neutral.run(self.module, "always-inline")?;
-        runtime::answer_caller_forks(self.module);
-        // A debugger can only show the variables that stay in memory.
-        let is_debugged = self.options.level == Level::O0
-            && self.target.runs_on_host()
-            && self.module.get_debug_metadata_version() != 0;
-        let tidy = if is_debugged { "function(instsimplify,simplifycfg)" } else { TIDY };
-        self.neutral.run(self.module, &format!("{tidy},globaldce"))?;
-        runtime::export_state(self.module);
-        runtime::drop_unused_counts(self.module);
-        Ok(())
-    }
-
-    /// An error from a GPU's code generator means that the GPU cannot do what the code asks.
-    fn emit(&self, machine: &Machine, output: Output) -> Result<Vec<u8>> {
-        let code = machine.emit(self.module, output)?;
-        match self.messages.check() {
-            Err(Error::Failed(problem)) if !self.target.runs_on_host() => {
-                let missing = vec![crate::Missing { problem, chain: Vec::new() }];
-                Err(Error::Unavailable { target: self.target, missing })
-            }
-            result => result.map(|()| code),
-        }
-    }
 }

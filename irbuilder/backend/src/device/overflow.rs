@@ -3,8 +3,8 @@
 
 use abi::rt;
 
-use super::Link;
 use super::graph::{self, Graph};
+use super::link::Link;
 use crate::Result;
 use crate::ir::{self, Builder, ModuleExt, Place, Value};
 use crate::machine::Machine;

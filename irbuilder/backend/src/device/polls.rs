@@ -7,11 +7,10 @@
 //! } while (!seen);
 //! ```
 
-use std::collections::VecDeque;
-
 use llvm_sys::LLVMOpcode;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::search::shortest_way;
 use crate::ir::{Block, Value};
 
 /// The device runtime sleeps in each loop of its own, and those already suit lanes in lockstep.
@@ -29,7 +28,8 @@ pub(super) fn is_poll(access: Value) -> bool {
     if !observes || access.users().is_empty() {
         return false;
     }
-    let round = shortest_round(access.block());
+    let (start, successors) = (access.block(), |block: Block| block.terminator().successors());
+    let round = shortest_way([start], successors, |block| successors(block).contains(&start));
     let (mut decided, mut pending) = (FxHashSet::default(), vec![access]);
     while let Some(value) = pending.pop() {
         let is_followed = |user: &Value| round.contains(&user.block()) && !user.is_atomic();
@@ -47,22 +47,4 @@ pub(super) fn is_poll(access: Value) -> bool {
     choices.peek().is_some()
         && choices.all(|choice| decided.contains(&choice))
         && !round.iter().any(sleeps)
-}
-
-/// The blocks of a shortest way from a block back to itself, or none.
-fn shortest_round(start: Block) -> Vec<Block> {
-    let mut came_from = FxHashMap::from_iter([(start, None)]);
-    let mut pending = VecDeque::from([start]);
-    while let Some(block) = pending.pop_front() {
-        for next in block.terminator().successors() {
-            if next == start {
-                return std::iter::successors(Some(block), |step| came_from[step]).collect();
-            }
-            came_from.entry(next).or_insert_with(|| {
-                pending.push_back(next);
-                Some(block)
-            });
-        }
-    }
-    Vec::new()
 }

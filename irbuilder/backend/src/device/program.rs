@@ -5,7 +5,8 @@ use abi::rt;
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
-use super::{Link, Unit, calls, extended, kernels};
+use super::link::{Link, Unit};
+use super::{calls, extended, kernels};
 use crate::ir::{self, Builder, ModuleExt, Value};
 use crate::{Error, Result, Target};
 
@@ -24,15 +25,13 @@ pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
     link.module.absorb(program, &link.messages)
 }
 
-fn join(link: &Link<'_, '_>, module: &Module<'_>, units: &[Unit<'_>]) -> Result<()> {
+fn join<'ctx>(link: &Link<'_, 'ctx>, module: &Module<'ctx>, units: &[Unit<'_>]) -> Result<()> {
     for unit in units {
         let failure =
             |problem| Error::Failed(format!("in the device code of {}: {problem}", unit.name));
-        let Some(part) = ir::load(link.context, unit.bitcode) else {
-            let reason = link.messages.check().err().map(|error| error.to_string());
-            return Err(failure(reason.unwrap_or_else(|| "it is damaged".to_owned())));
-        };
-        module.absorb(part, &link.messages).map_err(|error| failure(error.to_string()))?;
+        ir::load(link.context, unit.bitcode)
+            .and_then(|part| module.absorb(part, &link.messages))
+            .map_err(|error| failure(error.to_string()))?;
     }
     module.set_inline_assembly("");
     if !link.target.runs_on_host() {

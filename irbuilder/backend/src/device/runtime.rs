@@ -10,9 +10,10 @@ use abi::support::{CONSOLE_SYMBOL, ENVIRONMENT_SYMBOL, HEAP_SYMBOL, SPARE_HEAP_S
 use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
 
-use super::{Link, TIDY, calls, graph, program};
+use super::link::{Link, TIDY};
+use super::{calls, graph, program};
 use crate::ir::{self, Builder, ModuleExt, Place, Value};
-use crate::{Error, Result, Target, system};
+use crate::{Error, Level, Result, Target, system};
 
 pub(super) const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime/devicertl.bc"));
 
@@ -162,8 +163,25 @@ fn mark_forks(seeds: Vec<Value>) {
     graph::with_users(seeds, |_, _| true).into_iter().for_each(|function| function.add(FORKS));
 }
 
+/// Inlines the runtime, and tidies up after it.
+pub(super) fn inline(link: &Link<'_, '_>) -> Result<()> {
+    note_forks(link.module);
+    answer_caller_forks(link.module);
+    link.neutral.run(link.module, "always-inline")?;
+    answer_caller_forks(link.module);
+    // A debugger can only show the variables that stay in memory.
+    let is_debugged = link.options.level == Level::O0
+        && link.target.runs_on_host()
+        && link.module.get_debug_metadata_version() != 0;
+    let tidy = if is_debugged { "function(instsimplify,simplifycfg)" } else { TIDY };
+    link.neutral.run(link.module, &format!("{tidy},globaldce"))?;
+    export_state(link.module);
+    drop_unused_counts(link.module);
+    Ok(())
+}
+
 /// Marks each function that can start a parallel region.
-pub(super) fn note_forks(module: &Module<'_>) {
+fn note_forks(module: &Module<'_>) {
     let functions = module.definitions();
     mark_forks(functions.iter().copied().filter(|function| function.has(FORKS)).collect());
 
@@ -183,7 +201,7 @@ pub(super) fn note_forks(module: &Module<'_>) {
 }
 
 /// Calls in the runtime's own functions are answered once those are inlined.
-pub(super) fn answer_caller_forks(module: &Module<'_>) {
+fn answer_caller_forks(module: &Module<'_>) {
     for call in module.calls_of(*rt::__ferry_caller_forks) {
         let caller = call.parent();
         if !(caller.has(FROM_RUNTIME) && caller.has("alwaysinline")) {
@@ -193,14 +211,14 @@ pub(super) fn answer_caller_forks(module: &Module<'_>) {
 }
 
 /// Only the host can count what a `printf` prints, so a thread waits for it if the count is used.
-pub(super) fn drop_unused_counts(module: &Module<'_>) {
+fn drop_unused_counts(module: &Module<'_>) {
     const WANTS_COUNT: u32 = 3;
     for call in module.calls_of(*rt::__ferry_print).into_iter().filter(|it| it.users().is_empty()) {
         call.set_operand(WANTS_COUNT, module.integer(32).zero());
     }
 }
 
-pub(super) fn export_state(module: &Module<'_>) {
+fn export_state(module: &Module<'_>) {
     for variable in module.variables() {
         let name = variable.name();
         if STATE.contains(&&*name) {

@@ -5,8 +5,9 @@ use abi::registration::{
     ASSIGNMENT_SECTION, TABLE_ENTRY_SUFFIX, TABLE_SECTION, UNAVAILABLE_PROCEDURE,
 };
 
+use super::link::Link;
 use super::missing::Suspects;
-use super::{Link, graph, program};
+use super::{graph, program};
 use crate::Result;
 use crate::ir::{ModuleExt, Value};
 

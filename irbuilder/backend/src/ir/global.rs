@@ -2,27 +2,30 @@
 
 use std::ffi::CStr;
 
-use llvm_sys::{LLVMLinkage, LLVMVisibility};
+use inkwell::values::AsValueRef;
+use llvm_sys::transforms::pass_builder;
+use llvm_sys::{LLVMLinkage, LLVMValueKind, LLVMVisibility, core};
 
-use super::{Block, Type, UNNAMED, Value, c_text, list};
+use super::handle::{Block, Type, Value};
+use super::raw;
 
 impl Value {
     /// The type of what a global holds, which for a function is its signature.
     pub fn value_type(self) -> Type {
-        Type(llvm!(core::LLVMGlobalGetValueType(self.0)))
+        Type::of(self.as_global().get_value_type())
     }
 
     pub fn is_declaration(self) -> bool {
-        llvm!(core::LLVMIsDeclaration(self.0)) != 0
+        self.as_global().is_declaration()
     }
 
     /// Of a function.
     pub fn is_intrinsic(self) -> bool {
-        llvm!(core::LLVMGetIntrinsicID(self.0)) != 0
+        self.as_function().get_intrinsic_id() != 0
     }
 
     pub fn linkage(self) -> LLVMLinkage {
-        llvm!(core::LLVMGetLinkage(self.0))
+        self.as_global().get_linkage().into()
     }
 
     pub fn is_local(self) -> bool {
@@ -30,131 +33,159 @@ impl Value {
     }
 
     pub fn set_linkage(self, linkage: LLVMLinkage) {
-        llvm!(core::LLVMSetLinkage(self.0, linkage));
+        self.as_global().set_linkage(linkage.into());
     }
 
     pub fn set_visibility(self, visibility: LLVMVisibility) {
-        llvm!(core::LLVMSetVisibility(self.0, visibility));
+        self.as_global().set_visibility(visibility.into());
     }
 
     pub fn section(self) -> String {
-        c_text(llvm!(core::LLVMGetSection(self.0)))
+        self.as_object().get_section().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn set_section(self, name: &str) {
+        self.as_object().set_section(Some(name));
     }
 
     pub fn clear_section(self) {
-        llvm!(core::LLVMSetSection(self.0, UNNAMED));
+        self.set_section("");
     }
 
-    /// Removes a function or a variable that nothing uses.
+    /// Of a global, an `alloca`, a load or a store; 0 if unstated.
+    pub fn alignment(self) -> u32 {
+        if !self.is_instruction() {
+            return self.as_object().get_alignment();
+        }
+        self.as_instruction().get_alignment().expect("the instruction has an alignment")
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        if !self.is_instruction() {
+            return self.as_object().set_alignment(bytes);
+        }
+        self.as_instruction().set_alignment(bytes).expect("the instruction has an alignment");
+    }
+
+    /// Removes a function or a variable that nothing uses, and so ends its handle's life.
     pub fn delete(self) {
-        if self.is_function() {
-            llvm!(core::LLVMDeleteFunction(self.0));
-        } else {
-            llvm!(core::LLVMDeleteGlobal(self.0));
+        let is_dead =
+            |user: &Value| user.is_constant() && !user.is_global() && user.users().is_empty();
+        assert!(self.users().iter().all(is_dead), "`{}` is still used", self.name());
+        // SAFETY: no instruction or global is left that could point at it.
+        unsafe {
+            if self.is_function() {
+                self.as_function().delete()
+            } else {
+                self.as_variable().delete()
+            }
         }
     }
 
     /// Gives this function's or variable's debug information, name and linkage to its successor.
     pub fn hand_over_to(self, successor: Value) {
-        let mut count = 0;
-        let entries = llvm!(core::LLVMGlobalCopyAllMetadata(self.0, &mut count));
-        for index in 0..count as u32 {
-            let kind = llvm!(core::LLVMValueMetadataEntriesGetKind(entries, index));
-            let node = llvm!(core::LLVMValueMetadataEntriesGetMetadata(entries, index));
-            llvm!(core::LLVMGlobalAddMetadata(successor.0, kind, node));
+        let (old, new, mut count) = (self.as_object(), successor.as_object(), 0);
+        // SAFETY: both can have metadata, and the list goes straight from LLVM to its reader.
+        unsafe {
+            let list = core::LLVMGlobalCopyAllMetadata(old.as_value_ref(), &mut count);
+            for (kind, node) in raw::take_metadata(list, count) {
+                core::LLVMGlobalAddMetadata(new.as_value_ref(), kind, node);
+            }
+            core::LLVMGlobalClearMetadata(old.as_value_ref());
         }
-        llvm!(core::LLVMDisposeValueMetadataEntries(entries));
-        llvm!(core::LLVMGlobalClearMetadata(self.0));
         let name = self.name();
         self.set_name("");
         successor.set_name(&name);
-        successor.set_linkage(self.linkage());
-        successor.set_visibility(llvm!(core::LLVMGetVisibility(self.0)));
-        successor.set_alignment(self.alignment());
-        llvm!(core::LLVMSetUnnamedAddress(
-            successor.0,
-            llvm_sys::core::LLVMGetUnnamedAddress(self.0)
-        ));
+        new.set_linkage(old.get_linkage());
+        new.set_visibility(old.get_visibility());
+        new.set_alignment(old.get_alignment());
+        new.set_unnamed_address(old.get_unnamed_address());
     }
 
     pub fn aliasee(self) -> Value {
-        Value(llvm!(core::LLVMAliasGetAliasee(self.0)))
+        assert_eq!(self.kind(), LLVMValueKind::LLVMGlobalAliasValueKind);
+        self.operand(0)
     }
 
     pub fn initializer(self) -> Option<Value> {
-        Value::present(llvm!(core::LLVMGetInitializer(self.0)))
+        self.as_variable().get_initializer().map(Value::of)
     }
 
     pub fn set_initializer(self, value: Value) {
-        llvm!(core::LLVMSetInitializer(self.0, value.0));
+        self.as_variable().set_initializer(&value.as_constant());
     }
 
     pub fn is_read_only(self) -> bool {
-        llvm!(core::LLVMIsGlobalConstant(self.0)) != 0
+        self.as_variable().is_constant()
     }
 
     pub fn set_read_only(self, is_read_only: bool) {
-        llvm!(core::LLVMSetGlobalConstant(self.0, is_read_only.into()));
+        self.as_variable().set_constant(is_read_only);
     }
 
     pub fn is_thread_local(self) -> bool {
-        llvm!(core::LLVMIsThreadLocal(self.0)) != 0
+        self.as_variable().is_thread_local()
     }
 
     /// Tells the optimiser that the host may write a variable before any kernel runs.
     pub fn set_externally_initialized(self) {
-        llvm!(core::LLVMSetExternallyInitialized(self.0, 1));
+        self.as_variable().set_externally_initialized(true);
     }
 
     pub fn parameters(self) -> Vec<Value> {
-        let count = llvm!(core::LLVMCountParams(self.0));
-        (0..count).map(|index| Value(llvm!(core::LLVMGetParam(self.0, index)))).collect()
+        self.as_function().get_params().into_iter().map(Value::of).collect()
     }
 
     pub fn blocks(self) -> Vec<Block> {
-        let first = llvm!(core::LLVMGetFirstBasicBlock(self.0));
-        list(first, |block| llvm!(core::LLVMGetNextBasicBlock(block))).map(Block).collect()
+        self.as_function().get_basic_blocks().into_iter().map(Block).collect()
     }
 
     pub fn instructions(self) -> Vec<Value> {
         self.blocks().into_iter().flat_map(Block::instructions).collect()
     }
 
-    /// Of a function that has a body.
     pub fn first_instruction(self) -> Value {
-        let entry = llvm!(core::LLVMGetEntryBasicBlock(self.0));
-        Value(llvm!(core::LLVMGetFirstInstruction(entry)))
+        Block(self.as_function().get_first_basic_block().expect("the function has a body")).first()
     }
 
     pub fn append_block(self) -> Block {
-        Block(llvm!(core::LLVMAppendBasicBlockInContext(self.context(), self.0, UNNAMED)))
+        Block(self.context().append_basic_block(self.as_function(), ""))
     }
 
     /// Runs passes that need no target on one function.
     pub fn run_passes(self, passes: &CStr) {
-        let options = llvm!(transforms::pass_builder::LLVMCreatePassBuilderOptions());
-        let (passes, target) = (passes.as_ptr(), std::ptr::null_mut());
-        let error = llvm!(transforms::pass_builder::LLVMRunPassesOnFunction(
-            self.0, passes, target, options
-        ));
-        llvm!(transforms::pass_builder::LLVMDisposePassBuilderOptions(options));
+        let (function, no_target) = (self.as_function().as_value_ref(), std::ptr::null_mut());
+        // SAFETY: the options live through the call. LLVM allows the null target, which inkwell
+        // does not.
+        let error = unsafe {
+            let options = pass_builder::LLVMCreatePassBuilderOptions();
+            let error = pass_builder::LLVMRunPassesOnFunction(
+                function,
+                passes.as_ptr(),
+                no_target,
+                options,
+            );
+            pass_builder::LLVMDisposePassBuilderOptions(options);
+            error
+        };
         assert!(error.is_null(), "LLVM knows the passes");
     }
 
     pub fn move_body_to(self, successor: Value) {
-        for block in self.blocks() {
-            llvm!(core::LLVMRemoveBasicBlockFromParent(block.0));
-            llvm!(core::LLVMAppendExistingBasicBlock(successor.0, block.0));
+        for Block(block) in self.blocks() {
+            block.remove_from_function().expect("the block is in a function");
+            successor.as_function().append_existing_basic_block(block);
         }
     }
 
     pub fn set_calling_convention(self, convention: u32) {
-        llvm!(core::LLVMSetFunctionCallConv(self.0, convention));
+        self.as_function().set_call_conventions(convention);
     }
 
     pub fn clear_personality(self) {
-        if llvm!(core::LLVMHasPersonalityFn(self.0)) != 0 {
-            llvm!(core::LLVMSetPersonalityFn(self.0, std::ptr::null_mut()));
+        if self.as_function().has_personality_function() {
+            // SAFETY: it is a function, and null stands for no personality.
+            unsafe { core::LLVMSetPersonalityFn(self.0, std::ptr::null_mut()) }
         }
     }
 }

@@ -1,70 +1,31 @@
-//! Instructions, their blocks, and the attributes of calls and functions.
+//! Instructions and their blocks.
 
-use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef};
-use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode, LLVMValueKind};
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::{AsValueRef, FastMathFlags};
+use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode, LLVMValueKind, core};
 
-use super::{Builder, Type, Value, list, text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Block(pub(super) LLVMBasicBlockRef);
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Attribute(LLVMAttributeRef);
-
-/// The part of a function or a call that an attribute describes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Place {
-    Whole,
-    Result,
-    Parameter(usize),
-}
-
-impl Place {
-    fn index(self) -> u32 {
-        match self {
-            Place::Whole => llvm_sys::LLVMAttributeFunctionIndex,
-            Place::Result => llvm_sys::LLVMAttributeReturnIndex,
-            Place::Parameter(index) => index as u32 + 1,
-        }
-    }
-}
+use super::handle::{Block, Type, Value};
+use super::raw;
 
 impl Block {
     pub fn instructions(self) -> impl Iterator<Item = Value> {
-        let first = llvm!(core::LLVMGetFirstInstruction(self.0));
-        list(first, |each| llvm!(core::LLVMGetNextInstruction(each))).map(Value)
+        self.0.get_instructions().map(Value::of)
     }
 
     pub fn first(self) -> Value {
-        Value(llvm!(core::LLVMGetFirstInstruction(self.0)))
+        Value::of(self.0.get_first_instruction().expect("the block is not empty"))
     }
 
     pub fn terminator(self) -> Value {
-        Value(llvm!(core::LLVMGetBasicBlockTerminator(self.0)))
+        Value::of(self.0.get_terminator().expect("the block is complete"))
     }
-}
-
-impl Attribute {
-    /// Of an attribute such as `byval`.
-    pub fn ty(self) -> Type {
-        Type(llvm!(core::LLVMGetTypeAttributeValue(self.0)))
-    }
-
-    /// Of an attribute such as `align`.
-    pub fn number(self) -> u64 {
-        llvm!(core::LLVMGetEnumAttributeValue(self.0))
-    }
-}
-
-/// 0 for a name that is not one of LLVM's own keywords.
-fn keyword(name: &str) -> u32 {
-    llvm!(core::LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
 
 impl Value {
     /// `None` for a value that is not an instruction.
     pub fn opcode(self) -> Option<LLVMOpcode> {
-        self.is_instruction().then(|| llvm!(core::LLVMGetInstructionOpcode(self.0)))
+        // SAFETY: it is an instruction. Every pass asks this of each, so it takes the shortest way.
+        self.is_instruction().then(|| unsafe { core::LLVMGetInstructionOpcode(self.0) })
     }
 
     pub fn is_call(self) -> bool {
@@ -72,41 +33,38 @@ impl Value {
     }
 
     pub fn block(self) -> Block {
-        Block(llvm!(core::LLVMGetInstructionParent(self.0)))
+        Block(self.as_instruction().get_parent().expect("the instruction is in a block"))
     }
 
     /// The function that holds an instruction.
     pub fn parent(self) -> Value {
-        Value(llvm!(core::LLVMGetBasicBlockParent(self.block().0)))
+        Value::of(self.block().0.get_parent().expect("the block is in a function"))
     }
 
-    /// Of an instruction that is not a terminator.
     pub fn next(self) -> Value {
-        Value(llvm!(core::LLVMGetNextInstruction(self.0)))
+        Value::of(self.as_instruction().get_next_instruction().expect("it is no terminator"))
     }
 
-    /// Of a terminator.
     pub fn successors(self) -> Vec<Block> {
-        let count = llvm!(core::LLVMGetNumSuccessors(self.0));
-        (0..count).map(|index| Block(llvm!(core::LLVMGetSuccessor(self.0, index)))).collect()
+        assert!(self.as_instruction().is_terminator(), "only a terminator has successors");
+        // SAFETY: it is a terminator, each index is below its count, and each successor is a block.
+        unsafe {
+            let successor = |index| BasicBlock::new(core::LLVMGetSuccessor(self.0, index));
+            (0..core::LLVMGetNumSuccessors(self.0)).filter_map(successor).map(Block).collect()
+        }
     }
 
     pub fn set_successor(self, index: u32, block: Block) {
-        llvm!(core::LLVMSetSuccessor(self.0, index, block.0));
+        assert!((index as usize) < self.successors().len(), "there is no successor {index}");
+        // SAFETY: it is a terminator, and has that successor.
+        unsafe { core::LLVMSetSuccessor(self.0, index, block.0.as_mut_ptr()) }
     }
 
-    /// Moves this instruction and those after it to a new block, which the old one jumps to. The
-    /// function has no `phi`.
-    pub fn split_block(self) -> Block {
-        let (old, new) = (self.block(), Builder::body_of(self.parent()));
-        let moved = Vec::from_iter(old.instructions().skip_while(|&each| each != self));
-        Builder::before(self).jump(new.block());
-        moved.into_iter().for_each(|each| new.adopt(each));
-        new.block()
-    }
-
+    /// Removes an instruction that nothing uses, and so ends its handle's life.
     pub fn erase(self) {
-        llvm!(core::LLVMInstructionEraseFromParent(self.0));
+        let instruction = self.as_instruction();
+        assert!(instruction.get_first_use().is_none(), "the instruction is still used");
+        instruction.erase_from_basic_block();
     }
 
     /// Erases an instruction, whose users get another value.
@@ -118,11 +76,15 @@ impl Value {
     }
 
     pub fn callee(self) -> Value {
-        Value(llvm!(core::LLVMGetCalledValue(self.0)))
+        self.operand(self.callee_position())
     }
 
     pub fn set_callee(self, callee: Value) {
-        self.set_operand(self.operands().len() as u32 - 1, callee);
+        self.set_operand(self.callee_position(), callee);
+    }
+
+    fn callee_position(self) -> u32 {
+        Value::of(self.as_call()).operand_count() - 1
     }
 
     pub fn is_indirect_call(self) -> bool {
@@ -141,173 +103,83 @@ impl Value {
 
     /// The signature that a call is made with.
     pub fn call_type(self) -> Type {
-        Type(llvm!(core::LLVMGetCalledFunctionType(self.0)))
+        Type::of(self.as_call().get_called_fn_type())
     }
 
     pub fn arguments(self) -> Vec<Value> {
-        (0..llvm!(core::LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
+        let mut operands = self.operands();
+        operands.truncate(self.as_call().count_arguments() as usize);
+        operands
     }
 
     pub fn allocated_type(self) -> Type {
-        Type(llvm!(core::LLVMGetAllocatedType(self.0)))
+        Type::of(self.as_instruction().get_allocated_type().expect("it is an `alloca`"))
     }
 
     /// Whether a call has the fast-math flag that allows an approximate function.
     pub fn may_approximate(self) -> bool {
-        llvm!(core::LLVMCanValueUseFastMathFlags(self.0)) != 0
-            && llvm!(core::LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathApproxFunc != 0
+        let flags = self.as_instruction().get_fast_math_flags();
+        flags.is_ok_and(|flags| flags.contains(FastMathFlags::ApproxFunc))
     }
 
     pub fn float_predicate(self) -> u32 {
-        llvm!(core::LLVMGetFCmpPredicate(self.0)) as u32
+        let predicate = self.as_instruction().get_fcmp_predicate().expect("it is an `fcmp`");
+        Into::<llvm_sys::LLVMRealPredicate>::into(predicate) as u32
     }
 
     pub fn is_atomic(self) -> bool {
-        llvm!(core::LLVMIsAtomic(self.0)) != 0
+        // SAFETY: LLVM answers this for every instruction.
+        unsafe { core::LLVMIsAtomic(self.as_instruction().as_value_ref()) != 0 }
     }
 
-    /// Of a load or a store.
     pub fn is_volatile(self) -> bool {
-        llvm!(core::LLVMGetVolatile(self.0)) != 0
+        self.as_instruction().get_volatile().expect("it is an access to memory")
     }
 
     /// That of a `cmpxchg` is the one for its success.
     pub fn ordering(self) -> LLVMAtomicOrdering {
         if self.opcode() == Some(LLVMOpcode::LLVMAtomicCmpXchg) {
-            return llvm!(core::LLVMGetCmpXchgSuccessOrdering(self.0));
+            // SAFETY: it is a `cmpxchg`.
+            return unsafe { core::LLVMGetCmpXchgSuccessOrdering(self.0) };
         }
-        llvm!(core::LLVMGetOrdering(self.0))
+        self.as_instruction().get_atomic_ordering().expect("it is an access or a fence").into()
     }
 
     pub fn set_ordering(self, ordering: LLVMAtomicOrdering) {
         if self.opcode() == Some(LLVMOpcode::LLVMAtomicCmpXchg) {
-            return llvm!(core::LLVMSetCmpXchgSuccessOrdering(self.0, ordering));
+            // SAFETY: it is a `cmpxchg`.
+            return unsafe { core::LLVMSetCmpXchgSuccessOrdering(self.0, ordering) };
         }
-        llvm!(core::LLVMSetOrdering(self.0, ordering));
+        self.as_instruction().set_atomic_ordering(ordering.into()).expect("the ordering suits it");
     }
 
     pub fn scope(self) -> u32 {
-        llvm!(core::LLVMGetAtomicSyncScopeID(self.0))
+        assert!(self.is_atomic(), "only an atomic instruction has a scope");
+        // SAFETY: it is atomic.
+        unsafe { core::LLVMGetAtomicSyncScopeID(self.0) }
     }
 
     pub fn set_scope(self, scope: u32) {
-        llvm!(core::LLVMSetAtomicSyncScopeID(self.0, scope));
+        assert!(self.is_atomic(), "only an atomic instruction has a scope");
+        // SAFETY: it is atomic.
+        unsafe { core::LLVMSetAtomicSyncScopeID(self.0, scope) }
     }
 
     /// Gives a call the fast-math flags and the metadata of the one that it replaces.
     pub fn inherit_from(self, original: Value) {
-        if llvm!(core::LLVMCanValueUseFastMathFlags(self.0)) != 0
-            && llvm!(core::LLVMCanValueUseFastMathFlags(original.0)) != 0
+        let (old, new, mut count) = (original.as_instruction(), self.as_instruction(), 0);
+        if let Some(flags) =
+            old.get_fast_math_flags().ok().filter(|_| new.can_use_fast_math_flags())
         {
-            let flags = llvm!(core::LLVMGetFastMathFlags(original.0));
-            llvm!(core::LLVMSetFastMathFlags(self.0, flags));
+            new.set_fast_math_flags(flags).expect("it takes flags");
         }
-        let mut count = 0;
-        let entries =
-            llvm!(core::LLVMInstructionGetAllMetadataOtherThanDebugLoc(original.0, &mut count));
-        for index in 0..count as u32 {
-            let kind = llvm!(core::LLVMValueMetadataEntriesGetKind(entries, index));
-            let node = llvm!(core::LLVMValueMetadataEntriesGetMetadata(entries, index));
-            let node = llvm!(core::LLVMMetadataAsValue(self.context(), node));
-            llvm!(core::LLVMSetMetadata(self.0, kind, node));
-        }
-        llvm!(core::LLVMDisposeValueMetadataEntries(entries));
-    }
-
-    pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
-        let (index, kind) = (place.index(), keyword(name));
-        let (key, length) = (name.as_ptr().cast(), name.len() as u32);
-        let raw = match (self.is_function(), kind) {
-            (true, 0) => llvm!(core::LLVMGetStringAttributeAtIndex(self.0, index, key, length)),
-            (true, _) => llvm!(core::LLVMGetEnumAttributeAtIndex(self.0, index, kind)),
-            (false, 0) => llvm!(core::LLVMGetCallSiteStringAttribute(self.0, index, key, length)),
-            (false, _) => llvm!(core::LLVMGetCallSiteEnumAttribute(self.0, index, kind)),
-        };
-        (!raw.is_null()).then_some(Attribute(raw))
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        self.attribute(Place::Whole, name).is_some()
-    }
-
-    /// The value of a function's string attribute.
-    pub fn setting(self, name: &str) -> Option<String> {
-        let mut length = 0;
-        let attribute = self.attribute(Place::Whole, name)?;
-        let start = llvm!(core::LLVMGetStringAttributeValue(attribute.0, &mut length));
-        Some(text(start, length as usize))
-    }
-
-    /// Adds a keyword, or a string attribute with no value, to a whole function or call.
-    pub fn add(self, name: &str) {
-        match keyword(name) {
-            0 => self.set(name, ""),
-            kind => {
-                let raw = llvm!(core::LLVMCreateEnumAttribute(self.context(), kind, 0));
-                self.attach(Place::Whole, Attribute(raw));
+        // SAFETY: both are instructions, and the list goes straight from LLVM to its reader.
+        unsafe {
+            let list = core::LLVMInstructionGetAllMetadataOtherThanDebugLoc(original.0, &mut count);
+            for (kind, node) in raw::take_metadata(list, count) {
+                let node = core::LLVMMetadataAsValue(self.context().raw(), node);
+                core::LLVMSetMetadata(self.0, kind, node);
             }
-        }
-    }
-
-    /// Lets a debugger or a profiler walk through a function's frame.
-    pub fn add_unwind_table(self) {
-        const ASYNCHRONOUS: u64 = 2;
-        let raw =
-            llvm!(core::LLVMCreateEnumAttribute(self.context(), keyword("uwtable"), ASYNCHRONOUS));
-        self.attach(Place::Whole, Attribute(raw));
-    }
-
-    pub fn add_to(self, place: Place, name: &str) {
-        let raw = llvm!(core::LLVMCreateEnumAttribute(self.context(), keyword(name), 0));
-        self.attach(place, Attribute(raw));
-    }
-
-    pub fn set(self, name: &str, value: &str) {
-        let raw = llvm!(core::LLVMCreateStringAttribute(
-            self.context(),
-            name.as_ptr().cast(),
-            name.len() as u32,
-            value.as_ptr().cast(),
-            value.len() as u32,
-        ));
-        self.attach(Place::Whole, Attribute(raw));
-    }
-
-    pub fn remove(self, place: Place, name: &str) {
-        let (index, kind) = (place.index(), keyword(name));
-        let (key, length) = (name.as_ptr().cast(), name.len() as u32);
-        match (self.is_function(), kind) {
-            (true, 0) => llvm!(core::LLVMRemoveStringAttributeAtIndex(self.0, index, key, length)),
-            (true, _) => llvm!(core::LLVMRemoveEnumAttributeAtIndex(self.0, index, kind)),
-            (false, 0) => {
-                llvm!(core::LLVMRemoveCallSiteStringAttribute(self.0, index, key, length))
-            }
-            (false, _) => llvm!(core::LLVMRemoveCallSiteEnumAttribute(self.0, index, kind)),
-        }
-    }
-
-    /// Copies the attributes of one part of a function or call to a part of another.
-    pub fn copy_attributes(self, from: Place, other: Value, to: Place) {
-        let index = from.index();
-        let count = if self.is_function() {
-            llvm!(core::LLVMGetAttributeCountAtIndex(self.0, index))
-        } else {
-            llvm!(core::LLVMGetCallSiteAttributeCount(self.0, index))
-        };
-        let mut found = vec![std::ptr::null_mut(); count as usize];
-        if self.is_function() {
-            llvm!(core::LLVMGetAttributesAtIndex(self.0, index, found.as_mut_ptr()));
-        } else {
-            llvm!(core::LLVMGetCallSiteAttributes(self.0, index, found.as_mut_ptr()));
-        }
-        found.into_iter().for_each(|raw| other.attach(to, Attribute(raw)));
-    }
-
-    fn attach(self, place: Place, attribute: Attribute) {
-        if self.is_function() {
-            llvm!(core::LLVMAddAttributeAtIndex(self.0, place.index(), attribute.0));
-        } else {
-            llvm!(core::LLVMAddCallSiteAttribute(self.0, place.index(), attribute.0));
         }
     }
 }

@@ -1,69 +1,28 @@
-//! Modules: loading, linking, their symbols, and the messages that LLVM gives about them.
-
-use std::cell::RefCell;
-use std::ffi::{CString, c_char, c_void};
-use std::sync::Once;
+//! A module's symbols and types, and the linking of one module into another.
 
 use abi::rt::{Prototype, Scalar};
-use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
-use llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef, LLVMModuleRef};
-use llvm_sys::{LLVMDiagnosticHandler, LLVMDiagnosticSeverity, LLVMLinkage};
+use inkwell::targets::TargetData;
+use llvm_sys::{LLVMLinkage, core};
 
-use super::{Type, UNNAMED, Value, c_text, list};
-use crate::{Error, Result};
+use super::handle::{Type, Value};
+use super::messages::Messages;
+use super::types::space;
+use crate::Result;
 
-pub(crate) fn bytes_of(buffer: &MemoryBuffer<'_>) -> Vec<u8> {
-    buffer.as_slice().to_vec()
+/// Asks the module's own data layout, of which inkwell would parse a copy each time.
+fn measure<T>(module: &Module<'_>, question: impl FnOnce(&TargetData) -> T) -> T {
+    // SAFETY: the layout lives as long as its module, and is only borrowed here, never freed.
+    let layout =
+        unsafe { TargetData::new(llvm_sys::target::LLVMGetModuleDataLayout(module.as_mut_ptr())) };
+    question(&std::mem::ManuallyDrop::new(layout))
 }
 
-pub(crate) fn load<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Option<Module<'ctx>> {
-    let buffer = MemoryBuffer::create_from_memory_range(bitcode, "");
-    let mut raw = std::ptr::null_mut();
-    let failed =
-        llvm!(bit_reader::LLVMParseBitcodeInContext2(context.raw(), buffer.as_mut_ptr(), &mut raw));
-    own(raw, failed)
-}
-
-/// Reads a library so that a link takes only what the other module uses, and parses no other body.
-pub(crate) fn load_lazily<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Option<Module<'ctx>> {
-    // The module owns the buffer from here on.
-    let (start, length) = (bitcode.as_ptr().cast(), bitcode.len());
-    let buffer = llvm!(core::LLVMCreateMemoryBufferWithMemoryRangeCopy(start, length, UNNAMED));
-    let mut raw = std::ptr::null_mut();
-    let failed = llvm!(bit_reader::LLVMGetBitcodeModuleInContext2(context.raw(), buffer, &mut raw));
-    let module = own(raw, failed)?;
-    module.offer_lazily();
-    Some(module)
-}
-
-pub(crate) fn parse<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
-    // LLVM's lexer reads the NUL that follows a buffer, which only a copy is sure to have.
-    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "text");
-    context.create_module_from_ir(buffer).map_err(|message| Error::Failed(message.to_string()))
-}
-
-/// Parses a library of the backend's own, for a link that takes only what is used.
-pub(crate) fn parse_library<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
-    parse(context, text).inspect(|module| module.offer_lazily())
-}
-
-fn own<'ctx>(raw: LLVMModuleRef, failed: i32) -> Option<Module<'ctx>> {
-    // SAFETY: LLVM has just made the module, and nothing else owns it.
-    (failed == 0).then(|| unsafe { Module::new(raw) })
-}
-
-pub(crate) trait ModuleExt {
-    fn raw(&self) -> LLVMModuleRef;
-
-    fn raw_context(&self) -> LLVMContextRef {
-        llvm!(core::LLVMGetModuleContext(self.raw()))
-    }
+pub(crate) trait ModuleExt<'ctx> {
+    fn llvm(&self) -> &Module<'ctx>;
 
     fn functions(&self) -> Vec<Value> {
-        let first = llvm!(core::LLVMGetFirstFunction(self.raw()));
-        list(first, |each| llvm!(core::LLVMGetNextFunction(each))).map(Value).collect()
+        self.llvm().get_functions().map(Value::of).collect()
     }
 
     fn definitions(&self) -> Vec<Value> {
@@ -75,13 +34,18 @@ pub(crate) trait ModuleExt {
     }
 
     fn variables(&self) -> Vec<Value> {
-        let first = llvm!(core::LLVMGetFirstGlobal(self.raw()));
-        list(first, |each| llvm!(core::LLVMGetNextGlobal(each))).map(Value).collect()
+        self.llvm().get_globals().map(Value::of).collect()
     }
 
     fn aliases(&self) -> Vec<Value> {
-        let first = llvm!(core::LLVMGetFirstGlobalAlias(self.raw()));
-        list(first, |each| llvm!(core::LLVMGetNextGlobalAlias(each))).map(Value).collect()
+        // SAFETY: the module is live, and each step starts from one of its aliases.
+        unsafe {
+            let first = Value::present(core::LLVMGetFirstGlobalAlias(self.llvm().as_mut_ptr()));
+            std::iter::successors(first, |alias| {
+                Value::present(core::LLVMGetNextGlobalAlias(alias.0))
+            })
+            .collect()
+        }
     }
 
     /// Functions and variables.
@@ -98,13 +62,11 @@ pub(crate) trait ModuleExt {
     }
 
     fn function(&self, name: &str) -> Option<Value> {
-        let (start, length) = (name.as_ptr().cast(), name.len());
-        Value::present(llvm!(core::LLVMGetNamedFunctionWithLength(self.raw(), start, length)))
+        self.llvm().get_function(name).map(Value::of)
     }
 
     fn variable(&self, name: &str) -> Option<Value> {
-        let (start, length) = (name.as_ptr().cast(), name.len());
-        Value::present(llvm!(core::LLVMGetNamedGlobalWithLength(self.raw(), start, length)))
+        self.llvm().get_global(name).map(Value::of)
     }
 
     fn global(&self, name: &str) -> Option<Value> {
@@ -118,8 +80,7 @@ pub(crate) trait ModuleExt {
 
     /// LLVM numbers a name that is taken.
     fn new_function(&self, name: &str, signature: Type) -> Value {
-        let name = CString::new(name).unwrap_or_default();
-        Value(llvm!(core::LLVMAddFunction(self.raw(), name.as_ptr(), signature.0)))
+        Value::of(self.llvm().add_function(name, signature.as_any().into_function_type(), None))
     }
 
     fn declare(&self, name: &str, signature: Type) -> Value {
@@ -142,17 +103,19 @@ pub(crate) trait ModuleExt {
         )
     }
 
-    fn new_variable(&self, name: &str, ty: Type, space: u32) -> Value {
-        let name = CString::new(name).unwrap_or_default();
-        Value(llvm!(core::LLVMAddGlobalInAddressSpace(self.raw(), ty.0, name.as_ptr(), space)))
+    /// In the address space with this number.
+    fn new_variable(&self, name: &str, ty: Type, number: u32) -> Value {
+        Value::of(self.llvm().add_global(ty.as_basic(), Some(space(number)), name))
     }
 
     fn void(&self) -> Type {
-        Type(llvm!(core::LLVMVoidTypeInContext(self.raw_context())))
+        Type::of(self.llvm().get_context().void_type())
     }
 
     fn integer(&self, bits: u32) -> Type {
-        Type(llvm!(core::LLVMIntTypeInContext(self.raw_context(), bits)))
+        let context = self.llvm().get_context();
+        let ty = bits.try_into().ok().and_then(|bits| context.custom_width_int_type(bits).ok());
+        Type::of(ty.expect("LLVM has integers of this width"))
     }
 
     fn pointer(&self) -> Type {
@@ -160,22 +123,21 @@ pub(crate) trait ModuleExt {
     }
 
     fn size_of(&self, ty: Type) -> u64 {
-        let layout = llvm!(target::LLVMGetModuleDataLayout(self.raw()));
-        llvm!(target::LLVMABISizeOfType(layout, ty.0))
+        measure(self.llvm(), |layout| layout.get_abi_size(&ty.as_basic()))
     }
 
     fn bits_of(&self, ty: Type) -> u32 {
-        let layout = llvm!(target::LLVMGetModuleDataLayout(self.raw()));
-        llvm!(target::LLVMSizeOfTypeInBits(layout, ty.0)) as u32
+        measure(self.llvm(), |layout| layout.get_bit_size(&ty.as_basic())) as u32
     }
 
     fn alignment_of(&self, ty: Type) -> u32 {
-        let layout = llvm!(target::LLVMGetModuleDataLayout(self.raw()));
-        llvm!(target::LLVMABIAlignmentOfType(layout, ty.0))
+        measure(self.llvm(), |layout| layout.get_abi_alignment(&ty.as_basic()))
     }
 
     fn scope_named(&self, name: &str) -> u32 {
-        llvm!(core::LLVMGetSyncScopeID(self.raw_context(), name.as_ptr().cast(), name.len()))
+        let context = self.llvm().get_context();
+        // SAFETY: LLVM reads that many bytes, and registers a name that is new to it.
+        unsafe { core::LLVMGetSyncScopeID(context.raw(), name.as_ptr().cast(), name.len()) }
     }
 
     /// Removes a list such as `llvm.used`, and returns its members.
@@ -194,15 +156,15 @@ pub(crate) trait ModuleExt {
         for (list, array) in [("llvm.global_ctors", "init"), ("llvm.global_dtors", "fini")] {
             for row in self.take_list(list) {
                 let [priority, function, ..] = row.operands()[..] else { continue };
-                let section = match llvm!(core::LLVMConstIntGetZExtValue(priority.0)) {
+                let section = match priority.as_number().unwrap_or(DEFAULT_PRIORITY) {
                     DEFAULT_PRIORITY => format!(".{array}_array"),
                     priority => format!(".{array}_array.{priority:05}"),
                 };
-                let section = CString::new(section).unwrap_or_default();
+
                 let slot = self.new_variable("hook", self.pointer(), 0);
                 slot.set_initializer(function);
                 slot.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
-                llvm!(core::LLVMSetSection(slot.0, section.as_ptr()));
+                slot.set_section(&section);
                 slots.push(slot);
             }
         }
@@ -212,10 +174,10 @@ pub(crate) trait ModuleExt {
     /// Keeps a variable through optimisation, in a section that the linker then drops.
     fn exclude_from_program(&self, name: &str) {
         let Some(variable) = self.variable(name) else { return };
-        let context = self.raw_context();
-        let kind = llvm!(core::LLVMGetMDKindIDInContext(context, c"exclude".as_ptr(), 7));
-        let empty = llvm!(core::LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0));
-        llvm!(core::LLVMGlobalSetMetadata(variable.0, kind, empty));
+        let context = self.llvm().get_context();
+        variable
+            .as_variable()
+            .set_metadata(context.metadata_node(&[]), context.get_kind_id("exclude"));
         self.keep(&[variable]);
     }
 
@@ -229,7 +191,7 @@ pub(crate) trait ModuleExt {
         let list = self.new_variable("llvm.compiler.used", members.ty(), 0);
         list.set_initializer(members);
         list.set_linkage(LLVMLinkage::LLVMAppendingLinkage);
-        llvm!(core::LLVMSetSection(list.0, c"llvm.metadata".as_ptr()));
+        list.set_section("llvm.metadata");
     }
 
     /// The linker takes a `linkonce` symbol only if it is used.
@@ -242,74 +204,20 @@ pub(crate) trait ModuleExt {
     }
 
     /// Moves another module's code into this one, whatever machine it was made for.
-    fn absorb(&self, other: Module<'_>, messages: &Messages) -> Result<()> {
+    fn absorb(&self, other: Module<'ctx>, messages: &Messages<'_>) -> Result<()> {
+        assert!(other.get_context() == self.llvm().get_context(), "only one context can be linked");
+        other.set_triple(&self.llvm().get_triple());
+        other.set_data_layout(&self.llvm().get_data_layout());
         let other = std::mem::ManuallyDrop::new(other).as_mut_ptr();
-        llvm!(core::LLVMSetTarget(other, llvm_sys::core::LLVMGetTarget(self.raw())));
-        llvm!(core::LLVMSetDataLayout(other, llvm_sys::core::LLVMGetDataLayoutStr(self.raw())));
-        llvm!(linker::LLVMLinkModules2(self.raw(), other));
+        // SAFETY: the modules share a context, and LLVM frees the second, which nothing else now owns.
+        // Inkwell's method would replace the handler of `messages` with one that dangles afterwards.
+        unsafe { llvm_sys::linker::LLVMLinkModules2(self.llvm().as_mut_ptr(), other) };
         messages.check()
     }
 }
 
-impl ModuleExt for Module<'_> {
-    fn raw(&self) -> LLVMModuleRef {
-        self.as_mut_ptr()
+impl<'ctx> ModuleExt<'ctx> for Module<'ctx> {
+    fn llvm(&self) -> &Module<'ctx> {
+        self
     }
-}
-
-/// Collects a context's errors while it lives. Without it LLVM would print them and exit.
-/// Warnings and remarks, such as a loop that could not be vectorised, are dropped.
-pub(crate) struct Messages {
-    context: LLVMContextRef,
-    errors: Box<RefCell<Vec<String>>>,
-    previous: (LLVMDiagnosticHandler, *mut c_void),
-}
-
-impl Messages {
-    /// The result must be dropped before the module's context.
-    pub fn of(module: &Module<'_>) -> Messages {
-        static START: Once = Once::new();
-        START.call_once(|| llvm!(error_handling::LLVMInstallFatalErrorHandler(Some(give_up))));
-        let context = module.raw_context();
-        let previous = (
-            llvm!(core::LLVMContextGetDiagnosticHandler(context)),
-            llvm!(core::LLVMContextGetDiagnosticContext(context)),
-        );
-        let errors = Box::<RefCell<Vec<String>>>::default();
-        let sink = std::ptr::from_ref(&*errors).cast_mut().cast();
-        llvm!(core::LLVMContextSetDiagnosticHandler(context, Some(collect), sink));
-        Messages { context, errors, previous }
-    }
-
-    pub fn check(&self) -> Result<()> {
-        let errors = self.errors.take();
-        if errors.is_empty() { Ok(()) } else { Err(Error::Failed(errors.join("\n"))) }
-    }
-}
-
-impl Drop for Messages {
-    fn drop(&mut self) {
-        llvm!(core::LLVMContextSetDiagnosticHandler(
-            self.context,
-            self.previous.0,
-            self.previous.1
-        ));
-    }
-}
-
-extern "C" fn collect(diagnostic: LLVMDiagnosticInfoRef, sink: *mut c_void) {
-    if llvm!(core::LLVMGetDiagInfoSeverity(diagnostic)) != LLVMDiagnosticSeverity::LLVMDSError {
-        return;
-    }
-    let description = llvm!(core::LLVMGetDiagInfoDescription(diagnostic));
-    // SAFETY: `Messages` installed this handler with its list, and removes it before that is freed.
-    let errors = unsafe { &*sink.cast::<RefCell<Vec<String>>>() };
-    errors.borrow_mut().push(c_text(description).trim_end().to_owned());
-    llvm!(core::LLVMDisposeMessage(description));
-}
-
-/// LLVM cannot go on after a fatal error, and would otherwise abort.
-extern "C" fn give_up(reason: *const c_char) {
-    eprintln!("error: LLVM cannot generate this code: {}", c_text(reason));
-    std::process::exit(1);
 }
