@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use source::Span;
 
+use crate::constant::Constant;
 use crate::*;
 
 impl Expr {
@@ -41,6 +42,15 @@ impl Expr {
         Expr::new(ExprKind::Intrinsic(intrinsic, operands.into()), ty)
     }
 
+    pub fn atomic(place: Place, operation: AtomicOp, ordering: Ordering) -> Expr {
+        let ty = match operation {
+            AtomicOp::Load | AtomicOp::Update { .. } => place.ty.clone(),
+            AtomicOp::Store(_) => Type::Void,
+            AtomicOp::CompareExchange { .. } => Type::Bool,
+        };
+        Expr::new(ExprKind::Atomic(Box::new(Atomic { place, operation, ordering })), ty)
+    }
+
     /// A constant of this expression's type.
     pub fn like(&self, value: i64) -> Expr {
         Expr::int(value, self.ty.clone())
@@ -67,14 +77,7 @@ impl Expr {
             (BinaryOp::Add | BinaryOp::Subtract, _, Some(0)) => return self,
             (BinaryOp::Multiply | BinaryOp::Divide, _, Some(1)) => return self,
             (BinaryOp::Add, Some(0), _) | (BinaryOp::Multiply, Some(1), _) => return right,
-            // The largest unsigned 128-bit values read as negative.
-            _ if matches!(ty, Type::Int { bits: 128, .. }) => None,
-            (BinaryOp::Add, Some(a), Some(b)) => Some(a + b),
-            (BinaryOp::Subtract, Some(a), Some(b)) => Some(a - b),
-            (BinaryOp::Multiply, Some(a), Some(b)) => Some(a.wrapping_mul(b)),
-            (BinaryOp::Divide, Some(a), Some(b)) => a.checked_div(b),
-            (BinaryOp::Min, Some(a), Some(b)) => Some(a.min(b)),
-            (BinaryOp::Max, Some(a), Some(b)) => Some(a.max(b)),
+            (_, Some(left), Some(right)) => constant::integer_binary(left, op, right, &ty),
             _ => None,
         };
         let kind =
@@ -91,18 +94,11 @@ impl Expr {
     }
 
     pub fn compare(self, comparison: Comparison, right: Expr) -> Expr {
-        let is_wide = matches!(self.ty, Type::Int { bits: 128, .. });
-        let Some((a, b)) = self.as_int().zip(right.as_int()).filter(|_| !is_wide) else {
-            return Expr::new(ExprKind::Compare(comparison, Box::new([self, right])), Type::Bool);
-        };
-        Expr::bool(match comparison {
-            Comparison::Equal => a == b,
-            Comparison::NotEqual => a != b,
-            Comparison::Less => a < b,
-            Comparison::LessEqual => a <= b,
-            Comparison::Greater => a > b,
-            Comparison::GreaterEqual => a >= b,
-        })
+        let known = |expr: &Expr| expr.as_int().map(Constant::Int);
+        match known(&self).and_then(|left| left.compare(comparison, &known(&right)?, &self.ty)) {
+            Some(holds) => Expr::bool(holds),
+            None => Expr::new(ExprKind::Compare(comparison, Box::new([self, right])), Type::Bool),
+        }
     }
 
     /// A comparison of floats that raises no exception for a quiet NaN. It repeats its operands.
@@ -384,12 +380,17 @@ impl Module {
             .alloc(Variable { global: Some(global), ..Variable::local(name, ty, Span::NONE) })
     }
 
+    /// A global with no name, whose contents never change.
+    pub fn constant(&mut self, ty: Type, pieces: Vec<Piece>) -> VarId {
+        let variable = self.global(ty, Global { initializer: Some(pieces), ..Global::default() });
+        self[variable].is_constant = true;
+        variable
+    }
+
     /// The address of a constant copy of `text`, which a NUL follows.
     pub fn string(&mut self, text: &[u8]) -> Expr {
-        let initializer = Some(vec![Piece { offset: 0, value: PieceValue::Bytes(text.to_vec()) }]);
         let ty = Type::U8.array(text.len() as u64 + 1);
-        let variable = self.global(ty, Global { initializer, ..Global::default() });
-        self[variable].is_constant = true;
+        let variable = self.constant(ty, Image::of_bytes(text).into_pieces());
         self.address(variable).convert(Type::byte_pointer())
     }
 

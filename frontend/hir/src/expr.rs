@@ -5,7 +5,7 @@ use std::sync::Arc;
 pub use directives::Ordering;
 use source::Span;
 
-use crate::{Descriptor, FunctionId, LabelId, Signature, Stmt, Type, VarId};
+use crate::{Descriptor, FunctionId, LabelId, Signature, Stmt, Type, VarId, constant};
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -240,12 +240,7 @@ impl Expr {
             ExprKind::Unary(UnaryOp::Negate, inner) => inner.as_int()?.wrapping_neg(),
             _ => return None,
         };
-        match self.ty {
-            Type::Bool => Some(i128::from(value != 0)),
-            Type::Int { bits, signed: true } => Some(value << (128 - bits) >> (128 - bits)),
-            Type::Int { bits, signed: false } => Some(value & (u128::MAX >> (128 - bits)) as i128),
-            _ => None,
-        }
+        matches!(self.ty, Type::Bool | Type::Int { .. }).then(|| constant::wrap(value, &self.ty))
     }
 
     /// The variable that this expression reads, if it does nothing else.

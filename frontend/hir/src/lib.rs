@@ -15,8 +15,10 @@
 //! - **Operands are evaluated left to right, once.**
 
 pub mod build;
+pub mod constant;
 mod construct;
 mod expr;
+pub mod image;
 mod module;
 mod offload;
 mod print;
@@ -32,6 +34,7 @@ pub mod visit;
 pub use abi::rt;
 pub use construct::*;
 pub use expr::*;
+pub use image::Image;
 pub use module::*;
 pub use offload::*;
 pub use print::print;

@@ -111,7 +111,7 @@ pub struct Variable {
 pub struct Global {
     pub symbol: Symbol,
     /// `None` for a declaration. Bytes that no piece covers are zero. Pieces are in order, and
-    /// may pass the end of the type to fill a flexible member.
+    /// may pass the end of the type to fill a flexible member. [`Image`](crate::Image) makes them.
     pub initializer: Option<Vec<Piece>>,
     pub extent: Extent,
     pub residence: Residence,
@@ -130,13 +130,13 @@ pub enum Extent {
     Team,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub offset: u64,
     pub value: PieceValue,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PieceValue {
     Bytes(Vec<u8>),
     /// Eight bytes: an address, and a number of bytes to add.

@@ -8,7 +8,8 @@ use rustc_apfloat::{Float as _, FloatConvert, Round};
 
 use crate::{BinaryOp, Expr, ExprKind, Float, Type};
 
-#[derive(Clone, Copy, Debug)]
+/// Two are `==` if they have the same bits. [`Real::compare`] compares their values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Real {
     pub format: Float,
     pub bits: u128,

@@ -2,7 +2,8 @@
 
 use abi::registration::Requirements;
 use hir::{
-    Extent, Global, Linkage, Module, Piece, PieceValue, Referent, Residence, Symbol, Type, VarId,
+    Extent, Global, Image, Linkage, Module, Piece, PieceValue, Referent, Residence, Symbol, Type,
+    VarId,
 };
 
 /// Clang's name for the pointer, so that its objects and Ferry's agree.
@@ -53,8 +54,8 @@ pub fn link_pointer(module: &mut Module, variable: VarId) -> VarId {
     known.map(|(pointer, _)| pointer).unwrap_or_else(|| {
         // Every file that knows of a public variable defines the pointer.
         let linkage = if linkage == Linkage::Internal { linkage } else { Linkage::Weak };
-        let value = PieceValue::Address(Referent::Variable(variable), 0);
-        let initializer = Some(vec![Piece { offset: 0, value }]);
+        let initializer =
+            Some(Image::of_pointers([Some(Referent::Variable(variable))]).into_pieces());
         let symbol = Symbol::new(name, linkage);
         module.global(Type::byte_pointer(), Global { symbol, initializer, ..Global::default() })
     })

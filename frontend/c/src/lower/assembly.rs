@@ -25,7 +25,7 @@ impl Lowering<'_> {
                 operand => self.read(operand, expr.span)?.expr,
             };
             let is_immediate = !constraint.contains('m');
-            let literal = is_immediate.then(|| self.evaluate(&value)?.literal(&value.ty)).flatten();
+            let literal = is_immediate.then(|| self.constant(&value)?.literal(&value.ty)).flatten();
             inputs.push((
                 self.numbered(&self.pinned(constraint, expr), assembly),
                 literal.unwrap_or(value),

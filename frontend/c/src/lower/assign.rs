@@ -4,7 +4,7 @@
 use hir::{AtomicOp, Block, Ordering};
 use source::Span;
 
-use super::operand::{atomic, is_pure};
+use super::operand::is_pure;
 use super::{Lowering, Lvalue, Operand, Value};
 use crate::Result;
 use crate::ast::{self, BinaryOp};
@@ -88,7 +88,8 @@ impl Lowering<'_> {
             result = self.as_stored(value.clone(), &object);
         }
         out.push(if object.ty.is_atomic() {
-            atomic(object.place, AtomicOp::Store(value.expr), Ordering::Sequential).eval()
+            hir::Expr::atomic(object.place, AtomicOp::Store(value.expr), Ordering::Sequential)
+                .eval()
         } else {
             object.place.assign(value.expr)
         });
@@ -128,7 +129,11 @@ impl Lowering<'_> {
         if object.ty.is_atomic() {
             let old = self.module.temporary(ty.lowered());
             let new = apply(self, Value { expr: self.module.load(old), ty: ty.clone() })?.expr;
-            let expr = atomic(object.place, AtomicOp::Update { old, new }, Ordering::Sequential);
+            let expr = hir::Expr::atomic(
+                object.place,
+                AtomicOp::Update { old, new },
+                Ordering::Sequential,
+            );
             let old = self.keep(Value { expr, ty: ty.clone() }, out);
             return if wanted == Yield::New { apply(self, old) } else { Ok(old) };
         }

@@ -53,7 +53,7 @@ impl Lowering<'_> {
             let value = if pieces.is_empty() {
                 Expr::zero(ty)
             } else {
-                let copy = self.anonymous_constant(ty, pieces);
+                let copy = self.module.constant(ty, pieces);
                 self.module.load(copy)
             };
             out.push(object.place.assign(value));
@@ -118,7 +118,7 @@ impl Lowering<'_> {
         let is_static = name.specifiers.storage == Some(ast::Storage::Static);
         if is_static || self.is_in_static_initializer || self.scopes.is_file_scope() {
             let (ty, pieces) = self.static_initializer(&ty, initializer)?;
-            let variable = self.anonymous_constant(ty.lowered(), pieces);
+            let variable = self.module.constant(ty.lowered(), pieces);
             self.describe_variable(variable, &ty, None);
             self.static_literals.insert(variable);
             return Ok(Operand::Object(self.variable(variable, ty)));

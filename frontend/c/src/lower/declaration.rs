@@ -3,7 +3,6 @@
 use hir::{Block, Stmt, StmtKind, VarId};
 
 use super::attributes::Attributes;
-use super::constant::Constant;
 use super::declarator::Declared;
 use super::initializer::Init;
 use super::jumps::Barrier;
@@ -13,6 +12,7 @@ use crate::ast::{
     self, Identifier, InitDeclarator, Initializer, Specifiers, Storage, TypeSpecifier,
 };
 use crate::types::{Kind, Length, Qualifiers, Type};
+use hir::constant::Constant;
 
 impl Lowering<'_> {
     pub fn declaration(&mut self, declaration: &ast::Declaration, out: &mut Block) -> Result<()> {
@@ -232,7 +232,7 @@ impl Lowering<'_> {
             if let Init::Value(value, _) = &init
                 && self.module[variable].is_constant
                 && let Some(known) =
-                    self.evaluate(value).filter(|known| !matches!(known, Constant::Address(..)))
+                    self.constant(value).filter(|known| !matches!(known, Constant::Address(..)))
             {
                 self.known_values.insert(variable, known);
             }

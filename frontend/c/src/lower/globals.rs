@@ -1,7 +1,7 @@
 //! Functions and objects with linkage. All declarations of a name merge into one [`Global`], which
 //! enters the module only once it is defined or used.
 
-use hir::{Linkage, Piece, PieceValue, Referent, VarId};
+use hir::{Image, Linkage, Referent};
 use la_arena::Idx;
 
 use super::attributes::Attributes;
@@ -345,22 +345,13 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    pub(super) fn anonymous_constant(&mut self, ty: hir::Type, pieces: Vec<Piece>) -> VarId {
-        let variable = self
-            .module
-            .global(ty, hir::Global { initializer: Some(pieces), ..hir::Global::default() });
-        self.module[variable].is_constant = true;
-        variable
-    }
-
     /// The array that a string literal names. Equal strings share one.
     pub(super) fn string_object(&mut self, text: &Text) -> Lvalue {
         let ty = Type::from(text.unit).array(text.length() + 1);
         let key = (text.bytes.clone(), ty.lowered());
         let variable = self.strings.get(&key).copied().unwrap_or_else(|| {
-            let piece = (!text.bytes.is_empty())
-                .then(|| Piece { offset: 0, value: PieceValue::Bytes(text.bytes.clone()) });
-            let variable = self.anonymous_constant(ty.lowered(), piece.into_iter().collect());
+            let pieces = Image::of_bytes(&text.bytes).into_pieces();
+            let variable = self.module.constant(ty.lowered(), pieces);
             self.strings.insert(key, variable);
             variable
         });

@@ -261,7 +261,7 @@ impl Lowering<'_> {
 
     fn evaluate_once(&mut self, init: &mut Init, out: &mut Block) {
         match init {
-            Init::Value(value, _) if !is_pure(value) && self.evaluate(value).is_none() => {
+            Init::Value(value, _) if !is_pure(value) && self.constant(value).is_none() => {
                 *value = self.module.keep(out, value.clone());
             }
             Init::Parts(parts) => {

@@ -219,7 +219,7 @@ impl Lowering<'_> {
         let last = high.as_ref().map_or(Ok(first), |high| self.integer_constant(high))?;
         let switch = self.enclosing_switch(span)?;
         let [low, high] =
-            [first, last].map(|value| super::constant::wrap(value, &switch.ty.lowered()));
+            [first, last].map(|value| hir::constant::wrap(value, &switch.ty.lowered()));
         if low > high {
             self.warning(span, "this range is empty");
             return Ok(label);

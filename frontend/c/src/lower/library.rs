@@ -4,10 +4,10 @@
 use source::Span;
 
 use super::attributes::is_listed;
-use super::constant::Constant;
 use super::{Lowering, Value};
 use crate::types::{Float, FunctionType, Integer, Kind, Qualifiers, Type};
 use hir::Real;
+use hir::constant::Constant;
 
 /// A signature, and the functions that have it. A signature has a letter for the result and one for
 /// each parameter, and `*` makes a pointer of the type before it: `v`oid, `c`har, `i`nt, `l`ong,
@@ -160,7 +160,7 @@ impl Lowering<'_> {
         let function = Some(&self.module[function]).filter(|function| function.body.is_none())?;
         let hir::Type::Float(format @ (Float::Single | Float::Double)) = *ty else { return None };
         let arguments = call.arguments.iter().map(|argument| {
-            let real = self.evaluate(argument)?.as_real()?.convert(Float::Double);
+            let real = self.constant(argument)?.as_real()?.convert(Float::Double);
             Some(f64::from_bits(real.bits as u64))
         });
         let arguments = arguments.collect::<Option<Vec<_>>>()?;

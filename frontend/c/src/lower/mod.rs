@@ -44,7 +44,7 @@ pub use attributes::{has_attribute, reads_attribute_arguments};
 pub use builtins::has_builtin;
 pub use declarator::BUILTIN_TYPES;
 pub use globals::{Global, GlobalId};
-pub use operand::{Lvalue, Operand, Value, atomic, is_pure};
+pub use operand::{Lvalue, Operand, Value, is_pure};
 pub use scope::{Entity, Scopes};
 
 use crate::ast::{self, ExternalDeclaration};
@@ -76,7 +76,7 @@ pub struct Lowering<'a> {
     va_list: Type,
     enumerations: u32,
     /// The values of constant objects, which GNU C lets other constants use.
-    known_values: FxHashMap<hir::VarId, constant::Constant>,
+    known_values: FxHashMap<hir::VarId, hir::constant::Constant>,
     /// From `register long x asm("r10")`.
     named_registers: FxHashMap<hir::VarId, String>,
     /// The storage of compound literals, whose values GNU C lets other initialisers use.

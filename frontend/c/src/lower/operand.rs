@@ -106,15 +106,6 @@ impl From<Value> for Operand {
     }
 }
 
-pub fn atomic(place: Place, operation: AtomicOp, ordering: Ordering) -> Expr {
-    let ty = match operation {
-        AtomicOp::Load | AtomicOp::Update { .. } => place.ty.clone(),
-        AtomicOp::Store(_) => hir::Type::Void,
-        AtomicOp::CompareExchange { .. } => hir::Type::Bool,
-    };
-    Expr::new(ExprKind::Atomic(Box::new(hir::Atomic { place, operation, ordering })), ty)
-}
-
 impl Lowering<'_> {
     /// The value that an operand stands for in most contexts.
     pub fn read(&mut self, operand: Operand, span: Span) -> Result<Value> {
@@ -140,7 +131,7 @@ impl Lowering<'_> {
 
     pub fn load(&self, object: Lvalue) -> Value {
         let expr = if object.ty.is_atomic() {
-            atomic(object.place, AtomicOp::Load, Ordering::Sequential)
+            Expr::atomic(object.place, AtomicOp::Load, Ordering::Sequential)
         } else {
             object.place.load()
         };
@@ -212,7 +203,7 @@ impl Lowering<'_> {
 
     /// As [`Lowering::keep`], but a constant stays one.
     pub fn repeatable(&mut self, value: Value, out: &mut Block) -> Value {
-        match self.evaluate(&value.expr).and_then(|constant| constant.literal(&value.expr.ty)) {
+        match self.constant(&value.expr).and_then(|constant| constant.literal(&value.expr.ty)) {
             Some(expr) => Value { expr, ty: value.ty },
             None if self.is_in_static_initializer => value,
             None => self.keep(value, out),

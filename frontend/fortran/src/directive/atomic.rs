@@ -1,7 +1,7 @@
 //! The statements of an `atomic` construct become one of `hir`'s own atomic operations.
 
 use constructs::{AtomicForm, AtomicKind};
-use hir::{Atomic, AtomicOp, Expr, Ordering, Place, StmtKind};
+use hir::{AtomicOp, Expr, Ordering, StmtKind};
 
 use crate::Result;
 use crate::ast::{self, ExprKind, Ident, StmtKind as Syntax};
@@ -118,12 +118,6 @@ fn form(kind: AtomicForm, stmts: &[ast::Stmt]) -> Option<Form<'_>> {
     is_right.then_some((change, captures))
 }
 
-fn atomic(place: Place, operation: AtomicOp, ordering: Ordering) -> Expr {
-    let ty =
-        if matches!(operation, AtomicOp::Store(_)) { hir::Type::Void } else { place.ty.clone() };
-    Expr::new(hir::ExprKind::Atomic(Box::new(Atomic { place, operation, ordering })), ty)
-}
-
 /// The name that stands for the object's value. No program can spell it.
 const HELD: &str = "#";
 
@@ -190,12 +184,12 @@ impl Lowering {
             (AtomicForm::Read, _) => AtomicOp::Load,
             (AtomicForm::Write, new) => {
                 let store = AtomicOp::Store(self.keep(new));
-                self.emit(atomic(place, store, kind.ordering).eval());
+                self.emit(Expr::atomic(place, store, kind.ordering).eval());
                 return Ok(());
             }
             (_, new) => AtomicOp::Update { old, new },
         };
-        let before = self.keep(atomic(place, operation, kind.ordering));
+        let before = self.keep(Expr::atomic(place, operation, kind.ordering));
         if test.is_some() && ![Ordering::Relaxed, kind.ordering].contains(&kind.failure) {
             self.emit(StmtKind::Fence(kind.failure));
         }

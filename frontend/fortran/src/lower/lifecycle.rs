@@ -1,7 +1,8 @@
 //! The beginning and end of objects: default initialisation, deep copies and finalisation. Each
 //! derived type has a function for each, made when it is first needed.
 
-use hir::{DescriptorWord, Expr, FunctionId, PieceValue, Referent};
+use hir::constant::Constant as Number;
+use hir::{DescriptorWord, Expr, FunctionId, Referent};
 
 use super::emit::{has_data, word};
 use super::storage::HOLDER;
@@ -207,23 +208,21 @@ impl Lowering {
     /// Stores the words of a pointer's initial target, if it has one.
     fn store_words(&mut self, start: Expr, constant: &Constant) {
         let Constant::Pointer(words) = constant else { return };
-        for (offset, word) in (0..).step_by(8).zip(words.iter()) {
-            let value = match *word {
-                PieceValue::Address(Referent::Variable(variable), addend) => {
+        for (word, value) in words.iter() {
+            let value = match *value {
+                Number::Address(Referent::Variable(variable), addend) => {
                     self.module.address(variable).offset_bytes(Expr::i64(addend))
                 }
-                PieceValue::Address(Referent::Function(function), _) => {
+                Number::Address(Referent::Function(function), _) => {
                     self.module.function_pointer(function).convert(hir::Type::byte_pointer())
                 }
-                PieceValue::Bytes(ref bytes) if let Ok(bytes) = bytes[..].try_into() => {
-                    Expr::i64(i64::from_le_bytes(bytes))
-                }
+                Number::Int(value) => Expr::int(value, hir::Type::I64),
                 _ => continue,
             };
             self.emit(
                 start
                     .clone()
-                    .offset_bytes(Expr::i64(offset))
+                    .offset_bytes(Expr::int(word.offset(), hir::Type::I64))
                     .deref_as(value.ty.clone())
                     .assign(value),
             );

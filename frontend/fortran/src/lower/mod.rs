@@ -98,9 +98,9 @@ pub struct Lowering {
     commons: FxHashMap<Name, VarId>,
     /// The variables that lie at an offset in static storage, and are bound in each function.
     overlays: FxHashMap<VarId, (VarId, u64)>,
-    images: IndexMap<VarId, statics::Image>,
+    images: IndexMap<VarId, hir::Image>,
     /// By their contents, and their size and alignment.
-    constants: FxHashMap<(statics::Image, u64), VarId>,
+    constants: FxHashMap<(Vec<hir::Piece>, u64), VarId>,
     /// Saved storage by the name that declares it, since each entry lowers its subprogram again.
     saved: FxHashMap<Span, VarId>,
     /// Of the module files that have been read or written so far.

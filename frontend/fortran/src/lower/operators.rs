@@ -1,6 +1,7 @@
 //! Intrinsic operators and conversions, which fold their constants.
 
-use hir::{BinaryOp, Comparison, Expr, Real, Stmt};
+use hir::constant::Constant as Number;
+use hir::{BinaryOp, Comparison, Expr, Real, Stmt, UnaryOp};
 use source::Span;
 
 use super::emit::negated;
@@ -62,34 +63,9 @@ pub fn common_type(left: Type, right: Type) -> Type {
     }
 }
 
-fn fold(op: BinaryOp, left: &Constant, right: &Constant) -> Option<Constant> {
-    use BinaryOp::*;
-    Some(match (left, right) {
-        (&Constant::Int(left), &Constant::Int(right)) => Constant::Int(match op {
-            Add => left.wrapping_add(right),
-            Subtract => left.wrapping_sub(right),
-            Multiply => left.wrapping_mul(right),
-            _ => left.checked_div(right)?,
-        }),
-        (Constant::Real(left), Constant::Real(right)) => Constant::Real(left.binary(op, *right)?),
-        (Constant::Complex(a, b), Constant::Complex(c, d)) => {
-            // The widest format makes for one rounding.
-            let (format, [a, b, c, d]) =
-                (a.format, [a, b, c, d].map(|part| part.convert(hir::Float::Quad)));
-            let sum =
-                |p: Real, q, r: Real, s| p.binary(Multiply, q)?.binary(Add, r.binary(Multiply, s)?);
-            let (real, imaginary) = match op {
-                Multiply => (sum(a, c, b.negate(), d)?, sum(a, d, b, c)?),
-                Divide => (
-                    sum(a, c, b, d)?.binary(op, sum(c, c, d, d)?)?,
-                    sum(b, c, a.negate(), d)?.binary(op, sum(c, c, d, d)?)?,
-                ),
-                _ => (a.binary(op, c)?, b.binary(op, d)?),
-            };
-            Constant::Complex(real.convert(format), imaginary.convert(format))
-        }
-        _ => return None,
-    })
+/// The constant that an operation yields, if its operands are constants.
+fn folded(ty: Type, operation: impl FnOnce(&hir::Type) -> Option<Number>) -> Option<Value> {
+    Constant::of_number(operation(&ty.scalar())?).map(|constant| Value::constant(ty, constant))
 }
 
 impl Lowering {
@@ -106,25 +82,15 @@ impl Lowering {
     }
 
     fn converted(&self, value: &Value, ty: Type) -> Value {
-        let format = format_of(ty.kind().unwrap_or(8));
-        let (real, imaginary) = match (value.as_constant(), ty) {
-            (Some(&Constant::Int(bits)), Type::Real(_)) if value.ty == Type::Boz => {
-                (Real { format, bits: bits as u128 }, Real::zero(format))
+        match (value.as_int(), ty) {
+            (_, Type::Logical(_)) => Value::of(ty, self.truth(value)),
+            (Some(bits), Type::Real(kind)) if value.ty == Type::Boz => {
+                let real = Real { format: format_of(kind), bits: bits as u128 };
+                Value::constant(ty, Constant::Real(real.convert(real.format)))
             }
-            (Some(&Constant::Int(whole)), Type::Real(_) | Type::Complex(_)) => {
-                (Real::from_integer(whole, true, format), Real::zero(format))
-            }
-            (Some(&Constant::Real(real)), _) => (real, Real::zero(format)),
-            (Some(&Constant::Complex(real, imaginary)), _) => (real, imaginary),
-            _ if ty.is_logical() => return Value::of(ty, self.truth(value)),
-            _ => return Value::of(ty, self.scalar(value)),
-        };
-        let constant = match ty {
-            Type::Real(_) => Constant::Real(real.convert(format)),
-            Type::Complex(_) => Constant::Complex(real.convert(format), imaginary.convert(format)),
-            _ => Constant::Int(real.to_integer(ty.kind().unwrap_or(16) * 8, true)),
-        };
-        Value::constant(ty, constant)
+            _ => folded(ty, |to| value.as_number()?.convert(&value.ty.scalar(), to))
+                .unwrap_or_else(|| Value::of(ty, self.scalar(value))),
+        }
     }
 
     pub fn unary(&mut self, operator: &str, operand: Value, span: Span) -> Result<Value> {
@@ -138,11 +104,8 @@ impl Lowering {
             Ok(match scalars[0].as_constant() {
                 _ if ty.is_logical() => Value::of(ty, !this.truth(&scalars[0])),
                 Some(_) if !negates => scalars[0].clone(),
-                Some(Constant::Real(real)) => Value::constant(ty, Constant::Real(real.negate())),
-                Some(Constant::Complex(real, imaginary)) => {
-                    Value::constant(ty, Constant::Complex(real.negate(), imaginary.negate()))
-                }
-                _ if negates => Value::of(ty, negated(this.scalar(&scalars[0]))),
+                _ if negates => folded(ty, |ty| scalars[0].as_number()?.unary(UnaryOp::Negate, ty))
+                    .unwrap_or_else(|| Value::of(ty, negated(this.scalar(&scalars[0])))),
                 _ => Value::of(ty, this.scalar(&scalars[0])),
             })
         })
@@ -181,15 +144,8 @@ impl Lowering {
     }
 
     fn arithmetic(&self, op: BinaryOp, left: &Value, right: &Value) -> Value {
-        match left
-            .as_constant()
-            .zip(right.as_constant())
-            .and_then(|(left, right)| fold(op, left, right))
-        {
-            Some(Constant::Int(value)) => Value::of(left.ty, Expr::int(value, left.ty.scalar())),
-            Some(constant) => Value::constant(left.ty, constant),
-            None => Value::of(left.ty, self.scalar(left).binary(op, self.scalar(right))),
-        }
+        folded(left.ty, |ty| left.as_number()?.binary(op, right.as_number()?, ty))
+            .unwrap_or_else(|| Value::of(left.ty, self.scalar(left).binary(op, self.scalar(right))))
     }
 
     fn compare(
@@ -199,9 +155,10 @@ impl Lowering {
         right: &Value,
         ty: Type,
     ) -> Result<Expr> {
-        let by_sign = |sign: Expr| sign.compare(comparison, Expr::i32(0));
         if ty == Type::Character {
-            return self.compare_text(left, right).map(by_sign);
+            return self
+                .compare_text(left, right)
+                .map(|sign| sign.compare(comparison, Expr::i32(0)));
         }
         if ty.is_logical() {
             return Ok(self
@@ -210,17 +167,10 @@ impl Lowering {
                 .compare(comparison, self.truth(right).convert(hir::Type::I32)));
         }
         let (left, right) = (self.converted(left, ty), self.converted(right, ty));
-        let order = match left.as_constant().zip(right.as_constant()) {
-            Some((Constant::Int(left), Constant::Int(right))) => Some(left.cmp(right)),
-            Some((Constant::Real(left), Constant::Real(right))) => left.compare(*right),
-            Some((Constant::Complex(a, b), Constant::Complex(c, d))) => {
-                a.compare(*c).zip(b.compare(*d)).map(|(real, imaginary)| real.then(imaginary))
-            }
-            _ => None,
-        };
-        Ok(order.map_or_else(
+        let known = || left.as_number()?.compare(comparison, &right.as_number()?, &ty.scalar());
+        Ok(known().map_or_else(
             || self.scalar(&left).compare(comparison, self.scalar(&right)),
-            |order| by_sign(Expr::i32(order as i32)),
+            Expr::bool,
         ))
     }
 

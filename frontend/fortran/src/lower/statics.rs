@@ -1,8 +1,7 @@
 //! Initial values, and the bytes of constants.
 
-use std::collections::BTreeMap;
-
-use hir::{Expr, Piece, PieceValue, Place, PlaceKind, Referent, VarId};
+use hir::constant::{Constant as Number, Evaluator};
+use hir::{DescriptorWord, Expr, Image, Place, Referent, VarId};
 use source::Span;
 
 use super::storage::{HOLDER, Layout};
@@ -13,40 +12,6 @@ use crate::ast::{self, Attributes};
 /// The most bytes of one variable, up to its last that is not zero.
 const MOST_IMAGE_BYTES: u64 = 1 << 30;
 
-/// The contents of static storage, up to the last byte that is not zero.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Image {
-    bytes: Vec<u8>,
-    addresses: BTreeMap<u64, (Referent, i64)>,
-}
-
-impl Image {
-    fn pieces(&self) -> Vec<Piece> {
-        let between = |start: u64, end: u64| {
-            let bytes = self.bytes.get(start as usize..self.bytes.len().min(end as usize))?;
-            (!bytes.is_empty())
-                .then(|| Piece { offset: start, value: PieceValue::Bytes(bytes.to_vec()) })
-        };
-        let (mut pieces, mut start) = (Vec::new(), 0);
-        for (&offset, &(referent, addend)) in &self.addresses {
-            pieces.extend(between(start, offset));
-            start = pieces
-                .push_mut(Piece { offset, value: PieceValue::Address(referent, addend) })
-                .end();
-        }
-        pieces.extend(between(start, u64::MAX));
-        pieces
-    }
-}
-
-fn write_bytes(Image { bytes: image, .. }: &mut Image, offset: u64, bytes: &[u8]) {
-    let range = offset as usize..offset as usize + bytes.len();
-    if range.start < image.len() || bytes.iter().any(|&byte| byte != 0) {
-        image.resize(image.len().max(range.end), 0);
-        image[range].copy_from_slice(bytes);
-    }
-}
-
 fn write_constant(
     module: &hir::Module,
     image: &mut Image,
@@ -55,27 +20,10 @@ fn write_constant(
     ty: &hir::Type,
 ) {
     let size = module.size_of(ty).unwrap_or(0);
-    let mut number = |offset, bits: u128, size: u64| {
-        write_bytes(image, offset, &bits.to_le_bytes()[..size.min(16) as usize])
-    };
     match (constant, ty) {
-        (Constant::Zero, _) => {}
-        (Constant::Int(value), _) => number(offset, *value as u128, size),
-        (Constant::Real(real), _) => number(offset, real.bits, size),
-        (Constant::Complex(real, imaginary), _) => {
-            number(offset, real.bits, size / 2);
-            number(offset + size / 2, imaginary.bits, size / 2);
-        }
-        (Constant::Text(text), _) => write_bytes(image, offset, text),
+        (Constant::Text(text), _) => image.put_bytes(offset, text),
         (Constant::Pointer(words), _) => {
-            for (offset, word) in (offset..).step_by(8).zip(words.iter()) {
-                match word {
-                    PieceValue::Bytes(bytes) => write_bytes(image, offset, bytes),
-                    &PieceValue::Address(referent, addend) => {
-                        _ = image.addresses.insert(offset, (referent, addend))
-                    }
-                }
-            }
+            words.iter().for_each(|(word, value)| image.put(offset + word.offset(), value, 8))
         }
         (Constant::List(fields), hir::Type::Record(record)) => {
             for (constant, field) in std::iter::zip(fields.iter(), &module[*record].fields) {
@@ -93,6 +41,8 @@ fn write_constant(
                 );
             }
         }
+        _ if let Some(number) = constant.as_number() => image.put(offset, &number, size),
+        _ => {}
     }
 }
 
@@ -119,15 +69,11 @@ impl Lowering {
         let mut image = Image::default();
         write_constant(&self.module, &mut image, 0, constant, &ty);
         let key = (
-            image,
+            image.into_pieces(),
             self.module.size_of(&ty).unwrap_or(0) * 16 + u64::from(self.module.align_of(&ty)) - 1,
         );
         let variable = self.constants.get(&key).copied().unwrap_or_else(|| {
-            let variable = self.module.global(
-                ty,
-                hir::Global { initializer: Some(key.0.pieces()), ..hir::Global::default() },
-            );
-            self.module[variable].is_constant = true;
+            let variable = self.module.constant(ty, key.0.clone());
             *self.constants.entry(key).or_insert(variable)
         });
         self.stored_lists.extend(list.map(|list| (list.as_ptr(), (list.clone(), variable))));
@@ -189,7 +135,7 @@ impl Lowering {
         self.gather(|this| this.point(pointer, value.clone(), span)).0?;
         let words = match self.scalar(&value).kind {
             hir::ExprKind::Function(function) => {
-                Some(vec![PieceValue::Address(Referent::Function(function), 0)])
+                Some(vec![(DescriptorWord::Data, Number::Address(Referent::Function(function), 0))])
             }
             _ if pointer.dynamic().is_some() => {
                 let table = self.table_variable(value.ty)?;
@@ -206,25 +152,27 @@ impl Lowering {
         Ok(Constant::Pointer(words.into()))
     }
 
-    fn static_descriptor(&self, target: &Value, table: Option<VarId>) -> Option<Vec<PieceValue>> {
+    fn static_descriptor(
+        &self,
+        target: &Value,
+        table: Option<VarId>,
+    ) -> Option<Vec<(DescriptorWord, Number)>> {
+        use DescriptorWord::*;
         let object = target.as_object().filter(|object| {
             object.dynamic.is_none() && !matches!(target.ty, Type::Procedure(_))
         })?;
         let (storage, offset) = self.static_place(&object.first)?;
-        let number =
-            |value: &Expr| Some(PieceValue::Bytes((value.as_int()? as i64).to_le_bytes().into()));
+        let number = |value: &Expr| value.as_int().map(Number::Int);
         let mut words = vec![
-            PieceValue::Address(Referent::Variable(storage), offset as i64),
-            number(&self.element_bytes(target))?,
-            table.map_or(PieceValue::Bytes(Vec::new()), |table| {
-                PieceValue::Address(Referent::Variable(table), 0)
-            }),
+            (Data, Number::Address(Referent::Variable(storage), offset as i64)),
+            (ElementBytes, number(&self.element_bytes(target))?),
         ];
-        for (dimension, stride) in object.strides.iter().enumerate() {
+        words.extend(table.map(|table| (Table, Number::Address(Referent::Variable(table), 0))));
+        for (dimension, stride) in (0..).zip(&object.strides) {
             words.extend([
-                number(&target.lower(dimension))?,
-                number(&target.shape[dimension])?,
-                number(stride)?,
+                (Lower(dimension), number(&target.lower(dimension.into()))?),
+                (Extent(dimension), number(&target.shape[usize::from(dimension)])?),
+                (ByteStride(dimension), number(stride)?),
             ]);
         }
         Some(words)
@@ -339,7 +287,7 @@ impl Lowering {
 
     pub(super) fn finish_images(&mut self) {
         for (variable, image) in std::mem::take(&mut self.images) {
-            let pieces = image.pieces();
+            let pieces = image.into_pieces();
             let Some(global) = self.module[variable].global.as_mut().filter(|_| !pieces.is_empty())
             else {
                 continue;
@@ -353,35 +301,25 @@ impl Lowering {
 
     /// The static variable that holds a place, and the offset there.
     pub(super) fn static_place(&self, place: &Place) -> Option<(VarId, i128)> {
-        let size = |ty| self.module.size_of(ty).map(i128::from);
-        let ((storage, start), offset) = match &place.kind {
-            PlaceKind::Var(variable) => {
-                let (storage, offset) =
-                    self.overlays.get(variable).copied().unwrap_or((*variable, 0));
-                return self.module[storage]
-                    .global
-                    .as_ref()
-                    .filter(|_| !self.module[storage].is_constant)
-                    .map(|_| (storage, offset.into()));
-            }
-            PlaceKind::Field(base, position) if let hir::Type::Record(record) = base.ty => (
-                self.static_place(base)?,
-                self.module[record].fields[*position as usize].offset.into(),
-            ),
-            PlaceKind::Index(base, index) => {
-                (self.static_place(base)?, index.as_int()? * size(&place.ty)?)
-            }
-            PlaceKind::Deref(pointer) => match &pointer.kind {
-                hir::ExprKind::Address(inner) => (self.static_place(inner)?, 0),
-                hir::ExprKind::Convert(inner) => (self.static_place(&inner.clone().deref())?, 0),
-                hir::ExprKind::Offset(parts) => (
-                    self.static_place(&parts[0].clone().deref())?,
-                    parts[1].as_int()? * size(pointer.ty.element()?)?,
-                ),
-                _ => return None,
-            },
-            _ => return None,
-        };
-        Some((storage, start + offset))
+        match StaticStorage(self).address(place)? {
+            Number::Address(Referent::Variable(storage), offset) => Some((storage, offset.into())),
+            _ => None,
+        }
+    }
+}
+
+/// Finds addresses in what can have initial values, where a variable may lie inside another.
+struct StaticStorage<'l>(&'l Lowering);
+
+impl Evaluator for StaticStorage<'_> {
+    fn module(&self) -> &hir::Module {
+        &self.0.module
+    }
+
+    fn variable_address(&mut self, variable: VarId) -> Option<Number> {
+        let (storage, offset) = self.0.overlays.get(&variable).copied().unwrap_or((variable, 0));
+        let holder = &self.module()[storage];
+        (holder.global.is_some() && !holder.is_constant)
+            .then_some(Number::Address(Referent::Variable(storage), offset as i64))
     }
 }

@@ -1,7 +1,7 @@
 //! Dynamic types. Each type has a table of addresses, whose own address identifies it. Every file
 //! that needs a table holds a weak copy, and the linker keeps one.
 
-use hir::{Expr, Piece, PieceValue, Referent, Stmt, TypeTable, rt};
+use hir::{Expr, Image, Referent, Stmt, TypeTable, rt};
 
 use super::lifecycle::Helper;
 use super::{Lowering, Type, Value};
@@ -137,11 +137,12 @@ impl Lowering {
                 Referent::Function(self.function_of(binding.procedure)?),
             ));
         }
-        let pieces = entries.into_iter().map(|(slot, referent)| Piece {
-            offset: slot.offset(),
-            value: PieceValue::Address(referent, 0),
-        });
-        self.module[variable].global.get_or_insert_default().initializer = Some(pieces.collect());
+        let mut image = Image::default();
+        for (slot, referent) in entries {
+            image.put_address(slot.offset(), referent, 0);
+        }
+        self.module[variable].global.get_or_insert_default().initializer =
+            Some(image.into_pieces());
         Ok(())
     }
 

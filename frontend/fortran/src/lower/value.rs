@@ -6,7 +6,8 @@
 
 use std::rc::Rc;
 
-use hir::{Expr, Float, PieceValue, Place, Real};
+use hir::constant::Constant as Number;
+use hir::{DescriptorWord, Expr, Float, Place, Real};
 
 use super::{DerivedId, Lowering, Read, SymbolId};
 use crate::Result;
@@ -41,10 +42,31 @@ pub enum Constant {
     Text(Rc<[u8]>),
     /// An array's elements in storage order, or a record's fields.
     List(Rc<[Constant]>),
-    /// A pointer that has a target, as words of eight bytes.
-    Pointer(Rc<[PieceValue]>),
+    /// A pointer that has a target, as the words of its descriptor.
+    Pointer(Rc<[(DescriptorWord, Number)]>),
     /// All bytes zero: a null pointer, an unallocated component, or something not initialised.
     Zero,
+}
+
+impl Constant {
+    /// Arithmetic is `hir`'s, on its own constants.
+    pub fn as_number(&self) -> Option<Number> {
+        match *self {
+            Constant::Int(value) => Some(Number::Int(value)),
+            Constant::Real(real) => Some(Number::Real(real)),
+            Constant::Complex(real, imaginary) => Some(Number::Complex(real, imaginary)),
+            _ => None,
+        }
+    }
+
+    pub fn of_number(number: Number) -> Option<Constant> {
+        match number {
+            Number::Int(value) => Some(Constant::Int(value)),
+            Number::Real(real) => Some(Constant::Real(real)),
+            Number::Complex(real, imaginary) => Some(Constant::Complex(real, imaginary)),
+            Number::Vector(_) | Number::Address(..) => None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -269,6 +291,10 @@ impl Value {
             Body::Constant(constant) => Some(constant),
             _ => None,
         }
+    }
+
+    pub fn as_number(&self) -> Option<Number> {
+        self.as_constant()?.as_number()
     }
 
     pub fn as_int(&self) -> Option<i128> {

@@ -65,11 +65,12 @@ pub fn publish(cx: &mut Context, table: TypeTable) {
     let expansion =
         table.record.and_then(|it| mapping::default_expansion(cx.module, &Type::Record(it)));
     let Some(mapper) = expansion.map(|expansion| function(cx, expansion)) else { return };
-    let pieces = [(0, Referent::Variable(table.variable)), (8, Referent::Function(mapper))]
-        .map(|(offset, referent)| Piece { offset, value: PieceValue::Address(referent, 0) });
+    let image = Image::of_pointers(
+        [Referent::Variable(table.variable), Referent::Function(mapper)].map(Some),
+    );
     let section = Some(PUBLISHED_SECTION.to_owned());
     let symbol = Symbol { section, is_kept: true, ..Symbol::new("mapper.pair", Linkage::Internal) };
-    let pair = Global { symbol, initializer: Some(pieces.into()), ..Global::default() };
+    let pair = Global { symbol, initializer: Some(image.into_pieces()), ..Global::default() };
     cx.module.global(Type::byte_pointer().array(2), pair);
 }
 

@@ -5,8 +5,8 @@
 use abi::registration::EntryFlags;
 use hir::visit::VisitorMut;
 use hir::{
-    Attributes, Expr, ExprKind, Extent, FunctionId, Global, Linkage, Module, OffloadEntry, Piece,
-    PieceValue, Referent, Residence, Stmt, Symbol, Type, VarId, rt,
+    Attributes, Expr, ExprKind, Extent, FunctionId, Global, Image, Linkage, Module, OffloadEntry, Piece,
+    Referent, Residence, Stmt, Symbol, Type, VarId, rt,
 };
 
 use crate::common::context::Context;
@@ -154,10 +154,10 @@ fn export(module: &mut Module, entry: OffloadEntry) {
     let variable = match entry.host {
         Referent::Variable(variable) => variable,
         function => {
-            let address = Piece { offset: 8, value: PieceValue::Address(function, 0) };
+            let initializer = Some(Image::of_pointers([None, Some(function)]).into_pieces());
             let section = Some(INDIRECT_SECTION.to_owned());
             let symbol = Symbol { section, ..Symbol::new("", Linkage::Weak) };
-            let global = Global { symbol, initializer: Some(vec![address]), ..Global::default() };
+            let global = Global { symbol, initializer, ..Global::default() };
             module.global(Type::byte_pointer().array(2), global)
         }
     };

@@ -43,10 +43,7 @@ pub fn lower_type_tables(cx: &mut Context, target: &Target) {
 
 fn add_pair(module: &mut Module, name: String, section: &str, words: [Option<Referent>; 2]) {
     let symbol = Symbol { section: Some(section.to_owned()), ..Symbol::new(name, Linkage::Weak) };
-    let piece = |(offset, word): (u64, Option<Referent>)| {
-        Some(Piece { offset, value: PieceValue::Address(word?, 0) })
-    };
-    let initializer = Some([0, 8].into_iter().zip(words).filter_map(piece).collect());
+    let initializer = Some(Image::of_pointers(words).into_pieces());
     module
         .global(Type::byte_pointer().array(2), Global { symbol, initializer, ..Global::default() });
 }

@@ -3,7 +3,6 @@
 use hir::{AtomicOp, BinaryOp, Block, Expr, Ordering, StmtKind};
 
 use super::Use;
-use crate::lower::operand::atomic;
 use crate::lower::operators::wrapping;
 use crate::lower::{Lowering, Lvalue, Value};
 use crate::types::{Integer, Type};
@@ -182,7 +181,7 @@ impl<'e> Reader<'_, '_, 'e> {
         let ordering = self.ordering()?;
         let ordering =
             if matches!(operation, AtomicOp::Load) { for_load(ordering) } else { ordering };
-        let expr = atomic(object.place, operation, ordering);
+        let expr = Expr::atomic(object.place, operation, ordering);
         Ok(match destination {
             Some(destination) => Value::void(vec![destination.place.assign(expr)]),
             None => Value { expr, ty: object.ty },
@@ -196,7 +195,7 @@ impl<'e> Reader<'_, '_, 'e> {
 
     fn store(&mut self, object: Lvalue, value: Expr) -> Result<Value> {
         Ok(Value {
-            expr: atomic(object.place, AtomicOp::Store(value), for_store(self.ordering()?)),
+            expr: Expr::atomic(object.place, AtomicOp::Store(value), for_store(self.ordering()?)),
             ty: Type::void(),
         })
     }
@@ -230,7 +229,7 @@ impl<'e> Reader<'_, '_, 'e> {
         };
         let old = self.lowering.module.temporary(place.ty.clone());
         let new = apply(self.lowering.module.load(old));
-        let before = atomic(place, AtomicOp::Update { old, new }, self.ordering()?);
+        let before = Expr::atomic(place, AtomicOp::Update { old, new }, self.ordering()?);
         let result = if yields_old { before } else { apply(before) };
         Ok(Value { expr: result.convert(ty.lowered()), ty })
     }
@@ -258,7 +257,7 @@ impl<'e> Reader<'_, '_, 'e> {
                     .map_or_else(|| Ok(self.constant()?.is_some_and(|weak| weak != 0)), Ok)?;
                 let (success, failure) = (self.ordering()?, for_load(self.ordering()?));
                 Ok(Value {
-                    expr: atomic(
+                    expr: Expr::atomic(
                         object.place,
                         AtomicOp::CompareExchange { expected, desired, failure, is_weak },
                         success,
@@ -277,7 +276,7 @@ impl<'e> Reader<'_, '_, 'e> {
                     failure: Ordering::Sequential,
                     is_weak: false,
                 };
-                let expr = atomic(place, operation, Ordering::Sequential);
+                let expr = Expr::atomic(place, operation, Ordering::Sequential);
                 Ok(if yields_old {
                     Value { expr: expected.load().after(vec![expr.eval()]), ty }
                 } else {

@@ -9,11 +9,11 @@ use hir::{Block, Expr, Intrinsic, StmtKind};
 use source::Span;
 
 use super::attributes::is_listed;
-use super::constant::Constant;
 use super::library::is_library_function;
 use super::{Lowering, Operand, Value};
 use crate::types::{Integer, Kind, Type};
 use crate::{Result, ast};
+use hir::constant::Constant;
 
 /// The builtins of this file.
 const GENERAL: &str = "alloca assume assume_aligned c23_va_start choose_expr classify_type constant_p \
@@ -134,7 +134,7 @@ impl Lowering<'_> {
                 let value =
                     self.unevaluated(operand).and_then(|value| self.read(value, operand.span))?;
                 let is_number = self
-                    .evaluate(&value.expr)
+                    .constant(&value.expr)
                     .is_some_and(|constant| !matches!(constant, Constant::Address(..)));
                 Value::integer(
                     is_number || matches!(operand.kind, ast::ExprKind::String(_)),

@@ -5,11 +5,11 @@ use std::arch::x86_64::__m128i;
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
+use hir::constant::Constant;
 use hir::rt::{Precision, math};
 use hir::{Float, Real, Type};
 use libloading::Library;
 
-use super::machine::Datum;
 
 /// A `_Float128` travels in one vector register, as this type does.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ fn next_after(from: Real, to: Real) -> Option<Real> {
     }
 }
 
-pub fn call(name: &str, arguments: &[Datum], result: &Type) -> Option<Datum> {
+pub fn call(name: &str, arguments: &[Constant], result: &Type) -> Option<Constant> {
     // SAFETY: the math library runs no initialiser that could disturb this process.
     static LIBRARY: LazyLock<Option<Library>> =
         LazyLock::new(|| unsafe { Library::new("libm.so.6") }.ok());
@@ -56,33 +56,33 @@ pub fn call(name: &str, arguments: &[Datum], result: &Type) -> Option<Datum> {
     }
     let complex = |real, imaginary| Complex(widen(real), widen(imaginary));
     let (wide, format) = match (arguments, result) {
-        (&[Datum::Real(from), Datum::Real(to)], _)
+        (&[Constant::Real(from), Constant::Real(to)], _)
             if widest == math::nextafter.real(Precision::Quad) =>
         {
-            return next_after(from, to).map(Datum::Real);
+            return next_after(from, to).map(Constant::Real);
         }
-        (&[Datum::Real(x)], &Type::I32) => {
-            return Some(Datum::Int(apply!(widen(x) => Quad; i32).into()));
+        (&[Constant::Real(x)], &Type::I32) => {
+            return Some(Constant::Int(apply!(widen(x) => Quad; i32).into()));
         }
         (_, &Type::Complex(part)) => {
             let Complex(real, imaginary) = match *arguments {
-                [Datum::Complex(a, b)] => apply!(complex(a, b) => Complex; Complex),
-                [Datum::Complex(a, b), Datum::Complex(c, d)] => {
+                [Constant::Complex(a, b)] => apply!(complex(a, b) => Complex; Complex),
+                [Constant::Complex(a, b), Constant::Complex(c, d)] => {
                     apply!(complex(a, b) => Complex, complex(c, d) => Complex; Complex)
                 }
                 _ => return None,
             };
-            return Some(Datum::Complex(narrow(real, part), narrow(imaginary, part)));
+            return Some(Constant::Complex(narrow(real, part), narrow(imaginary, part)));
         }
-        (&[Datum::Real(x)], _) => (apply!(widen(x) => Quad; Quad), x.format),
-        (&[Datum::Real(x), Datum::Real(y)], _) => {
+        (&[Constant::Real(x)], _) => (apply!(widen(x) => Quad; Quad), x.format),
+        (&[Constant::Real(x), Constant::Real(y)], _) => {
             (apply!(widen(x) => Quad, widen(y) => Quad; Quad), x.format)
         }
         // Integers and reals are passed apart, so their order does not matter.
-        (&[Datum::Real(x), Datum::Int(n)] | &[Datum::Int(n), Datum::Real(x)], _) => {
+        (&[Constant::Real(x), Constant::Int(n)] | &[Constant::Int(n), Constant::Real(x)], _) => {
             (apply!(widen(x) => Quad, n as i32 => i32; Quad), x.format)
         }
         _ => return None,
     };
-    Some(Datum::Real(narrow(wide, format)))
+    Some(Constant::Real(narrow(wide, format)))
 }

@@ -5,12 +5,13 @@ mod library;
 mod machine;
 
 use hir::Expr;
+use hir::constant::Evaluator;
 
 use super::Call;
 use super::table::Function;
 use crate::Result;
 use crate::lower::{Constant, Lowering, MOST_FOLDED_ELEMENTS, Type, Value};
-use machine::{Datum, Machine};
+use machine::Machine;
 
 impl Lowering {
     pub(super) fn folding(&mut self, call: &Call, lower: Function) -> Result<Value> {
@@ -70,11 +71,7 @@ impl Lowering {
             if value.ty == Type::Character {
                 return Some(Constant::Text(machine.bytes(at, bytes as usize)?.into()));
             }
-            Some(match machine.read(at, &value.ty.scalar())? {
-                Datum::Int(value) => Constant::Int(value),
-                Datum::Real(real) => Constant::Real(real),
-                Datum::Complex(real, imaginary) => Constant::Complex(real, imaginary),
-            })
+            Constant::of_number(machine.read(at, &value.ty.scalar())?)
         };
         let mut elements = (0..count).map(element).collect::<Option<Vec<_>>>()?;
         Some(match shape.is_empty() {
