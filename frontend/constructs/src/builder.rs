@@ -9,7 +9,8 @@ use directives::{
 use hir::{Block, Expr, Hir, Item, MapperId, Module, Operator, Ordering, Stmt, VarId};
 use source::{Diagnostics, Span};
 
-use crate::{AtomicForm, AtomicKind, Frontend, Shape, State, base_variable, is_pure};
+use crate::atomic::{AtomicForm, AtomicKind};
+use crate::{Frontend, Shape, State, base_variable, is_pure};
 
 /// How many copies of one statement the directives around it may ask for.
 const MOST_COPIES: usize = 256;

@@ -2,11 +2,12 @@
 
 use directives::{ItemKind, Phrase, Range, Result, Standard, Wanted};
 use hir::{
-    Block, Construct, Expr, Hir, Item, MapperId, Module, Operator, Ordering, Referent, VarId,
+    Block, Construct, Expr, Hir, Item, MapperId, Module, Operator, Referent, VarId,
 };
 use source::{Diagnostics, Sources, Span};
 
 use crate::State;
+use crate::atomic::AtomicKind;
 
 pub struct Context<'c> {
     pub module: &'c mut Module,
@@ -105,21 +106,3 @@ pub enum Shape<'s> {
     Atomic(AtomicKind),
 }
 
-#[derive(Clone, Copy)]
-pub struct AtomicKind {
-    pub form: AtomicForm,
-    /// Suited to the form: a read does not release, and a write does not acquire.
-    pub ordering: Ordering,
-    /// Of a comparison that fails.
-    pub failure: Ordering,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum AtomicForm {
-    Read,
-    Write,
-    Update,
-    Capture,
-    Compare,
-    CompareCapture,
-}

@@ -4,6 +4,7 @@
 //! A frontend parses a directive with `directives`, and hands it to a [`Builder`] with a
 //! [`Frontend`] that reads the operands and lowers the governed code when it is asked to.
 
+pub mod atomic;
 mod builder;
 mod frontend;
 mod loops;
@@ -16,7 +17,7 @@ mod parts;
 mod variables;
 
 pub use builder::Builder;
-pub use frontend::{AtomicForm, AtomicKind, Context, Frontend, Message, Shape};
+pub use frontend::{Context, Frontend, Message, Shape};
 pub use loops::{Level, leaves_one_loop};
 pub use mappers::{hides_local_mapper, map_by_local_mapper, unlisted_items};
 pub use openmp::is_listed;

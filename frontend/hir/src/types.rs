@@ -214,6 +214,13 @@ impl Module {
         })
     }
 
+    /// Where a place lies in its bytes, if it is a bit-field.
+    pub fn bit_field(&self, place: &crate::Place) -> Option<BitField> {
+        let crate::PlaceKind::Field(base, position) = &place.kind else { return None };
+        let Type::Record(record) = base.ty else { return None };
+        self.records[record].fields[*position as usize].bits
+    }
+
     pub fn align_of(&self, ty: &Type) -> u32 {
         match ty {
             Type::Complex(float) => float.bytes() as u32,

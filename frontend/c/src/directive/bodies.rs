@@ -64,7 +64,7 @@ impl Lowering<'_> {
             Shape::Workshare(like) => {
                 return Err(self.error(like.span, "`workshare` is for Fortran"));
             }
-            Shape::Atomic(kind) => self.atomic_statement(kind, body, &mut block)?,
+            Shape::Atomic(kind) => super::atomic::atomic_statement(self, kind, body, &mut block)?,
         }
         Ok(block)
     }

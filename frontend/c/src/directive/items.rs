@@ -57,7 +57,7 @@ impl Operands<'_, '_> {
         };
         let item = Item { place, sections, text: self.spelling(phrase), span };
         let fault = match item.place.ty {
-            _ if self.lowering.bit_field(&item.place).is_some() => "is a bit-field",
+            _ if self.lowering.module.bit_field(&item.place).is_some() => "is a bit-field",
             Type::Pointer(_) | Type::Array(..) => return Ok(item),
             _ if wanted == Pointer => "is neither a pointer nor an array",
             _ => return Ok(item),

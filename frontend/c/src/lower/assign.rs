@@ -98,7 +98,7 @@ impl Lowering<'_> {
 
     /// What reading `object` would yield, once `value` is stored in it.
     pub fn as_stored(&self, mut value: Value, object: &Lvalue) -> Value {
-        let Some(field) = self.bit_field(&object.place) else { return value };
+        let Some(field) = self.module.bit_field(&object.place) else { return value };
         if let hir::Type::Int { bits, .. } = value.expr.ty {
             let spare = value.expr.like((bits - field.width).into());
             let raised =

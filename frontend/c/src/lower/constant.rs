@@ -94,7 +94,7 @@ impl Lowering<'_> {
         let is_readable = is_fixed
             && is_inside
             && !is_weak(&self.module, referent)
-            && self.bit_field(place).is_none();
+            && self.module.bit_field(place).is_none();
         is_readable.then(|| hir::image::slice(pieces, offset, size))?
     }
 }

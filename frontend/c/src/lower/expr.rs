@@ -264,7 +264,7 @@ impl Lowering<'_> {
 
     pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Value> {
         match operand {
-            Operand::Object(object) if self.bit_field(&object.place).is_some() => {
+            Operand::Object(object) if self.module.bit_field(&object.place).is_some() => {
                 Err(self.error(span, "a bit-field has no address"))
             }
             Operand::Object(object) | Operand::Temporary(object) => Ok(object.address()),

@@ -121,7 +121,7 @@ impl Lowering<'_> {
                     return Ok(Value::void(vec![object.place.address().eval()]));
                 }
                 self.require_complete(&object.ty, span)?;
-                Ok(match self.bit_field(&object.place) {
+                Ok(match self.module.bit_field(&object.place) {
                     Some(field) => self.load(object).promote_bit_field(field),
                     None => self.load(object),
                 })
@@ -181,12 +181,6 @@ impl Lowering<'_> {
         let mut place = whole.place.index(index);
         place.access = self.narrow_access(place.access, &ty);
         Lvalue { place, ty }
-    }
-
-    pub fn bit_field(&self, place: &Place) -> Option<hir::BitField> {
-        let PlaceKind::Field(base, position) = &place.kind else { return None };
-        let hir::Type::Record(record) = base.ty else { return None };
-        self.module[record].fields[*position as usize].bits
     }
 
     /// Puts a value in memory that lasts until the end of the enclosing block.

@@ -1,30 +1,40 @@
-//! The statements of an `atomic` construct become one of `hir`'s own atomic operations.
+//! Fortran's side of `atomic`: its ways to write each form, and the arithmetic of their operands.
 
-use constructs::{AtomicForm, AtomicKind};
-use hir::{AtomicOp, Expr, Ordering, StmtKind};
+use constructs::atomic::{self, Assignment, AtomicForm, AtomicKind, Capture, Change, Form, Meaning, Statement, Term};
+use hir::{Block, Expr, StmtKind};
 
 use crate::Result;
 use crate::ast::{self, ExprKind, Ident, StmtKind as Syntax};
 use crate::lower::{Body, Lowering, Type, Value};
 
-/// `if (test) x = value`, with either part perhaps missing.
-struct Change<'s> {
-    x: &'s ast::Expr,
-    test: Option<&'s ast::Expr>,
-    value: Option<&'s ast::Expr>,
-}
+impl Term for ast::Expr {
+    fn is_same(&self, other: &Self) -> bool {
+        same(self, other)
+    }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Capture {
-    Before,
-    After,
-    /// What `x` held, if the test fails.
-    Failure,
-    /// Whether the test holds.
-    Outcome,
-}
+    fn updates(&self, x: &Self) -> bool {
+        mentions(self, x)
+    }
 
-type Form<'s> = (Change<'s>, Vec<(&'s ast::Expr, Capture)>);
+    fn allows(_: AtomicForm, x: &Self, change: &Change<Self>) -> bool {
+        match change {
+            Change::Write(value) => !mentions(value, x),
+            Change::Update(_) => true,
+            Change::Compare { test, value } => mentions(test, x) && !mentions(value, x),
+        }
+    }
+
+    fn example(kind: AtomicForm) -> &'static str {
+        match kind {
+            AtomicForm::Read => "a form such as `v = x`",
+            AtomicForm::Write => "a form such as `x = value`",
+            AtomicForm::Update => "a form such as `x = x + value`",
+            AtomicForm::Capture => "a form such as `v = x` and then `x = x + value`",
+            AtomicForm::Compare => "a form such as `if (x == e) x = d`",
+            AtomicForm::CompareCapture => "a form such as `v = x` and then `if (x == e) x = d`",
+        }
+    }
+}
 
 /// Whether two expressions are written alike.
 fn same(left: &ast::Expr, right: &ast::Expr) -> bool {
@@ -52,164 +62,94 @@ fn mentions(expr: &ast::Expr, x: &ast::Expr) -> bool {
     expr.any(&mut |part| same(part, x))
 }
 
-fn assignment(stmt: &ast::Stmt) -> Option<(&ast::Expr, &ast::Expr)> {
-    match &stmt.kind {
-        Syntax::Assign(target, value) => Some((target, value)),
+fn assignment(stmts: &[ast::Stmt]) -> Option<Assignment<'_, ast::Expr>> {
+    match stmts {
+        [ast::Stmt { kind: Syntax::Assign(target, value), .. }] => Some(Assignment { target, value }),
         _ => None,
     }
 }
 
-/// An assignment, or an `if` around one whose `else` may capture.
-fn change(stmt: &ast::Stmt) -> Option<Form<'_>> {
+fn restate(stmt: &ast::Stmt) -> Option<Statement<'_, ast::Expr>> {
     let Syntax::If(arms) = &stmt.kind else {
-        let (x, value) = assignment(stmt)?;
-        return Some((Change { x, test: None, value: Some(value) }, Vec::new()));
+        return assignment(std::slice::from_ref(stmt)).map(Statement::Assign);
     };
-    let ((Some(test), [then]), others) = ((&arms[0].0, &arms[0].1[..]), &arms[1..]) else {
-        return None;
-    };
-    let (x, value) = assignment(then)?;
-    let captures = match others {
-        [] => Vec::new(),
-        [(None, otherwise)] if let [only] = &otherwise[..] => {
-            vec![(assignment(only).filter(|(_, read)| same(read, x))?.0, Capture::Failure)]
-        }
+    let (test, then, otherwise) = match &arms[..] {
+        [(Some(test), then)] => (test, then, None),
+        [(Some(test), then), (None, otherwise)] => (test, then, Some(assignment(otherwise)?)),
         _ => return None,
     };
-    Some((Change { x, test: Some(test), value: Some(value) }, captures))
+    Some(Statement::If { test, then: assignment(then)?, otherwise })
 }
 
-fn form(kind: AtomicForm, stmts: &[ast::Stmt]) -> Option<Form<'_>> {
-    let reads =
-        |stmt, x: &ast::Expr| assignment(stmt).filter(|(_, it)| same(it, x)).map(|(v, _)| v);
-    let captured = |changing, reading, moment| {
-        let (change, mut captures) = change(changing)?;
-        captures.push((reads(reading, change.x)?, moment));
-        Some((change, captures))
-    };
-    // `r = x == e`, and then `if (r)`.
-    let by_outcome = |first, second| {
-        let ((outcome, test), (change, mut captures)) = (assignment(first)?, change(second)?);
-        change.test.filter(|tested| same(tested, outcome))?;
-        captures.push((outcome, Capture::Outcome));
-        Some((Change { test: Some(test), ..change }, captures))
-    };
-    let (change, captures) = match (kind, stmts) {
-        (AtomicForm::Read, [only]) => {
-            let (v, x) = assignment(only)?;
-            return Some((Change { x, test: None, value: None }, vec![(v, Capture::Before)]));
-        }
-        (_, [only]) => change(only)?,
-        (_, [first, second]) => captured(second, first, Capture::Before)
-            .or_else(|| captured(first, second, Capture::After))
-            .or_else(|| by_outcome(first, second))?,
-        _ => return None,
-    };
-    let updates = change.value.is_some_and(|value| mentions(value, change.x));
-    let compares = change.test.map_or(updates, |test| mentions(test, change.x) && !updates);
-    let is_right = match kind {
-        AtomicForm::Read => false,
-        AtomicForm::Write => change.test.is_none() && !updates && captures.is_empty(),
-        AtomicForm::Update => change.test.is_none() && updates && captures.is_empty(),
-        AtomicForm::Capture => change.test.is_none() && !captures.is_empty(),
-        AtomicForm::Compare => compares && captures.is_empty(),
-        AtomicForm::CompareCapture => compares && !captures.is_empty(),
-    };
-    is_right.then_some((change, captures))
+/// A form whose operands have been evaluated, and given names in its expressions.
+struct Evaluated<'l> {
+    lowering: &'l mut Lowering,
+    ty: Type,
+    test: Option<ast::Expr>,
+    value: Option<ast::Expr>,
+}
+
+impl Meaning<ast::Expr> for Evaluated<'_> {
+    fn module(&mut self) -> &mut hir::Module {
+        &mut self.lowering.module
+    }
+
+    fn value(&mut self, held: Expr) -> Result<Expr> {
+        let (Some(value), ty) = (&self.value, self.ty) else { return Ok(held) };
+        self.lowering.with_held(ty, held, |this| {
+            let new = this.expr(value).and_then(|it| this.convert(it, ty, value.span))?;
+            match new.rank() {
+                0 => Ok(this.scalar(&new)),
+                _ => Err(this.error(value.span, "expected a scalar, found an array")),
+            }
+        })
+    }
+
+    fn test(&mut self, held: Expr) -> Result<Expr> {
+        let Some(test) = &self.test else { return Ok(Expr::bool(true)) };
+        self.lowering.with_held(self.ty, held, |this| this.condition(test))
+    }
+
+    fn capture(&mut self, v: &ast::Expr, value: Expr, capture: Capture) -> Result<Block> {
+        let ty = if capture == Capture::Outcome { self.lowering.default_logical() } else { self.ty };
+        self.lowering.block(|this| {
+            let target = this.variable(v)?;
+            this.assign(&target, Value::of(ty, value), v.span)
+        })
+    }
 }
 
 /// The name that stands for the object's value. No program can spell it.
 const HELD: &str = "#";
 
 impl Lowering {
-    pub(super) fn atomic_statements(
-        &mut self,
-        kind: AtomicKind,
-        stmts: &[ast::Stmt],
-    ) -> Result<()> {
+    pub(super) fn atomic_statements(&mut self, kind: AtomicKind, stmts: &[ast::Stmt]) -> Result<()> {
         let span = stmts.first().map_or(self.span, |stmt| stmt.span);
-        let Some((change, captures)) = form(kind.form, stmts) else {
-            let example = match kind.form {
-                AtomicForm::Read => "`v = x`",
-                AtomicForm::Write => "`x = value`",
-                AtomicForm::Update => "`x = x + value`",
-                AtomicForm::Capture => "`v = x` and then `x = x + value`",
-                AtomicForm::Compare => "`if (x == e) x = d`",
-                AtomicForm::CompareCapture => "`v = x` and then `if (x == e) x = d`",
-            };
-            return Err(self
-                .diagnostics
-                .error(span, "this kind of `atomic` cannot govern this statement")
-                .help(format!("it takes a form such as {example}"))
-                .reported());
-        };
+        let statements: Option<Vec<_>> = stmts.iter().map(restate).collect();
+        let form = atomic::recognise(kind.form, statements.as_deref(), span, &mut self.diagnostics)?;
         self.span = span;
         let first = self.out.len();
-        self.scoped(|this| this.atomic_change(kind, &change, &captures))?;
+        self.scoped(|this| this.atomic_form(kind, &form))?;
         self.out[first].span = span;
         Ok(())
     }
 
-    fn atomic_change(
-        &mut self,
-        kind: AtomicKind,
-        change: &Change,
-        captures: &[(&ast::Expr, Capture)],
-    ) -> Result<()> {
-        let x = if change.value.is_some() { self.variable(change.x) } else { self.expr(change.x) }?;
+    fn atomic_form(&mut self, kind: AtomicKind, form: &Form<ast::Expr>) -> Result<()> {
+        let x = if form.change.is_some() { self.variable(form.x) } else { self.expr(form.x) }?;
         let is_plain = x.rank() == 0 && (x.ty.is_numeric() || x.ty.is_logical());
         let Some(place) = x.as_object().filter(|_| is_plain).map(|it| it.first.clone()) else {
-            return Err(self.error(change.x.span, "expected a scalar number or logical variable"));
+            return Err(self.error(form.x.span, "expected a scalar number or logical variable"));
         };
-        let [test, value] =
-            [change.test, change.value].map(|it| it.map(|it| self.apart(it, change.x)).transpose());
-        let (test, value) = (test?, value?);
-        let holds = |this: &mut Self, held: &Expr| match &test {
-            Some(test) => this.with_held(x.ty, held, |this| this.condition(test)),
-            None => Ok(Expr::bool(true)),
+        let parts = match form.change {
+            None => [None, None],
+            Some(Change::Write(value) | Change::Update(value)) => [None, Some(value)],
+            Some(Change::Compare { test, value }) => [Some(test), Some(value)],
         };
-        let next = |this: &mut Self, held: &Expr| {
-            let Some(value) = &value else { return Ok(held.clone()) };
-            let new = this.with_held(x.ty, held, |this| {
-                let new = this.expr(value).and_then(|it| this.convert(it, x.ty, value.span))?;
-                match new.rank() {
-                    0 => Ok(this.scalar(&new)),
-                    _ => Err(this.error(value.span, "expected a scalar, found an array")),
-                }
-            })?;
-            Ok(holds(this, held)?.select(new, held.clone()))
-        };
-        let old = self.module.temporary(place.ty.clone());
-        let operation = match (kind.form, next(self, &self.module.load(old))?) {
-            (AtomicForm::Read, _) => AtomicOp::Load,
-            (AtomicForm::Write, new) => {
-                let store = AtomicOp::Store(self.keep(new));
-                self.emit(Expr::atomic(place, store, kind.ordering).eval());
-                return Ok(());
-            }
-            (_, new) => AtomicOp::Update { old, new },
-        };
-        let before = self.keep(Expr::atomic(place, operation, kind.ordering));
-        if test.is_some() && ![Ordering::Relaxed, kind.ordering].contains(&kind.failure) {
-            self.emit(StmtKind::Fence(kind.failure));
-        }
-        for &(v, capture) in captures {
-            let (mut wanted, mut ty) = (Expr::bool(true), x.ty);
-            let captured = match capture {
-                Capture::Before => before.clone(),
-                Capture::After => next(self, &before)?,
-                Capture::Failure => {
-                    wanted = !holds(self, &before)?;
-                    before.clone()
-                }
-                Capture::Outcome => {
-                    ty = self.default_logical();
-                    holds(self, &before)?
-                }
-            };
-            let target = self.variable(v)?;
-            self.when(wanted, |this| this.assign(&target, Value::of(ty, captured), v.span))?;
-        }
+        let [test, value] = parts.map(|it| it.map(|it| self.apart(it, form.x)).transpose());
+        let mut evaluated = Evaluated { lowering: self, ty: x.ty, test: test?, value: value? };
+        let mut block = Vec::new();
+        atomic::build(kind, form, place, &mut evaluated, &mut block)?;
+        self.out.extend(block);
         Ok(())
     }
 
@@ -241,11 +181,11 @@ impl Lowering {
     fn with_held(
         &mut self,
         ty: Type,
-        held: &Expr,
+        held: Expr,
         inside: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<Expr> {
         let name = Ident { name: HELD.into(), span: self.span };
-        self.bind(&name, Value::new(ty, Body::Scalar(held.clone())));
+        self.bind(&name, Value::new(ty, Body::Scalar(held)));
         // A plain expression may become one instruction.
         let mut block = self.block(|this| {
             let value = inside(this)?;
