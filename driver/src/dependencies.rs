@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use c::preprocess::Dependency;
+use preprocess::Dependency;
 
 use crate::options::Dependencies;
 

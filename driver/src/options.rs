@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use backend::Target;
-use c::preprocess::Listing;
+use preprocess::Listing;
 
 use crate::hardening::Hardening;
 use crate::warnings::Warnings;

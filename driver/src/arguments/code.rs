@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use backend::{Level, Processor};
-use c::preprocess::MacroOption;
 use codegen::DebugInfo;
 use inkwell::targets::CodeModel;
+use preprocess::MacroOption;
 
 use super::tables::{self, lists};
 use crate::options::Options;

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use c::preprocess::Standard;
+use preprocess::Standard;
 
 use super::tables::lists;
 use crate::options::{Input, Language, Options, Source};

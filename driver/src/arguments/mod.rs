@@ -15,7 +15,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use c::preprocess::{Listing, MacroOption};
+use preprocess::{Listing, MacroOption};
 
 use crate::dependencies::quote_for_make;
 use crate::options::{Input, Language, Options, Query, Side, Source, Stage};

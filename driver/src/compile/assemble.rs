@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use c::preprocess::MacroOption;
+use preprocess::MacroOption;
 
 use super::{Compilation, Products};
 use crate::options::{Language, Stage};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use c::preprocess::{self, Dependency, Listed, Listing, Text};
+use preprocess::{Dependency, Listed, Listing, Text, Vocabulary};
 use source::{Diagnostics, Sources};
 
 use super::{Compilation, Products};
@@ -29,8 +29,10 @@ struct Unit<'a> {
 impl Unit<'_> {
     fn list(&mut self, listing: Listing) -> Option<Vec<u8>> {
         let Unit { path, text, preprocessor, sources, diagnostics, .. } = self;
+        let vocabulary =
+            if preprocessor.text == Text::C { c::VOCABULARY } else { Vocabulary::EMPTY };
         let Listed { text, dependencies } =
-            preprocess::list(path, text, preprocessor, listing, sources, diagnostics)?;
+            preprocess::list(path, text, preprocessor, vocabulary, listing, sources, diagnostics)?;
         self.dependencies = dependencies;
         Some(text).filter(|_| !self.diagnostics.has_errors())
     }
@@ -96,8 +98,14 @@ impl Compilation<'_> {
 
     fn translate_c(&self, unit: &mut Unit) -> Option<hir::Module> {
         let Unit { path, text, preprocessor, sources, diagnostics, .. } = unit;
-        let mut tokens =
-            preprocess::preprocess_text(&path, text, preprocessor, sources, diagnostics)?;
+        let mut tokens = preprocess::preprocess_text(
+            &path,
+            text,
+            preprocessor,
+            c::VOCABULARY,
+            sources,
+            diagnostics,
+        )?;
         unit.dependencies = std::mem::take(&mut tokens.dependencies);
         let options =
             c::Options { name: path.display().to_string(), ..self.options.language.clone() };

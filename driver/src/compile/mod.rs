@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use c::preprocess::Dependency;
+use preprocess::Dependency;
 
 use crate::dependencies;
 use crate::options::{Language, Options, Source, Stage};

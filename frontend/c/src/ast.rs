@@ -3,8 +3,8 @@
 use source::Span;
 
 use crate::literal::{Literal, Text};
-use crate::preprocess::{Name, Token};
 use crate::types::{Kind, Qualifiers};
+use preprocess::{Name, Token};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Identifier {

@@ -1,4 +1,4 @@
-//! The C frontend: [`preprocess`] makes tokens, and [`translate`] parses them, checks the program
+//! The C frontend: [`translate`] parses the tokens that `preprocess` makes, checks the program
 //! and lowers it to `hir`. [`compile`] does both.
 
 mod ast;
@@ -6,7 +6,6 @@ mod directive;
 mod literal;
 mod lower;
 mod parse;
-pub mod preprocess;
 mod types;
 
 use std::path::Path;
@@ -15,8 +14,11 @@ use directives::{Reported, Result};
 use hir::visit::with_stack;
 use source::{Diagnostics, Sources, Span};
 
-use lower::{has_attribute, has_builtin};
-use preprocess::Preprocessed;
+use preprocess::{Preprocessed, Vocabulary};
+
+/// What the preprocessor must be told of C.
+pub const VOCABULARY: Vocabulary =
+    Vocabulary { has_builtin: lower::has_builtin, has_attribute: lower::has_attribute };
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -63,8 +65,14 @@ pub fn compile(
     let text = source::text::read(path)
         .map_err(|error| diagnostics.error(Span::NONE, unreadable(error)))
         .ok()?;
-    let preprocessed =
-        preprocess::preprocess_text(path, &text, &options.preprocessor, sources, diagnostics)?;
+    let preprocessed = preprocess::preprocess_text(
+        path,
+        &text,
+        &options.preprocessor,
+        VOCABULARY,
+        sources,
+        diagnostics,
+    )?;
     translate(preprocessed, options, sources, diagnostics)
 }
 

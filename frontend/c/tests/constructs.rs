@@ -16,10 +16,11 @@ fn translate(directive: &str, options: &c::Options) -> (Option<hir::Module>, Dia
     );
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let (sources, found) = (&mut sources, &mut diagnostics);
-    let tokens = c::preprocess::preprocess_text(
+    let tokens = preprocess::preprocess_text(
         "f.c",
         program.as_bytes(),
         &options.preprocessor,
+        c::VOCABULARY,
         sources,
         found,
     );

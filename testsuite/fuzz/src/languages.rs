@@ -91,10 +91,11 @@ fn translate_c(
     let mut options = c::Options::default();
     (options.preprocessor.openmp, options.preprocessor.openacc) = (true, true);
     options.preprocessor.system_folders.push(testsuite::repository().join("include"));
-    let unit = c::preprocess::preprocess_text(
+    let unit = preprocess::preprocess_text(
         "fuzz.c",
         text.as_bytes(),
         &options.preprocessor,
+        c::VOCABULARY,
         sources,
         diagnostics,
     )?;

@@ -150,7 +150,7 @@ impl Lowering<'_> {
 
 fn section_directive<'s>(
     stmt: &'s ast::Stmt,
-    names: &crate::preprocess::Names,
+    names: &preprocess::Names,
 ) -> Option<(&'s ast::Pragma, &'s ast::Stmt)> {
     match &stmt.kind {
         ast::StmtKind::Pragma(pragma, Some(body)) if pragma.word(1, names) == "section" => {

@@ -10,8 +10,8 @@ use super::operands::Operands;
 use crate::Result;
 use crate::ast::Identifier;
 use crate::lower::{Entity, Lowering};
-use crate::preprocess::Name;
 use crate::types;
+use preprocess::Name;
 
 /// What one name has been declared to mean, for each type. The latest comes last.
 #[derive(Clone, Debug, Default)]

@@ -9,7 +9,6 @@ use super::Directive;
 use super::bodies::unbraced;
 use crate::ast::{self, BinaryOp, ExprKind};
 use crate::lower::{Entity, Lowering, Operand, Value, is_pure};
-use crate::preprocess;
 use crate::types::{Qualifiers, Type};
 use crate::{Reported, Result};
 

@@ -19,8 +19,8 @@ use operands::Operands;
 
 use crate::ast::{self, Pragma};
 use crate::lower::Lowering;
-use crate::preprocess::{Names, Token, TokenKind};
 use crate::{Options, Result};
+use preprocess::{Names, Token, TokenKind};
 
 pub struct State {
     pub shared: constructs::State,

@@ -8,8 +8,8 @@ use crate::Result;
 use crate::ast::{self, Identifier};
 use crate::lower::{Entity, Lowering, Value};
 use crate::parse::Parser;
-use crate::preprocess::{Token, TokenKind};
 use crate::types::{Qualifiers, Type};
+use preprocess::{Token, TokenKind};
 
 /// One directive's view of the program.
 pub struct Operands<'o, 'a> {

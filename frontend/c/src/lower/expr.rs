@@ -7,10 +7,10 @@ use super::operand::is_pure;
 use super::{Entity, Lowering, Lvalue, Operand, Value};
 use crate::ast::{self, ExprKind, ExprOrType, TypeName, UnaryOp};
 use crate::literal::{Literal, Text};
-use crate::preprocess::Name;
 use crate::types::{Kind, Type};
 use crate::{Result, with_stack};
 use hir::Real;
+use preprocess::Name;
 
 fn literal(literal: Literal) -> Value {
     match literal {

@@ -15,8 +15,8 @@ use super::jumps::Jumps;
 use super::{Entity, GlobalId, Lowering, Value};
 use crate::Result;
 use crate::ast::{Derivation, FunctionDefinition, Identifier, Parameters, TypeName};
-use crate::preprocess::Name;
 use crate::types::{FunctionType, Type};
+use preprocess::Name;
 
 #[derive(Debug)]
 pub struct Current {

@@ -13,9 +13,9 @@ use source::Span;
 
 use super::Lowering;
 use crate::ast::{Identifier, Label};
-use crate::preprocess::Name;
 use crate::types::Type;
 use crate::{Reported, Result};
+use preprocess::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Barrier {

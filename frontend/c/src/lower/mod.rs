@@ -49,9 +49,9 @@ pub use scope::{Entity, Scopes};
 
 use crate::ast::{self, ExternalDeclaration};
 use crate::parse::Parser;
-use crate::preprocess::{Name, Names, Token};
 use crate::types::{self, Type};
 use crate::{Options, Reported, Result, directive};
+use preprocess::{Name, Names, Token};
 
 pub struct Lowering<'a> {
     pub options: &'a Options,

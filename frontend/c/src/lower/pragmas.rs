@@ -7,7 +7,7 @@ use super::attributes::visibility_named;
 use super::declarator::Declared;
 use crate::Result;
 use crate::ast::{self, Identifier, Pragma};
-use crate::preprocess::Token;
+use preprocess::Token;
 
 #[derive(Debug, Default)]
 pub struct State {
@@ -76,8 +76,7 @@ impl Lowering<'_> {
     }
 
     fn hinted_count(&mut self, tokens: &[Token]) -> Result<u32> {
-        let close =
-            tokens.iter().position(|token| token.is_punct(crate::preprocess::Punct::RightParen));
+        let close = tokens.iter().position(|token| token.is_punct(preprocess::Punct::RightParen));
         let is_one_of_several =
             close.is_some_and(|close| tokens.get(close + 1).is_some_and(Token::is_word));
         let tokens = close.filter(|_| is_one_of_several).map_or(tokens, |close| &tokens[..=close]);

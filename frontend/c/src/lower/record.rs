@@ -11,9 +11,9 @@ use super::scope::Tag;
 use super::{Lowering, Lvalue, Operand, Value};
 use crate::Result;
 use crate::ast::{self, Designator, Identifier, RecordSpecifier, TypeSpecifier};
-use crate::preprocess::Name;
 use crate::types::layout::{Layout, MemberShape};
 use crate::types::{Integer, Kind, Length, Type};
+use preprocess::Name;
 
 /// The positions that lead to a member, through the anonymous ones that hold it.
 pub type MemberPath = SmallVec<[u32; 2]>;

@@ -4,8 +4,8 @@ use source::Span;
 
 use super::{GlobalId, Lowering, Value};
 use crate::ast::Identifier;
-use crate::preprocess::{Name, Names};
 use crate::types::Type;
+use preprocess::{Name, Names};
 
 #[derive(Clone, Debug)]
 pub enum Entity {

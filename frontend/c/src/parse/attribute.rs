@@ -4,7 +4,7 @@ use super::Parser;
 use crate::Result;
 use crate::ast::Attribute;
 use crate::lower::reads_attribute_arguments;
-use crate::preprocess::{Keyword, Punct, TokenKind};
+use preprocess::{Keyword, Punct, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn starts_attribute(&self) -> bool {

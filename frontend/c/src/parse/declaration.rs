@@ -4,8 +4,8 @@ use super::Parser;
 use super::specifiers::qualifier;
 use crate::Result;
 use crate::ast::*;
-use crate::preprocess::{Keyword, Punct, TokenKind};
 use crate::types::{Kind, Qualifiers};
+use preprocess::{Keyword, Punct, TokenKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Naming {

@@ -6,8 +6,8 @@ use super::Parser;
 use crate::Result;
 use crate::ast::*;
 use crate::literal::{self, Literal, Text};
-use crate::preprocess::{Keyword, Punct, Token, TokenKind};
 use crate::types::Integer;
+use preprocess::{Keyword, Punct, Token, TokenKind};
 
 /// The operator, and how tightly it binds.
 fn binary_operator(token: Token) -> Option<(BinaryOp, u8)> {

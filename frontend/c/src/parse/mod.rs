@@ -15,8 +15,8 @@ use source::{Diagnostics, Sources, Span};
 
 use crate::ast::{ExternalDeclaration, Identifier};
 use crate::lower::{BUILTIN_TYPES, Entity, Scopes};
-use crate::preprocess::{Keyword, Name, Names, Punct, Token, TokenKind};
 use crate::{Options, Reported, Result, with_stack};
+use preprocess::{Keyword, Name, Names, Punct, Token, TokenKind};
 
 /// The greatest height of the syntax tree. A pair of parentheses takes four levels, and an
 /// operator or an `else if` takes one.

@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::ast::Pragma;
 use crate::literal::{self, Literal};
-use crate::preprocess::{Name, Names, Token, TokenKind};
+use preprocess::{Name, Names, Token, TokenKind};
 
 #[derive(Default)]
 pub struct Packing {

@@ -5,8 +5,8 @@ use source::Span;
 use super::Parser;
 use crate::Result;
 use crate::ast::*;
-use crate::preprocess::{Keyword, Punct, Token, TokenKind};
 use crate::types::{Float, Integer, Kind, Qualifiers};
+use preprocess::{Keyword, Punct, Token, TokenKind};
 
 fn is_basic(keyword: Keyword) -> bool {
     use Keyword::*;

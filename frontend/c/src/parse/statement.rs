@@ -2,8 +2,8 @@
 
 use super::Parser;
 use crate::ast::*;
-use crate::preprocess::{Keyword, Punct, TokenKind};
 use crate::{Result, directive};
+use preprocess::{Keyword, Punct, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Result<Vec<Stmt>> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use source::Span;
 
-use super::Standard;
+use crate::Standard;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
@@ -20,9 +20,9 @@ pub struct Token {
     pub name: Name,
     pub span: Span,
     pub follows_space: bool,
-    pub(super) starts_line: bool,
+    pub(crate) starts_line: bool,
     /// A macro's name, met inside its own expansion: it is never replaced.
-    pub(super) is_painted: bool,
+    pub(crate) is_painted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

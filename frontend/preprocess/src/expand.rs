@@ -6,21 +6,11 @@ use std::ops::Range;
 
 use source::Span;
 
-use super::macros::{Builtin, Macro, Parameters, depth_change};
-use super::{BYTES_IN_TOKEN, Name, Preprocessor, Punct, Result, Token, TokenKind, quote};
-
-pub struct Frame {
-    tokens: std::vec::IntoIter<Token>,
-    kind: FrameKind,
-}
-
-#[derive(Clone, Copy)]
-pub enum FrameKind {
-    Replacement(Name),
-    Pragma,
-    /// Tokens that are expanded by themselves: reads stop at their end, which has this span.
-    Isolated(Span),
-}
+use crate::input::{Frame, FrameKind};
+use crate::macros::{Builtin, Macro, Parameters, depth_change};
+use crate::preprocessor::{BYTES_IN_TOKEN, Preprocessor, Result};
+use crate::quoting::quote;
+use crate::{Name, Punct, Token, TokenKind, Vocabulary};
 
 /// The arguments of a call, as they were written.
 #[derive(Default)]
@@ -40,7 +30,7 @@ impl Arguments {
 const EXPANSION_COST: usize = 3;
 
 impl Preprocessor<'_> {
-    pub(super) fn push_frame(&mut self, tokens: Vec<Token>, kind: FrameKind) {
+    pub(crate) fn push_frame(&mut self, tokens: Vec<Token>, kind: FrameKind) {
         if let FrameKind::Replacement(name) = kind {
             self.macros.slot(name).is_active = true;
         }
@@ -60,7 +50,7 @@ impl Preprocessor<'_> {
 
     /// The next token, not expanded. The end of a file or of isolated tokens is given again and
     /// again.
-    pub(super) fn next_raw(&mut self) -> Result<Token> {
+    pub(crate) fn next_raw(&mut self) -> Result<Token> {
         loop {
             self.drop_finished_frames();
             let token = match self.frames.last_mut() {
@@ -91,7 +81,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn next_expanded(&mut self) -> Result<Token> {
+    pub(crate) fn next_expanded(&mut self) -> Result<Token> {
         loop {
             let token = self.next_raw()?;
             if token.kind != TokenKind::Identifier || token.is_painted {
@@ -118,7 +108,7 @@ impl Preprocessor<'_> {
     }
 
     /// Expands `tokens` as if nothing followed them.
-    pub(super) fn expand_isolated(&mut self, tokens: Vec<Token>, span: Span) -> Result<Vec<Token>> {
+    pub(crate) fn expand_isolated(&mut self, tokens: Vec<Token>, span: Span) -> Result<Vec<Token>> {
         self.spend(tokens.len(), span)?;
         let mut expanded = Vec::with_capacity(tokens.len());
         self.push_frame(tokens, FrameKind::Isolated(span));
@@ -207,7 +197,7 @@ impl Preprocessor<'_> {
     }
 
     /// The tokens between the parentheses that follow an operator such as `__has_include`.
-    pub(super) fn operand(&mut self, operator: Token) -> Result<(Vec<Token>, Span)> {
+    pub(crate) fn operand(&mut self, operator: Token) -> Result<(Vec<Token>, Span)> {
         if !self.is_before_parenthesis() {
             let message = format!("expected `(` after `{}`", self.names.text(operator.name));
             return self.fatal(operator.span, message);
@@ -259,7 +249,11 @@ impl Preprocessor<'_> {
             _ => {
                 let (operand, span) = self.operand(token)?;
                 let operand = self.expand_isolated(operand, span)?;
-                feature_level(builtin, &String::from_utf8_lossy(&self.spell(&operand)))
+                feature_level(
+                    self.vocabulary,
+                    builtin,
+                    &String::from_utf8_lossy(&self.spell(&operand)),
+                )
             }
         };
         Ok(self.number(token, value))
@@ -267,13 +261,13 @@ impl Preprocessor<'_> {
 }
 
 /// The answer to `__has_attribute` and its kin.
-fn feature_level(question: Builtin, operand: &str) -> u32 {
+fn feature_level(vocabulary: Vocabulary, question: Builtin, operand: &str) -> u32 {
     fn bare(name: &str) -> &str {
         let name = name.trim();
         name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
     }
     match (question, operand.split_once("::")) {
-        (Builtin::HasIntrinsic, _) => crate::has_builtin(operand).into(),
+        (Builtin::HasIntrinsic, _) => (vocabulary.has_builtin)(operand).into(),
         (Builtin::HasFeature, _) => {
             let features = [
                 "alignas",
@@ -286,9 +280,9 @@ fn feature_level(question: Builtin, operand: &str) -> u32 {
             bare(operand).strip_prefix("c_").is_some_and(|name| features.contains(&name)).into()
         }
         (_, Some((scope, name))) => {
-            (bare(scope) == "gnu" && crate::has_attribute(bare(name))).into()
+            (bare(scope) == "gnu" && (vocabulary.has_attribute)(bare(name))).into()
         }
-        (Builtin::HasAttribute, None) => crate::has_attribute(bare(operand)).into(),
+        (Builtin::HasAttribute, None) => (vocabulary.has_attribute)(bare(operand)).into(),
         (_, None) => match bare(operand) {
             "deprecated" => 201904,
             "fallthrough" => 201910,

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::{MacroOption, Options, Text};
+use crate::{MacroOption, Options, Text};
 
 /// The platform's integer types: the stem of their macros, their spelling and their width.
 const INTEGERS: &[(&str, &str, u32)] = &[

@@ -2,12 +2,14 @@
 
 use source::Span;
 
-use super::expand::FrameKind;
-use super::{Name, Preprocessor, Result, Token, TokenKind, unquote};
+use crate::input::FrameKind;
+use crate::preprocessor::{Preprocessor, Result};
+use crate::quoting::unquote;
+use crate::{Name, Token, TokenKind};
 
 impl Preprocessor<'_> {
     /// `_Pragma("...")`. Its text becomes a small file, so that its tokens have spans.
-    pub(super) fn pragma_operator(&mut self, operator: Token) -> Result<()> {
+    pub(crate) fn pragma_operator(&mut self, operator: Token) -> Result<()> {
         let (operand, span) = self.operand(operator)?;
         let [Token { kind: TokenKind::String, name, .. }] =
             self.expand_isolated(operand, span)?[..]
@@ -24,7 +26,7 @@ impl Preprocessor<'_> {
         self.pragma(tokens, span)
     }
 
-    pub(super) fn pragma(&mut self, mut tokens: Vec<Token>, span: Span) -> Result<()> {
+    pub(crate) fn pragma(&mut self, mut tokens: Vec<Token>, span: Span) -> Result<()> {
         let word = |index: usize| tokens.get(index).map_or("", |token| self.names.text(token.name));
         let string = tokens.iter().find(|token| token.kind == TokenKind::String);
         let string = string.map(|token| unquote(self.names.bytes(token.name)));

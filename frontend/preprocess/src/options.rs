@@ -1,4 +1,4 @@
-//! What the command line tells the preprocessor.
+//! What the command line and the language tell the preprocessor.
 
 use std::path::PathBuf;
 
@@ -54,4 +54,15 @@ pub struct Options {
     pub allows_missing_headers: bool,
     /// For `__FILE__`.
     pub prefixes: source::PrefixMap,
+}
+
+/// The language's answers to `__has_builtin` and `__has_attribute`.
+#[derive(Clone, Copy)]
+pub struct Vocabulary {
+    pub has_builtin: fn(&str) -> bool,
+    pub has_attribute: fn(&str) -> bool,
+}
+
+impl Vocabulary {
+    pub const EMPTY: Vocabulary = Vocabulary { has_builtin: |_| false, has_attribute: |_| false };
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use source::Span;
 
-use super::{Name, Names, Options, Punct, Standard, Text, Token, TokenKind};
+use crate::{Name, Names, Options, Punct, Standard, Text, Token, TokenKind};
 
 pub struct Lexer {
     text: Arc<[u8]>,

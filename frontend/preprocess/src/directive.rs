@@ -2,15 +2,10 @@
 
 use source::Span;
 
-use super::include::Guard;
-use super::{Preprocessor, Punct, Result, Token, TokenKind, unquote};
-
-/// An `#if` whose `#endif` is yet to come.
-pub struct Conditional {
-    pub span: Span,
-    has_taken_group: bool,
-    has_else: bool,
-}
+use crate::input::{Conditional, Guard};
+use crate::preprocessor::{Preprocessor, Result};
+use crate::quoting::unquote;
+use crate::{Punct, Token, TokenKind};
 
 impl Preprocessor<'_> {
     fn lex(&mut self) -> Result<Token> {
@@ -21,7 +16,7 @@ impl Preprocessor<'_> {
     }
 
     /// The innermost file's next token; `None` if a directive came instead.
-    pub(super) fn next_in_file(&mut self) -> Result<Option<Token>> {
+    pub(crate) fn next_in_file(&mut self) -> Result<Option<Token>> {
         let token = self.lex()?;
         if token.starts_line && token.is_punct(Punct::Hash) {
             return self.directive(token).map(|()| None);
@@ -38,7 +33,7 @@ impl Preprocessor<'_> {
     }
 
     /// Reads the rest of a directive, and ends it.
-    pub(super) fn rest_of_line(&mut self) -> Result<Vec<Token>> {
+    pub(crate) fn rest_of_line(&mut self) -> Result<Vec<Token>> {
         let mut tokens = Vec::new();
         loop {
             match self.lex()? {

@@ -4,10 +4,12 @@
 
 use source::{ExpansionId, Span};
 
-use super::expand::Arguments;
-use super::lexer::Lexer;
-use super::macros::{Macro, Piece, PieceKind};
-use super::{BYTES_IN_TOKEN, Name, Preprocessor, Punct, Result, Token, TokenKind, push_escaped};
+use crate::expand::Arguments;
+use crate::lexer::Lexer;
+use crate::macros::{Macro, Piece, PieceKind};
+use crate::preprocessor::{BYTES_IN_TOKEN, Preprocessor, Result};
+use crate::quoting::push_escaped;
+use crate::{Name, Punct, Token, TokenKind};
 
 const PLACEMARKER: TokenKind = TokenKind::End;
 /// What interning a new name weighs, in tokens.
@@ -23,7 +25,7 @@ struct Call<'c> {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn substitute(
+    pub(crate) fn substitute(
         &mut self,
         definition: &Macro,
         arguments: &Arguments,

@@ -1,10 +1,15 @@
-//! Evaluates the expression of an `#if`, in `intmax_t` and `uintmax_t`.
+//! Evaluates the expression of an `#if`.
+//!
+//! It has a grammar of its own, because it reads tokens before any name has a meaning, and knows
+//! two types only: `intmax_t` and `uintmax_t`. The arithmetic is `hir`'s.
 
+use hir::constant::{holds, integer_binary, wrap};
+use hir::{BinaryOp, Comparison, Type};
 use source::Span;
 
-use super::{Name, Preprocessor, Punct, Result, Token, TokenKind};
-use crate::literal::{self, Literal};
-use crate::types::Integer;
+use crate::literal::{self, Number};
+use crate::preprocessor::{Preprocessor, Result};
+use crate::{Name, Punct, Token, TokenKind};
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -17,8 +22,17 @@ impl Value {
         Value { bits: holds.into(), is_unsigned: false }
     }
 
-    fn as_number(self, is_unsigned: bool) -> i128 {
-        if is_unsigned { self.bits.into() } else { (self.bits as i64).into() }
+    fn ty(self) -> Type {
+        Type::Int { bits: 64, signed: !self.is_unsigned }
+    }
+
+    fn number(self) -> i128 {
+        wrap(self.bits.into(), &self.ty())
+    }
+
+    /// `None` for a division by zero.
+    fn compute(self, op: BinaryOp, right: i128) -> Option<Value> {
+        Some(Value { bits: integer_binary(self.number(), op, right, &self.ty())? as u64, ..self })
     }
 }
 
@@ -49,44 +63,39 @@ fn precedence(operator: Punct) -> Option<u8> {
 fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
     use Punct::*;
     let is_unsigned = left.is_unsigned || right.is_unsigned;
-    let (a, b) = (left.as_number(is_unsigned), right.as_number(is_unsigned));
-    let result = match operator {
-        Comma => return Some(right),
+    let [a, b] = [left, right].map(|value| Value { is_unsigned, ..value });
+    let compute = |op| a.compute(op, b.number());
+    let compare = |how| Some(Value::truth(holds(how, Some(a.number().cmp(&b.number())))));
+    match operator {
+        // A negative count shifts the other way.
         ShiftLeft | ShiftRight => {
-            let (value, count) =
-                (left.as_number(left.is_unsigned), right.as_number(right.is_unsigned));
-            let distance = count.unsigned_abs().min(64);
-            let is_left = (operator == ShiftLeft) == (count >= 0);
-            let bits = if is_left { value << distance } else { value >> distance } as u64;
-            return Some(Value { bits, ..left });
+            let is_left = (operator == ShiftLeft) == (right.number() >= 0);
+            let op = if is_left { BinaryOp::ShiftLeft } else { BinaryOp::ShiftRight };
+            left.compute(op, right.number().abs())
         }
-        Pipe => a | b,
-        Caret => a ^ b,
-        Ampersand => a & b,
-        Plus => a + b,
-        Minus => a - b,
-        Star => a.wrapping_mul(b),
-        Slash => a.checked_div(b)?,
-        Percent => a.checked_rem(b)?,
-        _ => {
-            return Some(Value::truth(match operator {
-                OrOr => a != 0 || b != 0,
-                AndAnd => a != 0 && b != 0,
-                EqualEqual => a == b,
-                NotEqual => a != b,
-                Less => a < b,
-                Greater => a > b,
-                LessEqual => a <= b,
-                _ => a >= b,
-            }));
-        }
-    };
-    Some(Value { bits: result as u64, is_unsigned })
+        Pipe => compute(BinaryOp::Or),
+        Caret => compute(BinaryOp::Xor),
+        Ampersand => compute(BinaryOp::And),
+        Plus => compute(BinaryOp::Add),
+        Minus => compute(BinaryOp::Subtract),
+        Star => compute(BinaryOp::Multiply),
+        Slash => compute(BinaryOp::Divide),
+        Percent => compute(BinaryOp::Remainder),
+        EqualEqual => compare(Comparison::Equal),
+        NotEqual => compare(Comparison::NotEqual),
+        Less => compare(Comparison::Less),
+        Greater => compare(Comparison::Greater),
+        LessEqual => compare(Comparison::LessEqual),
+        GreaterEqual => compare(Comparison::GreaterEqual),
+        OrOr => Some(Value::truth(a.bits != 0 || b.bits != 0)),
+        AndAnd => Some(Value::truth(a.bits != 0 && b.bits != 0)),
+        _ => Some(right),
+    }
 }
 
 impl Preprocessor<'_> {
     /// A condition that has an error does not hold.
-    pub(super) fn evaluate(&mut self, line: Vec<Token>, directive: Span) -> Result<bool> {
+    pub(crate) fn evaluate(&mut self, line: Vec<Token>, directive: Span) -> Result<bool> {
         let end = line.last().map_or(directive, |last| last.span);
         self.is_in_condition = true;
         let mut tokens = self.expand_isolated(line, directive)?;
@@ -167,26 +176,24 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Every type acts as the widest, so only a mark or the top bit makes a constant unsigned.
     fn constant(&mut self, token: Token) -> Result<Value> {
-        let spelling = self.names.bytes(token.name);
-        let literal = if token.kind == TokenKind::Number {
-            literal::number(self.names.text(token.name))
+        let value = if token.kind == TokenKind::Number {
+            literal::number(self.names.text(token.name)).and_then(|number| match number {
+                Number::Whole(whole) => {
+                    let is_unsigned = whole.is_unsigned || i64::try_from(whole.value).is_err();
+                    Ok(Value { bits: whole.value, is_unsigned })
+                }
+                _ => Err("expected an integer in the condition".to_owned()),
+            })
         } else {
-            let marker = self.names.find("__CHAR_UNSIGNED__");
+            let (spelling, marker) =
+                (self.names.bytes(token.name), self.names.find("__CHAR_UNSIGNED__"));
             let is_signed = marker.is_none_or(|name| self.macros.get(name).is_none());
-            literal::character(spelling, Integer::Char { is_signed })
+            let is_unsigned = b"uU".contains(&spelling[0]);
+            literal::character(spelling, is_signed)
+                .map(|(value, _)| Value { bits: value as u64, is_unsigned })
         };
-        match literal {
-            Ok(Literal::Integer(value, _)) => {
-                // Every type acts as the widest, so only a mark or the top bit makes one unsigned.
-                let is_marked = match token.kind {
-                    TokenKind::Number => spelling.iter().any(|byte| b"uU".contains(byte)),
-                    _ => b"uU".contains(&spelling[0]),
-                };
-                Ok(Value { bits: value as u64, is_unsigned: is_marked || value > i64::MAX.into() })
-            }
-            Ok(_) => self.fatal(token.span, "expected an integer in the condition"),
-            Err(message) => self.fatal(token.span, message),
-        }
+        value.or_else(|message| self.fatal(token.span, message))
     }
 }

@@ -4,8 +4,11 @@ use std::io::Write;
 
 use source::{Location, Sources};
 
-use super::macros::Macro;
-use super::{Names, Preprocessor, Text, Token, TokenKind, quote};
+use crate::input::{Crossing, Marker};
+use crate::macros::Macro;
+use crate::preprocessor::Preprocessor;
+use crate::quoting::quote;
+use crate::{Names, Text, Token, TokenKind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Listing {
@@ -15,19 +18,6 @@ pub enum Listing {
     TextWithoutMarkers,
     /// `-dM`: the macros that are defined at the end.
     Macros,
-}
-
-#[derive(Clone, Copy)]
-pub enum Crossing {
-    Enter,
-    Return,
-}
-
-/// Reading went on at `offset`, in another file, before the token with the index `before`.
-pub struct Marker {
-    before: usize,
-    offset: u32,
-    flag: &'static str,
 }
 
 /// A longer gap is bridged by a line marker.
@@ -44,7 +34,7 @@ struct Writer<'a> {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn mark(&mut self, crossing: Crossing) {
+    pub(crate) fn mark(&mut self, crossing: Crossing) {
         let Some(file) = self.files.last().filter(|_| self.is_listing) else { return };
         let flag = match crossing {
             Crossing::Enter if self.files.len() == 1 => "",
@@ -54,7 +44,7 @@ impl Preprocessor<'_> {
         self.markers.push(Marker { before: self.output.len(), offset: file.lexer.offset(), flag });
     }
 
-    pub(super) fn listing(&self, tokens: &[Token], listing: Listing) -> Vec<u8> {
+    pub(crate) fn listing(&self, tokens: &[Token], listing: Listing) -> Vec<u8> {
         if listing == Listing::Macros {
             let defined = self.macros.iter().filter(|definition| definition.builtin.is_none());
             let mut lines = Vec::from_iter(defined.map(|definition| self.define_line(definition)));

@@ -6,7 +6,8 @@ use super::*;
 
 fn listed(text: &[u8], options: &Options, listing: Listing) -> String {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
-    let listed = list("t.c", text, options, listing, &mut sources, &mut diagnostics);
+    let listed =
+        list("t.c", text, options, Vocabulary::EMPTY, listing, &mut sources, &mut diagnostics);
     let messages = diagnostics.iter().map(|diagnostic| {
         let line = sources.locate(diagnostic.span).map_or(0, |location| location.line);
         format!("<{line}: {}> ", diagnostic.message)
@@ -176,7 +177,8 @@ fn limits_refuse() {
     let doubling =
         format!("#define d(x) x##x\n#define e(x) d(x)\n{}a{}", "e(".repeat(60), ")".repeat(60));
     let (options, mut sources, mut diagnostics) = Default::default();
-    let mut preprocessor = Preprocessor::new(&options, false, &mut sources, &mut diagnostics);
+    let mut preprocessor =
+        Preprocessor::new(&options, Vocabulary::EMPTY, false, &mut sources, &mut diagnostics);
     preprocessor.tokens_left = 50_000;
     assert!(preprocessor.run(Path::new("t.c"), doubling.as_bytes()).is_err());
     assert!(diagnostics.iter().all(|error| error.message.starts_with("preprocessing takes more")));

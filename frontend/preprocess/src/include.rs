@@ -2,134 +2,27 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use source::Span;
 
-use super::directive::Conditional;
-use super::lexer::Lexer;
-use super::listing::Crossing;
-use super::{BYTES_IN_TOKEN, Name, Options, Preprocessor, Punct, Result, Token, TokenKind};
+use crate::headers::{Dependency, Found, Header};
+use crate::input::{Crossing, Guard, OpenFile};
+use crate::lexer::Lexer;
+use crate::preprocessor::{BYTES_IN_TOKEN, Preprocessor, Result};
+use crate::{Punct, Token, TokenKind};
 
 const MOST_INCLUDE_DEPTH: usize = 200;
 /// What opening a file weighs, in tokens, beside its text.
 const FILE_COST: usize = 64;
 
-/// A header that the translation unit was made from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Dependency {
-    pub path: PathBuf,
-    pub is_system: bool,
-}
-
-/// A file's device and inode, which are the same by whatever path it is reached.
-type Identity = (u64, u64);
-
-struct Header {
-    text: Arc<[u8]>,
-    is_once: bool,
-    guard: Option<Name>,
-}
-
-pub struct Headers {
-    /// The search path, each folder with whether it holds system headers.
-    folders: Vec<(PathBuf, bool)>,
-    /// Where the search for `<name>` starts.
-    first_angled: usize,
-    looked_up: FxHashMap<PathBuf, Option<Identity>>,
-    read: FxHashMap<Identity, Header>,
-    pub dependencies: Vec<Dependency>,
-}
-
-struct Found {
-    path: PathBuf,
-    identity: Identity,
-    is_system: bool,
-    /// Its index in the search path.
-    folder: Option<usize>,
-}
-
-pub struct OpenFile {
-    pub lexer: Lexer,
-    pub name: Arc<str>,
-    pub conditionals: Vec<Conditional>,
-    pub guard: Guard,
-    pub is_system: bool,
-    path: PathBuf,
-    identity: Option<Identity>,
-    folder: Option<usize>,
-}
-
-/// How far a file is known to be one `#ifndef` group and nothing else.
-#[derive(Clone, Copy)]
-pub enum Guard {
-    Unknown,
-    Open(Name),
-    Closed(Name),
-    None,
-}
-
-impl OpenFile {
-    pub fn note_content(&mut self) {
-        if !matches!(self.guard, Guard::Open(_)) {
-            self.guard = Guard::None;
-        }
-    }
-}
-
-fn identity(path: &Path) -> Option<(Identity, bool)> {
-    let metadata = std::fs::metadata(path).ok()?;
-    Some(((metadata.dev(), metadata.ino()), metadata.is_dir()))
-}
-
-impl Headers {
-    pub fn new(options: &Options) -> Headers {
-        let mut folders = Vec::from_iter(options.quote_folders.iter().map(|f| (f.clone(), false)));
-        let first_angled = folders.len();
-        // A folder is searched once, or `#include_next` would find the same header again. One that
-        // is also a system folder keeps that place.
-        let mut seen = Vec::new();
-        let mut is_new = |folder: &&PathBuf| {
-            identity(folder).is_some_and(|id| !seen.contains(&id) && *seen.push_mut(id) == id)
-        };
-        let system = Vec::from_iter(options.system_folders.iter().filter(&mut is_new));
-        folders.extend(options.include_folders.iter().filter(is_new).map(|f| (f.clone(), false)));
-        folders.extend(system.into_iter().map(|folder| (folder.clone(), true)));
-        Headers {
-            folders,
-            first_angled,
-            looked_up: FxHashMap::default(),
-            read: FxHashMap::default(),
-            dependencies: Vec::new(),
-        }
-    }
-
-    /// Looks for `name` in `beside`, a folder with whether it is the system's, and then in the
-    /// search path from the index `first` on.
-    fn find(&mut self, name: &Path, beside: Option<(&Path, bool)>, first: usize) -> Option<Found> {
-        let listed = self.folders.iter().enumerate().skip(first);
-        let listed = listed.map(|(index, (path, is_system))| (&**path, *is_system, Some(index)));
-        let beside = beside.or(name.is_absolute().then_some((Path::new(""), false)));
-        let beside = beside.map(|(path, is_system)| (path, is_system, None));
-        beside.into_iter().chain(listed).find_map(|(path, is_system, folder)| {
-            let path = path.join(name);
-            let identity = self.looked_up.entry(path.clone()).or_insert_with(|| {
-                identity(&path).and_then(|(identity, is_folder)| (!is_folder).then_some(identity))
-            });
-            Some(Found { identity: (*identity)?, path, is_system, folder })
-        })
-    }
-}
-
 impl Preprocessor<'_> {
-    pub(super) fn file(&mut self) -> &mut OpenFile {
+    pub(crate) fn file(&mut self) -> &mut OpenFile {
         self.files.last_mut().expect("a file is open while tokens are read")
     }
 
-    pub(super) fn lexer_for(
+    pub(crate) fn lexer_for(
         &mut self,
         name: Arc<str>,
         text: Arc<[u8]>,
@@ -160,7 +53,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    pub(super) fn open_text(
+    pub(crate) fn open_text(
         &mut self,
         path: impl AsRef<Path>,
         text: &[u8],
@@ -170,12 +63,12 @@ impl Preprocessor<'_> {
     }
 
     /// Opens the C library's predefined macros. The result tells whether it has any.
-    pub(super) fn open_library_predefinitions(&mut self) -> Result<bool> {
+    pub(crate) fn open_library_predefinitions(&mut self) -> Result<bool> {
         let found = self.headers.find(Path::new("stdc-predef.h"), None, self.headers.first_angled);
         found.map_or(Ok(false), |found| self.open_header(found, Span::NONE))
     }
 
-    pub(super) fn open_forced_include(&mut self, name: &Path) -> Result<bool> {
+    pub(crate) fn open_forced_include(&mut self, name: &Path) -> Result<bool> {
         match self.headers.find(name, Some((Path::new(""), false)), 0) {
             Some(found) => self.open_header(found, Span::NONE),
             None => self.missing(name, Span::NONE).map(|()| false),
@@ -229,13 +122,13 @@ impl Preprocessor<'_> {
     }
 
     /// `#pragma once`.
-    pub(super) fn read_file_once(&mut self) {
+    pub(crate) fn read_file_once(&mut self) {
         if let Some(header) = self.header() {
             header.is_once = true;
         }
     }
 
-    pub(super) fn close_file(&mut self) -> Result<()> {
+    pub(crate) fn close_file(&mut self) -> Result<()> {
         if let (Guard::Closed(name), Some(header)) = (self.file().guard, self.header()) {
             header.guard = Some(name);
         }
@@ -250,7 +143,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn include(&mut self, directive: Span, word: &str) -> Result<()> {
+    pub(crate) fn include(&mut self, directive: Span, word: &str) -> Result<()> {
         let file = self.files.last_mut().expect("a file is open while tokens are read");
         let written = file.lexer.header_name(&mut self.names);
         let line = self.rest_of_line()?;
@@ -270,7 +163,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn has_include(
+    pub(crate) fn has_include(
         &mut self,
         operand: Vec<Token>,
         span: Span,
