@@ -1,9 +1,7 @@
 //! What a frontend does for one directive: all that depends on its language.
 
 use directives::{ItemKind, Phrase, Range, Result, Standard, Wanted};
-use hir::{
-    Block, Construct, Expr, Hir, Item, MapperId, Module, Operator, Referent, VarId,
-};
+use hir::{Block, Construct, Expr, Hir, Item, MapperId, Module, Operator, Referent, VarId};
 use source::{Diagnostics, Sources, Span};
 
 use crate::State;
@@ -105,4 +103,3 @@ pub enum Shape<'s> {
     Workshare(&'s Construct),
     Atomic(AtomicKind),
 }
-

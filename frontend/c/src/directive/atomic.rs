@@ -1,6 +1,8 @@
 //! C's side of `atomic`: its ways to write each form, and the arithmetic of their operands.
 
-use constructs::atomic::{self, Assignment, AtomicForm, AtomicKind, Capture, Change, Meaning, Statement, Term};
+use constructs::atomic::{
+    self, Assignment, AtomicForm, AtomicKind, Capture, Change, Meaning, Statement, Term,
+};
 use hir::{Block, Expr};
 use source::Span;
 
@@ -66,7 +68,8 @@ fn restate(kind: AtomicForm, body: &ast::Stmt) -> Option<Vec<Statement<'_, ast::
         return stmts.map(|stmt| statement(kind, stmt)).collect();
     }
     let only = statement(kind, body)?;
-    let (true, &Statement::Assign(Assignment { target: v, value })) = (kind.captures(), &only) else {
+    let (true, &Statement::Assign(Assignment { target: v, value })) = (kind.captures(), &only)
+    else {
         return Some(vec![only]);
     };
     let change = expression(kind, value)?;
@@ -99,7 +102,9 @@ fn expression(kind: AtomicForm, expr: &ast::Expr) -> Option<Statement<'_, ast::E
             Statement::Modify(Assignment { target, value: expr })
         }
         ExprKind::Assign(None, target, value) => match &value.kind {
-            ExprKind::Conditional(test, Some(value), kept) if kind.compares() && same(target, kept) => {
+            ExprKind::Conditional(test, Some(value), kept)
+                if kind.compares() && same(target, kept) =>
+            {
                 Statement::If { test, then: Assignment { target, value }, otherwise: None }
             }
             _ => Statement::Assign(Assignment { target, value }),
@@ -140,7 +145,8 @@ fn update_steps<'s>(x: &ast::Expr, update: &'s ast::Expr) -> Option<Vec<Step<'s>
 }
 
 fn comparison<'s>(x: &ast::Expr, test: &'s ast::Expr) -> Option<Step<'s>> {
-    let ExprKind::Binary(op @ (BinaryOp::Less | BinaryOp::Greater | BinaryOp::Equal), left, right) = &test.kind
+    let ExprKind::Binary(op @ (BinaryOp::Less | BinaryOp::Greater | BinaryOp::Equal), left, right) =
+        &test.kind
     else {
         return None;
     };
@@ -160,16 +166,24 @@ struct Evaluated<'e, 'a> {
     span: Span,
 }
 
-pub fn atomic_statement(lowering: &mut Lowering, kind: AtomicKind, body: &ast::Stmt, out: &mut Block) -> Result<()> {
+pub fn atomic_statement(
+    lowering: &mut Lowering,
+    kind: AtomicKind,
+    body: &ast::Stmt,
+    out: &mut Block,
+) -> Result<()> {
     let statements = restate(kind.form, body);
-    let form = atomic::recognise(kind.form, statements.as_deref(), body.span, lowering.diagnostics)?;
+    let form =
+        atomic::recognise(kind.form, statements.as_deref(), body.span, lowering.diagnostics)?;
     let mut x = scalar_object(lowering, form.x, form.change.is_some())?;
     x.place = lowering.pin(x.place, out);
     let (written, stored) = match form.change {
         None => (None, None),
         Some(Change::Write(value)) => (None, Some(value)),
         Some(Change::Update(update)) => (update_steps(form.x, update), None),
-        Some(Change::Compare { test, value }) => (comparison(form.x, test).map(|it| vec![it]), Some(value)),
+        Some(Change::Compare { test, value }) => {
+            (comparison(form.x, test).map(|it| vec![it]), Some(value))
+        }
     };
     let mut steps = Vec::new();
     for step in written.into_iter().flatten() {
@@ -178,12 +192,21 @@ pub fn atomic_statement(lowering: &mut Lowering, kind: AtomicKind, body: &ast::S
     }
     // In `if (x < e) x = e`, one evaluation of `e` serves both.
     let stored = match (stored, steps.first()) {
-        (Some(value), Some((Step { operand: Some(bound), .. }, kept))) if same(bound, value) => Some(kept.clone()),
+        (Some(value), Some((Step { operand: Some(bound), .. }, kept))) if same(bound, value) => {
+            Some(kept.clone())
+        }
         _ => stored.map(|value| kept_operand(lowering, Some(value), out)).transpose()?,
     };
-    let stored = stored.map(|value| lowering.convert(value, &x.ty.unqualified(), body.span)).transpose()?;
+    let stored =
+        stored.map(|value| lowering.convert(value, &x.ty.unqualified(), body.span)).transpose()?;
     let place = x.place.clone();
-    atomic::build(kind, &form, place, &mut Evaluated { lowering, x, steps, stored, span: body.span }, out)
+    atomic::build(
+        kind,
+        &form,
+        place,
+        &mut Evaluated { lowering, x, steps, stored, span: body.span },
+        out,
+    )
 }
 
 fn scalar_object(lowering: &mut Lowering, expr: &ast::Expr, is_written: bool) -> Result<Lvalue> {
@@ -196,7 +219,11 @@ fn scalar_object(lowering: &mut Lowering, expr: &ast::Expr, is_written: bool) ->
     }
 }
 
-fn kept_operand(lowering: &mut Lowering, operand: Option<&ast::Expr>, out: &mut Block) -> Result<Value> {
+fn kept_operand(
+    lowering: &mut Lowering,
+    operand: Option<&ast::Expr>,
+    out: &mut Block,
+) -> Result<Value> {
     let Some(operand) = operand else { return Ok(Value::integer(1, Type::int())) };
     let value = lowering.value(operand)?;
     if !value.ty.is_scalar() {
@@ -209,7 +236,8 @@ impl Evaluated<'_, '_> {
     fn apply_steps(&mut self, held: Expr) -> Result<Value> {
         let held = Value { expr: held, ty: self.x.ty.unqualified() };
         self.steps.iter().try_fold(held, |x, (step, operand)| {
-            let (left, right) = if step.is_x_left { (x, operand.clone()) } else { (operand.clone(), x) };
+            let (left, right) =
+                if step.is_x_left { (x, operand.clone()) } else { (operand.clone(), x) };
             self.lowering.binary(step.op, left, right, self.span)
         })
     }

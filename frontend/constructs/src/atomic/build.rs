@@ -3,7 +3,8 @@
 use directives::Result;
 use hir::uses::free_variables_of;
 use hir::{
-    AtomicOp, Block, Comparison, Expr, ExprKind, Module, Ordering, Place, Stmt, StmtKind, Type, VarId,
+    AtomicOp, Block, Comparison, Expr, ExprKind, Module, Ordering, Place, Stmt, StmtKind, Type,
+    VarId,
 };
 
 use super::form::{Capture, Change, Form};
@@ -83,12 +84,15 @@ fn compare(
         Some((Comparison::Equal, wanted)) if !matches!(x.ty, Type::Float(_) | Type::Complex(_)) => {
             let seen = module.define(out, wanted.clone());
             let (expected, failure) = (module.place(seen), kind.failure);
-            let exchange = AtomicOp::CompareExchange { expected, desired: value, failure, is_weak: false };
+            let exchange =
+                AtomicOp::CompareExchange { expected, desired: value, failure, is_weak: false };
             out.push(Expr::atomic(x, exchange, kind.ordering).eval());
             return module.load(seen);
         }
         Some((Comparison::Less, bound)) if is_number && hir::same(bound, &value) => held.max(value),
-        Some((Comparison::Greater, bound)) if is_number && hir::same(bound, &value) => held.min(value),
+        Some((Comparison::Greater, bound)) if is_number && hir::same(bound, &value) => {
+            held.min(value)
+        }
         _ => test.select(value, held),
     };
     let before = module.keep(out, Expr::atomic(x, AtomicOp::Update { old, new }, kind.ordering));
@@ -117,9 +121,7 @@ fn plain_test<'e>(module: &Module, test: &'e Expr, old: VarId) -> Option<(Compar
 /// An integer before its conversion to a wider signed type, which keeps the order.
 fn unpromoted(expr: &Expr) -> &Expr {
     match (&expr.kind, &expr.ty) {
-        (ExprKind::Convert(inner), &Type::Int { bits: wide, signed: true })
-            if matches!(inner.ty, Type::Int { bits, .. } if bits < wide) =>
-        {
+        (ExprKind::Convert(inner), &Type::Int { bits: wide, signed: true }) if matches!(inner.ty, Type::Int { bits, .. } if bits < wide) => {
             inner
         }
         _ => expr,

@@ -30,7 +30,11 @@ pub enum Statement<'s, T> {
     Assign(Assignment<'s, T>),
     /// An operator that changes its own operand, as `x += e` does. The value is all of that.
     Modify(Assignment<'s, T>),
-    If { test: &'s T, then: Assignment<'s, T>, otherwise: Option<Assignment<'s, T>> },
+    If {
+        test: &'s T,
+        then: Assignment<'s, T>,
+        otherwise: Option<Assignment<'s, T>>,
+    },
 }
 
 /// What happens to `x`.
@@ -39,7 +43,10 @@ pub enum Change<'s, T> {
     /// The value of an `Assign` that computes from `x`, or of a `Modify`.
     Update(&'s T),
     /// `if (test) x = value`.
-    Compare { test: &'s T, value: &'s T },
+    Compare {
+        test: &'s T,
+        value: &'s T,
+    },
 }
 
 /// What a `v` receives.
@@ -98,7 +105,8 @@ fn form<'s, T: Term>(kind: AtomicForm, statements: &[Statement<'s, T>]) -> Optio
         _ => false,
     };
     let has_captures = !form.captures.is_empty();
-    (is_of_kind && has_captures == kind.captures() && T::allows(kind, form.x, change)).then_some(form)
+    (is_of_kind && has_captures == kind.captures() && T::allows(kind, form.x, change))
+        .then_some(form)
 }
 
 fn changing<'s, T: Term>(statement: &Statement<'s, T>) -> Option<Form<'s, T>> {

@@ -1,6 +1,8 @@
 //! Fortran's side of `atomic`: its ways to write each form, and the arithmetic of their operands.
 
-use constructs::atomic::{self, Assignment, AtomicForm, AtomicKind, Capture, Change, Form, Meaning, Statement, Term};
+use constructs::atomic::{
+    self, Assignment, AtomicForm, AtomicKind, Capture, Change, Form, Meaning, Statement, Term,
+};
 use hir::{Block, Expr, StmtKind};
 
 use crate::Result;
@@ -64,7 +66,9 @@ fn mentions(expr: &ast::Expr, x: &ast::Expr) -> bool {
 
 fn assignment(stmts: &[ast::Stmt]) -> Option<Assignment<'_, ast::Expr>> {
     match stmts {
-        [ast::Stmt { kind: Syntax::Assign(target, value), .. }] => Some(Assignment { target, value }),
+        [ast::Stmt { kind: Syntax::Assign(target, value), .. }] => {
+            Some(Assignment { target, value })
+        }
         _ => None,
     }
 }
@@ -111,7 +115,8 @@ impl Meaning<ast::Expr> for Evaluated<'_> {
     }
 
     fn capture(&mut self, v: &ast::Expr, value: Expr, capture: Capture) -> Result<Block> {
-        let ty = if capture == Capture::Outcome { self.lowering.default_logical() } else { self.ty };
+        let ty =
+            if capture == Capture::Outcome { self.lowering.default_logical() } else { self.ty };
         self.lowering.block(|this| {
             let target = this.variable(v)?;
             this.assign(&target, Value::of(ty, value), v.span)
@@ -123,10 +128,15 @@ impl Meaning<ast::Expr> for Evaluated<'_> {
 const HELD: &str = "#";
 
 impl Lowering {
-    pub(super) fn atomic_statements(&mut self, kind: AtomicKind, stmts: &[ast::Stmt]) -> Result<()> {
+    pub(super) fn atomic_statements(
+        &mut self,
+        kind: AtomicKind,
+        stmts: &[ast::Stmt],
+    ) -> Result<()> {
         let span = stmts.first().map_or(self.span, |stmt| stmt.span);
         let statements: Option<Vec<_>> = stmts.iter().map(restate).collect();
-        let form = atomic::recognise(kind.form, statements.as_deref(), span, &mut self.diagnostics)?;
+        let form =
+            atomic::recognise(kind.form, statements.as_deref(), span, &mut self.diagnostics)?;
         self.span = span;
         let first = self.out.len();
         self.scoped(|this| this.atomic_form(kind, &form))?;

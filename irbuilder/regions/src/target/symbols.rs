@@ -5,8 +5,8 @@
 use abi::registration::EntryFlags;
 use hir::visit::VisitorMut;
 use hir::{
-    Attributes, Expr, ExprKind, Extent, FunctionId, Global, Image, Linkage, Module, OffloadEntry, Piece,
-    Referent, Residence, Stmt, Symbol, Type, VarId, rt,
+    Attributes, Expr, ExprKind, Extent, FunctionId, Global, Image, Linkage, Module, OffloadEntry,
+    Piece, Referent, Residence, Stmt, Symbol, Type, VarId, rt,
 };
 
 use crate::common::context::Context;

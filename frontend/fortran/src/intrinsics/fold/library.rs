@@ -10,7 +10,6 @@ use hir::rt::{Precision, math};
 use hir::{Float, Real, Type};
 use libloading::Library;
 
-
 /// A `_Float128` travels in one vector register, as this type does.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
