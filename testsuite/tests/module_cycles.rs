@@ -17,6 +17,7 @@ use syn::{Item, UseTree};
 
 /// The crates' folders, one on each line.
 const LAYERED: &str = "
+    frontend/c
     frontend/preprocess
     frontend/source
     irbuilder/dependence

@@ -1,10 +1,11 @@
 //! The syntax tree. It keeps what was written: names are not resolved and nothing has a type yet.
 
+use directives::{Phrase, openacc, openmp};
 use source::Span;
 
 use crate::literal::{Literal, Text};
 use crate::types::{Kind, Qualifiers};
-use preprocess::{Name, Token};
+use preprocess::{Name, Names, Token, TokenKind};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Identifier {
@@ -347,6 +348,62 @@ pub enum BinaryOp {
     BitOr,
     And,
     Or,
+}
+
+impl Pragma {
+    /// The spelling of a token; empty past the end.
+    pub fn word<'a>(&self, position: usize, names: &'a Names) -> &'a str {
+        self.tokens.get(position).map_or("", |token| names.text(token.name))
+    }
+
+    pub fn is_directive(&self, names: &Names) -> bool {
+        matches!(self.word(0, names), "omp" | "acc")
+    }
+
+    pub fn is_loop_hint(&self, names: &Names) -> bool {
+        matches!(
+            (self.word(0, names), self.word(1, names)),
+            ("unroll" | "nounroll" | "ivdep", _) | ("GCC", "unroll" | "ivdep") | ("clang", "loop")
+        )
+    }
+
+    /// The tokens as the `directives` crate reads them.
+    pub fn neutral_tokens<'n>(&self, names: &'n Names) -> Vec<directives::Token<'n>> {
+        let neutral = |token: &Token| {
+            let kind = match token.kind {
+                TokenKind::String => directives::TokenKind::String,
+                _ if token.is_word() => directives::TokenKind::Word,
+                _ => directives::TokenKind::Other,
+            };
+            directives::Token { kind, text: names.text(token.name), span: token.span }
+        };
+        self.tokens.iter().map(neutral).collect()
+    }
+
+    /// Whether the statement after a directive belongs to it.
+    pub fn governs_statement(&self, names: &Names) -> bool {
+        let tokens = self.neutral_tokens(names);
+        let phrase = Phrase::new(&tokens);
+        match phrase.first() {
+            "omp" => openmp::governs_statement(phrase.skip(1)),
+            _ => openacc::governs_statement(phrase.skip(1)),
+        }
+    }
+}
+
+impl Stmt {
+    /// The statement that stands alone in any number of braces.
+    pub fn unbraced(&self) -> &Stmt {
+        let mut stmt = self;
+        while let StmtKind::Compound(stmts) = &stmt.kind {
+            let mut others = stmts.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Empty));
+            match (others.next(), others.next()) {
+                (Some(only), None) => stmt = only,
+                _ => break,
+            }
+        }
+        stmt
+    }
 }
 
 impl Initializer {

@@ -1,55 +1,51 @@
-//! The C frontend: [`translate`] parses the tokens that `preprocess` makes, checks the program
-//! and lowers it to `hir`. [`compile`] does both.
+//! The C frontend: [`translate`] parses the tokens that `preprocess` makes, checks the program and
+//! lowers it to `hir`. [`compile`] does both.
+//!
+//! Each layer imports only those below it.
+//!
+//! | Layer | Its job |
+//! |---|---|
+//! | `directive` | OpenMP and OpenACC, which the walk reaches through a trait |
+//! | `lower` | the walk over the syntax tree |
+//! | `parse` | tokens to a syntax tree, with no name resolved |
+//! | `jumps`, `scope`, `globals` | labels, what names mean, and symbols with linkage |
+//! | `initializer` | a resolved initialiser to bytes or assignments |
+//! | `check` | conversions, operators, members and calls, on checked operands |
+//! | `constants`, `library`, `attributes` | what is known at compile time |
+//! | `unit` | the module so far, sizes, and diagnostics |
+//! | `ast`, `operand`, `types`, `literal`, `vocabulary`, `options` | plain data |
 
 mod ast;
+mod attributes;
+mod check;
+mod constants;
 mod directive;
+mod globals;
+mod initializer;
+mod jumps;
+mod library;
 mod literal;
 mod lower;
+mod operand;
+mod options;
 mod parse;
+mod scope;
 mod types;
+mod unit;
+mod vocabulary;
 
 use std::path::Path;
 
 use directives::{Reported, Result};
 use hir::visit::with_stack;
+use preprocess::{Preprocessed, Vocabulary};
 use source::{Diagnostics, Sources, Span};
 
-use preprocess::{Preprocessed, Vocabulary};
+pub use options::Options;
 
 /// What the preprocessor must be told of C.
 pub const VOCABULARY: Vocabulary =
-    Vocabulary { has_builtin: lower::has_builtin, has_attribute: lower::has_attribute };
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub preprocessor: preprocess::Options,
-    /// The source file, as the user named it.
-    pub name: String,
-    /// `-fcommon`: tentative definitions may be repeated in other files.
-    pub common: bool,
-    pub unsigned_char: bool,
-    /// `-fstrict-aliasing`: tell the optimiser C's rule on the types that reach an object.
-    pub strict_aliasing: bool,
-    /// `-fwrapv`: signed arithmetic wraps.
-    pub wrapping: bool,
-    /// `-frounding-math` or `-ftrapping-math`.
-    pub rounding_math: bool,
-    /// `-fgnu89-inline`, which standards before C99 imply.
-    pub gnu89_inline: bool,
-    /// `-fvisibility`, for definitions.
-    pub visibility: hir::Visibility,
-}
-
-impl Options {
-    fn year(&self) -> u32 {
-        self.preprocessor.standard.year
-    }
-
-    /// Plain `char`.
-    fn char(&self) -> types::Integer {
-        types::Integer::Char { is_signed: !self.unsigned_char }
-    }
-}
+    Vocabulary { has_builtin: lower::has_builtin, has_attribute: vocabulary::has_attribute };
 
 /// Room to clone and drop the deepest tree that the parser accepts. Only what is used is touched.
 const STACK_BYTES: usize = 256 << 20;
@@ -85,15 +81,15 @@ pub fn translate(
 ) -> Option<hir::Module> {
     let Preprocessed { tokens, names, .. } = preprocessed;
     stacker::grow(STACK_BYTES, || {
-        let unit =
+        let declarations =
             parse::Parser::new(&tokens, options, &names, sources, diagnostics).translation_unit();
         drop(tokens);
         // What the parser skipped would make the checker report faults that are not there.
         if diagnostics.has_errors() {
             return None;
         }
-        let module =
-            lower::Lowering::new(options, &names, sources, diagnostics).translation_unit(&unit);
+        let mut unit = unit::Unit::new(options, &names, sources, diagnostics);
+        let module = lower::translation_unit(&mut unit, &declarations, &directive::BothStandards);
         (!diagnostics.has_errors()).then_some(module)
     })
 }

@@ -6,11 +6,12 @@ use constructs::atomic::{
 use hir::{Block, Expr};
 use source::Span;
 
-use super::bodies::unbraced;
-use crate::Result;
 use crate::ast::{self, BinaryOp, ExprKind, StmtKind};
-use crate::lower::{Lowering, Lvalue, Operand, Value};
+use crate::check::{assignments, conversions, objects, operators};
+use crate::lower::Lowering;
+use crate::operand::{Lvalue, Operand, Value};
 use crate::types::Type;
+use crate::{Result, with_stack};
 
 impl Term for ast::Expr {
     fn is_same(&self, other: &Self) -> bool {
@@ -43,7 +44,7 @@ impl Term for ast::Expr {
 /// Whether two expressions are spelled alike, apart from parentheses.
 fn same(one: &ast::Expr, other: &ast::Expr) -> bool {
     use ExprKind::*;
-    crate::with_stack(|| match (&one.kind, &other.kind) {
+    with_stack(|| match (&one.kind, &other.kind) {
         (Identifier(a), Identifier(b)) => a == b,
         (Literal(a), Literal(b)) => a == b,
         (Unary(p, a), Unary(q, b)) => p == q && same(a, b),
@@ -63,7 +64,7 @@ fn same(one: &ast::Expr, other: &ast::Expr) -> bool {
 
 /// The governed code in the statements that all languages share. `v = x++` is two of them.
 fn restate(kind: AtomicForm, body: &ast::Stmt) -> Option<Vec<Statement<'_, ast::Expr>>> {
-    if let StmtKind::Compound(stmts) = &unbraced(body).kind {
+    if let StmtKind::Compound(stmts) = &body.unbraced().kind {
         let stmts = stmts.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Empty));
         return stmts.map(|stmt| statement(kind, stmt)).collect();
     }
@@ -79,14 +80,14 @@ fn restate(kind: AtomicForm, body: &ast::Stmt) -> Option<Vec<Statement<'_, ast::
     Some(if is_postfix { vec![read, change] } else { vec![change, read] })
 }
 
-fn statement(kind: AtomicForm, stmt: &ast::Stmt) -> Option<Statement<'_, ast::Expr>> {
-    let assignment = |stmt| match &unbraced(stmt).kind {
+fn statement<'s>(kind: AtomicForm, stmt: &'s ast::Stmt) -> Option<Statement<'s, ast::Expr>> {
+    let assignment = |stmt: &'s ast::Stmt| match &stmt.unbraced().kind {
         StmtKind::Expr(ast::Expr { kind: ExprKind::Assign(None, target, value), .. }) => {
             Some(Assignment { target: &**target, value })
         }
         _ => None,
     };
-    match &unbraced(stmt).kind {
+    match &stmt.unbraced().kind {
         StmtKind::Expr(expr) => expression(kind, expr),
         StmtKind::If(test, then, otherwise) => {
             let otherwise = if let Some(stmt) = otherwise { Some(assignment(stmt)?) } else { None };
@@ -128,7 +129,7 @@ fn steps_from<'s>(x: &ast::Expr, value: &'s ast::Expr) -> Option<Vec<Step<'s>>> 
     }
     let ExprKind::Binary(op, left, right) = &value.kind else { return None };
     let on = |inner: &'s ast::Expr, operand: &'s ast::Expr, is_x_left| {
-        let mut steps = crate::with_stack(|| steps_from(x, inner))?;
+        let mut steps = with_stack(|| steps_from(x, inner))?;
         steps.push(Step { op: *op, operand: Some(operand), is_x_left });
         Some(steps)
     };
@@ -174,9 +175,9 @@ pub fn atomic_statement(
 ) -> Result<()> {
     let statements = restate(kind.form, body);
     let form =
-        atomic::recognise(kind.form, statements.as_deref(), body.span, lowering.diagnostics)?;
+        atomic::recognise(kind.form, statements.as_deref(), body.span, lowering.unit.diagnostics)?;
     let mut x = scalar_object(lowering, form.x, form.change.is_some())?;
-    x.place = lowering.pin(x.place, out);
+    x.place = objects::pin(lowering.unit, x.place, out);
     let (written, stored) = match form.change {
         None => (None, None),
         Some(Change::Write(value)) => (None, Some(value)),
@@ -197,8 +198,9 @@ pub fn atomic_statement(
         }
         _ => stored.map(|value| kept_operand(lowering, Some(value), out)).transpose()?,
     };
-    let stored =
-        stored.map(|value| lowering.convert(value, &x.ty.unqualified(), body.span)).transpose()?;
+    let stored = stored
+        .map(|value| conversions::convert(lowering.unit, value, &x.ty.unqualified(), body.span))
+        .transpose()?;
     let place = x.place.clone();
     atomic::build(
         kind,
@@ -212,10 +214,10 @@ pub fn atomic_statement(
 fn scalar_object(lowering: &mut Lowering, expr: &ast::Expr, is_written: bool) -> Result<Lvalue> {
     match lowering.operand(expr)? {
         Operand::Object(object) if is_written && object.ty.is_const() => {
-            Err(lowering.error(expr.span, "a constant cannot be assigned"))
+            Err(lowering.unit.error(expr.span, "a constant cannot be assigned"))
         }
         Operand::Object(object) if object.ty.is_scalar() => Ok(object),
-        _ => Err(lowering.error(expr.span, "expected an object of a scalar type")),
+        _ => Err(lowering.unit.error(expr.span, "expected an object of a scalar type")),
     }
 }
 
@@ -227,9 +229,13 @@ fn kept_operand(
     let Some(operand) = operand else { return Ok(Value::integer(1, Type::int())) };
     let value = lowering.value(operand)?;
     if !value.ty.is_scalar() {
-        return Err(lowering.type_error(operand.span, "expected a scalar, found {}", &[&value.ty]));
+        return Err(lowering.unit.type_error(
+            operand.span,
+            "expected a scalar, found {}",
+            &[&value.ty],
+        ));
     }
-    Ok(lowering.keep(value, out))
+    Ok(objects::keep(lowering.unit, value, out))
 }
 
 impl Evaluated<'_, '_> {
@@ -238,14 +244,14 @@ impl Evaluated<'_, '_> {
         self.steps.iter().try_fold(held, |x, (step, operand)| {
             let (left, right) =
                 if step.is_x_left { (x, operand.clone()) } else { (operand.clone(), x) };
-            self.lowering.binary(step.op, left, right, self.span)
+            operators::binary(self.lowering.unit, step.op, left, right, self.span)
         })
     }
 }
 
 impl Meaning<ast::Expr> for Evaluated<'_, '_> {
     fn module(&mut self) -> &mut hir::Module {
-        &mut self.lowering.module
+        &mut self.lowering.unit.module
     }
 
     fn value(&mut self, held: Expr) -> Result<Expr> {
@@ -253,22 +259,28 @@ impl Meaning<ast::Expr> for Evaluated<'_, '_> {
             return Ok(stored.expr.clone());
         }
         let new = self.apply_steps(held)?;
-        Ok(self.lowering.convert(new, &self.x.ty.unqualified(), self.span)?.expr)
+        Ok(conversions::convert(self.lowering.unit, new, &self.x.ty.unqualified(), self.span)?.expr)
     }
 
     fn test(&mut self, held: Expr) -> Result<Expr> {
         let outcome = self.apply_steps(held)?;
-        self.lowering.truth(outcome, self.span)
+        conversions::truth(self.lowering.unit, outcome, self.span)
     }
 
     fn capture(&mut self, v: &ast::Expr, expr: Expr, capture: Capture) -> Result<Block> {
         let ty = self.x.ty.unqualified();
         let value = match capture {
             Capture::Outcome => Value::truth(expr),
-            Capture::After => self.lowering.as_stored(Value { expr, ty }, &self.x),
+            Capture::After => {
+                assignments::as_stored(self.lowering.unit, Value { expr, ty }, &self.x)
+            }
             Capture::Before | Capture::Failure => Value { expr, ty },
         };
         let object = scalar_object(self.lowering, v, true)?;
-        Ok(vec![object.place.assign(self.lowering.convert(value, &object.ty, v.span)?.expr)])
+        Ok(vec![
+            object
+                .place
+                .assign(conversions::convert(self.lowering.unit, value, &object.ty, v.span)?.expr),
+        ])
     }
 }

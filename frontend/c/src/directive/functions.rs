@@ -7,114 +7,120 @@ use constructs::Builder;
 use directives::{Phrase, Standard, openmp};
 use hir::{FunctionId, Referent, Variant};
 
-use super::Directive;
-use super::operands::Operands;
+use super::operands::{self, Directive, Operands};
 use crate::Result;
 use crate::ast::{self, Derivation, Parameters};
-use crate::lower::{Entity, GlobalId, Lowering};
+use crate::globals::GlobalId;
+use crate::lower::Lowering;
+use crate::scope::Entity;
 use crate::types::Kind;
 
-impl<'a> Lowering<'a> {
-    fn function_of(&mut self, global: GlobalId) -> Result<FunctionId> {
-        match self.referent(global) {
-            Referent::Function(function) => Ok(function),
-            _ => Err(self.diagnostics.aftermath(self.globals[global].name.span)),
-        }
-    }
-
-    /// Inside `begin declare variant`, a definition is a variant of the function of its name.
-    pub fn directive_definition(&mut self, definition: &'a ast::FunctionDefinition) -> Result<()> {
-        let selector = match self.directives.shared.openmp.open_selector() {
-            None => return self.function_definition(definition),
-            Some(None) => return Ok(()),
-            Some(Some(selector)) => selector,
-        };
-        let base = self.declare_defined_function(definition)?;
-        let symbol = format!("{}.variant", self.text(self.globals[base].name.name));
-        let function = self.unlinked_function_definition(definition, symbol)?;
-        let base = self.function_of(base)?;
-        self.module.variants.push(Variant {
-            base,
-            function,
-            selector,
-            device_pointers: Vec::new(),
-            appended: 0,
-        });
-        Ok(())
-    }
-
-    /// Applies the directives that bear on a declaration with linkage.
-    pub fn directive_declared(&mut self, global: GlobalId, declarator: &ast::Declarator) {
-        let span = self.globals[global].name.span;
-        // A header that is included in `declare target` declares far more than a device has.
-        if self.directives.shared.openmp.is_in_declare_target()
-            && self.scopes.is_file_scope()
-            && !self.sources.is_in_system_header(span)
-        {
-            let referent = self.referent(global);
-            self.directive_context().place_declared(referent, span);
-        }
-        if !self.globals[global].ty.is_function() {
-            return self.expect_no_function();
-        }
-        for pragma in mem::take(&mut self.directives.waiting) {
-            let _ = self.with_directive(&pragma, None, |operands, directive| match directive {
-                Directive::OpenMp(directive) => {
-                    operands.declare_variant(directive, global, declarator)
-                }
-                Directive::OpenAcc(directive) => {
-                    let function = operands.lowering.function_of(global)?;
-                    Builder::new(operands, Standard::OpenAcc).routine(directive, Some(function))
-                }
-            });
-        }
-    }
-
-    pub(super) fn expect_no_function(&mut self) {
-        for pragma in mem::take(&mut self.directives.waiting) {
-            self.error(pragma.span, "a function's declaration must follow this directive");
-        }
+fn function_of(lowering: &mut Lowering, global: GlobalId) -> Result<FunctionId> {
+    match lowering.globals.referent(lowering.unit, global) {
+        Referent::Function(function) => Ok(function),
+        _ => Err(lowering.unit.diagnostics.aftermath(lowering.globals[global].name.span)),
     }
 }
 
-impl Operands<'_, '_> {
-    fn declare_variant(
-        &mut self,
-        directive: &openmp::Directive,
-        base: GlobalId,
-        declarator: &ast::Declarator,
-    ) -> Result<()> {
-        let name = self.identifier(directive.argument.unwrap_or(Phrase::new(&[])))?;
-        let lowering = &mut *self.lowering;
-        let variant = match lowering.scopes.lookup(name.name) {
-            Some(Entity::Global(variant, ty)) if ty.is_function() && *variant != base => *variant,
-            _ => {
-                return Err(
-                    lowering.error(name.span, "expected another function that is already declared")
-                );
-            }
-        };
-        let [base_type, variant_type] =
-            [base, variant].map(|global| lowering.globals[global].ty.clone());
-        let mut shortened = variant_type
-            .as_function()
-            .cloned()
-            .ok_or_else(|| lowering.diagnostics.aftermath(name.span))?;
-        shortened
-            .parameters
-            .truncate(shortened.parameters.len().saturating_sub(directive.appended_arguments()));
-        if !base_type.is_compatible(&Kind::Function(shortened).into()) {
-            let message = "the variant has the type {}, and its base {}";
-            return Err(lowering.type_error(name.span, message, &[&variant_type, &base_type]));
-        }
-        let parameters = match declarator.derivations.first() {
-            Some(Derivation::Function(Parameters::Prototype { parameters, .. })) => &parameters[..],
-            _ => &[],
-        };
-        let name =
-            |one: &ast::TypeName| one.declarator.name.map_or("", |name| lowering.text(name.name));
-        let names: Vec<_> = parameters.iter().map(name).collect();
-        let functions = [lowering.function_of(base)?, lowering.function_of(variant)?];
-        Builder::new(self, Standard::OpenMp).declare_variant(directive, functions, &names)
+/// Inside `begin declare variant`, a definition is a variant of the function of its name.
+pub fn definition<'a>(
+    lowering: &mut Lowering<'a>,
+    definition: &'a ast::FunctionDefinition,
+) -> Result<()> {
+    let selector = match lowering.constructs.openmp.open_selector() {
+        None => return lowering.function_definition(definition),
+        Some(None) => return Ok(()),
+        Some(Some(selector)) => selector,
+    };
+    let base = lowering.declare_defined_function(definition)?;
+    let symbol = format!("{}.variant", lowering.unit.text(lowering.globals[base].name.name));
+    let function = lowering.unlinked_function_definition(definition, symbol)?;
+    let base = function_of(lowering, base)?;
+    lowering.unit.module.variants.push(Variant {
+        base,
+        function,
+        selector,
+        device_pointers: Vec::new(),
+        appended: 0,
+    });
+    Ok(())
+}
+
+/// Applies the directives that bear on a declaration with linkage.
+pub fn declared(lowering: &mut Lowering, global: GlobalId, declarator: &ast::Declarator) {
+    let span = lowering.globals[global].name.span;
+    // A header that is included in `declare target` declares far more than a device has.
+    if lowering.constructs.openmp.is_in_declare_target()
+        && lowering.scopes.is_file_scope()
+        && !lowering.unit.sources.is_in_system_header(span)
+    {
+        let referent = lowering.globals.referent(lowering.unit, global);
+        lowering.directive_context().place_declared(referent, span);
     }
+    if !lowering.globals[global].ty.is_function() {
+        return expect_no_function(lowering);
+    }
+    for pragma in mem::take(&mut lowering.waiting) {
+        let _ =
+            operands::with_directive(
+                lowering,
+                &pragma,
+                None,
+                |operands, directive| match directive {
+                    Directive::OpenMp(directive) => {
+                        declare_variant(operands, directive, global, declarator)
+                    }
+                    Directive::OpenAcc(directive) => {
+                        let function = function_of(operands.lowering, global)?;
+                        Builder::new(operands, Standard::OpenAcc).routine(directive, Some(function))
+                    }
+                },
+            );
+    }
+}
+
+pub fn expect_no_function(lowering: &mut Lowering) {
+    for pragma in mem::take(&mut lowering.waiting) {
+        lowering.unit.error(pragma.span, "a function's declaration must follow this directive");
+    }
+}
+
+fn declare_variant(
+    operands: &mut Operands,
+    directive: &openmp::Directive,
+    base: GlobalId,
+    declarator: &ast::Declarator,
+) -> Result<()> {
+    let name = operands.identifier(directive.argument.unwrap_or(Phrase::new(&[])))?;
+    let lowering = &mut *operands.lowering;
+    let variant = match lowering.scopes.lookup(name.name) {
+        Some(Entity::Global(variant, ty)) if ty.is_function() && *variant != base => *variant,
+        _ => {
+            return Err(lowering
+                .unit
+                .error(name.span, "expected another function that is already declared"));
+        }
+    };
+    let [base_type, variant_type] =
+        [base, variant].map(|global| lowering.globals[global].ty.clone());
+    let mut shortened = variant_type
+        .as_function()
+        .cloned()
+        .ok_or_else(|| lowering.unit.diagnostics.aftermath(name.span))?;
+    shortened
+        .parameters
+        .truncate(shortened.parameters.len().saturating_sub(directive.appended_arguments()));
+    if !base_type.is_compatible(&Kind::Function(shortened).into()) {
+        let message = "the variant has the type {}, and its base {}";
+        return Err(lowering.unit.type_error(name.span, message, &[&variant_type, &base_type]));
+    }
+    let parameters = match declarator.derivations.first() {
+        Some(Derivation::Function(Parameters::Prototype { parameters, .. })) => &parameters[..],
+        _ => &[],
+    };
+    let name =
+        |one: &ast::TypeName| one.declarator.name.map_or("", |name| lowering.unit.text(name.name));
+    let names: Vec<_> = parameters.iter().map(name).collect();
+    let functions = [function_of(lowering, base)?, function_of(lowering, variant)?];
+    Builder::new(operands, Standard::OpenMp).declare_variant(directive, functions, &names)
 }

@@ -4,6 +4,7 @@
 mod atomic;
 mod bodies;
 mod declared;
+mod frontend;
 mod functions;
 mod items;
 mod loops;
@@ -11,88 +12,47 @@ mod operands;
 
 use constructs::Builder;
 use directives::openmp::Name;
-use directives::{Phrase, Standard, openacc, openmp};
+use directives::{Standard, openacc};
 use hir::Block;
+use source::Span;
 
-pub use declared::Declared;
-use operands::Operands;
-
+use crate::Result;
 use crate::ast::{self, Pragma};
-use crate::lower::Lowering;
-use crate::{Options, Result};
-use preprocess::{Names, Token, TokenKind};
+use crate::globals::GlobalId;
+use crate::lower::{Directives, Lowering};
+use operands::Directive;
 
-pub struct State {
-    pub shared: constructs::State,
-    /// The directives that wait for a function's declaration.
-    waiting: Vec<Pragma>,
-}
+pub struct BothStandards;
 
-impl State {
-    pub fn new(options: &Options) -> State {
-        let mut shared = constructs::State::default();
-        shared.openmp.is_simd_only = !options.preprocessor.openmp;
-        State { shared, waiting: Vec::new() }
-    }
-}
-
-enum Directive<'t> {
-    OpenMp(openmp::Directive<'t>),
-    OpenAcc(openacc::Directive<'t>),
-}
-
-fn neutral_tokens<'n>(tokens: &[Token], names: &'n Names) -> Vec<directives::Token<'n>> {
-    let neutral = |token: &Token| {
-        let kind = match token.kind {
-            TokenKind::String => directives::TokenKind::String,
-            _ if token.is_word() => directives::TokenKind::Word,
-            _ => directives::TokenKind::Other,
-        };
-        directives::Token { kind, text: names.text(token.name), span: token.span }
-    };
-    tokens.iter().map(neutral).collect()
-}
-
-/// Whether the statement after a directive belongs to it.
-pub fn governs_statement(tokens: &[Token], names: &Names) -> bool {
-    let tokens = neutral_tokens(tokens, names);
-    let phrase = Phrase::new(&tokens);
-    match phrase.first() {
-        "omp" => openmp::governs_statement(phrase.skip(1)),
-        _ => openacc::governs_statement(phrase.skip(1)),
-    }
-}
-
-impl<'a> Lowering<'a> {
-    /// A directive at file scope.
-    pub fn directive_declaration(&mut self, pragma: &Pragma) -> Result<()> {
-        self.directive_statement(pragma, None, &mut Vec::new())
-    }
-
-    /// A directive, with the statement that it governs.
-    pub fn directive_statement(
-        &mut self,
+impl Directives for BothStandards {
+    fn statement(
+        &self,
+        lowering: &mut Lowering,
         pragma: &Pragma,
         body: Option<&ast::Stmt>,
         out: &mut Block,
     ) -> Result<()> {
-        self.with_directive(pragma, body, |operands, directive| {
+        operands::with_directive(lowering, pragma, body, |operands, directive| {
             match directive {
                 Directive::OpenAcc(directive) => {
                     match (directive.outermost(), directive.argument) {
                         (openacc::Name::Routine, None) => {
-                            operands.lowering.directives.waiting.push(pragma.clone())
+                            operands.lowering.waiting.push(pragma.clone())
                         }
                         _ => Builder::new(operands, Standard::OpenAcc).openacc(directive, out)?,
                     }
                 }
                 Directive::OpenMp(directive) => {
-                    let state = &mut operands.lowering.directives;
-                    let is_honoured = !state.shared.openmp.ignores(directive);
+                    let lowering = &mut *operands.lowering;
+                    let is_honoured = !lowering.constructs.openmp.ignores(directive);
                     match directive.outermost() {
-                        Name::DeclareVariant if is_honoured => state.waiting.push(pragma.clone()),
-                        Name::DeclareMapper if is_honoured => operands.declare_mapper(directive)?,
-                        Name::DeclareReduction => operands.declare_reduction(directive)?,
+                        Name::DeclareVariant if is_honoured => {
+                            lowering.waiting.push(pragma.clone())
+                        }
+                        Name::DeclareMapper if is_honoured => {
+                            declared::declare_mapper(operands, directive)?
+                        }
+                        Name::DeclareReduction => declared::declare_reduction(operands, directive)?,
                         _ => Builder::new(operands, Standard::OpenMp).openmp(directive, 1, out)?,
                     }
                 }
@@ -101,28 +61,30 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub fn directive_finish_unit(&mut self) {
-        self.expect_no_function();
-        self.directive_context().finish_unit();
+    fn definition<'a>(
+        &self,
+        lowering: &mut Lowering<'a>,
+        definition: &'a ast::FunctionDefinition,
+    ) -> Result<()> {
+        functions::definition(lowering, definition)
     }
 
-    fn directive_context(&mut self) -> constructs::Context<'_> {
-        let (module, state) = (&mut self.module, &mut self.directives.shared);
-        constructs::Context { module, sources: self.sources, diagnostics: self.diagnostics, state }
+    fn declared(&self, lowering: &mut Lowering, global: GlobalId, declarator: &ast::Declarator) {
+        functions::declared(lowering, global, declarator);
     }
 
-    fn with_directive<T>(
-        &mut self,
-        pragma: &Pragma,
-        body: Option<&ast::Stmt>,
-        inside: impl FnOnce(&mut Operands<'_, 'a>, &Directive) -> Result<T>,
-    ) -> Result<T> {
-        let tokens = neutral_tokens(&pragma.tokens, self.names);
-        let phrase = Phrase::new(&tokens);
-        let directive = match phrase.first() {
-            "omp" => Directive::OpenMp(self.directive_context().parse_openmp(phrase.skip(1))?),
-            _ => Directive::OpenAcc(self.directive_context().parse_openacc(phrase.skip(1))?),
-        };
-        inside(&mut Operands { lowering: self, source: &pragma.tokens, body }, &directive)
+    fn count_loop(
+        &self,
+        lowering: &mut Lowering,
+        syntax: &ast::For,
+        span: Span,
+        out: &mut Block,
+    ) -> bool {
+        loops::count_loop(lowering, syntax, span, out)
+    }
+
+    fn finish(&self, lowering: &mut Lowering) {
+        functions::expect_no_function(lowering);
+        lowering.directive_context().finish_unit();
     }
 }

@@ -2,18 +2,23 @@
 
 use hir::{Block, StmtKind};
 
-use super::{Entity, Lowering};
-use crate::{Result, ast};
+use super::Lowering;
+use crate::check::objects;
+use crate::operand::Operand;
+use crate::scope::Entity;
+use crate::{Result, ast, constants};
 
 impl Lowering<'_> {
     pub(super) fn assembly(&mut self, assembly: &ast::Assembly, out: &mut Block) -> Result<()> {
         if let Some(label) = assembly.labels.first() {
-            return Err(self.unsupported(label.span, "`asm goto`"));
+            return Err(self.unit.unsupported(label.span, "`asm goto`"));
         }
         let mut outputs = Vec::new();
         for ast::AssemblyOperand { constraint, value, .. } in &assembly.outputs {
             if !constraint.starts_with(['=', '+']) {
-                return Err(self.error(value.span, "an output's constraint begins with `=` or `+`"));
+                return Err(self
+                    .unit
+                    .error(value.span, "an output's constraint begins with `=` or `+`"));
             }
             outputs.push((self.pinned(constraint, value), self.lvalue(value)?.place));
         }
@@ -21,11 +26,13 @@ impl Lowering<'_> {
         for ast::AssemblyOperand { constraint, value: expr, .. } in &assembly.inputs {
             let value = match self.operand(expr)? {
                 // An array stands for all of its memory here, and does not decay.
-                super::Operand::Object(object) if constraint == "m" => object.place.load(),
-                operand => self.read(operand, expr.span)?.expr,
+                Operand::Object(object) if constraint == "m" => object.place.load(),
+                operand => objects::read(self.unit, operand, expr.span)?.expr,
             };
             let is_immediate = !constraint.contains('m');
-            let literal = is_immediate.then(|| self.constant(&value)?.literal(&value.ty)).flatten();
+            let literal = is_immediate
+                .then(|| constants::value(self.unit, &value)?.literal(&value.ty))
+                .flatten();
             inputs.push((
                 self.numbered(&self.pinned(constraint, expr), assembly),
                 literal.unwrap_or(value),
@@ -63,8 +70,9 @@ impl Lowering<'_> {
     fn numbered(&self, text: &str, assembly: &ast::Assembly) -> String {
         let number_of = |wanted: &str| {
             let mut operands = assembly.outputs.iter().chain(&assembly.inputs);
-            operands
-                .position(|operand| operand.name.is_some_and(|name| self.text(name.name) == wanted))
+            operands.position(|operand| {
+                operand.name.is_some_and(|name| self.unit.text(name.name) == wanted)
+            })
         };
         let mut pieces = text.split('[');
         let mut numbered = pieces.next().unwrap_or_default().to_owned();

@@ -1,18 +1,20 @@
 //! Declarations of typedefs and of objects with no linkage. Those with linkage go to `globals`.
 
+use hir::constant::Constant;
 use hir::{Block, Stmt, StmtKind, VarId};
 
-use super::attributes::Attributes;
-use super::declarator::Declared;
-use super::initializer::Init;
-use super::jumps::Barrier;
-use super::{Entity, Lowering};
-use crate::Result;
+use super::Lowering;
 use crate::ast::{
     self, Identifier, InitDeclarator, Initializer, Specifiers, Storage, TypeSpecifier,
 };
-use crate::types::{Kind, Length, Qualifiers, Type};
-use hir::constant::Constant;
+use crate::attributes::{Attributes, Declared};
+use crate::check::{calls, conversions, objects, variables};
+use crate::initializer::automatic;
+use crate::initializer::tree::{self, Init};
+use crate::jumps::Barrier;
+use crate::scope::Entity;
+use crate::types::{Kind, Length, Type};
+use crate::{Result, constants};
 
 impl Lowering<'_> {
     pub fn declaration(&mut self, declaration: &ast::Declaration, out: &mut Block) -> Result<()> {
@@ -49,7 +51,7 @@ impl Lowering<'_> {
         match specifiers.ty {
             TypeSpecifier::Inferred => true,
             TypeSpecifier::Missing => {
-                self.options.year() >= 2023
+                self.unit.options.year() >= 2023
                     && (specifiers.storage.is_some() || specifiers.is_constexpr)
             }
             _ => false,
@@ -66,7 +68,7 @@ impl Lowering<'_> {
         let (Some(Initializer::Expr(expr)), []) =
             (&item.initializer, &item.declarator.derivations[..])
         else {
-            return Err(self.error(
+            return Err(self.unit.error(
                 name.span,
                 "a type is inferred only for a plain name with an expression after `=`",
             ));
@@ -77,7 +79,7 @@ impl Lowering<'_> {
         if self.scopes.is_file_scope() || specifiers.storage == Some(Storage::Static) {
             return self.init_declarator(name, declared, specifiers, item, out);
         }
-        let value = self.convert(value, &declared.ty, expr.span)?;
+        let value = conversions::convert(self.unit, value, &declared.ty, expr.span)?;
         let variable = self.declare_local(name, &declared)?;
         self.allocate(variable, name, declared, Some(Init::Value(value.expr, expr.span)), out)
     }
@@ -95,13 +97,15 @@ impl Lowering<'_> {
         if let Some(initializer) =
             item.initializer.as_ref().filter(|_| is_typedef || declared.ty.is_function())
         {
-            return Err(self.error(initializer.span(), "only an object can have an initialiser"));
+            return Err(self
+                .unit
+                .error(initializer.span(), "only an object can have an initialiser"));
         }
         if specifiers.is_constexpr && item.initializer.is_none() {
-            return Err(self.error(name.span, "a `constexpr` object needs an initialiser"));
+            return Err(self.unit.error(name.span, "a `constexpr` object needs an initialiser"));
         }
         if declared.ty.is_variably_modified() {
-            self.raise_barrier(Barrier::VariableLength, name.span);
+            self.jumps.raise(Barrier::VariableLength, name.span);
         }
         if is_typedef {
             self.typedef(name, declared)
@@ -110,7 +114,7 @@ impl Lowering<'_> {
         } else if storage == Some(Storage::Static) {
             self.static_local(name, declared, specifiers, item)
         } else if specifiers.is_thread_local {
-            Err(self.error(
+            Err(self.unit.error(
                 name.span,
                 "a thread-local variable in a block must be `static` or `extern`",
             ))
@@ -127,12 +131,12 @@ impl Lowering<'_> {
         ty.align = attributes.align.or(ty.align);
         ty.may_alias |= attributes.may_alias;
         if let Some(record) = ty.as_record() {
-            if let Some(definition) = self.records.get_mut(record) {
+            if let Some(definition) = self.unit.records.get_mut(record) {
                 definition.is_transparent |= attributes.is_transparent;
             }
-            if self.module[record].name.is_empty() {
-                self.module[record].name = self.text(name.name).to_owned();
-                self.typedef_records.insert(record);
+            if self.unit.module[record].name.is_empty() {
+                self.unit.module[record].name = self.unit.text(name.name).to_owned();
+                self.unit.typedef_records.insert(record);
             }
         }
         match self.scopes.ordinary.find_in_current(name.name) {
@@ -140,7 +144,7 @@ impl Lowering<'_> {
             Some(earlier) => match &earlier.meaning {
                 Entity::Typedef(same) if same.is_compatible(&ty) => {}
                 _ => {
-                    return Err(self.conflict(
+                    return Err(self.unit.conflict(
                         name,
                         earlier.span,
                         "is already declared with another meaning",
@@ -153,42 +157,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// A variable that no scope has declared yet.
-    pub fn new_local(&mut self, name: Identifier, ty: &Type) -> VarId {
-        let variable = self.module.variables.alloc(hir::Variable::local(
-            self.text(name.name),
-            ty.lowered(),
-            name.span,
-        ));
-        self.describe_variable(variable, ty, None);
-        variable
-    }
-
-    /// Sets all that a type and a requested alignment say about a variable.
-    pub(super) fn describe_variable(&mut self, variable: VarId, ty: &Type, requested: Option<u32>) {
-        let align = self.align_of(ty).max(requested.unwrap_or(1));
-        let natural = self.module.align_of(&ty.lowered());
-        let variable = &mut self.module[variable];
-        variable.ty = ty.lowered();
-        variable.align = variable.align.max((align > natural).then_some(align));
-        variable.is_constant = ty.is_const() && !ty.qualifiers.contains(Qualifiers::VOLATILE);
-        variable.is_restrict = ty.is_pointer() && ty.qualifiers.contains(Qualifiers::RESTRICT);
-    }
-
     fn declare_local(&mut self, name: Identifier, declared: &Declared) -> Result<VarId> {
-        let variable = self.new_local(name, &declared.ty);
-        self.describe_variable(variable, &declared.ty, declared.attributes.align);
+        let variable = variables::new_local(self.unit, name, &declared.ty);
+        variables::describe(self.unit, variable, &declared.ty, declared.attributes.align);
         self.bind_once(name, Entity::Local(variable, declared.ty.clone()))?;
         Ok(variable)
     }
 
     /// Gives a variable the type that its initialiser has completed.
     fn complete_local(&mut self, variable: VarId, name: Identifier, ty: &Type) -> Result<()> {
-        if let Err(reported) = self.require_complete(ty, name.span) {
+        if let Err(reported) = self.unit.require_complete(ty, name.span) {
             self.scopes.bind(name, Entity::Invalid);
             return Err(reported);
         }
-        self.module[variable].ty = ty.lowered();
+        self.unit.module[variable].ty = ty.lowered();
         self.scopes.bind(name, Entity::Local(variable, ty.clone()));
         Ok(())
     }
@@ -223,30 +205,34 @@ impl Lowering<'_> {
     ) -> Result<()> {
         let Declared { mut ty, attributes } = declared;
         if let (Some(init), Kind::Array(_, Length::Unknown)) = (&init, ty.kind()) {
-            ty = self.completed(&ty, init, name.span)?;
+            ty = tree::completed(self.unit, &ty, init, name.span)?;
         }
         self.complete_local(variable, name, &ty)?;
         out.push(Stmt::declare(variable).at(name.span));
-        let object = self.variable(variable, ty);
+        let object = objects::of_variable(self.unit, variable, ty);
         if let Some(init) = init {
             if let Init::Value(value, _) = &init
-                && self.module[variable].is_constant
-                && let Some(known) =
-                    self.constant(value).filter(|known| !matches!(known, Constant::Address(..)))
+                && self.unit.module[variable].is_constant
+                && let Some(known) = constants::value(self.unit, value)
+                    .filter(|known| !matches!(known, Constant::Address(..)))
             {
-                self.known_values.insert(variable, known);
+                self.unit.known.values.insert(variable, known);
             }
-            self.store_init(object.clone(), init, name.span, out)?;
+            automatic::store(self.unit, object.clone(), init, name.span, out)?;
         }
         if let Some(cleanup) = attributes.cleanup {
             let function = self.value(&ast::Expr {
                 kind: ast::ExprKind::Identifier(cleanup.name),
                 span: cleanup.span,
             })?;
-            let call =
-                self.call_value(function, vec![(object.address(), name.span)], cleanup.span)?;
+            let call = calls::call(
+                self.unit,
+                function,
+                vec![(object.address(), name.span)],
+                cleanup.span,
+            )?;
             out.push(StmtKind::Defer(vec![call.expr.eval()]).into());
-            self.raise_barrier(Barrier::Cleanup, name.span);
+            self.jumps.raise(Barrier::Cleanup, name.span);
         }
         Ok(())
     }
@@ -259,16 +245,16 @@ impl Lowering<'_> {
         item: &InitDeclarator,
     ) -> Result<()> {
         if declared.ty.has_variable_size() {
-            return Err(self.error(name.span, "a static array's length must be a constant"));
+            return Err(self.unit.error(name.span, "a static array's length must be a constant"));
         }
         let variable = self.declare_local(name, &declared)?;
         let Attributes { section, is_kept, .. } = declared.attributes;
-        let function = self.function.as_ref().map_or("", |function| self.text(function.name));
-        let symbol = item
-            .symbol
-            .as_ref()
-            .map_or_else(|| format!("{function}.{}", self.text(name.name)), ToString::to_string);
-        self.module[variable].global = Some(hir::Global {
+        let function = self.function.as_ref().map_or("", |function| self.unit.text(function.name));
+        let symbol = item.symbol.as_ref().map_or_else(
+            || format!("{function}.{}", self.unit.text(name.name)),
+            ToString::to_string,
+        );
+        self.unit.module[variable].global = Some(hir::Global {
             symbol: hir::Symbol { name: symbol, section, is_kept, ..hir::Symbol::default() },
             extent: if specifiers.is_thread_local {
                 hir::Extent::Thread
@@ -282,14 +268,8 @@ impl Lowering<'_> {
             Some(initializer) => self.static_initializer(&declared.ty, initializer)?,
             None => (declared.ty, Vec::new()),
         };
-        self.set_initializer(variable, pieces);
+        variables::set_initializer(self.unit, variable, pieces);
         self.complete_local(variable, name, &ty)
-    }
-
-    pub(super) fn set_initializer(&mut self, variable: VarId, pieces: Vec<hir::Piece>) {
-        if let Some(global) = &mut self.module[variable].global {
-            global.initializer = Some(pieces);
-        }
     }
 
     pub(super) fn static_assert(&mut self, assertion: &ast::StaticAssert) -> Result<()> {
@@ -297,6 +277,8 @@ impl Lowering<'_> {
             return Ok(());
         }
         let reason = assertion.message.as_ref().map_or(String::new(), |text| format!(": {text}"));
-        Err(self.error(assertion.condition.span, format!("the static assertion failed{reason}")))
+        Err(self
+            .unit
+            .error(assertion.condition.span, format!("the static assertion failed{reason}")))
     }
 }

@@ -1,50 +1,27 @@
 //! Builds types from specifiers and declarators. The length of a variable-length array is computed
 //! by statements that go to `out`.
 
+use constructs::is_pure;
 use hir::{Block, Expr};
 use source::Span;
 
-use super::attributes::Attributes;
-use super::operand::is_pure;
-use super::{Entity, Lowering, Operand};
+use super::Lowering;
 use crate::ast::{
     self, ArrayLength, Declarator, Derivation, ExprOrType, Parameters, Specifiers, TypeName,
     TypeSpecifier,
 };
-use crate::types::{Float, FunctionType, Integer, Kind, Length, Qualifiers, Type};
-use crate::{Result, with_stack};
-
-/// The most bytes in an object, so that its size in bits fits in 64.
-pub const MOST_BYTES: u64 = 1 << 60;
-
-type MakeKind = fn() -> Kind;
-
-/// The typedefs that need no header. `None` is the type of `va_list`.
-pub const BUILTIN_TYPES: &[(&str, Option<MakeKind>)] = &[
-    ("__builtin_va_list", None),
-    ("__int128_t", Some(|| Kind::Integer(Integer::Int128))),
-    ("__uint128_t", Some(|| Kind::Integer(Integer::UnsignedInt128))),
-    ("__float80", Some(|| Kind::Float(Float::Extended))),
-    ("_Float32", Some(|| Kind::Float(Float::Single))),
-    ("_Float64", Some(|| Kind::Float(Float::Double))),
-    ("_Float32x", Some(|| Kind::Float(Float::Double))),
-    ("_Float64x", Some(|| Kind::Float(Float::Extended))),
-    ("_Float128", Some(|| Kind::Float(Float::Quad))),
-];
-
-/// A type, and the attributes of the declaration that gave it.
-#[derive(Clone, Debug)]
-pub struct Declared {
-    pub ty: Type,
-    pub attributes: Attributes,
-}
+use crate::attributes::{self, Attributes, Declared};
+use crate::operand::Operand;
+use crate::scope::Entity;
+use crate::types::{FunctionType, Kind, Length, Qualifiers, Type};
+use crate::vocabulary::BUILTIN_TYPES;
+use crate::{Result, constants, with_stack};
 
 impl Lowering<'_> {
     pub(super) fn declare_builtin_types(&mut self) {
-        self.va_list = self.va_list_record().array(1);
         for (spelling, kind) in BUILTIN_TYPES {
-            if let Some(name) = self.names.find(spelling) {
-                let ty = kind.map_or_else(|| self.va_list.clone(), |kind| kind().into());
+            if let Some(name) = self.unit.names.find(spelling) {
+                let ty = kind.map_or_else(|| self.unit.va_list.clone(), |kind| kind().into());
                 self.scopes.bind(ast::Identifier { name, span: Span::NONE }, Entity::Typedef(ty));
             }
         }
@@ -87,10 +64,10 @@ impl Lowering<'_> {
 
     fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, span: Span) -> Result<Type> {
         if qualifiers.contains(Qualifiers::ATOMIC) && (ty.is_array() || ty.is_function()) {
-            return Err(self.type_error(span, "{} cannot be atomic", &[&ty]));
+            return Err(self.unit.type_error(span, "{} cannot be atomic", &[&ty]));
         }
         if qualifiers.contains(Qualifiers::RESTRICT) && !ty.lowered().innermost().is_pointer() {
-            return Err(self.type_error(
+            return Err(self.unit.type_error(
                 span,
                 "`restrict` is for pointers, and not for {}",
                 &[&ty],
@@ -102,7 +79,7 @@ impl Lowering<'_> {
     fn type_specifier(&mut self, specifiers: &Specifiers, out: &mut Block) -> Result<Type> {
         match &specifiers.ty {
             TypeSpecifier::Missing => {
-                self.obsolete(
+                self.unit.obsolete(
                     "implicit-int",
                     specifiers.span,
                     "this declaration has no type; old C takes it for `int`",
@@ -112,10 +89,10 @@ impl Lowering<'_> {
             TypeSpecifier::Basic(kind) => Ok(kind.clone().into()),
             TypeSpecifier::Named(name) => match self.scopes.lookup(name.name) {
                 Some(Entity::Typedef(ty)) => Ok(ty.clone()),
-                Some(Entity::Invalid) => Err(self.diagnostics.aftermath(name.span)),
-                _ => Err(self.error(
+                Some(Entity::Invalid) => Err(self.unit.diagnostics.aftermath(name.span)),
+                _ => Err(self.unit.error(
                     name.span,
-                    format!("`{}` is not the name of a type", self.text(name.name)),
+                    format!("`{}` is not the name of a type", self.unit.text(name.name)),
                 )),
             },
             TypeSpecifier::Record(record) => self.record_type(record),
@@ -128,7 +105,7 @@ impl Lowering<'_> {
                 let ty = self.type_name(name, out)?;
                 self.qualify(ty, Qualifiers::ATOMIC, specifiers.span)
             }
-            TypeSpecifier::Inferred => Err(self.error(
+            TypeSpecifier::Inferred => Err(self.unit.error(
                 specifiers.span,
                 "a type is inferred only for a variable with an initialiser",
             )),
@@ -170,7 +147,7 @@ impl Lowering<'_> {
     ) -> Result<Declared> {
         let mut attributes = base.attributes.clone();
         self.add_attributes(&declarator.attributes, &mut attributes)?;
-        let mut ty = self.resized(base.ty.clone(), &attributes)?;
+        let mut ty = attributes::resized(self.unit, base.ty.clone(), &attributes)?;
         let span = declarator.span;
         for derivation in derivations.iter().rev() {
             ty = match derivation {
@@ -185,10 +162,14 @@ impl Lowering<'_> {
     }
 
     fn require_element(&mut self, element: &Type, span: Span) -> Result<()> {
-        if self.is_complete(element) {
+        if self.unit.is_complete(element) {
             return Ok(());
         }
-        Err(self.type_error(span, "an array cannot hold {}, which has no size here", &[element]))
+        Err(self.unit.type_error(
+            span,
+            "an array cannot hold {}, which has no size here",
+            &[element],
+        ))
     }
 
     fn array_type(
@@ -205,39 +186,29 @@ impl Lowering<'_> {
                 return Ok(Kind::UnspecifiedArray(element).into());
             }
             ArrayLength::Unspecified => {
-                return Err(self.error(span, "`[*]` belongs in a prototype"));
+                return Err(self.unit.error(span, "`[*]` belongs in a prototype"));
             }
             ArrayLength::Given(expr) => expr,
         };
         let length = self.integer(expr)?;
-        if let Some(length) = self.fold_integer(&length.expr) {
-            return self.fixed_array(element, length, expr.span);
+        if let Some(length) = constants::integer(self.unit, &length.expr) {
+            return self.unit.fixed_array(element, length, expr.span);
         }
         if self.is_in_prototype {
             return Ok(Kind::UnspecifiedArray(element).into());
         }
         if self.scopes.is_file_scope() {
-            return Err(
-                self.error(expr.span, "outside a function, an array's length must be a constant")
-            );
+            return Err(self
+                .unit
+                .error(expr.span, "outside a function, an array's length must be a constant"));
         }
-        let variable = self.module.define(out, length.expr.convert(hir::Type::I64));
+        let variable = self.unit.module.define(out, length.expr.convert(hir::Type::I64));
         Ok(Kind::Array(element, Length::Variable(variable)).into())
-    }
-
-    pub(super) fn fixed_array(&mut self, element: Type, length: i128, span: Span) -> Result<Type> {
-        if length < 0 {
-            return Err(self.error(span, "an array's length cannot be negative"));
-        }
-        if length.saturating_mul(self.size_of(&element).max(1).into()) > MOST_BYTES.into() {
-            return Err(self.error(span, "this array is too large"));
-        }
-        Ok(element.array(length as u64))
     }
 
     fn function_type(&mut self, result: Type, parameters: &Parameters, span: Span) -> Result<Type> {
         if result.is_array() || result.is_function() {
-            return Err(self.type_error(span, "a function cannot return {}", &[&result]));
+            return Err(self.unit.type_error(span, "a function cannot return {}", &[&result]));
         }
         let mut function = FunctionType {
             result: result.unqualified(),
@@ -262,7 +233,9 @@ impl Lowering<'_> {
                     function.parameters.clear()
                 }
                 Some((_, void)) => {
-                    return Err(self.error(void.declarator.span, "a parameter cannot be `void`"));
+                    return Err(self
+                        .unit
+                        .error(void.declarator.span, "a parameter cannot be `void`"));
                 }
                 None => {}
             }

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use super::attributes::Attributes;
-use super::scope::Tag;
-use super::{Entity, Lowering, Value};
+use super::Lowering;
 use crate::Result;
 use crate::ast::{EnumSpecifier, Expr, Identifier};
+use crate::attributes::Attributes;
+use crate::operand::Value;
+use crate::scope::{Entity, Tag};
 use crate::types::{Enum, Integer, Kind, Type};
 
 /// The narrowest type that holds all of `values`, and has at least `least_bits`.
@@ -33,11 +34,11 @@ impl Lowering<'_> {
         if let Some(underlying) = &specifier.underlying {
             let ty = self.specified(underlying, &mut Vec::new())?.ty;
             fixed = Some(ty.as_integer().ok_or_else(|| {
-                self.type_error(underlying.span, "{} is not an integer type", &[&ty])
+                self.unit.type_error(underlying.span, "{} is not an integer type", &[&ty])
             })?);
         }
         let declare = |this: &mut Self, underlying| {
-            let name = specifier.tag.map_or("", |tag| this.text(tag.name)).to_owned();
+            let name = specifier.tag.map_or("", |tag| this.unit.text(tag.name)).to_owned();
             let ty = Type::from(Kind::Enum(Rc::new(Enum { identity, name, underlying })));
             if let Some(tag) = specifier.tag {
                 this.scopes
@@ -80,7 +81,7 @@ impl Lowering<'_> {
                 None => holding(&[value], 32).into(),
             };
             if ty.as_integer().is_some_and(|integer| !integer.holds(value)) {
-                self.type_error(name.span, &format!("{value} does not fit in {{}}"), &[&ty]);
+                self.unit.type_error(name.span, &format!("{value} does not fit in {{}}"), &[&ty]);
             }
             // A repeated name is reported, and keeps its first meaning.
             let _ = self.bind_once(*name, Entity::Enumerator(Value::integer(value, ty)));

@@ -1,16 +1,18 @@
 //! The walk over expressions; and names, literals, and the operators that yield objects or types.
 
-use hir::{Block, Expr, Intrinsic, Referent};
+use constructs::is_pure;
+use hir::{Block, Expr, Intrinsic, Real, Referent};
+use preprocess::Name;
 use source::Span;
 
-use super::operand::is_pure;
-use super::{Entity, Lowering, Lvalue, Operand, Value};
+use super::Lowering;
 use crate::ast::{self, ExprKind, ExprOrType, TypeName, UnaryOp};
-use crate::literal::{Literal, Text};
-use crate::types::{Kind, Type};
-use crate::{Result, with_stack};
-use hir::Real;
-use preprocess::Name;
+use crate::check::{complex, conversions, members, objects, operators, variables, vectors};
+use crate::literal::Literal;
+use crate::operand::{Lvalue, Operand, Value};
+use crate::scope::Entity;
+use crate::types::{Kind, Qualifiers, Type};
+use crate::{Result, constants, library, with_stack};
 
 fn literal(literal: Literal) -> Value {
     match literal {
@@ -28,13 +30,13 @@ fn literal(literal: Literal) -> Value {
 impl Lowering<'_> {
     pub fn value(&mut self, expr: &ast::Expr) -> Result<Value> {
         let operand = self.operand(expr)?;
-        self.read(operand, expr.span)
+        objects::read(self.unit, operand, expr.span)
     }
 
     pub fn lvalue(&mut self, expr: &ast::Expr) -> Result<Lvalue> {
         match self.operand(expr)? {
             Operand::Object(object) => Ok(object),
-            _ => Err(self.error(expr.span, "this is a value, where an object is needed")),
+            _ => Err(self.unit.error(expr.span, "this is a value, where an object is needed")),
         }
     }
 
@@ -43,27 +45,33 @@ impl Lowering<'_> {
         if value.ty.is_integer() {
             Ok(value)
         } else {
-            Err(self.type_error(expr.span, "expected an integer, found {}", &[&value.ty]))
+            Err(self.unit.type_error(expr.span, "expected an integer, found {}", &[&value.ty]))
         }
+    }
+
+    pub fn integer_constant(&mut self, expr: &ast::Expr) -> Result<i128> {
+        let value = self.value(expr)?;
+        let constant = constants::integer(self.unit, &value.expr).filter(|_| value.ty.is_integer());
+        constant.ok_or_else(|| self.unit.error(expr.span, "this must be an integer constant"))
     }
 
     /// The value, converted as if by assignment.
     pub fn converted(&mut self, expr: &ast::Expr, ty: &Type) -> Result<Value> {
         let value = self.value(expr)?;
-        self.convert(value, ty, expr.span)
+        conversions::convert(self.unit, value, ty, expr.span)
     }
 
     /// A `Bool`.
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let value = self.value(expr)?;
-        self.truth(value, expr.span)
+        conversions::truth(self.unit, value, expr.span)
     }
 
     /// An operand that is wanted for its type.
     pub(super) fn unevaluated(&mut self, expr: &ast::Expr) -> Result<Operand> {
-        let outer = std::mem::take(&mut self.is_in_static_initializer);
+        let outer = std::mem::take(&mut self.unit.known.is_in_static_initializer);
         let operand = self.operand(expr);
-        self.is_in_static_initializer = outer;
+        self.unit.known.is_in_static_initializer = outer;
         operand
     }
 
@@ -89,34 +97,36 @@ impl Lowering<'_> {
         let span = expr.span;
         with_stack(|| match &expr.kind {
             ExprKind::Identifier(name) => self.identifier(*name, span),
-            ExprKind::String(text) => Ok(Operand::Object(self.string_object(text))),
+            ExprKind::String(text) => {
+                Ok(Operand::Object(variables::string_object(self.unit, text)))
+            }
             ExprKind::Unary(UnaryOp::Deref, pointer) => {
                 let pointer = self.value(pointer)?;
-                self.dereference(pointer, span)
+                objects::dereference(self.unit, pointer, span)
             }
             ExprKind::Unary(op @ (UnaryOp::Real | UnaryOp::Imaginary), whole) => {
                 let whole = self.operand(whole)?;
-                self.complex_part(whole, *op == UnaryOp::Imaginary, span)
+                complex::part_of(self.unit, whole, *op == UnaryOp::Imaginary, span)
             }
             ExprKind::Index(base, index) => {
                 let (base, index) = (self.operand(base), self.value(index));
-                self.subscript(base?, index?, span)
+                operators::subscript(self.unit, base?, index?, span)
             }
             ExprKind::Member(whole, name) => {
                 let whole = self.operand(whole)?;
-                self.member(whole, *name)
+                members::member(self.unit, whole, *name)
             }
             ExprKind::Arrow(pointer, name) => {
                 let value = self.value(pointer)?;
                 if !value.ty.is_pointer() {
-                    return Err(self.type_error(
+                    return Err(self.unit.type_error(
                         pointer.span,
                         "`->` needs a pointer, and this is {}",
                         &[&value.ty],
                     ));
                 }
-                let whole = self.dereference(value, span)?;
-                self.member(whole, *name)
+                let whole = objects::dereference(self.unit, value, span)?;
+                members::member(self.unit, whole, *name)
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, span),
             ExprKind::CompoundLiteral(name, initializer) => {
@@ -128,7 +138,7 @@ impl Lowering<'_> {
             _ => {
                 let mut stmts = Vec::new();
                 let Value { expr, ty } = self.computed(expr, &mut stmts)?;
-                Ok(Value { expr: self.folded(expr).after(stmts), ty }.into())
+                Ok(Value { expr: constants::folded(self.unit, expr).after(stmts), ty }.into())
             }
         })
     }
@@ -140,18 +150,18 @@ impl Lowering<'_> {
             ExprKind::Literal(constant) => Ok(literal(*constant)),
             ExprKind::Unary(UnaryOp::Address, operand) => {
                 let operand = self.operand(operand)?;
-                self.address_of(operand, span)
+                objects::address_of(self.unit, operand, span)
             }
             ExprKind::Unary(op, operand) => {
                 let operand = self.value(operand)?;
-                self.unary(*op, operand, span)
+                operators::unary(self.unit, *op, operand, span)
             }
             ExprKind::Step { op, is_postfix, operand } => {
                 self.step(*op, operand, Some(*is_postfix), out)
             }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));
-                self.binary(*op, left?, right?, span)
+                operators::binary(self.unit, *op, left?, right?, span)
             }
             ExprKind::Assign(op, target, value) => self.assignment(*op, target, value, true, out),
             ExprKind::Conditional(condition, then, otherwise) => {
@@ -164,35 +174,33 @@ impl Lowering<'_> {
                     return self.discard(operand, out).map(|()| Value::void(Vec::new()));
                 }
                 let value = self.value(operand)?;
-                self.cast(value, &ty, span)
+                conversions::cast(self.unit, value, &ty, span)
             }
             ExprKind::Sizeof(operand) => self.size_operator(operand, span, out),
             ExprKind::Alignof(operand) => {
                 Ok(Value::integer(self.align_operator(operand, span)?, Type::size()))
             }
             ExprKind::Statements(stmts) => self.statement_expression(stmts, span),
+            ExprKind::LabelAddress(name) if self.function.is_none() => {
+                Err(self.unit.error(name.span, "this is allowed only inside a function"))
+            }
             ExprKind::LabelAddress(name) => {
+                let label = self.jumps.use_label(self.unit, &self.scopes, *name, false);
                 let ty = Type::void().pointer();
-                Ok(Value {
-                    expr: Expr::new(
-                        hir::ExprKind::LabelAddress(self.use_label(*name, false)?),
-                        ty.lowered(),
-                    ),
-                    ty,
-                })
+                Ok(Value { expr: Expr::new(hir::ExprKind::LabelAddress(label), ty.lowered()), ty })
             }
             ExprKind::VaArg(list, name) => {
                 let (list, ty) =
                     (self.va_list_address(list)?, self.type_name(name, out)?.unqualified());
-                self.require_complete(&ty, span)?;
+                self.unit.require_complete(&ty, span)?;
                 if ty.is_array() {
-                    return Err(self.error(span, "an argument is never an array"));
+                    return Err(self.unit.error(span, "an argument is never an array"));
                 }
                 Ok(Value { expr: Expr::intrinsic(Intrinsic::VaArg, [list], ty.lowered()), ty })
             }
             ExprKind::ConvertVector(vector, name) => {
                 let (vector, ty) = (self.value(vector)?, self.type_name(name, out)?);
-                self.convert_vector(vector, ty.unqualified(), span, out)
+                vectors::convert(self.unit, vector, ty.unqualified(), span, out)
             }
             ExprKind::Offsetof(name, path) => self.offset_of(name, path, span),
             ExprKind::TypesCompatible(names) => {
@@ -204,107 +212,75 @@ impl Lowering<'_> {
         }
     }
 
+    fn conditional(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        span: Span,
+        out: &mut Block,
+    ) -> Result<Value> {
+        let mut tested = self.value(condition)?;
+        if then.is_none() {
+            tested = objects::repeatable(self.unit, tested, out);
+        }
+        let then = then.map_or_else(|| Ok(tested.clone()), |then| self.value(then));
+        let (condition, otherwise) =
+            (conversions::truth(self.unit, tested, condition.span), self.value(otherwise));
+        let (condition, then, otherwise) = (condition?, then?, otherwise?);
+        let ty = conversions::arms_type(self.unit, &then, &otherwise, span)?;
+        let [then, otherwise] =
+            [then, otherwise].map(|arm| conversions::coerce(self.unit, arm, &ty).expr);
+        Ok(Value { expr: condition.select(then, otherwise), ty })
+    }
+
     fn identifier(&mut self, name: Name, span: Span) -> Result<Operand> {
-        let text = self.text(name);
+        let text = self.unit.text(name);
         match self.scopes.lookup(name).cloned() {
-            Some(Entity::Local(variable, ty)) => Ok(Operand::Object(self.variable(variable, ty))),
-            Some(Entity::Global(id, ty)) => match self.referent(id) {
-                Referent::Variable(variable) => Ok(Operand::Object(self.variable(variable, ty))),
+            Some(Entity::Local(variable, ty)) => {
+                Ok(Operand::Object(objects::of_variable(self.unit, variable, ty)))
+            }
+            Some(Entity::Global(id, ty)) => match self.globals.referent(self.unit, id) {
+                Referent::Variable(variable) => {
+                    Ok(Operand::Object(objects::of_variable(self.unit, variable, ty)))
+                }
                 Referent::Function(function) => Ok(Operand::Function(Value {
-                    expr: self.module.function_pointer(function),
+                    expr: self.unit.module.function_pointer(function),
                     ty,
                 })),
-                Referent::Label(..) => Err(self.diagnostics.aftermath(span)),
+                Referent::Label(..) => Err(self.unit.diagnostics.aftermath(span)),
             },
             Some(Entity::Parameter(ty)) => {
-                let stand_in = self.module.temporary(ty.lowered());
-                Ok(Operand::Object(self.variable(stand_in, ty)))
+                let stand_in = self.unit.module.temporary(ty.lowered());
+                Ok(Operand::Object(objects::of_variable(self.unit, stand_in, ty)))
             }
             Some(Entity::Enumerator(value)) => Ok(value.into()),
             Some(Entity::Typedef(_)) => {
-                Err(self.error(span, format!("`{text}` is a type, where a value is needed")))
+                Err(self.unit.error(span, format!("`{text}` is a type, where a value is needed")))
             }
-            Some(Entity::Invalid) => Err(self.diagnostics.aftermath(span)),
+            Some(Entity::Invalid) => Err(self.unit.diagnostics.aftermath(span)),
             None if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 let Lvalue { place, ty } = self.function_name();
-                Ok(Operand::Object(Lvalue {
-                    place,
-                    ty: ty.qualified(crate::types::Qualifiers::CONST),
-                }))
+                Ok(Operand::Object(Lvalue { place, ty: ty.qualified(Qualifiers::CONST) }))
             }
             None => {
-                if let Some(function) =
-                    text.strip_prefix("__builtin_").and_then(|bare| self.library_function(bare))
+                if let Some(function) = text
+                    .strip_prefix("__builtin_")
+                    .and_then(|bare| library::function(self.unit, bare))
                 {
                     return Ok(Operand::Function(function));
                 }
                 self.scopes.bind(ast::Identifier { name, span }, Entity::Invalid);
-                Err(self.error(span, format!("`{text}` is not declared")))
+                Err(self.unit.error(span, format!("`{text}` is not declared")))
             }
         }
     }
 
     pub(super) fn function_name(&mut self) -> Lvalue {
-        self.narrow_string(self.function.as_ref().map_or("", |function| self.text(function.name)))
-    }
-
-    pub(super) fn narrow_string(&mut self, text: &str) -> Lvalue {
-        self.string_object(&Text { unit: self.options.char(), bytes: text.into() })
-    }
-
-    pub fn dereference(&mut self, pointer: Value, span: Span) -> Result<Operand> {
-        match pointer.ty.pointee().cloned() {
-            Some(ty) if ty.is_function() => Ok(Operand::Function(Value { expr: pointer.expr, ty })),
-            Some(ty) => Ok(Operand::Object(self.object_at(pointer.expr, ty))),
-            None => {
-                Err(self.type_error(span, "`*` needs a pointer, and this is {}", &[&pointer.ty]))
-            }
-        }
-    }
-
-    pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Value> {
-        match operand {
-            Operand::Object(object) if self.module.bit_field(&object.place).is_some() => {
-                Err(self.error(span, "a bit-field has no address"))
-            }
-            Operand::Object(object) | Operand::Temporary(object) => Ok(object.address()),
-            Operand::Function(_) => self.read(operand, span),
-            Operand::Value(_) => Err(self.error(span, "this is a value, so it has no address")),
-        }
-    }
-
-    pub fn subscript(&mut self, base: Operand, index: Value, span: Span) -> Result<Operand> {
-        if base.ty().element().is_some() && index.ty.is_integer() {
-            return Ok(self.part(base, |this, whole| this.element(whole, index.expr)));
-        }
-        let base = self.read(base, span)?;
-        if !(base.ty.is_pointer() && index.ty.is_integer()
-            || base.ty.is_integer() && index.ty.is_pointer())
-        {
-            return Err(self.type_error(
-                span,
-                "{} cannot be indexed by {}",
-                &[&base.ty, &index.ty],
-            ));
-        }
-        let address = self.binary(ast::BinaryOp::Add, base, index, span)?;
-        self.dereference(address, span)
-    }
-
-    /// The part of an operand that `select` finds. It can be assigned if the whole can.
-    pub(super) fn part(
-        &mut self,
-        whole: Operand,
-        select: impl FnOnce(&Self, Lvalue) -> Lvalue,
-    ) -> Operand {
-        match whole {
-            Operand::Object(object) => Operand::Object(select(self, object)),
-            Operand::Temporary(object) => Operand::Temporary(select(self, object)),
-            Operand::Function(value) | Operand::Value(value) => {
-                let object = self.materialize(value);
-                Operand::Temporary(select(self, object))
-            }
-        }
+        variables::narrow_string(
+            self.unit,
+            self.function.as_ref().map_or("", |function| self.unit.text(function.name)),
+        )
     }
 
     fn size_operator(
@@ -316,13 +292,13 @@ impl Lowering<'_> {
         let mut lengths = Vec::new();
         let ty = self.type_of(operand, &mut lengths)?;
         if !ty.is_void() && !ty.is_function() {
-            self.require_complete(&ty, span)?;
+            self.unit.require_complete(&ty, span)?;
         }
         if ty.has_variable_size() {
             out.extend(lengths);
         }
         Ok(Value {
-            expr: self.module.size(&ty.lowered()).convert(hir::Type::U64),
+            expr: self.unit.module.size(&ty.lowered()).convert(hir::Type::U64),
             ty: Type::size(),
         })
     }
@@ -333,25 +309,25 @@ impl Lowering<'_> {
             ExprOrType::Type(name) => Value::zero(self.type_name(name, &mut Vec::new())?).into(),
         };
         if operand.ty().as_record().is_some() {
-            self.require_complete(operand.ty(), span)?;
+            self.unit.require_complete(operand.ty(), span)?;
         }
         let declared = match &operand {
             Operand::Object(object) => match &object.place.kind {
-                hir::PlaceKind::Var(variable) => self.module[*variable].align,
+                hir::PlaceKind::Var(variable) => self.unit.module[*variable].align,
                 hir::PlaceKind::Field(whole, position)
                     if let hir::Type::Record(record) = whole.ty =>
                 {
-                    Some(self.records[record].members[*position as usize].align)
+                    Some(self.unit.records[record].members[*position as usize].align)
                 }
                 _ => None,
             },
             Operand::Function(address) => match address.expr.kind {
-                hir::ExprKind::Function(function) => self.module[function].align,
+                hir::ExprKind::Function(function) => self.unit.module[function].align,
                 _ => None,
             },
             _ => None,
         };
-        Ok(declared.unwrap_or_else(|| self.align_of(operand.ty())))
+        Ok(declared.unwrap_or_else(|| self.unit.align_of(operand.ty())))
     }
 
     fn generic_selection(
@@ -374,7 +350,9 @@ impl Lowering<'_> {
         let default = || associations.iter().find(|(name, _)| name.is_none()).map(|(_, expr)| expr);
         match chosen.or_else(default) {
             Some(expr) => self.operand(expr),
-            None => Err(self.type_error(span, "this `_Generic` has no association for {}", &[&ty])),
+            None => {
+                Err(self.unit.type_error(span, "this `_Generic` has no association for {}", &[&ty]))
+            }
         }
     }
 }

@@ -5,32 +5,27 @@
 
 use std::sync::Arc;
 
+use constructs::is_pure;
 use hir::{Block, Expr, FunctionId, Referent, Stmt, StmtKind, VarId};
 use source::Span;
 
-use super::declarator::{Declared, Parameter};
-use super::globals::State;
-use super::is_pure;
-use super::jumps::Jumps;
-use super::{Entity, GlobalId, Lowering, Value};
+use super::Lowering;
+use super::declarator::Parameter;
+use super::lowering::Current;
 use crate::Result;
 use crate::ast::{Derivation, FunctionDefinition, Identifier, Parameters, TypeName};
+use crate::attributes::Declared;
+use crate::check::{conversions, variables};
+use crate::globals::{GlobalId, State};
+use crate::operand::Value;
+use crate::scope::Entity;
 use crate::types::{FunctionType, Type};
-use preprocess::Name;
-
-#[derive(Debug)]
-pub struct Current {
-    pub id: FunctionId,
-    pub name: Name,
-    pub ty: FunctionType,
-    pub(super) jumps: Jumps,
-}
 
 impl<'a> Lowering<'a> {
     pub fn function_definition(&mut self, definition: &'a FunctionDefinition) -> Result<()> {
         let (name, declared) = self.function_head(definition)?;
         // GNU C lets a definition replace one that was for inlining alone.
-        if let Some(&earlier) = self.linked.get(&name.name)
+        if let Some(earlier) = self.globals.find(name.name)
             && let global = &mut self.globals[earlier]
             && global.attributes.is_gnu_inline
             && !(global.is_exported || global.is_internal)
@@ -39,9 +34,9 @@ impl<'a> Lowering<'a> {
             self.postponed.remove(&earlier);
         }
         let id = self.declare_global(name, declared, &definition.specifiers, true)?;
-        self.mark_defined(id, name)?;
-        self.directive_declared(id, &definition.declarator);
-        if self.sources.is_in_system_header(name.span) {
+        self.globals.mark_defined(self.unit, id, name)?;
+        self.directives.declared(self, id, &definition.declarator);
+        if self.unit.sources.is_in_system_header(name.span) {
             self.postpone(id, definition);
             return Ok(());
         }
@@ -54,8 +49,8 @@ impl<'a> Lowering<'a> {
         definition: &FunctionDefinition,
     ) -> Result<GlobalId> {
         let (name, declared) = self.function_head(definition)?;
-        match self.linked.get(&name.name) {
-            Some(&earlier) if self.globals[earlier].ty.is_compatible(&declared.ty) => Ok(earlier),
+        match self.globals.find(name.name) {
+            Some(earlier) if self.globals[earlier].ty.is_compatible(&declared.ty) => Ok(earlier),
             _ => self.declare_global(name, declared, &definition.specifiers, false),
         }
     }
@@ -67,10 +62,11 @@ impl<'a> Lowering<'a> {
         symbol: String,
     ) -> Result<FunctionId> {
         let (name, Declared { ty, attributes }) = self.function_head(definition)?;
-        let ty = ty.as_function().ok_or_else(|| self.diagnostics.aftermath(name.span))?;
+        let ty = ty.as_function().ok_or_else(|| self.unit.diagnostics.aftermath(name.span))?;
         let symbol = hir::Symbol::new(symbol, hir::Linkage::Internal);
         let declared = hir::Function::declaration(symbol, ty.signature(), name.span);
         let id = self
+            .unit
             .module
             .functions
             .alloc(hir::Function { attributes: attributes.function, ..declared });
@@ -81,7 +77,10 @@ impl<'a> Lowering<'a> {
         let base = self.specified(&definition.specifiers, &mut Vec::new())?;
         let declared = self.declared(&base, &definition.declarator, &mut Vec::new())?;
         let name = definition.declarator.name;
-        Ok((name.ok_or_else(|| self.diagnostics.aftermath(definition.declarator.span))?, declared))
+        Ok((
+            name.ok_or_else(|| self.unit.diagnostics.aftermath(definition.declarator.span))?,
+            declared,
+        ))
     }
 
     pub(super) fn global_body(
@@ -89,13 +88,15 @@ impl<'a> Lowering<'a> {
         id: GlobalId,
         definition: &FunctionDefinition,
     ) -> Result<()> {
-        let Referent::Function(function) = self.referent(id) else {
-            return Err(self.diagnostics.aftermath(definition.declarator.span));
+        let Referent::Function(function) = self.globals.referent(self.unit, id) else {
+            return Err(self.unit.diagnostics.aftermath(definition.declarator.span));
         };
-        self.publish(id);
+        self.globals.publish(self.unit, id);
         let global = &self.globals[id];
-        let ty =
-            global.ty.as_function().ok_or_else(|| self.diagnostics.aftermath(global.name.span))?;
+        let ty = global
+            .ty
+            .as_function()
+            .ok_or_else(|| self.unit.diagnostics.aftermath(global.name.span))?;
         self.function_body(function, global.name, ty.clone(), definition)
     }
 
@@ -107,11 +108,11 @@ impl<'a> Lowering<'a> {
         definition: &FunctionDefinition,
     ) -> Result<()> {
         if !ty.result.is_void() {
-            self.require_complete(&ty.result, name.span)?;
+            self.unit.require_complete(&ty.result, name.span)?;
         }
         let mut body = Vec::new();
-        self.function =
-            Some(Current { id, name: name.name, ty: ty.clone(), jumps: Jumps::default() });
+        self.function = Some(Current { name: name.name, ty: ty.clone() });
+        self.unit.known.function = Some(id);
         let parameters = self.scoped(|this| {
             let parameters = match definition.declarator.derivations.first() {
                 Some(Derivation::Function(Parameters::Names(names))) => {
@@ -130,13 +131,13 @@ impl<'a> Lowering<'a> {
             this.statements(&definition.body, &mut body);
             Ok(parameters)
         });
-        self.finish_jumps();
-        self.function = None;
+        std::mem::take(&mut self.jumps).finish(self.unit);
+        (self.function, self.unit.known.function) = (None, None);
         let parameters: Vec<VarId> = parameters?;
-        if self.text(name.name) == "main" && ty.result.is_integer() {
+        if self.unit.text(name.name) == "main" && ty.result.is_integer() {
             body.push(StmtKind::Return(Some(Expr::zero(ty.result.lowered()))).into());
         }
-        let types = parameters.iter().map(|&parameter| match &self.module[parameter].ty {
+        let types = parameters.iter().map(|&parameter| match &self.unit.module[parameter].ty {
             // The lengths mean nothing outside the body.
             ty if ty.length_variables().next().is_some() => hir::Type::byte_pointer(),
             ty => ty.clone(),
@@ -146,7 +147,7 @@ impl<'a> Lowering<'a> {
             result: ty.result.lowered(),
             is_variadic: ty.is_variadic,
         });
-        let function = &mut self.module[id];
+        let function = &mut self.unit.module[id];
         (function.signature, function.parameters, function.body) =
             (signature, parameters, Some(body));
         Ok(())
@@ -164,18 +165,18 @@ impl<'a> Lowering<'a> {
     /// The length of an array parameter is no part of its type, but data clauses have a use for it.
     fn evaluate_length(&mut self, parameter: VarId, length: Option<Expr>, out: &mut Block) {
         let Some(length) = length else { return };
-        if self.options.preprocessor.openacc || self.options.preprocessor.openmp {
-            let length = self.module.keep(out, length);
-            self.directives.shared.array_parameters.insert(parameter, length);
+        if self.unit.options.preprocessor.openacc || self.unit.options.preprocessor.openmp {
+            let length = self.unit.module.keep(out, length);
+            self.constructs.array_parameters.insert(parameter, length);
         } else if !is_pure(&length) {
             out.push(length.eval());
         }
     }
 
     fn bind_parameter(&mut self, name: Option<Identifier>, ty: Type, span: Span) -> Result<VarId> {
-        self.require_complete(&ty, span)?;
-        let Some(name) = name else { return Ok(self.module.temporary(ty.lowered())) };
-        let variable = self.new_local(name, &ty);
+        self.unit.require_complete(&ty, span)?;
+        let Some(name) = name else { return Ok(self.unit.module.temporary(ty.lowered())) };
+        let variable = variables::new_local(self.unit, name, &ty);
         self.bind_once(name, Entity::Local(variable, ty)).map(|()| variable)
     }
 
@@ -188,7 +189,7 @@ impl<'a> Lowering<'a> {
         out: &mut Block,
     ) -> Result<Vec<VarId>> {
         if ty.has_prototype && ty.parameters.len() != names.len() {
-            return Err(self.error(
+            return Err(self.unit.error(
                 definition.declarator.span,
                 "the prototype has another number of parameters",
             ));
@@ -197,24 +198,26 @@ impl<'a> Lowering<'a> {
         let mut receive = |this: &mut Self, name: Identifier, own: Parameter, out: &mut Block| {
             let Parameter { ty: own, length } = own;
             let Some(position) = names.iter().position(|listed| listed.name == name.name) else {
-                return Err(
-                    this.error(name.span, format!("`{}` is not a parameter", this.text(name.name)))
-                );
+                return Err(this.unit.error(
+                    name.span,
+                    format!("`{}` is not a parameter", this.unit.text(name.name)),
+                ));
             };
             let passed =
                 ty.parameters.get(position).cloned().unwrap_or_else(|| own.promoted_argument());
             let mut variable = this.bind_parameter(Some(name), own.clone(), name.span)?;
             this.evaluate_length(variable, length, out);
             if !passed.is_compatible_unqualified(&own) {
-                let argument = this.module.temporary(passed.lowered());
-                let value = this.convert(
-                    Value { expr: this.module.load(argument), ty: passed },
+                let argument = this.unit.module.temporary(passed.lowered());
+                let value = conversions::convert(
+                    this.unit,
+                    Value { expr: this.unit.module.load(argument), ty: passed },
                     &own,
                     name.span,
                 )?;
                 out.extend([
                     Stmt::declare(variable),
-                    this.module.place(variable).assign(value.expr),
+                    this.unit.module.place(variable).assign(value.expr),
                 ]);
                 variable = argument;
             }
@@ -228,7 +231,7 @@ impl<'a> Lowering<'a> {
                 let name = item
                     .declarator
                     .name
-                    .ok_or_else(|| self.diagnostics.aftermath(item.declarator.span))?;
+                    .ok_or_else(|| self.unit.diagnostics.aftermath(item.declarator.span))?;
                 receive(self, name, own, out)?;
             }
         }
@@ -239,7 +242,7 @@ impl<'a> Lowering<'a> {
         }
         let complete: Option<_> = incoming.into_iter().collect();
         complete.ok_or_else(|| {
-            self.error(definition.declarator.span, "two parameters have the same name")
+            self.unit.error(definition.declarator.span, "two parameters have the same name")
         })
     }
 }

@@ -1,26 +1,14 @@
 //! Pragmas other than directives: hints on loops, and those that concern symbols.
 
-use hir::{Block, LoopHints, Stmt, StmtKind, Unroll, Visibility};
-
-use super::Lowering;
-use super::attributes::visibility_named;
-use super::declarator::Declared;
-use crate::Result;
-use crate::ast::{self, Identifier, Pragma};
+use hir::{Block, LoopHints, Stmt, StmtKind, Unroll};
 use preprocess::Token;
 
-#[derive(Debug, Default)]
-pub struct State {
-    visibilities: Vec<Visibility>,
-    /// `weak` and `redefine_extname`, which may come before the declaration that they name.
-    on_symbols: Vec<Pragma>,
-}
-
-impl State {
-    pub fn visibility(&self) -> Option<Visibility> {
-        self.visibilities.last().copied()
-    }
-}
+use super::Lowering;
+use crate::Result;
+use crate::ast::{self, Identifier, Pragma};
+use crate::attributes::Declared;
+use crate::check::arithmetic_modes;
+use crate::vocabulary::visibility_named;
 
 /// The hints of the loop that a statement was lowered to.
 fn hints_of(stmt: &mut Stmt) -> Option<&mut LoopHints> {
@@ -38,8 +26,8 @@ impl Lowering<'_> {
         body: Option<&ast::Stmt>,
         out: &mut Block,
     ) -> Result<()> {
-        if pragma.is_directive(self.names) {
-            return self.directive_statement(pragma, body, out);
+        if pragma.is_directive(self.unit.names) {
+            return self.directives.statement(self, pragma, body, out);
         }
         let Some(body) = body else { return self.declarative_pragma(pragma) };
         let first = out.len();
@@ -51,7 +39,7 @@ impl Lowering<'_> {
     }
 
     fn loop_hint(&mut self, pragma: &Pragma, hints: &mut LoopHints) -> Result<()> {
-        let names = self.names;
+        let names = self.unit.names;
         for (position, token) in pragma.tokens.iter().enumerate() {
             let rest = &pragma.tokens[position + 1..];
             match (names.text(token.name), pragma.word(position + 2, names)) {
@@ -84,28 +72,28 @@ impl Lowering<'_> {
         let count = u16::try_from(self.integer_constant(&expr)?);
         count
             .map(u32::from)
-            .map_err(|_| self.error(expr.span, "this count must be from 0 to 65535"))
+            .map_err(|_| self.unit.error(expr.span, "this count must be from 0 to 65535"))
     }
 
     /// A pragma that governs no statement.
     pub(super) fn declarative_pragma(&mut self, pragma: &Pragma) -> Result<()> {
-        if pragma.is_directive(self.names) {
-            return self.directive_declaration(pragma);
+        if pragma.is_directive(self.unit.names) {
+            return self.directives.statement(self, pragma, None, &mut Vec::new());
         }
-        let word = |position| pragma.word(position, self.names);
+        let word = |position| pragma.word(position, self.unit.names);
         match (word(0), word(1), word(2)) {
             ("weak" | "redefine_extname", ..) => self.pragmas.on_symbols.push(pragma.clone()),
             ("GCC", "visibility", "pop") => _ = self.pragmas.visibilities.pop(),
             ("GCC", "visibility", _) => {
                 let visibility = visibility_named(word(4)).ok_or_else(|| {
-                    self.error(pragma.span, "expected `push(VISIBILITY)` or `pop`")
+                    self.unit.error(pragma.span, "expected `push(VISIBILITY)` or `pop`")
                 })?;
                 self.pragmas.visibilities.push(visibility);
             }
             ("scalar_storage_order", "big", _) | ("ms_struct", "on", _) => {
-                return Err(self.unsupported(pragma.span, "this layout of records"));
+                return Err(self.unit.unsupported(pragma.span, "this layout of records"));
             }
-            _ => return self.arithmetic_pragma(pragma),
+            _ => return arithmetic_modes::apply_pragma(self.unit, pragma),
         }
         Ok(())
     }
@@ -115,9 +103,9 @@ impl Lowering<'_> {
             let Some(&Token { name, span, .. }) = pragma.tokens.get(1) else { continue };
             let target = pragma.tokens.get(3).map(|token| token.name);
             // `#pragma weak alias = target` declares the alias.
-            if let Some(&aliased) = target
-                .and_then(|target| self.linked.get(&target))
-                .filter(|_| !self.linked.contains_key(&name))
+            if let Some(aliased) = target
+                .and_then(|target| self.globals.find(target))
+                .filter(|_| self.globals.find(name).is_none())
             {
                 let declared = Declared {
                     ty: self.globals[aliased].ty.clone(),
@@ -130,15 +118,15 @@ impl Lowering<'_> {
                     false,
                 );
             }
-            let Some(&id) = self.linked.get(&name) else { continue };
+            let Some(id) = self.globals.find(name) else { continue };
             let global = &mut self.globals[id];
-            if pragma.word(0, self.names) == "weak" {
+            if pragma.word(0, self.unit.names) == "weak" {
                 global.attributes.is_weak = true;
                 global.attributes.alias = target
-                    .map(|target| self.names.text(target).to_owned())
+                    .map(|target| self.unit.names.text(target).to_owned())
                     .or(global.attributes.alias.take());
             } else if pragma.tokens.len() > 2 {
-                global.symbol = Some(pragma.word(2, self.names).to_owned());
+                global.symbol = Some(pragma.word(2, self.unit.names).to_owned());
             }
         }
     }

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use hir::{Block, Expr, Stmt, StmtKind};
 use source::Span;
 
-use super::jumps::{Barrier, Cases, Target};
-use super::{Lowering, Value};
+use super::Lowering;
 use crate::ast::{self, StmtKind as Syntax};
-use crate::types::Type;
+use crate::check::conversions;
+use crate::jumps::{Barrier, Cases, Target};
+use crate::operand::Value;
+use crate::types::{Qualifiers, Type};
 use crate::{Result, with_stack};
 
 impl Lowering<'_> {
@@ -50,7 +52,7 @@ impl Lowering<'_> {
             Syntax::LocalLabels(names) => {
                 names
                     .iter()
-                    .for_each(|&name| self.scopes.labels.bind(name, self.module.new_label()));
+                    .for_each(|&name| self.scopes.labels.bind(name, self.unit.module.new_label()));
                 return Ok(());
             }
             Syntax::Labeled(labels, inner) => {
@@ -71,7 +73,9 @@ impl Lowering<'_> {
             Syntax::DoWhile(body, condition) => {
                 self.scoped(|this| this.repeat(Some(condition), None, body, false))?
             }
-            Syntax::For(parts) if self.directive_counts_loop(parts, span, out) => return Ok(()),
+            Syntax::For(parts) if self.directives.count_loop(self, parts, span, out) => {
+                return Ok(());
+            }
             Syntax::For(parts) => self.scoped(|this| {
                 let mut block = Vec::new();
                 this.statement(&parts.init, &mut block);
@@ -80,14 +84,18 @@ impl Lowering<'_> {
                 block.push(Stmt::from(repeat).at(span));
                 Ok(StmtKind::Block(block))
             })?,
-            Syntax::Goto(name) => StmtKind::Goto(self.use_label(*name, true)?),
+            Syntax::Goto(name) => {
+                StmtKind::Goto(self.jumps.use_label(self.unit, &self.scopes, *name, true))
+            }
             Syntax::GotoAddress(address) => {
                 let value = self.value(address)?;
-                let target = Type::void().qualified(crate::types::Qualifiers::CONST).pointer();
-                StmtKind::GotoAddress(self.convert(value, &target, address.span)?.expr)
+                let target = Type::void().qualified(Qualifiers::CONST).pointer();
+                StmtKind::GotoAddress(
+                    conversions::convert(self.unit, value, &target, address.span)?.expr,
+                )
             }
-            Syntax::Break => self.leave(true, span)?,
-            Syntax::Continue => self.leave(false, span)?,
+            Syntax::Break => self.jumps.leave(self.unit, true, span)?,
+            Syntax::Continue => self.jumps.leave(self.unit, false, span)?,
         };
         out.push(kind.into());
         Ok(())
@@ -97,9 +105,57 @@ impl Lowering<'_> {
         out.extend(
             labels
                 .iter()
-                .filter_map(|label| self.place_label(label).ok())
+                .filter_map(|label| self.label(label).ok())
                 .map(|id| StmtKind::Label(id).into()),
         );
+    }
+
+    fn label(&mut self, label: &ast::Label) -> Result<hir::LabelId> {
+        match label {
+            ast::Label::Named(name) => self.jumps.place_label(self.unit, &self.scopes, *name),
+            ast::Label::Default(span) => self.jumps.place_default(self.unit, *span),
+            ast::Label::Case(low, high) => {
+                let first = self.integer_constant(low)?;
+                let last = high.as_ref().map_or(Ok(first), |high| self.integer_constant(high))?;
+                self.jumps.place_case(self.unit, [first, last], low.span)
+            }
+        }
+    }
+
+    /// Runs `inside` with a new target for `break`, `continue` or `case`, and hands that back.
+    fn with_target<T>(
+        &mut self,
+        target: Target,
+        inside: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Option<Target>) {
+        self.jumps.push_target(target);
+        (inside(self), self.jumps.pop_target())
+    }
+
+    /// Runs `inside` in a scope that control enters only at the top, and leaves only at the bottom.
+    pub fn structured<T>(
+        &mut self,
+        allows_continue: bool,
+        inside: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.scoped(|this| {
+            this.jumps.raise(Barrier::Construct, Span::NONE);
+            if allows_continue {
+                this.with_target(Target::CanonicalLoop, inside).0
+            } else {
+                inside(this)
+            }
+        })
+    }
+
+    /// The statements of a construct's body, less the braces around all of them.
+    pub fn structured_block(&mut self, stmt: &ast::Stmt, is_in_loop: bool) -> Block {
+        let mut block = Vec::new();
+        self.structured(is_in_loop, |this| this.statement(stmt, &mut block));
+        while let [Stmt { kind: StmtKind::Block(inner), .. }] = &mut block[..] {
+            block = std::mem::take(inner);
+        }
+        block
     }
 
     pub fn loop_body(&mut self, body: &ast::Stmt) -> Block {
@@ -138,11 +194,11 @@ impl Lowering<'_> {
         let value = self.integer(controlling).map(Value::promote);
         let ty = value.as_ref().map_or_else(|_| Type::long(), |value| value.ty.clone());
         let cases =
-            Cases { ty, cases: BTreeMap::new(), default: None, end: self.module.new_label() };
+            Cases { ty, cases: BTreeMap::new(), default: None, end: self.unit.module.new_label() };
         let (body, Some(Target::Switch(Cases { cases, default, end, .. }))) =
             self.with_target(Target::Switch(cases), |this| this.block(body))
         else {
-            return Err(self.diagnostics.aftermath(controlling.span));
+            return Err(self.unit.diagnostics.aftermath(controlling.span));
         };
         let cases = cases.into_values().map(|(case, _)| case).collect();
         let switch = hir::Switch {
@@ -163,24 +219,24 @@ impl Lowering<'_> {
         span: Span,
         out: &mut Block,
     ) -> Result<()> {
-        self.check_return(span)?;
+        self.jumps.check_return(self.unit, span)?;
         let result = self
             .function
             .as_ref()
-            .ok_or_else(|| self.diagnostics.aftermath(span))?
+            .ok_or_else(|| self.unit.diagnostics.aftermath(span))?
             .ty
             .result
             .clone();
         let value = match (expr, result.is_void()) {
             (None, true) => None,
             (None, false) => {
-                self.obsolete("return-type", span, "this function must return a value")?;
+                self.unit.obsolete("return-type", span, "this function must return a value")?;
                 Some(Expr::zero(result.lowered()))
             }
             (Some(expr), true) => {
                 let value = self.value(expr)?;
                 if !value.ty.is_void() {
-                    self.warn_of(
+                    self.unit.warn_of(
                         "return-type",
                         expr.span,
                         "this function returns `void`, so the value is dropped",
@@ -202,14 +258,14 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<Value> {
         if self.function.is_none() {
-            return Err(
-                self.error(span, "a statement expression is allowed only inside a function")
-            );
+            return Err(self
+                .unit
+                .error(span, "a statement expression is allowed only inside a function"));
         }
         let mut block = Vec::new();
-        let outer = std::mem::take(&mut self.is_in_static_initializer);
+        let outer = std::mem::take(&mut self.unit.known.is_in_static_initializer);
         let last = self.scoped(|this| {
-            this.raise_barrier(Barrier::StatementExpression, span);
+            this.jumps.raise(Barrier::StatementExpression, span);
             let count = stmts
                 .iter()
                 .rposition(|stmt| !matches!(stmt.kind, Syntax::Empty))
@@ -226,7 +282,7 @@ impl Lowering<'_> {
             this.statement(last, &mut block);
             None
         });
-        self.is_in_static_initializer = outer;
+        self.unit.known.is_in_static_initializer = outer;
         let Some((value, span)) = last else { return Ok(Value::void(vec![Stmt::block(block)])) };
         let Value { expr, ty } = value?;
         if block.is_empty() {
@@ -237,14 +293,14 @@ impl Lowering<'_> {
             return Ok(Value::void(vec![Stmt::block(block)]));
         }
         let mut outside = Vec::new();
-        let result = self.module.declare(&mut outside, ty.lowered());
-        block.push(self.module.place(result).assign(expr).at(span));
+        let result = self.unit.module.declare(&mut outside, ty.lowered());
+        block.push(self.unit.module.place(result).assign(expr).at(span));
         // The type may need lengths that the block declares.
         if ty.is_variably_modified() {
             outside.extend(block);
         } else {
             outside.push(Stmt::block(block));
         }
-        Ok(Value { expr: self.module.load(result).after(outside), ty })
+        Ok(Value { expr: self.unit.module.load(result).after(outside), ty })
     }
 }

@@ -1,10 +1,11 @@
 //! Attributes, in GNU's syntax and in C23's.
 
+use preprocess::{Keyword, Punct, TokenKind};
+
 use super::Parser;
 use crate::Result;
 use crate::ast::Attribute;
-use crate::lower::reads_attribute_arguments;
-use preprocess::{Keyword, Punct, TokenKind};
+use crate::vocabulary::reads_attribute_arguments;
 
 impl Parser<'_> {
     pub(super) fn starts_attribute(&self) -> bool {

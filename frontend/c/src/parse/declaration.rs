@@ -1,11 +1,12 @@
 //! Declarations, declarators, initialisers and function definitions.
 
+use preprocess::{Keyword, Punct, TokenKind};
+
 use super::Parser;
 use super::specifiers::qualifier;
 use crate::Result;
 use crate::ast::*;
 use crate::types::{Kind, Qualifiers};
-use preprocess::{Keyword, Punct, TokenKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Naming {

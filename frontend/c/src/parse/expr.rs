@@ -1,5 +1,6 @@
 //! Expressions. Binary operators are parsed by precedence climbing.
 
+use preprocess::{Keyword, Punct, Token, TokenKind};
 use source::Span;
 
 use super::Parser;
@@ -7,7 +8,6 @@ use crate::Result;
 use crate::ast::*;
 use crate::literal::{self, Literal, Text};
 use crate::types::Integer;
-use preprocess::{Keyword, Punct, Token, TokenKind};
 
 /// The operator, and how tightly it binds.
 fn binary_operator(token: Token) -> Option<(BinaryOp, u8)> {

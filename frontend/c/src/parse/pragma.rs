@@ -1,34 +1,10 @@
 //! Gathers a pragma's tokens. Only `#pragma pack` takes effect here, as it follows the text's order.
 
+use preprocess::{Name, Token, TokenKind};
+
 use super::Parser;
 use crate::ast::Pragma;
 use crate::literal::{self, Literal};
-use preprocess::{Name, Names, Token, TokenKind};
-
-#[derive(Default)]
-pub struct Packing {
-    pub current: Option<u32>,
-    /// What each `push` saved, and its label.
-    saved: Vec<(Option<Name>, Option<u32>)>,
-}
-
-impl Pragma {
-    /// The spelling of a token; empty past the end.
-    pub fn word<'a>(&self, position: usize, names: &'a Names) -> &'a str {
-        self.tokens.get(position).map_or("", |token| names.text(token.name))
-    }
-
-    pub fn is_directive(&self, names: &Names) -> bool {
-        matches!(self.word(0, names), "omp" | "acc")
-    }
-
-    pub fn is_loop_hint(&self, names: &Names) -> bool {
-        matches!(
-            (self.word(0, names), self.word(1, names)),
-            ("unroll" | "nounroll" | "ivdep", _) | ("GCC", "unroll" | "ivdep") | ("clang", "loop")
-        )
-    }
-}
 
 impl Parser<'_> {
     pub(super) fn pragma(&mut self) -> Pragma {

@@ -1,12 +1,12 @@
 //! Declaration specifiers, with the structs, unions and enumerations that they may define.
 
+use preprocess::{Keyword, Punct, Token, TokenKind};
 use source::Span;
 
 use super::Parser;
 use crate::Result;
 use crate::ast::*;
 use crate::types::{Float, Integer, Kind, Qualifiers};
-use preprocess::{Keyword, Punct, Token, TokenKind};
 
 fn is_basic(keyword: Keyword) -> bool {
     use Keyword::*;

@@ -1,9 +1,10 @@
 //! Statements, and the other items of a block.
 
-use super::Parser;
-use crate::ast::*;
-use crate::{Result, directive};
 use preprocess::{Keyword, Punct, TokenKind};
+
+use super::Parser;
+use crate::Result;
+use crate::ast::*;
 
 impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Result<Vec<Stmt>> {
@@ -175,7 +176,7 @@ impl Parser<'_> {
     fn pragma_statement(&mut self) -> Result<StmtKind> {
         let pragma = self.pragma();
         let governs = if pragma.is_directive(self.names) {
-            directive::governs_statement(&pragma.tokens, self.names)
+            pragma.governs_statement(self.names)
         } else {
             pragma.is_loop_hint(self.names)
                 && !self.is_at(Punct::RightBrace)

@@ -2,11 +2,12 @@
 
 use hir::{AtomicOp, BinaryOp, Block, Expr, Ordering, StmtKind};
 
-use super::Use;
-use crate::lower::operators::wrapping;
-use crate::lower::{Lowering, Lvalue, Value};
+use super::call::Use;
+use crate::check::arithmetic::wrapping;
+use crate::lower::Lowering;
+use crate::operand::{Lvalue, Value};
 use crate::types::{Integer, Type};
-use crate::{Result, ast};
+use crate::{Result, ast, constants};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -127,17 +128,18 @@ impl<'e> Reader<'_, '_, 'e> {
     fn object(&mut self, wanted: Option<&Type>) -> Result<Lvalue> {
         let argument = self.next()?;
         let pointer = self.lowering.value(argument)?;
-        let usable =
-            |own: &&Type| wanted.is_some() || self.lowering.is_complete(own) && !own.is_array();
+        let usable = |own: &&Type| {
+            wanted.is_some() || self.lowering.unit.is_complete(own) && !own.is_array()
+        };
         let Some(own) = pointer.ty.pointee().filter(usable) else {
-            return Err(self.lowering.type_error(
+            return Err(self.lowering.unit.type_error(
                 argument.span,
                 "expected a pointer to an object, found {}",
                 &[&pointer.ty],
             ));
         };
         let ty = wanted.unwrap_or(own).unqualified();
-        let address = self.lowering.module.keep(self.out, pointer.expr);
+        let address = self.lowering.unit.module.keep(self.out, pointer.expr);
         Ok(Lvalue { place: address.deref_as(ty.lowered()), ty })
     }
 
@@ -148,14 +150,14 @@ impl<'e> Reader<'_, '_, 'e> {
             let argument = self.next()?;
             self.lowering.converted(argument, ty)?.expr
         };
-        Ok(self.lowering.module.keep(self.out, value))
+        Ok(self.lowering.unit.module.keep(self.out, value))
     }
 
     /// The next argument if it is a constant. Otherwise it is only evaluated.
     fn constant(&mut self) -> Result<Option<i128>> {
         let argument = self.next()?;
         let value = self.lowering.integer(argument)?.expr;
-        let constant = self.lowering.fold_integer(&value);
+        let constant = constants::integer(self.lowering.unit, &value);
         self.out.extend(constant.is_none().then(|| value.eval()));
         Ok(constant)
     }
@@ -189,7 +191,7 @@ impl<'e> Reader<'_, '_, 'e> {
     }
 
     fn exchange(&mut self, object: Lvalue, new: Expr) -> Result<Value> {
-        let old = self.lowering.module.temporary(new.ty.clone());
+        let old = self.lowering.unit.module.temporary(new.ty.clone());
         self.yielding(object, AtomicOp::Update { old, new })
     }
 
@@ -207,7 +209,7 @@ impl<'e> Reader<'_, '_, 'e> {
             || ty.as_integer() == Some(Integer::Bool)
             || is_bitwise && ty.as_float().is_some()
         {
-            return Err(self.lowering.type_error(
+            return Err(self.lowering.unit.type_error(
                 self.call.span,
                 "this operation does not take {}",
                 &[&ty],
@@ -216,7 +218,7 @@ impl<'e> Reader<'_, '_, 'e> {
         let operand = match ty.pointee() {
             Some(target) => {
                 let stride =
-                    if self.family == Family::C11 { self.lowering.size_of(target) } else { 1 };
+                    if self.family == Family::C11 { self.lowering.unit.size_of(target) } else { 1 };
                 place.ty = hir::Type::U64;
                 self.value(&Type::size())? * stride as i64
             }
@@ -227,8 +229,8 @@ impl<'e> Reader<'_, '_, 'e> {
             _ if inverts => !old.binary(op, operand.clone()),
             _ => old.binary(op, operand.clone()),
         };
-        let old = self.lowering.module.temporary(place.ty.clone());
-        let new = apply(self.lowering.module.load(old));
+        let old = self.lowering.unit.module.temporary(place.ty.clone());
+        let new = apply(self.lowering.unit.module.load(old));
         let before = Expr::atomic(place, AtomicOp::Update { old, new }, self.ordering()?);
         let result = if yields_old { before } else { apply(before) };
         Ok(Value { expr: result.convert(ty.lowered()), ty })
@@ -268,8 +270,8 @@ impl<'e> Reader<'_, '_, 'e> {
             Action::CompareAndSwap { yields_old } => {
                 let Lvalue { place, ty } = self.object(None)?;
                 let (compared, desired) = (self.value(&ty)?, self.value(&ty)?);
-                let seen = self.lowering.module.define(self.out, compared);
-                let expected = self.lowering.module.place(seen);
+                let seen = self.lowering.unit.module.define(self.out, compared);
+                let expected = self.lowering.unit.module.place(seen);
                 let operation = AtomicOp::CompareExchange {
                     expected: expected.clone(),
                     desired,

@@ -1,15 +1,16 @@
 //! Builtins on floating-point and complex numbers.
 
-use hir::{Block, Comparison, Expr, Intrinsic};
+use hir::{Block, Comparison, Expr, Intrinsic, Real};
 
-use super::{Use, intrinsic};
+use super::call::{Use, intrinsic};
+use crate::check::arithmetic::unary_expr;
+use crate::check::{conversions, objects};
+use crate::library::stems;
 use crate::literal::{self, Literal};
-use crate::lower::library::stems;
-use crate::lower::operators::unary;
-use crate::lower::{Lowering, Value};
+use crate::lower::Lowering;
+use crate::operand::Value;
 use crate::types::{Float, Kind, Type};
 use crate::{Result, ast};
-use hir::Real;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -106,9 +107,9 @@ impl Lowering<'_> {
             Builtin::Nan { format, is_signaling } => {
                 let [ast::Expr { kind: ast::ExprKind::String(text), .. }] = self.exactly(call)?
                 else {
-                    return Err(
-                        self.unsupported(call.span, "a NaN whose payload is not a string literal")
-                    );
+                    return Err(self
+                        .unit
+                        .unsupported(call.span, "a NaN whose payload is not a string literal"));
                 };
                 let payload =
                     if let Ok(Literal::Integer(payload, _)) = literal::number(&text.to_string()) {
@@ -138,7 +139,7 @@ impl Lowering<'_> {
             Builtin::Conjugate(format) => {
                 let ([number], ty) = (self.exactly(call)?, Kind::Complex(format).into());
                 Value {
-                    expr: unary(hir::UnaryOp::Conjugate, self.converted(number, &ty)?.expr),
+                    expr: unary_expr(hir::UnaryOp::Conjugate, self.converted(number, &ty)?.expr),
                     ty,
                 }
             }
@@ -209,8 +210,9 @@ impl Lowering<'_> {
         let format =
             values.iter().filter_map(|value| value.ty.as_float()).max().unwrap_or(Float::Double);
         let each = std::iter::zip(values, arguments).map(|(value, argument)| {
-            let value = self.convert(value, &Kind::Float(format).into(), argument.span)?;
-            Ok(self.repeatable(value, out).expr)
+            let value =
+                conversions::convert(self.unit, value, &Kind::Float(format).into(), argument.span)?;
+            Ok(objects::repeatable(self.unit, value, out).expr)
         });
         Ok((each.collect::<Result<_>>()?, format))
     }

@@ -2,10 +2,12 @@
 
 use hir::{BinaryOp, Block, Comparison, Expr, Intrinsic};
 
-use super::{Use, intrinsic};
+use super::call::{Use, intrinsic};
 use crate::Result;
-use crate::lower::operators::wrapping;
-use crate::lower::{Lowering, Value};
+use crate::check::arithmetic::wrapping;
+use crate::check::objects;
+use crate::lower::Lowering;
+use crate::operand::Value;
 use crate::types::{Integer, Type};
 
 #[derive(Clone, Copy)]
@@ -128,7 +130,8 @@ impl Lowering<'_> {
             Builtin::Count(which, ty) => {
                 let [value] = self.exactly(call)?;
                 let value = self.converted(value, &ty.into())?;
-                let counted = count(which, self.repeatable(value, out).expr, ty.bits());
+                let counted =
+                    count(which, objects::repeatable(self.unit, value, out).expr, ty.bits());
                 Ok(Value { expr: counted.convert(hir::Type::I32), ty: Type::int() })
             }
             Builtin::Permute(name, ty) => Ok(intrinsic(
@@ -138,7 +141,7 @@ impl Lowering<'_> {
             )),
             Builtin::Rotate(name, ty) => {
                 let mut operands = self.all_converted::<2>(call, &ty.into())?;
-                let value = self.module.keep(out, operands.remove(0));
+                let value = self.unit.module.keep(out, operands.remove(0));
                 Ok(intrinsic(
                     Intrinsic::Named(name),
                     [value.clone(), value, operands.remove(0)],
@@ -165,7 +168,7 @@ impl Lowering<'_> {
                 Some(ty) => self.converted(operand, &ty.into())?,
                 None => self.integer(operand)?,
             };
-            Ok(self.keep(value, out))
+            Ok(objects::keep(self.unit, value, out))
         });
         let (left, right, destination) = (left?, right?, self.value(last)?);
         let result =
@@ -173,7 +176,7 @@ impl Lowering<'_> {
         let Some((result, integer)) = result
             .and_then(|ty| Some((ty.clone(), ty.as_integer().filter(|&ty| ty != Integer::Bool)?)))
         else {
-            return Err(self.type_error(
+            return Err(self.unit.type_error(
                 last.span,
                 "{} cannot receive an integer result",
                 &[&destination.ty],
@@ -186,20 +189,20 @@ impl Lowering<'_> {
         let Some(wide) =
             candidates.find(|&ty| holds_results(ty) && fits(&left, ty) && fits(&right, ty))
         else {
-            return Err(self.unsupported(
+            return Err(self.unit.unsupported(
                 call.span,
                 "an overflow check that mixes 128-bit types of both signs",
             ));
         };
         let [left, right] = [left, right].map(|operand| operand.convert(&wide.into()).expr);
-        let exact = self.module.keep(out, wrapping(op, left.clone(), right.clone()));
+        let exact = self.unit.module.keep(out, wrapping(op, left.clone(), right.clone()));
         let narrowed = exact.clone().convert(result.lowered());
         let is_cut =
             narrowed.clone().convert(exact.ty.clone()).compare(Comparison::NotEqual, exact);
         out.push(if is_predicate {
             destination.expr.eval()
         } else {
-            self.object_at(destination.expr, result).place.assign(narrowed)
+            objects::at(self.unit, destination.expr, result).place.assign(narrowed)
         });
         let expr = Expr::intrinsic(Intrinsic::Overflows(op), [left, right], hir::Type::Bool)
             .binary(BinaryOp::Or, is_cut);

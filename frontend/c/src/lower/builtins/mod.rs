@@ -2,18 +2,24 @@
 //! enumeration, which also answers `__has_builtin`.
 
 mod atomics;
+mod call;
 mod floats;
 mod integers;
+mod shuffles;
 
+use constructs::is_pure;
+use hir::constant::Constant;
 use hir::{Block, Expr, Intrinsic, StmtKind};
 use source::Span;
 
-use super::attributes::is_listed;
-use super::library::is_library_function;
-use super::{Lowering, Operand, Value};
-use crate::types::{Integer, Kind, Type};
-use crate::{Result, ast};
-use hir::constant::Constant;
+use super::Lowering;
+use super::builtins::call::{Use, intrinsic};
+use crate::check::{objects, variables};
+use crate::library::is_library_function;
+use crate::operand::{Operand, Value};
+use crate::types::{Integer, Kind, Qualifiers, Type};
+use crate::vocabulary::is_listed;
+use crate::{Reported, Result, ast, constants};
 
 /// The builtins of this file.
 const GENERAL: &str = "alloca assume assume_aligned c23_va_start choose_expr classify_type constant_p \
@@ -35,18 +41,6 @@ pub fn has_builtin(name: &str) -> bool {
         || floats::named(bare).is_some()
         || integers::named(bare).is_some()
         || is_library_function(bare)
-}
-
-/// The use of a builtin.
-#[derive(Clone, Copy)]
-struct Use<'a> {
-    name: &'a str,
-    arguments: &'a [ast::Expr],
-    span: Span,
-}
-
-fn intrinsic(which: Intrinsic, operands: impl Into<Vec<Expr>>, ty: Type) -> Value {
-    Value { expr: Expr::intrinsic(which, operands, ty.lowered()), ty }
 }
 
 /// The numbers of `__builtin_classify_type`.
@@ -99,8 +93,9 @@ impl Lowering<'_> {
         Some(value.map(|value| value.after(stmts).into()))
     }
 
-    fn wrong_count(&mut self, call: Use) -> crate::Reported {
-        self.error(call.span, format!("`{}` is given the wrong number of arguments", call.name))
+    fn wrong_count(&mut self, call: Use) -> Reported {
+        self.unit
+            .error(call.span, format!("`{}` is given the wrong number of arguments", call.name))
     }
 
     fn exactly<'e, const COUNT: usize>(&mut self, call: Use<'e>) -> Result<&'e [ast::Expr; COUNT]> {
@@ -109,17 +104,14 @@ impl Lowering<'_> {
 
     fn general_builtin(&mut self, bare: &str, call: Use, out: &mut Block) -> Result<Value> {
         let (pointer, void) = (Type::void().pointer(), Type::void());
-        let any_pointer = Type::void()
-            .qualified(crate::types::Qualifiers::CONST | crate::types::Qualifiers::VOLATILE)
-            .pointer();
+        let any_pointer =
+            Type::void().qualified(Qualifiers::CONST | Qualifiers::VOLATILE).pointer();
         Ok(match (bare, call.arguments) {
             ("alloca", [bytes]) => {
                 intrinsic(Intrinsic::Alloca, [self.converted(bytes, &Type::long())?.expr], pointer)
             }
             ("assume", [condition]) => match self.condition(condition)? {
-                holds if super::operand::is_pure(&holds) => {
-                    intrinsic(Intrinsic::Assume, [holds], void)
-                }
+                holds if is_pure(&holds) => intrinsic(Intrinsic::Assume, [holds], void),
                 _ => Value::void(Vec::new()),
             },
             ("assume_aligned" | "extract_return_addr", [address, rest @ ..]) => {
@@ -128,13 +120,13 @@ impl Lowering<'_> {
             }
             ("classify_type", [operand]) => {
                 let ty = self.unevaluated(operand)?.ty().decayed();
-                Value::integer(type_class(&ty, self.is_union(&ty)), Type::int())
+                Value::integer(type_class(&ty, self.unit.is_union(&ty)), Type::int())
             }
             ("constant_p", [operand]) => {
-                let value =
-                    self.unevaluated(operand).and_then(|value| self.read(value, operand.span))?;
-                let is_number = self
-                    .constant(&value.expr)
+                let value = self
+                    .unevaluated(operand)
+                    .and_then(|value| objects::read(self.unit, value, operand.span))?;
+                let is_number = constants::value(self.unit, &value.expr)
                     .is_some_and(|constant| !matches!(constant, Constant::Address(..)));
                 Value::integer(
                     is_number || matches!(operand.kind, ast::ExprKind::String(_)),
@@ -147,7 +139,7 @@ impl Lowering<'_> {
                     self.converted(expected, &Type::long())?.expr,
                 ];
                 let Value { expr, ty } = intrinsic(Intrinsic::Expect, operands, Type::long());
-                Value { expr: self.folded(expr), ty }
+                Value { expr: constants::folded(self.unit, expr), ty }
             }
             // The answers for an object whose size is not known.
             ("object_size" | "dynamic_object_size", [address, bound]) => {
@@ -193,7 +185,7 @@ impl Lowering<'_> {
             ("unreachable", []) => Value::void(vec![StmtKind::Unreachable.into()]),
             ("va_start" | "c23_va_start", [list, ..]) => {
                 if !self.function.as_ref().is_some_and(|function| function.ty.is_variadic) {
-                    return Err(self.error(
+                    return Err(self.unit.error(
                         call.span,
                         "`va_start` belongs in a function whose parameters end with `...`",
                     ));
@@ -207,14 +199,17 @@ impl Lowering<'_> {
                 void,
             ),
             ("LINE", []) => Value::integer(
-                self.sources.locate(call.span).map_or(0, |at| at.line),
+                self.unit.sources.locate(call.span).map_or(0, |at| at.line),
                 Integer::UnsignedInt.into(),
             ),
             ("FILE" | "FUNCTION", []) => {
-                let file = self.sources.locate(call.span).map_or("", |at| at.file);
-                let text =
-                    if bare == "FILE" { self.narrow_string(file) } else { self.function_name() };
-                self.read(Operand::Object(text), call.span)?
+                let file = self.unit.sources.locate(call.span).map_or("", |at| at.file);
+                let text = if bare == "FILE" {
+                    variables::narrow_string(self.unit, file)
+                } else {
+                    self.function_name()
+                };
+                objects::read(self.unit, Operand::Object(text), call.span)?
             }
             _ => return Err(self.wrong_count(call)),
         })
@@ -223,9 +218,13 @@ impl Lowering<'_> {
     pub(super) fn va_list_address(&mut self, list: &ast::Expr) -> Result<Expr> {
         let value = self.value(list)?;
         if value.ty.pointee().and_then(Type::as_record)
-            != self.va_list.element().and_then(Type::as_record)
+            != self.unit.va_list.element().and_then(Type::as_record)
         {
-            return Err(self.type_error(list.span, "expected a `va_list`, found {}", &[&value.ty]));
+            return Err(self.unit.type_error(
+                list.span,
+                "expected a `va_list`, found {}",
+                &[&value.ty],
+            ));
         }
         Ok(value.expr)
     }

@@ -3,11 +3,10 @@
 
 use source::Span;
 
-use super::attributes::is_listed;
-use super::{Lowering, Value};
+use crate::operand::Value;
 use crate::types::{Float, FunctionType, Integer, Kind, Qualifiers, Type};
-use hir::Real;
-use hir::constant::Constant;
+use crate::unit::Unit;
+use crate::vocabulary::is_listed;
 
 /// A signature, and the functions that have it. A signature has a letter for the result and one for
 /// each parameter, and `*` makes a pointer of the type before it: `v`oid, `c`har, `i`nt, `l`ong,
@@ -122,7 +121,7 @@ pub fn is_library_function(name: &str) -> bool {
     signature(name).is_some()
 }
 
-fn math_value(stem: &str, arguments: &[f64]) -> Option<f64> {
+pub fn math_value(stem: &str, arguments: &[f64]) -> Option<f64> {
     Some(match (stem, arguments) {
         ("acos", [x]) => x.acos(),
         ("asin", [x]) => x.asin(),
@@ -153,62 +152,44 @@ fn math_value(stem: &str, arguments: &[f64]) -> Option<f64> {
     })
 }
 
-impl Lowering<'_> {
-    /// GCC takes `4 * atan(1.0)` as the initialiser of a static object, and programs rely on it.
-    pub(super) fn math_constant(&self, call: &hir::Call, ty: &hir::Type) -> Option<Constant> {
-        let hir::ExprKind::Function(function) = call.callee.kind else { return None };
-        let function = Some(&self.module[function]).filter(|function| function.body.is_none())?;
-        let hir::Type::Float(format @ (Float::Single | Float::Double)) = *ty else { return None };
-        let arguments = call.arguments.iter().map(|argument| {
-            let real = self.constant(argument)?.as_real()?.convert(Float::Double);
-            Some(f64::from_bits(real.bits as u64))
-        });
-        let arguments = arguments.collect::<Option<Vec<_>>>()?;
-        let value =
-            stems(&function.symbol.name).find_map(|(stem, _)| math_value(stem, &arguments))?;
-        let real = Real { format: Float::Double, bits: value.to_bits().into() };
-        value.is_finite().then(|| Constant::Real(real.convert(format)))
+pub fn function_type(unit: &Unit, name: &str) -> Option<FunctionType> {
+    let (letters, format) = signature(name)?;
+    let mut types: Vec<Type> = Vec::new();
+    for letter in letters.trim_end_matches('.').chars() {
+        let ty = match letter {
+            '*' => types.pop()?.pointer(),
+            'v' => Type::void(),
+            'K' => Type::void().qualified(Qualifiers::CONST),
+            'c' => unit.options.char().into(),
+            'k' => Type::from(unit.options.char()).qualified(Qualifiers::CONST),
+            'i' => Type::int(),
+            'l' => Type::long(),
+            'L' => Integer::LongLong.into(),
+            'z' => Type::size(),
+            'a' => unit.va_list.decayed(),
+            'r' => Kind::Float(format).into(),
+            'x' => Kind::Complex(format).into(),
+            _ => return None,
+        };
+        types.push(ty);
     }
+    Some(FunctionType {
+        result: types.remove(0),
+        parameters: types,
+        is_variadic: letters.ends_with('.'),
+        has_prototype: true,
+    })
+}
 
-    pub(super) fn library_type(&self, name: &str) -> Option<FunctionType> {
-        let (letters, format) = signature(name)?;
-        let mut types: Vec<Type> = Vec::new();
-        for letter in letters.trim_end_matches('.').chars() {
-            let ty = match letter {
-                '*' => types.pop()?.pointer(),
-                'v' => Type::void(),
-                'K' => Type::void().qualified(Qualifiers::CONST),
-                'c' => self.options.char().into(),
-                'k' => Type::from(self.options.char()).qualified(Qualifiers::CONST),
-                'i' => Type::int(),
-                'l' => Type::long(),
-                'L' => Integer::LongLong.into(),
-                'z' => Type::size(),
-                'a' => self.va_list.decayed(),
-                'r' => Kind::Float(format).into(),
-                'x' => Kind::Complex(format).into(),
-                _ => return None,
-            };
-            types.push(ty);
-        }
-        Some(FunctionType {
-            result: types.remove(0),
-            parameters: types,
-            is_variadic: letters.ends_with('.'),
-            has_prototype: true,
-        })
-    }
-
-    /// The library's function of this name, whatever the program declares.
-    pub(super) fn library_function(&mut self, name: &str) -> Option<Value> {
-        let ty = self.library_type(name)?;
-        let function = *self.library.entry(name.to_owned()).or_insert_with(|| {
-            let symbol = hir::Symbol::new(name, hir::Linkage::External);
-            let declared = hir::Function::declaration(symbol, ty.signature(), Span::NONE);
-            self.module
-                .functions
-                .alloc(hir::Function { attributes: hir::Attributes::LIBRARY, ..declared })
-        });
-        Some(Value { expr: self.module.function_pointer(function), ty: Kind::Function(ty).into() })
-    }
+/// The library's function of this name, whatever the program declares.
+pub fn function(unit: &mut Unit, name: &str) -> Option<Value> {
+    let ty = function_type(unit, name)?;
+    let function = *unit.library.entry(name.to_owned()).or_insert_with(|| {
+        let symbol = hir::Symbol::new(name, hir::Linkage::External);
+        let declared = hir::Function::declaration(symbol, ty.signature(), Span::NONE);
+        unit.module
+            .functions
+            .alloc(hir::Function { attributes: hir::Attributes::LIBRARY, ..declared })
+    });
+    Some(Value { expr: unit.module.function_pointer(function), ty: Kind::Function(ty).into() })
 }

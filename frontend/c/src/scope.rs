@@ -1,11 +1,12 @@
 //! What each name means where the walk now stands.
 
+use preprocess::{Name, Names};
 use source::Span;
 
-use super::{GlobalId, Lowering, Value};
 use crate::ast::Identifier;
+use crate::globals::GlobalId;
+use crate::operand::Value;
 use crate::types::Type;
-use preprocess::{Name, Names};
 
 #[derive(Clone, Debug)]
 pub enum Entity {
@@ -75,7 +76,7 @@ pub struct Scopes {
     /// The labels that `__label__` declares.
     pub labels: NameSpace<hir::LabelId>,
     /// The reductions and mappers that directives declare.
-    pub declared: NameSpace<crate::directive::Declared>,
+    pub declared: NameSpace<Meanings>,
 }
 
 #[derive(Clone, Debug)]
@@ -117,30 +118,22 @@ impl Scopes {
         self.ordinary.find(name).map(|binding| &binding.meaning)
     }
 
+    /// `None` for a name that is not declared at all.
+    pub fn is_typedef(&self, name: Name) -> Option<bool> {
+        Some(matches!(self.lookup(name)?, Entity::Typedef(_)))
+    }
+
     pub fn bind(&mut self, name: Identifier, entity: Entity) {
         self.ordinary.bind(name, entity);
     }
 }
 
-impl Lowering<'_> {
-    /// Runs `inside` in a new scope.
-    pub fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.scopes.push();
-        let guards = self.function.as_ref().map(|function| function.jumps.guard.clone());
-        let result = inside(self);
-        if let Some((function, guard)) = self.function.as_mut().zip(guards) {
-            function.jumps.guard = guard;
-        }
-        self.scopes.pop();
-        result
-    }
+/// What directives have declared one name to mean, for each type. The latest comes last.
+#[derive(Clone, Debug, Default)]
+pub struct Meanings(pub Vec<(hir::Type, Meaning)>);
 
-    /// Binds a name that this scope must not have declared yet.
-    pub(super) fn bind_once(&mut self, name: Identifier, entity: Entity) -> crate::Result<()> {
-        if let Some(earlier) = self.scopes.ordinary.find_in_current(name.name) {
-            return Err(self.conflict(name, earlier.span, "is already declared in this scope"));
-        }
-        self.scopes.bind(name, entity);
-        Ok(())
-    }
+#[derive(Clone, Copy, Debug)]
+pub enum Meaning {
+    Reducer(hir::ReducerId),
+    Mapper(hir::MapperId),
 }
