@@ -17,6 +17,8 @@ pub struct Options {
     pub names_linker_input: bool,
     pub output: Option<PathBuf>,
     pub stage: Stage,
+    /// `-emit-hir=PASS`.
+    pub last_pass: Option<regions::Stop>,
     pub query: Option<Query>,
     pub listing: Listing,
     pub emits_llvm: bool,
@@ -112,6 +114,7 @@ pub enum Side {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Query {
     Help,
+    Passes,
     Version,
     VersionNumber,
     Machine,

@@ -17,6 +17,7 @@ pub fn answer(options: &Options, toolchain: &Toolchain) -> Result<bool> {
     };
     let text = match &options.query {
         Some(Query::Help) => include_str!("help.txt").to_owned(),
+        Some(Query::Passes) => regions::passes::list(),
         Some(Query::Version) => version() + "\n",
         Some(Query::VersionNumber) => format!("{VERSION}\n"),
         Some(Query::Machine) => format!("{MACHINE}\n"),

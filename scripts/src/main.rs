@@ -91,7 +91,8 @@ fn test(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     toolchain::build(shell, Profile::chosen(&mut arguments), &root)?;
     simulate::build_drivers(shell)?;
     let rest = arguments.rest();
-    let nextest = cmd!(shell, "cargo nextest run --workspace {rest...}");
+    let nextest =
+        cmd!(shell, "cargo nextest run --workspace {rest...}").env("FERRY_VERIFY_HIR", "1");
     let libdevice = root.join("lib/libdevice.10.bc");
     Ok(nextest.env("FERRY_TOOLCHAIN", &root).env("FERRY_LIBDEVICE", libdevice).run()?)
 }

@@ -118,6 +118,7 @@ impl Program {
 
     pub fn build(&self, device: &Device, executable: &Path, limit: Duration) -> Result<Finished> {
         let mut compiler = Command::new(ferry());
+        compiler.env("FERRY_VERIFY_HIR", "1");
         compiler.current_dir(self.path.parent().context("the program has no folder")?);
         if !self.is_c() {
             compiler.arg("-J").arg(executable.with_file_name(""));

@@ -119,6 +119,13 @@ impl Parser {
             "-c" => stop_at(Stage::Object),
             "-S" => stop_at(Stage::Assembly),
             "-emit-hir" => stop_at(Stage::Hir),
+            "-emit-hir=list" => options.query = Some(Query::Passes),
+            _ if let Some(name) = word.strip_prefix("-emit-hir=") => {
+                stop_at(Stage::Hir);
+                options.last_pass = Some(regions::Stop::after(name).with_context(|| {
+                    format!("no pass is named `{name}`: `-emit-hir=list` names them")
+                })?);
+            }
             "-fsyntax-only" => stop_at(Stage::Check),
             "-E" => stop_at(Stage::Preprocess),
             "-M" | "-MM" | "-MD" | "-MMD" => {

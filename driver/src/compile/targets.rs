@@ -7,6 +7,7 @@ use backend::{Output, Target, Unit};
 use inkwell::context::Context as LlvmContext;
 use inkwell::module::Module as LlvmModule;
 use rayon::prelude::*;
+use regions::{Pipeline, Stop};
 use source::{Diagnostics, Sources};
 
 use super::{Compilation, Products};
@@ -15,11 +16,12 @@ use crate::options::{Side, Stage};
 use crate::output;
 use crate::report;
 
-/// A module that has been through `regions::prepare`.
+/// A module that has been through the passes that run once.
 #[derive(Clone, Copy)]
 struct Program<'a> {
     module: &'a hir::Module,
     sources: &'a Sources,
+    pipeline: Pipeline,
 }
 
 impl Compilation<'_> {
@@ -47,7 +49,8 @@ impl Compilation<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Products> {
         let options = self.options;
-        if options.stage == Stage::Hir && options.side == Side::Both {
+        if options.stage == Stage::Hir && options.side == Side::Both && options.last_pass.is_none()
+        {
             return Ok(vec![(self.destination(), hir::print(&module).into_bytes())]);
         }
         if options.saves_temporaries {
@@ -59,18 +62,43 @@ impl Compilation<'_> {
         if options.insists_on_device && options.has_directives() {
             module.requirements |= abi::registration::Requirements::DEVICE;
         }
-        regions::prepare(&mut module, sources, diagnostics);
+        let pipeline = self.pipeline();
+        pipeline.prepare(&mut module, sources, diagnostics);
         report::check(diagnostics)?;
-        let program = Program { module: &module, sources };
+        let program = Program { module: &module, sources, pipeline };
         match (options.stage, options.side) {
             (Stage::Check, _) => Ok(Vec::new()),
+            _ if matches!(pipeline.stop, Stop::Once(_)) => {
+                Ok(vec![(self.destination(), hir::print(&module).into_bytes())])
+            }
             (_, Side::Device) => self.device_products(program, diagnostics),
             (Stage::Hir, _) => {
-                let text = hir::print(&program.lower(None, diagnostics)?);
-                Ok(vec![(self.destination(), text.into_bytes())])
+                Ok(vec![(self.destination(), self.print_each_side(program, diagnostics)?.into())])
             }
             _ => Ok(vec![(self.destination(), self.host_product(program, diagnostics)?)]),
         }
+    }
+
+    fn pipeline(&self) -> Pipeline {
+        let usual = Pipeline::default();
+        let stop = self.options.last_pass.filter(|_| self.options.stage == Stage::Hir);
+        Pipeline {
+            stop: stop.unwrap_or(usual.stop),
+            verifies: usual.verifies || std::env::var_os("FERRY_VERIFY_HIR").is_some(),
+        }
+    }
+
+    /// The host's IR, and then that of each device that is wanted, under its name.
+    fn print_each_side(&self, program: Program, diagnostics: &mut Diagnostics) -> Result<String> {
+        let mut text = hir::print(&program.lower(None, diagnostics)?);
+        if !self.targets().is_empty() {
+            text.insert_str(0, "// host\n");
+        }
+        for &target in self.targets() {
+            let code = hir::print(&program.lower(Some(target), diagnostics)?);
+            text += &format!("\n// {target}\n{code}");
+        }
+        Ok(text)
     }
 
     /// `None` is the host.
@@ -208,7 +236,7 @@ impl Program<'_> {
             Some(Target::Cpu) => regions::Target::Cpu,
             Some(gpu) => regions::Target::Gpu { arch: gpu.name().to_owned() },
         };
-        let lowered = regions::lower(self.module, target, self.sources, diagnostics);
+        let lowered = self.pipeline.lower(self.module, &target, self.sources, diagnostics);
         report::check(diagnostics)?;
         Ok(lowered)
     }

@@ -111,6 +111,12 @@ pub enum Leaf {
 }
 
 impl Leaf {
+    /// Whether it moves data or waits for a queue, and runs nothing on a device.
+    pub fn is_data_directive(self) -> bool {
+        use Leaf::*;
+        matches!(self, Data | EnterData | ExitData | Update | Wait)
+    }
+
     /// Whether it makes new loops of the ones that it applies to.
     pub fn transforms_loops(self) -> bool {
         use Leaf::*;
@@ -211,7 +217,7 @@ pub enum Flag {
 pub enum Setting {
     If,
     Device,
-    /// The upper bound, where `num_teams` gives two.
+    /// The upper bound, where `num_teams` gives two. OpenACC has one for each dimension of its gangs.
     NumTeams,
     ThreadLimit,
     NumThreads,

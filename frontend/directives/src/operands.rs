@@ -1,6 +1,6 @@
 //! Reaches the base language's expressions and objects inside a clause.
 
-use crate::{ClauseKind, Depend, Item, Map, Operands, Reduction};
+use crate::{ClauseKind, Depend, Item, Map, Operands, Range, Reduction};
 
 /// `E` and `P` are references to an expression and to a place.
 pub enum Operand<E, P> {
@@ -69,6 +69,28 @@ macro_rules! operands {
             }
         }
     };
+}
+
+impl<O: Operands> ClauseKind<O> {
+    pub fn item(&self) -> Option<&Item<O>> {
+        match self {
+            Self::Listed(_, item)
+            | Self::Reduction(Reduction { item, .. })
+            | Self::Map(Map { item, .. })
+            | Self::Linear { item, .. }
+            | Self::Allocate { item, .. } => Some(item),
+            Self::Depend(depend) => depend.item.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The variables of an `iterator` modifier, which are declared for this clause alone.
+    pub fn iterators(&self) -> &[Range<O>] {
+        match self {
+            Self::Map(Map { iterators, .. }) | Self::Depend(Depend { iterators, .. }) => iterators,
+            _ => &[],
+        }
+    }
 }
 
 operands!(operands);

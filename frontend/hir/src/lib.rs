@@ -37,7 +37,7 @@ pub use expr::*;
 pub use image::Image;
 pub use module::*;
 pub use offload::*;
-pub use print::print;
+pub use print::{print, print_heading};
 pub use real::Real;
 pub use same::{same, same_item, same_place};
 pub use stmt::*;

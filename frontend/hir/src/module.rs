@@ -248,6 +248,8 @@ bitflags::bitflags! {
         const CLOSED = 1 << 13;
         /// Sets rounding modes or tests exceptions, in a way that its callers cannot notice.
         const OWNS_ENVIRONMENT = 1 << 14;
+        /// Set by `regions` on a GPU: it, or a function that it calls, may start a parallel region.
+        const MAY_FORK = 1 << 15;
     }
 }
 

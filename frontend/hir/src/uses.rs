@@ -70,6 +70,22 @@ pub fn loop_depth(construct: &Construct) -> usize {
     }
 }
 
+/// The variables that have storage in a construct's body whether or not they have any outside.
+pub fn declared_by(construct: &Construct, body: &[Stmt]) -> Vec<VarId> {
+    let mut declared = loop_variables(body, loop_depth(construct));
+    declared.extend(construct.kinds().filter_map(|kind| match kind {
+        ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) => item.place.as_variable(),
+        _ => None,
+    }));
+    declared
+}
+
+/// Whether a clause does more with the variable that it lists than name it.
+pub fn needs_original(kind: &ClauseKind) -> bool {
+    use Role::*;
+    !matches!(kind, ClauseKind::Listed(Private | Shared | Hint, _) | ClauseKind::Allocate { .. })
+}
+
 /// Whether a clause makes a copy of a descriptor's data, and so only reads the descriptor.
 fn lends_bounds(module: &Module, kind: &ClauseKind) -> bool {
     match kind {
@@ -155,14 +171,11 @@ impl<'a> Finder<'a> {
     }
 
     fn construct(&mut self, construct: &Construct, body: &[Stmt]) {
-        let mut private = loop_variables(body, loop_depth(construct));
+        let private = declared_by(construct, body);
         for kind in construct.kinds() {
             self.scoped(|finder| finder.clause(kind));
-            if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind {
-                private.extend(item.place.as_variable());
-                if copies_allocation(self.module, construct, &item.place) {
+            if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind && copies_allocation(self.module, construct, &item.place) {
                     self.access(&item.place, Usage::READ);
-                }
             }
         }
         // The first loop's bounds are evaluated before any copy is made.
@@ -209,15 +222,9 @@ impl<'a> Finder<'a> {
     }
 
     fn clause(&mut self, kind: &ClauseKind) {
-        let iterators = match kind {
-            ClauseKind::Map(map) => &map.iterators[..],
-            ClauseKind::Depend(depend) => &depend.iterators,
-            _ => &[],
-        };
-        iterators.iter().for_each(|range| self.declare(range.variable));
+        kind.iterators().iter().for_each(|range| self.declare(range.variable));
         let usage = match kind {
-            ClauseKind::Listed(Role::Private | Role::Shared | Role::Hint, _) => None,
-            ClauseKind::Allocate { .. } => None,
+            _ if !needs_original(kind) => None,
             ClauseKind::Listed(Role::FirstPrivate | Role::IsDevicePointer, _) => Some(Usage::READ),
             _ => Some(Usage::all()),
         };

@@ -2,7 +2,7 @@
 
 use abi::map::MapFlags;
 use directives::{Category, Flag, MapBehavior, Role, Standard};
-use hir::uses::{Usage, free_variables};
+use hir::uses::{Usage, Uses};
 use hir::{
     ClauseKind, Construct, DescriptorWord, Length, Module, Residence, Stmt, Type, VarId, Variable,
 };
@@ -52,12 +52,13 @@ pub enum Passing {
     Resident,
 }
 
-/// Takes the construct's data clauses.
+/// Takes the construct's data clauses. `uses` are the free variables of `body`.
 pub fn plan_compute(
     module: &mut Module,
     diagnostics: &mut Diagnostics,
     construct: &mut Construct,
     body: &[Stmt],
+    uses: &Uses,
 ) -> ComputePlan {
     // No directive is there to say which components such a region needs.
     let is_in_place = construct.take_flag(Flag::InPlace);
@@ -84,12 +85,11 @@ pub fn plan_compute(
             rules.roots.entry(root).or_default().push(index);
         }
     }
-    let capture = |(variable, usage)| {
+    let capture = |(&variable, &usage)| {
         let (passing, rule) = rules.apply(variable, usage);
         Capture { variable, usage, passing, rule, entry: None }
     };
-    let mut captures: Vec<Capture> =
-        free_variables(module, body).into_iter().map(capture).collect();
+    let mut captures: Vec<Capture> = uses.iter().map(capture).collect();
 
     let mut requests = rules.requests;
     for capture in

@@ -43,7 +43,8 @@ fn map_from(leaf: Leaf, place: &Place) -> Construct {
 fn compute(module: &mut Module, place: &Place) -> (Passing, Vec<Entry>) {
     let body = [described(place, DescriptorWord::Extent(0)).eval()];
     let mut construct = map_from(Leaf::Compute, place);
-    let planned = plan_compute(module, &mut Diagnostics::default(), &mut construct, &body);
+    let uses = uses::free_variables(module, &body);
+    let planned = plan_compute(module, &mut Diagnostics::default(), &mut construct, &body, &uses);
     (planned.captures[0].passing, planned.plan.entries)
 }
 

@@ -12,7 +12,7 @@ use std::panic;
 
 use anyhow::{Context, Result, ensure};
 use languages::Language;
-use regions::Target;
+use regions::{Pipeline, Stop, Target};
 use source::{Diagnostics, Sources};
 
 const LANGUAGES: [Language; 3] = [Language::C, Language::FreeForm, Language::FixedForm];
@@ -20,12 +20,13 @@ const LANGUAGES: [Language; 3] = [Language::C, Language::FreeForm, Language::Fix
 fn compile(language: Language, text: &str, target: Target) -> Result<(), String> {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let Some(mut module) = language.translate(text, &mut sources) else { return Ok(()) };
-    regions::prepare(&mut module, &sources, &mut diagnostics);
-    if diagnostics.has_errors() {
-        return Ok(());
+    let pipeline = Pipeline { stop: Stop::AtEnd, verifies: true };
+    pipeline.prepare(&mut module, &sources, &mut diagnostics);
+    if !diagnostics.has_errors() {
+        pipeline.lower(&module, &target, &sources, &mut diagnostics);
     }
-    let lowered = regions::lower(&module, target, &sources, &mut diagnostics);
-    if diagnostics.has_errors() { Ok(()) } else { hir::verify(&lowered) }
+    let internal = diagnostics.iter().find(|it| it.message.starts_with("internal error"));
+    internal.map_or(Ok(()), |fault| Err(fault.message.clone()))
 }
 
 /// Calls `found` with the seed, the program and the fault.

@@ -4,6 +4,12 @@ export FERRY_DEVICE=cpu
 flags=(-fopenmp --offload-arch=cpu)
 prints 'define ' ferry -S -emit-llvm square.c -o -
 prints sum_of_squares ferry -fopenmp -emit-hir kernel.c
+prints 'makes of each compute construct a kernel' ferry -emit-hir=list
+prints 'offload %' ferry -fopenmp -emit-hir=kernels kernel.c
+never __ferry_reduce ferry "${flags[@]}" -emit-hir=side kernel.c
+prints '// cpu' ferry "${flags[@]}" -emit-hir=fuse kernel.c
+prints __ferry_reduce ferry "${flags[@]}" -emit-hir=fuse --offload-device-only kernel.c
+fails 'no pass is named `fusion`' ferry -emit-hir=fusion kernel.c
 prints .entry ferry -fopenmp --offload-arch=sm_90 --offload-device-only -S kernel.c -o -
 prints 'it has a reduction' ferry "${flags[@]}" --explain -c kernel.c
 prints __stack_chk_fail ferry -fstack-protector-all -S square.c -o -

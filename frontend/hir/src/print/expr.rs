@@ -37,6 +37,25 @@ impl Printer<'_> {
         self.annotate(&expr.ty);
     }
 
+    /// An expression that stands alone, and so needs no parentheses around it.
+    pub(super) fn whole_expr(&mut self, expr: &Expr) {
+        match self.shows_types {
+            true => self.expr(expr),
+            false => visit::with_stack(|| self.open_expr(expr)),
+        }
+    }
+
+    fn bare_expr(&mut self, expr: &Expr) {
+        use ExprKind::*;
+        let is_infix = matches!(
+            expr.kind,
+            Binary(..) | Compare(..) | Offset(_) | Conditional(_) | Convert(_) | Bitcast(_)
+        );
+        self.put(if is_infix { "(" } else { "" });
+        self.open_expr(expr);
+        self.put(if is_infix { ")" } else { "" });
+    }
+
     fn annotate(&mut self, ty: &Type) {
         if self.shows_types {
             self.put(":");
@@ -44,24 +63,22 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints the operands in parentheses, with a sign between each two.
+    /// Prints the operands, with a sign between each two.
     fn infix(&mut self, operands: &[Expr], signs: &[&str]) {
-        self.put("(");
         self.expr(&operands[0]);
         for (sign, operand) in signs.iter().zip(&operands[1..]) {
             put!(self, " {sign} ");
             self.expr(operand);
         }
-        self.put(")");
     }
 
     pub(super) fn arguments<'e>(&mut self, arguments: impl IntoIterator<Item = &'e Expr>) {
         self.put("(");
-        self.list(arguments, Self::expr);
+        self.list(arguments, Self::whole_expr);
         self.put(")");
     }
 
-    fn bare_expr(&mut self, expr: &Expr) {
+    fn open_expr(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Int(value) if expr.ty == Type::Bool => put!(self, "{}", *value != 0),
             ExprKind::Int(value) => put!(self, "{value}"),
@@ -98,7 +115,6 @@ impl Printer<'_> {
             ExprKind::Offset(operands) => self.infix(&operands[..], &["offset"]),
             ExprKind::Conditional(operands) => self.infix(&operands[..], &["?", ":"]),
             ExprKind::Convert(operand) | ExprKind::Bitcast(operand) => {
-                self.put("(");
                 self.expr(operand);
                 self.put(if matches!(expr.kind, ExprKind::Convert(_)) {
                     " as "
@@ -106,7 +122,6 @@ impl Printer<'_> {
                     " bits as "
                 });
                 self.ty(&expr.ty);
-                self.put(")");
             }
             ExprKind::Call(call) => {
                 self.bare_expr(&call.callee);
@@ -120,8 +135,7 @@ impl Printer<'_> {
             ExprKind::Sequence(stmts, value) => {
                 self.put("(do");
                 self.block(stmts);
-                self.put(" then ");
-                self.expr(value);
+                self.keyed(" then ", value);
                 self.put(")");
             }
         }
@@ -161,8 +175,20 @@ impl Printer<'_> {
     fn bare_place(&mut self, place: &Place) {
         visit::with_stack(|| match &place.kind {
             PlaceKind::Var(variable) => self.variable(*variable),
+            PlaceKind::Deref(pointer)
+                if let ExprKind::Offset(operands) = &pointer.kind
+                    && operands[0].ty.element() == Some(&place.ty)
+                    && !place.access.contains(Access::VOLATILE) =>
+            {
+                self.expr(&operands[0]);
+                self.keyed("[", &operands[1]);
+                self.put("]");
+            }
             PlaceKind::Deref(pointer) => {
-                self.expr(pointer);
+                match pointer.kind {
+                    ExprKind::Address(_) => self.arguments([&**pointer]),
+                    _ => self.expr(pointer),
+                }
                 self.put(if place.access.contains(Access::VOLATILE) { ".volatile" } else { ".*" });
             }
             PlaceKind::Field(base, position) => {
@@ -178,8 +204,7 @@ impl Printer<'_> {
             }
             PlaceKind::Index(base, index) => {
                 self.bare_place(base);
-                self.put("[");
-                self.expr(index);
+                self.keyed("[", index);
                 self.put("]");
             }
             PlaceKind::Described(base, part) => {

@@ -1,15 +1,16 @@
 //! The text form, for people and tests. Nothing parses it.
 //!
-//! A variable is printed with its number after a dot, since names repeat, and one of the
-//! compiler's own as the number after `%`.
+//! `%1` is a variable of the compiler's own, `@f` a function and `$g` a global. Where two things
+//! have one name, the second is `x'2`. A construct begins with `#`, and `p.*` is what `p` points at.
 
 mod construct;
 mod expr;
+mod names;
 mod stmt;
 
 use std::fmt::Debug;
 
-use la_arena::Idx;
+use names::Names;
 
 use crate::*;
 
@@ -36,7 +37,14 @@ pub fn print(module: &Module) -> String {
         printer.record(record);
         next += 1;
     }
-    printer.text + &definitions
+    (printer.text + &definitions).trim_start().to_owned()
+}
+
+/// Prints the first line of a statement, for a message about it.
+pub fn print_heading(module: &Module, stmt: &Stmt) -> String {
+    let mut printer = Printer::new(module);
+    printer.stmt(stmt);
+    printer.text.lines().next().unwrap_or_default().to_owned()
 }
 
 pub(crate) struct Printer<'a> {
@@ -46,10 +54,32 @@ pub(crate) struct Printer<'a> {
     /// Whether each expression is followed by its type.
     shows_types: bool,
     records: indexmap::IndexSet<RecordId>,
+    record_names: Names<RecordId>,
+    function_names: Names<FunctionId>,
+    global_names: Names<VarId>,
+    /// Of the function at hand.
+    local_names: Names<VarId>,
 }
 
-fn number<T>(id: Idx<T>) -> u32 {
-    id.into_raw().into_u32()
+/// The labels that the runtime's messages use would fill whole lines.
+const LONGEST_LITERAL: usize = 32;
+
+/// The text of a string literal, which is printed where it is used.
+fn literal(variable: &Variable) -> Option<&[u8]> {
+    let is_text = matches!(variable.ty.element(), Some(Type::Int { bits: 8, .. }));
+    match variable.global.as_ref()?.initializer.as_deref()? {
+        [Piece { offset: 0, value: PieceValue::Bytes(text) }]
+            if is_text && variable.is_constant && variable.name.is_empty() =>
+        {
+            Some(text)
+        }
+        _ => None,
+    }
+}
+
+/// The names of a set of flags.
+fn flags(set: impl bitflags::Flags) -> String {
+    Vec::from_iter(set.iter_names().map(|(name, _)| name.to_lowercase())).join(" ")
 }
 
 /// A value's `Debug` form in lower case, with `_` between words.
@@ -66,8 +96,17 @@ fn word(value: impl Debug) -> String {
 
 impl<'a> Printer<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let records = indexmap::IndexSet::new();
-        Printer { module, text: String::new(), depth: 0, shows_types: false, records }
+        Printer {
+            module,
+            text: String::new(),
+            depth: 0,
+            shows_types: false,
+            records: indexmap::IndexSet::new(),
+            record_names: Names::default(),
+            function_names: Names::default(),
+            global_names: Names::default(),
+            local_names: Names::default(),
+        }
     }
 
     pub fn with_types(self) -> Self {
@@ -95,9 +134,18 @@ impl<'a> Printer<'a> {
     }
 
     pub fn variable(&mut self, id: VarId) {
-        match self.module[id].name.as_str() {
-            "" => put!(self, "%{}", number(id)),
-            name => put!(self, "{name}.{}", number(id)),
+        let variable = &self.module[id];
+        let name = &variable.name;
+        match literal(variable) {
+            Some(text) if text.len() > LONGEST_LITERAL => {
+                put!(self, "\"{}...\"", text[..LONGEST_LITERAL].escape_ascii())
+            }
+            Some(text) => put!(self, "\"{}\"", text.escape_ascii()),
+            None if variable.global.is_some() => {
+                put!(self, "${}", self.global_names.spell(id, name))
+            }
+            None if name.is_empty() => put!(self, "%{}", self.local_names.spell(id, name)),
+            None => put!(self, "{}", self.local_names.spell(id, name)),
         }
     }
 
@@ -108,9 +156,11 @@ impl<'a> Printer<'a> {
     }
 
     fn function(&mut self, id: FunctionId) {
-        match self.module[id].symbol.name.as_str() {
-            "" => put!(self, "@{}", number(id)),
-            name => put!(self, "@{name}"),
+        let Function { symbol, .. } = &self.module[id];
+        match symbol.linkage {
+            Linkage::Internal => put!(self, "@{}", self.function_names.spell(id, &symbol.name)),
+            // A module may declare one symbol several times.
+            _ => put!(self, "@{}", symbol.name),
         }
     }
 
@@ -152,7 +202,7 @@ impl<'a> Printer<'a> {
             }
             Type::Record(id) => {
                 self.records.insert(*id);
-                put!(self, "{}#{}", self.module[*id].name, number(*id));
+                put!(self, "struct {}", self.record_names.spell(*id, &self.module[*id].name));
             }
             Type::Function(signature) => {
                 self.put("fn(");
@@ -181,8 +231,8 @@ impl<'a> Printer<'a> {
 
     fn record(&mut self, id: RecordId) {
         let record = &self.module[id];
-        self.put(if record.is_union { "union " } else { "record " });
         self.ty(&Type::Record(id));
+        self.put(if record.is_union { " union" } else { "" });
         put!(self, " size {} align {} {{ ", record.size, record.align);
         self.list(&record.fields, |this, field| {
             put!(this, "{}: ", field.name);
@@ -208,6 +258,9 @@ impl<'a> Printer<'a> {
         else {
             return;
         };
+        if literal(variable).is_some() {
+            return;
+        }
         self.unusual(symbol.linkage);
         self.unusual(*extent);
         self.unusual(*residence);
@@ -229,14 +282,15 @@ impl<'a> Printer<'a> {
 
     fn definition(&mut self, id: FunctionId, function: &Function) {
         let Some(body) = &function.body else { return };
+        self.local_names = Names::default();
         self.new_line();
         self.unusual(function.symbol.linkage);
         self.unusual(function.residence);
-        for (name, _) in function.attributes.iter_names() {
-            put!(self, "{} ", name.to_lowercase());
+        if !function.attributes.is_empty() {
+            put!(self, "{} ", flags(function.attributes));
         }
         match function.kernel {
-            Some(Kernel { shape, most_threads: Some(most), .. }) => {
+            Some(Kernel { shape, most_threads: Some(most @ 1..), .. }) => {
                 put!(self, "kernel({}, {most} threads) ", word(shape))
             }
             Some(Kernel { shape, .. }) => put!(self, "kernel({}) ", word(shape)),

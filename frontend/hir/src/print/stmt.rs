@@ -1,15 +1,26 @@
 //! The text of statements.
 
-use super::{Printer, put, word};
+use abi::map::MapFlags;
+
+use super::{Printer, flags, put, word};
 use crate::*;
 
 impl Printer<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         self.put(if self.text.ends_with([' ', '\n']) { "{" } else { " {" });
         self.depth += 1;
-        for stmt in block {
+        let mut stmts = block.iter().peekable();
+        while let Some(stmt) = stmts.next() {
             self.new_line();
             visit::with_stack(|| self.stmt(stmt));
+            // A declaration shares its line with an assignment that follows it.
+            if let StmtKind::Let(variable) = stmt.kind
+                && let Some(StmtKind::Assign(place, value)) = stmts.peek().map(|next| &next.kind)
+                && place.as_variable() == Some(variable)
+            {
+                self.keyed(" = ", value);
+                stmts.next();
+            }
         }
         self.depth -= 1;
         if !block.is_empty() {
@@ -21,7 +32,7 @@ impl Printer<'_> {
     /// Prints a keyword and then an expression.
     pub(super) fn keyed(&mut self, keyword: &str, value: &Expr) {
         self.put(keyword);
-        self.expr(value);
+        self.whole_expr(value);
     }
 
     fn optional_block(&mut self, keyword: &str, block: &[Stmt]) {
@@ -46,7 +57,7 @@ impl Printer<'_> {
                 self.place(place);
                 self.keyed(" = ", value);
             }
-            StmtKind::Eval(value) => self.expr(value),
+            StmtKind::Eval(value) => self.whole_expr(value),
             StmtKind::Block(block) => self.block(block),
             StmtKind::Defer(block) => {
                 self.put("defer");
@@ -146,7 +157,10 @@ impl Printer<'_> {
             self.new_line();
             put!(self, "{:?} ", entry.text);
             self.arguments([&entry.base, &entry.begin, &entry.size]);
-            put!(self, " {:?}", entry.flags);
+            put!(self, " {}", flags(entry.flags - MapFlags::MEMBER_OF));
+            if let Some(parent) = entry.flags.parent() {
+                put!(self, " member_of({parent})");
+            }
             if let Some(mapper) = entry.mapper {
                 self.put(" mapper ");
                 self.function(mapper);

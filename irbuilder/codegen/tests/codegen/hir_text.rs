@@ -1,4 +1,4 @@
-//! hir's printer and verifier, on modules that the C frontend makes.
+//! hir's verifier, on modules that the C frontend makes.
 
 use hir::{Block, Expr, Stmt, StmtKind};
 
@@ -10,21 +10,6 @@ fn fault_after(edit: impl FnOnce(&mut Block)) -> String {
     assert_eq!(hir::verify(&module), Ok(()));
     edit(module.functions.values_mut().find_map(|function| function.body.as_mut()).unwrap());
     hir::verify(&module).unwrap_err()
-}
-
-#[test]
-fn a_module_prints_as_structured_text() {
-    let text = hir::print(&crate::parse(SUM).0);
-    let without_numbers: String =
-        text.chars().filter(|&letter| letter != '.' && !letter.is_ascii_digit()).collect();
-    for line in [
-        "external fn @sum(a: *i, n: i) -> i {",
-        "  while (n > ) {",
-        "s = (s + (a offset (n as i))*)",
-        "  return s\n",
-    ] {
-        assert!(without_numbers.contains(line), "`{line}` is not in\n{text}");
-    }
 }
 
 #[test]
@@ -40,5 +25,5 @@ fn the_verifier_names_the_fault_and_the_code() {
         "in `sum`, a statement is ill-typed: return 1:i64"
     );
     let undeclared = fault_after(|body| body.retain(|stmt| !matches!(stmt.kind, StmtKind::Let(_))));
-    assert!(undeclared.starts_with("in `sum`, a variable has no storage here: s."), "{undeclared}");
+    assert_eq!(undeclared, "in `sum`, a variable has no storage here: s");
 }

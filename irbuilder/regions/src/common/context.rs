@@ -1,7 +1,10 @@
 //! What a pass works on, and for which target.
 
+use abi::image::Shape;
 use hir::{Block, FunctionId, Module};
 use source::{Diagnostics, Sources};
+
+use super::rewrite;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -14,25 +17,50 @@ pub enum Target {
 }
 
 impl Target {
-    pub fn is_gpu(&self) -> bool {
+    pub(crate) fn is_gpu(&self) -> bool {
         matches!(self, Target::Gpu { .. })
+    }
+
+    /// Whether a kernel of this shape is one loop over all the threads of the launch. On `cpu` a
+    /// team starts as one thread, so a fixed number of teams must each spawn their own.
+    pub(crate) fn fuses(&self, shape: Shape) -> bool {
+        matches!(shape, Shape::Flat | Shape::Elastic) || shape == Shape::GridStride && self.is_gpu()
+    }
+
+    /// Whether all the threads of a team run such a kernel's sequential code together.
+    pub(crate) fn runs_together(&self, shape: Shape) -> bool {
+        shape == Shape::Team && self.is_gpu()
     }
 }
 
-/// What every pass works on.
 pub struct Context<'a> {
     pub module: &'a mut Module,
     pub sources: &'a Sources,
     pub diagnostics: &'a mut Diagnostics,
+    /// The functions that held a construct when the first pass began. Most hold none.
+    with_constructs: Vec<FunctionId>,
 }
 
-impl Context<'_> {
-    pub fn each_body(
-        &mut self,
-        functions: &[FunctionId],
-        mut pass: impl FnMut(&mut Self, FunctionId, &mut Block),
-    ) {
-        for &function in functions {
+impl<'a> Context<'a> {
+    pub fn new(
+        module: &'a mut Module,
+        sources: &'a Sources,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let has_constructs = |body: &Block| rewrite::contains(body, |_| true);
+        let functions = module.functions.iter();
+        let functions = functions.filter(|(_, it)| it.body.as_ref().is_some_and(has_constructs));
+        let with_constructs = functions.map(|(id, _)| id).collect();
+        Context { module, sources, diagnostics, with_constructs }
+    }
+
+    pub fn has_constructs(&self) -> bool {
+        !self.with_constructs.is_empty()
+    }
+
+    /// Lends `pass` the body of each function that holds constructs. Meanwhile it has none.
+    pub fn each_body(&mut self, mut pass: impl FnMut(&mut Self, FunctionId, &mut Block)) {
+        for function in self.with_constructs.clone() {
             if let Some(mut body) = self.module[function].body.take() {
                 pass(self, function, &mut body);
                 self.module[function].body = Some(body);

@@ -3,12 +3,9 @@
 //!
 //! Data comes from `malloc`, as an allocatable's does, since the program may free or replace it.
 
-use directives::{Direction, Leaf, MapModifiers, Role, Standard};
-use hir::uses::{Usage, free_variables};
 use hir::*;
 
 use super::bytes::copy_bytes;
-use crate::common::rewrite;
 
 pub fn word(descriptor: &Place, word: DescriptorWord) -> Place {
     let ty = word.ty();
@@ -35,7 +32,7 @@ fn element_type(place: &Place) -> &Type {
     }
 }
 
-fn lifecycle(module: &Module, place: &Place) -> Lifecycle {
+pub fn lifecycle(module: &Module, place: &Place) -> Lifecycle {
     match element_type(place) {
         Type::Record(record) => module[*record].lifecycle,
         _ => Lifecycle::default(),
@@ -177,18 +174,6 @@ pub fn mimic_for_now(module: &mut Module, place: &Place, original: &Place) -> Bl
     block
 }
 
-/// As [`shadow`], for a `private` copy whose members are allocated as the original's are.
-fn likeness(module: &mut Module, variable: VarId) -> Block {
-    let (place, mut block) = (module.place(variable), Block::new());
-    let original = module.keep(&mut block, place.clone().address()).deref();
-    block.push(Stmt::declare(variable));
-    if matches!(place.ty, Type::Descriptor(_)) {
-        block.push(place.clone().assign(original.clone().load()));
-    }
-    block.extend(mimic_for_now(module, &place, &original));
-    block
-}
-
 /// Finalises the elements, and frees what [`separate`] allocated.
 pub fn destroy(module: &mut Module, place: &Place) -> Block {
     let mut block = apply(module, lifecycle(module, place).destroy, place);
@@ -255,70 +240,4 @@ pub fn shadow(module: &mut Module, variable: VarId, keeps_value: bool) -> Block 
         .extend(original.map(|it| copy_bytes(place.clone().address(), it, module.size(&place.ty))));
     block.extend(separate_for_now(module, &place, keeps_value));
     block
-}
-
-/// A launch passes only bytes and plain arrays. Any other copy that a compute construct asks for is
-/// made inside its `body`, or on the `host` and then mapped.
-pub fn leave_compute(
-    module: &mut Module,
-    compute: &mut Construct,
-    body: &mut Block,
-    host: &mut Block,
-) {
-    let uses = free_variables(module, body);
-    let mut inward = Vec::new();
-    for mut clause in std::mem::take(&mut compute.clauses) {
-        let (role, item, variable) = match &clause.kind {
-            ClauseKind::Listed(role @ (Role::Private | Role::FirstPrivate), item)
-                if let Some(variable) = item.place.as_variable()
-                    && is_deep(module, &item.place) =>
-            {
-                (*role, item.clone(), variable)
-            }
-            _ => {
-                compute.clauses.push(clause);
-                continue;
-            }
-        };
-        let mimics = role == Role::Private && uses::copies_allocation(module, compute, &item.place);
-        if role == Role::Private && !mimics {
-            inward.push((clause, variable, false));
-            continue;
-        }
-        let has_parts = lifecycle(module, &item.place).copy.is_some();
-        // Memory that the launch provides cannot be freed or replaced.
-        let may_reallocate = uses.get(&variable).is_some_and(|usage| *usage != Usage::READ);
-        if mimics || may_reallocate && (has_parts || matches!(item.place.ty, Type::Descriptor(_))) {
-            inward.push((clause.clone(), variable, true));
-        }
-        if has_parts && compute.standard == Standard::OpenMp {
-            host.extend(shadow(module, variable, true));
-            let (direction, modifiers) = (Direction::To, MapModifiers::default());
-            clause.kind = ClauseKind::Map(Map {
-                item,
-                direction,
-                modifiers,
-                mapper: None,
-                iterators: Vec::new(),
-            });
-        }
-        compute.clauses.push(clause);
-    }
-    for (clause, variable, keeps_value) in inward {
-        match rewrite::sole_construct_mut(body) {
-            Some((teams, _)) if teams.leaf == Leaf::Teams => {
-                teams.clauses.extend((!rewrite::privatizes(teams, variable)).then_some(clause));
-            }
-            _ => {
-                let mimics =
-                    keeps_value && matches!(clause.kind, ClauseKind::Listed(Role::Private, _));
-                let copy = if mimics {
-                    likeness(module, variable)
-                } else {
-                    shadow(module, variable, keeps_value)
-                };
-                body.splice(..0, copy);
-            }
-        }
-    }
 }

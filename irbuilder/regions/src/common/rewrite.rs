@@ -17,6 +17,11 @@ pub fn take_construct(stmt: &mut Stmt) -> Option<(Construct, Block)> {
     }
 }
 
+/// As [`take_construct`], if the construct's leaf passes the test.
+pub fn take_if(stmt: &mut Stmt, test: impl FnOnce(Leaf) -> bool) -> Option<(Construct, Block)> {
+    leaf_of(stmt).is_some_and(test).then(|| take_construct(stmt))?
+}
+
 /// Calls `visit` for each statement, outer ones first. It returns whether to go inside.
 pub fn each_stmt_mut(block: &mut Block, visit: impl FnMut(&mut Stmt) -> bool) {
     struct Each<F>(F);

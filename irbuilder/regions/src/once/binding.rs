@@ -1,15 +1,22 @@
 //! Chooses the levels of each `loop` construct, and spells it as the leaves that name them.
 //!
 //! A loop that binds to teams takes their threads too, unless something inside it can use them.
+//!
+//! ```text
+//! #teams {               =>  #teams {
+//!   #loop { for i ... }        #distribute { #parallel { #for concurrent nowait { for i ... } } }
+//! }                          }
+//! ```
 
 use directives::{Constant, Flag, Leaf, Level, Role};
 use hir::visit::VisitorMut;
 use hir::*;
 
+use crate::common::context::Context;
 use crate::common::rewrite;
 
-pub fn apply(body: &mut Block) {
-    Binder { around: None }.block(body);
+pub fn run(cx: &mut Context) {
+    cx.each_body(|_, _, body| Binder { around: None }.block(body));
 }
 
 struct Binder {

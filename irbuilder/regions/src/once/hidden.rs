@@ -1,15 +1,23 @@
 //! A private copy has the name of its original, but is no `declare target` variable. So a data or
 //! compute construct that means the copy gets a variable of its own for it.
+//!
+//! ```text
+//! #parallel private($g) {           =>  #parallel private($g) {
+//!   #compute map(to: $g) { f($g) }        bind g at &$g
+//! }                                       #compute map(to: g) { f(g) }
+//!                                       }
+//! ```
 
 use directives::Leaf;
 use hir::uses::{free_variables, loop_depth, loop_variables};
 use hir::visit::VisitorMut;
 use hir::*;
 
+use crate::common::context::Context;
 use crate::common::rewrite;
 
-pub fn rename_copies(module: &mut Module, body: &mut Block) {
-    Finder { module, hidden: Vec::new() }.block(body);
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| Finder { module: cx.module, hidden: Vec::new() }.block(body));
 }
 
 struct Finder<'m> {

@@ -1,5 +1,11 @@
 //! Warns of a reduction whose result cannot leave its `target` region, as the scalar is the
 //! region's own copy. The standard says so, and the programmer seldom means it.
+//!
+//! ```text
+//! #compute {                          =>  the same, and a warning that
+//!   #teams reduction(add: s) { ... }      the result in `s` is lost
+//! }
+//! ```
 
 use directives::{Category, Leaf, Standard};
 use hir::uses::{Usage, free_variables};
@@ -8,7 +14,11 @@ use hir::*;
 use crate::common::context::Context;
 use crate::common::rewrite;
 
-pub fn warn_of_reductions(cx: &mut Context, body: &[Stmt]) {
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| check_regions(cx, body));
+}
+
+fn check_regions(cx: &mut Context, body: &[Stmt]) {
     visit::each_stmt(body, |stmt| match &stmt.kind {
         StmtKind::Construct(target, region)
             if target.leaf == Leaf::Compute && target.standard == Standard::OpenMp =>
@@ -33,6 +43,10 @@ fn check(cx: &mut Context, target: &Construct, region: &Block) {
             }
         }
     });
+    if !reduced.is_empty() {
+        let from_outside = free_variables(cx.module, region);
+        reduced.retain(|(variable, ..)| from_outside.contains_key(variable));
+    }
     for (variable, name, span) in reduced {
         let mut rest = region.clone();
         rewrite::each_stmt_mut(&mut rest, |stmt| {
@@ -45,7 +59,7 @@ fn check(cx: &mut Context, target: &Construct, region: &Block) {
         let is_used = free_variables(cx.module, &rest)
             .get(&variable)
             .is_some_and(|it| it.contains(Usage::READ));
-        if !is_used && free_variables(cx.module, region).contains_key(&variable) {
+        if !is_used {
             cx.diagnostics
                 .warning(
                     span,

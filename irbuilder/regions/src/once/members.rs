@@ -2,6 +2,11 @@
 //!
 //! The copy stands in for the whole variable. That gives the right result as long as the member is
 //! in the record's own bytes, and the construct uses no other part. Anything else is refused.
+//!
+//! ```text
+//! #for reduction(add: r.sum) { r.sum = r.sum + 1 }       =>  unchanged
+//! #for reduction(add: r.sum) { r.sum = r.sum + r.step }      an error
+//! ```
 
 use hir::visit::Visitor;
 use hir::*;
@@ -58,7 +63,11 @@ impl Visitor for Strays<'_> {
     }
 }
 
-pub fn refuse_unsound_members(cx: &mut Context, body: &Block) {
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| refuse_unsound(cx, body));
+}
+
+fn refuse_unsound(cx: &mut Context, body: &Block) {
     let mut refused = rustc_hash::FxHashSet::default();
     visit::each_stmt(body, |stmt| {
         let StmtKind::Construct(construct, _) = &stmt.kind else { return };

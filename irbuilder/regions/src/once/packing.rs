@@ -1,15 +1,25 @@
 //! Tasks and scans reduce only arrays without gaps. Where one thread meets such a construct, it
 //! packs an array that has them, and unpacks it afterwards.
+//!
+//! ```text
+//! #taskloop reduction(add: a) { ... }
+//! =>
+//! %1 = a; let a; a = %1
+//! if it has gaps { give `a` packed data of its own }
+//! defer { if it has gaps { copy `a` to %1, and free it } }
+//! #taskloop reduction(add: a) { ... }
+//! ```
 
 use directives::{Leaf, ReductionKind};
 use hir::visit::VisitorMut;
 use hir::*;
 
+use crate::common::context::Context;
 use crate::common::spacing::Spacing;
 use crate::common::{owned, rewrite};
 
-pub fn pack_for_tasks(module: &mut Module, body: &mut Block) {
-    Packer(module).block(body);
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| Packer(cx.module).block(body));
 }
 
 struct Packer<'m>(&'m mut Module);

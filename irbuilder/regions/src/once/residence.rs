@@ -1,14 +1,17 @@
 //! A variable whose address initialises one that is on the device is on the device too.
 //!
 //! ```text
-//! global table: [4]f64                    both global table: [4]f64
-//! both global row: *f64 = &table    =>    both global row: *f64 = &table
+//! global $table: [4]f64             =>  both global $table: [4]f64
+//! both global $row: *f64 = &$table      both global $row: *f64 = &$table
 //! ```
 
 use hir::*;
 use rustc_hash::FxHashSet;
 
-pub fn spread_through_initializers(module: &mut Module) {
+use crate::common::context::Context;
+
+pub fn run(cx: &mut Context) {
+    let module = &mut *cx.module;
     let is_resident = |&variable: &VarId| {
         matches!(mapping::residence(module, variable), Residence::Both | Residence::DeviceOnly)
     };

@@ -1,5 +1,12 @@
 //! Lists the variables that a task takes as `firstprivate` without saying so: all that the threads
 //! of the enclosing team do not share.
+//!
+//! ```text
+//! #parallel {                 =>  #parallel {
+//!   let own                         let own
+//!   #task { f(own, shared) }        #task first_private(own) { f(own, shared) }
+//! }                               }
+//! ```
 
 use directives::{Leaf, Role};
 use hir::uses::{free_variables, loop_depth, loop_variables};
@@ -7,9 +14,14 @@ use hir::visit::VisitorMut;
 use hir::*;
 use rustc_hash::FxHashSet;
 
+use crate::common::context::Context;
 use crate::common::rewrite;
 
-pub fn complete(module: &Module, body: &mut Block) {
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| complete(cx.module, body));
+}
+
+fn complete(module: &Module, body: &mut Block) {
     if rewrite::contains(body, |leaf| matches!(leaf, Leaf::Task | Leaf::Taskloop)) {
         let statics = &Vec::from_iter(body.iter().filter_map(|stmt| static_part(module, stmt)));
         Sharing { module, statics, private: Vec::new(), is_in_team: false }.block(body);

@@ -9,18 +9,27 @@
 //!
 //! A device cannot make code. There a closure is its frame's address with a mark, for which the
 //! device link makes every call through a pointer look.
+//!
+//! ```text
+//! p = @__ferry_make_closure(@code, &frame, 0)
+//! =>
+//! the same, and that function gains a body:
+//! host:    take a stub, and store both in its data
+//! device:  frame[0] = code; return frame ^ MARK
+//! ```
 
 use abi::registration::CLOSURE_MARK;
 use hir::*;
 
-use crate::common::context::Target;
+use crate::common::context::{Context, Target};
 use crate::common::owned::fail;
 use crate::target::supplied::define_runtime;
 
 const PAGE_BYTES: i64 = 4096;
 const STUB_BYTES: i64 = 16;
 
-pub fn lower(module: &mut Module, target: &Target) {
+pub fn run(cx: &mut Context, target: &Target) {
+    let module = &mut *cx.module;
     if module.closed_codes() == 0 {
         return;
     }

@@ -1,7 +1,8 @@
-//! Answers the questions about the target that `declare variant` and `metadirective` have left.
+//! Answers the questions about the target that `declare variant` and `metadirective` have left, and
+//! on a device defines `acc_on_device`.
 //!
 //! ```text
-//! if target_has(gpu) { fast(x) } else { plain(x) }    =>    { fast(x) }
+//! if @target_has.gpu() { fast(x) } else { plain(x) }    =>    { fast(x) }
 //! ```
 
 use std::mem;
@@ -11,9 +12,16 @@ use hir::visit::VisitorMut;
 use hir::*;
 use rustc_hash::FxHashMap;
 
-use crate::common::context::Target;
+use crate::common::context::{Context, Target};
 
-pub fn resolve(module: &mut Module, target: &Target) {
+pub fn run(cx: &mut Context, target: &Target) {
+    resolve(cx.module, target);
+    if *target != Target::Host {
+        define_acc_on_device(cx.module, target);
+    }
+}
+
+fn resolve(module: &mut Module, target: &Target) {
     let architecture = match target {
         Target::Host => "host",
         Target::Cpu => "cpu",
@@ -76,5 +84,33 @@ impl VisitorMut for Folder {
         } else {
             self.walk_expr(expr);
         }
+    }
+}
+
+/// Values of `acc_device_t`.
+const NOT_HOST: i32 = 4;
+
+fn device_type(target: &Target) -> i32 {
+    match target {
+        Target::Gpu { arch } if arch.starts_with("sm_") => 5,
+        Target::Gpu { arch } if arch.starts_with("gfx") => 8,
+        Target::Gpu { .. } => 17,
+        Target::Host | Target::Cpu => 16,
+    }
+}
+
+fn define_acc_on_device(module: &mut Module, target: &Target) {
+    let declared =
+        module.functions.iter().filter(|(_, it)| it.is(*rt::acc_on_device) && it.body.is_none());
+    for function in Vec::from_iter(declared.map(|(id, _)| id)) {
+        let signature = module[function].signature.clone();
+        let [ty] = &signature.parameters[..] else { continue };
+        let asked = module.temporary(ty.clone());
+        let is = |kind| module.load(asked).convert(Type::I32).equals(Expr::i32(kind));
+        let answer = is(NOT_HOST).or(is(device_type(target))).convert(signature.result.clone());
+        let function = &mut module[function];
+        (function.parameters, function.body) =
+            (vec![asked], Some(vec![StmtKind::Return(Some(answer)).into()]));
+        function.symbol.linkage = Linkage::Internal;
     }
 }

@@ -15,7 +15,9 @@ use crate::common::rewrite;
 pub fn instrument(cx: &mut Context, sanitizing: Sanitizing, is_host: bool) {
     let functions: Vec<FunctionId> = cx.module.functions.iter().map(|(id, _)| id).collect();
     let mut labels = FxHashMap::default();
-    cx.each_body(&functions, |cx, function, body| {
+    for function in functions {
+        let Some(mut taken) = cx.module[function].body.take() else { continue };
+        let body = &mut taken;
         let mut reachable = if is_host { rewrite::addressed(body) } else { FxHashSet::default() };
         reachable.extend(rewrite::bound(body));
         let mut checker = Checker {
@@ -33,7 +35,8 @@ pub fn instrument(cx: &mut Context, sanitizing: Sanitizing, is_host: bool) {
         let parameters = checker.module[function].parameters.clone();
         let births: Block = parameters.into_iter().filter_map(|it| checker.birth(it)).collect();
         body.splice(..0, births);
-    });
+        cx.module[function].body = Some(taken);
+    }
     if is_host {
         let body = vec![cx.module.call_runtime(rt::__ferry_sanitize, []).eval()];
         let symbol = Symbol::new("ferry.sanitize", Linkage::Internal);

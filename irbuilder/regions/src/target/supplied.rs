@@ -1,8 +1,8 @@
-//! Runtime functions that a frontend calls, and whose code this crate writes for each target.
+//! Bodies that this crate writes for one target.
 
 use hir::*;
 
-/// Defines the function from its parameters, if the module calls it.
+/// Defines a runtime function from its parameters, if the module calls it.
 pub fn define_runtime(
     module: &mut Module,
     prototype: rt::Prototype,
@@ -17,4 +17,13 @@ pub fn define_runtime(
     (function.parameters, function.body) = (parameters, Some(body));
     function.symbol.linkage = Linkage::Internal;
     function.attributes |= Attributes::ALWAYS_INLINE;
+}
+
+/// The body of a function that a device cannot have. It is an error only if the link finds it in use.
+pub fn unavailable(module: &mut Module, reason: &str) -> Block {
+    let reason = module.string(reason.as_bytes());
+    vec![
+        module.call_runtime(rt::__ferry_unavailable, [reason]).eval(),
+        StmtKind::Unreachable.into(),
+    ]
 }

@@ -1,6 +1,11 @@
 //! The globals and functions that host and device both have, and the entries that pair them.
 //!
 //! Both sides derive one list of entries from the same prepared module, so their names agree.
+//!
+//! ```text
+//! both global $n  =>  host:    both, and an entry for `$n`
+//! global $m           device:  `$n` under the entry's name, and only a declaration of `$m`
+//! ```
 
 use abi::registration::EntryFlags;
 use hir::visit::VisitorMut;
@@ -9,22 +14,23 @@ use hir::{
     Piece, Referent, Residence, Stmt, Symbol, Type, VarId, rt,
 };
 
-use crate::common::context::Context;
+use crate::common::context::{Context, Target};
 use crate::common::names::{device_name, file_suffix};
 
 /// The device link finds `{host address, device address}` of each indirect function here.
 const INDIRECT_SECTION: &str = ".ferry.indirect";
 const INDIRECT_BYTES: u64 = 16;
 
-pub fn declare_host_symbols(cx: &mut Context) {
+pub fn run(cx: &mut Context, target: &Target) {
     let pairs = pairs(cx);
-    cx.module.entries.extend(pairs);
+    if *target == Target::Host {
+        cx.module.entries.extend(pairs)
+    } else {
+        adapt_to_device(cx.module, pairs)
+    }
 }
 
-/// Comes after the kernels are in the module, since it rewrites the functions that it finds.
-pub fn declare_device_symbols(cx: &mut Context) {
-    let pairs = pairs(cx);
-    let module = &mut *cx.module;
+fn adapt_to_device(module: &mut Module, pairs: Vec<OffloadEntry>) {
     let functions: Vec<FunctionId> = module.functions.iter().map(|(id, _)| id).collect();
     functions.into_iter().for_each(|function| adapt_function(module, function));
 

@@ -2,6 +2,11 @@
 //!
 //! A device pairs each instance with the host's address of it, which the runtime fills in. The
 //! device link turns the pairs into the function that leads from one to the other.
+//!
+//! ```text
+//! constant $table = &@method  =>  host:    the same, and an entry that names `$table`
+//!                                 device:  the same, and the pair { the host's address, &$table }
+//! ```
 
 use abi::registration::{
     ASSIGNMENT_SECTION, EntryFlags, TABLE_ENTRY_SUFFIX, TABLE_PAIR_SECTION, TABLE_SECTION,
@@ -14,7 +19,7 @@ use crate::common::mappers;
 use crate::common::names::{device_name, file_suffix, identifier};
 use crate::target::supplied::define_runtime;
 
-pub fn lower_type_tables(cx: &mut Context, target: &Target) {
+pub fn run(cx: &mut Context, target: &Target) {
     let is_host = *target == Target::Host;
     define_lookups(cx.module, is_host);
     if cx.module.type_tables.is_empty() {

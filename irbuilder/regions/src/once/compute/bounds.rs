@@ -2,7 +2,7 @@
 //! region's host version alike.
 
 use directives::{Leaf, Setting};
-use hir::uses::{free_variables, free_variables_of};
+use hir::uses::{Uses, free_variables_of};
 use hir::*;
 
 use crate::common::context::Context;
@@ -29,11 +29,11 @@ impl Bounds {
         block: &mut Block,
         compute: &mut Construct,
         body: &mut Block,
+        outside: &Uses,
     ) -> Bounds {
         let limit = compute.take_value(Setting::ThreadLimit);
         let own_limit = limit.map(|limit| cx.module.keep(block, clamped(limit)));
         let mut bounds = Bounds { thread_limit: own_limit.clone(), ..Bounds::default() };
-        let outside = free_variables(cx.module, body);
         rewrite::each_stmt_mut(body, |stmt| {
             let StmtKind::Construct(teams, _) = &mut stmt.kind else { return true };
             if teams.leaf != Leaf::Teams {

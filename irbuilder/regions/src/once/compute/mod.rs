@@ -1,25 +1,70 @@
-//! Turns each compute construct into a kernel, and leaves in its place a launch and the host
-//! version. Data directives become calls of the runtime on the same walk.
+//! Turns each compute construct into a kernel, and leaves in its place a launch and a version for
+//! the host, which runs if no device does.
+//!
+//! ```text
+//! #compute map(to_from: s) {   =>  offload %1 = launch $k.id teams 1 threads 1 trips 0 on -1
+//!   s = s + n                          "s" (&s, &s, 4) to from target_param
+//! }                                    "n" (n, n, 8) target_param literal
+//!                                  if !%1 { s = s + n }
+//!
+//!                                  kernel(serial) @k(launch_word, %1, %2) {
+//!                                    bind s at %1; let n; n = %2
+//!                                    s = s + n
+//!                                  }
+//! ```
+//!
+//! The constructs inside stay as they are, in both copies, until each target lowers them.
 
 mod bounds;
+mod copies;
 mod parameters;
 mod region;
 mod shape;
+mod survey;
+
+use std::mem::take;
 
 use abi::registration::EntryFlags;
 use bounds::Bounds;
 use directives::{Leaf, Setting, Standard};
 use hir::*;
+use region::RegionPlan;
 use rustc_hash::FxHashMap;
+use shape::Design;
 use source::Span;
+use survey::Survey;
 
 use crate::common::context::Context;
 use crate::common::effects::{CallGraph, Effects};
-use crate::common::{names, owned, rewrite};
+use crate::common::{names, rewrite};
 use crate::once::data::deferred::Deferral;
-use crate::once::data::{directive, queues};
+use crate::once::data::queues;
 
-pub struct Offloader {
+pub fn run(cx: &mut Context) {
+    if !cx.has_constructs() {
+        return;
+    }
+    let mut outliner =
+        Outliner { graph: CallGraph::new(cx.module), suffix: None, names: FxHashMap::default() };
+    cx.each_body(|cx, function, body| {
+        rewrite::each_stmt_mut(body, |stmt| {
+            let Some((mut construct, body)) = rewrite::take_if(stmt, |it| it == Leaf::Compute)
+            else {
+                return true;
+            };
+            let deferral = Deferral::take(cx, &mut construct);
+            let (block, by_value) = outliner.offload(cx, function, &mut construct, body);
+            stmt.kind = StmtKind::Block(match deferral {
+                Some(deferral) => deferral.wrap(cx.module, block, &by_value),
+                None => block,
+            });
+            construct.finish(cx.diagnostics);
+            false
+        });
+    });
+}
+
+struct Outliner {
     graph: CallGraph,
     /// Tells this file's kernels from those of any other. Made on first use.
     suffix: Option<String>,
@@ -27,36 +72,7 @@ pub struct Offloader {
     names: FxHashMap<String, u32>,
 }
 
-fn take_offloading(stmt: &mut Stmt) -> Option<(Construct, Block)> {
-    use Leaf::*;
-    rewrite::leaf_of(stmt)
-        .filter(|it| matches!(it, Compute | Data | EnterData | ExitData | Update | Wait))?;
-    rewrite::take_construct(stmt)
-}
-
-impl Offloader {
-    pub fn new(cx: &Context) -> Offloader {
-        Offloader { graph: CallGraph::new(cx.module), suffix: None, names: FxHashMap::default() }
-    }
-
-    pub fn apply(&mut self, cx: &mut Context, function: FunctionId, body: &mut Block) {
-        rewrite::each_stmt_mut(body, |stmt| {
-            let Some((mut construct, body)) = take_offloading(stmt) else { return true };
-            let is_compute = construct.leaf == Leaf::Compute;
-            let deferral = Deferral::take(cx, &mut construct);
-            let (block, copied) = match is_compute {
-                true => self.offload(cx, function, &mut construct, body),
-                false => (directive::lower(cx, &mut construct, body), Vec::new()),
-            };
-            stmt.kind = StmtKind::Block(match deferral {
-                Some(deferral) => deferral.wrap(cx.module, block, &copied),
-                None => block,
-            });
-            construct.finish(cx.diagnostics);
-            !is_compute
-        });
-    }
-
+impl Outliner {
     /// Returns the host's code, and the variables that the region takes by value.
     fn offload(
         &mut self,
@@ -65,46 +81,21 @@ impl Offloader {
         construct: &mut Construct,
         mut host_body: Block,
     ) -> (Block, Vec<VarId>) {
+        // First what the host does whichever version runs.
         let (span, mut block) = (construct.span, Block::new());
-        rewrite::each_stmt_mut(&mut host_body, |stmt| {
-            if let Some((nested, _)) = take_offloading(stmt) {
-                cx.diagnostics
-                    .unsupported(nested.span, "a `target` construct inside a `target` region");
-            }
-            true
-        });
         let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
         let condition = cx.module.keep(&mut block, condition);
         let device = queues::device_argument(cx.module, construct);
         let device = cx.module.keep(&mut block, device);
-        let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body);
-        owned::leave_compute(cx.module, construct, &mut host_body, &mut block);
-        let mut body = bounds::for_kernel(cx.module, host_body.clone());
-
-        let mut plan = region::plan_region(cx, construct, &body);
-        // A kernel's copies are in the memory of its own device, whatever the allocator.
-        construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::Allocate { .. }));
-        if construct.standard == Standard::OpenMp {
-            parameters::share_among_teams(cx.module, &mut plan, &body);
-        }
-        let design = shape::choose(cx.module, &self.graph, &mut body, &bounds, &plan.by_value);
-        let (word, thread_limit) = parameters::append_controls(cx.module, &mut plan, &bounds);
-        parameters::append_workspaces(cx, &mut plan, &mut body, design.shape);
+        let as_written = uses::free_variables(cx.module, &host_body);
+        let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body, &as_written);
+        copies::move_out(cx.module, construct, &mut host_body, &as_written, &mut block);
 
         let name = self.kernel_name(cx, function, span);
-        let module = &mut *cx.module;
-        module.explanations.push(design.explanation(construct));
-        let symbol = Symbol::new(name.clone(), Linkage::External);
-        plan.prologue.push(Stmt::block(body).at(span));
-        let kernel =
-            module.define_function(symbol, plan.parameters, Type::Void, plan.prologue, span);
-        module[kernel].kernel = Some(Kernel {
-            shape: design.shape,
-            most_threads: design.most_threads,
-            word,
-            thread_limit,
-        });
+        let body = bounds::for_kernel(cx.module, host_body.clone());
+        let (mut plan, design) = self.define_kernel(cx, &name, construct, body, &bounds);
 
+        let module = &mut *cx.module;
         let succeeded = module.define(&mut block, Expr::bool(false));
         let launch = Launch {
             kernel: enter(module, name),
@@ -121,6 +112,38 @@ impl Offloader {
         plan.host_prologue.push(bounds.on_host(construct, host_body, observes));
         block.push(Stmt::when(!module.load(succeeded), plan.host_prologue));
         (block, plan.by_value)
+    }
+
+    /// Returns what the launch must pass, and its numbers.
+    fn define_kernel(
+        &self,
+        cx: &mut Context,
+        name: &str,
+        construct: &mut Construct,
+        mut body: Block,
+        bounds: &Bounds,
+    ) -> (RegionPlan, Design) {
+        let survey = Survey::of(cx.module, &self.graph, &body);
+        let mut plan = region::plan_region(cx, construct, &body, &survey.uses);
+        // A kernel's copies are in the memory of its own device, whatever the allocator.
+        construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::Allocate { .. }));
+        if construct.standard == Standard::OpenMp && survey.has_teams {
+            parameters::share_among_teams(cx.module, &mut plan, &body, &survey.uses);
+        }
+        let design =
+            shape::choose(cx.module, &self.graph, &mut body, &survey, bounds, &plan.by_value);
+        let (word, thread_limit) = parameters::append_controls(cx.module, &mut plan, bounds);
+        parameters::append_workspaces(cx, &mut plan, &mut body, &survey.uses, design.shape);
+
+        let (module, span) = (&mut *cx.module, construct.span);
+        module.explanations.push(design.explanation(construct));
+        let (parameters, mut code) = (take(&mut plan.parameters), take(&mut plan.prologue));
+        code.push(Stmt::block(body).at(span));
+        let symbol = Symbol::new(name, Linkage::External);
+        let kernel = module.define_function(symbol, parameters, Type::Void, code, span);
+        let Design { shape, most_threads, .. } = design;
+        module[kernel].kernel = Some(Kernel { shape, most_threads, word, thread_limit });
+        (plan, design)
     }
 
     fn kernel_name(&mut self, cx: &mut Context, function: FunctionId, span: Span) -> String {

@@ -5,7 +5,7 @@
 use abi::image::Shape;
 use abi::map::MapFlags;
 use directives::Leaf;
-use hir::uses::{Usage, Uses, free_variables, free_variables_of};
+use hir::uses::{Usage, Uses, free_variables_of};
 use hir::*;
 use source::Span;
 
@@ -55,13 +55,18 @@ pub fn append_controls(
 }
 
 /// Gives each reduction across the teams of `body` its workspace.
-pub fn append_workspaces(cx: &mut Context, plan: &mut RegionPlan, body: &mut Block, shape: Shape) {
-    let outside = free_variables(cx.module, body);
+pub fn append_workspaces(
+    cx: &mut Context,
+    plan: &mut RegionPlan,
+    body: &mut Block,
+    outside: &Uses,
+    shape: Shape,
+) {
     rewrite::each_stmt_mut(body, |stmt| {
         let StmtKind::Construct(teams, _) = &mut stmt.kind else { return true };
         for clause in teams.clauses.iter_mut().filter(|_| teams.leaf == Leaf::Teams) {
             if let ClauseKind::Reduction(reduction) = &mut clause.kind {
-                reduction.workspace = workspace(cx, plan, &reduction.item, &outside, shape);
+                reduction.workspace = workspace(cx, plan, &reduction.item, outside, shape);
             }
         }
         true
@@ -97,11 +102,8 @@ fn workspace(
 
 /// A variable that travels by value has a copy in each team. Where teams could tell, through an
 /// atomic access or a pointer, they get one copy in the device's memory instead.
-pub fn share_among_teams(module: &mut Module, plan: &mut RegionPlan, body: &[Stmt]) {
-    if !rewrite::contains(body, |leaf| leaf == Leaf::Teams) {
-        return;
-    }
-    let (uses, addressed) = (free_variables(module, body), rewrite::addressed(body));
+pub fn share_among_teams(module: &mut Module, plan: &mut RegionPlan, body: &[Stmt], uses: &Uses) {
+    let addressed = rewrite::addressed(body);
     let is_shared = |it: &VarId| {
         let is_reached = uses.get(it).is_some_and(|usage| usage.contains(Usage::ADDRESSED));
         // The sanitizer must see a race that copies would hide.

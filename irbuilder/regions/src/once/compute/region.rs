@@ -1,7 +1,7 @@
 //! The data clauses of a compute construct: the launch's entries, and the kernel's parameters.
 
 use abi::map::MapFlags;
-use hir::uses::Usage;
+use hir::uses::{Usage, Uses};
 use hir::{Block, Construct, Expr, MapEntry, Module, Stmt, Type, VarId, Variable};
 use mapping::{Capture, Passing};
 use source::Span;
@@ -30,8 +30,13 @@ pub struct RegionPlan {
 }
 
 /// Takes `map`, `defaultmap`, `private`, `firstprivate`, `is_device_ptr` and `has_device_addr`.
-pub fn plan_region(cx: &mut Context, construct: &mut Construct, body: &[Stmt]) -> RegionPlan {
-    let planned = mapping::plan_compute(cx.module, cx.diagnostics, construct, body);
+pub fn plan_region(
+    cx: &mut Context,
+    construct: &mut Construct,
+    body: &[Stmt],
+    uses: &Uses,
+) -> RegionPlan {
+    let planned = mapping::plan_compute(cx.module, cx.diagnostics, construct, body, uses);
     explain::record_plan(cx.module, construct, &planned.plan);
     explain::record_captures(cx.module, construct, &planned.captures);
     let (setup, entries) = realize(cx, planned.plan);

@@ -8,10 +8,11 @@ use std::mem::discriminant;
 
 use abi::image::Shape;
 use directives::{Constant, Flag, Leaf, ReductionKind, Role, ScheduleKind, Setting, Standard};
-use hir::uses::{Usage, Uses, free_variables, loop_depth};
+use hir::uses::{Usage, free_variables, loop_depth};
 use hir::*;
 
 use super::bounds::Bounds;
+use super::survey::Survey;
 use crate::common::counts::take_count;
 use crate::common::effects::{CallGraph, Effects};
 use crate::common::items::LARGEST_ON_GPU_STACK;
@@ -50,7 +51,7 @@ struct Region<'a> {
     module: &'a Module,
     graph: &'a CallGraph,
     chain: Vec<Link<'a>>,
-    uses: Uses,
+    survey: &'a Survey,
     by_value: &'a [VarId],
 }
 
@@ -58,19 +59,14 @@ pub fn choose(
     module: &Module,
     graph: &CallGraph,
     body: &mut Block,
+    survey: &Survey,
     bounds: &Bounds,
     by_value: &[VarId],
 ) -> Design {
     let chain = std::iter::successors(rewrite::sole_construct(body), |&(_, it)| {
         rewrite::sole_construct(it)
     });
-    let region = Region {
-        module,
-        graph,
-        chain: chain.collect(),
-        uses: free_variables(module, body),
-        by_value,
-    };
+    let region = Region { module, graph, chain: chain.collect(), survey, by_value };
     let wanted = region.wanted_threads(body);
     let count = region.find(Leaf::Distribute).and_then(|link| region.trip_count(link));
     let fused = region.fused_loop(bounds).and_then(|inner| match wanted {
@@ -82,7 +78,7 @@ pub fn choose(
         region.find(Leaf::Parallel).is_some_and(|(it, _)| it.value(Setting::NumThreads).is_some());
     let reduces = |(it, _): Link| it.kinds().any(|kind| matches!(kind, ClauseKind::Reduction(_)));
     let (shape, reason) = match fused {
-        Err(obstacle) => general_shape(graph, body, obstacle),
+        Err(obstacle) => general_shape(survey, body, obstacle),
         Ok(_) if bounds.teams.is_some() => (Shape::GridStride, "it fixes the number of teams"),
         Ok(_) if has_number && !is_blind => (Shape::GridStride, "it fixes the number of threads"),
         Ok(_) if reduces(region.chain[0]) => (Shape::Elastic, "it has a reduction"),
@@ -122,13 +118,9 @@ pub fn choose(
     }
 }
 
-fn general_shape(
-    graph: &CallGraph,
-    body: &[Stmt],
-    obstacle: &'static str,
-) -> (Shape, &'static str) {
+fn general_shape(survey: &Survey, body: &[Stmt], obstacle: &'static str) -> (Shape, &'static str) {
     use StmtKind::*;
-    let sequential = graph.of_sequential_part(body);
+    let sequential = survey.sequential;
     // A team kernel's threads can follow jumps together between statements, and not within one.
     let leaves = |stmt: &Stmt| {
         matches!(stmt.kind, Break | Continue | Goto(_))
@@ -141,7 +133,7 @@ fn general_shape(
         );
     if sequential.contains(Effects::FORKS) {
         (Shape::ForkJoin, "it calls a function that may start a parallel region")
-    } else if !rewrite::contains(body, |leaf| leaf == Leaf::Parallel) {
+    } else if !survey.has_parallel {
         (Shape::Serial, "it has no parallel region")
     } else if sequential.contains(Effects::CONTROLS) {
         (Shape::ForkJoin, "it sets a control variable outside its parallel regions")
@@ -173,7 +165,8 @@ impl<'a> Region<'a> {
 
     /// Whether the host gets the same value as the device.
     fn is_exact(&self, value: &Expr) -> bool {
-        let is_fixed = |it| self.by_value.contains(&it) && self.uses.get(&it) == Some(&Usage::READ);
+        let is_fixed =
+            |it| self.by_value.contains(&it) && self.survey.uses.get(&it) == Some(&Usage::READ);
         self.is_within_reach(value, |place| match &place.kind {
             PlaceKind::Described(descriptor, _) => descriptor.as_variable().is_some_and(is_fixed),
             _ => place.as_variable().is_some_and(is_fixed),
@@ -193,7 +186,7 @@ impl<'a> Region<'a> {
         }
         let is_on_host = |it: VarId| {
             let residence = self.module[it].global.as_ref().map(|global| global.residence);
-            self.uses.contains_key(&it) && residence != Some(Residence::DeviceOnly)
+            self.survey.uses.contains_key(&it) && residence != Some(Residence::DeviceOnly)
         };
         self.is_within_reach(value, |place| {
             has_fixed_address(place) && place.root().is_some_and(is_on_host)
@@ -217,7 +210,7 @@ impl<'a> Region<'a> {
     /// The most threads that a parallel region asks for: `Some(None)` if one leaves it open, and
     /// `None` if only the device can tell.
     fn wanted_threads(&self, body: &[Stmt]) -> Option<Option<Expr>> {
-        if self.graph.of_sequential_part(body).contains(Effects::FORKS) {
+        if self.survey.sequential.contains(Effects::FORKS) {
             return None;
         }
         let mut counts = Vec::new();
@@ -300,7 +293,7 @@ impl<'a> Region<'a> {
             let is_teams_own =
                 outer.iter().any(|(construct, _)| rewrite::privatizes(construct, variable))
                     || self.by_value.contains(&variable)
-                    || !self.uses.contains_key(&variable);
+                    || !self.survey.uses.contains_key(&variable);
             let is_scalar = !self.module[variable].ty.is_aggregate();
             let is_copy = self.module[variable].describes_own_data()
                 && outer.iter().any(|(construct, _)| rewrite::privatizes(construct, variable));

@@ -1,4 +1,10 @@
 //! `tile`, `unroll` and their kin, which make loops of loops before any other construct looks at them.
+//!
+//! ```text
+//! #tile sizes(4) {              =>  for %1 = 0 less 10 by 4 {
+//!   for i = 0 less 10 { f(i) }        for %2 = %1 less (%1 + 4) min 10 { i = %2; f(i) }
+//! }                                 }
+//! ```
 
 mod reorder;
 
@@ -15,8 +21,8 @@ use crate::common::rewrite;
 /// The factor of `unroll partial`, when it gives none and another construct shares the loop.
 const USUAL_FACTOR: u32 = 4;
 
-pub fn apply(cx: &mut Context, body: &mut Block) {
-    Transformer { cx, claimed: 0, kept: Vec::new() }.block(body);
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| Transformer { cx, claimed: 0, kept: Vec::new() }.block(body));
 }
 
 struct Transformer<'a, 'b> {

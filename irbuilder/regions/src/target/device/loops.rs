@@ -5,8 +5,7 @@ use hir::*;
 use source::Span;
 
 use crate::common::loops::{Range, number};
-use crate::target::lowering::worksharing::{Chunks, Share};
-use crate::target::lowering::{Dispatch, Lowering, Order};
+use crate::target::lowering::{Chunks, Dispatch, Lowering, Order, Share};
 
 pub fn dispatch(cx: &mut Lowering, request: Dispatch, span: Span) -> Chunks {
     if request.order != Order::Any {

@@ -1,11 +1,13 @@
 //! `parallel` on a device, in each of the three ways that [`Forking`] names.
 
 use directives::{Leaf, Setting};
-use hir::visit::VisitorMut;
 use hir::*;
 
 use crate::common::counts::take_count;
 use crate::common::rewrite;
+use crate::target::lowering::outline::outline;
+use crate::target::lowering::walk::lower_block;
+use crate::target::lowering::worksharing::blocks::replicate;
 use crate::target::lowering::{Forking, Lowering};
 
 /// The number of threads that the construct asks for, as a `U32`, or 0.
@@ -24,13 +26,13 @@ pub fn saved_context(module: &mut Module, block: &mut Block) -> Expr {
 pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
     let mut block = Block::new();
     let requested = cx.module.keep(&mut block, take_request(construct));
-    let inside = cx.replicate(construct, body);
+    let inside = replicate(cx, construct, body);
     if cx.forking == Forking::Alone {
         let saved = saved_context(cx.module, &mut block);
         block.push(cx.invoke(rt::__ferry_enter_alone, [saved.clone()]));
         block.extend([Stmt::block(inside), cx.invoke(rt::__ferry_leave, [saved])]);
     } else {
-        let outlined = cx.outline(&mut block, inside, 0, construct.span);
+        let outlined = outline(cx, &mut block, inside, 0, construct.span);
         block.push(
             cx.invoke(rt::__ferry_parallel, [outlined.function, outlined.captures, requested]),
         );
@@ -38,17 +40,17 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
     block
 }
 
-impl Lowering<'_> {
-    /// Lowers the inside of a team kernel's region. What is left of the construct, with its number
-    /// of threads alone, marks the region for [`super::team`].
-    pub fn hold_parallel(&mut self, stmt: &mut Stmt) {
-        let Some((mut construct, body)) = rewrite::take_construct(stmt) else { return };
-        let requested = ClauseKind::Value(Setting::NumThreads, take_request(&mut construct));
-        self.forking = Forking::Alone;
-        let mut inside = self.replicate(&mut construct, body);
-        self.block(&mut inside);
-        self.forking = Forking::Together;
-        *stmt = Stmt::construct(rewrite::like(&construct, Leaf::Parallel, vec![requested]), inside);
-        construct.finish(&mut self.diagnostics);
-    }
+/// Lowers the inside of a team kernel's region. What is left of the construct, with its number
+/// of threads alone, marks the region for the pass `team`. Returns whether `stmt` is one.
+pub fn hold(cx: &mut Lowering, stmt: &mut Stmt) -> bool {
+    let is_held = |leaf| leaf == Leaf::Parallel && cx.forking == Forking::Together;
+    let Some((mut construct, body)) = rewrite::take_if(stmt, is_held) else { return false };
+    let requested = ClauseKind::Value(Setting::NumThreads, take_request(&mut construct));
+    cx.forking = Forking::Alone;
+    let mut inside = replicate(cx, &mut construct, body);
+    lower_block(cx, &mut inside);
+    cx.forking = Forking::Together;
+    *stmt = Stmt::construct(rewrite::like(&construct, Leaf::Parallel, vec![requested]), inside);
+    construct.finish(&mut cx.diagnostics);
+    true
 }

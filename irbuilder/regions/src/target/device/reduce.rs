@@ -3,12 +3,11 @@
 use hir::*;
 use source::Span;
 
-use super::site;
+use super::site::site;
 use crate::common::bytes::copy_bytes;
 use crate::common::items::extent;
 use crate::common::loops::number;
-use crate::target::lowering::Lowering;
-use crate::target::lowering::privates::Partial;
+use crate::target::lowering::{Lowering, Partial};
 
 /// The arguments that describe an element to the runtime: its size, scratch memory, and combiner.
 fn element_arguments(cx: &mut Lowering, block: &mut Block, partial: &Partial) -> [Expr; 3] {

@@ -5,7 +5,9 @@ use directives::{Flag, Leaf, ReductionKind, Role, Setting};
 use hir::*;
 
 use crate::target::lowering::Lowering;
-use crate::target::lowering::worksharing::absorb_simd;
+use crate::target::lowering::privates::privatize;
+use crate::target::lowering::worksharing::loops::run_alone;
+use crate::target::lowering::worksharing::shared::absorb_simd;
 
 pub fn lower(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> Block {
     use Leaf::*;
@@ -55,10 +57,10 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> B
     let outer = cx.module.call_runtime(rt::__ferry_begin_task, [is_final.convert(Type::U32)]);
     let outer = cx.module.keep(&mut block, outer);
     let inside = if construct.leaf == Taskloop {
-        cx.run_alone(Block::new(), construct, body, is_simd)
+        run_alone(cx, Block::new(), construct, body, is_simd)
     } else {
         let mut inside = Block::new();
-        cx.privatize(&mut inside, construct);
+        privatize(cx, &mut inside, construct);
         inside.push(Stmt::block(body));
         inside
     };

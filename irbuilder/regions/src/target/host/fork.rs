@@ -4,12 +4,16 @@ use directives::{ProcBind, Role, Setting, Standard};
 use hir::*;
 use source::Span;
 
-use super::Caller;
+use super::caller::Caller;
+use super::tasking::cancel::cancellable_region;
 use crate::common::bytes::copy_bytes;
 use crate::common::counts::{clamped, take_count};
 use crate::common::loops::number;
 use crate::common::owned;
 use crate::target::lowering::Lowering;
+use crate::target::lowering::outline::outline;
+use crate::target::lowering::privates::privatize;
+use crate::target::lowering::worksharing::blocks::replicate;
 
 /// The outlined function first receives the addresses of its thread's two numbers.
 const THREAD_ARGUMENTS: usize = 2;
@@ -44,8 +48,8 @@ pub fn parallel(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -
     if !inside.is_empty() {
         inside.push(cx.barrier(span));
     }
-    cx.cancellable_region(&mut block, &mut body, span);
-    inside.extend(cx.replicate(construct, body));
+    cancellable_region(cx, &mut block, &mut body, span);
+    inside.extend(replicate(cx, construct, body));
     fork(cx, block, pushes, rt::__kmpc_fork_call, caller, inside, span)
 }
 
@@ -67,7 +71,7 @@ pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
         let least = teams.clone().min(Expr::i32(MOST_TEAMS_INSISTED_ON));
         pushes.push(cx.invoke(rt::__kmpc_push_num_teams_51, caller.with([least, teams, threads])));
     }
-    let privates = cx.privatize(&mut inside, construct);
+    let privates = privatize(cx, &mut inside, construct);
     inside.push(Stmt::block(body));
     inside.extend(cx.runtime.reduce(cx, &privates.partials, span));
     fork(cx, block, pushes, rt::__kmpc_fork_teams, caller, inside, span)
@@ -84,7 +88,7 @@ pub fn initial_thread(cx: &mut Lowering, construct: &mut Construct, mut body: Bl
         );
     }
     if construct.standard == Standard::OpenMp {
-        let outlined = cx.outline(&mut block, body, 0, span);
+        let outlined = outline(cx, &mut block, body, 0, span);
         block.push(cx.invoke(
             rt::__ferry_initial_task,
             [
@@ -112,7 +116,7 @@ fn fork(
     body: Block,
     span: Span,
 ) -> Block {
-    let outlined = cx.outline(&mut block, body, THREAD_ARGUMENTS, span);
+    let outlined = outline(cx, &mut block, body, THREAD_ARGUMENTS, span);
     let arguments = [caller.location, Expr::i32(1), outlined.function, outlined.captures];
     let call = cx.module.call_prototype(*entry, arguments);
     block.extend(pushes);

@@ -4,11 +4,10 @@ use directives::{Leaf, ScheduleKind};
 use hir::*;
 use source::Span;
 
-use super::Caller;
+use super::caller::Caller;
 use crate::common::loops::{Header, Range, number};
 use crate::common::rewrite;
-use crate::target::lowering::worksharing::Chunks;
-use crate::target::lowering::{Dispatch, Doacross, Lowering, Order};
+use crate::target::lowering::{Chunks, Dispatch, Doacross, Lowering, Order};
 
 /// libomp's `sched_type`.
 fn schedule_code(request: &Dispatch) -> i32 {

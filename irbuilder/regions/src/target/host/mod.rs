@@ -1,5 +1,6 @@
 //! Constructs on the host, as calls of LLVM's libomp.
 
+mod caller;
 mod fork;
 mod loops;
 mod reduce;
@@ -9,12 +10,10 @@ use directives::{Flag, Leaf};
 use hir::*;
 use source::Span;
 
-use crate::common::context::{Context, Target};
-use crate::common::rewrite;
-use crate::target::lowering::privates::Partial;
-use crate::target::lowering::worksharing::Chunks;
-use crate::target::lowering::{Dispatch, Doacross, Lowering, Runtime};
+use self::caller::{Caller, named_lock};
+use crate::target::lowering::{Chunks, Dispatch, Doacross, Lowering, Partial, Runtime};
 
+<<<<<<< HEAD
 pub fn lower(cx: &mut Context) {
     for (_, function) in cx.module.functions.iter_mut() {
         if function.kernel.take().is_some() {
@@ -73,6 +72,9 @@ impl Caller {
 fn named_lock(cx: &mut Lowering, name: &str) -> Expr {
     cx.shared_global(format!(".gomp_critical_user_{name}.var"), Type::U64.array(4), Linkage::Common)
 }
+=======
+pub struct Libomp;
+>>>>>>> e694930 (Run the middle end from one table of passes)
 
 /// `body` between two calls, the second of which is made however control leaves.
 fn bracket<const N: usize>(
@@ -98,7 +100,7 @@ impl Runtime for Libomp {
                 vec![bracket(cx, [rt::__kmpc_ordered, rt::__kmpc_end_ordered], arguments, body)]
             }
             Leaf::Compute => fork::initial_thread(cx, construct, body),
-            _ => cx.lower_tasking(construct, body),
+            _ => tasking::lower(cx, construct, body),
         }
     }
 
@@ -149,7 +151,8 @@ impl Runtime for Libomp {
     }
 
     fn reduce(&self, cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
-        let mut block = Block::from_iter(cx.close_task_reductions(partials, span));
+        let mut block =
+            Block::from_iter(tasking::reduction::close_task_reductions(cx, partials, span));
         block.extend(reduce::across_threads(cx, partials, span));
         block
     }
@@ -160,5 +163,22 @@ impl Runtime for Libomp {
 
     fn doacross(&self, cx: &mut Lowering, nest: Doacross, span: Span) -> Block {
         loops::doacross(cx, nest, span)
+    }
+
+    fn hold(&self, _: &mut Lowering, _: &mut Stmt) -> bool {
+        false
+    }
+
+    fn open_task_reductions(
+        &self,
+        cx: &mut Lowering,
+        partials: &[Partial],
+        span: Span,
+    ) -> Option<Stmt> {
+        tasking::reduction::open_task_reductions(cx, partials, span)
+    }
+
+    fn allow_cancel(&self, cx: &mut Lowering, before: &mut Block, work: &mut Block) -> Block {
+        tasking::cancel::cancellable_chunks(cx, before, work)
     }
 }

@@ -4,9 +4,8 @@
 use hir::*;
 use source::Span;
 
-use super::{Caller, named_lock};
-use crate::target::lowering::Lowering;
-use crate::target::lowering::privates::Partial;
+use super::caller::{Caller, named_lock};
+use crate::target::lowering::{Lowering, Partial};
 
 pub fn across_threads(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
     let mut block = Block::new();

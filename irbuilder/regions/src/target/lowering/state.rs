@@ -1,21 +1,16 @@
-//! Lowers every construct of a module for one target, outermost first.
-//!
-//! What OpenMP means is written once, in `worksharing` and `privates`. What differs between the
-//! host's libomp and the device runtime is behind [`Runtime`].
+//! The state of lowering one module for one target, and the [`Runtime`] that it calls.
 
-use directives::{Leaf, Schedule};
-use hir::visit::VisitorMut;
+use directives::Schedule;
 use hir::*;
 use rustc_hash::FxHashMap;
 use source::{Diagnostics, Sources, Span};
 
-use crate::common::context::Target;
+use super::partial::Partial;
+use super::recipes::Recipes;
+use super::schedule::Chunks;
+use super::scope::Scope;
+use crate::common::context::{Context, Target};
 use crate::common::loops::Header;
-use crate::common::rewrite;
-use crate::target::lowering::outline::Scope;
-use crate::target::lowering::privates::Partial;
-use crate::target::lowering::recipes::Recipes;
-use crate::target::lowering::worksharing::Chunks;
 
 /// The operations that each runtime spells in its own way.
 pub trait Runtime {
@@ -45,6 +40,20 @@ pub trait Runtime {
 
     /// Prepares `body` for the `doacross` clauses inside it. Returns what follows the loop.
     fn doacross(&self, cx: &mut Lowering, nest: Doacross, span: Span) -> Block;
+
+    /// Lowers only the inside of a construct that a later pass needs. Returns whether this is one.
+    fn hold(&self, cx: &mut Lowering, stmt: &mut Stmt) -> bool;
+
+    /// Lets the tasks of a construct add to a thread's copies, until [`Runtime::reduce`].
+    fn open_task_reductions(
+        &self,
+        cx: &mut Lowering,
+        partials: &[Partial],
+        span: Span,
+    ) -> Option<Stmt>;
+
+    /// Lets `cancel` end the `work` of each chunk of a loop. Returns what follows the last.
+    fn allow_cancel(&self, cx: &mut Lowering, before: &mut Block, work: &mut Block) -> Block;
 }
 
 pub struct Dispatch {
@@ -97,18 +106,19 @@ pub struct Lowering<'a> {
     pub globals: FxHashMap<String, VarId>,
 }
 
-impl<'a> Lowering<'a> {
-    pub fn new(
-        module: &'a mut Module,
-        sources: &'a Sources,
-        target: &'a Target,
+impl Lowering<'_> {
+    /// Lends `lower` the body of each function, those that it adds to `pending` included. What it
+    /// leaves in `diagnostics` is reported.
+    pub fn each_function(
+        cx: &mut Context,
+        target: &Target,
         runtime: &'static dyn Runtime,
-    ) -> Lowering<'a> {
-        let mut pending: Vec<FunctionId> = module.functions.iter().map(|(id, _)| id).collect();
-        pending.reverse();
-        Lowering {
-            module,
-            sources,
+        mut lower: impl FnMut(&mut Lowering, Block) -> Block,
+    ) {
+        let pending = cx.module.functions.iter().rev().map(|(id, _)| id).collect();
+        let mut lowering = Lowering {
+            module: cx.module,
+            sources: cx.sources,
             diagnostics: Diagnostics::default(),
             target,
             runtime,
@@ -119,26 +129,14 @@ impl<'a> Lowering<'a> {
             function: FunctionId::from_raw(0.into()),
             pending,
             globals: FxHashMap::default(),
-        }
-    }
-
-    /// Takes the body out of the next function, for the caller to lower and put back.
-    pub fn next_function(&mut self) -> Option<(FunctionId, Block)> {
-        loop {
-            let id = self.pending.pop()?;
-            if let Some(body) = self.module[id].body.take() {
-                self.function = id;
-                self.function_name = self.module[id].symbol.name.clone();
-                self.forking = Forking::Outlined;
-                return Some((id, body));
-            }
-        }
-    }
-
-    pub fn lower_body(&mut self, function: FunctionId, body: &mut Block) {
-        if rewrite::contains(body, |_| true) {
-            self.scope = Scope::new(self.module, function, body);
-            self.block(body);
+        };
+        while let Some(function) = lowering.pending.pop() {
+            let Some(body) = lowering.module[function].body.take() else { continue };
+            lowering.function = function;
+            lowering.function_name.clone_from(&lowering.module[function].symbol.name);
+            lowering.forking = Forking::Outlined;
+            lowering.module[function].body = Some(lower(&mut lowering, body));
+            cx.diagnostics.merge(std::mem::take(&mut lowering.diagnostics));
         }
     }
 
@@ -154,9 +152,14 @@ impl<'a> Lowering<'a> {
     /// The address of a zeroed variable that every file which names it shares.
     pub fn shared_global(&mut self, name: String, ty: Type, linkage: Linkage) -> Expr {
         let variable = *self.globals.entry(name).or_insert_with_key(|name| {
-            let symbol = Symbol::new(name, linkage);
-            self.module
-                .global(ty, Global { symbol, initializer: Some(Vec::new()), ..Global::default() })
+            // An earlier pass may have defined the symbol.
+            let is_it =
+                |it: &Variable| it.global.as_ref().is_some_and(|it| it.symbol.name == *name);
+            let known = self.module.variables.iter().find(|(_, it)| is_it(it)).map(|(id, _)| id);
+            let (symbol, initializer) = (Symbol::new(name, linkage), Some(Vec::new()));
+            known.unwrap_or_else(|| {
+                self.module.global(ty, Global { symbol, initializer, ..Global::default() })
+            })
         });
         self.module.address(variable)
     }
@@ -205,45 +208,9 @@ impl<'a> Lowering<'a> {
         memory
     }
 
-    fn lower_construct(&mut self, mut construct: Construct, body: Block) -> Block {
-        let lowered = match construct.leaf {
-            Leaf::Distribute => self.lower_distribute(&mut construct, body),
-            Leaf::For => self.lower_for(&mut construct, body),
-            Leaf::Simd => self.lower_simd(&mut construct, body),
-            Leaf::Sections => self.lower_sections(&mut construct, body),
-            Leaf::Single => self.lower_single(&mut construct, body),
-            Leaf::Scope => self.lower_scope(&mut construct, body),
-            Leaf::Masked => self.lower_masked(&mut construct, body),
-            Leaf::Critical => self.lower_critical(&mut construct, body),
-            Leaf::Barrier => vec![self.barrier(construct.span)],
-            _ => self.runtime.lower(self, &mut construct, body),
-        };
-        construct.finish(&mut self.diagnostics);
-        lowered
-    }
-
     pub fn refuse(&mut self, construct: &mut Construct) -> Block {
         self.diagnostics.unsupported(construct.span, "this construct in this position");
         construct.clauses.clear();
         Block::new()
-    }
-}
-
-impl VisitorMut for Lowering<'_> {
-    fn block(&mut self, block: &mut Block) {
-        let mark = self.scope.mark();
-        self.walk_block(block);
-        self.scope.leave(mark);
-    }
-
-    fn stmt(&mut self, stmt: &mut Stmt) {
-        if self.forking == Forking::Together && rewrite::leaf_of(stmt) == Some(Leaf::Parallel) {
-            return self.hold_parallel(stmt);
-        }
-        if let Some((construct, body)) = rewrite::take_construct(stmt) {
-            stmt.kind = StmtKind::Block(self.lower_construct(construct, body));
-        }
-        self.walk_stmt(stmt);
-        self.scope.note(stmt);
     }
 }

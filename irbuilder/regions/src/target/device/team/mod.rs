@@ -4,6 +4,13 @@
 //! only computes scalars: every thread keeps its own copy of those, in a register. Any other
 //! statement is *guarded*: the first thread alone runs it, and what it shares is in team memory.
 //! A barrier stands wherever one thread could otherwise see another's access too early or too late.
+//!
+//! ```text
+//! n = 2 * m              =>  n = 2 * m
+//! a[0] = n                   if @__ferry_thread_index() == 0 { a[0] = n }
+//! #parallel { f(a, n) }      @__ferry_barrier()
+//!                            if @__ferry_enter(...) { f(a, n) }; @__ferry_leave(...)
+//! ```
 
 mod placement;
 mod steps;
@@ -14,7 +21,10 @@ use placement::Placement;
 use steps::Step;
 
 use super::parallel::saved_context;
-use super::{globalize, site};
+use super::parameters::redeclare_parameters;
+use super::runtime::DeviceRuntime;
+use super::site::site;
+use crate::common::context::{Context, Target};
 use crate::target::lowering::Lowering;
 
 /// The team memory that variables may take. Any more are on the heap.
@@ -30,10 +40,17 @@ bitflags::bitflags! {
     }
 }
 
-pub fn guard(cx: &mut Lowering, body: Block) -> Block {
+pub fn run(cx: &mut Context, target: &Target) {
+    Lowering::each_function(cx, target, &DeviceRuntime, |cx, body| {
+        let kernel = cx.module[cx.function].kernel;
+        if kernel.is_some_and(|it| target.runs_together(it.shape)) { guard(cx, body) } else { body }
+    });
+}
+
+fn guard(cx: &mut Lowering, body: Block) -> Block {
     let uses = free_variables(cx.module, &body);
     let is_changed = |parameter| uses.get(&parameter).is_some_and(|usage| *usage != Usage::READ);
-    let body = globalize::redeclare_parameters(cx, body, is_changed);
+    let body = redeclare_parameters(cx, body, is_changed);
     let addressed = crate::common::rewrite::addressed(&body);
     let steps = steps::split(cx.module, body);
     let placement =

@@ -8,8 +8,8 @@ use directives::{Cancellable, Flag, Leaf, Role, Setting};
 use hir::*;
 use source::Span;
 
-use crate::common::context::Target;
 use crate::common::rewrite;
+use crate::target::host::caller::kmp;
 use crate::target::lowering::Lowering;
 
 /// The construct that a directive cancels, and whether it requests that or only checks.
@@ -63,114 +63,106 @@ fn atomic(place: Place, operation: AtomicOp, ty: Type) -> Expr {
     Expr::new(ExprKind::Atomic(Box::new(atomic)), ty)
 }
 
-impl Lowering<'_> {
-    /// Takes the directive out of `stmt`, and yields the condition on which it makes a request.
-    fn take_request(&mut self, stmt: &mut Stmt, is_request: bool) -> Expr {
-        let Some((mut construct, _)) = rewrite::take_construct(stmt) else {
-            return Expr::bool(false);
-        };
-        let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(is_request));
-        construct.finish(&mut self.diagnostics);
-        condition
-    }
+/// Takes the directive out of `stmt`, and yields the condition on which it makes a request.
+fn take_request(cx: &mut Lowering, stmt: &mut Stmt, is_request: bool) -> Expr {
+    let Some((mut construct, _)) = rewrite::take_construct(stmt) else {
+        return Expr::bool(false);
+    };
+    let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(is_request));
+    construct.finish(&mut cx.diagnostics);
+    condition
+}
 
-    /// Makes the directives of these kinds run `noting` and go to the end of `body`.
-    pub(super) fn end_on_cancellation(
-        &mut self,
-        body: &mut Block,
-        kinds: &[Cancellable],
-        noting: Block,
-    ) {
-        if !holds_cancellation(body, kinds) {
-            return;
+/// Makes the directives of these kinds run `noting` and go to the end of `body`.
+pub fn end_on_cancellation(
+    cx: &mut Lowering,
+    body: &mut Block,
+    kinds: &[Cancellable],
+    noting: Block,
+) {
+    if !holds_cancellation(body, kinds) {
+        return;
+    }
+    let end = cx.module.new_label();
+    rewrite::each_stmt_mut(body, |stmt| {
+        if let Some((kind, is_request)) =
+            cancellation(stmt).filter(|(kind, _)| kinds.contains(kind))
+        {
+            let code = Expr::i32(match kind {
+                Cancellable::Parallel => 1,
+                Cancellable::For => 2,
+                Cancellable::Sections => 3,
+                Cancellable::Taskgroup => 4,
+            });
+            let [request, check] = [rt::__kmpc_cancel, rt::__kmpc_cancellationpoint]
+                .map(|function| kmp(cx, function, stmt.span, [code.clone()]).convert(Type::Bool));
+            let is_cancelled = take_request(cx, stmt, is_request).select(request, check);
+            stmt.kind = StmtKind::If(
+                is_cancelled,
+                [noting.clone(), vec![jump(end)]].concat(),
+                Block::new(),
+            );
         }
-        let end = self.module.new_label();
-        rewrite::each_stmt_mut(body, |stmt| {
-            if let Some((kind, is_request)) =
-                cancellation(stmt).filter(|(kind, _)| kinds.contains(kind))
-            {
-                let code = Expr::i32(match kind {
-                    Cancellable::Parallel => 1,
-                    Cancellable::For => 2,
-                    Cancellable::Sections => 3,
-                    Cancellable::Taskgroup => 4,
-                });
-                let [request, check] =
-                    [rt::__kmpc_cancel, rt::__kmpc_cancellationpoint].map(|function| {
-                        self.kmp(function, stmt.span, [code.clone()]).convert(Type::Bool)
-                    });
-                let is_cancelled = self.take_request(stmt, is_request).select(request, check);
-                stmt.kind = StmtKind::If(
-                    is_cancelled,
-                    [noting.clone(), vec![jump(end)]].concat(),
-                    Block::new(),
-                );
-            }
-            !is_boundary(stmt)
-        });
-        *body = vec![Stmt::block(std::mem::take(body)), StmtKind::Label(end).into()];
-    }
+        !is_boundary(stmt)
+    });
+    *body = vec![Stmt::block(std::mem::take(body)), StmtKind::Label(end).into()];
+}
 
-    /// Lets a thread skip the rest of its chunks, each of which runs `work`. It must still ask for
-    /// them, or libomp would never finish the loop. Returns what follows the last.
-    pub fn cancellable_chunks(&mut self, before: &mut Block, work: &mut Block) -> Block {
-        if *self.target != Target::Host || !holds_cancellation(work, &WORKSHARING) {
-            return Block::new();
+/// Lets a thread skip the rest of its chunks, each of which runs `work`. It must still ask for
+/// them, or libomp would never finish the loop. Returns what follows the last.
+pub fn cancellable_chunks(cx: &mut Lowering, before: &mut Block, work: &mut Block) -> Block {
+    if !holds_cancellation(work, &WORKSHARING) {
+        return Block::new();
+    }
+    let has_left = cx.module.define(before, Expr::bool(false));
+    let noting = vec![cx.module.place(has_left).assign(Expr::bool(true))];
+    end_on_cancellation(cx, work, &WORKSHARING, noting);
+    *work = vec![Stmt::when(!cx.module.load(has_left), std::mem::take(work))];
+    // The first barrier withdraws the request. The second keeps the next loop's from being taken for it.
+    let withdraw = kmp(cx, rt::__kmpc_cancel_barrier, Span::NONE, []).eval();
+    let waits = vec![withdraw, cx.barrier(Span::NONE)];
+    vec![Stmt::when(cx.test(rt::omp_get_cancellation, []), waits)]
+}
+
+/// Prepares the body of a parallel region, whose threads share what `before` declares.
+pub fn cancellable_region(cx: &mut Lowering, before: &mut Block, body: &mut Block, span: Span) {
+    if !holds_cancellation(body, &[Cancellable::Parallel]) {
+        return;
+    }
+    let mut inside = Block::new();
+    let last = cx.module.define(before, Expr::int(u64::MAX, Type::U64));
+    let passed = cx.module.define(&mut inside, Expr::zero(Type::U64));
+    let (arrive, left) = (cx.module.new_label(), cx.module.new_label());
+    let last_barrier = atomic(cx.module.place(last), AtomicOp::Load, Type::U64);
+    let next_barrier = cx.module.load(passed) + 1;
+    let request = atomic(cx.module.place(last), AtomicOp::Store(next_barrier.clone()), Type::Void);
+    let is_enabled = cx.test(rt::omp_get_cancellation, []);
+    let checked_barrier = vec![
+        cx.barrier(span),
+        cx.module.place(passed).assign(next_barrier.clone()),
+        Stmt::when(last_barrier.clone().equals(cx.module.load(passed)), vec![jump(left)]),
+    ];
+
+    separate_barriers(body, &is_enabled);
+    rewrite::each_stmt_mut(body, |stmt| {
+        if let Some((Cancellable::Parallel, is_request)) = cancellation(stmt) {
+            let condition = take_request(cx, stmt, is_request).and(is_enabled.clone());
+            stmt.kind = StmtKind::Block(vec![
+                Stmt::when(condition, vec![request.clone().eval()]),
+                Stmt::when(last_barrier.clone().equals(next_barrier.clone()), vec![jump(arrive)]),
+            ]);
+        } else if rewrite::leaf_of(stmt) == Some(Leaf::Barrier) {
+            stmt.kind = StmtKind::Block(checked_barrier.clone());
         }
-        let has_left = self.module.define(before, Expr::bool(false));
-        let noting = vec![self.module.place(has_left).assign(Expr::bool(true))];
-        self.end_on_cancellation(work, &WORKSHARING, noting);
-        *work = vec![Stmt::when(!self.module.load(has_left), std::mem::take(work))];
-        // The first barrier withdraws the request. The second keeps the next loop's from being taken for it.
-        let withdraw = self.kmp(rt::__kmpc_cancel_barrier, Span::NONE, []).eval();
-        let waits = vec![withdraw, self.barrier(Span::NONE)];
-        vec![Stmt::when(self.test(rt::omp_get_cancellation, []), waits)]
-    }
-
-    /// Prepares the body of a parallel region, whose threads share what `before` declares.
-    pub fn cancellable_region(&mut self, before: &mut Block, body: &mut Block, span: Span) {
-        if !holds_cancellation(body, &[Cancellable::Parallel]) {
-            return;
-        }
-        let mut inside = Block::new();
-        let last = self.module.define(before, Expr::int(u64::MAX, Type::U64));
-        let passed = self.module.define(&mut inside, Expr::zero(Type::U64));
-        let (arrive, left) = (self.module.new_label(), self.module.new_label());
-        let last_barrier = atomic(self.module.place(last), AtomicOp::Load, Type::U64);
-        let next_barrier = self.module.load(passed) + 1;
-        let request =
-            atomic(self.module.place(last), AtomicOp::Store(next_barrier.clone()), Type::Void);
-        let is_enabled = self.test(rt::omp_get_cancellation, []);
-        let checked_barrier = vec![
-            self.barrier(span),
-            self.module.place(passed).assign(next_barrier.clone()),
-            Stmt::when(last_barrier.clone().equals(self.module.load(passed)), vec![jump(left)]),
-        ];
-
-        separate_barriers(body, &is_enabled);
-        rewrite::each_stmt_mut(body, |stmt| {
-            if let Some((Cancellable::Parallel, is_request)) = cancellation(stmt) {
-                let condition = self.take_request(stmt, is_request).and(is_enabled.clone());
-                stmt.kind = StmtKind::Block(vec![
-                    Stmt::when(condition, vec![request.clone().eval()]),
-                    Stmt::when(
-                        last_barrier.clone().equals(next_barrier.clone()),
-                        vec![jump(arrive)],
-                    ),
-                ]);
-            } else if rewrite::leaf_of(stmt) == Some(Leaf::Barrier) {
-                stmt.kind = StmtKind::Block(checked_barrier.clone());
-            }
-            !is_boundary(stmt)
-        });
-        inside.extend([
-            Stmt::block(std::mem::take(body)),
-            StmtKind::Label(arrive).into(),
-            Stmt::when(is_enabled, vec![self.barrier(span)]),
-            StmtKind::Label(left).into(),
-        ]);
-        *body = inside;
-    }
+        !is_boundary(stmt)
+    });
+    inside.extend([
+        Stmt::block(std::mem::take(body)),
+        StmtKind::Label(arrive).into(),
+        Stmt::when(is_enabled, vec![cx.barrier(span)]),
+        StmtKind::Label(left).into(),
+    ]);
+    *body = inside;
 }
 
 /// Spells out the barriers that end a region's worksharing constructs. Where a construct needs all

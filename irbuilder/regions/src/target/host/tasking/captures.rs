@@ -24,68 +24,63 @@ pub struct Captures {
     pub restore: Block,
 }
 
-impl Lowering<'_> {
-    /// `new` and `running` point at the task in its creator and in its own function.
-    pub(super) fn capture(
-        &mut self,
-        body: &[Stmt],
-        copied: &FxHashSet<VarId>,
-        [new, running]: [Expr; 2],
-    ) -> Captures {
-        let module = &mut *self.module;
-        let mut uses = free_variables(module, body);
-        uses.retain(|variable, _| {
-            copied.contains(variable) || !self.scope.is_global(module, *variable)
-        });
-        let lengths: FxHashSet<VarId> =
-            uses.keys().flat_map(|&it| module[it].ty.length_variables()).collect();
-        let is_copied = |variable: VarId, usage: Usage| {
-            let Variable { name, ty, .. } = &module[variable];
-            let is_settled = name.is_empty() && usage == Usage::READ && !ty.is_aggregate();
-            copied.contains(&variable) || lengths.contains(&variable) || is_settled
-        };
-        let mut captured: Vec<_> =
-            uses.into_iter().map(|(it, usage)| (it, is_copied(it, usage))).collect();
-        // Arrays of variable length go last, where their offsets can use their lengths.
-        captured
-            .sort_by_key(|&(it, is_copied)| is_copied && module.size_of(&module[it].ty).is_none());
+/// `new` and `running` point at the task in its creator and in its own function.
+pub fn capture(
+    cx: &mut Lowering,
+    body: &[Stmt],
+    copied: &FxHashSet<VarId>,
+    [new, running]: [Expr; 2],
+) -> Captures {
+    let module = &mut *cx.module;
+    let mut uses = free_variables(module, body);
+    uses.retain(|variable, _| copied.contains(variable) || !cx.scope.is_global(module, *variable));
+    let lengths: FxHashSet<VarId> =
+        uses.keys().flat_map(|&it| module[it].ty.length_variables()).collect();
+    let is_copied = |variable: VarId, usage: Usage| {
+        let Variable { name, ty, .. } = &module[variable];
+        let is_settled = name.is_empty() && usage == Usage::READ && !ty.is_aggregate();
+        copied.contains(&variable) || lengths.contains(&variable) || is_settled
+    };
+    let mut captured: Vec<_> =
+        uses.into_iter().map(|(it, usage)| (it, is_copied(it, usage))).collect();
+    // Arrays of variable length go last, where their offsets can use their lengths.
+    captured.sort_by_key(|&(it, is_copied)| is_copied && module.size_of(&module[it].ty).is_none());
 
-        let mut end = Expr::int(HEADER_BYTES, Type::I64);
-        let (mut store, mut restore) = (Block::new(), Block::new());
-        for (variable, is_copied) in captured {
-            let place = module.place(variable);
-            let stored = if is_copied { place.ty.clone() } else { Type::byte_pointer() };
-            let align = i64::from(module.align_of(&stored).min(ALIGN));
-            let (offset, bytes) = ((end + (align - 1)) / align * align, module.size(&stored));
-            let [to, from] = [&new, &running].map(|task| task.clone().offset_bytes(offset.clone()));
-            end = offset + bytes;
-            if !is_copied {
-                store.push(to.deref_as(stored.clone()).assign(place.address()));
-                restore.push(Stmt::bind(variable, from.deref_as(stored).load()));
-                continue;
-            }
-            let [to, from] = [to, from]
-                .map(|slot| Place { access: Access::UNALIGNED, ..slot.deref_as(stored.clone()) });
-            let copy = to.clone().assign(place.clone().load());
-            store.push(match module[variable].is_optional {
-                true => {
-                    let clear = clear_bytes(to.clone().address(), module.size(&stored));
-                    Stmt::branch(place.clone().address().is_zero(), vec![clear], vec![copy])
-                }
-                false => copy,
-            });
-            if stored.is_aggregate() && is_usable_in_place(module, variable) {
-                restore.push(Stmt::bind(variable, from.address()));
-            } else {
-                restore.extend([Stmt::declare(variable), place.clone().assign(from.load())]);
-            }
-            if owned::is_deep(module, &place) {
-                store.extend(owned::separate(module, &to, true));
-                restore.push(StmtKind::Defer(owned::destroy(module, &place)).into());
-            }
+    let mut end = Expr::int(HEADER_BYTES, Type::I64);
+    let (mut store, mut restore) = (Block::new(), Block::new());
+    for (variable, is_copied) in captured {
+        let place = module.place(variable);
+        let stored = if is_copied { place.ty.clone() } else { Type::byte_pointer() };
+        let align = i64::from(module.align_of(&stored).min(ALIGN));
+        let (offset, bytes) = ((end + (align - 1)) / align * align, module.size(&stored));
+        let [to, from] = [&new, &running].map(|task| task.clone().offset_bytes(offset.clone()));
+        end = offset + bytes;
+        if !is_copied {
+            store.push(to.deref_as(stored.clone()).assign(place.address()));
+            restore.push(Stmt::bind(variable, from.deref_as(stored).load()));
+            continue;
         }
-        Captures { bytes: end, store, restore }
+        let [to, from] = [to, from]
+            .map(|slot| Place { access: Access::UNALIGNED, ..slot.deref_as(stored.clone()) });
+        let copy = to.clone().assign(place.clone().load());
+        store.push(match module[variable].is_optional {
+            true => {
+                let clear = clear_bytes(to.clone().address(), module.size(&stored));
+                Stmt::branch(place.clone().address().is_zero(), vec![clear], vec![copy])
+            }
+            false => copy,
+        });
+        if stored.is_aggregate() && is_usable_in_place(module, variable) {
+            restore.push(Stmt::bind(variable, from.address()));
+        } else {
+            restore.extend([Stmt::declare(variable), place.clone().assign(from.load())]);
+        }
+        if owned::is_deep(module, &place) {
+            store.extend(owned::separate(module, &to, true));
+            restore.push(StmtKind::Defer(owned::destroy(module, &place)).into());
+        }
     }
+    Captures { bytes: end, store, restore }
 }
 
 fn is_usable_in_place(module: &Module, variable: VarId) -> bool {

@@ -9,6 +9,7 @@ use source::Span;
 
 use crate::common::bytes::copy_bytes;
 use crate::common::owned;
+use crate::target::host::caller::kmp;
 use crate::target::lowering::Lowering;
 
 const ENTRY_BYTES: i64 = 24;
@@ -79,164 +80,158 @@ fn take_depends(construct: &mut Construct) -> Vec<Depend<Hir>> {
     })
 }
 
-impl Lowering<'_> {
-    /// Takes a construct's `depend` clauses. Their list lasts until the end of `block`.
-    pub(super) fn dependences(
-        &mut self,
-        block: &mut Block,
-        construct: &mut Construct,
-    ) -> Option<Dependences> {
-        let mut depends = take_depends(construct);
-        depends.retain(|depend| match (depend.kind, &depend.item) {
-            (DependKind::Object, Some(item)) => self.is_depend_object(item),
-            _ => true,
-        });
-        if depends.is_empty() {
-            return None;
+/// Takes a construct's `depend` clauses. Their list lasts until the end of `block`.
+pub fn dependences(
+    cx: &mut Lowering,
+    block: &mut Block,
+    construct: &mut Construct,
+) -> Option<Dependences> {
+    let mut depends = take_depends(construct);
+    depends.retain(|depend| match (depend.kind, &depend.item) {
+        (DependKind::Object, Some(item)) => is_depend_object(cx, item),
+        _ => true,
+    });
+    if depends.is_empty() {
+        return None;
+    }
+    let count = count_entries(cx, block, &mut depends);
+    let list = match count.as_int() {
+        Some(count) => {
+            let array = cx.module.declare(block, Type::I64.array(3 * count as u64));
+            cx.module.address(array)
         }
-        let count = self.count_entries(block, &mut depends);
-        let list = match count.as_int() {
-            Some(count) => {
-                let array = self.module.declare(block, Type::I64.array(3 * count as u64));
-                self.module.address(array)
+        None => cx.heap(block, (count.clone() + 1) * ENTRY_BYTES, 8, None),
+    };
+    fill_entries(cx, block, &depends, &list);
+    Some(Dependences { list, count })
+}
+
+pub fn wait_for(cx: &mut Lowering, dependences: Dependences, span: Span) -> Stmt {
+    kmp(cx, rt::__kmpc_omp_wait_deps, span, dependences.arguments()).eval()
+}
+
+fn is_depend_object(cx: &mut Lowering, item: &Item) -> bool {
+    let is_handle = matches!(item.place.ty, Type::Pointer(_) | Type::Int { bits: 64, .. });
+    if !is_handle {
+        cx.diagnostics.error(item.span, format!("`{}` is not a depend object", item.text));
+    }
+    is_handle
+}
+
+/// Evaluates the iterators' ranges at the end of `block`, and yields the length of the list.
+fn count_entries(cx: &mut Lowering, block: &mut Block, depends: &mut [Depend<Hir>]) -> Expr {
+    if depends.iter().all(|depend| depend.iterators.is_empty() && depend.kind != DependKind::Object)
+    {
+        return Expr::int(depends.len() as u64, Type::I64);
+    }
+    let count = cx.module.define(block, Expr::i64(0));
+    for depend in depends {
+        for range in &mut depend.iterators {
+            for bound in [&mut range.begin, &mut range.end, &mut range.step] {
+                *bound = cx.module.keep(block, bound.clone());
             }
-            None => self.heap(block, (count.clone() + 1) * ENTRY_BYTES, 8, None),
+        }
+        let added =
+            object_of(depend).map_or(Expr::i64(1), |object| length_of(list_of(object)).load());
+        let grow = cx.module.place(count).assign(cx.module.load(count) + added);
+        block.push(iterate(cx, depend, vec![grow]));
+    }
+    cx.module.load(count)
+}
+
+fn fill_entries(cx: &mut Lowering, block: &mut Block, depends: &[Depend<Hir>], list: &Expr) {
+    let filled = cx.module.define(block, Expr::i64(0));
+    let next = entry(list, cx.module.load(filled));
+    for depend in depends {
+        let mut each = Block::new();
+        let added = match object_of(depend) {
+            Some(object) => {
+                let from = cx.module.keep(&mut each, list_of(object));
+                let length = length_of(from.clone()).load();
+                each.push(copy_bytes(next.clone(), from, length.clone() * ENTRY_BYTES));
+                length
+            }
+            None => {
+                describe(cx, &mut each, depend, next.clone());
+                Expr::i64(1)
+            }
         };
-        self.fill_entries(block, &depends, &list);
-        Some(Dependences { list, count })
+        each.push(cx.module.place(filled).assign(cx.module.load(filled) + added));
+        block.push(iterate(cx, depend, each));
     }
+}
 
-    pub(super) fn wait_for(&mut self, dependences: Dependences, span: Span) -> Stmt {
-        self.kmp(rt::__kmpc_omp_wait_deps, span, dependences.arguments()).eval()
-    }
-
-    fn is_depend_object(&mut self, item: &Item) -> bool {
-        let is_handle = matches!(item.place.ty, Type::Pointer(_) | Type::Int { bits: 64, .. });
-        if !is_handle {
-            self.diagnostics.error(item.span, format!("`{}` is not a depend object", item.text));
+fn describe(cx: &mut Lowering, block: &mut Block, depend: &Depend<Hir>, entry: Expr) {
+    let (address, bytes, flags) = match &depend.item {
+        Some(item) if matches!(item.place.ty, Type::Descriptor(_)) => {
+            let (first, count) = owned::described_extent(&item.place, &item.sections);
+            let bytes = count * cx.module.size(&first.ty);
+            (first.address(), bytes, flags(depend.kind))
         }
-        is_handle
-    }
-
-    /// Evaluates the iterators' ranges at the end of `block`, and yields the length of the list.
-    fn count_entries(&mut self, block: &mut Block, depends: &mut [Depend<Hir>]) -> Expr {
-        if depends
-            .iter()
-            .all(|depend| depend.iterators.is_empty() && depend.kind != DependKind::Object)
-        {
-            return Expr::int(depends.len() as u64, Type::I64);
+        Some(item) => {
+            let step = |place: Place, section: &Section| place.index(section.lower.clone());
+            let first = item.sections.iter().fold(item.place.clone(), step);
+            let size = cx.module.size(&first.ty);
+            let bytes =
+                item.sections.iter().fold(size, |bytes, section| bytes * section.length.clone());
+            (first.address(), bytes, flags(depend.kind))
         }
-        let count = self.module.define(block, Expr::i64(0));
-        for depend in depends {
-            for range in &mut depend.iterators {
-                for bound in [&mut range.begin, &mut range.end, &mut range.step] {
-                    *bound = self.module.keep(block, bound.clone());
-                }
-            }
-            let added =
-                object_of(depend).map_or(Expr::i64(1), |object| length_of(list_of(object)).load());
-            let grow = self.module.place(count).assign(self.module.load(count) + added);
-            block.push(self.iterate(depend, vec![grow]));
-        }
-        self.module.load(count)
-    }
+        None => (Expr::null(), Expr::i64(0), ALL_MEMORY),
+    };
+    block.push(entry.clone().deref_as(Type::byte_pointer()).assign(address));
+    block.push(
+        entry.clone().offset_bytes(Expr::i64(LENGTH_OFFSET)).deref_as(Type::I64).assign(bytes),
+    );
+    block.push(set_flags(entry, flags));
+}
 
-    fn fill_entries(&mut self, block: &mut Block, depends: &[Depend<Hir>], list: &Expr) {
-        let filled = self.module.define(block, Expr::i64(0));
-        let next = entry(list, self.module.load(filled));
-        for depend in depends {
-            let mut each = Block::new();
-            let added = match object_of(depend) {
-                Some(object) => {
-                    let from = self.module.keep(&mut each, list_of(object));
-                    let length = length_of(from.clone()).load();
-                    each.push(copy_bytes(next.clone(), from, length.clone() * ENTRY_BYTES));
-                    length
-                }
-                None => {
-                    self.describe(&mut each, depend, next.clone());
-                    Expr::i64(1)
-                }
-            };
-            each.push(self.module.place(filled).assign(self.module.load(filled) + added));
-            block.push(self.iterate(depend, each));
-        }
-    }
-
-    fn describe(&mut self, block: &mut Block, depend: &Depend<Hir>, entry: Expr) {
-        let (address, bytes, flags) = match &depend.item {
-            Some(item) if matches!(item.place.ty, Type::Descriptor(_)) => {
-                let (first, count) = owned::described_extent(&item.place, &item.sections);
-                let bytes = count * self.module.size(&first.ty);
-                (first.address(), bytes, flags(depend.kind))
-            }
-            Some(item) => {
-                let step = |place: Place, section: &Section| place.index(section.lower.clone());
-                let first = item.sections.iter().fold(item.place.clone(), step);
-                let size = self.module.size(&first.ty);
-                let bytes = item
-                    .sections
-                    .iter()
-                    .fold(size, |bytes, section| bytes * section.length.clone());
-                (first.address(), bytes, flags(depend.kind))
-            }
-            None => (Expr::null(), Expr::i64(0), ALL_MEMORY),
-        };
-        block.push(entry.clone().deref_as(Type::byte_pointer()).assign(address));
-        block.push(
-            entry.clone().offset_bytes(Expr::i64(LENGTH_OFFSET)).deref_as(Type::I64).assign(bytes),
-        );
-        block.push(set_flags(entry, flags));
-    }
-
-    /// Runs `body` for each value of a clause's iterators.
-    fn iterate(&mut self, depend: &Depend<Hir>, body: Block) -> Stmt {
-        Stmt::block(depend.iterators.iter().rev().fold(body, |body, range| {
-            let mut block = Block::new();
-            let [begin, end, step] =
-                [&range.begin, &range.end, &range.step].map(|it| it.clone().convert(Type::I64));
-            let position = self.module.define(&mut block, begin);
-            let (value, variable) = (self.module.load(position), self.module.place(range.variable));
-            let rises = Expr::i64(0).less_than(step.clone());
-            let goes_on =
-                rises.select(value.clone().less_than(end.clone()), end.less_than(value.clone()));
-            let set = variable.clone().assign(value.clone().convert(variable.ty));
-            let pass = vec![Stmt::declare(range.variable), set, Stmt::block(body)];
-            block.push(Stmt::repeat(
-                goes_on,
-                pass,
-                vec![self.module.place(position).assign(value + step)],
-            ));
-            block
-        }))
-    }
-
-    pub(super) fn lower_depobj(&mut self, construct: &mut Construct) -> Block {
-        let Some(object) = construct.take_items(Role::DependObject).pop() else {
-            return self.refuse(construct);
-        };
-        let (mut block, mut depends) = (Block::new(), take_depends(construct));
-        if !self.is_depend_object(&object) {
-            construct.clauses.clear();
-            return block;
-        }
-        let object = self.module.keep(&mut block, object.place.address()).deref();
-        let list = list_of(object.clone());
-        if construct.take_flag(Flag::Destroy) {
-            block.push(self.free(header(list)));
-        } else if let [Depend { item: None, kind, .. }] = depends[..] {
-            let position = self.module.declare(&mut block, Type::I64);
-            let update = set_flags(entry(&list, self.module.load(position)), flags(kind));
-            block.push(Stmt::count(position, Expr::i64(0), length_of(list).load(), vec![update]));
-        } else {
-            let count = self.count_entries(&mut block, &mut depends);
-            let bytes = ((count.clone() + 1) * ENTRY_BYTES).convert(Type::U64);
-            let memory = self.runtime.allocate(self, bytes, 8, None);
-            let list = self.module.keep(&mut block, entry(&memory, Expr::i64(1)));
-            block.push(length_of(list.clone()).assign(count));
-            self.fill_entries(&mut block, &depends, &list);
-            block.push(object.clone().assign(list.convert(object.ty)));
-        }
+/// Runs `body` for each value of a clause's iterators.
+fn iterate(cx: &mut Lowering, depend: &Depend<Hir>, body: Block) -> Stmt {
+    Stmt::block(depend.iterators.iter().rev().fold(body, |body, range| {
+        let mut block = Block::new();
+        let [begin, end, step] =
+            [&range.begin, &range.end, &range.step].map(|it| it.clone().convert(Type::I64));
+        let position = cx.module.define(&mut block, begin);
+        let (value, variable) = (cx.module.load(position), cx.module.place(range.variable));
+        let rises = Expr::i64(0).less_than(step.clone());
+        let goes_on =
+            rises.select(value.clone().less_than(end.clone()), end.less_than(value.clone()));
+        let set = variable.clone().assign(value.clone().convert(variable.ty));
+        let pass = vec![Stmt::declare(range.variable), set, Stmt::block(body)];
+        block.push(Stmt::repeat(
+            goes_on,
+            pass,
+            vec![cx.module.place(position).assign(value + step)],
+        ));
         block
+    }))
+}
+
+pub fn lower_depobj(cx: &mut Lowering, construct: &mut Construct) -> Block {
+    let Some(object) = construct.take_items(Role::DependObject).pop() else {
+        return cx.refuse(construct);
+    };
+    let (mut block, mut depends) = (Block::new(), take_depends(construct));
+    if !is_depend_object(cx, &object) {
+        construct.clauses.clear();
+        return block;
     }
+    let object = cx.module.keep(&mut block, object.place.address()).deref();
+    let list = list_of(object.clone());
+    if construct.take_flag(Flag::Destroy) {
+        block.push(cx.free(header(list)));
+    } else if let [Depend { item: None, kind, .. }] = depends[..] {
+        let position = cx.module.declare(&mut block, Type::I64);
+        let update = set_flags(entry(&list, cx.module.load(position)), flags(kind));
+        block.push(Stmt::count(position, Expr::i64(0), length_of(list).load(), vec![update]));
+    } else {
+        let count = count_entries(cx, &mut block, &mut depends);
+        let bytes = ((count.clone() + 1) * ENTRY_BYTES).convert(Type::U64);
+        let memory = cx.runtime.allocate(cx, bytes, 8, None);
+        let list = cx.module.keep(&mut block, entry(&memory, Expr::i64(1)));
+        block.push(length_of(list.clone()).assign(count));
+        fill_entries(cx, &mut block, &depends, &list);
+        block.push(object.clone().assign(list.convert(object.ty)));
+    }
+    block
 }

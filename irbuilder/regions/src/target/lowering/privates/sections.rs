@@ -6,9 +6,9 @@
 
 use hir::*;
 
-use super::{Allocators, Partial};
+use super::storage::{Allocators, storage};
 use crate::common::bytes::copy_bytes;
-use crate::target::lowering::Lowering;
+use crate::target::lowering::{Lowering, Partial};
 
 /// One dimension of a section. Its expressions are cheap to repeat.
 struct Dimension {
@@ -81,106 +81,103 @@ fn row_address(module: &Module, dimension: &Dimension, indexed: &Type, row: Expr
     Some(dimension.storage.clone()?.offset_bytes(elements * module.size(indexed.element()?)))
 }
 
-impl Lowering<'_> {
-    /// `None` if the item is no section of a variable. Only a copy that `follows` its original
-    /// needs that to exist.
-    pub(super) fn copy_section(
-        &mut self,
-        item: &Item,
-        follows: bool,
-        allocators: &Allocators,
-        [before, copies]: [&mut Block; 2],
-    ) -> Option<Copied> {
-        let variable = item.place.as_variable()?;
-        let (mut dimensions, mut rows, mut indexed) = (Vec::new(), Expr::i64(1), &item.place.ty);
-        for section in item.sections.iter().filter(|section| section.stride.is_none()) {
-            let [lower, length] =
-                [&section.lower, &section.length].map(|it| self.module.keep(before, it.clone()));
-            let element = indexed.element()?;
-            rows = rows * length.clone();
-            let storage = (dimensions.is_empty() || indexed.is_pointer()).then(|| {
-                let bytes = rows.clone() * self.module.size(element);
-                self.storage(before, variable, bytes, allocators).unwrap_or_else(|| {
-                    let length = rows.as_int().unwrap_or_default().max(1) as u64;
-                    let array = self.module.declare(before, element.clone().array(length));
-                    self.module.address(array)
-                })
-            });
-            dimensions.push(Dimension { lower, length, storage });
-            indexed = element;
-        }
-        let module = &mut *self.module;
-        let (place, ty) = (item.place.clone(), &item.place.ty);
-        let first = dimensions.first().filter(|_| dimensions.len() == item.sections.len())?;
-        let start = row_address(module, first, ty, Expr::i64(0))?;
-        let [copy, original] = if ty.is_pointer() {
-            let own = module.define(before, start.convert(ty.clone()));
-            copies.extend([Stmt::declare(variable), place.clone().assign(module.load(own))]);
-            [own, if follows { module.define(before, place.load()) } else { own }]
-                .map(|it| module.place(it))
-        } else {
-            let original = if follows { place.address() } else { start.clone() };
-            let addresses = [start, original].map(|it| module.keep(before, it));
-            copies.push(Stmt::bind(variable, addresses[0].clone()));
-            addresses.map(|it| it.deref_as(ty.clone()))
-        };
-        let point = &mut |module: &mut Module, dimension: &Dimension, pointer: Place, row: Expr| {
-            let address = row_address(module, dimension, &pointer.ty, row)
-                .filter(|_| pointer.ty.is_pointer())?;
-            Some(pointer.clone().assign(address.convert(pointer.ty)))
-        };
-        let places = [copy.clone(), original.clone()];
-        if dimensions[1..].iter().any(|dimension| dimension.storage.is_some()) {
-            before.extend(Copied::walk(
-                module,
-                &dimensions,
-                places,
-                Expr::i64(0),
-                point,
-                &mut |_, _, _| Vec::new(),
-            ));
-        }
-        Some(Copied { copy, original, dimensions })
-    }
-
-    /// A reduction whose elements are not contiguous. Each copy adds itself to the original under a
-    /// lock, as its scope ends.
-    pub(super) fn reduce_scattered(
-        &mut self,
-        reduction: &Reduction,
-        allocators: &Allocators,
-        [before, copies]: [&mut Block; 2],
-    ) -> Option<()> {
-        let Reduction { item, operator, kind, .. } = reduction;
-        let ty = item.sections.iter().try_fold(&item.place.ty, |ty, _| ty.element())?;
-        let element = ty.innermost().clone();
-        let recipe = self.recipes.get(self.module, operator, &element)?;
-        let copied = self.copy_section(item, true, allocators, [before, copies])?;
-        let count = self.module.size(ty) / self.module.size(&element);
-        let partial = |copy: Place, original: Place| {
-            let (copy, original, count) = (copy.address(), original.address(), count.clone());
-            Partial {
-                original,
-                copy,
-                element: element.clone(),
-                count,
-                spacing: None,
-                recipe,
-                kind: *kind,
-                workspace: None,
-                span: item.span,
-            }
-        };
-        copies.extend(copied.each_element(self.module, |module, copy, original| {
-            vec![partial(copy, original).reset(module)]
-        }));
-        let merges = copied.each_element(self.module, |module, copy, original| {
-            vec![partial(copy, original).merge(module)]
+/// `None` if the item is no section of a variable. Only a copy that `follows` its original
+/// needs that to exist.
+pub fn copy_section(
+    cx: &mut Lowering,
+    item: &Item,
+    follows: bool,
+    allocators: &Allocators,
+    [before, copies]: [&mut Block; 2],
+) -> Option<Copied> {
+    let variable = item.place.as_variable()?;
+    let (mut dimensions, mut rows, mut indexed) = (Vec::new(), Expr::i64(1), &item.place.ty);
+    for section in item.sections.iter().filter(|section| section.stride.is_none()) {
+        let [lower, length] =
+            [&section.lower, &section.length].map(|it| cx.module.keep(before, it.clone()));
+        let element = indexed.element()?;
+        rows = rows * length.clone();
+        let storage = (dimensions.is_empty() || indexed.is_pointer()).then(|| {
+            let bytes = rows.clone() * cx.module.size(element);
+            storage(cx, before, variable, bytes, allocators).unwrap_or_else(|| {
+                let length = rows.as_int().unwrap_or_default().max(1) as u64;
+                let array = cx.module.declare(before, element.clone().array(length));
+                cx.module.address(array)
+            })
         });
-        copies.push(
-            StmtKind::Defer(vec![self.runtime.critical(self, ".reduction", merges, item.span)])
-                .into(),
-        );
-        Some(())
+        dimensions.push(Dimension { lower, length, storage });
+        indexed = element;
     }
+    let module = &mut *cx.module;
+    let (place, ty) = (item.place.clone(), &item.place.ty);
+    let first = dimensions.first().filter(|_| dimensions.len() == item.sections.len())?;
+    let start = row_address(module, first, ty, Expr::i64(0))?;
+    let [copy, original] = if ty.is_pointer() {
+        let own = module.define(before, start.convert(ty.clone()));
+        copies.extend([Stmt::declare(variable), place.clone().assign(module.load(own))]);
+        [own, if follows { module.define(before, place.load()) } else { own }]
+            .map(|it| module.place(it))
+    } else {
+        let original = if follows { place.address() } else { start.clone() };
+        let addresses = [start, original].map(|it| module.keep(before, it));
+        copies.push(Stmt::bind(variable, addresses[0].clone()));
+        addresses.map(|it| it.deref_as(ty.clone()))
+    };
+    let point = &mut |module: &mut Module, dimension: &Dimension, pointer: Place, row: Expr| {
+        let address =
+            row_address(module, dimension, &pointer.ty, row).filter(|_| pointer.ty.is_pointer())?;
+        Some(pointer.clone().assign(address.convert(pointer.ty)))
+    };
+    let places = [copy.clone(), original.clone()];
+    if dimensions[1..].iter().any(|dimension| dimension.storage.is_some()) {
+        before.extend(Copied::walk(
+            module,
+            &dimensions,
+            places,
+            Expr::i64(0),
+            point,
+            &mut |_, _, _| Vec::new(),
+        ));
+    }
+    Some(Copied { copy, original, dimensions })
+}
+
+/// A reduction whose elements are not contiguous. Each copy adds itself to the original under a
+/// lock, as its scope ends.
+pub fn reduce_scattered(
+    cx: &mut Lowering,
+    reduction: &Reduction,
+    allocators: &Allocators,
+    [before, copies]: [&mut Block; 2],
+) -> Option<()> {
+    let Reduction { item, operator, kind, .. } = reduction;
+    let ty = item.sections.iter().try_fold(&item.place.ty, |ty, _| ty.element())?;
+    let element = ty.innermost().clone();
+    let recipe = cx.recipes.get(cx.module, operator, &element)?;
+    let copied = copy_section(cx, item, true, allocators, [before, copies])?;
+    let count = cx.module.size(ty) / cx.module.size(&element);
+    let partial = |copy: Place, original: Place| {
+        let (copy, original, count) = (copy.address(), original.address(), count.clone());
+        Partial {
+            original,
+            copy,
+            element: element.clone(),
+            count,
+            spacing: None,
+            recipe,
+            kind: *kind,
+            workspace: None,
+            span: item.span,
+        }
+    };
+    copies.extend(copied.each_element(cx.module, |module, copy, original| {
+        vec![partial(copy, original).reset(module)]
+    }));
+    let merges = copied.each_element(cx.module, |module, copy, original| {
+        vec![partial(copy, original).merge(module)]
+    });
+    copies.push(
+        StmtKind::Defer(vec![cx.runtime.critical(cx, ".reduction", merges, item.span)]).into(),
+    );
+    Some(())
 }

@@ -3,113 +3,110 @@
 use directives::{Constant, Flag, Leaf, Role, Schedule, ScheduleKind, Setting};
 use hir::*;
 
+use super::buffer::with_team_buffer;
+use super::loops::{close, lower_for};
 use crate::common::bytes::copy_bytes;
 use crate::common::loops::number;
 use crate::common::{owned, rewrite};
 use crate::target::lowering::Lowering;
+use crate::target::lowering::privates::privatize;
 
-impl Lowering<'_> {
-    /// Sections are a loop with one iteration for each.
-    pub fn lower_sections(&mut self, construct: &mut Construct, mut body: Block) -> Block {
-        let which = self.module.temporary(Type::U64);
-        let mut count = 0;
-        rewrite::each_stmt_mut(&mut body, |stmt| {
-            if rewrite::leaf_of(stmt) != Some(Leaf::Section) {
-                return true;
-            }
-            if let Some((_, section)) = rewrite::take_construct(stmt) {
-                stmt.kind = StmtKind::If(
-                    self.module.load(which).equals(number(count)),
-                    section,
-                    Block::new(),
-                );
-                count += 1;
-            }
-            false
-        });
-        let schedule =
-            Schedule { kind: ScheduleKind::Static, chunk: Some(Expr::i64(1)), monotonic: None };
-        construct.clauses.push(rewrite::implied(ClauseKind::Schedule(schedule), construct.span));
-        construct.leaf = Leaf::For;
-        let body = vec![Stmt::declare(which), Stmt::count(which, number(0), number(count), body)];
-        self.lower_for(construct, body)
+/// Sections are a loop with one iteration for each.
+pub fn lower_sections(cx: &mut Lowering, construct: &mut Construct, mut body: Block) -> Block {
+    let which = cx.module.temporary(Type::U64);
+    let mut count = 0;
+    rewrite::each_stmt_mut(&mut body, |stmt| {
+        if rewrite::leaf_of(stmt) != Some(Leaf::Section) {
+            return true;
+        }
+        if let Some((_, section)) = rewrite::take_construct(stmt) {
+            stmt.kind =
+                StmtKind::If(cx.module.load(which).equals(number(count)), section, Block::new());
+            count += 1;
+        }
+        false
+    });
+    let schedule =
+        Schedule { kind: ScheduleKind::Static, chunk: Some(Expr::i64(1)), monotonic: None };
+    construct.clauses.push(rewrite::implied(ClauseKind::Schedule(schedule), construct.span));
+    construct.leaf = Leaf::For;
+    let body = vec![Stmt::declare(which), Stmt::count(which, number(0), number(count), body)];
+    lower_for(cx, construct, body)
+}
+
+pub fn lower_single(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
+    let copied = construct.take_items(Role::CopyPrivate);
+    privatize(cx, &mut inside, construct);
+    inside.push(Stmt::block(body));
+    if copied.is_empty() {
+        block.push(cx.runtime.single(cx, inside, span));
+        return close(cx, block, construct);
     }
+    let was_me = cx.module.define(&mut block, Expr::bool(false));
+    inside.push(cx.module.place(was_me).assign(Expr::bool(true)));
+    block.push(cx.runtime.single(cx, inside, span));
 
-    pub fn lower_single(&mut self, construct: &mut Construct, body: Block) -> Block {
-        let (span, mut block, mut inside) = (construct.span, Block::new(), Block::new());
-        let copied = construct.take_items(Role::CopyPrivate);
-        self.privatize(&mut inside, construct);
-        inside.push(Stmt::block(body));
-        if copied.is_empty() {
-            block.push(self.runtime.single(self, inside, span));
-            return self.close(block, construct);
-        }
-        let was_me = self.module.define(&mut block, Expr::bool(false));
-        inside.push(self.module.place(was_me).assign(Expr::bool(true)));
-        block.push(self.runtime.single(self, inside, span));
-
-        let (mut parts, mut total) = (Vec::new(), Expr::i64(0));
-        for Item { place, .. } in copied {
-            let align = i64::from(self.module.align_of(&place.ty));
-            let (offset, bytes) =
-                ((total + (align - 1)) / align * align, self.module.size(&place.ty));
-            total = offset.clone() + bytes.clone();
-            parts.push((place, offset, bytes));
-        }
-        let (bytes, is_source) = (total.convert(Type::U64), self.module.load(was_me));
-        let fill = |_: &Module, memory: Expr| {
-            let store = |(own, offset, bytes): (Place, Expr, Expr)| {
-                copy_bytes(memory.clone().offset_bytes(offset), own.address(), bytes)
-            };
-            parts.iter().cloned().map(store).collect()
+    let (mut parts, mut total) = (Vec::new(), Expr::i64(0));
+    for Item { place, .. } in copied {
+        let align = i64::from(cx.module.align_of(&place.ty));
+        let (offset, bytes) = ((total + (align - 1)) / align * align, cx.module.size(&place.ty));
+        total = offset.clone() + bytes.clone();
+        parts.push((place, offset, bytes));
+    }
+    let (bytes, is_source) = (total.convert(Type::U64), cx.module.load(was_me));
+    let fill = |_: &Module, memory: Expr| {
+        let store = |(own, offset, bytes): (Place, Expr, Expr)| {
+            copy_bytes(memory.clone().offset_bytes(offset), own.address(), bytes)
         };
-        let read = |cx: &mut Lowering, memory: Expr| {
-            let load = |(own, offset, bytes): (Place, Expr, Expr)| {
-                let stored = memory.clone().offset_bytes(offset);
-                match owned::is_deep(cx.module, &own) {
-                    true => owned::assign(cx.module, &own, &stored.deref_as(own.ty.clone())),
-                    false => vec![copy_bytes(own.address(), stored, bytes)],
-                }
-            };
-            let loads = parts.iter().cloned().flat_map(load).collect();
-            vec![Stmt::when(!cx.module.load(was_me), loads)]
+        parts.iter().cloned().map(store).collect()
+    };
+    let read = |cx: &mut Lowering, memory: Expr| {
+        let load = |(own, offset, bytes): (Place, Expr, Expr)| {
+            let stored = memory.clone().offset_bytes(offset);
+            match owned::is_deep(cx.module, &own) {
+                true => owned::assign(cx.module, &own, &stored.deref_as(own.ty.clone())),
+                false => vec![copy_bytes(own.address(), stored, bytes)],
+            }
         };
-        block.push(self.with_team_buffer(bytes, is_source, span, fill, read));
-        // The copying has ended with a barrier.
-        construct.take_flag(Flag::Nowait);
-        block
-    }
+        let loads = parts.iter().cloned().flat_map(load).collect();
+        vec![Stmt::when(!cx.module.load(was_me), loads)]
+    };
+    block.push(with_team_buffer(cx, bytes, is_source, span, fill, read));
+    // The copying has ended with a barrier.
+    construct.take_flag(Flag::Nowait);
+    block
+}
 
-    pub fn lower_scope(&mut self, construct: &mut Construct, body: Block) -> Block {
-        let block = self.replicate(construct, body);
-        self.close(vec![Stmt::block(block)], construct)
-    }
+pub fn lower_scope(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let block = replicate(cx, construct, body);
+    close(cx, vec![Stmt::block(block)], construct)
+}
 
-    /// Every thread of the team runs `body`, with the construct's copies and reductions.
-    pub fn replicate(&mut self, construct: &mut Construct, body: Block) -> Block {
-        let mut block = Block::new();
-        let privates = self.privatize(&mut block, construct);
-        if privates.needs_barrier {
-            block.push(self.barrier(construct.span));
-        }
-        block.push(Stmt::block(body));
-        block.extend(self.runtime.reduce(self, &privates.partials, construct.span));
-        block
+/// Every thread of the team runs `body`, with the construct's copies and reductions.
+pub fn replicate(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let mut block = Block::new();
+    let privates = privatize(cx, &mut block, construct);
+    if privates.needs_barrier {
+        block.push(cx.barrier(construct.span));
     }
+    block.push(Stmt::block(body));
+    block.extend(cx.runtime.reduce(cx, &privates.partials, construct.span));
+    block
+}
 
-    pub fn lower_masked(&mut self, construct: &mut Construct, body: Block) -> Block {
-        let chosen =
-            construct.take_value(Setting::Filter).map_or(number(0), |it| it.convert(Type::U64));
-        vec![Stmt::when(self.ask(rt::omp_get_thread_num).equals(chosen), body)]
-    }
+pub fn lower_masked(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    let chosen =
+        construct.take_value(Setting::Filter).map_or(number(0), |it| it.convert(Type::U64));
+    vec![Stmt::when(cx.ask(rt::omp_get_thread_num).equals(chosen), body)]
+}
 
-    pub fn lower_critical(&mut self, construct: &mut Construct, body: Block) -> Block {
-        // A hint changes no result.
-        construct.take_constant(Constant::Hint);
-        let name = construct.take(|kind| match kind {
-            ClauseKind::Name(name) => Some(name.clone()),
-            _ => None,
-        });
-        vec![self.runtime.critical(self, &name.concat(), body, construct.span)]
-    }
+pub fn lower_critical(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
+    // A hint changes no result.
+    construct.take_constant(Constant::Hint);
+    let name = construct.take(|kind| match kind {
+        ClauseKind::Name(name) => Some(name.clone()),
+        _ => None,
+    });
+    vec![cx.runtime.critical(cx, &name.concat(), body, construct.span)]
 }

@@ -1,10 +1,8 @@
 //! The constructs that divide work among teams, threads or lanes, for every target.
 
-mod blocks;
+pub mod blocks;
+mod buffer;
 mod conditional;
-mod loops;
+pub mod loops;
 mod scan;
-mod schedule;
-
-pub use loops::{SharedLoop, absorb_simd};
-pub use schedule::{Chunks, Share};
+pub mod shared;

@@ -9,12 +9,11 @@ use hir::uses::free_variables;
 use hir::*;
 use source::Span;
 
-use super::{Chunks, Share, SharedLoop};
+use super::shared::{SharedLoop, run_loop};
 use crate::common::bytes::copy_bytes;
 use crate::common::loops::number;
 use crate::common::rewrite;
-use crate::target::lowering::Lowering;
-use crate::target::lowering::privates::Partial;
+use crate::target::lowering::{Chunks, Lowering, Partial, Share};
 
 struct Phases {
     before: Block,
@@ -41,91 +40,81 @@ fn split(mut block: Block) -> Option<Phases> {
     }
 }
 
-impl Lowering<'_> {
-    fn take_phases(&mut self, shared: &mut SharedLoop, span: Span) -> Option<Phases> {
-        let phases = split(std::mem::take(&mut shared.body));
-        if phases.is_none() {
-            self.diagnostics
-                .error(span, "an `inscan` reduction needs a `scan` directive in its loop");
-        }
-        shared.hints.is_independent = false;
-        shared.hints.may_reorder = false;
-        phases
+fn take_phases(cx: &mut Lowering, shared: &mut SharedLoop, span: Span) -> Option<Phases> {
+    let phases = split(std::mem::take(&mut shared.body));
+    if phases.is_none() {
+        cx.diagnostics.error(span, "an `inscan` reduction needs a `scan` directive in its loop");
     }
+    shared.hints.is_independent = false;
+    shared.hints.may_reorder = false;
+    phases
+}
 
-    /// Makes a loop that one thread runs keep its running totals in the originals. Returns whether
-    /// it has a scan.
-    pub(super) fn scan_in_sequence(&mut self, shared: &mut SharedLoop, span: Span) -> bool {
-        let partials = shared.privates.partials.clone();
-        if !partials.iter().any(|partial| partial.kind == ReductionKind::Inscan) {
-            return false;
-        }
-        let Some(Phases { before, after, is_inclusive }) = self.take_phases(shared, span) else {
-            return true;
-        };
-        let module = &mut *self.module;
-        let reset: Block = partials.iter().map(|it| it.reset(module)).collect();
-        let merge: Block = partials.iter().map(|it| it.merge(module)).collect();
-        let read =
-            |it: &Partial| copy_bytes(it.copy.clone(), it.original.clone(), it.bytes(module));
-        let read: Block = partials.iter().map(read).collect();
-        shared.body = match is_inclusive {
-            true => [reset, before, merge, read, after].concat(),
-            false => [read, before, reset, after, merge].concat(),
-        };
-        true
+/// Makes a loop that one thread runs keep its running totals in the originals. Returns whether
+/// it has a scan.
+pub fn scan_in_sequence(cx: &mut Lowering, shared: &mut SharedLoop, span: Span) -> bool {
+    let partials = shared.privates.partials.clone();
+    if !partials.iter().any(|partial| partial.kind == ReductionKind::Inscan) {
+        return false;
     }
+    let Some(Phases { before, after, is_inclusive }) = take_phases(cx, shared, span) else {
+        return true;
+    };
+    let module = &mut *cx.module;
+    let reset: Block = partials.iter().map(|it| it.reset(module)).collect();
+    let merge: Block = partials.iter().map(|it| it.merge(module)).collect();
+    let read = |it: &Partial| copy_bytes(it.copy.clone(), it.original.clone(), it.bytes(module));
+    let read: Block = partials.iter().map(read).collect();
+    shared.body = match is_inclusive {
+        true => [reset, before, merge, read, after].concat(),
+        false => [read, before, reset, after, merge].concat(),
+    };
+    true
+}
 
-    pub(super) fn scan_in_parallel(&mut self, shared: &mut SharedLoop, share: &Share, span: Span) {
-        let Some(Phases { before, after, is_inclusive }) = self.take_phases(shared, span) else {
-            return;
-        };
-        let carried = free_variables(self.module, &after);
-        if before.iter().any(|it| matches!(it.kind, StmtKind::Let(it) if carried.contains_key(&it)))
-        {
-            self.diagnostics
-                .error(span, "a variable of the loop's body is used on both sides of `scan`");
-        }
-        let range = share.block(self.module, &mut shared.block);
-        let length = range.end.clone() - range.first.clone();
-        let position = self.module.load(shared.space.index) - range.first.clone();
-        let [mut start, mut record, mut turn, mut read, mut advance] =
-            [(); 5].map(|()| Block::new());
-        for partial in shared.privates.partials.clone() {
-            // The buffer holds the running value, the block's total, and each iteration's input.
-            let bytes = partial.bytes(self.module);
-            let size = bytes.clone().convert(Type::U64);
-            let align = self.module.align_of(&partial.element);
-            let buffer =
-                self.heap(&mut shared.block, (length.clone() + 2) * size.clone(), align, None);
-            let slot = |index: Expr| buffer.clone().offset_bytes(index * size.clone());
-            let (running, total, input) =
-                (slot(number(0)), slot(number(1)), slot(position.clone() + 2));
-            let Partial { original, copy, recipe, .. } = partial.clone();
-            let module = &mut *self.module;
-
-            shared.block.push(copy_bytes(total.clone(), copy.clone(), bytes.clone()));
-            start.push(partial.reset(module));
-            record.push(copy_bytes(input.clone(), copy.clone(), bytes.clone()));
-            record.push(partial.apply(module, recipe.combine, total.clone(), copy.clone()));
-            turn.push(copy_bytes(running.clone(), original.clone(), bytes.clone()));
-            turn.push(partial.apply(module, recipe.combine, original, total));
-            read.push(copy_bytes(copy, running.clone(), bytes));
-            advance.push(partial.apply(module, recipe.combine, running, input));
-        }
-        let (first_pass, second_pass) = match is_inclusive {
-            true => ([start, before, record].concat(), [advance, read, after].concat()),
-            false => ([start, after, record].concat(), [read, before, advance].concat()),
-        };
-        let first_pass = shared.space.run(self.module, &range, first_pass, shared.hints);
-        shared.block.push(first_pass);
-        let whose = self.module.declare(&mut shared.block, Type::U64);
-        let turns = vec![
-            self.barrier(span),
-            Stmt::when(self.module.load(whose).equals(share.me.clone()), turn),
-        ];
-        shared.block.push(Stmt::count(whose, number(0), share.parties.clone(), turns));
-        shared.body = second_pass;
-        self.run_loop(shared, Chunks::one(Block::new(), range));
+pub fn scan_in_parallel(cx: &mut Lowering, shared: &mut SharedLoop, share: &Share, span: Span) {
+    let Some(Phases { before, after, is_inclusive }) = take_phases(cx, shared, span) else {
+        return;
+    };
+    let carried = free_variables(cx.module, &after);
+    if before.iter().any(|it| matches!(it.kind, StmtKind::Let(it) if carried.contains_key(&it))) {
+        cx.diagnostics.error(span, "a variable of the loop's body is used on both sides of `scan`");
     }
+    let range = share.block(cx.module, &mut shared.block);
+    let length = range.end.clone() - range.first.clone();
+    let position = cx.module.load(shared.space.index) - range.first.clone();
+    let [mut start, mut record, mut turn, mut read, mut advance] = [(); 5].map(|()| Block::new());
+    for partial in shared.privates.partials.clone() {
+        // The buffer holds the running value, the block's total, and each iteration's input.
+        let bytes = partial.bytes(cx.module);
+        let size = bytes.clone().convert(Type::U64);
+        let align = cx.module.align_of(&partial.element);
+        let buffer = cx.heap(&mut shared.block, (length.clone() + 2) * size.clone(), align, None);
+        let slot = |index: Expr| buffer.clone().offset_bytes(index * size.clone());
+        let (running, total, input) =
+            (slot(number(0)), slot(number(1)), slot(position.clone() + 2));
+        let Partial { original, copy, recipe, .. } = partial.clone();
+        let module = &mut *cx.module;
+
+        shared.block.push(copy_bytes(total.clone(), copy.clone(), bytes.clone()));
+        start.push(partial.reset(module));
+        record.push(copy_bytes(input.clone(), copy.clone(), bytes.clone()));
+        record.push(partial.apply(module, recipe.combine, total.clone(), copy.clone()));
+        turn.push(copy_bytes(running.clone(), original.clone(), bytes.clone()));
+        turn.push(partial.apply(module, recipe.combine, original, total));
+        read.push(copy_bytes(copy, running.clone(), bytes));
+        advance.push(partial.apply(module, recipe.combine, running, input));
+    }
+    let (first_pass, second_pass) = match is_inclusive {
+        true => ([start, before, record].concat(), [advance, read, after].concat()),
+        false => ([start, after, record].concat(), [read, before, advance].concat()),
+    };
+    let first_pass = shared.space.run(cx.module, &range, first_pass, shared.hints);
+    shared.block.push(first_pass);
+    let whose = cx.module.declare(&mut shared.block, Type::U64);
+    let turns =
+        vec![cx.barrier(span), Stmt::when(cx.module.load(whose).equals(share.me.clone()), turn)];
+    shared.block.push(Stmt::count(whose, number(0), share.parties.clone(), turns));
+    shared.body = second_pass;
+    run_loop(cx, shared, Chunks::one(Block::new(), range));
 }

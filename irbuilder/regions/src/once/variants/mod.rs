@@ -1,17 +1,25 @@
 //! `declare variant`, `metadirective` and `dispatch`.
 //!
-//! [`expand`] runs before kernels are outlined. It knows the constructs around each call and
+//! This runs before kernels are outlined. It knows the constructs around each call and
 //! metadirective, so it can rank the candidates, and it leaves a chain of plain conditions. A
-//! question about the device is left in them as a call that [`resolve`] answers for each target.
+//! question about the device is left in them as a call, which `questions` answers for each target.
 //!
 //! One choice cannot wait that long: whether a `target` region has `teams`, since the host launches
 //! it. There each alternative becomes a region of its own, and the host asks about the device.
+//!
+//! ```text
+//! #choice {                         =>  if @target_has.gpu() { a() } else { b() }
+//!   #alternative when[gpu] { a() }
+//!   #alternative { b() }
+//! }
+//! ```
 
-use std::cmp::Reverse;
+mod ranking;
+
 use std::mem;
 use std::sync::Arc;
 
-use directives::{Leaf, Property, PropertyClass, Role, Setting};
+use directives::{Leaf, Property, Role, Setting};
 use hir::visit::VisitorMut;
 use hir::{
     Attributes, Block, Call, ClauseKind, Construct, Expr, ExprKind, Function, FunctionId, Linkage,
@@ -20,10 +28,13 @@ use hir::{
 use rustc_hash::FxHashMap;
 use source::Span;
 
+use crate::common::context::Context;
+
 /// What `__ferry_device_has` takes for the default device.
 const DEFAULT_DEVICE: i64 = -1;
 
-pub fn expand(module: &mut Module) {
+pub fn run(cx: &mut Context) {
+    let module = &mut *cx.module;
     let mut variants: FxHashMap<FunctionId, Vec<Variant>> = FxHashMap::default();
     for variant in mem::take(&mut module.variants) {
         variants.entry(variant.base).or_default().push(variant);
@@ -255,18 +266,7 @@ impl Expander<'_> {
         let assumed = assumes_target.then_some(Leaf::Compute);
         let around: Vec<_> = assumed.into_iter().chain(self.around.iter().copied()).collect();
 
-        let scored =
-            |(position, selector): (_, &&Selector)| Some((position, score(selector, &around)?));
-        let mut order: Vec<_> = selectors.iter().enumerate().filter_map(scored).collect();
-        order.sort_by_key(|&(_, score)| Reverse(score));
-        for later in 1..order.len() {
-            let refined =
-                |&(earlier, _): &(usize, _)| refines(selectors[order[later].0], selectors[earlier]);
-            if let Some(earlier) = order[..later].iter().position(refined) {
-                order[earlier..=later].rotate_right(1);
-            }
-        }
-        let with_condition = |(position, _): (usize, _)| {
+        let with_condition = |position: usize| {
             let selector = selectors[position];
             let mut condition = self.condition(selector, device);
             if assumes_target && wants_target(selector) {
@@ -274,7 +274,7 @@ impl Expander<'_> {
             }
             (position, condition)
         };
-        order.into_iter().map(with_condition).collect()
+        ranking::best_first(selectors, &around).into_iter().map(with_condition).collect()
     }
 
     /// The questions about the target come first, so that a wrong answer removes the rest.
@@ -334,41 +334,4 @@ fn choice_of_teams(body: &mut Block) -> Option<&mut Block> {
         }
         _ => None,
     }
-}
-
-/// The standard's score, or `None` if the selector's constructs are not among those `around`. Each
-/// level of nesting is worth twice the one outside it, and the device's traits are worth more still.
-fn score(selector: &Selector, around: &[Leaf]) -> Option<u128> {
-    let weight = |level: usize| 1u128 << level.min(100);
-    let mut score = u128::from(selector.score);
-    let mut outer = around;
-    for wanted in selector.constructs.iter().rev() {
-        outer = &outer[..outer.iter().rposition(|leaf| leaf == wanted)?];
-        score += weight(outer.len());
-    }
-    let classes = [PropertyClass::Kind, PropertyClass::Architecture, PropertyClass::InstructionSet];
-    for properties in [&selector.device, &selector.target_device] {
-        for (rank, class) in classes.into_iter().enumerate() {
-            if properties.iter().any(|property| property.class == class && property.name != "any") {
-                score += weight(around.len() + rank);
-            }
-        }
-    }
-    Some(score)
-}
-
-/// Whether `one` asks for all that `other` does and more, so that it wins whatever their scores.
-fn refines(one: &Selector, other: &Selector) -> bool {
-    fn includes<T: PartialEq>(all: &[T], some: &[T]) -> bool {
-        some.iter().all(|item| all.contains(item))
-    }
-    let size = |selector: &Selector| {
-        let Selector { constructs, device, target_device, condition, .. } = selector;
-        constructs.len() + device.len() + target_device.len() + usize::from(condition.is_some())
-    };
-    (1..size(one)).contains(&size(other))
-        && other.condition.is_none()
-        && includes(&one.constructs, &other.constructs)
-        && includes(&one.device, &other.device)
-        && includes(&one.target_device, &other.target_device)
 }

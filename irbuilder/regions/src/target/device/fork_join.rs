@@ -1,35 +1,51 @@
-//! Moves the variables that a fork-join kernel's main thread may share off its stack, which no other
-//! thread of a GPU can reach.
+//! The fork-join kernel of a GPU: a main thread runs the body, and wakes the others for each parallel
+//! region, even one in a function of another file.
+//!
+//! ```text
+//! kernel(fork_join) @k() {  =>  kernel(fork_join) @k() {
+//!   let x                         if @__ferry_serve() {
+//!   @f(&x)                          bind x at @__ferry_share(4, 4)
+//! }                                 @f(&x)
+//!                                   @__ferry_unshare(&x); @__ferry_dismiss()
+//!                               } }
+//! ```
+//!
+//! No other thread can reach the main thread's stack, so the variables that it may share move off it.
 //!
 //! Whether a function leads to a parallel region is known only at the link, and whether the main
 //! thread called it only at run time. So its variables are made both ways, and one way folds away.
 
+use abi::image::Shape;
 use hir::visit::VisitorMut;
 use hir::*;
 use rustc_hash::FxHashSet;
 
+use super::parameters::redeclare_parameters;
+use super::runtime::DeviceRuntime;
+use crate::common::context::{Context, Target};
 use crate::common::loops::number;
 use crate::common::rewrite;
 use crate::target::lowering::Lowering;
 
-/// Gives the parameters for which `is_wanted` holds a declaration of their own at the top of `body`.
-pub fn redeclare_parameters(
-    cx: &mut Lowering,
-    body: Block,
-    is_wanted: impl Fn(VarId) -> bool,
-) -> Block {
-    let mut block = Block::new();
-    for parameter in cx.module[cx.function].parameters.clone() {
-        if is_wanted(parameter) {
-            let value = cx.module.keep(&mut block, cx.module.load(parameter));
-            block.extend([Stmt::declare(parameter), cx.module.place(parameter).assign(value)]);
-        }
+pub fn run(cx: &mut Context, target: &Target) {
+    if !target.is_gpu() {
+        return;
     }
-    block.extend(body);
-    block
+    Lowering::each_function(cx, target, &DeviceRuntime, |cx, body| {
+        let Function { kernel, attributes, .. } = cx.module[cx.function];
+        if kernel.is_some_and(|it| it.shape == Shape::ForkJoin) {
+            let main =
+                vec![Stmt::block(share_variables(cx, body)), cx.invoke(rt::__ferry_dismiss, [])];
+            vec![Stmt::when(cx.test(rt::__ferry_serve, []), main)]
+        } else if attributes.contains(Attributes::MAY_FORK) {
+            share_variables(cx, body)
+        } else {
+            body
+        }
+    });
 }
 
-pub fn apply(cx: &mut Lowering, body: Block) -> Block {
+fn share_variables(cx: &mut Lowering, body: Block) -> Block {
     let addressed = rewrite::addressed(&body);
     let is_alloca = |it: &Expr| matches!(it.kind, ExprKind::Intrinsic(Intrinsic::Alloca, _));
     let has_alloca = visit::any_expr(&body, is_alloca);

@@ -1,42 +1,45 @@
-//! Gives a kernel's body the shape that was chosen for it.
+//! A flat or grid-stride kernel is one loop, shared among all the threads of the launch.
 //!
-//! On `cpu` a team starts as one thread, which spawns others when a region needs them. So a kernel
-//! there is either one fused loop over the teams, or plain code.
+//! ```text
+//! #teams reduction(add: s) {            =>  me = team * threads + thread
+//!   #distribute { #parallel { #for {        let s; s = 0
+//!     for i = 0 less n { s = s + a[i] }     for i = me less n by teams * threads { s = s + a[i] }
+//!   } } }                                   reduce `s` across the threads, then across the teams
+//! }
+//! ```
+//!
+//! In a flat kernel each thread takes one iteration at most, and there is no loop. On `cpu` each core
+//! takes one block of iterations, which can be vectorised.
 
 use abi::image::Shape;
 use directives::{Flag, Leaf, Setting};
 use hir::*;
 
-use super::{globalize, reduce, team};
+use super::reduce;
+use super::runtime::DeviceRuntime;
+use crate::common::context::{Context, Target};
 use crate::common::effects::{CallGraph, Effects};
 use crate::common::loops::{Range, Stride, number};
 use crate::common::rewrite;
-use crate::target::lowering::worksharing::{Chunks, Share, absorb_simd};
-use crate::target::lowering::{Forking, Lowering};
+use crate::target::lowering::worksharing::shared::{absorb_simd, open_loop, run_loop};
+use crate::target::lowering::{Chunks, Lowering, Share};
 
-pub fn lower(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -> Block {
-    let (shape, is_gpu) = (kernel.shape, cx.is_gpu());
-    let is_fused =
-        matches!(shape, Shape::Flat | Shape::Elastic) || (shape == Shape::GridStride && is_gpu);
-    if is_fused && let Some(region) = body.pop() {
-        cx.forking = Forking::Alone;
-        let span = region.span;
-        body.push(Stmt::block(fuse(cx, graph, kernel, vec![region])).at(span));
-    } else if shape == Shape::Team && is_gpu {
-        cx.forking = Forking::Together;
+pub fn run(cx: &mut Context, target: &Target) {
+    let fused = |function: &Function| function.kernel.filter(|it| target.fuses(it.shape));
+    if !cx.module.functions.values().any(|it| fused(it).is_some()) {
+        return;
     }
-    cx.lower_body(cx.function, &mut body);
-    if shape == Shape::Team && is_gpu {
-        body = team::guard(cx, body);
-    } else if shape == Shape::ForkJoin && is_gpu {
-        let main =
-            vec![Stmt::block(globalize::apply(cx, body)), cx.invoke(rt::__ferry_dismiss, [])];
-        body = vec![Stmt::when(cx.test(rt::__ferry_serve, []), main)];
-    }
-    if let Some(limit) = kernel.thread_limit.map(|it| cx.module.load(it)) {
-        body.insert(0, cx.invoke(rt::__ferry_start, [limit.convert(Type::U32)]));
-    }
-    body
+    let graph = CallGraph::new(cx.module);
+    Lowering::each_function(cx, target, &DeviceRuntime, |cx, mut body| {
+        // The region follows the code that takes the parameters.
+        if let Some(kernel) = fused(&cx.module[cx.function])
+            && let Some(region) = body.pop()
+        {
+            let span = region.span;
+            body.push(Stmt::block(fuse(cx, &graph, kernel, vec![region])).at(span));
+        }
+        body
+    });
 }
 
 /// Merges the leaves into the first. The launch has honoured what they ask of threads, and the
@@ -80,7 +83,7 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -
     }
     // Iterations that cannot tell which team runs them may as well be in different ones.
     let is_vector = is_simd || !graph.of(&body).contains(Effects::OBSERVES);
-    if let Some(mut shared) = cx.open_loop(&mut construct, body, is_vector, &rooms) {
+    if let Some(mut shared) = open_loop(cx, &mut construct, body, is_vector, &rooms) {
         let share = Share { me, parties, count: shared.range.end.clone() };
         let chunks = match kernel.shape {
             Shape::Flat if cx.is_gpu() => {
@@ -92,30 +95,11 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -
             }
             _ => share.chunks(cx.module, cx.target.is_gpu().then(|| number(1)).as_ref()),
         };
-        cx.run_loop(&mut shared, chunks);
+        run_loop(cx, &mut shared, chunks);
         block.extend(shared.block);
         let partials = reduce::into_first_thread(cx, &mut block, &shared.privates.partials, span);
         block.extend(reduce::across_teams(cx, &partials, span));
     }
     construct.finish(&mut cx.diagnostics);
-    block
-}
-
-/// A teams construct that is not fused with a loop. The launch has made its teams.
-pub fn teams(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
-    let mut block = Block::new();
-    for kind in construct.kinds() {
-        if let ClauseKind::Reduction(reduction) = kind {
-            reduce::checked_bytes(cx, &mut block, reduction);
-        }
-    }
-    let privates = cx.privatize(&mut block, construct);
-    block.push(Stmt::block(body));
-    let finish = reduce::across_teams(cx, &privates.partials, construct.span);
-    if cx.forking == Forking::Together && !finish.is_empty() {
-        block.push(Stmt::construct(rewrite::like(construct, Leaf::Parallel, Vec::new()), finish));
-    } else {
-        block.extend(finish);
-    }
     block
 }

@@ -1,0 +1,216 @@
+//! The table of passes, in the order in which they run.
+//!
+//! `ferry -emit-hir=NAME` prints a module after any of them. Each pass's own file opens with an
+//! example, and tests/passes has a snapshot of it.
+//!
+//! A pass *needs* facts that earlier ones have left, which a test checks, and *leaves* facts that
+//! hold from then on, which the verifier checks after every pass.
+
+use crate::common::context::{Context, Target};
+pub use crate::facts::Fact;
+use crate::facts::Fact::*;
+use crate::{once, target};
+
+pub struct Pass<Run> {
+    pub name: &'static str,
+    pub job: &'static str,
+    pub needs: &'static [Fact],
+    pub leaves: &'static [Fact],
+    pub(crate) run: Run,
+}
+
+pub type OncePass = Pass<fn(&mut Context)>;
+pub type TargetPass = Pass<fn(&mut Context, &Target)>;
+
+/// From a frontend's module to one that holds kernels and their launches.
+pub const ONCE: &[OncePass] = &[
+    Pass {
+        name: "variants",
+        job: "turns metadirectives and calls of variants into conditions",
+        needs: &[],
+        leaves: &[NoChoices],
+        run: once::variants::run,
+    },
+    Pass {
+        name: "residence",
+        job: "puts on the device what a device's globals point at",
+        needs: &[],
+        leaves: &[ResidenceSettled],
+        run: once::residence::run,
+    },
+    Pass {
+        name: "hidden-globals",
+        job: "gives a private copy of a device's global a variable of its own",
+        needs: &[ResidenceSettled],
+        leaves: &[CopiesRenamed],
+        run: once::hidden::run,
+    },
+    Pass {
+        name: "lost-reductions",
+        job: "warns of a result that cannot leave its region",
+        needs: &[NoChoices, CopiesRenamed],
+        leaves: &[],
+        run: once::lost::run,
+    },
+    Pass {
+        name: "reduced-members",
+        job: "refuses a reduction of a member that would be wrong",
+        needs: &[],
+        leaves: &[],
+        run: once::members::run,
+    },
+    Pass {
+        name: "acc",
+        job: "spells OpenACC's kernels and loops as OpenMP's leaves",
+        needs: &[NoChoices, CopiesRenamed],
+        leaves: &[NoAccLoops],
+        run: |cx| cx.each_body(once::acc::apply),
+    },
+    Pass {
+        name: "transform",
+        job: "tiles, unrolls, reorders and fuses loops",
+        needs: &[NoAccLoops],
+        leaves: &[NoTransformations],
+        run: once::transform::run,
+    },
+    Pass {
+        name: "bind",
+        job: "chooses the levels of each `loop`",
+        needs: &[NoAccLoops, NoTransformations],
+        leaves: &[NoOpenLoops],
+        run: once::binding::run,
+    },
+    Pass {
+        name: "task-sharing",
+        job: "lists what each task copies without saying so",
+        needs: &[NoOpenLoops],
+        leaves: &[SharingListed],
+        run: once::sharing::run,
+    },
+    Pass {
+        name: "pack",
+        job: "packs an array with gaps that tasks or a scan reduce",
+        needs: &[SharingListed],
+        leaves: &[GapsPacked],
+        run: once::packing::run,
+    },
+    Pass {
+        name: "device-addresses",
+        job: "has a region inside `use_device_addr` map the host's object",
+        needs: &[NoAccLoops],
+        leaves: &[HostObjectsKept],
+        run: once::device_addresses::run,
+    },
+    Pass {
+        name: "data",
+        job: "turns data directives into calls of the runtime",
+        needs: &[CopiesRenamed, NoAccLoops, SharingListed, HostObjectsKept],
+        leaves: &[NoDataDirectives],
+        run: once::data::run,
+    },
+    Pass {
+        name: "kernels",
+        job: "makes of each compute construct a kernel, its launch and a host version",
+        needs: &[CopiesRenamed, NoOpenLoops, SharingListed, HostObjectsKept, NoDataDirectives],
+        leaves: &[KernelsOutlined],
+        run: once::compute::run,
+    },
+];
+
+/// From there to plain code, for the host or for one device.
+pub const FOR_EACH_TARGET: &[TargetPass] = &[
+    Pass {
+        name: "questions",
+        job: "answers what selectors and `acc_on_device` ask about the target",
+        needs: &[NoChoices],
+        leaves: &[NoQuestions],
+        run: target::questions::run,
+    },
+    Pass {
+        name: "type-tables",
+        job: "pairs the tables of dynamic types across host and device",
+        needs: &[],
+        leaves: &[],
+        run: target::tables::run,
+    },
+    Pass {
+        name: "closures",
+        job: "supplies the code that makes and ends closures",
+        needs: &[],
+        leaves: &[],
+        run: target::closures::run,
+    },
+    Pass {
+        name: "side",
+        job: "drops the kernels from the host, and the launches from a device",
+        needs: &[KernelsOutlined],
+        leaves: &[OneSide],
+        run: target::side::run,
+    },
+    Pass {
+        name: "fuse",
+        job: "makes one loop over all threads of a flat or grid-stride kernel",
+        needs: &[NoQuestions, OneSide],
+        leaves: &[LoopsFused],
+        run: target::device::fuse::run,
+    },
+    Pass {
+        name: "constructs",
+        job: "turns the other constructs into code, and calls of libomp or `devicertl`",
+        needs: &[NoQuestions, NoTransformations, NoOpenLoops, GapsPacked, OneSide, LoopsFused],
+        leaves: &[OnlyTeamRegions],
+        run: target::constructs::run,
+    },
+    Pass {
+        name: "team",
+        job: "has all the threads of a GPU's team kernel run its body together",
+        needs: &[OnlyTeamRegions],
+        leaves: &[NoConstructs],
+        run: target::device::team::run,
+    },
+    Pass {
+        name: "fork-join",
+        job: "gives a GPU's fork-join kernel a main thread, whose variables the others can reach",
+        needs: &[NoConstructs],
+        leaves: &[],
+        run: target::device::fork_join::run,
+    },
+    Pass {
+        name: "thread-limit",
+        job: "has a kernel tell `devicertl` its `thread_limit`",
+        needs: &[NoConstructs],
+        leaves: &[],
+        run: target::device::thread_limit::run,
+    },
+    Pass {
+        name: "symbols",
+        job: "pairs the globals and indirect functions of host and device",
+        needs: &[ResidenceSettled, NoConstructs],
+        leaves: &[],
+        run: target::symbols::run,
+    },
+    Pass {
+        name: "sanitize",
+        job: "instruments the code",
+        needs: &[NoConstructs],
+        leaves: &[],
+        run: |cx, target| {
+            if let Some(sanitizing) = cx.module.sanitizing {
+                target::sanitize::instrument(cx, sanitizing, *target == Target::Host);
+            }
+        },
+    },
+];
+
+/// The table as text, for `-emit-hir=list`.
+pub fn list() -> String {
+    fn rows<Run>(heading: &str, passes: &[Pass<Run>]) -> String {
+        let rows = passes.iter().map(|Pass { name, job, .. }| format!("  {name:18}{job}\n"));
+        format!("{heading}\n{}", String::from_iter(rows))
+    }
+    rows("Once:", ONCE) + &rows("For the host and for each device:", FOR_EACH_TARGET)
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ONCE.iter().map(|pass| pass.name).chain(FOR_EACH_TARGET.iter().map(|pass| pass.name))
+}
