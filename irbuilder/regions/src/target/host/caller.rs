@@ -31,20 +31,9 @@ impl Caller {
         const FROM_COMPILER: u32 = 2;
         let text = rewrite::base_variable(&cx.module.string(label.as_bytes()).deref());
         let words = [0, FROM_COMPILER, 0, label.len() as u32];
-        let mut pieces = vec![Piece {
-            offset: 0,
-            value: PieceValue::Bytes(words.map(u32::to_le_bytes).concat()),
-        }];
-        pieces.extend(
-            text.map(|it| Piece {
-                offset: 16,
-                value: PieceValue::Address(Referent::Variable(it), 0),
-            }),
-        );
-        let global = Global { initializer: Some(pieces), ..Global::default() };
-        let location = cx.module.global(Type::U64.array(3), global);
-        cx.module[location].is_constant = true;
-        location
+        let mut image = Image::of_bytes(&words.map(u32::to_le_bytes).concat());
+        text.inspect(|&text| image.put_address(16, Referent::Variable(text), 0));
+        cx.module.constant(Type::U64.array(3), image.into_pieces())
     }
 
     /// These two arguments, and then `rest`.

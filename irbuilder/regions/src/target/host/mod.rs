@@ -13,68 +13,7 @@ use source::Span;
 use self::caller::{Caller, named_lock};
 use crate::target::lowering::{Chunks, Dispatch, Doacross, Lowering, Partial, Runtime};
 
-<<<<<<< HEAD
-pub fn lower(cx: &mut Context) {
-    for (_, function) in cx.module.functions.iter_mut() {
-        if function.kernel.take().is_some() {
-            (function.body, function.parameters) = (None, Vec::new());
-        }
-    }
-    let mut lowering = Lowering::new(cx.module, cx.sources, &Target::Host, &Libomp);
-    while let Some((function, mut body)) = lowering.next_function() {
-        lowering.lower_body(function, &mut body);
-        lowering.module[function].body = Some(body);
-    }
-    cx.diagnostics.merge(lowering.diagnostics);
-}
-
-struct Libomp;
-
-/// The two arguments with which most of libomp's functions begin.
-#[derive(Clone)]
-struct Caller {
-    location: Expr,
-    thread: Expr,
-}
-
-impl Caller {
-    fn new(cx: &mut Lowering, span: Span) -> Caller {
-        let label = cx.label(span);
-        let location = cx.globals.get(&label).copied().unwrap_or_else(|| Caller::ident(cx, &label));
-        cx.globals.insert(label, location);
-        let location = cx.module.address(location);
-        let thread = cx.module.call_runtime(rt::__kmpc_global_thread_num, [location.clone()]);
-        // No task moves between threads, so one call serves a whole function.
-        let function = cx.module.runtime_function(*rt::__kmpc_global_thread_num);
-        cx.module[function].attributes |= Attributes::CONST;
-        Caller { location, thread }
-    }
-
-    /// libomp's `ident_t`.
-    fn ident(cx: &mut Lowering, label: &str) -> VarId {
-        const FROM_COMPILER: u32 = 2;
-        let text = rewrite::base_variable(&cx.module.string(label.as_bytes()).deref());
-        let words = [0, FROM_COMPILER, 0, label.len() as u32];
-        let mut image = Image::of_bytes(&words.map(u32::to_le_bytes).concat());
-        text.inspect(|&text| image.put_address(16, Referent::Variable(text), 0));
-        cx.module.constant(Type::U64.array(3), image.into_pieces())
-    }
-
-    /// These two arguments, and then `rest`.
-    fn with<const REST: usize, const ALL: usize>(&self, rest: [Expr; REST]) -> [Expr; ALL] {
-        const { assert!(ALL == 2 + REST, "the function takes another number of arguments") };
-        let mut all = [self.location.clone(), self.thread.clone()].into_iter().chain(rest);
-        std::array::from_fn(|_| all.next().expect("the lengths agree"))
-    }
-}
-
-/// The address of a lock that all of a program's files share, under the name that Clang gives it.
-fn named_lock(cx: &mut Lowering, name: &str) -> Expr {
-    cx.shared_global(format!(".gomp_critical_user_{name}.var"), Type::U64.array(4), Linkage::Common)
-}
-=======
 pub struct Libomp;
->>>>>>> e694930 (Run the middle end from one table of passes)
 
 /// `body` between two calls, the second of which is made however control leaves.
 fn bracket<const N: usize>(
