@@ -217,7 +217,7 @@ impl Compilation<'_> {
             }
             let bitcode = self.device_bitcode(program, target, found)?;
             let unit = Unit { name: &program.module.name, bitcode: &bitcode };
-            Ok(backend::link_device(&[unit], target, &options.backend, self.form())?)
+            Ok(backend::link_device(&[unit], target, &options.backend, self.form())?.bytes)
         });
         diagnostics.merge(found);
         let paths = targets.iter().map(|target| match is_one_file {

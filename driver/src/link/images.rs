@@ -1,13 +1,14 @@
 //! Links the device code of a whole program into one image for each target.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use backend::{Output, Processor, Target, Unit};
+use backend::{Linked, Output, Processor, Target, Unit};
 use inkwell::context::Context;
 use rayon::prelude::*;
+use source::Severity;
 
 use crate::device_code::{LEVELS, Record};
 use crate::options::Options;
@@ -34,10 +35,15 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
     );
 
     let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
-    let mut images = Vec::new();
+    let (mut images, mut stays) = (Vec::new(), BTreeMap::new());
     for (&target, image) in targets.iter().zip(linked) {
         match image {
-            Ok(image) => images.push(image),
+            Ok(Linked { bytes, left_out }) => {
+                images.push(bytes);
+                left_out.into_iter().for_each(|it| {
+                    stays.entry(it.place).or_insert((it.reason, Vec::new())).1.push(target.name())
+                });
+            }
             Err(error) if error.is_limit_of_target() && !is_chosen && !images.is_empty() => {
                 if !options.warnings.are_hidden {
                     let remedy = "`--offload-arch=cpu` builds without trying";
@@ -53,14 +59,35 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
             let ending = format!("-{target}.s");
             let name =
                 OsString::from_iter([program.file_name().unwrap_or_default(), ending.as_ref()]);
-            output::write(name.as_ref(), &link(target, Output::Assembly)?)?;
+            output::write(name.as_ref(), &link(target, Output::Assembly)?.bytes)?;
         }
     }
+    warn_of_stays(options, stays)?;
     images.extend(wide.transpose()?.flatten());
     let context = Context::create();
     let module =
         offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;
     Ok(backend::compile_host(&module, &backend::Options::default(), Output::Binary)?)
+}
+
+/// `stays` has a reason and the targets for each place.
+fn warn_of_stays(options: &Options, stays: BTreeMap<String, (String, Vec<&str>)>) -> Result<()> {
+    const NAME: &str = "concurrent-on-host";
+    let mut outcome = Ok(());
+    for (place, (reason, targets)) in stays {
+        let targets = targets.join(", ");
+        let text = format!(
+            "the `do concurrent` at {place} runs on the host, and not on {targets}: {reason}"
+        );
+        match options.warnings.severity(Some(NAME)) {
+            Some(Severity::Error) => outcome = Err(report::failure(&anyhow!(text)).into()),
+            Some(Severity::Warning) => {
+                report::say(format_args!("ferry: warning: {text} [-W{NAME}]"))
+            }
+            None => {}
+        }
+    }
+    outcome
 }
 
 /// Those that the command line names, or else those that every file with kernels has code for.

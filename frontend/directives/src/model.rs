@@ -209,8 +209,15 @@ pub enum Flag {
     /// `host_data if_present`.
     IfPresent,
     /// A region that no directive asks for, as with `do concurrent`. It maps all that it reaches,
-    /// unless the device can use that where it is.
+    /// unless the device can use that where it is. The host runs it if no device can, or if its `if`
+    /// is the constant false, and does so on the device's values.
     InPlace,
+    /// Such a region hands allocatables or pointers to procedures that may change them.
+    LendsStorage,
+    /// A test at run time chooses between this region and another for the same loop.
+    Tested,
+    /// Of those, the one that runs the loop in order.
+    SerialVersion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -250,6 +250,13 @@ bitflags::bitflags! {
         const OWNS_ENVIRONMENT = 1 << 14;
         /// Set by `regions` on a GPU: it, or a function that it calls, may start a parallel region.
         const MAY_FORK = 1 << 15;
+        /// A region that no directive asks for may call it. So on a device it borrows the host's
+        /// globals that it reads: each launch that reaches it maps them.
+        const CONCURRENT = 1 << 20;
+        /// It may change which storage an allocatable or a pointer in an argument has.
+        const MOVES_STORAGE = 1 << 21;
+        /// It calls through a pointer that the host may have set, with no word from a directive.
+        const CALLS_POINTERS = 1 << 22;
     }
 }
 
@@ -262,6 +269,10 @@ pub struct Kernel {
     pub word: VarId,
     /// The parameter that holds the construct's `thread_limit`.
     pub thread_limit: Option<VarId>,
+    /// No directive asks for it, so the device link may leave it out.
+    pub is_implied: bool,
+    /// See [`Flag::LendsStorage`](directives::Flag).
+    pub lends_storage: bool,
 }
 
 impl Module {

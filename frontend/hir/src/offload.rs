@@ -40,6 +40,7 @@ pub struct Launch {
     pub threads: Expr,
     /// A `U64`.
     pub trip_count: Expr,
+    pub flags: abi::launch::LaunchFlags,
     /// A `Bool` variable, which receives whether a device ran the kernel.
     pub succeeded: VarId,
 }

@@ -174,8 +174,10 @@ impl<'a> Finder<'a> {
         let private = declared_by(construct, body);
         for kind in construct.kinds() {
             self.scoped(|finder| finder.clause(kind));
-            if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind && copies_allocation(self.module, construct, &item.place) {
-                    self.access(&item.place, Usage::READ);
+            if let ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) = kind
+                && copies_allocation(self.module, construct, &item.place)
+            {
+                self.access(&item.place, Usage::READ);
             }
         }
         // The first loop's bounds are evaluated before any copy is made.

@@ -113,6 +113,12 @@ pub fn plan_compute(
     pointers.iter().for_each(|pointer| planner.attach(pointer));
     for capture in &mut captures {
         capture.entry = planner.parameter(capture, construct.span);
+        // Such an array cannot be copied, so the host runs the region if it is absent.
+        if let Some(entry) =
+            capture.entry.filter(|_| is_in_place && capture.rule == Rule::UnknownSize)
+        {
+            planner.plan.entries[entry].flags.insert(MapFlags::PRESENT);
+        }
     }
     let mut plan = planner.finish(standard);
     plan.entries.iter_mut().for_each(|entry| entry.flags.set(MapFlags::IN_PLACE, is_in_place));

@@ -120,8 +120,10 @@ impl Planner<'_> {
     fn attachment(&mut self, container: ContainerId, data: &Entry, of: MapFlags) -> Option<Entry> {
         let ((base, bytes), flags, rule) = match self.evaluated.containers.get_index(container)? {
             (&Container::Variable(variable), _) => {
-                if residence(self.module, variable) != Residence::Link {
-                    return None;
+                match residence(self.module, variable) {
+                    Residence::Link => {}
+                    Residence::Unstated if self.is_loan => {}
+                    _ => return None,
                 }
                 let pointer = link_pointer(self.module, variable);
                 ((self.module.address(pointer), POINTER_BYTES), MapFlags::ALWAYS, Rule::Link)

@@ -32,6 +32,7 @@ mod residence;
 mod rewrite;
 mod rule;
 mod strided;
+mod unasked;
 
 pub use capture::{Capture, ComputePlan, Passing, plan_compute};
 pub use designator::described;
@@ -41,3 +42,4 @@ pub use iterators::for_each;
 pub use plan::{Entry, Origin, Plan, Range, Repeat, Strides};
 pub use residence::{link_pointer, residence};
 pub use rule::Rule;
+pub use unasked::{plan_loan, plan_pointee};

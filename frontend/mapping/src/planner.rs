@@ -27,6 +27,8 @@ pub struct Planner<'a> {
     pub module: &'a mut Module,
     pub diagnostics: &'a mut Diagnostics,
     pub purpose: Purpose,
+    /// A variable that it maps is reached as a `link` variable is, unless it is on the device.
+    pub is_loan: bool,
     pub plan: Plan,
     pub evaluated: Evaluated,
     /// The entry that allocates each container's mapped part; the first, if there are several.
@@ -43,6 +45,7 @@ impl<'a> Planner<'a> {
             module,
             diagnostics,
             purpose,
+            is_loan: false,
             plan: Plan::default(),
             evaluated: Evaluated::default(),
             allocations: FxHashMap::default(),

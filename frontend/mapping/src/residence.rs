@@ -1,13 +1,10 @@
 //! Which globals a device has of its own, and how it reaches those that are only linked.
 
-use abi::registration::Requirements;
+use abi::registration::{LINK_SUFFIX, Requirements};
 use hir::{
     Extent, Global, Image, Linkage, Module, Piece, PieceValue, Referent, Residence, Symbol, Type,
     VarId,
 };
-
-/// Clang's name for the pointer, so that its objects and Ferry's agree.
-const LINK_SUFFIX: &str = "_decl_tgt_ref_ptr";
 
 /// Where the variable lives. Under unified shared memory, devices use the host's own instance.
 pub fn residence(module: &Module, variable: VarId) -> Residence {

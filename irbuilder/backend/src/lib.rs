@@ -10,7 +10,7 @@ mod system;
 mod target;
 mod vector_math;
 
-pub use device::{Unit, link_device, link_wide_cpu};
+pub use device::{LeftOut, Linked, Unit, link_device, link_wide_cpu};
 pub use error::{Error, Missing, Result};
 pub use host::{compile_host, embed};
 pub use ir::bitcode;

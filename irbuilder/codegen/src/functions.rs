@@ -1,5 +1,6 @@
 //! Functions: their attributes, and the frame around their statements.
 
+use abi::registration::attribute;
 use hir::{Attributes, ExprKind, Function, FunctionId, Linkage, Referent, Type, visit};
 use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
@@ -135,6 +136,22 @@ impl<'ctx> Generator<'_, 'ctx> {
             add("ferry-kernel", &format!("{:?}", kernel.shape));
             if let Some(threads) = kernel.most_threads {
                 add("ferry-most-threads", &threads.to_string());
+            }
+            if kernel.is_implied {
+                let label = hir::label(self.sources, "", function.span);
+                add(attribute::IMPLIED, &format!("{}:{}", label.file, label.line));
+            }
+            if kernel.lends_storage {
+                add(attribute::LENDS_STORAGE, "");
+            }
+        }
+        for (own, name) in [
+            (Attributes::CONCURRENT, attribute::CONCURRENT),
+            (Attributes::MOVES_STORAGE, attribute::MOVES_STORAGE),
+            (Attributes::CALLS_POINTERS, attribute::CALLS_POINTERS),
+        ] {
+            if function.attributes.contains(own) && self.options.target != Target::Host {
+                add(name, "");
             }
         }
         if !self.is_gpu() {

@@ -99,7 +99,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let kernel = self.referent(Referent::Variable(launch.kernel));
         let [teams, threads, trip_count] = [&launch.teams, &launch.threads, &launch.trip_count]
             .map(|bound| self.scalar(bound).into_int_value());
-        let bounds = Launch { kernel, teams, threads, trip_count };
+        let bounds = Launch { kernel, teams, threads, trip_count, flags: launch.flags };
         let succeeded = built(self.emitter().launch(site, arrays, bounds));
         self.set_variable(launch.succeeded, succeeded.into());
     }

@@ -1,7 +1,7 @@
 //! Calls of the runtime: entering and leaving the data environment, updates, and launches.
 
 use abi::label::Label;
-use abi::launch::KERNEL_ARGUMENTS_VERSION;
+use abi::launch::{KERNEL_ARGUMENTS_VERSION, LaunchFlags};
 use abi::map::MapFlags;
 use abi::rt;
 use inkwell::IntPredicate;
@@ -31,6 +31,7 @@ pub struct Launch<'ctx> {
     pub threads: IntValue<'ctx>,
     /// An `i64`.
     pub trip_count: IntValue<'ctx>,
+    pub flags: LaunchFlags,
 }
 
 impl<'ctx> Emitter<'_, 'ctx> {
@@ -110,7 +111,8 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let version = int.const_int(KERNEL_ARGUMENTS_VERSION.into(), false);
         let mut fields: Vec<BasicValueEnum> = vec![version.into(), self.count(arrays).into()];
         fields.extend(arrays.addresses().map(BasicValueEnum::from));
-        let (zero, launch_flags) = (int.const_zero(), context.i64_type().const_zero());
+        let (zero, launch_flags) =
+            (int.const_zero(), context.i64_type().const_int(launch.flags.bits(), false));
         fields.extend([launch.trip_count, launch_flags].map(BasicValueEnum::from));
         for bound in [launch.teams, launch.threads] {
             fields.extend([bound, zero, zero].map(BasicValueEnum::from));

@@ -172,7 +172,13 @@ fn a_launch_fills_the_arguments_that_the_runtime_reads() {
         let arrays = bench.emitter.arrays(&[bench.slot(Some(4), MapFlags::TO)], |_| None).unwrap();
         let [teams, threads] =
             [7, 128].map(|count| bench.context.i32_type().const_int(count, false));
-        let launch = Launch { kernel: bench.data, teams, threads, trip_count: bench.n };
+        let launch = Launch {
+            kernel: bench.data,
+            teams,
+            threads,
+            trip_count: bench.n,
+            flags: Default::default(),
+        };
         bench.emitter.launch(bench.site, &arrays, launch).unwrap();
     });
     assert_has(

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"FERRYIMG";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The most threads that the runtime gives a team by itself. Kernels are compiled, and their
 /// occupancy is measured, for so many.
@@ -43,6 +43,8 @@ pub struct Image<'a> {
     pub kernels: Vec<Kernel<'a>>,
     /// PTX that ends in a NUL, an AMDGCN code object, or a shared object for `cpu` and the emulator.
     pub code: &'a [u8],
+    /// Each kernel's name, with each `link` pointer that it reaches. Version 1 ends before this.
+    pub loans: Vec<[&'a str; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +110,9 @@ impl<'a> Image<'a> {
         let (version, body) = rest.split_first_chunk().ok_or(DecodeError::Damaged)?;
         match u32::from_le_bytes(*version) {
             VERSION => postcard::from_bytes(body).map_err(|_| DecodeError::Damaged),
+            1 => postcard::from_bytes(body)
+                .map(|(target, kernels, code)| Image { target, kernels, code, loans: Vec::new() })
+                .map_err(|_| DecodeError::Damaged),
             version => Err(DecodeError::Newer(version)),
         }
     }

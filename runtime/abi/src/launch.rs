@@ -13,6 +13,25 @@ pub const NAMED_DEVICE: i64 = 1 << 32;
 
 pub const KERNEL_ARGUMENTS_VERSION: u32 = 3;
 
+bitflags::bitflags! {
+    /// All are Ferry's, and take bits that LLVM leaves free.
+    #[repr(transparent)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct LaunchFlags: u64 {
+        /// No directive asks for the region, so the device may lack its kernel. If the launch fails,
+        /// the host has the device's values of the items, until it calls `__ferry_leave_host`.
+        const IMPLIED = 1 << 32;
+        /// With `IMPLIED`: there is no kernel for any device.
+        const HOST_ONLY = 1 << 33;
+        /// With `IMPLIED`: the region calls procedures, which may read globals.
+        const CALLS = 1 << 34;
+        /// A test at run time has chosen this kernel, of two for one loop.
+        const TESTED = 1 << 35;
+        /// With `TESTED`: it is the one that runs the loop in order.
+        const SERIAL_VERSION = 1 << 36;
+    }
+}
+
 #[repr(C)]
 #[derive(Debug)]
 pub struct KernelArguments {
@@ -28,7 +47,7 @@ pub struct KernelArguments {
     /// The iterations that the teams share, or 0 if unknown. Exact for a flat kernel, where 0
     /// means none; a hint for any other.
     pub trip_count: u64,
-    pub launch_flags: u64,
+    pub launch_flags: LaunchFlags,
     /// Only the first of the three is used; 0 lets the runtime choose.
     pub teams: [u32; 3],
     pub threads: [u32; 3],

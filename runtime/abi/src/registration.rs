@@ -19,6 +19,9 @@ bitflags::bitflags! {
         const INDIRECT = 0x8;
         /// The entry names nothing: its `data` holds [`Requirements`].
         const REQUIRES = 0x10;
+        /// Ferry's. The address is that of a mapper, which adds the items of a global that pure
+        /// procedures read. The name is that of its `link` pointer, and then [`LOAN_SUFFIX`].
+        const LOAN = 1 << 16;
     }
 
     /// The clauses of a `requires` directive that the runtime must know.
@@ -93,3 +96,19 @@ pub const UNAVAILABLE_PROCEDURE: u64 = 1;
 /// On a device, a pointer to a function with this bit set is a closure. The other bits are the
 /// address of a frame. Its first word is the code, which takes the frame after all its arguments.
 pub const CLOSURE_MARK: u64 = 1 << 63;
+
+/// Ends the name of a `link` variable's pointer. It is Clang's, so that its objects and Ferry's agree.
+pub const LINK_SUFFIX: &str = "_decl_tgt_ref_ptr";
+pub const LOAN_SUFFIX: &str = "__loan";
+
+/// What the functions in device code tell the device link about regions that no directive asks for.
+pub mod attribute {
+    /// On the kernel of one, with its file and line.
+    pub const IMPLIED: &str = "ferry-implied";
+    /// On one that a function with [`MOVES_STORAGE`] keeps on the host.
+    pub const LENDS_STORAGE: &str = "ferry-lends-storage";
+    /// The other three are `hir`'s attributes of these names.
+    pub const CONCURRENT: &str = "ferry-concurrent";
+    pub const MOVES_STORAGE: &str = "ferry-moves-storage";
+    pub const CALLS_POINTERS: &str = "ferry-calls-pointers";
+}

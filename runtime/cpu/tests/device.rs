@@ -119,7 +119,8 @@ fn each_load_of_an_image_has_its_own_variables_and_only_its_own() {
     let code = fs::read(folder.path().join("a.out")).unwrap();
 
     let device = cpu::open().unwrap().remove(0);
-    let load = |code| device.load(&Image { target: "cpu", kernels: Vec::new(), code });
+    let load =
+        |code| device.load(&Image { target: "cpu", kernels: Vec::new(), code, loans: Vec::new() });
     let counter = || load(&code).unwrap().variable("counter").unwrap().unwrap();
     assert_ne!(counter(), counter());
     assert_eq!(load(&code).unwrap().variable("y0"), Ok(None));

@@ -141,11 +141,14 @@ impl Accelerator {
         let mut kernels = Vec::new();
         let mut variables = Vec::new();
         if let Some(program) = &program {
+            let loans = library.loans();
             for symbol in &library.symbols {
                 if symbol.role == Role::Kernel {
-                    kernels
-                        .extend(program.kernel(&symbol.name).map(|kernel| (symbol.host, kernel)));
-                } else if let Some(address) = program.variable(&symbol.name)? {
+                    let kernel = program.kernel(&symbol.name, &loans);
+                    kernels.extend(kernel.map(|kernel| (symbol.host, kernel)));
+                } else if symbol.role != Role::Loan
+                    && let Some(address) = program.variable(&symbol.name)?
+                {
                     let bytes = self.prepare(program, symbol, address, is_unified)?;
                     variables.extend(bytes.map(|bytes| (symbol, bytes, address)));
                 }
@@ -202,7 +205,7 @@ impl Accelerator {
             Role::IndirectFunction if matches!(program, Program::Ferry { .. }) => {
                 write(symbol.host).map(|()| None)
             }
-            Role::IndirectFunction | Role::Kernel => Ok(None),
+            Role::IndirectFunction | Role::Kernel | Role::Loan => Ok(None),
         }
     }
 

@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 use abi::label::Label;
 use abi::launch::Ident;
 use abi::map::{Dimension, MapFlags, OVERFLOWED_SIZE};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
@@ -157,6 +158,9 @@ pub struct Items {
     list: SmallVec<[Item; 8]>,
     /// The dimensions that mappers have given, whose own are gone when they return.
     dimensions: Vec<Vec<Dimension>>,
+    /// The mappers that others have deferred, each with its bytes; and all that ever were.
+    deferred: Vec<(Mapper, Item)>,
+    visited: FxHashSet<(usize, u64)>,
 }
 
 impl Items {
@@ -178,6 +182,39 @@ impl Items {
         }
         self.list.push(item);
     }
+
+    /// # Safety
+    /// The compiler made the mapper for the type of these bytes, which can be read.
+    pub unsafe fn defer(&mut self, mapper: Mapper, item: Item) {
+        if self.visited.insert((mapper as usize, item.begin)) {
+            self.deferred.push((mapper, item));
+        }
+    }
+
+    /// # Safety
+    /// The address is that of a loan's mapper.
+    pub unsafe fn push_loan(&mut self, mapper: u64) -> Result<()> {
+        let slot = Item::plain(0, 0, MapFlags::TO | MapFlags::IMPLICIT);
+        // SAFETY: such a mapper knows its own variable.
+        unsafe { self.expand(std::mem::transmute::<u64, Mapper>(mapper), slot) }
+    }
+
+    /// # Safety
+    /// The compiler made the mapper for the slot's type.
+    unsafe fn expand(&mut self, mapper: Mapper, slot: Item) -> Result<()> {
+        let first = self.len();
+        self.deferred.push((mapper, slot));
+        while let Some((mapper, Item { base, begin, size, .. })) = self.deferred.pop() {
+            // SAFETY: promised here, or to `defer`.
+            unsafe { mapper(self, base, begin, size, slot.flags, slot.name) };
+        }
+        for component in &mut self[first..] {
+            *component = component.spanned()?;
+            inherit(component, &slot);
+            component.check_size()?;
+        }
+        Ok(())
+    }
 }
 
 impl Deref for Items {
@@ -194,7 +231,7 @@ impl DerefMut for Items {
     }
 }
 
-type Mapper = unsafe extern "C" fn(*mut Items, u64, u64, i64, MapFlags, Name);
+pub type Mapper = unsafe extern "C" fn(*mut Items, u64, u64, i64, MapFlags, Name);
 
 /// The parallel arrays, of which `names` and `mappers` may be null.
 #[derive(Clone, Copy, Debug)]
@@ -288,15 +325,8 @@ impl Construct {
             let flags = MapFlags::ATTACH | MapFlags::ALWAYS;
             items.push(Item { size: size_of::<u64>() as i64, flags, ..slot });
         }
-        let first = items.len();
         // SAFETY: the compiler made the mapper for this slot's type.
-        unsafe { mapper(items, slot.base, slot.begin, slot.size, slot.flags, slot.name) };
-        for component in &mut items[first..] {
-            *component = component.spanned()?;
-            inherit(component, &slot);
-            component.check_size()?;
-        }
-        Ok(())
+        unsafe { items.expand(mapper, slot) }
     }
 
     fn mapper(&self, index: usize) -> Option<Mapper> {

@@ -8,10 +8,11 @@ use std::sync::atomic::AtomicBool;
 
 use abi::image::{DecodeError, Image, VERSION};
 use abi::registration::{
-    BinaryDescriptor, ENTRY_KIND_OPENMP, ENTRY_VERSION, Entry, EntryFlags, LegacyEntry,
-    Requirements,
+    BinaryDescriptor, ENTRY_KIND_OPENMP, ENTRY_VERSION, Entry, EntryFlags, LINK_SUFFIX,
+    LOAN_SUFFIX, LegacyEntry, Requirements,
 };
 use device::{Device, Kind};
+use rustc_hash::FxHashMap;
 
 use crate::clang_image;
 use crate::error::{Error, Result};
@@ -29,6 +30,8 @@ pub enum Role {
         value: u64,
     },
     IndirectFunction,
+    /// The mapper of a global that pure procedures read.
+    Loan,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -99,6 +102,12 @@ impl Library {
         !self.images.is_empty() || self.symbols.iter().any(|symbol| symbol.role == Role::Kernel)
     }
 
+    /// The address of each loan's mapper, by the name of its `link` pointer.
+    pub fn loans(&self) -> FxHashMap<&str, u64> {
+        let loans = self.symbols.iter().filter(|symbol| symbol.role == Role::Loan);
+        loans.filter_map(|it| Some((it.name.strip_suffix(LOAN_SUFFIX)?, it.host))).collect()
+    }
+
     /// The image that suits the device best, if the device also meets the `requires` directives.
     pub fn image_for(&self, device: &dyn Device) -> Option<&Code> {
         let ranked = self.images.iter().filter_map(|code| Some((code.rank(device)?, code)));
@@ -144,9 +153,11 @@ impl Library {
         let name: Arc<str> = unsafe { CStr::from_ptr(name) }.to_string_lossy().into();
         let role = if flags.contains(EntryFlags::INDIRECT) {
             Role::IndirectFunction
+        } else if flags.contains(EntryFlags::LOAN) {
+            Role::Loan
         } else if size == 0 {
             Role::Kernel
-        } else if flags.contains(EntryFlags::LINK) || name.ends_with("_decl_tgt_ref_ptr") {
+        } else if flags.contains(EntryFlags::LINK) || name.ends_with(LINK_SUFFIX) {
             // SAFETY: such an entry's address is that of a pointer.
             Role::Reference { value: unsafe { *(host as *const u64) } }
         } else {

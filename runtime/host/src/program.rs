@@ -17,6 +17,8 @@ pub enum Program {
         support: Support,
         program: Box<dyn device::Program>,
         kernels: FxHashMap<String, abi::image::Kernel<'static>>,
+        /// The `link` pointers that each kernel reaches.
+        pointers: FxHashMap<String, Vec<String>>,
     },
     Clang(ClangImage),
 }
@@ -36,7 +38,11 @@ impl Program {
         let kernels = image.kernels.iter();
         let kernels =
             kernels.map(|kernel| (kernel.name.into(), abi::image::Kernel { name: "", ..*kernel }));
-        Ok(Program::Ferry { support, program, kernels: kernels.collect() })
+        let mut pointers = FxHashMap::<String, Vec<String>>::default();
+        for &[kernel, pointer] in &image.loans {
+            pointers.entry(kernel.into()).or_default().push(pointer.into());
+        }
+        Ok(Program::Ferry { support, program, kernels: kernels.collect(), pointers })
     }
 
     pub fn variable(&self, name: &str) -> Result<Option<Address>> {
@@ -47,20 +53,29 @@ impl Program {
     }
 
     /// One link gathers the entries of Clang's and Ferry's objects, so an image may lack some.
-    pub fn kernel(self: &Arc<Self>, name: &Arc<str>) -> Option<Kernel> {
+    pub fn kernel(
+        self: &Arc<Self>,
+        name: &Arc<str>,
+        all_loans: &FxHashMap<&str, u64>,
+    ) -> Option<Kernel> {
+        let mut loans = Vec::new();
         let code = match &**self {
-            Program::Ferry { kernels, .. } => {
+            Program::Ferry { kernels, pointers, .. } => {
+                let own = pointers.get(&**name).into_iter().flatten();
+                loans.extend(own.filter_map(|pointer| all_loans.get(&**pointer)));
                 KernelCode::Ferry { traits: *kernels.get(&**name)?, handle: OnceLock::new() }
             }
             Program::Clang(image) => KernelCode::Clang { function: image.symbol(name)? },
         };
-        Some(Kernel { name: name.clone(), program: self.clone(), code })
+        Some(Kernel { name: name.clone(), program: self.clone(), loans, code })
     }
 }
 
 pub struct Kernel {
     pub name: Arc<str>,
     pub program: Arc<Program>,
+    /// The mappers of the globals that each launch must lend it.
+    pub loans: Vec<u64>,
     code: KernelCode,
 }
 

@@ -21,6 +21,7 @@ use constructs::Builder;
 use directives::{Standard, openacc, openmp};
 use rustc_hash::FxHashSet;
 
+pub use concurrent::journal::{Deed, Route};
 pub use extent::each_statement;
 pub use library::{include_source, is_routine, module_source};
 use operands::Operands;
@@ -36,6 +37,7 @@ use crate::lower::{Lowering, SymbolId};
 pub struct State {
     shared: constructs::State,
     around: Around,
+    journal: concurrent::journal::Journal,
     declared: Vec<declared::Declared>,
     /// The allocatables that `acc declare` keeps on the device whenever they are allocated.
     mirrored: Vec<SymbolId>,

@@ -187,6 +187,7 @@ pub fn move_allocation(this: &mut Lowering, call: &Call) -> Result<()> {
     if to.dynamic().is_none() {
         this.require_same_type(call, from, to)?;
     }
+    [from, to].into_iter().for_each(|it| this.note_storage(crate::directive::Deed::Allocate, it));
     // Either may be a component of what the other holds.
     let (moved, target) =
         (this.declare(target.ty.clone()), this.keep(target.clone().address()).deref());

@@ -63,7 +63,7 @@ impl Lowering {
         }
     }
 
-    pub(super) fn is_pure(&self, scope: ScopeId) -> bool {
+    pub fn is_pure(&self, scope: ScopeId) -> bool {
         !self.has_prefix(scope, Attributes::IMPURE)
             && (self.has_prefix(scope, Attributes::PURE)
                 || self.has_prefix(scope, Attributes::ELEMENTAL))

@@ -63,6 +63,7 @@ impl Lowering {
             .holder()
             .cloned()
             .ok_or_else(|| self.error(expr.span, "this is neither allocatable nor a pointer"))?;
+        self.note_storage(crate::directive::Deed::Allocate, &value);
         Ok((value, holder, String::from_utf8_lossy(self.sources.text(expr.span)).into_owned()))
     }
 

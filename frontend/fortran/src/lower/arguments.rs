@@ -7,6 +7,7 @@ use super::storage::{HOLDER, Layout};
 use super::{Actual, Lowering, SymbolId, Type, Value};
 use crate::Result;
 use crate::ast::Attributes;
+use crate::directive::Deed;
 
 pub fn is_read_only(value: &Value) -> bool {
     value.has(Attributes::IN) && !value.has(Attributes::OUT | Attributes::POINTER)
@@ -70,6 +71,44 @@ impl Lowering {
             });
         }
         Ok([arguments, lengths].concat())
+    }
+
+    /// Notes what a call in a `do concurrent` may do to an argument. A plain scalar is passed as a
+    /// copy, as threads can have their own only of a variable whose address is not taken. Returns the
+    /// statement that must follow the call.
+    pub(super) fn concurrent_argument(
+        &mut self,
+        dummy: SymbolId,
+        Actual { value, span, .. }: &mut Actual,
+    ) -> Result<Option<hir::Stmt>> {
+        if matches!(value.ty, Type::Procedure(_) | Type::Null) {
+            return Ok(None);
+        }
+        let layout = self.layout(dummy)?;
+        let has = |attributes| layout.attributes.intersects(attributes);
+        let is_number = layout.rank == 0 && !layout.is_described() && value.ty.kind().is_some();
+        let (is_read, is_defined) = (has(Attributes::IN), has(Attributes::OUT));
+        let has_holders = has(HOLDER) || layout.is_polymorphic || self.has_holders(value.ty)?;
+        match (is_defined, is_number && !(is_read && value.is_plain_variable())) {
+            (true, true) => self.note_deed(Deed::Define, *span, is_read),
+            (true, false) => self.note_deed(Deed::Lend { has_holders }, *span, is_read),
+            (false, _) if is_read && !has(Attributes::POINTER) || has(Attributes::VALUE) => {}
+            (false, _) => self.note_deed(Deed::Lend { has_holders }, *span, true),
+        }
+        let is_tied = has(Attributes::TARGET) || value.has(Attributes::OPTIONAL);
+        let Some(object) = value.as_object().filter(|_| value.is_plain_variable()) else {
+            return Ok(None);
+        };
+        if !is_number || is_read == is_defined || is_tied || is_defined && is_read_only(value) {
+            return Ok(None);
+        }
+        let original = object.first.clone();
+        let copy = match is_read {
+            true => self.define(original.clone().load()),
+            false => self.declare(original.ty.clone()),
+        };
+        *value = value.clone().with(|object| object.first = copy.clone());
+        Ok(is_defined.then(|| original.assign(copy.load())))
     }
 
     fn check_argument(

@@ -9,6 +9,7 @@ use super::overlap::Order;
 use super::{Actual, Lowering, Type, Value};
 use crate::Result;
 use crate::ast::{self, Attributes, ExprKind};
+use crate::directive::Deed;
 
 impl Lowering {
     /// Calls the procedure that defines this assignment, if one does.
@@ -51,6 +52,7 @@ impl Lowering {
                 ),
             ));
         }
+        self.note_assignment(target, &source)?;
         let is_allocatable = target.has(Attributes::ALLOCATABLE);
         if is_allocatable && target.dynamic().is_some() {
             return self.assign_polymorphic(target, &source, span);
@@ -144,7 +146,7 @@ impl Lowering {
         Ok(())
     }
 
-    pub(super) fn has_deferred_length(&self, value: &Value) -> bool {
+    pub fn has_deferred_length(&self, value: &Value) -> bool {
         let is_in_descriptor = |length: &Expr| matches!(&length.kind, hir::ExprKind::Load(place) if matches!(place.kind, hir::PlaceKind::Described(..)));
         value.length.as_ref().is_some_and(is_in_descriptor)
     }
@@ -349,6 +351,7 @@ impl Lowering {
         let Some(object) = pointer.as_object().filter(|_| pointer.has(Attributes::POINTER)) else {
             return Err(self.error(self.span, "only a pointer can be given a target"));
         };
+        self.note_storage(Deed::Point, pointer);
         let Some(holder) = pointer.holder() else {
             if !matches!(target.ty, Type::Procedure(_) | Type::Null) {
                 return Err(self.error(span, "a procedure pointer's target must be a procedure"));

@@ -12,6 +12,7 @@ use super::storage::{HOLDER, Layout};
 use super::{Body, Lowering, ScopeId, SymbolId, SymbolKind, Type, Value};
 use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident, Name};
+use crate::directive::Route;
 use crate::directive::is_routine;
 use crate::intrinsics::is_intrinsic;
 
@@ -387,6 +388,20 @@ impl Lowering {
         }
     }
 
+    fn note_callee(&mut self, callee: &Callee, span: Span) -> Result<()> {
+        let is_indirect = callee.address.is_some();
+        let interface = self.interface_of(callee.symbol)?;
+        let reference =
+            interface.map(|interface| Reference { interface, is_indirect, is_lazy: false });
+        let symbol = &self.symbols[callee.symbol];
+        let is_held = is_indirect && symbol.has(Attributes::DUMMY | Attributes::POINTER);
+        if symbol.has(Attributes::POINTER) {
+            self.mark_pure_procedure(hir::Attributes::CALLS_POINTERS);
+        }
+        self.note_call(reference, if is_held { Route::Pointer } else { Route::Named }, span);
+        Ok(())
+    }
+
     /// Calls a procedure, and returns a function's result.
     pub fn call(
         &mut self,
@@ -395,6 +410,7 @@ impl Lowering {
         span: Span,
     ) -> Result<Option<Value>> {
         let address = self.callee_address(&callee)?;
+        self.note_callee(&callee, span)?;
         let Some(interface) = self.interface_of(callee.symbol)? else {
             if self.symbols[callee.symbol].facts.ty.is_some() {
                 return self.implicit_function(&callee, actuals).map(Some);
@@ -413,13 +429,21 @@ impl Lowering {
             let is_indirect = callee.address.is_some();
             self.frame.references.push(Reference { interface, is_indirect, is_lazy });
         }
+        let mut results = Vec::new();
+        for (dummy, actual) in &mut slots {
+            if let Some(actual) = actual.as_mut().filter(|_| self.keeps_journal()) {
+                results.extend(self.concurrent_argument(*dummy, actual)?);
+            }
+        }
         if !is_function || !self.is_pure(interface) {
             for actual in slots.iter_mut().flat_map(|(_, actual)| actual) {
                 actual.value = self.unshared(actual.value.clone())?;
             }
         }
         if !is_lazy {
-            return self.scalar_call(&callee, interface, address, slots);
+            let result = self.scalar_call(&callee, interface, address, slots);
+            self.out.extend(results);
+            return result;
         }
         let given = slots.iter().filter_map(|(dummy, actual)| Some((*dummy, actual.as_ref()?)));
         let (mut values, mut changed) = (Vec::new(), Vec::new());

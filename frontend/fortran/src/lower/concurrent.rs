@@ -65,6 +65,32 @@ fn are_apart(header: &Concurrent, read: &ast::Expr, written: &ast::Expr) -> bool
             || header.controls.iter().all(|it| picks(&it.variable.name)))
 }
 
+/// Evaluates those limits and steps of a header's loops that pass `test` in `before`, and so once.
+pub fn take_limits(
+    module: &mut hir::Module,
+    mut nest: &mut hir::Block,
+    header: &Concurrent,
+    before: &mut hir::Block,
+    test: impl Fn(&Expr) -> bool,
+) {
+    let mut loops = header.controls.len();
+    while let Some(last) = nest.last_mut().filter(|_| loops > 0) {
+        nest = match &mut last.kind {
+            hir::StmtKind::For(counted) => {
+                for limit in [&mut counted.start, &mut counted.limit, &mut counted.step] {
+                    if test(limit) {
+                        *limit = module.keep(before, limit.clone());
+                    }
+                }
+                loops -= 1;
+                &mut counted.body
+            }
+            hir::StmtKind::Block(inner) => inner,
+            _ => return,
+        };
+    }
+}
+
 impl Lowering {
     /// Whether an iteration may change the value that the mask has for another.
     pub fn changes_own_mask(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<bool> {
@@ -95,10 +121,16 @@ impl Lowering {
         self.gather(|this| this.index_nest(header, body, survey)).0.map(|()| changes)
     }
 
-    /// For a mask that the iterations change: lists them first, and then runs them.
-    pub fn listed_concurrent(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
-        let listed = self.listed_iterations(&[Level::Header(header, body)])?;
-        self.under_levels(&[listed], &mut |this| this.iteration(header, body))
+    /// If the iterations may change the mask, lists them first, and then runs them.
+    pub fn ordered_concurrent(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {
+        if self.changes_own_mask(header, body)? {
+            let listed = self.listed_iterations(&[Level::Header(header, body)])?;
+            return self.under_levels(&[listed], &mut |this| this.iteration(header, body));
+        }
+        let mut nest = self.block(|this| this.concurrent_loops(header, body))?;
+        take_limits(&mut self.module, &mut nest, header, &mut self.out, |_| true);
+        self.out.extend(nest);
+        Ok(())
     }
 
     pub fn concurrent_loops(&mut self, header: &Concurrent, body: &[ast::Stmt]) -> Result<()> {

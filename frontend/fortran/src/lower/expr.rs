@@ -10,7 +10,7 @@ use crate::{Result, with_stack};
 impl Lowering {
     pub fn expr(&mut self, expr: &ast::Expr) -> Result<Value> {
         let span = expr.span;
-        with_stack(|| match &expr.kind {
+        let value = with_stack(|| match &expr.kind {
             ExprKind::Integer(value, kind) => {
                 let ty = self.with_kind(self.default_integer(), kind.as_deref())?;
                 // The least integer is written as the negation of one more than the greatest.
@@ -64,7 +64,11 @@ impl Lowering {
             ExprKind::ImpliedDo(..) | ExprKind::Range(_) | ExprKind::Star | ExprKind::Label(_) => {
                 Err(self.error(span, "expected an expression"))
             }
-        })
+        })?;
+        if let ExprKind::Name(_) | ExprKind::Apply(..) | ExprKind::Component(..) = expr.kind {
+            self.note_designator(expr, &value);
+        }
+        Ok(value)
     }
 
     /// The same value, no longer a variable.
@@ -118,6 +122,7 @@ impl Lowering {
     /// Something that may be assigned. With a vector subscript, that is a lazy array of objects.
     pub fn variable(&mut self, expr: &ast::Expr) -> Result<Value> {
         let value = self.expr(expr)?;
+        self.note_deed(crate::directive::Deed::Define, expr.span, false);
         let sample =
             self.gather(|this| this.element(&value, &vec![Expr::i64(0); value.rank()])).0?;
         if !sample.is_variable() {

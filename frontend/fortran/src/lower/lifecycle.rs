@@ -37,6 +37,27 @@ impl Lowering {
         matches!(ty, Type::Derived(derived) if self.derived[derived].owns_memory)
     }
 
+    /// Whether a copy of a value of this type copies a pointer, perhaps in an allocatable component.
+    pub fn holds_pointers(&mut self, ty: Type) -> Result<bool> {
+        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            let (Type::Derived(id), true) = (ty, seen.insert(ty)) else { continue };
+            for component in self.derived[id].components.clone() {
+                let layout = self.layout(component)?;
+                if layout.attributes.contains(Attributes::POINTER) && layout.is_described() {
+                    return Ok(true);
+                }
+                pending.push(layout.ty);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the type has allocatable or pointer components.
+    pub(super) fn has_holders(&mut self, ty: Type) -> Result<bool> {
+        Ok(self.owns_memory(ty) || self.holds_pointers(ty)?)
+    }
+
     pub(super) fn needs_destruction(&self, ty: Type) -> bool {
         matches!(ty, Type::Derived(derived) if self.derived[derived].owns_memory || self.derived[derived].is_finalized)
     }

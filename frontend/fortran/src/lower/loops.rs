@@ -72,6 +72,11 @@ impl Lowering {
         result
     }
 
+    /// How many loops of the procedure are around the walk.
+    pub fn loop_depth(&self) -> usize {
+        self.frame.constructs.iter().filter(|it| it.is_loop).count()
+    }
+
     /// Whether an `exit` so far has named the innermost construct from inside another loop.
     pub fn is_left_by_name(&self) -> bool {
         self.frame.constructs.last().is_some_and(|exits| exits.end.is_some())
@@ -266,7 +271,7 @@ impl Lowering {
 
     /// A nest of loops over a header's indices. The innermost is the one that `stmts` walk memory
     /// with, or else the first.
-    pub(super) fn index_nest(
+    pub fn index_nest(
         &mut self,
         header: &Concurrent,
         stmts: &[ast::Stmt],

@@ -58,8 +58,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostics, Sources, Span};
 
 pub use call::Actual;
+pub use concurrent::take_limits;
 pub use derived::{Derived, DerivedId};
-pub use overlap::Read;
+pub use overlap::{Position, Read};
+pub use reach::Reference;
 pub use scope::{Scope, ScopeId, Symbol, SymbolId, SymbolKind};
 pub use value::*;
 

@@ -24,7 +24,7 @@ pub struct Read {
     pub pattern: Option<Vec<Step>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// The target of a pointer or of an associate name, by its spelling.
     Named(String),
@@ -63,6 +63,11 @@ impl Position {
         array.lower(dimension).as_int().map_or_else(unknown, Position::constant)
     }
 
+    /// Whether it is this variable, give or take a constant.
+    pub fn follows(&self, variable: &str) -> bool {
+        self.base == variable
+    }
+
     fn distance_to(&self, other: &Position) -> Option<i128> {
         (self.base == other.base).then(|| other.offset.wrapping_sub(self.offset))
     }
@@ -79,11 +84,11 @@ impl Order {
 }
 
 impl Lowering {
-    pub(super) fn spelling(&self, span: source::Span) -> String {
+    pub fn spelling(&self, span: source::Span) -> String {
         String::from_utf8_lossy(self.sources.text(span)).replace(' ', "").to_lowercase()
     }
 
-    fn position(&self, expr: &ast::Expr) -> Position {
+    pub fn position(&self, expr: &ast::Expr) -> Position {
         let literal = |expr: &ast::Expr| match expr.kind {
             ExprKind::Integer(value, _) => Some(value),
             _ => None,
@@ -140,6 +145,18 @@ impl Read {
 }
 
 impl Value {
+    /// Whether it is computed element by element from all of `array`, as `2 * array + b` is.
+    pub fn has_shape_of(&self, array: &Value) -> bool {
+        let own = array.reads_by_element().into_iter().next();
+        let is_all = |own: Read| {
+            self.reads_by_element().iter().any(|read| {
+                (read.variable, &read.fields, &read.pattern)
+                    == (own.variable, &own.fields, &own.pattern)
+            })
+        };
+        own.filter(|it| it.pattern.is_some()).is_some_and(is_all)
+    }
+
     /// What the elements read, with a range for each dimension of a whole array. A scalar is read
     /// for every element, so it has no pattern.
     pub fn reads_by_element(&self) -> Vec<Read> {

@@ -142,6 +142,9 @@ impl Lowering {
                 span,
             ))
         });
+        if self.options.stdpar && interface.is_some_and(|scope| self.is_pure(scope)) {
+            self.module[function].attributes |= hir::Attributes::CONCURRENT;
+        }
         if interface.is_some_and(|scope| self.is_pure(scope) && self.result_of(scope).is_some()) {
             self.pure_functions.insert(function);
         }
@@ -203,6 +206,9 @@ impl Lowering {
         if attributes & (Attributes::IN | Attributes::OUT | Attributes::POINTER) == Attributes::OUT
             && is_sized
         {
+            if value.holder().is_some() || self.has_holders(value.ty)? {
+                self.note_storage(crate::directive::Deed::Allocate, &value);
+            }
             let (_, reset) = self.gather(|this| {
                 this.destroy(&value).and_then(|()| {
                     if value.holder().is_some() { Ok(()) } else { this.initialize(&value) }

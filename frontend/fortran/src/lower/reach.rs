@@ -27,7 +27,7 @@ impl Lowering {
         references.into_iter().any(|reference| self.may_read(reference, written))
     }
 
-    fn may_read(&mut self, reference: Reference, written: &Read) -> bool {
+    pub fn may_read(&mut self, reference: Reference, written: &Read) -> bool {
         let is_common = self.overlays.contains_key(&written.variable);
         let has_aliases = written.is_pointer || written.is_target;
         let is_public = has_aliases || is_common || self.module[written.variable].global.is_some();

@@ -258,6 +258,7 @@ impl Lowering {
 
     fn associated(&mut self, name: &Ident, selector: &ast::Expr) -> Result<Value> {
         let value = self.expr(selector)?;
+        self.note_selector(&name.name, selector);
         let (ty, is_polymorphic) = (value.ty, value.dynamic().is_some());
         self.alias(name, value, ty, is_polymorphic)
     }

@@ -244,6 +244,8 @@ impl Lowering {
         }
         match layout.ty {
             _ if layout.attributes.contains(Attributes::ALLOCATABLE) => Ok(Some(Constant::Zero)),
+            // An offloaded `do concurrent` follows pointer components that its iterations may not.
+            _ if self.options.stdpar && layout.is_described() => Ok(Some(Constant::Zero)),
             Type::Derived(derived) if !layout.is_described() => {
                 let default = self.derived[derived]
                     .default

@@ -322,6 +322,13 @@ impl Value {
         self.as_object().is_some_and(|object| object.is_variable)
     }
 
+    /// Whether it is a whole variable that holds one number or truth value.
+    pub fn is_plain_variable(&self) -> bool {
+        (self.ty.is_numeric() || self.ty.is_logical())
+            && self.rank() == 0
+            && self.as_object().is_some_and(|it| it.first.as_variable().is_some())
+    }
+
     /// Whether it is an object with any of these attributes.
     pub fn has(&self, attributes: Attributes) -> bool {
         self.as_object().is_some_and(|object| object.attributes.intersects(attributes))

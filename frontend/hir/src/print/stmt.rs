@@ -148,6 +148,9 @@ impl Printer<'_> {
                 self.keyed(" teams ", &launch.teams);
                 self.keyed(" threads ", &launch.threads);
                 self.keyed(" trips ", &launch.trip_count);
+                for (name, _) in launch.flags.iter_names() {
+                    self.put(&format!(" {}", name.to_lowercase()));
+                }
             }
             plain => self.put(&word(plain)),
         }

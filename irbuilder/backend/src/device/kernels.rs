@@ -1,6 +1,7 @@
 //! What an image records about each kernel.
 
 use abi::image::{self, Shape};
+use abi::registration::LINK_SUFFIX;
 use abi::support::{CONSOLE_SYMBOL, HEAP_SYMBOL};
 use inkwell::module::Module;
 
@@ -25,6 +26,7 @@ pub(super) struct Kernel {
     prints: bool,
     allocates: bool,
     unbounded_stack: bool,
+    link_pointers: Vec<String>,
 }
 
 pub(super) fn is_kernel(function: Value) -> bool {
@@ -55,23 +57,32 @@ pub(super) fn describe(module: &Module<'_>) -> Result<Vec<Kernel>> {
             prints: false,
             allocates: false,
             unbounded_stack: false,
+            link_pointers: Vec::new(),
             name,
         })
     };
     module.definitions().into_iter().filter(|&function| is_kernel(function)).map(describe).collect()
 }
 
-/// Finds which kernels need the host to set up a console, a heap or a larger stack.
+/// Finds which kernels need the host to set up a console, a heap or a larger stack, or to map globals.
 pub(super) fn note_needs(graph: &Graph, kernels: &mut [Kernel]) {
     for kernel in kernels {
         let reached = graph.reached_from(&kernel.name, Pointers::Anywhere);
         kernel.prints = reached.contains(CONSOLE_SYMBOL);
         kernel.allocates = reached.contains(HEAP_SYMBOL);
         kernel.unbounded_stack = graph.has_unbounded_stack(&kernel.name);
+        let reached = graph.reached_from(&kernel.name, Pointers::Mentioned);
+        let pointers = reached.into_iter().filter(|name| name.contains(LINK_SUFFIX));
+        kernel.link_pointers = pointers.map(str::to_owned).collect();
+        kernel.link_pointers.sort();
     }
 }
 
 impl Kernel {
+    pub fn loans(&self) -> impl Iterator<Item = [&str; 2]> {
+        self.link_pointers.iter().map(|pointer| [&*self.name, pointer])
+    }
+
     pub fn in_image(&self) -> image::Kernel<'_> {
         let &Kernel { shape, parameters, team_bytes, prints, allocates, unbounded_stack, .. } =
             self;

@@ -86,6 +86,12 @@ impl Suspects {
         globals
     }
 
+    /// What is wrong with one of the culprits.
+    pub fn problem_with(&self, culprit: Value) -> String {
+        let beyond = || culprit.instructions().into_iter().find_map(beyond_gpu).map(str::to_owned);
+        self.problems.get(&culprit.name()).cloned().or_else(beyond).unwrap_or_default()
+    }
+
     pub fn check(&self, link: &Link<'_, '_>, graph: &Graph) -> Result<()> {
         let chain_to = |name: &str| {
             let chain = self.original.as_ref().unwrap_or(graph).chain_to(name);
@@ -148,7 +154,7 @@ fn undefined(name: &str, is_function: bool) -> String {
 }
 
 /// A name without the number that LLVM adds to keep two files' static symbols apart.
-fn plain(name: &str) -> &str {
+pub(super) fn plain(name: &str) -> &str {
     let numbered =
         name.rsplit_once('.').filter(|(_, last)| last.bytes().all(|byte| byte.is_ascii_digit()));
     numbered.map_or(name, |(stem, _)| stem)

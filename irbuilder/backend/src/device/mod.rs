@@ -12,6 +12,7 @@ mod frames;
 mod gpu;
 mod graph;
 mod host_thread;
+mod implied;
 mod kernels;
 mod link;
 mod lockstep;
@@ -34,12 +35,19 @@ use abi::image::{Image, WIDE_CPU};
 use inkwell::context::Context;
 
 use self::graph::Graph;
+pub use self::implied::LeftOut;
 use self::link::Link;
 pub use self::link::Unit;
 use self::missing::Suspects;
 use crate::ir::{self, Messages};
 use crate::machine::Machine;
 use crate::{Level, Options, Output, Processor, Result, Target, system, vector_math};
+
+#[derive(Debug)]
+pub struct Linked {
+    pub bytes: Vec<u8>,
+    pub left_out: Vec<LeftOut>,
+}
 
 /// Links what the kernels reach with the device runtime, and optimises it whole. Links for
 /// several targets may run at the same time.
@@ -50,7 +58,7 @@ pub fn link_device(
     target: Target,
     options: &Options,
     output: Output,
-) -> Result<Vec<u8>> {
+) -> Result<Linked> {
     link_with(&runtime::bitcode()?, units, target, options, output)
 }
 
@@ -63,7 +71,7 @@ pub fn link_wide_cpu(units: &[Unit<'_>], options: &Options) -> Result<Option<Vec
         return Ok(None);
     }
     let processor = Processor { features: "+avx2".to_owned(), ..Processor::default() };
-    let bytes =
+    let Linked { bytes, .. } =
         link_device(units, Target::Cpu, &Options { processor, ..options.clone() }, Output::Binary)?;
     let image = Image::decode(&bytes).expect("the link has just encoded it");
     Ok(Some(Image { target: WIDE_CPU, ..image }.encode()))
@@ -75,7 +83,7 @@ fn link_with(
     target: Target,
     options: &Options,
     output: Output,
-) -> Result<Vec<u8>> {
+) -> Result<Linked> {
     let context = Context::create();
     let module = context.create_module("device");
     let neutral = Machine::device(Target::Cpu, options)?;
@@ -94,6 +102,7 @@ fn link_with(
     calls::reconcile(&module);
     suspects.survey(&link, output == Output::Binary);
     runtime::inline(&link)?;
+    let left_out = implied::leave_out(&link, &suspects)?;
     tables::prune(&link, &suspects)?;
     regions::call_directly(&module);
     closures::call_through_marks(&module);
@@ -125,12 +134,14 @@ fn link_with(
     }
     ir::verify(&module, "before generating device code")?;
     if output != Output::Binary {
-        return link.emit(&machine, output);
+        return link.emit(&machine, output).map(|bytes| Linked { bytes, left_out });
     }
     let code = match target {
         Target::Nvidia(_) => [link.emit(&machine, Output::Assembly)?, vec![0]].concat(),
         _ => system::shared_object(&link.emit(&machine, output)?, target, &options.tools)?,
     };
+    let loans = kernels.iter().flat_map(kernels::Kernel::loans).collect();
     let kernels = kernels.iter().map(kernels::Kernel::in_image).collect();
-    Ok(Image { target: target.name(), kernels, code: &code }.encode())
+    let bytes = Image { target: target.name(), kernels, code: &code, loans }.encode();
+    Ok(Linked { bytes, left_out })
 }

@@ -11,14 +11,19 @@ use super::{graph, program};
 use crate::Result;
 use crate::ir::{ModuleExt, Value};
 
-/// Puts a mark in place of each procedure that the device cannot have. Reading one stops the kernel.
-pub(super) fn prune(link: &Link<'_, '_>, suspects: &Suspects) -> Result<()> {
-    let module = link.module;
+pub(super) fn all(module: &inkwell::module::Module<'_>) -> Vec<Value> {
     let mut tables =
         [TABLE_SECTION, ASSIGNMENT_SECTION].map(|it| program::in_section(module, it)).concat();
     // The copy of a table that the link has kept may be from a released object, and in no section.
     let pairs = module.variables().into_iter().filter(|it| it.name().ends_with(TABLE_ENTRY_SUFFIX));
     tables.extend(pairs.flat_map(|pair| graph::globals_in(pair.initializer().into_iter())));
+    tables
+}
+
+/// Puts a mark in place of each procedure that the device cannot have. Reading one stops the kernel.
+pub(super) fn prune(link: &Link<'_, '_>, suspects: &Suspects) -> Result<()> {
+    let module = link.module;
+    let tables = all(module);
     if tables.is_empty() {
         return Ok(());
     }

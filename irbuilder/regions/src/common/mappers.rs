@@ -14,7 +14,7 @@ use crate::common::context::Context;
 
 /// Holds `{table, mapper function}` for each dynamic type that is more than its bytes.
 const PUBLISHED_SECTION: &str = "ferry_type_mappers";
-const MOTION: MapFlags = MapFlags::TO.union(MapFlags::FROM);
+pub const MOTION: MapFlags = MapFlags::TO.union(MapFlags::FROM);
 
 /// The modifiers of an entry that apply to all that its mapper adds.
 const INHERITED: MapFlags = MapFlags::ALWAYS
@@ -126,18 +126,18 @@ pub fn closure(cx: &mut Context, setup: &mut Block, mut repeat: Repeat) -> MapEn
 }
 
 /// A mapper function, and its parameters.
-struct Frame {
-    function: FunctionId,
-    handle: VarId,
+pub struct Frame {
+    pub function: FunctionId,
+    pub handle: VarId,
     base: VarId,
-    begin: VarId,
-    bytes: VarId,
+    pub begin: VarId,
+    pub bytes: VarId,
     flags: VarId,
     name: VarId,
 }
 
 impl Frame {
-    fn new(module: &mut Module, title: &str, span: Span) -> Frame {
+    pub fn new(module: &mut Module, title: &str, span: Span) -> Frame {
         let pointer = Type::byte_pointer;
         let types = [pointer(), pointer(), pointer(), Type::I64, Type::U64, pointer()];
         let parameters = types.map(|ty| module.temporary(ty));
@@ -205,7 +205,7 @@ impl Frame {
         body
     }
 
-    fn add_all(&self, cx: &mut Context, plan: Plan) -> Block {
+    pub fn add_all(&self, cx: &mut Context, plan: Plan) -> Block {
         let mut block = plan.setup;
         for entry in plan.entries {
             let Entry { base, begin, size, flags, expansion, origin, .. } =

@@ -9,5 +9,6 @@ pub mod loops;
 pub mod mappers;
 pub mod names;
 pub mod owned;
+pub mod pointees;
 pub mod rewrite;
 pub mod spacing;

@@ -7,7 +7,10 @@
 //! global $m           device:  `$n` under the entry's name, and only a declaration of `$m`
 //! ```
 
-use abi::registration::EntryFlags;
+use std::collections::BTreeSet;
+
+use abi::registration::{EntryFlags, LOAN_SUFFIX};
+use hir::uses::free_variables;
 use hir::visit::VisitorMut;
 use hir::{
     Attributes, Expr, ExprKind, Extent, FunctionId, Global, Image, Linkage, Module, OffloadEntry,
@@ -16,6 +19,7 @@ use hir::{
 
 use crate::common::context::{Context, Target};
 use crate::common::names::{device_name, file_suffix};
+use crate::common::pointees::Pointees;
 
 /// The device link finds `{host address, device address}` of each indirect function here.
 const INDIRECT_SECTION: &str = ".ferry.indirect";
@@ -24,9 +28,27 @@ const INDIRECT_BYTES: u64 = 16;
 pub fn run(cx: &mut Context, target: &Target) {
     let pairs = pairs(cx);
     if *target == Target::Host {
-        cx.module.entries.extend(pairs)
+        cx.module.entries.extend(pairs);
+        offer_loans(cx);
     } else {
         adapt_to_device(cx.module, pairs)
+    }
+}
+
+fn offer_loans(cx: &mut Context) {
+    let suffix = file_suffix(cx);
+    for variable in lent(cx.module) {
+        let pointer = mapping::link_pointer(cx.module, variable);
+        let host = Referent::Function(Pointees::loan(cx, variable));
+        let Some(global) = &cx.module[pointer].global else { continue };
+        let device_symbol =
+            device_name(&global.symbol, variable.into_raw().into_u32(), &suffix) + LOAN_SUFFIX;
+        cx.module.entries.push(OffloadEntry {
+            host,
+            device_symbol,
+            size: 0,
+            flags: EntryFlags::LOAN,
+        });
     }
 }
 
@@ -55,10 +77,13 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
     let name = |symbol: &Symbol, index| device_name(symbol, index, &suffix);
 
     let mut pairs = Vec::new();
+    let lent = lent(module);
     for variable in globals(module) {
         let (shown, flags) = match mapping::residence(module, variable) {
-            Residence::Link => (mapping::link_pointer(module, variable), EntryFlags::LINK),
             Residence::Both => (variable, EntryFlags::empty()),
+            residence if residence == Residence::Link || lent.contains(&variable) => {
+                (mapping::link_pointer(module, variable), EntryFlags::LINK)
+            }
             _ => continue,
         };
         let size = bytes_defined(module, shown);
@@ -84,6 +109,25 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
         }
     }
     pairs
+}
+
+/// The globals that functions with [`Attributes::CONCURRENT`] read, whose values are the host's.
+fn lent(module: &Module) -> BTreeSet<VarId> {
+    let functions = module.functions.values();
+    let functions = functions.filter(|it| it.attributes.contains(Attributes::CONCURRENT));
+    let used =
+        functions.flat_map(|it| &it.body).flat_map(|body| free_variables(module, body).into_keys());
+    used.filter(|&variable| can_be_lent(module, variable)).collect()
+}
+
+fn can_be_lent(module: &Module, variable: VarId) -> bool {
+    let is_stored = |global: &Global| {
+        global.extent == Extent::Program
+            && !matches!(global.residence, Residence::HostOnly | Residence::DeviceOnly)
+    };
+    module[variable].global.as_ref().is_some_and(is_stored)
+        && !module[variable].is_constant
+        && !module.type_tables.iter().any(|table| table.variable == variable)
 }
 
 fn globals(module: &Module) -> Vec<VarId> {
@@ -116,10 +160,14 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
     let Some(mut body) = module[function].body.take() else { return };
     IndirectCalls { module }.block(&mut body);
     let mut prologue = Vec::new();
-    for variable in hir::uses::free_variables(module, &body).into_keys() {
+    for variable in free_variables(module, &body).into_keys() {
         let Some(global) = &module[variable].global else { continue };
         let is_declaration = global.initializer.is_none();
-        if mapping::residence(module, variable) == Residence::Link {
+        let residence = mapping::residence(module, variable);
+        let borrows = module[function].attributes.contains(Attributes::CONCURRENT)
+            && residence == Residence::Unstated
+            && can_be_lent(module, variable);
+        if residence == Residence::Link || borrows {
             let pointer = mapping::link_pointer(module, variable);
             prologue.push(Stmt::bind(variable, module.load(pointer)));
         } else if !exists_on_device(module, variable) && !is_declaration {

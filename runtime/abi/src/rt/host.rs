@@ -25,6 +25,10 @@ functions! {
     fn __tgt_push_mapper_component(
         items: ptr, base: ptr, begin: ptr, size: i64, flags: u64, name: ptr
     );
+    /// Applies a mapper to these bytes after the one that is running, unless it has been already.
+    fn __ferry_defer_mapper(items: ptr, mapper: ptr, begin: ptr, bytes: i64);
+    /// Ends the host's version of a launch that is `IMPLIED`.
+    fn __ferry_leave_host();
 
     fn __ferry_initial_task(region: ptr, captures: ptr);
     fn __ferry_device_has(device: i64, property: ptr) -> i32;

@@ -6,15 +6,16 @@
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 
-use abi::launch::{Ident, KERNEL_ARGUMENTS_VERSION, KernelArguments};
+use abi::launch::{Ident, KERNEL_ARGUMENTS_VERSION, KernelArguments, LaunchFlags};
 use abi::map::MapFlags;
 use parking_lot::Mutex;
 
 use super::{FAILURE, SUCCESS};
 use crate::accelerator::Accelerator;
-use crate::construct::{Arrays, Construct, Item, Items, Name, Site};
+use crate::construct::{Arrays, Construct, Item, Items, Mapper, Name, Site};
+use crate::data::host_memory;
 use crate::error::{Error, Result};
-use crate::launch::{self, Bounds};
+use crate::launch::{self, Bounds, stay};
 use crate::route::Route;
 use crate::{failure, profile, registry};
 
@@ -100,19 +101,44 @@ pub unsafe extern "C" fn __tgt_target_kernel(
     // SAFETY: the compiler wrote the location and the arrays.
     let construct = unsafe { Construct::new(Site::new(location), arrays) };
     failure::guard(construct.site, || {
-        let Some(route) = Route::named(device, construct.site)? else { return Ok(FAILURE) };
+        let flags = arguments.launch_flags;
+        let stay = |route| match flags.contains(LaunchFlags::IMPLIED) {
+            true => stay::begin(route, &construct, flags).map(|()| FAILURE),
+            false => Ok(FAILURE),
+        };
+        // A program whose only regions stay on the host needs no device.
+        let is_host_only = flags.contains(LaunchFlags::HOST_ONLY);
+        if is_host_only && registry::libraries().iter().all(|it| !it.has_device_code()) {
+            return stay(None);
+        }
+        let Some(route) = Route::named(device, construct.site)? else { return stay(None) };
         if version != KERNEL_ARGUMENTS_VERSION {
             let message = format!("this region's launch has version {version} of the interface");
             return Err(Error::new(message).help("build it with Ferry, or with Clang 19 to 22"));
         }
         let entry = kernel as u64;
         let Some(kernel) = route.accelerator.kernel(entry) else {
-            return refuse_or_fall_back(route.accelerator, entry).map(|()| FAILURE);
+            if !is_host_only {
+                require_entry(entry)?;
+            }
+            if !flags.contains(LaunchFlags::IMPLIED) {
+                refuse_or_fall_back(route.accelerator)?;
+            }
+            return stay(Some(route));
         };
         let _span = profile::Span::new("region", construct.site);
-        let bounds = Bounds { teams, threads, trip_count: arguments.trip_count };
-        launch::run(route, &construct, kernel, bounds).map(|()| SUCCESS)
+        let bounds = Bounds { teams, threads, trip_count: arguments.trip_count, flags };
+        if launch::run(route, &construct, kernel, bounds)? {
+            Ok(SUCCESS)
+        } else {
+            stay(Some(route))
+        }
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn __ferry_leave_host() {
+    failure::guard(Site::NONE, stay::end);
 }
 
 #[unsafe(no_mangle)]
@@ -128,8 +154,7 @@ pub unsafe extern "C" fn __tgt_target_kernel_nowait(
     unsafe { __tgt_target_kernel(location, device, teams, threads, kernel, arguments) }
 }
 
-/// The host version of a region would not see data whose current value is on the device.
-fn refuse_or_fall_back(accelerator: &Accelerator, entry: u64) -> Result<()> {
+fn require_entry(entry: u64) -> Result<()> {
     if !registry::libraries().iter().any(|it| it.symbols.iter().any(|it| it.host == entry)) {
         let error = Error::new("this region has no device code, since the link made none for it");
         return Err(error.help(
@@ -137,6 +162,11 @@ fn refuse_or_fall_back(accelerator: &Accelerator, entry: u64) -> Result<()> {
              OMP_TARGET_OFFLOAD=disabled runs regions on the host",
         ));
     }
+    Ok(())
+}
+
+/// The host version of a region would not see data whose current value is on the device.
+fn refuse_or_fall_back(accelerator: &Accelerator) -> Result<()> {
     let problem = format!("this region has no code for {}", accelerator.device().properties().name);
     let help = "give every executable and library in the program the same --offload-arch";
     registry::devices()?.allow_host(&problem, &[]).map_err(|error| error.help(help))?;
@@ -163,4 +193,19 @@ pub unsafe extern "C" fn __tgt_push_mapper_component(
 ) {
     // SAFETY: the compiler made the mapper.
     unsafe { items.push_component(Item { base, begin, size, flags, name, gaps: None }) };
+}
+
+/// Passes over what a dangling pointer leads to, as the region cannot be using that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __ferry_defer_mapper(
+    items: &mut Items,
+    mapper: *const c_void,
+    begin: u64,
+    bytes: i64,
+) {
+    let item = Item::plain(begin, bytes as u64, MapFlags::empty());
+    if host_memory::holds(&item) {
+        // SAFETY: the compiler made the mapper for these bytes.
+        unsafe { items.defer(std::mem::transmute::<*const c_void, Mapper>(mapper), item) };
+    }
 }

@@ -35,6 +35,11 @@ pub fn attach(table: &mut Table, item: &Item, stamp: Stamp, batch: &mut Batch) -
         }
         // A pointer to unmapped memory keeps its value, which may be null.
         (None, _) if holder_is_new || is_unified => batch.copy(holder, &pointer),
+        // The device uses the host's data in place.
+        (None, _) if item.has(MapFlags::NO_CREATE) => {
+            holder.attached.remove(&pointer.start);
+            batch.copy(holder, &pointer);
+        }
         (None, _) => return None,
     }
     // The rest of a descriptor holds the bounds of the data.

@@ -72,3 +72,8 @@ pub fn check(item: &Item, range: &Range<u64>, direction: Direction) -> Result<()
     let remark = format!("copies {} bytes, of at most {usable}", range.end - range.start);
     Err(item.error(problem).remark(remark).help(help))
 }
+
+/// Whether all of the item can be read.
+pub fn holds(item: &Item) -> bool {
+    item.check_size().and_then(|()| check(item, &item.range(), Direction::ToDevice)).is_ok()
+}

@@ -211,6 +211,18 @@ impl Table {
         }
     }
 
+    /// The item's bytes that are present. One that must be present and has no size is its mapping.
+    pub fn present_runs(&self, item: &Item) -> Vec<Range<u64>> {
+        let mut runs = Vec::new();
+        for mapping in self.touching(item).filter(|_| item.size > 0 || item.has(MapFlags::PRESENT))
+        {
+            let wanted =
+                if item.size > 0 { Footprint::of(item) } else { mapping.host.clone().into() };
+            runs.extend(mapping.footprint().shared(&wanted));
+        }
+        runs
+    }
+
     /// What device code indexes to reach the item. A pointer to unmapped memory keeps its value.
     pub fn translate(&self, item: &Item) -> Address {
         let origin = item.origin();

@@ -4,11 +4,13 @@ mod flight;
 mod geometry;
 mod lane;
 mod limits;
+pub mod stay;
 mod workspace;
 
 use std::sync::Arc;
 
 use abi::image::{MOST_PTX_PARAMETERS, Shape};
+use abi::launch::LaunchFlags;
 use abi::map::MapFlags;
 use device::support::Running;
 use device::{Grid, Kind};
@@ -21,7 +23,7 @@ pub use self::lane::Lane;
 pub use self::limits::Limits;
 use self::workspace::{SCRATCH, Workspace};
 use crate::construct::{Construct, Item, Items, Site};
-use crate::data::{Batch, Table};
+use crate::data::{Batch, Table, host_memory};
 use crate::error::{Error, Result};
 use crate::program::{Callable, Kernel};
 use crate::queues::Job;
@@ -35,6 +37,7 @@ pub struct Bounds {
     pub teams: i32,
     pub threads: i32,
     pub trip_count: u64,
+    pub flags: LaunchFlags,
 }
 
 /// A kernel with all that it needs, which no longer depends on the caller's stack.
@@ -53,18 +56,38 @@ pub struct Launch {
     started: profile::Start,
 }
 
-pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bounds) -> Result<()> {
+/// Returns false, having done nothing, if a region that no directive asks for cannot get its data.
+pub fn run(
+    route: Route,
+    construct: &Construct,
+    kernel: Arc<Kernel>,
+    bounds: Bounds,
+) -> Result<bool> {
     let mut items = Items::new();
     construct.gather(&mut items)?;
+    for &loan in &kernel.loans {
+        // SAFETY: the address is from a loan's entry.
+        unsafe { items.push_loan(loan)? };
+    }
     let private: Vec<Item> =
         items.iter().filter(|item| item.has(MapFlags::PRIVATE)).copied().collect();
     // A pointer that the region only uses is looked up below, and needs no entry or exit.
     let more = MapFlags::PRESENT | MapFlags::PTR_AND_OBJ | MapFlags::ATTACH;
     items.retain(|item| (item.size > 0 || item.has(more)) && !item.has(MapFlags::PRIVATE));
-    if items.iter().any(|item| item.has(MapFlags::IN_PLACE))
-        && route.accelerator.device().properties().kind == Kind::Cpu
-    {
+    let is_implied = bounds.flags.contains(LaunchFlags::IMPLIED);
+    if is_implied {
+        // A pointer that no iteration follows may dangle.
+        items.retain(|item| {
+            item.size == 0 || item.has(MapFlags::ATTACH) || host_memory::holds(item)
+        });
+        // Data that stays absent may lie just past something that is present.
+        let attachments = items.iter_mut().filter(|item| item.has(MapFlags::ATTACH));
+        attachments.for_each(|item| item.flags |= MapFlags::WITHIN);
+    }
+    if items.iter().any(|item| item.has(MapFlags::IN_PLACE)) && can_work_in_place(route, &items) {
         items.iter_mut().for_each(|item| item.flags |= MapFlags::NO_CREATE);
+    } else if is_implied && lacks_data(route, &items) {
+        return Ok(false);
     }
     // Private copies take their values now, and so after the queued work that writes those.
     if route.queue.is_some() && private.iter().any(|item| Arrival::is_due_in(&item.range())) {
@@ -94,10 +117,30 @@ pub fn run(route: Route, construct: &Construct, kernel: Arc<Kernel>, bounds: Bou
     }
 
     if items.is_empty() {
-        return Ok(());
+        return Ok(true);
     }
     items.iter_mut().for_each(|item| item.flags -= MapFlags::PRESENT);
-    route.exit(&items, entry.as_ref())
+    route.exit(&items, entry.as_ref()).map(|()| true)
+}
+
+/// Whether the device can use what is absent where it is. A pointer that stays in the host's memory
+/// would not lead to the device's copy of its data.
+fn can_work_in_place(route: Route, items: &[Item]) -> bool {
+    let misleads = |table: &Table, item: &Item| {
+        item.has(MapFlags::ATTACH)
+            && table.containing(item.base).is_none()
+            && table.holding(item).is_some()
+    };
+    route.accelerator.device().properties().kind == Kind::Cpu && {
+        let table = route.accelerator.data.table();
+        !items.iter().any(|item| misleads(&table, item))
+    }
+}
+
+fn lacks_data(route: Route, items: &[Item]) -> bool {
+    let table = route.accelerator.data.table();
+    let mut wanted = items.iter().filter(|item| item.has(MapFlags::PRESENT) && item.begin != 0);
+    !table.is_unified && wanted.any(|item| table.holding(item).is_none())
 }
 
 /// A driver does not say which of the kernels that it was given has failed. The error is shown at

@@ -88,7 +88,7 @@ fn code(vendor: Vendor) -> Vec<u8> {
 }
 
 fn load(device: &dyn Device, code: &[u8]) -> Result<Box<dyn Program>> {
-    device.load(&Image { target: "", kernels: Vec::new(), code })
+    device.load(&Image { target: "", kernels: Vec::new(), code, loans: Vec::new() })
 }
 
 fn failure<T>(result: Result<T>) -> String {

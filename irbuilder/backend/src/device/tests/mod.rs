@@ -39,7 +39,7 @@ fn link_on(
     let bitcodes: Vec<Vec<u8>> = files.iter().map(assemble).collect();
     let units: Vec<Unit<'_>> =
         bitcodes.iter().map(|bitcode| Unit { name: "test.c", bitcode }).collect();
-    link_with(runtime, &units, target, options, output)
+    link_with(runtime, &units, target, options, output).map(|linked| linked.bytes)
 }
 
 fn link(files: &[&str], target: Target, level: Level, output: Output) -> Result<Vec<u8>> {

@@ -89,7 +89,7 @@ impl Acc<'_, '_> {
                 clause.kind,
                 ClauseKind::DefaultMap { .. }
                     | ClauseKind::Listed(Role::IsDevicePointer, _)
-                    | ClauseKind::Flag(Flag::InPlace)
+                    | ClauseKind::Flag(Flag::InPlace | Flag::LendsStorage)
             )
         });
         block.push(Stmt::construct(Construct { leaf: Leaf::Data, ..construct }, launches));

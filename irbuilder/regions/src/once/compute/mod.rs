@@ -17,6 +17,7 @@
 
 mod bounds;
 mod copies;
+mod launch;
 mod parameters;
 mod region;
 mod shape;
@@ -24,9 +25,10 @@ mod survey;
 
 use std::mem::take;
 
+use abi::launch::LaunchFlags;
 use abi::registration::EntryFlags;
 use bounds::Bounds;
-use directives::{Leaf, Setting, Standard};
+use directives::{Flag, Leaf, Setting, Standard};
 use hir::*;
 use region::RegionPlan;
 use rustc_hash::FxHashMap;
@@ -84,6 +86,10 @@ impl Outliner {
         // First what the host does whichever version runs.
         let (span, mut block) = (construct.span, Block::new());
         let condition = construct.take_value(Setting::If).unwrap_or(Expr::bool(true));
+        let flags = launch::take_flags(cx.module, construct, &host_body);
+        if flags.contains(LaunchFlags::IMPLIED) && condition.as_int() == Some(0) {
+            return (launch::without_kernel(cx, construct, host_body, flags), Vec::new());
+        }
         let condition = cx.module.keep(&mut block, condition);
         let device = queues::device_argument(cx.module, construct);
         let device = cx.module.keep(&mut block, device);
@@ -102,6 +108,7 @@ impl Outliner {
             teams: design.teams,
             threads: design.threads,
             trip_count: design.trip_count,
+            flags,
             succeeded,
         };
         let offload =
@@ -110,6 +117,9 @@ impl Outliner {
         block.push(Stmt::when(condition, plan.setup));
         let observes = self.graph.of(&host_body).contains(Effects::OBSERVES);
         plan.host_prologue.push(bounds.on_host(construct, host_body, observes));
+        if flags.contains(LaunchFlags::IMPLIED) {
+            plan.host_prologue.push(module.call_runtime(rt::__ferry_leave_host, []).eval());
+        }
         block.push(Stmt::when(!module.load(succeeded), plan.host_prologue));
         (block, plan.by_value)
     }
@@ -123,6 +133,8 @@ impl Outliner {
         mut body: Block,
         bounds: &Bounds,
     ) -> (RegionPlan, Design) {
+        let is_implied = construct.has_flag(Flag::InPlace);
+        let lends_storage = construct.take_flag(Flag::LendsStorage);
         let survey = Survey::of(cx.module, &self.graph, &body);
         let mut plan = region::plan_region(cx, construct, &body, &survey.uses);
         // A kernel's copies are in the memory of its own device, whatever the allocator.
@@ -142,7 +154,8 @@ impl Outliner {
         let symbol = Symbol::new(name, Linkage::External);
         let kernel = module.define_function(symbol, parameters, Type::Void, code, span);
         let Design { shape, most_threads, .. } = design;
-        module[kernel].kernel = Some(Kernel { shape, most_threads, word, thread_limit });
+        module[kernel].kernel =
+            Some(Kernel { shape, most_threads, word, thread_limit, is_implied, lends_storage });
         (plan, design)
     }
 

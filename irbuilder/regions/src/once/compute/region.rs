@@ -9,6 +9,7 @@ use source::Span;
 use crate::common::bytes::copy_bytes;
 use crate::common::context::Context;
 use crate::common::owned;
+use crate::common::pointees::Pointees;
 use crate::once::data::entries::realize;
 use crate::once::data::{explain, words};
 
@@ -36,10 +37,16 @@ pub fn plan_region(
     body: &[Stmt],
     uses: &Uses,
 ) -> RegionPlan {
+    let is_implied = construct.has_flag(directives::Flag::InPlace);
     let planned = mapping::plan_compute(cx.module, cx.diagnostics, construct, body, uses);
     explain::record_plan(cx.module, construct, &planned.plan);
     explain::record_captures(cx.module, construct, &planned.captures);
-    let (setup, entries) = realize(cx, planned.plan);
+    let (setup, mut entries) = realize(cx, planned.plan);
+    if is_implied {
+        let mut pointees = Pointees::of(cx.module, body);
+        let variables = planned.captures.iter().map(|it| it.variable);
+        entries.extend(variables.filter_map(|it| pointees.entry(cx, it, construct.span)));
+    }
     let plan = RegionPlan { setup, entries, ..RegionPlan::default() };
     let mut builder = Builder { module: cx.module, plan, parameters: vec![], span: construct.span };
     for capture in &planned.captures {

@@ -1,0 +1,87 @@
+! flags: -stdpar
+! Variables with no locality, and limits that the iterations change.
+program locality
+  implicit none
+  integer, parameter :: n = 600
+  type pair
+    integer :: low, high
+  end type
+  integer, allocatable :: w(:)
+  integer :: r(n), slot(n), t(3), window(n + 1), m(8, 8), i, j, k, once
+  type(pair) :: p
+
+  allocate (w(5))
+  slot = [(1 + mod(i, 3), i = 1, n)]
+  do concurrent (i = 1:n)
+    w(:) = i
+    r(i) = sum(w)
+  end do
+  call check(5, 1)
+  do concurrent (i = 1:n)
+    t(slot(i)) = 2 * i
+    r(i) = t(slot(i))
+  end do
+  call check(2, 2)
+  do concurrent (i = 1:n)
+    window(i) = i
+    window(i + 1) = 2 * i
+    r(i) = window(i) + window(i + 1)
+  end do
+  call check(3, 3)
+  do concurrent (i = 1:n)
+    p = pair(i, 3 * i)
+    r(i) = p%low + p%high
+  end do
+  call check(4, 4)
+  do concurrent (i = 1:n)
+    k = 6 * i
+    r(i) = hosts_scalar()
+  end do
+  call check(6, 6)
+  do concurrent (i = 1:n)
+    associate (other => w(2:3))
+      other = i
+    end associate
+    r(i) = w(2) + w(3)
+  end do
+  call check(2, 7)
+
+  ! What one iteration alone defines keeps its value.
+  do concurrent (i = 1:n)
+    if (i == 77) once = i
+    if (i == 78) t(1) = i
+  end do
+  if (once /= 77 .or. t(1) /= 78) error stop 8
+
+  r = [(i, i = 1, n)]
+  do concurrent (i = 1:r(n))
+    r(n + 1 - i) = 0
+  end do
+  call check(0, 9)
+  m = 8
+  do concurrent (j = 1:m(1, 1), i = 1:m(2, 1))
+    m(i, j) = 0
+  end do
+  if (any(m /= 0)) error stop 10
+  m = 8
+  call clear(m)
+  if (any(m /= 0)) error stop 11
+contains
+  subroutine check(factor, number)
+    integer, intent(in) :: factor, number
+    integer :: at
+    if (any(r /= [(factor * at, at = 1, n)])) error stop number
+  end subroutine
+
+  pure integer function hosts_scalar()
+    hosts_scalar = k
+  end function
+
+  pure subroutine clear(a)
+    integer, intent(inout) :: a(8, 8)
+    integer :: i, j
+    do concurrent (j = 1:a(1, 1), i = 1:a(2, 1))
+      a(i, j) = 0
+    end do
+  end subroutine
+end program
