@@ -23,13 +23,13 @@ pub struct Builder<'f> {
     /// The variables that `before` sets for the clauses to read.
     pub(crate) results: Vec<VarId>,
     /// In a compute region, a statement between two constructs would keep them from being merged.
-    /// There a pure expression stays in its clause, unless it holds one of these names.
-    pub(crate) privatized: Option<Vec<String>>,
+    /// There a pure expression stays in its clause, unless it reads what the directive privatises.
+    pub(crate) is_on_device: bool,
 }
 
 impl<'f> Builder<'f> {
     pub fn new(frontend: &'f mut dyn Frontend, standard: Standard) -> Builder<'f> {
-        Builder { frontend, standard, before: Vec::new(), results: Vec::new(), privatized: None }
+        Builder { frontend, standard, before: Vec::new(), results: Vec::new(), is_on_device: false }
     }
 
     pub(crate) fn module(&mut self) -> &mut Module {
@@ -133,13 +133,6 @@ impl<'f> Builder<'f> {
         out.push(Stmt::block(self.frontend.body(Shape::Atomic(kind))?));
         Ok(())
     }
-
-    fn may_stay(&self, expr: &Expr) -> bool {
-        self.privatized.as_ref().is_some_and(|privatized| {
-            let mut used = hir::uses::free_variables_of(self.ir(), expr).into_keys();
-            is_pure(expr) && used.all(|variable| !privatized.contains(&self.ir()[variable].name))
-        })
-    }
 }
 
 impl Language for Builder<'_> {
@@ -169,8 +162,12 @@ impl Language for Builder<'_> {
         expr.as_int()
     }
 
-    fn evaluate_first(&mut self, expr: &mut Expr) {
-        if expr.as_int().is_none() && !self.may_stay(expr) {
+    fn evaluate_first(&mut self, expr: &mut Expr, privatized: &[VarId]) {
+        let reads_copy = || {
+            hir::uses::free_variables_of(self.ir(), expr).keys().any(|it| privatized.contains(it))
+        };
+        let may_stay = self.is_on_device && is_pure(expr) && !reads_copy();
+        if expr.as_int().is_none() && !may_stay {
             *expr = self.keep_for_clauses(expr.clone());
         }
     }
@@ -194,6 +191,10 @@ impl Language for Builder<'_> {
     fn base(&self, item: &Item) -> Option<(VarId, bool)> {
         let is_whole = item.sections.is_empty() && item.place.as_variable().is_some();
         Some((base_variable(&item.place)?, is_whole))
+    }
+
+    fn is_same_item(&self, one: &Item, other: &Item) -> bool {
+        hir::same_item(one, other)
     }
 
     fn with_iterators<T>(

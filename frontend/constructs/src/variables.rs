@@ -98,6 +98,7 @@ pub fn whole_item(module: &Module, variable: VarId, span: Span) -> Item {
         sections: Vec::new(),
         text: module[variable].name.clone(),
         span,
+        id: None,
     }
 }
 

@@ -26,8 +26,8 @@ pub trait Language {
     fn value_of(&self, expr: &Expr<Self>) -> Option<i128>;
 
     /// Arranges for `expr` to be evaluated once, before the directive, and replaces it with
-    /// something that reads the result.
-    fn evaluate_first(&mut self, expr: &mut Expr<Self>);
+    /// something that reads the result. The directive makes copies of the `privatized` variables.
+    fn evaluate_first(&mut self, expr: &mut Expr<Self>, privatized: &[Variable<Self>]);
 
     fn item(&mut self, phrase: Phrase, wanted: ItemKind) -> Result<Item<Self::Operands>>;
 
@@ -36,6 +36,9 @@ pub trait Language {
 
     /// The variable that an item begins with, and whether the item is all of it.
     fn base(&self, item: &Item<Self::Operands>) -> Option<(Variable<Self>, bool)>;
+
+    /// Whether two items are sure to be one object, or one section of it.
+    fn is_same_item(&self, one: &Item<Self::Operands>, other: &Item<Self::Operands>) -> bool;
 
     /// Declares the iterators of `iterator(phrase)` while `inside` runs.
     fn with_iterators<T>(

@@ -19,6 +19,8 @@ mod operands;
 mod phrase;
 mod reader;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub use grammar::*;
 pub use language::*;

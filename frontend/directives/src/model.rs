@@ -295,9 +295,11 @@ pub struct Item<O: Operands> {
     /// Outermost first. Each steps into an array or through a pointer; a plain subscript after a
     /// section is a section of length 1.
     pub sections: Vec<Section<O>>,
-    /// As the user wrote it.
+    /// As the user wrote it. It is for messages, and tells no item from another.
     pub text: String,
     pub span: Span,
+    /// The frontend's own number for an item that the user listed, if it has a use for one.
+    pub id: Option<usize>,
 }
 
 /// Counted in elements from 0, with the bounds that the user left out filled in.

@@ -9,20 +9,20 @@ use crate::lines::Line;
 
 pub type Name = Rc<str>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq)]
 pub struct Ident {
     pub name: Name,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
 /// A literal's last part is its kind.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ExprKind {
     Integer(i128, Option<Box<Expr>>),
     /// The exponent's letter may be `e`, `d` or `q`.
@@ -50,14 +50,14 @@ pub enum ExprKind {
     Label(u32),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
     pub keyword: Option<Ident>,
     pub value: Expr,
 }
 
 /// `variable = start, end, step`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Control {
     pub variable: Ident,
     pub start: Expr,
@@ -65,7 +65,7 @@ pub struct Control {
     pub step: Option<Expr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq)]
 pub struct TypeSpec {
     pub base: BaseType,
     pub kind: Option<Expr>,
@@ -74,7 +74,7 @@ pub struct TypeSpec {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BaseType {
     Integer,
     Real,
@@ -324,6 +324,26 @@ pub struct Io {
     pub verb: &'static str,
     pub specifiers: Vec<Argument>,
     pub items: Vec<Expr>,
+}
+
+// Two pieces of syntax are equal if they are written alike, wherever they stand.
+
+impl PartialEq for Ident {
+    fn eq(&self, other: &Ident) -> bool {
+        self.name == other.name
+    }
+}
+
+impl PartialEq for TypeSpec {
+    fn eq(&self, other: &TypeSpec) -> bool {
+        (&self.base, &self.kind, &self.length) == (&other.base, &other.kind, &other.length)
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Expr) -> bool {
+        crate::with_stack(|| self.kind == other.kind)
+    }
 }
 
 impl Expr {

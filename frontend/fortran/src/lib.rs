@@ -8,6 +8,8 @@ mod io;
 mod lines;
 mod lower;
 mod parse;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

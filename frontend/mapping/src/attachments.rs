@@ -21,7 +21,7 @@ pub fn take_attachments(
     let mut requests = Vec::new();
     for (role, clause) in [(Role::Attach, "attach"), (Role::Detach, "detach")] {
         for item in construct.take_items(role) {
-            let Item { place, sections, text, span } = &item;
+            let Item { place, sections, text, span, .. } = &item;
             let is_described = matches!(place.ty, Type::Descriptor(_));
             if !sections.is_empty() || !(is_described || place.ty.is_pointer()) {
                 diagnostics

@@ -42,7 +42,7 @@ pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
             }
         }
     }
-    Item { place: place.clone(), sections: Vec::new(), text: spell(module, place), span }
+    Item { place: place.clone(), sections: Vec::new(), text: spell(module, place), span, id: None }
 }
 
 fn field<'a>(module: &'a Module, record: &Place, position: u32) -> &'a hir::Field {

@@ -141,7 +141,7 @@ pub fn designate(
 
 pub fn whole_variable(module: &Module, variable: VarId, span: Span) -> Item {
     let text = module[variable].name.clone();
-    Item { place: module.place(variable), sections: Vec::new(), text, span }
+    Item { place: module.place(variable), sections: Vec::new(), text, span, id: None }
 }
 
 pub fn direction_flags(direction: Direction) -> MapFlags {

@@ -29,8 +29,13 @@ fn record(module: &mut Module) -> Place {
 }
 
 fn map_from(leaf: Leaf, place: &Place) -> Construct {
-    let item =
-        Item { place: place.clone(), sections: Vec::new(), text: "u".into(), span: Span::NONE };
+    let item = Item {
+        place: place.clone(),
+        sections: Vec::new(),
+        text: "u".into(),
+        span: Span::NONE,
+        id: None,
+    };
     let (direction, modifiers) = (Direction::From, MapModifiers::default());
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
     Construct {

@@ -55,7 +55,7 @@ pub fn list_item(
         [first, .., last] => operands.lowering.unit.sources.join(first.span, last.span),
         _ => phrase.span(),
     };
-    let item = Item { place, sections, text: spelling(operands, phrase), span };
+    let item = Item { place, sections, text: spelling(operands, phrase), span, id: None };
     let fault = match item.place.ty {
         _ if operands.lowering.unit.module.bit_field(&item.place).is_some() => "is a bit-field",
         Type::Pointer(_) | Type::Array(..) => return Ok(item),

@@ -140,7 +140,7 @@ impl Lowering<'_> {
             }
         }
         match self.scopes.ordinary.find_in_current(name.name) {
-            Some(earlier) if earlier.span == source::Span::NONE => {}
+            Some(_) if self.scopes.is_file_scope() && self.builtin_typedefs.remove(&name.name) => {}
             Some(earlier) => match &earlier.meaning {
                 Entity::Typedef(same) if same.is_compatible(&ty) => {}
                 _ => {

@@ -23,6 +23,7 @@ impl Lowering<'_> {
             if let Some(name) = self.unit.names.find(spelling) {
                 let ty = kind.map_or_else(|| self.unit.va_list.clone(), |kind| kind().into());
                 self.scopes.bind(ast::Identifier { name, span: Span::NONE }, Entity::Typedef(ty));
+                self.builtin_typedefs.insert(name);
             }
         }
     }

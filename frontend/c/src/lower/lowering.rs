@@ -2,7 +2,7 @@
 
 use hir::{Block, Visibility};
 use preprocess::{Name, Token};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use crate::Result;
@@ -27,6 +27,8 @@ pub struct Lowering<'a> {
     pub(super) jumps: Jumps,
     /// The bodies in system headers, each of which is lowered only if its function is used.
     pub(super) postponed: FxHashMap<GlobalId, &'a ast::FunctionDefinition>,
+    /// The typedefs that need no header, until a header replaces them.
+    pub(super) builtin_typedefs: FxHashSet<Name>,
     pub(super) enumerations: u32,
     /// From `register long x asm("r10")`.
     pub(super) named_registers: FxHashMap<hir::VarId, String>,
@@ -103,6 +105,7 @@ impl<'a> Lowering<'a> {
             waiting: Vec::new(),
             jumps: Jumps::default(),
             postponed: FxHashMap::default(),
+            builtin_typedefs: FxHashSet::default(),
             enumerations: 0,
             named_registers: FxHashMap::default(),
             pragmas: Pragmas::default(),

@@ -104,13 +104,7 @@ impl Builder<'_> {
     }
 
     fn parts(&mut self, directive: &Directive) -> Result<Parts> {
-        let clauses = ["private", "firstprivate", "lastprivate", "linear", "reduction"];
-        let lists = clauses.into_iter().flat_map(|name| directive.all(name));
-        let words =
-            lists.flat_map(|clause| clause.argument.tokens()).map(|token| token.text.to_owned());
-        let is_on_device = self.state().openmp.is_in_target() && !directive.has("default");
-        self.privatized = is_on_device.then(|| words.collect());
-
+        self.is_on_device = self.state().openmp.is_in_target() && !directive.has("default");
         let mut parts = Parts { leaves: openmp::constructs(self, directive)?, ..Parts::default() };
         let name = directive.outermost();
         if name == Name::Interchange {

@@ -43,7 +43,7 @@ pub fn constructs<L: Language>(
             if leaves[position].leaf == Leaf::Teams {
                 for operand in clause.kind.operands_mut() {
                     if let Operand::Expr(value) = operand {
-                        language.evaluate_first(value);
+                        language.evaluate_first(value, &[]);
                     }
                 }
             }

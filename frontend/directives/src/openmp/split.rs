@@ -5,7 +5,7 @@ use super::{Directive, Name, Name::*, Written};
 use crate::{
     Cancellable, Clause, ClauseKind, Construct, Direction, Flag, Item, ItemKind, Language, Leaf,
     Map, MapModifiers, Operand, Reader, Reduction, ReductionKind, Result, Role, ScheduleKind,
-    Setting, Standard,
+    Setting, Standard, Variable,
 };
 
 /// The constructs of a directive, outermost first. A name that the model has no leaf for gets a
@@ -29,7 +29,11 @@ pub fn constructs<L: Language>(
         is_continuation: position > 0,
         ..Construct::new(id, leaf(directive, name), Standard::OpenMp, directive.span)
     });
-    let mut dealer = Dealer { language, names: &directive.names, leaves: leaves.collect() };
+    let all = meanings.iter().flat_map(|(_, clauses)| clauses);
+    let copied = all.filter_map(|clause| language.base(privatized(&clause.kind)?));
+    let privatized = copied.map(|(variable, _)| variable).collect();
+    let mut dealer =
+        Dealer { language, names: &directive.names, leaves: leaves.collect(), privatized };
     dealer.add_argument(directive)?;
     // What a clause implies depends on the maps, and `firstprivate` on what the others implied.
     let mut clauses: Vec<_> = meanings
@@ -68,6 +72,8 @@ struct Dealer<'d, L: Language> {
     language: &'d mut L,
     names: &'d [Name],
     leaves: Vec<Construct<L::Operands>>,
+    /// The variables that some leaf makes copies of.
+    privatized: Vec<Variable<L>>,
 }
 
 impl<L: Language> Dealer<'_, L> {
@@ -104,7 +110,7 @@ impl<L: Language> Dealer<'_, L> {
         if takers.iter().any(|&name| name != self.names[0]) && !has_iterators {
             for operand in clause.kind.operands_mut() {
                 if let Operand::Expr(value) = operand {
-                    self.language.evaluate_first(value);
+                    self.language.evaluate_first(value, &self.privatized);
                 }
             }
         }
@@ -186,7 +192,9 @@ impl<L: Language> Dealer<'_, L> {
     /// Whether the outermost leaf already says where the item is on the device.
     fn is_mapped(&self, item: &Item<L::Operands>) -> bool {
         self.leaves[0].kinds().any(|kind| match kind {
-            ClauseKind::Map(map) if map.modifiers.implicit => item.text == map.item.text,
+            ClauseKind::Map(map) if map.modifiers.implicit => {
+                self.language.is_same_item(item, &map.item)
+            }
             ClauseKind::Map(Map { item: other, .. })
             | ClauseKind::Listed(Role::IsDevicePointer | Role::HasDeviceAddress, other) => {
                 self.has_same_base(item, other)

@@ -38,11 +38,10 @@ impl Term for ast::Expr {
     }
 }
 
-/// Whether two expressions are written alike.
+/// Whether two expressions are written alike, but for the kinds of their literals.
 fn same(left: &ast::Expr, right: &ast::Expr) -> bool {
     use ExprKind::*;
     crate::with_stack(|| match (&left.kind, &right.kind) {
-        (Name(a), Name(b)) => a == b,
         (Integer(a, _), Integer(b, _)) => a == b,
         (Real(a, _), Real(b, _)) => a == b,
         (Parenthesized(a), Parenthesized(b)) => same(a, b),
@@ -56,7 +55,7 @@ fn same(left: &ast::Expr, right: &ast::Expr) -> bool {
                 && one.len() == other.len()
                 && std::iter::zip(one, other).all(|(a, b)| same(&a.value, &b.value))
         }
-        _ => false,
+        _ => left == right,
     })
 }
 

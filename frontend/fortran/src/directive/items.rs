@@ -2,7 +2,6 @@
 
 use directives::{ItemKind, Phrase, Standard};
 use hir::{Block, Expr, Item, Referent, Section, VarId};
-use rustc_hash::FxHashMap;
 use source::Span;
 
 use super::operands::Operands;
@@ -10,13 +9,18 @@ use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, UnitKind};
 use crate::lower::{Lowering, SymbolId, SymbolKind, Type, Value};
 
-/// What the list items of a directive stand for. The members of a common block share one span.
+/// What the list items of a directive stand for, by their ids.
 #[derive(Default)]
-pub struct Listed(FxHashMap<(Span, String), Value>);
+pub struct Listed(Vec<Value>);
 
 impl Listed {
     pub fn get(&self, item: &Item) -> Option<&Value> {
-        self.0.get(&(item.span, item.text.clone()))
+        self.0.get(item.id?)
+    }
+
+    fn add(&mut self, item: Item, value: Value) -> Item {
+        self.0.push(value);
+        Item { id: Some(self.0.len() - 1), ..item }
     }
 }
 
@@ -44,8 +48,8 @@ impl Operands<'_> {
             let member = |member: SymbolId| {
                 let value = self.lowering.symbol_value(member)?;
                 let name = self.lowering.symbols[member].name.name.to_string();
-                self.listed.0.insert((span, name.clone()), value.clone());
-                self.lowering.item(&value, Vec::new(), name, span)
+                let item = self.lowering.item(&value, Vec::new(), name, span)?;
+                Ok(self.listed.add(item, value))
             };
             return block?.1.into_iter().map(member).collect();
         }
@@ -61,7 +65,6 @@ impl Operands<'_> {
             return Err(self.lowering.unsupported(span, "a computed subscript in this position"));
         }
         before.extend(evaluation);
-        self.listed.0.insert((span, text.clone()), value.clone());
         // Every thread and device has the named constants already.
         if value.as_constant().is_some() && syntax.base().is_some() {
             let is_of_traits = wanted == ItemKind::Variable && matches!(value.ty, Type::Derived(_));
@@ -71,7 +74,8 @@ impl Operands<'_> {
             let item = |variable| constructs::whole_item(&self.lowering.module, variable, span);
             return Ok(variable.map(item).into_iter().collect());
         }
-        self.lowering.item(&value, sections, text, span).map(|item| vec![item])
+        let item = self.lowering.item(&value, sections, text, span)?;
+        Ok(vec![self.listed.add(item, value)])
     }
 
     /// A named constant stands for nothing.
@@ -208,14 +212,14 @@ impl Lowering {
         };
         let is_unsized_text = value.ty == Type::Character && object.first.ty == hir::Type::U8;
         match &object.whole {
-            Some(whole) => Ok(Item { place: whole.clone(), sections, text, span }),
+            Some(whole) => Ok(Item { place: whole.clone(), sections, text, span, id: None }),
             None if value.rank() > 0 => {
                 Err(self.unsupported(span, "a part of each element of an array, in a directive"))
             }
             None if is_unsized_text => {
                 Err(self.unsupported(span, "an element of text of deferred length, in a directive"))
             }
-            None => Ok(Item { place: object.first.clone(), sections, text, span }),
+            None => Ok(Item { place: object.first.clone(), sections, text, span, id: None }),
         }
     }
 }

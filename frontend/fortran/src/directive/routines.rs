@@ -236,7 +236,7 @@ impl Lowering {
         let action = ACTIONS.into_iter().find(|(word, ..)| routine.contains(word));
         let (_, leaf, direction) = action.ok_or_else(|| self.aftermath())?;
         let (place, span) = (self.descriptor(&data.value)?, data.span);
-        let item = Item { place, sections: Vec::new(), text: self.written(data), span };
+        let item = Item { place, sections: Vec::new(), text: self.written(data), span, id: None };
         let modifiers = MapModifiers { present: leaf == Leaf::Update, ..MapModifiers::default() };
         let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
         self.emit_as_directive(routine, leaf, ClauseKind::Map(map), queue, span);

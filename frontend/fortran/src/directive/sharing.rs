@@ -45,8 +45,8 @@ fn is_result_of_shared_loop(block: &[Stmt], variable: VarId) -> bool {
             if construct.leaf != Leaf::Simd
                 && uses::loop_variables(body, uses::loop_depth(construct)).contains(&variable) =>
         {
-            // The leaves of one directive have one span, and one loop.
-            shared.insert(construct.span);
+            // The leaves of one directive have one loop.
+            shared.insert(construct.directive);
             is_kept |= construct.kinds().any(copies_out);
         }
         _ => {}

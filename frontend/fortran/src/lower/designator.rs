@@ -299,8 +299,7 @@ impl Lowering {
         let last = range[1].as_ref().map_or(Ok(text.text_length()), |last| self.integer(last))?;
         // One character, as in `text(i:i)`, has a length that is known now.
         let is_one = range[0].as_ref().zip(range[1].as_ref()).is_some_and(|(first, last)| {
-            !first.any(&mut |part| matches!(part.kind, ExprKind::Apply(..)))
-                && self.spelling(first.span) == self.spelling(last.span)
+            !first.any(&mut |part| matches!(part.kind, ExprKind::Apply(..))) && first == last
         });
         let length = if is_one {
             Expr::i64(1)

@@ -61,10 +61,12 @@ pub fn path(designator: &ast::Expr) -> Vec<Name> {
 
 /// The designators in an expression that are not just the start of a longer one.
 pub fn designators(expr: &ast::Expr) -> Vec<ast::Expr> {
-    let mut found: Vec<ast::Expr> = Vec::new();
+    let (mut found, mut start) = (Vec::new(), std::ptr::null());
     expr.any(&mut |each| {
-        let is_start = found.last().is_some_and(|longer| longer.span.start == each.span.start);
-        found.extend((!is_start && each.base().is_some()).then(|| each.clone()));
+        found.extend((!std::ptr::eq(each, start) && each.base().is_some()).then(|| each.clone()));
+        if let ExprKind::Apply(base, _) | ExprKind::Component(base, _) = &each.kind {
+            start = &**base;
+        }
         false
     });
     found
@@ -185,10 +187,10 @@ impl Lowering {
         designators: Vec<ast::Expr>,
         spares_itself: bool,
     ) -> Result<Vec<Ident>> {
-        let (stored, own) = (self.expr(target)?.reads, self.spelling(target.span));
+        let stored = self.expr(target)?.reads;
         let mut names = Vec::new();
         for designator in designators {
-            let is_spared = spares_itself && self.spelling(designator.span) == own;
+            let is_spared = spares_itself && designator == *target;
             let Some(name) = designator.base().filter(|_| !is_spared) else { continue };
             let is_object = self.lookup(&name.name).is_some_and(|id| {
                 matches!(self.symbols[id].kind, super::SymbolKind::Entity)

@@ -105,6 +105,7 @@ pub fn whole(module: &Module, variable: VarId, span: Span) -> Item {
         sections: Vec::new(),
         text: module[variable].name.clone(),
         span,
+        id: None,
     }
 }
 
