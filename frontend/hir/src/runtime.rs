@@ -40,6 +40,7 @@ impl From<Scalar> for Type {
             Scalar::U32 => Type::U32,
             Scalar::I64 => Type::I64,
             Scalar::U64 => Type::U64,
+            Scalar::U128 => Type::Int { bits: 128, signed: false },
             Scalar::Real(precision) => Type::Float(precision.into()),
             Scalar::Complex(precision) => Type::Complex(precision.into()),
             Scalar::Pointer => Type::byte_pointer(),

@@ -7,6 +7,8 @@ use abi::rt::{self, Precision, Prototype, Scalar};
 /// The first line of a function.
 struct Heading<'a> {
     line: &'a str,
+
+    /// As its callers spell it.
     name: &'a str,
     is_definition: bool,
     result: &'a str,
@@ -20,6 +22,7 @@ impl Heading<'_> {
         let (before, rest) =
             rest.split_once(" @").filter(|_| matches!(keyword, "define" | "declare"))?;
         let (name, rest) = rest.split_once('(')?;
+        let name = name.trim_start_matches(rt::DEVICE_LIBC_PREFIX);
         let (mut parameters, mut depth, mut start) = (Vec::new(), 0, 0);
         for (position, character) in rest.char_indices() {
             if depth == 0 && matches!(character, ',' | ')') {
@@ -56,6 +59,7 @@ fn scalar(ty: &str) -> Option<Scalar> {
         "i1" => Scalar::Bool,
         "i32" => Scalar::I32,
         "i64" => Scalar::I64,
+        "i128" => Scalar::U128,
         "float" => Scalar::Real(Precision::Single),
         "double" => Scalar::Real(Precision::Double),
         "ptr" => Scalar::Pointer,
@@ -74,7 +78,7 @@ pub fn faults(code: &str) -> Vec<String> {
     let rows: HashMap<_, _> = rows.map(|row| (row.name, row)).collect();
     let headings = Vec::from_iter(code.lines().filter_map(Heading::of));
     let differing = headings.iter().filter_map(|heading| {
-        let row = rows.get(heading.name.trim_start_matches(rt::DEVICE_LIBC_PREFIX))?;
+        let row = rows.get(heading.name)?;
         let Prototype { name, parameters, result, .. } = row;
         (!heading.meets(row)).then(|| {
             format!(

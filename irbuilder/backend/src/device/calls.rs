@@ -57,7 +57,7 @@ pub(super) fn use_memory_intrinsics(module: &Module<'_>) {
         }
         builder.ret(destination);
         // The host's code generator calls the real function for a long copy.
-        function.set_name(&format!("__ferry_libc_{name}"));
+        function.set_name(&format!("{}{name}", abi::rt::DEVICE_LIBC_PREFIX));
         function.set_linkage(llvm_sys::LLVMLinkage::LLVMInternalLinkage);
         function.add("alwaysinline");
     }

@@ -4,6 +4,7 @@
 //! Each operation on the type becomes a call of the device runtime. Then the type itself becomes an
 //! integer of its 16 bytes, in the module's text, since LLVM cannot change a value's type in place.
 
+use abi::rt::{self, Precision};
 use inkwell::module::Module;
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
@@ -75,51 +76,53 @@ fn as_call(module: &Module<'_>, instruction: Value) -> Option<(String, Vec<Value
     }
     let number = |value: u32| module.integer(32).int(value.into());
     let format = |ty: Type| precision_and_exponent_bits(module.bits_of(ty)).map(number);
-    let operation = match instruction.opcode()? {
-        LLVMFAdd => "add",
-        LLVMFSub => "subtract",
-        LLVMFMul => "multiply",
-        LLVMFDiv => "divide",
-        LLVMFNeg => "negate",
-        LLVMBitCast => "bits",
+    let function = match instruction.opcode()? {
+        LLVMFAdd => *rt::__extended_add,
+        LLVMFSub => *rt::__extended_subtract,
+        LLVMFMul => *rt::__extended_multiply,
+        LLVMFDiv => *rt::__extended_divide,
+        LLVMFNeg => *rt::__extended_negate,
+        LLVMBitCast => *rt::__extended_bits,
         LLVMFPToSI | LLVMFPToUI => {
             operands.extend(format(given));
-            "to_integer"
+            *rt::__extended_to_integer
         }
         LLVMUIToFP => {
             operands.extend(format(result));
-            "from_unsigned"
+            *rt::__extended_from_unsigned
         }
         LLVMSIToFP => {
             operands.push(number(module.bits_of(given)));
             operands.extend(format(result));
-            "from_signed"
+            *rt::__extended_from_signed
         }
         LLVMFCmp => {
             operands.push(number(instruction.float_predicate()));
-            "compare"
+            *rt::__extended_compare
         }
         LLVMFPExt | LLVMFPTrunc if is_extended(given) => {
             operands.extend(format(result));
-            "to_float"
+            *rt::__extended_to_float
         }
         LLVMFPExt | LLVMFPTrunc => {
             operands.extend(format(given));
-            "from_float"
+            *rt::__extended_from_float
         }
-        LLVMFRem => return Some(("fmodl".to_owned(), operands)),
+        LLVMFRem => rt::math::fmod.real(Precision::Extended),
         LLVMCall => {
             match instruction.callee().name().strip_prefix("llvm.")?.split_once(".f80")?.0 {
-                "fmuladd" => "multiply_add",
-                "is.fpclass" => "is_class",
-                "minnum" => return Some(("fminl".to_owned(), operands)),
-                "maxnum" => return Some(("fmaxl".to_owned(), operands)),
+                "fmuladd" => *rt::__extended_multiply_add,
+                "is.fpclass" => *rt::__extended_is_class,
+                "minnum" => rt::math::fmin.real(Precision::Extended),
+                "maxnum" => rt::math::fmax.real(Precision::Extended),
+                // The link reports one that the device runtime lacks.
                 stem => return Some((format!("{}l", stem.split('.').next()?), operands)),
             }
         }
         _ => return None,
     };
-    Some((format!("__extended_{operation}"), operands))
+    assert_eq!(operands.len(), function.parameters.len(), "the arguments of `{}`", function.name);
+    Some((function.name.to_owned(), operands))
 }
 
 fn precision_and_exponent_bits(bits: u32) -> [u32; 2] {

@@ -4,6 +4,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use abi::rt::math::{self, Family};
+use abi::rt::{Precision, Scalar};
 use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMOpcode, LLVMTypeKind};
 
@@ -11,70 +13,62 @@ use super::link::Link;
 use crate::ir::{self, Builder, ModuleExt};
 use crate::{Error, Result, Target};
 
-/// By signature, where `F` is the floating type.
-const FUNCTIONS: [(&str, &str); 5] = [
-    (
-        "F F",
-        "acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp10 exp2 expm1 \
-         fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint rint round roundeven sin \
-         sinh sinpi sqrt tan tanh tgamma trunc y0 y1",
-    ),
-    ("F F F", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"),
-    ("F F F F", "fma"),
-    ("F F i32", "ldexp scalbn"),
-    ("i32 F", "ilogb"),
-];
+/// The device runtime has these, so no target need.
+const FROM_RUNTIME: [&Family; 2] = [math::jn, math::yn];
 
 /// Every GPU computes these exactly by itself.
-const EXACT: &str =
-    "ceil copysign fabs floor fma fmax fmin nearbyint rint round roundeven sqrt trunc";
+const EXACT: [&Family; 13] = {
+    use math::*;
+    [ceil, copysign, fabs, floor, fma, fmax, fmin, nearbyint, rint, round, roundeven, sqrt, trunc]
+};
 
+/// One for `float` or `double`.
 struct Function {
-    /// The name for `double`.
-    stem: &'static str,
-    is_single: bool,
-    signature: &'static str,
+    family: &'static Family,
+    precision: Precision,
 }
 
 impl Function {
     fn named(name: &str) -> Option<Function> {
-        let find = |wanted: &str, is_single| {
-            FUNCTIONS.into_iter().find_map(|(signature, stems)| {
-                let stem = stems.split(' ').find(|&stem| stem == wanted)?;
-                Some(Function { stem, is_single, signature })
-            })
-        };
-        find(name, false).or_else(|| find(name.strip_suffix('f')?, true))
+        let find = |stem, precision| Some(Function { family: Family::named(stem)?, precision });
+        let found = find(name, Precision::Double)
+            .or_else(|| find(name.strip_suffix('f')?, Precision::Single));
+        found.filter(|function| !FROM_RUNTIME.contains(&function.family))
     }
 
     fn is_exact(&self) -> bool {
-        EXACT.split(' ').any(|stem| stem == self.stem)
+        EXACT.contains(&self.family)
     }
 
     fn implementation(&self, target: Target) -> String {
-        let (suffix, width) = if self.is_single { ("f", "f32") } else { ("", "f64") };
-        match (self.stem, target) {
-            ("fmin", _) => format!("llvm.minnum.{width}"),
-            ("fmax", _) => format!("llvm.maxnum.{width}"),
-            (stem, _) if self.is_exact() => format!("llvm.{stem}.{width}"),
-            (stem, Target::Amd(_)) => format!("__ocml_{stem}_{width}"),
-            (stem, _) => format!("__nv_{stem}{suffix}"),
+        let stem = self.family.real(Precision::Double).name;
+        let width = if self.precision == Precision::Single { "f32" } else { "f64" };
+        match target {
+            _ if self.family == math::fmin => format!("llvm.minnum.{width}"),
+            _ if self.family == math::fmax => format!("llvm.maxnum.{width}"),
+            _ if self.is_exact() => format!("llvm.{stem}.{width}"),
+            Target::Amd(_) => format!("__ocml_{stem}_{width}"),
+            _ => format!("__nv_{}", self.family.real(self.precision).name),
         }
     }
 
     fn write_wrapper(&self, name: &str, target: Target, text: &mut String) -> std::fmt::Result {
-        let signature =
-            self.signature.replace('F', if self.is_single { "float" } else { "double" });
-        let types: Vec<&str> = signature.split(' ').collect();
-        let parameters: Vec<String> =
-            types[1..].iter().zip(0..).map(|(ty, index)| format!("{ty} %p{index}")).collect();
-        let (result, parameters) = (types[0], parameters.join(", "));
+        let spelled = |scalar: Scalar| match scalar {
+            Scalar::Real(Precision::Single) => "float",
+            Scalar::Real(_) => "double",
+            _ => "i32",
+        };
+        let prototype = self.family.real(self.precision);
+        let parameters = prototype.parameters.iter().zip(0..);
+        let parameters =
+            Vec::from_iter(parameters.map(|(&ty, index)| format!("{} %p{index}", spelled(ty))));
+        let (result, parameters) = (spelled(prototype.result), parameters.join(", "));
         let callee = self.implementation(target);
         if !self.is_exact() {
             writeln!(text, "declare {result} @{callee}({parameters})")?;
         }
         writeln!(text, "define {result} @{name}({parameters}) alwaysinline nounwind {{")?;
-        if self.stem == "pow" {
+        if self.family == math::pow {
             // Programs write squares so, and the general function is a hundred instructions.
             writeln!(
                 text,
@@ -141,13 +135,12 @@ fn call_by_name(module: &Module<'_>) {
         }
     }
     for remainder in module.instructions() {
-        let ty = remainder.ty();
-        let name = match (remainder.opcode(), ty.kind()) {
-            (Some(LLVMOpcode::LLVMFRem), LLVMTypeKind::LLVMFloatTypeKind) => "fmodf",
-            (Some(LLVMOpcode::LLVMFRem), LLVMTypeKind::LLVMDoubleTypeKind) => "fmod",
+        let precision = match (remainder.opcode(), remainder.ty().kind()) {
+            (Some(LLVMOpcode::LLVMFRem), LLVMTypeKind::LLVMFloatTypeKind) => Precision::Single,
+            (Some(LLVMOpcode::LLVMFRem), LLVMTypeKind::LLVMDoubleTypeKind) => Precision::Double,
             _ => continue,
         };
-        let function = module.declare(name, ty.function(&[ty; 2], false));
+        let function = module.runtime(math::fmod.real(precision));
         let call = Builder::before(remainder).call(function, &remainder.operands());
         remainder.replace(call);
     }

@@ -1,6 +1,6 @@
 //! A module's symbols and types, and the linking of one module into another.
 
-use abi::rt::{Prototype, Scalar};
+use abi::rt::{Precision, Prototype, Scalar};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use llvm_sys::{LLVMLinkage, core};
@@ -87,12 +87,14 @@ pub(crate) trait ModuleExt<'ctx> {
         self.function(name).unwrap_or_else(|| self.new_function(name, signature))
     }
 
-    /// Declares a function of the runtime that deals in integers and pointers.
+    /// Declares a function of the runtime whose arguments and result each fit a register.
     fn runtime(&self, function: Prototype) -> Value {
         let ty = |scalar: &Scalar| match scalar {
             Scalar::Void => self.void(),
             Scalar::I32 | Scalar::U32 => self.integer(32),
             Scalar::I64 | Scalar::U64 => self.integer(64),
+            Scalar::Real(Precision::Single) => Type::of(self.llvm().get_context().f32_type()),
+            Scalar::Real(Precision::Double) => Type::of(self.llvm().get_context().f64_type()),
             Scalar::Pointer => self.pointer(),
             _ => unreachable!("`{}` needs the C ABI's rules for {scalar:?}", function.name),
         };

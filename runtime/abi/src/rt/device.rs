@@ -48,6 +48,22 @@ functions! {
     fn __ferry_frame_mark(frame: ptr) -> ptr;
     fn __ferry_frame_release(frame: ptr, mark: ptr);
 
+    // A GPU's `long double`, as its bits. A precision and an exponent's bits name a format.
+    fn __extended_add(left: u128, right: u128) -> u128;
+    fn __extended_subtract(left: u128, right: u128) -> u128;
+    fn __extended_multiply(left: u128, right: u128) -> u128;
+    fn __extended_divide(left: u128, right: u128) -> u128;
+    fn __extended_multiply_add(a: u128, b: u128, c: u128) -> u128;
+    fn __extended_negate(bits: u128) -> u128;
+    fn __extended_bits(bits: u128) -> u128;
+    fn __extended_compare(left: u128, right: u128, predicate: u32) -> bool;
+    fn __extended_is_class(bits: u128, mask: u32) -> bool;
+    fn __extended_from_float(bits: u128, precision: u32, exponent_bits: u32) -> u128;
+    fn __extended_to_float(bits: u128, precision: u32, exponent_bits: u32) -> u128;
+    fn __extended_to_integer(bits: u128, precision: u32, exponent_bits: u32) -> u128;
+    fn __extended_from_unsigned(value: u128, precision: u32, exponent_bits: u32) -> u128;
+    fn __extended_from_signed(value: u128, width: u32, precision: u32, exponent_bits: u32) -> u128;
+
     // Primitives.
     fn __ferry_thread_index() -> u32;
     fn __ferry_barrier(site: ptr);

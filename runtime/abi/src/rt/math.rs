@@ -3,7 +3,7 @@
 use super::{Precision, Prototype, Scalar};
 
 /// `sinf`, `sin`, `sinl` and `sinf128`, with `csinf` and the rest if there are such.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Family {
     real: [Prototype; 4],
     complex: Option<[Prototype; 4]>,
@@ -81,11 +81,11 @@ families! {
     fn(T) -> T: acos / cacos, acosh / cacosh, asin / casin, asinh / casinh, atan / catan,
         atanh / catanh, cos / ccos, cosh / ccosh, exp / cexp, log / clog, sin / csin, sinh / csinh,
         sqrt / csqrt, tan / ctan, tanh / ctanh;
-    fn(T) -> T: ceil, erf, erfc, fabs, floor, j0, j1, lgamma, log10, logb, rint, round, tgamma,
-        trunc, y0, y1;
-    fn(T, T) -> T: atan2, copysign, fmod, hypot, nextafter, pow / cpow, remainder;
+    fn(T) -> T: cbrt, ceil, cospi, erf, erfc, exp10, exp2, expm1, fabs, floor, j0, j1, lgamma, log10,
+        log1p, log2, logb, nearbyint, rint, round, roundeven, sinpi, tgamma, trunc, y0, y1;
+    fn(T, T) -> T: atan2, copysign, fdim, fmax, fmin, fmod, hypot, nextafter, pow / cpow, remainder;
     fn(T, T, T) -> T: fma;
     fn(T) -> i32: ilogb;
-    fn(T, i32) -> T: scalbn;
+    fn(T, i32) -> T: ldexp, scalbn;
     fn(i32, T) -> T: jn, yn;
 }

@@ -11,6 +11,7 @@ pub enum Scalar {
     U32,
     I64,
     U64,
+    U128,
     Real(Precision),
     Complex(Precision),
     Pointer,
@@ -30,7 +31,7 @@ impl Scalar {
     const fn is_met_by(self, defined: Scalar) -> bool {
         use Scalar::*;
         match (self, defined) {
-            (Void, Void) | (Bool, Bool) | (Pointer, Pointer) => true,
+            (Void, Void) | (Bool, Bool) | (U128, U128) | (Pointer, Pointer) => true,
             (I32 | U32, I32 | U32) | (I64 | U64 | Pointer, I64 | U64) => true,
             (Real(a), Real(b)) | (Complex(a), Complex(b)) => a as u8 == b as u8,
             _ => false,
@@ -108,6 +109,7 @@ macro_rules! scalar {
     (u32) => { super::Scalar::U32 };
     (i64) => { super::Scalar::I64 };
     (u64) => { super::Scalar::U64 };
+    (u128) => { super::Scalar::U128 };
     (f32) => { super::Scalar::Real(super::Precision::Single) };
     (f64) => { super::Scalar::Real(super::Precision::Double) };
     (ptr) => { super::Scalar::Pointer };
