@@ -124,7 +124,6 @@ impl Compilation<'_> {
         let options = fortran::Options {
             is_fixed_form,
             has_devices: self.options.targets.as_ref().is_none_or(|targets| !targets.is_empty()),
-            is_sanitized: self.options.sanitizes,
             ..self.options.fortran.clone()
         };
         let Unit { path, text, sources, diagnostics, .. } = unit;

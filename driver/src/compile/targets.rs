@@ -56,9 +56,6 @@ impl Compilation<'_> {
         if options.saves_temporaries {
             output::write(&self.named(".hir"), hir::print(&module).as_bytes())?;
         }
-        let is_openacc = options.language.preprocessor.openacc;
-        module.sanitizing = (options.sanitizes && options.has_directives())
-            .then_some(hir::Sanitizing { is_openacc });
         if options.insists_on_device && options.has_directives() {
             module.requirements |= abi::registration::Requirements::DEVICE;
         }
@@ -110,6 +107,8 @@ impl Compilation<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<LlvmModule<'ctx>> {
         let mut options = self.options.codegen.clone();
+        let sanitizes = self.options.sanitizes && self.options.has_directives();
+        options.describes_accesses = sanitizes;
         if let crate::options::Language::Fortran { .. } = self.source.language {
             (options.math_errno, options.recovers_infinities) = (false, false);
         }
@@ -126,6 +125,13 @@ impl Compilation<'_> {
         }
         let module = codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         report::check(diagnostics)?;
+        if sanitizes {
+            let is_openacc = self.options.language.preprocessor.openacc;
+            backend::sanitize(
+                &module,
+                backend::Sanitizing { is_host: target.is_none(), is_openacc },
+            );
+        }
         if target.is_none() {
             self.options.hardening.apply(&module);
         }

@@ -37,8 +37,6 @@ pub struct Options {
     pub checks_bounds: bool,
     /// Compute constructs are compiled for some device, and not for the host alone.
     pub has_devices: bool,
-    /// Under `-fsanitize=offload`, which sees only the reads that the program's own code makes.
-    pub is_sanitized: bool,
     /// Leaves the underscore off external names.
     pub omits_underscore: bool,
     /// The byte order of unformatted files, as `open` spells it.

@@ -72,6 +72,11 @@ bitflags::bitflags! {
         const UNALIGNED = 2;
         /// The object is only ever reached as this type, or as bytes: C's aliasing rule.
         const TYPED = 4;
+        /// The source shares this scalar among a team's threads, though each may have a copy. It
+        /// changes no code.
+        const AMONG_THREADS = 8;
+        /// The same among teams.
+        const AMONG_TEAMS = 16;
         /// The object is a `restrict` pointer, in a record, an array or behind another pointer.
         const RESTRICT = 128;
     }

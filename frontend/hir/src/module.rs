@@ -48,8 +48,6 @@ pub struct Module {
     pub questions: FxHashMap<String, FunctionId>,
     /// What `regions` decided, for `--explain`.
     pub explanations: Vec<crate::Explanation>,
-    /// Set by the driver under `-fsanitize=offload`.
-    pub sanitizing: Option<Sanitizing>,
     labels: u32,
     directives: u32,
     pub(crate) runtime_functions: FxHashMap<&'static str, FunctionId>,
@@ -76,12 +74,6 @@ pub struct TypeTable {
     pub variable: VarId,
     /// `None` for an intrinsic type.
     pub record: Option<crate::RecordId>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sanitizing {
-    /// Whether advice should name OpenACC's clauses.
-    pub is_openacc: bool,
 }
 
 #[derive(Clone, Debug)]

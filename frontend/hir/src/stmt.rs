@@ -2,7 +2,7 @@
 
 use source::Span;
 
-use crate::{Construct, Expr, Offload, Ordering, Place, VarId};
+use crate::{Access, Construct, Expr, Offload, Ordering, Place, VarId};
 
 /// A scope: what its statements declare ends with it.
 pub type Block = Vec<Stmt>;
@@ -108,6 +108,12 @@ pub struct LoopHints {
     pub may_reorder: bool,
     pub vector_width: Option<u32>,
     pub unroll: Option<Unroll>,
+    /// The directive that calls the iterations independent, on the program's word.
+    pub promise: Option<Span>,
+    /// These are one thread's iterations of a loop that teams or threads share out.
+    pub is_shared: bool,
+    /// How a `For` reaches its variable.
+    pub counter: Access,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -159,7 +159,11 @@ impl<'ctx> Generator<'_, 'ctx> {
                 Ordering::Sequential => 5,
             })
         }));
-        self.call_library(function, &arguments)
+        let result = self.call_library(function, &arguments);
+        if let Some(call) = self.ir.current().get_last_instruction() {
+            self.ir.describe(call, 1, cell.address.description);
+        }
+        result
     }
 
     fn load_cell(&mut self, cell: Cell<'_, 'ctx>, ordering: Ordering) -> Address<'ctx> {

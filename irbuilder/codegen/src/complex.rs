@@ -110,7 +110,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let convention = self.convention(&signature, &[], false);
         let routine = self.library_function(&format!("__{operation}{mode}c3"), convention.ty);
         let arguments = signature.parameters.iter().zip(parts.map(Operand::Scalar));
-        let result = self.call_with(routine, &convention, arguments, &signature.result, None);
+        let result = self.call_with(routine, &convention, arguments, &signature.result, None, None);
         self.scalar_of(result, &signature.result)
     }
 }

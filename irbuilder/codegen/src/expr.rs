@@ -239,7 +239,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             let to = self.locate(place).address;
             return self.clear(to, &place.ty);
         }
-        let operand = self.evaluate(value);
+        let operand = self.assigning(place, value, |this| this.evaluate(value));
         let to = self.locate(place);
         self.write(operand, &value.ty, to);
     }
@@ -254,6 +254,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let arguments = [to.value(), byte, bytes, self.ir.bool(to.is_volatile)];
         if let Some(call) = self.call_intrinsic("memset", &arguments, None) {
             call.set_alignment_attribute(AttributeLoc::Param(0), to.align);
+            self.describe_call(call, [(0, to.description)]);
         }
     }
 
@@ -271,6 +272,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         {
             call.set_alignment_attribute(AttributeLoc::Param(0), to.align);
             call.set_alignment_attribute(AttributeLoc::Param(1), from.align);
+            self.describe_call(call, [(0, to.description), (1, from.description)]);
         }
     }
 }

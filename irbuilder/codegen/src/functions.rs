@@ -9,6 +9,7 @@ use inkwell::values::{FunctionValue, GlobalValue, PhiValue, PointerValue};
 use source::Span;
 
 use crate::Target;
+use crate::descriptions::Describer;
 use crate::generator::Generator;
 use crate::ir::Address;
 use crate::loops::Loop;
@@ -33,6 +34,7 @@ pub struct Frame<'a, 'ctx> {
     pub temporaries: Vec<Address<'ctx>>,
     pub signed_overflow_wraps: bool,
     pub span: Span,
+    pub describer: Describer,
 }
 
 /// Values of LLVM's `memory` attribute, which has two bits for each kind of location.

@@ -24,7 +24,11 @@ impl<'ctx> Generator<'_, 'ctx> {
         ty: &Type,
     ) -> Operand<'ctx> {
         let values: Vec<_> = operands.iter().map(|operand| self.scalar(operand)).collect();
-        let bytes_at = |position: usize| Address::new(values[position].into_pointer_value(), 1);
+        let described = Vec::from_iter(operands.iter().map(|it| self.description_behind(it)));
+        let bytes_at = |position: usize| Address {
+            description: described[position],
+            ..Address::new(values[position].into_pointer_value(), 1)
+        };
         let list_at = |position| Address { align: 8, ..bytes_at(position) };
         Operand::Scalar(match intrinsic {
             Intrinsic::MakeComplex => self.ir.tuple(&values),

@@ -5,7 +5,7 @@ use hir::{Call, Float, Referent, Type};
 use crate::Target;
 use crate::expr::Operand;
 use crate::generator::Generator;
-use crate::ir::Address;
+use crate::ir::{Address, Value};
 
 /// Functions whose results are exact, with LLVM's name for each and its number of operands.
 const EXACT: [(&str, &str, usize); 12] = [
@@ -121,16 +121,16 @@ impl<'ctx> Generator<'_, 'ctx> {
         if !fits || !source_fits {
             return None;
         }
+        let described = [to, source].map(|argument| self.description_behind(argument));
         let [to, source, bytes] = [to, source, bytes].map(|argument| self.scalar(argument));
-        let destination = Address::new(to.into_pointer_value(), 1);
+        let behind = |pointer: Value<'ctx>, description| Address {
+            description,
+            ..Address::new(pointer.into_pointer_value(), 1)
+        };
+        let destination = behind(to, described[0]);
         match how {
             "memset" => self.fill_bytes(destination, source, bytes),
-            _ => self.copy_bytes(
-                how,
-                destination,
-                Address::new(source.into_pointer_value(), 1),
-                bytes,
-            ),
+            _ => self.copy_bytes(how, destination, behind(source, described[1]), bytes),
         }
         Some(Operand::Scalar(to))
     }

@@ -1,14 +1,16 @@
 //! Loops, and what their hints tell the optimiser.
 
+use abi::check::Event;
 use hir::{
-    BinaryOp, Comparison, ExprKind, For, LoopHints, Relation, Stmt, Type, Unroll, While, visit,
+    BinaryOp, Comparison, ExprKind, For, LoopHints, Place, Relation, Stmt, Type, Unroll, While,
+    visit,
 };
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{InstructionOpcode, InstructionValue, MetadataValue};
 
 use crate::generator::Generator;
-use crate::ir::{Metadata, Value};
+use crate::ir::{Address, Metadata, Value};
 
 #[derive(Clone, Copy)]
 pub struct Loop<'ctx> {
@@ -34,7 +36,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         if *tests_first {
             test(self, current.end);
         }
-        self.loop_body(body);
+        self.loop_body(body, hints);
         self.move_to(span);
         self.block(step);
         if !tests_first {
@@ -57,13 +59,13 @@ impl<'ctx> Generator<'_, 'ctx> {
         };
         let span = self.frame.span;
         let first = self.scalar(start);
-        self.set_variable(*variable, first);
+        self.set_counter(counted, first);
         let current = self.open_loop(hints, body);
-        let value = self.variable_value(*variable);
+        let value = self.counter(counted);
         let value = self.convert(value, ty, &limit.ty);
         let bound = self.scalar(limit);
         self.continue_if(self.compare(comparison, value, bound, &limit.ty), current);
-        self.loop_body(body);
+        self.loop_body(body, hints);
         self.move_to(span);
         let step = self.scalar(step);
         self.advance(counted, step);
@@ -73,11 +75,11 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// Counts the iterations first, so that a limit at the end of the type's range is reached.
     fn count_through(&mut self, counted: &For) {
         use InstructionOpcode::{Add, Sub, UDiv};
-        let For { variable, start, limit, step, body, hints, .. } = counted;
+        let For { start, limit, step, body, hints, .. } = counted;
         let span = self.frame.span;
         let (first, last, stride) = (self.scalar(start), self.scalar(limit), self.scalar(step));
         let last = self.convert(last, &limit.ty, &start.ty);
-        self.set_variable(*variable, first);
+        self.set_counter(counted, first);
         let ty = first.get_type();
         let (zero, one) = (ty.const_zero(), self.ir.int(ty, 1));
         let is_downward = self.ir.compare(IntPredicate::SLT, stride, zero);
@@ -93,10 +95,28 @@ impl<'ctx> Generator<'_, 'ctx> {
         let left = self.ir.load(ty, remaining);
         self.ir.store(self.ir.binary(Sub, left, one), remaining);
         self.continue_if(self.ir.compare(IntPredicate::NE, left, zero), current);
-        self.loop_body(body);
+        self.loop_body(body, hints);
         self.move_to(span);
         self.advance(counted, stride);
         self.close_loop(hints, true);
+    }
+
+    fn counter_address(&mut self, counted: &For) -> Address<'ctx> {
+        let place = Place { access: counted.hints.counter, ..self.hir.place(counted.variable) };
+        Address {
+            description: self.description_of(&place),
+            ..self.variable_address(counted.variable)
+        }
+    }
+
+    fn counter(&mut self, counted: &For) -> Value<'ctx> {
+        let address = self.counter_address(counted);
+        self.load(&self.hir[counted.variable].ty, address.into())
+    }
+
+    fn set_counter(&mut self, counted: &For, value: Value<'ctx>) {
+        let address = self.counter_address(counted);
+        self.store(value, &self.hir[counted.variable].ty, address.into());
     }
 
     fn continue_if(&mut self, test: Value<'ctx>, current: Loop<'ctx>) {
@@ -107,14 +127,14 @@ impl<'ctx> Generator<'_, 'ctx> {
 
     fn advance(&mut self, counted: &For, step: Value<'ctx>) {
         let ty = &self.hir[counted.variable].ty;
-        let value = self.variable_value(counted.variable);
+        let value = self.counter(counted);
         let next = match ty {
             Type::Pointer(element) => self.offset(value, element, step),
             // C computes in `int`, and narrowing the sum wraps.
             Type::Int { bits: ..32, .. } => self.ir.binary(InstructionOpcode::Add, value, step),
             _ => self.arithmetic(BinaryOp::Add, value, step, ty),
         };
-        self.set_variable(counted.variable, next);
+        self.set_counter(counted, next);
     }
 
     fn open_loop(&mut self, hints: &LoopHints, body: &[Stmt]) -> Loop<'ctx> {
@@ -124,6 +144,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             && !self.is_gpu()
             && !self.exposes_own_variable(body);
         let access_group = is_parallel.then(|| self.ir.access_group());
+        self.describe_loop_event(hints, Event::LOOP);
         self.ir.jump(start);
         self.ir.enter_target(start);
         let depth = self.frame.scopes.depth();
@@ -144,7 +165,8 @@ impl<'ctx> Generator<'_, 'ctx> {
         )
     }
 
-    fn loop_body(&mut self, body: &[Stmt]) {
+    fn loop_body(&mut self, body: &[Stmt], hints: &LoopHints) {
+        self.describe_loop_event(hints, Event::ITERATION);
         let depth = self.frame.scopes.depth();
         let Some(current) = self.frame.loops.last_mut() else { return };
         current.depth = depth;
@@ -163,6 +185,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             }
         }
         self.ir.enter(current.end);
+        self.describe_loop_event(hints, Event::LOOP_END);
     }
 
     fn loop_properties(

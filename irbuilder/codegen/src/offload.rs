@@ -10,9 +10,16 @@ use crate::ir::{Value, built};
 
 impl<'ctx> Generator<'_, 'ctx> {
     pub(crate) fn offload(&mut self, offload: &Offload, span: Span) {
-        if let Operation::Region { condition, body } = &offload.operation {
-            return self.data_region(offload, condition, body, span);
+        match &offload.operation {
+            Operation::Region { condition, body } => {
+                self.data_region(offload, condition, body, span)
+            }
+            // The operands include estimates, which may rest on stale data.
+            _ => self.exempting(|this| this.single_call(offload, span)),
         }
+    }
+
+    fn single_call(&mut self, offload: &Offload, span: Span) {
         let (site, arrays) = self.offload_operands(offload, span);
         match &offload.operation {
             Operation::Launch(launch) => self.launch(site, &arrays, launch),
@@ -72,7 +79,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let holds = self.scalar(condition);
         let device = self.stack_slot(8, 8);
         let (site, arrays) = self.only_if(holds, |this| {
-            let (site, arrays) = this.offload_operands(offload, span);
+            let (site, arrays) = this.exempting(|this| this.offload_operands(offload, span));
             this.ir.store(site.device.into(), device);
             this.enter_data(offload, site, &arrays);
             (site, arrays)

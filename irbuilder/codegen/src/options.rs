@@ -8,6 +8,8 @@ pub struct Options {
     /// Whether an optimiser will run, and so can use aliasing and lifetime information.
     pub optimize: bool,
     pub debug_info: DebugInfo,
+    /// Whether each access gets the metadata that names it in the sanitizer's reports.
+    pub describes_accesses: bool,
     /// The folder that relative file names in debug information start from.
     pub directory: String,
     /// For the names in debug information.
@@ -75,6 +77,7 @@ impl Default for Options {
             target: Target::Host,
             optimize: false,
             debug_info: DebugInfo::None,
+            describes_accesses: false,
             directory: String::new(),
             prefixes: source::PrefixMap::default(),
             is_shared: false,

@@ -31,6 +31,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     pub fn locate(&mut self, place: &Place) -> Location<'ctx> {
         let mut location = hir::visit::with_stack(|| self.locate_part(place));
         location.address.is_volatile |= place.access.contains(Access::VOLATILE);
+        location.address.description = self.description_of(place);
         let is_settled = matches!(location.aliasing, Aliasing::InUnion | Aliasing::Descriptor);
         if !place.access.contains(Access::TYPED) && !is_settled {
             location.aliasing = Aliasing::Any;
@@ -108,7 +109,8 @@ impl<'ctx> Generator<'_, 'ctx> {
             }
             _ => None,
         };
-        let descriptor = self.locate(base);
+        let mut descriptor = self.locate(base);
+        descriptor.address.description = self.exemption();
         let read = |this: &mut Self, word, ty: &Type| {
             this.load(ty, this.descriptor_word(descriptor, word))
         };
@@ -201,7 +203,8 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// Writes a scalar.
     pub fn store(&mut self, value: Value<'ctx>, ty: &Type, to: Location<'ctx>) {
         if let Some(bits) = to.bits {
-            let unit = self.ir.load(self.ir.int_type(8 * unit_bytes(bits)), to.address);
+            let neighbours = Address { description: self.exemption(), ..to.address };
+            let unit = self.ir.load(self.ir.int_type(8 * unit_bytes(bits)), neighbours);
             self.ir.store(self.insert_bits(unit, bits, value), to.address);
             return;
         }

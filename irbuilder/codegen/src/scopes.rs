@@ -172,13 +172,16 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
         let slot = self.introduce_slot(variable);
         self.describe_variable(variable, None);
-        if !self.options.optimize || reach.is_bypassed {
+        // The sanitizer checks that no mapping outlasts a variable of the host's.
+        let is_watched =
+            self.options.describes_accesses && self.options.target == crate::Target::Host;
+        if !(self.options.optimize || is_watched) || reach.is_bypassed {
             return;
         }
         if ty.is_aggregate() || self.frame.outline.is_addressed(variable) {
             self.mark_lifetime("lifetime.start", slot);
             self.on_exit(stmt, Cleanup::EndLifetime(slot));
-        } else if !self.frame.loops.is_empty() {
+        } else if self.options.optimize && !self.frame.loops.is_empty() {
             // Otherwise a value that is set on only some paths would be carried round the loop.
             self.ir.store(self.ir.undefined(self.memory_type(ty)), slot);
         }

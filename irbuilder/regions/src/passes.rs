@@ -60,6 +60,13 @@ pub const ONCE: &[OncePass] = &[
         run: once::members::run,
     },
     Pass {
+        name: "promises",
+        job: "marks the loops that are parallel on the program's word",
+        needs: &[NoChoices],
+        leaves: &[],
+        run: once::promises::run,
+    },
+    Pass {
         name: "acc",
         job: "spells OpenACC's kernels and loops as OpenMP's leaves",
         needs: &[NoChoices, CopiesRenamed],
@@ -188,17 +195,6 @@ pub const FOR_EACH_TARGET: &[TargetPass] = &[
         needs: &[ResidenceSettled, NoConstructs],
         leaves: &[],
         run: target::symbols::run,
-    },
-    Pass {
-        name: "sanitize",
-        job: "instruments the code",
-        needs: &[NoConstructs],
-        leaves: &[],
-        run: |cx, target| {
-            if let Some(sanitizing) = cx.module.sanitizing {
-                target::sanitize::instrument(cx, sanitizing, *target == Target::Host);
-            }
-        },
     },
 ];
 

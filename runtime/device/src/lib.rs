@@ -55,6 +55,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Error {
+        Error::Found(Box::new(finding))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Cuda,

@@ -18,6 +18,7 @@ use fastrand::Rng;
 /// A small GPU: enough for many teams, and quick to fill.
 const PROCESSORS: u32 = 8;
 const THREADS_PER_PROCESSOR: u32 = 512;
+const MOST_THREADS: u32 = 1024;
 
 /// `FERRY_EMU_DEVICES` devices with warps of 32 or 64 threads.
 pub fn open(warp_size: u32) -> Result<Vec<Box<dyn Device>>> {
@@ -25,7 +26,10 @@ pub fn open(warp_size: u32) -> Result<Vec<Box<dyn Device>>> {
     let most_cores = stacks::MOST_SETS as u32;
     let chosen = settings::number("FERRY_EMU_THREADS", 1..=most_cores.into())?;
     let cores = chosen.map_or_else(|| workers::cores().min(most_cores), |cores| cores as u32);
-    open_with(Settings { warp_size, seed, cores })
+    // Under `ulimit -v`, the stacks of the largest teams keep to a quarter of the address space.
+    let room =
+        sanitizer::address_space() / 4 / (u64::from(MOST_THREADS) * stacks::STACK_BYTES as u64);
+    open_with(Settings { warp_size, seed, cores: room.clamp(1, cores.into()) as u32 })
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +59,7 @@ pub fn open_with(settings: Settings) -> Result<Vec<Box<dyn Device>>> {
             name: format!("GPU emulator ({target})"),
             processors: PROCESSORS,
             warp_size,
-            most_threads: 1024,
+            most_threads: MOST_THREADS,
             most_teams: 65_535,
             reaches_host_memory: true,
         },

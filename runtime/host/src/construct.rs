@@ -28,6 +28,13 @@ impl Site {
         Site(ident)
     }
 
+    /// The calling thread's copies and kernels are now this construct's.
+    pub fn tell_sanitizer(self) {
+        if sanitizer::is_on() {
+            sanitizer::begin_work(self.label());
+        }
+    }
+
     pub fn label(self) -> Option<Label> {
         // SAFETY: promised to `new`.
         unsafe { decode(self.0.as_ref()?.source, Label::decode_construct) }

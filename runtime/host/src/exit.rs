@@ -79,6 +79,7 @@ extern "C" fn at_exit() {
     if failure::has_failed() {
         failure::exit_now();
     }
+    failure::exit_if_sanitizer_found_faults();
     registry::opened().iter().for_each(|accelerator| accelerator.device().close());
     let last = || HELD_BACK.lock().pop();
     while let Some(Held { handler, argument, owner }) = last() {

@@ -62,6 +62,19 @@ fn stop(error: &Error) -> ! {
     std::process::exit(EXIT_STATUS)
 }
 
+/// The program has gone on past the sanitizer's findings, and must still fail.
+pub fn exit_if_sanitizer_found_faults() {
+    let count = sanitizer::findings();
+    if count > 0 {
+        flush_streams();
+        print(&format!(
+            "the sanitizer found {count} {}",
+            if count == 1 { "fault" } else { "faults" }
+        ));
+        exit_now();
+    }
+}
+
 pub fn flush_streams() {
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };

@@ -97,7 +97,20 @@ impl Queues {
         (0..count).filter_map(|index| self.pending(QueueIndex(index))).collect()
     }
 
+    /// Tells the sanitizer that `waiter`, or else the host, waits for one queue or for all. Under it
+    /// no work is ever really pending.
+    pub fn note_wait(&self, queue: Option<QueueIndex>, waiter: Option<QueueIndex>) {
+        if sanitizer::is_on() {
+            sanitizer::waited(self.identity(), queue.map(|it| it.0), waiter.map(|it| it.0));
+        }
+    }
+
+    fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     pub fn wait_all(&self) {
+        self.note_wait(None, None);
         self.all_pending().into_iter().for_each(Ticket::wait);
     }
 
@@ -127,7 +140,7 @@ impl Queues {
     ) -> Result<()> {
         let worker = self.workers[usize::from(index.0)].get_or_init(|| {
             self.are_used.store(true, Ordering::Release);
-            Worker::start(accelerator)
+            Worker::start(accelerator, sanitizer::Queue { device: self.identity(), index: index.0 })
         });
         let worker = *worker
             .as_ref()
@@ -144,11 +157,14 @@ impl Queues {
 }
 
 impl Worker {
-    fn start(accelerator: &'static Accelerator) -> std::result::Result<&'static Worker, String> {
+    fn start(
+        accelerator: &'static Accelerator,
+        queue: sanitizer::Queue,
+    ) -> std::result::Result<&'static Worker, String> {
         let lane = Lane::new(accelerator.device()).map_err(|error| error.to_string())?;
         let worker: &'static Worker = Box::leak(Box::default());
         let thread = std::thread::Builder::new().name("ferry-queue".into()).stack_size(STACK_BYTES);
-        thread.spawn(move || worker.serve(lane)).map_err(|error| error.to_string())?;
+        thread.spawn(move || worker.serve(lane, queue)).map_err(|error| error.to_string())?;
         Ok(worker)
     }
 
@@ -160,7 +176,8 @@ impl Worker {
         self.submitted.fetch_add(1, Ordering::Release) + 1
     }
 
-    fn serve(&self, mut lane: Lane) {
+    fn serve(&self, mut lane: Lane, queue: sanitizer::Queue) {
+        sanitizer::serve(queue);
         let mut running: Vec<Launch> = Vec::new();
         loop {
             let mut jobs = self.jobs.lock();
@@ -169,6 +186,7 @@ impl Worker {
             }
             let next = jobs.pop_front();
             drop(jobs);
+            next.iter().for_each(|(site, _)| site.tell_sanitizer());
             match next {
                 Some((site, Job::Kernel(mut launch))) => {
                     // SAFETY: the launch is kept until `settle` has finished the queue.

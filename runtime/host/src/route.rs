@@ -32,6 +32,7 @@ pub fn device_argument(number: i32, queue: Option<QueueIndex>) -> i64 {
 
 impl Route {
     pub fn new(accelerator: &'static Accelerator, site: Site) -> Route {
+        site.tell_sanitizer();
         Route { accelerator, queue: None, site }
     }
 
@@ -39,7 +40,7 @@ impl Route {
     pub fn named(argument: i64, site: Site) -> Result<Option<Route>> {
         let accelerator = registry::devices()?.for_construct(registry::device_number(argument))?;
         let queue = u8::try_from((argument >> QUEUE_SHIFT) - 1).ok().map(QueueIndex);
-        Ok(accelerator.map(|accelerator| Route { accelerator, queue, site }))
+        Ok(accelerator.map(|accelerator| Route { queue, ..Route::new(accelerator, site) }))
     }
 
     /// Does some work on a lane, now or in its turn. The work leaves the lane's queue finished.

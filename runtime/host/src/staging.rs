@@ -31,6 +31,7 @@ impl Arrival {
     /// Whether a queued copy has yet to write any of these bytes.
     pub fn is_due_in(bytes: &Range<u64>) -> bool {
         ARRIVALS.lock().values().flatten().any(|it| it.start < bytes.end && bytes.start < it.end)
+            || (sanitizer::is_on() && sanitizer::is_due_in(bytes))
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use device::{Error, Result};
 
-pub const BYTES: u64 = 1 << 41;
+const MOST_BYTES: u64 = 1 << 41;
 pub const PAGE: u64 = 4096;
 
 /// The parts of the reservation. Each has a place for every offset in the arena.
@@ -35,18 +35,34 @@ impl Plane {
 
     #[inline]
     pub fn at(self, offset: u64) -> *mut u8 {
-        let base = BASE.get().copied().unwrap_or_default();
-        (base + self as u64 * BYTES + offset * self.scale()) as *mut u8
+        let (base, bytes) = PLACE.get().copied().unwrap_or_default();
+        (base + self as u64 * bytes + offset * self.scale()) as *mut u8
     }
 }
 
 /// The addresses of all the device memory that can be allocated.
 pub fn data() -> Range<u64> {
     let start = Plane::Data.at(0) as u64;
-    start..start + BYTES
+    start..start + bytes()
 }
 
-static BASE: OnceLock<u64> = OnceLock::new();
+pub fn bytes() -> u64 {
+    PLACE.get().map_or(0, |&(_, bytes)| bytes)
+}
+
+/// How much the process may map, which `ulimit -v` and `ulimit -d` lower.
+pub fn address_space() -> u64 {
+    let limit = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: the call only fills in the record.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur
+    };
+    limit(libc::RLIMIT_AS).min(limit(libc::RLIMIT_DATA))
+}
+
+/// Its address, and the size of the data's plane.
+static PLACE: OnceLock<(u64, u64)> = OnceLock::new();
 
 /// Zeroed memory that costs nothing until it is touched.
 ///
@@ -69,13 +85,14 @@ unsafe fn map(address: *mut u8, bytes: u64, flags: i32) -> Result<u64> {
     Ok(start as u64)
 }
 
-/// Devices are opened by one thread at a time.
+/// Leaves half of the address space to the program. Devices are opened by one thread at a time.
 pub fn reserve() -> Result<()> {
-    if BASE.get().is_none() {
-        let bytes = Plane::ALL.into_iter().map(Plane::scale).sum::<u64>() * BYTES;
+    if PLACE.get().is_none() {
+        let scale = Plane::ALL.into_iter().map(Plane::scale).sum::<u64>();
+        let bytes = MOST_BYTES.min(address_space() / 2 / scale / PAGE * PAGE);
         // SAFETY: the system chooses the place.
-        let base = unsafe { map(std::ptr::null_mut(), bytes, 0)? };
-        BASE.get_or_init(|| base);
+        let base = unsafe { map(std::ptr::null_mut(), scale * bytes, 0)? };
+        PLACE.get_or_init(|| (base, bytes));
     }
     Ok(())
 }

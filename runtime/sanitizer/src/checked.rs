@@ -13,8 +13,8 @@ use device::{
 };
 
 use crate::registry::{Kind, REGISTRY};
-use crate::report;
 use crate::shadow::{APART, GARBAGE, Shadow};
+use crate::{arena, report};
 
 /// The program may never touch the rest of a larger block.
 const MOST_SOILED: u64 = 256 << 20;
@@ -31,6 +31,7 @@ pub struct Checked {
 impl Checked {
     pub fn new(emulator: Box<dyn Device>) -> Result<Checked> {
         let capacity = settings::number("FERRY_EMU_MEMORY", 0..=u64::MAX)?.unwrap_or(CAPACITY);
+        let capacity = capacity.min(arena::bytes());
         Ok(Checked { emulator, capacity, free_bytes: capacity.into(), hoards: Hoards::default() })
     }
 }
@@ -142,7 +143,7 @@ impl Queue for CheckedQueue {
             && !mapping.is_readable
             && (host, transfer.row_bytes) == (mapping.host.start, mapping.bytes())
         {
-            return Err(report::past_host_memory(mapping));
+            return Err(report::past_host_memory(mapping).into());
         }
         for row in transfer.each_row() {
             for start in [row.source, row.destination] {

@@ -1,4 +1,4 @@
-//! The host's side: mappings, their transfers, and the host's own reads and writes.
+//! The host's side: mappings, and the host's own reads and writes.
 //!
 //! Host memory is *watched* while it is mapped, and afterwards if the device's last values never
 //! came back. That lasts until the host writes it, frees it or maps it again.
@@ -7,25 +7,26 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use abi::check::Event;
 use abi::host_thread::Site;
 use abi::label::Label;
-use device::{Address, Direction, Result};
+use device::Address;
 use parking_lot::RwLock;
 
+use crate::access::Access;
 use crate::arena::{self, Plane};
+use crate::findings::{self, Fault};
+use crate::garbage::{self, Origin};
 use crate::registry::{Kind, Mapping, REGISTRY};
-use crate::report::Access;
-use crate::shadow::{AGREED, APART, CHANGED, SPILLED, Shadow, UNWRITTEN, memory};
-use crate::{Checks, report, wants};
+use crate::shadow::{
+    AGREED, APART, CARRIED, CHANGED, OVERWRITTEN, SPILLED, Shadow, UNWRITTEN, memory,
+};
+use crate::{Checks, descriptor, filter, pending, report, wants};
 
-const PAGE_BITS: u32 = 12;
-const FILTER_SLOTS: u64 = 1 << 16;
-
-/// How many watches touch the pages that fall in each slot. Most accesses look no further.
-static FILTER: [AtomicU32; FILTER_SLOTS as usize] = [const { AtomicU32::new(0) }; _];
+/// The [`Origin`] of the garbage that the host last copied, or 0.
+static GARBAGE: AtomicU8 = AtomicU8::new(0);
 /// By the start of the host's range, in layers that have no overlaps: one for each device, at most.
 static WATCHES: RwLock<Vec<BTreeMap<u64, Watch>>> = RwLock::new(Vec::new());
 pub static IS_UNIFIED: AtomicBool = AtomicBool::new(false);
@@ -50,11 +51,6 @@ impl Watch {
     }
 }
 
-fn slots(host: &Range<u64>) -> impl Iterator<Item = &'static AtomicU32> + use<> {
-    let pages = host.start >> PAGE_BITS..=(host.end - 1) >> PAGE_BITS;
-    pages.take(FILTER_SLOTS as usize).map(|page| &FILTER[(page % FILTER_SLOTS) as usize])
-}
-
 fn overlapping<'a>(
     layer: &'a BTreeMap<u64, Watch>,
     host: &Range<u64>,
@@ -73,7 +69,7 @@ fn end_watches(
         let ending = overlapping(layer, host).filter(|watch| test(watch));
         for ended in ending.map(|watch| watch.mapping.host.clone()).collect::<Vec<_>>() {
             layer.remove(&ended.start);
-            slots(&ended).for_each(|slot| _ = slot.fetch_sub(1, Relaxed));
+            filter::remove(&ended);
         }
     }
 }
@@ -120,7 +116,7 @@ pub fn mapped(host: Range<u64>, device: Address, label: Option<Arc<Label>>, owns
         layers.len() - 1
     });
     layers[layer].insert(host.start, Watch { mapping, remains: None });
-    slots(&host).for_each(|slot| _ = slot.fetch_add(1, Relaxed));
+    filter::add(&host);
 }
 
 /// A section that is only allocated need not be host memory at all, so the system does the reading.
@@ -165,7 +161,7 @@ pub fn unmapped(device: Address) {
     let remaining =
         |((state, old), value): ((&AtomicU8, &AtomicU8), &AtomicU8)| match state.load(Relaxed) {
             CHANGED if old.load(Relaxed) != value.load(Relaxed) => CHANGED,
-            SPILLED => SPILLED,
+            kept @ (SPILLED | OVERWRITTEN | CARRIED..) => kept,
             _ => APART,
         };
     let is_own = |watch: &Watch| Arc::ptr_eq(&watch.mapping, &mapping);
@@ -180,49 +176,86 @@ pub fn unmapped(device: Address) {
     }
 }
 
-/// These bytes of one block's mappings have been copied to or from the host memory that they mirror.
-pub fn transferred(direction: Direction, device: Address, bytes: u64) {
-    let registry = REGISTRY.read();
-    let Some(region) = registry.region(device) else { return };
-    let bytes = bytes.min(region.addresses.end - device);
-    let shadow = Shadow::at(region.offset_of(device), bytes);
-    // SAFETY: the range is in a region.
-    shadow.set_snapshot(unsafe { memory(device, bytes) });
-    for state in shadow.states {
-        let is_spilled =
-            direction == Direction::ToHost && matches!(state.load(Relaxed), UNWRITTEN | SPILLED);
-        state.store(if is_spilled { SPILLED } else { AGREED }, Relaxed);
-    }
-}
-
 /// # Safety
 /// The arguments are those of `__ferry_check_host`, for an access that is about to be made.
 #[inline]
-pub unsafe fn check_host(address: u64, mut bytes: u64, event: Event, site: Site) -> Result<()> {
+pub unsafe fn check_host(address: u64, mut bytes: u64, event: Event, site: Site) {
+    if event.contains(Event::DESCRIBED) {
+        // SAFETY: the caller vouches for the descriptor, and the library is about to read its numbers.
+        return unsafe { check_described(address, event - Event::DESCRIBED, site) };
+    }
     if event.contains(Event::FREE) {
         // SAFETY: the block came from `malloc`, or is null.
         bytes = unsafe { libc::malloc_usable_size(address as _) } as u64;
     }
-    let host = address..address.saturating_add(bytes);
-    if host.is_empty() || slots(&host).all(|slot| slot.load(Relaxed) == 0) {
-        return Ok(());
+    let (access, host) =
+        (Access { address, bytes, event, site }, address..address.saturating_add(bytes));
+    let is_watched = !host.is_empty() && filter::may_hold(&host);
+    if event.intersects(Event::BEGIN | Event::FREE | Event::END) {
+        if is_watched {
+            change_owner(&access, &host);
+        }
+        return;
     }
     // SAFETY: the caller vouches for the site and the range.
-    unsafe { check_watched(&Access { address, bytes, event, site }, &host) }
+    unsafe {
+        let is_garbage = is_watched && check_watched(&access, &host);
+        if let origin @ CARRIED.. = GARBAGE.load(Relaxed)
+            && !is_garbage
+        {
+            Origin(origin).may_be_read_by(&access);
+        }
+    }
 }
 
 /// # Safety
-/// As for `check_host`.
-unsafe fn check_watched(access: &Access, host: &Range<u64>) -> Result<()> {
-    let layers = WATCHES.read();
-    let watches = layers.iter().flat_map(|layer| overlapping(layer, host));
-    if access.event.intersects(Event::BEGIN | Event::FREE) {
-        if watches.inspect(|watch| watch.mapping.has_host.store(false, Relaxed)).count() > 0 {
-            drop(layers);
-            end_watches(&mut WATCHES.write(), host, |_| true);
-        }
-        return Ok(());
+/// As for `check_host`, with a descriptor.
+#[cold]
+unsafe fn check_described(descriptor: u64, event: Event, site: Site) {
+    // SAFETY: the contract is the same.
+    unsafe {
+        descriptor::numbers(descriptor).for_each(|(at, bytes)| check_host(at, bytes, event, site))
     }
+}
+
+/// The life of some memory begins or ends.
+fn change_owner(access: &Access, host: &Range<u64>) {
+    let ends = !access.event.contains(Event::BEGIN);
+    if ends {
+        check_claims(access, host, true);
+    }
+    pending::forget_claims(host);
+    let layers = WATCHES.read();
+    let watches = Vec::from_iter(layers.iter().flat_map(|layer| overlapping(layer, host)));
+    for Watch { mapping, remains } in &watches {
+        if mapping.has_host.swap(false, Relaxed)
+            && ends
+            && remains.is_none()
+            && wants(Checks::LIFETIMES)
+        {
+            findings::publish(Fault::Lifetime, report::outlived(access, mapping));
+        }
+    }
+    if !watches.is_empty() {
+        drop(layers);
+        end_watches(&mut WATCHES.write(), host, |_| true);
+    }
+}
+
+fn check_claims(access: &Access, host: &Range<u64>, writes: bool) {
+    if let Some(claim) = pending::rival_claim(host, writes) {
+        findings::report(Fault::Race, access.alone(), || report::early_on_host(access, &claim));
+    }
+}
+
+/// Returns whether the shadow shows a read of garbage.
+///
+/// # Safety
+/// As for `check_host`.
+unsafe fn check_watched(access: &Access, host: &Range<u64>) -> bool {
+    check_claims(access, host, access.writes());
+    let (layers, mut is_garbage) = (WATCHES.read(), false);
+    let watches = layers.iter().flat_map(|layer| overlapping(layer, host));
     for watch in watches.filter(|watch| watch.mapping.has_host.load(Relaxed)) {
         let ((shadow, first), mapping) = (watch.shadow(host), &*watch.mapping);
         let bytes = shadow.states.len() as u64;
@@ -231,39 +264,66 @@ unsafe fn check_watched(access: &Access, host: &Range<u64>) -> Result<()> {
             let on_device = watch.remains.is_none().then(|| memory(mapping.device + first, bytes));
             (memory(mapping.host.start + first, bytes), on_device)
         };
-        if access.reads() {
-            let is_aggregate = access.event.contains(Event::AGGREGATE);
-            if wants(Checks::UNWRITTEN)
-                && bytes == access.bytes
-                && shadow.is_garbage(values, is_aggregate, |state| state == SPILLED)
+        let is_aggregate = access.event.contains(Event::AGGREGATE);
+        if access.reads()
+            && wants(Checks::UNWRITTEN)
+            && bytes == access.bytes
+            && shadow.is_garbage(values, is_aggregate, |state| matches!(state, SPILLED | CARRIED..))
+        {
+            is_garbage = true;
+            if let Some(origin) = garbage::read(access, shadow, || report::spilled(access, mapping))
             {
-                return Err(report::spilled(access, mapping));
+                GARBAGE.store(origin.0, Relaxed);
             }
-            if let Some(on_device) = on_device {
-                shadow.set_pointers_apart(on_device, &arena::data());
-            }
-            let is_newer = |index: usize| {
-                shadow.states[index].load(Relaxed) == CHANGED
-                    && on_device
-                        .is_none_or(|it| it[index].load(Relaxed) != values[index].load(Relaxed))
-            };
-            if wants(Checks::STALE) && (0..values.len()).any(is_newer) && shadow.matches(values) {
-                return Err(report::stale_on_host(access, mapping, on_device.is_some()));
-            }
+        } else if access.reads() {
+            check_age(access, mapping, shadow, values, on_device);
         }
         if access.writes() {
-            for (index, state) in shadow.states.iter().enumerate() {
-                match (state.load(Relaxed), on_device) {
-                    (SPILLED, _) => state.store(UNWRITTEN, Relaxed),
-                    (CHANGED, None) => state.store(APART, Relaxed),
-                    (CHANGED, Some(on_device)) => {
-                        shadow.snapshot[index].store(on_device[index].load(Relaxed), Relaxed);
-                        state.store(AGREED, Relaxed);
-                    }
-                    _ => {}
-                }
-            }
+            note_write(shadow, on_device);
         }
     }
-    Ok(())
+    is_garbage
+}
+
+/// `on_device` is `None` once the data is unmapped.
+fn check_age(
+    access: &Access,
+    mapping: &Mapping,
+    shadow: Shadow<'_>,
+    values: &[AtomicU8],
+    on_device: Option<&[AtomicU8]>,
+) {
+    if let Some(on_device) = on_device {
+        shadow.set_pointers_apart(on_device, &arena::data());
+    }
+    let is_newer = |index: usize| {
+        shadow.states[index].load(Relaxed) == CHANGED
+            && on_device.is_none_or(|it| it[index].load(Relaxed) != values[index].load(Relaxed))
+    };
+    // While the data stays mapped, an update may be meant to bring the old values back.
+    let is_lost =
+        on_device.is_none() && shadow.states.iter().any(|it| it.load(Relaxed) == OVERWRITTEN);
+    if wants(Checks::STALE)
+        && (is_lost || (0..values.len()).any(is_newer))
+        && shadow.matches(values)
+    {
+        findings::report(Fault::Stale, access.alone(), || match is_lost {
+            true => report::overwritten(access, mapping),
+            false => report::stale_on_host(access, mapping, on_device.is_some()),
+        });
+    }
+}
+
+fn note_write(shadow: Shadow<'_>, on_device: Option<&[AtomicU8]>) {
+    for (index, state) in shadow.states.iter().enumerate() {
+        match (state.load(Relaxed), on_device) {
+            (SPILLED, _) => state.store(UNWRITTEN, Relaxed),
+            (CHANGED | OVERWRITTEN | CARRIED.., None) => state.store(APART, Relaxed),
+            (CHANGED | OVERWRITTEN, Some(on_device)) => {
+                shadow.snapshot[index].store(on_device[index].load(Relaxed), Relaxed);
+                state.store(AGREED, Relaxed);
+            }
+            _ => {}
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Checks one access of a kernel's thread.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,64 +11,28 @@ use abi::host_thread::Site;
 use abi::registration::CLOSURE_MARK;
 use device::Result;
 
+use crate::access::{Access, Who};
 use crate::checked::loaded_object;
+use crate::findings::{self, Fault};
+use crate::garbage::{self, Origin, looks_like_garbage};
 use crate::host::IS_UNIFIED;
-use crate::race::{self, Actor, History, Launch, WORD};
+use crate::launch::{Histories, Team, View};
+use crate::loops::Loops;
+use crate::race::{Actor, History, WORD};
 use crate::registry::{Kind, Mapping, REGISTRY};
-use crate::report::{self, Access, Who};
-use crate::shadow::{AGREED, CHANGED, SPILLED, Shadow, UNWRITTEN, memory};
-use crate::{Checks, wants};
+use crate::shadow::{AGREED, CARRIED, CHANGED, OVERWRITTEN, SPILLED, Shadow, UNWRITTEN, memory};
+use crate::{Checks, clock, pending, report, wants};
 
 const MOST_VIEWS: usize = 16;
 
-/// Device memory that a team has found to be usable.
-struct View {
-    addresses: Range<u64>,
-    /// Of its shadow, in the arena.
-    offset: u64,
-    mapping: Option<Arc<Mapping>>,
-    /// Whether it began without a value.
-    is_allocated: bool,
-}
-
-/// What one team's threads share. They all run on one of the host's.
-pub struct Team<'a> {
-    launch: &'a Launch,
-    index: u32,
-    memory: Range<u64>,
-    memory_history: OnceCell<Vec<History>>,
-    views: RefCell<Vec<View>>,
-    last_barrier: Cell<u64>,
-    last_warp_barrier: Cell<u64>,
-    /// The furthest horizon of any thread, now and at the last barrier.
-    furthest_horizon: Cell<u64>,
-    shared_horizon: Cell<u64>,
-}
-
-impl<'a> Team<'a> {
-    pub fn new(launch: &'a Launch, index: u32, memory: Range<u64>) -> Team<'a> {
-        Team {
-            launch,
-            index,
-            memory,
-            memory_history: OnceCell::new(),
-            views: RefCell::default(),
-            last_barrier: Cell::default(),
-            last_warp_barrier: Cell::default(),
-            furthest_horizon: Cell::default(),
-            shared_horizon: Cell::default(),
-        }
-    }
-
-    pub fn barrier_opens(&self) {
-        self.last_barrier.set(race::tick());
-        self.shared_horizon.set(self.furthest_horizon.get());
-    }
-
-    pub fn warp_barrier_opens(&self) {
-        self.last_warp_barrier.set(race::tick());
-    }
-}
+const NO_ACCESS: Event = Event::LOCK
+    .union(Event::UNLOCK)
+    .union(Event::BEGIN)
+    .union(Event::CALL)
+    .union(Event::COPIED)
+    .union(Event::LOOP)
+    .union(Event::ITERATION)
+    .union(Event::LOOP_END);
 
 /// It owns nothing, so a thread may be abandoned with it.
 pub struct Thread<'a> {
@@ -79,16 +44,19 @@ pub struct Thread<'a> {
     warp_horizon: Cell<u64>,
     /// Its last access was an atomic one that orders those after it.
     must_acquire: Cell<bool>,
+    loops: RefCell<Loops>,
+    /// The garbage that it last read in order to copy it.
+    garbage: Cell<Option<Origin>>,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(team: &'a Team<'a>, index: u32, stack: Range<u64>) -> Thread<'a> {
-        let (locks, horizon, warp_horizon, must_acquire) = Default::default();
-        Thread { team, index, stack, locks, horizon, warp_horizon, must_acquire }
+        let (locks, horizon, warp_horizon, must_acquire, loops, garbage) = Default::default();
+        Thread { team, index, stack, locks, horizon, warp_horizon, must_acquire, loops, garbage }
     }
 
     pub fn fence(&self) {
-        self.advance(race::fence());
+        self.advance(clock::fence());
     }
 
     pub fn leave_warp_barrier(&self) {
@@ -104,34 +72,75 @@ impl<'a> Thread<'a> {
         Who { team: self.team.index, thread: self.index }
     }
 
+    /// Fails if the thread cannot go on.
+    ///
     /// # Safety
     /// The arguments are those of `__ferry_check`.
     #[inline]
     pub unsafe fn check(&self, address: u64, bytes: u64, event: Event, site: Site) -> Result<()> {
-        if event.intersects(Event::LOCK | Event::UNLOCK) {
-            let bit = self.team.launch.lock_bit(address);
-            self.locks
-                .update(|held| if event.contains(Event::LOCK) { held | bit } else { held & !bit });
-            return Ok(());
-        }
-        if event.contains(Event::BEGIN) {
-            begin_block(address, bytes, event.contains(Event::WRITE));
-            return Ok(());
-        }
-        if event.contains(Event::CALL) && address & CLOSURE_MARK == 0 && !is_device_code(address) {
-            return Err(report::host_function(&Access { address, bytes, event, site }, self.who()));
+        let access = &Access { address, bytes, event, site };
+        if event.intersects(NO_ACCESS) {
+            return self.note(access);
         }
         if self.must_acquire.take() {
-            self.advance(race::last_fence());
+            self.advance(clock::last_fence());
         }
-        if bytes > 0 && !self.stack.contains(&address) {
-            self.check_shared(&Access { address, bytes, event, site })?;
+        if event.intersects(Event::AMONG_THREADS | Event::AMONG_TEAMS) {
+            self.check_as_shared(access);
+        } else if self.stack.contains(&address) {
+            self.check_unshadowed(access);
+        } else if bytes > 0 {
+            self.check_shared(access)?;
         }
         if event.contains(Event::ORDERS) {
             self.fence();
             self.must_acquire.set(true);
         }
         Ok(())
+    }
+
+    fn note(&self, access: &Access) -> Result<()> {
+        let Access { address, bytes, event, site } = *access;
+        match event & NO_ACCESS {
+            Event::LOCK => self.locks.update(|held| held | self.team.launch.lock_bit(address)),
+            Event::UNLOCK => self.locks.update(|held| held & !self.team.launch.lock_bit(address)),
+            Event::BEGIN => begin_block(address, bytes, event.contains(Event::WRITE)),
+            Event::CALL if address & CLOSURE_MARK == 0 && !is_device_code(address) => {
+                return Err(report::host_function(access, self.who()).into());
+            }
+            Event::COPIED => self.garbage.get().into_iter().for_each(|it| mark_copy(access, it)),
+            Event::LOOP => self.loops.borrow_mut().begin(site),
+            Event::ITERATION => self.loops.borrow_mut().iterate(),
+            Event::LOOP_END => self.loops.borrow_mut().end(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Judges an access to a copy as one to the variable that the source shares.
+    #[cold]
+    fn check_as_shared(&self, access: &Access) {
+        let check = |variables: &mut Histories, thread| {
+            let history = slice::from_ref(&*variables.entry(access.address).or_default());
+            self.check_order(history, &Access { address: 0, bytes: 1, ..*access }, None, thread);
+        };
+        if access.event.contains(Event::AMONG_THREADS) {
+            check(&mut self.team.variables.borrow_mut(), self.index);
+        }
+        if access.event.contains(Event::AMONG_TEAMS) {
+            check(&mut self.team.launch.variables.lock(), 0);
+        }
+    }
+
+    /// For a stack or the team's memory.
+    #[inline]
+    fn check_unshadowed(&self, access: &Access) {
+        // SAFETY: the thread is about to make the access.
+        if let Some(origin) =
+            self.team.garbage.get().and_then(|it| unsafe { it.may_be_read_by(access) })
+        {
+            self.garbage.set(Some(origin));
+        }
     }
 
     fn check_shared(&self, access: &Access) -> Result<()> {
@@ -142,7 +151,9 @@ impl<'a> Thread<'a> {
             let history =
                 memory_history.get_or_init(|| (0..length).map(|_| History::default()).collect());
             let first = ((access.address - memory.start) / WORD) as usize;
-            return self.check_order(&history[first..first + words], access, None);
+            self.check_unshadowed(access);
+            self.check_order(&history[first..first + words], access, None, self.index);
+            return Ok(());
         }
 
         let mut views = views.borrow_mut();
@@ -159,25 +170,29 @@ impl<'a> Thread<'a> {
         let shadow = Shadow::at(offset, access.bytes);
         let history = History::at(offset, access.bytes);
         if access.reads() {
-            self.check_value(view, shadow, access)?;
+            self.check_value(view, shadow, access);
         }
-        self.check_order(history, access, view.mapping.as_deref())?;
+        self.check_order(history, access, view.mapping.as_deref(), self.index);
         if access.writes() {
             shadow.set_states(CHANGED);
         }
         Ok(())
     }
 
-    /// `None` is host memory that the program may use.
+    /// `None` is memory with no shadow: the host's, or where the access has gone astray.
     #[cold]
     fn find_view(&self, access: &Access) -> Result<Option<View>> {
         let registry = REGISTRY.read();
         let region = registry.region(access.address);
         let Some(region) = region.or_else(|| registry.nearest_block(access.address)) else {
-            return match IS_UNIFIED.load(Relaxed) {
-                true => Ok(None),
-                false => Err(report::host_pointer(access, self.who(), &registry)),
-            };
+            let describe = || report::host_pointer(access, self.who(), &registry);
+            if IS_UNIFIED.load(Relaxed) {
+                return Ok(None);
+            } else if !report::PLAUSIBLE_ADDRESSES.contains(&access.address) {
+                return Err(describe().into());
+            }
+            findings::report(Fault::Address, access.alone(), describe);
+            return Ok(None);
         };
         let view = |addresses: Range<u64>, mapping| {
             let (offset, is_allocated) =
@@ -198,60 +213,100 @@ impl<'a> Thread<'a> {
                 let start = below.map_or(region.addresses.start, |it| it.end.min(access.address));
                 view(start..above.map_or(region.addresses.end, |it| it.start), None)
             }
-            _ => Err(report::stray(access, self.who(), region)),
+            _ => {
+                findings::report(Fault::Address, access.alone(), || {
+                    report::stray(access, self.who(), region)
+                });
+                Ok(None)
+            }
         }
     }
 
     #[inline]
-    fn check_value(&self, view: &View, shadow: Shadow<'_>, access: &Access) -> Result<()> {
+    fn check_value(&self, view: &View, shadow: Shadow<'_>, access: &Access) {
         // SAFETY: the access is inside device memory.
         let values = unsafe { memory(access.address, access.bytes) };
         let (mapping, is_aggregate) =
             (view.mapping.as_deref(), access.event.contains(Event::AGGREGATE));
-        if view.is_allocated
-            && shadow.is_garbage(values, is_aggregate, |state| matches!(state, UNWRITTEN | SPILLED))
+        let lacks_value =
+            |state| state >= CARRIED || (view.is_allocated && matches!(state, UNWRITTEN | SPILLED));
+        if shadow.is_garbage(values, is_aggregate, lacks_value)
             && wants(Checks::UNWRITTEN)
             // Outside mappings, the compiler's own copies may carry values that nobody set.
             && (mapping.is_some() || !is_aggregate)
         {
-            return Err(report::unwritten(access, self.who(), mapping));
+            let describe = || report::unwritten(access, self.who(), mapping);
+            if let Some(origin) = garbage::read(access, shadow, describe) {
+                self.garbage.set(Some(origin));
+                self.team.garbage.set(Some(origin));
+            }
+            return;
+        }
+        // An honest value may look like garbage, and its copy must not be taken for that.
+        if self.garbage.get().is_some() && looks_like_garbage(values) {
+            self.garbage.set(None);
         }
         let Some(mapping) = mapping.filter(|it| it.has_host.load(Relaxed) && wants(Checks::STALE))
         else {
-            return Ok(());
+            return;
         };
         // SAFETY: the host's memory was readable, and the program has not been seen to free it.
         let on_host =
             unsafe { memory(mapping.host.start + (access.address - mapping.device), access.bytes) };
         let is_newer = |index: usize| {
-            shadow.states[index].load(Relaxed) == AGREED
+            matches!(shadow.states[index].load(Relaxed), AGREED | OVERWRITTEN)
                 && on_host[index].load(Relaxed) != shadow.snapshot[index].load(Relaxed)
         };
         if (0..values.len()).any(is_newer) && shadow.matches(values) {
-            return Err(report::stale_on_device(access, self.who(), mapping));
+            findings::report(Fault::Stale, access.alone(), || {
+                report::stale_on_device(access, self.who(), mapping)
+            });
         }
-        Ok(())
     }
 
+    /// The access counts as that of the team's `thread`.
     #[inline]
     fn check_order(
         &self,
         words: &[History],
         access: &Access,
         mapping: Option<&Mapping>,
-    ) -> Result<()> {
+        thread: u32,
+    ) {
+        let (launch, loops) = (self.team.launch, self.loops.borrow());
         let actor = Actor {
             team: self.team.index,
-            thread: self.index,
+            thread,
             locks: self.locks.get(),
-            launch_start: self.team.launch.start,
+            launch_start: launch.start,
             team_horizon: self.team.last_barrier.get().max(self.warp_horizon.get()),
             horizon: self.team.shared_horizon.get().max(self.horizon.get()),
+            beside: if mapping.is_some() { &launch.beside } else { &[] },
+            loops: mapping.map(|_| &*loops),
         };
-        match wants(Checks::RACES).then(|| actor.record(words, access)).flatten() {
-            Some(rival) => Err(report::race(access, self.who(), actor.locks != 0, &rival, mapping)),
-            None => Ok(()),
-        }
+        let Some(rival) = wants(Checks::RACES).then(|| actor.record(words, access)).flatten()
+        else {
+            return;
+        };
+        let who = self.who();
+        findings::report(Fault::Race, [access.site, rival.site], || {
+            match pending::spell_at(&launch.beside, rival.time) {
+                Some(spell) => report::early_on_device(access, who, mapping, &spell.work),
+                None => report::race(access, who, actor.locks != 0, &rival, mapping, &loops),
+            }
+        });
+    }
+}
+
+/// A thread that has read garbage has just copied something.
+#[cold]
+fn mark_copy(access: &Access, origin: Origin) {
+    let registry = REGISTRY.read();
+    if let Some(region) = registry.region(access.address).filter(|it| access.is_within(&it.addresses))
+        // SAFETY: the range is in a region.
+        && looks_like_garbage(unsafe { memory(access.address, access.bytes) })
+    {
+        Shadow::at(region.offset_of(access.address), access.bytes).set_states(origin.0);
     }
 }
 

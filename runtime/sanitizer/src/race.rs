@@ -1,7 +1,7 @@
 //! Finds two accesses to the same bytes, by different threads, that nothing puts in order.
 //!
-//! Each word remembers its last write and one read, stamped from a clock that ticks whenever any
-//! thread synchronises. Each thread has a *horizon*: it is taken to come after every access with an
+//! Each word remembers its last write and one read, stamped from the [`clock`].
+//! Each thread has a *horizon*: it is taken to come after every access with an
 //! earlier stamp. A barrier moves the horizon for the team's own accesses to the present, and a
 //! fence moves the horizon for all accesses to the fence before it, whoever ran that.
 //!
@@ -10,70 +10,37 @@
 //! locks are judged without them.
 
 use std::slice;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use abi::check::Event;
 use abi::host_thread::Site;
-use parking_lot::Mutex;
 
+use crate::access::Access;
 use crate::arena::Plane;
-use crate::report::Access;
+use crate::clock;
+use crate::loops::Loops;
+use crate::pending::{Spell, spell_at};
+use crate::strands::Work;
 
 pub const WORD: u64 = 4;
 pub const BYTES_PER_BYTE: u64 = size_of::<History>() as u64 / WORD;
 const SITE_BITS: u32 = 24;
 
-static CLOCK: AtomicU64 = AtomicU64::new(0);
-static LAST_FENCE: AtomicU64 = AtomicU64::new(0);
-
-/// A time that is later than every access so far.
-pub fn tick() -> u64 {
-    CLOCK.fetch_add(1, AcqRel) + 1
-}
-
-/// Publishes the thread's accesses, and returns its new horizon.
-pub fn fence() -> u64 {
-    LAST_FENCE.fetch_max(tick(), AcqRel)
-}
-
-pub fn last_fence() -> u64 {
-    LAST_FENCE.load(Acquire)
-}
-
-/// One run of a kernel, which comes after all earlier accesses.
-pub struct Launch {
-    pub(crate) start: u64,
-    /// The locks that its threads have taken, in order.
-    locks: Mutex<Vec<u64>>,
-}
-
-impl Launch {
-    pub fn begin() -> Launch {
-        Launch { start: tick(), locks: Mutex::default() }
-    }
-
-    /// The bit that stands for a lock. Locks that share one can hide a race, but not make one.
-    pub(crate) fn lock_bit(&self, address: u64) -> u8 {
-        let mut locks = self.locks.lock();
-        let known = locks.iter().position(|&lock| lock == address);
-        if known.is_none() && locks.len() < 7 {
-            locks.push(address);
-            return 1 << (locks.len() - 1);
-        }
-        1 << known.unwrap_or(7)
-    }
-}
-
 /// A thread, as far as order goes.
 #[derive(Clone, Copy)]
-pub struct Actor {
+pub struct Actor<'a> {
     pub team: u32,
     pub thread: u32,
     pub locks: u8,
     pub launch_start: u64,
     pub team_horizon: u64,
     pub horizon: u64,
+    /// Two more sources of rivals: deferred work, and the thread's own earlier iterations. They
+    /// count for mapped data alone, since other memory passes from one owner to the next unseen.
+    pub beside: &'a [Spell],
+    pub loops: Option<&'a Loops>,
 }
 
 /// One access to a word. From its lowest bit: 4 for the bytes, 1 for atomic, 10 for the thread, 16
@@ -84,6 +51,10 @@ struct Stamp(u64);
 impl Stamp {
     const ATOMIC: u64 = 1 << 4;
     const TIME_SHIFT: u32 = 31;
+
+    fn time(self) -> u64 {
+        self.0 >> Stamp::TIME_SHIFT
+    }
 
     fn thread(self) -> u32 {
         (self.0 >> 5) as u32 & 0x3ff
@@ -126,18 +97,62 @@ pub struct Rival {
     pub wrote: bool,
     pub is_atomic: bool,
     pub held_lock: bool,
+    pub time: u64,
     /// Where its label is, if that is in the same image.
     pub site: Site,
 }
 
-impl Actor {
+/// Each of the words that hold an access, with a mask of its bytes there and the first one's index.
+fn masked(
+    words: &[History],
+    address: u64,
+    bytes: u64,
+) -> impl Iterator<Item = (&History, u64, u64)> {
+    let first = address % WORD;
+    words.iter().zip((0..).step_by(WORD as usize)).map(move |(word, start): (_, u64)| {
+        let (low, high) = (first.saturating_sub(start), (first + bytes - start).min(WORD));
+        (word, (1 << high) - (1 << low), start.saturating_sub(first))
+    })
+}
+
+/// Finds the work among `spells` that a copy of some bytes of the arena races with, and stamps the
+/// words if it has a `time`. It passes over the words whose first byte's index does not matter.
+pub fn record_copy(
+    offset: u64,
+    bytes: u64,
+    is_write: bool,
+    matters: impl Fn(usize) -> bool,
+    spells: &[Spell],
+    time: Option<u64>,
+) -> Option<Arc<Work>> {
+    let mut rival = None;
+    let words = masked(History::at(offset, bytes), offset, bytes);
+    for (word, mask, _) in words.filter(|&(_, _, first)| matters(first as usize)) {
+        for stamp in
+            word.stamps[..1 + usize::from(is_write)].iter().map(|it| Stamp(it.load(Acquire)))
+        {
+            if stamp.0 & mask != 0 && stamp.0 & Stamp::ATOMIC == 0 {
+                rival = rival.or_else(|| spell_at(spells, stamp.time()));
+            }
+        }
+        if let Some(time) = time {
+            word.stamps[usize::from(!is_write)].store(time << Stamp::TIME_SHIFT | mask, Relaxed);
+        }
+    }
+    rival.map(|spell| spell.work.clone())
+}
+
+impl Actor<'_> {
     #[inline]
     fn follows(&self, stamp: Stamp, details: &AtomicU32) -> bool {
-        let time = stamp.0 >> Stamp::TIME_SHIFT;
-        let is_teammate = stamp.team() == self.team;
-        if time < self.launch_start
-            || (is_teammate && (stamp.thread() == self.thread || time < self.team_horizon))
-        {
+        let (time, is_teammate) = (stamp.time(), stamp.team() == self.team);
+        if time < self.launch_start {
+            return spell_at(self.beside, time).is_none();
+        }
+        if is_teammate && stamp.thread() == self.thread {
+            return !self.loops.is_some_and(|loops| loops.was_earlier_iteration(time));
+        }
+        if is_teammate && time < self.team_horizon {
             return true;
         }
         let locks = (details.load(Relaxed) >> SITE_BITS) as u8;
@@ -147,18 +162,15 @@ impl Actor {
     /// Records the access in `words`, of which the first holds its first byte.
     #[inline]
     pub fn record(&self, words: &[History], access: &Access) -> Option<Rival> {
-        let (first, is_write) = (access.address % WORD, access.writes());
+        let is_write = access.writes();
         let atomic = if access.event.contains(Event::ATOMIC) { Stamp::ATOMIC } else { 0 };
         let who = u64::from(self.team) << 15 | u64::from(self.thread) << 5;
-        let now = CLOCK.load(Acquire) << Stamp::TIME_SHIFT | who | atomic;
+        let now = clock::now() << Stamp::TIME_SHIFT | who | atomic;
         let details =
             u32::from(self.locks) << SITE_BITS | access.site as u32 & ((1 << SITE_BITS) - 1);
         // Nothing but a union takes a scalar apart, so its first word stands for it.
         let count = if access.event.contains(Event::AGGREGATE) { words.len() } else { 1 };
-        for (word, start) in words.iter().take(count).zip((0..).step_by(WORD as usize)) {
-            let (low, high) =
-                (first.saturating_sub(start), (first + access.bytes - start).min(WORD));
-            let bytes = (1 << high) - (1 << low);
+        for (word, bytes, _) in masked(words, access.address, access.bytes).take(count) {
             let mut is_read_remembered = false;
             for kind in 0..2 {
                 let earlier = Stamp(word.stamps[kind].load(Acquire));
@@ -195,6 +207,7 @@ fn rival(stamp: Stamp, details: u32, wrote: bool, near: Site) -> Rival {
         thread: stamp.thread(),
         wrote,
         is_atomic: stamp.0 & Stamp::ATOMIC != 0,
+        time: stamp.time(),
         held_lock: details >> SITE_BITS != 0,
         site: near.wrapping_offset(distance as isize),
     }

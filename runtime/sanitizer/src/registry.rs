@@ -11,9 +11,9 @@ use parking_lot::RwLock;
 
 use crate::arena::{self, PAGE, Plane};
 
-/// The space between blocks, until there are so many that it must shrink.
-const WIDE_GAP: u64 = 64 << 20;
-const NARROW_GAP: u64 = 16 << 10;
+/// The space between blocks is this share of the arena, until there are so many that it must shrink.
+const WIDE_GAPS: u64 = 32 << 10;
+const NARROW_GAPS: u64 = 128 << 20;
 const MOST_WIDELY_SPACED: usize = 16 << 10;
 
 pub static REGISTRY: RwLock<Registry> =
@@ -112,12 +112,13 @@ impl Registry {
 
     /// The next free offsets in a circle round the arena.
     fn take_offsets(&mut self, bytes: u64) -> Result<u64> {
-        let gap = if self.taken.len() < MOST_WIDELY_SPACED { WIDE_GAP } else { NARROW_GAP };
+        let gaps = if self.taken.len() < MOST_WIDELY_SPACED { WIDE_GAPS } else { NARROW_GAPS };
+        let gap = (arena::bytes() / gaps).next_multiple_of(PAGE);
         let mut laps = 0;
         while laps < 2 {
             let end = (self.next_offset + 2 * gap).saturating_add(bytes);
             let blocker = self.taken.range(..end).next_back().map(|(_, &end)| end);
-            if end > arena::BYTES {
+            if end > arena::bytes() {
                 (self.next_offset, laps) = (0, laps + 1);
             } else if let Some(blocker) = blocker.filter(|&end| end > self.next_offset) {
                 self.next_offset = blocker;

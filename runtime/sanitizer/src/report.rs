@@ -1,7 +1,6 @@
 //! The message for each finding: the access, the thread, the mapping, and what would mend it.
 
 use std::ffi::CStr;
-use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
@@ -10,51 +9,21 @@ use abi::host_thread::Site;
 use abi::label::Label;
 use device::{Error, Finding};
 
+use crate::access::{Access, Who};
+use crate::loops::Loops;
+use crate::pending::Claim;
 use crate::race::Rival;
 use crate::registry::{Kind, Mapping, REGISTRY, Region, Registry};
+use crate::strands::{Strand, Work};
 
-/// The arguments of a check. Its site is a C string.
-pub struct Access {
-    pub address: u64,
-    pub bytes: u64,
-    pub event: Event,
-    pub site: Site,
-}
-
-impl Access {
-    #[inline]
-    pub fn writes(&self) -> bool {
-        self.event.contains(Event::WRITE)
-    }
-
-    #[inline]
-    pub fn reads(&self) -> bool {
-        !self.writes() || self.event.contains(Event::UPDATE)
-    }
-
-    #[inline]
-    pub fn is_within(&self, range: &Range<u64>) -> bool {
-        range.contains(&self.address) && self.bytes <= range.end - self.address
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Who {
-    pub team: u32,
-    pub thread: u32,
-}
-
-impl fmt::Display for Who {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "thread {} of team {}", self.thread, self.team)
-    }
-}
+/// Below these is a null pointer, and above them garbage.
+pub const PLAUSIBLE_ADDRESSES: Range<u64> = 1 << 16..1 << 56;
 
 /// # Safety
-/// The site is a C string.
+/// The site is null or a C string.
 unsafe fn decode(site: Site) -> Option<Label> {
     // SAFETY: the caller vouches for the string.
-    let text = unsafe { CStr::from_ptr(site) }.to_string_lossy();
+    let text = (!site.is_null()).then(|| unsafe { CStr::from_ptr(site) })?.to_string_lossy();
     Label::decode_item(&text).filter(|label| label.line != 0)
 }
 
@@ -70,7 +39,7 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     fn new(access: &'a Access, mapping: Option<&'a Mapping>) -> Draft<'a> {
-        // SAFETY: an access's site is a C string.
+        // SAFETY: an access's site is null or a C string.
         let place = unsafe { decode(access.site) };
         let label = mapping.and_then(|mapping| mapping.label.as_deref());
         let name = place.iter().chain(label).map(|it| it.name.clone()).find(|it| !it.is_empty());
@@ -104,7 +73,7 @@ impl<'a> Draft<'a> {
         self.model(format!("`map({map_type}: {item})`"), format!("`{clause}({item})`"))
     }
 
-    fn finish(mut self, message: String, remark: String, help: String) -> Error {
+    fn finish(mut self, message: String, remark: String, help: String) -> Finding {
         if let Some(mapping) = self.mapping {
             let (item, bytes) = (self.item(), mapping.bytes());
             self.notes.push(match mapping.label.as_deref() {
@@ -116,17 +85,17 @@ impl<'a> Draft<'a> {
             });
         }
         let Draft { place, notes, .. } = self;
-        Error::Found(Box::new(Finding { message, place, remark, notes, help }))
+        Finding { message, place, remark, notes, help }
     }
 }
 
 #[cold]
-pub fn host_pointer(access: &Access, who: Who, registry: &Registry) -> Error {
+pub fn host_pointer(access: &Access, who: Who, registry: &Registry) -> Finding {
     let mapping = registry.live_mappings().find(|mapping| mapping.host.contains(&access.address));
     let draft = Draft::new(access, mapping);
     let (subject, variable, verb) = (draft.subject(), draft.variable(), draft.verb());
     let remark = format!("{who} {verb} {} bytes at {:#x}", access.bytes, access.address);
-    if access.address < 1 << 16 {
+    if access.address < PLAUSIBLE_ADDRESSES.start {
         let help = "give the pointer a value before the data is mapped".into();
         return draft.finish(
             format!("the device {verb} {subject} through a null pointer"),
@@ -134,7 +103,7 @@ pub fn host_pointer(access: &Access, who: Who, registry: &Registry) -> Error {
             help,
         );
     }
-    if access.address >= 1 << 56 {
+    if access.address >= PLAUSIBLE_ADDRESSES.end {
         let help =
             format!("copy in what holds the pointer, with {}", draft.clause("to", "copyin", "…"));
         return draft.finish(
@@ -158,7 +127,7 @@ pub fn host_pointer(access: &Access, who: Who, registry: &Registry) -> Error {
 
 /// An access in or near a block, but not in any usable part of it.
 #[cold]
-pub fn stray(access: &Access, who: Who, region: &Region) -> Error {
+pub fn stray(access: &Access, who: Who, region: &Region) -> Finding {
     let near = region.mapping_near(access.address);
     let draft = Draft::new(access, near.map(|(mapping, _)| &**mapping));
     let extent = draft.mapping.map_or(region.addresses.clone(), Mapping::on_device);
@@ -194,7 +163,7 @@ pub fn stray(access: &Access, who: Who, region: &Region) -> Error {
 }
 
 #[cold]
-pub fn unwritten(access: &Access, who: Who, mapping: Option<&Mapping>) -> Error {
+pub fn unwritten(access: &Access, who: Who, mapping: Option<&Mapping>) -> Finding {
     let draft = Draft::new(access, mapping);
     let help = match mapping {
         Some(_) => format!(
@@ -209,7 +178,7 @@ pub fn unwritten(access: &Access, who: Who, mapping: Option<&Mapping>) -> Error 
 }
 
 #[cold]
-pub fn spilled(access: &Access, mapping: &Mapping) -> Error {
+pub fn spilled(access: &Access, mapping: &Mapping) -> Finding {
     let draft = Draft::new(access, Some(mapping));
     let clause = draft.clause("tofrom", "copy", draft.item());
     let message =
@@ -219,7 +188,7 @@ pub fn spilled(access: &Access, mapping: &Mapping) -> Error {
 }
 
 #[cold]
-pub fn stale_on_device(access: &Access, who: Who, mapping: &Mapping) -> Error {
+pub fn stale_on_device(access: &Access, who: Who, mapping: &Mapping) -> Finding {
     let draft = Draft::new(access, Some(mapping));
     let update = draft.model("target update to", "update device");
     let help = format!("put `{update}({})` after the host's change", draft.item());
@@ -228,7 +197,7 @@ pub fn stale_on_device(access: &Access, who: Who, mapping: &Mapping) -> Error {
 }
 
 #[cold]
-pub fn stale_on_host(access: &Access, mapping: &Mapping, is_mapped: bool) -> Error {
+pub fn stale_on_host(access: &Access, mapping: &Mapping, is_mapped: bool) -> Finding {
     let draft = Draft::new(access, Some(mapping));
     let (item, update) = (draft.item(), draft.model("target update from", "update self"));
     let help = match is_mapped {
@@ -250,7 +219,8 @@ pub fn race(
     holds_lock: bool,
     rival: &Rival,
     mapping: Option<&Mapping>,
-) -> Error {
+    loops: &Loops,
+) -> Finding {
     let mut draft = Draft::new(access, mapping);
     let registry = REGISTRY.read();
     let image = registry.region(access.site as u64).map(|image| &image.addresses);
@@ -259,7 +229,18 @@ pub fn race(
     let place = is_readable.then(|| unsafe { decode(rival.site) }).flatten();
     let other = Who { team: rival.team, thread: rival.thread };
     let did = if rival.wrote { "wrote" } else { "read" };
+    let other = if other == who { "another iteration".into() } else { other.to_string() };
     draft.notes.push((format!("{other} {did} it here, and nothing orders the two"), place));
+    for directive in loops.directives() {
+        let note =
+            "this loop is parallel on the program's word that its iterations are independent";
+        // SAFETY: a loop's site is a C string.
+        draft.notes.push((note.into(), unsafe { decode(directive) }));
+    }
+    if access.event.intersects(Event::AMONG_THREADS | Event::AMONG_TEAMS) {
+        let note = "the source shares it; Ferry happens to make copies of it, as others need not";
+        draft.notes.push((note.into(), None));
+    }
 
     let variable = draft.variable();
     let is_array = mapping.is_some_and(|mapping| mapping.bytes() > access.bytes);
@@ -268,6 +249,12 @@ pub fn race(
             .into()
     } else if rival.is_atomic != access.event.contains(Event::ATOMIC) {
         "only one of the two accesses is atomic: put `atomic` on both".into()
+    } else if is_array && loops.directives().next().is_some() {
+        format!(
+            "if an iteration needs another's result, run the loop in order; otherwise add \
+             `private({variable})` for a work array, or use `atomic` or `reduction(+: {})`",
+            draft.item()
+        )
     } else if is_array {
         format!(
             "add `private({variable})` if it is a work array; otherwise order the accesses with a \
@@ -286,17 +273,113 @@ pub fn race(
     draft.finish(message, remark, help)
 }
 
+/// Adds the use of a copy to the finding for a read of garbage.
 #[cold]
-pub fn past_host_memory(mapping: &Mapping) -> Error {
+pub fn with_use(mut finding: Finding, access: &Access) -> Finding {
+    let place = Draft::new(access, None).place;
+    finding.notes.insert(0, ("that only copies it, and the copy is used here".into(), place));
+    finding
+}
+
+#[cold]
+pub fn overwritten(access: &Access, mapping: &Mapping) -> Finding {
+    let draft = Draft::new(access, Some(mapping));
+    let (item, update) = (draft.item(), draft.model("target update to", "update device"));
+    let help = format!(
+        "make the change on the device, or put `{update}({item})` after it, or map it with {}",
+        draft.clause("to", "copyin", item)
+    );
+    let message = format!(
+        "the host reads {}, whose change an older copy from the device has undone",
+        draft.subject()
+    );
+    draft.finish(message, "reads a stale value".into(), help)
+}
+
+/// The host's memory is freed, or its variable's scope ends.
+#[cold]
+pub fn outlived(access: &Access, mapping: &Mapping) -> Finding {
+    let mut draft = Draft::new(access, Some(mapping));
+    let (subject, item) = (draft.subject(), draft.item());
+    let exit = draft.model(
+        format!("target exit data map(delete: {item})"),
+        format!("exit data delete({item})"),
+    );
+    let help =
+        format!("put `{exit}` first, or whatever gets this memory next will seem to be present");
+    if access.event.contains(Event::FREE) {
+        let message = format!("the host frees {subject}, which is still mapped");
+        return draft.finish(message, "the mapping outlives it".into(), help);
+    }
+    draft.place = draft.mapping.take().and_then(|it| it.label.as_deref().cloned());
+    let message = format!("the scope of {subject} ends while it is still mapped");
+    draft.finish(message, "this mapping outlives it".into(), help)
+}
+
+/// The note and the help for a race with work that may not have finished.
+fn unfinished(work: &Work) -> ((String, Option<Label>), String) {
+    let (note, help) = match work.strand {
+        Strand::Queue(_) => {
+            ("nothing has waited for this queued work", "`wait` for its queue first")
+        }
+        Strand::Task(_) => (
+            "nothing has waited for this task",
+            "put `taskwait` first, or order the two with `depend`",
+        ),
+        Strand::Thread => {
+            ("another host thread is running this", "order the two threads, as with a barrier")
+        }
+    };
+    ((note.into(), work.place.clone()), help.into())
+}
+
+#[cold]
+pub fn early_on_host(access: &Access, claim: &Claim) -> Finding {
+    let (mut draft, (note, help)) = (Draft::new(access, None), unfinished(&claim.work));
+    draft.notes.push(note);
+    let verb =
+        if access.event.intersects(Event::FREE | Event::END) { "frees" } else { draft.verb() };
+    let message =
+        format!("the host {verb} {} while the device may still be copying it", draft.subject());
+    draft.finish(message, "races with the copy".into(), help)
+}
+
+#[cold]
+pub fn early_on_device(
+    access: &Access,
+    who: Who,
+    mapping: Option<&Mapping>,
+    rival: &Work,
+) -> Finding {
+    let (mut draft, (note, help)) = (Draft::new(access, mapping), unfinished(rival));
+    draft.notes.push(note);
+    let (subject, verb) = (draft.subject(), draft.verb());
+    let message = format!("the device {verb} {subject} while earlier work may still be using it");
+    draft.finish(message, format!("{who} {verb} it"), help)
+}
+
+#[cold]
+pub fn early_copy(mapping: &Mapping, own: &Work, rival: &Work) -> Finding {
+    let access = Access { address: 0, bytes: 0, event: Event::empty(), site: std::ptr::null() };
+    let (mut draft, (note, help)) = (Draft::new(&access, Some(mapping)), unfinished(rival));
+    draft.place = own.place.clone();
+    draft.notes.push(note);
+    let message =
+        format!("the host copies {} while the device may still be using it", draft.subject());
+    draft.finish(message, "races with the device".into(), help)
+}
+
+#[cold]
+pub fn past_host_memory(mapping: &Mapping) -> Finding {
     let place = mapping.label.as_deref().cloned();
     let item = place.as_ref().map_or("a section".into(), |label| format!("`{}`", label.name));
-    Error::Found(Box::new(Finding {
+    Finding {
         message: format!("{item} reaches past the end of the host's memory"),
         place,
         remark: format!("copies {} bytes", mapping.bytes()),
         notes: Vec::new(),
         help: "give the section the length that was allocated, in elements".into(),
-    }))
+    }
 }
 
 #[cold]
@@ -313,7 +396,7 @@ pub fn stray_copy(copied: Range<u64>, block: &Region) -> Error {
 }
 
 #[cold]
-pub fn host_function(access: &Access, who: Who) -> Error {
+pub fn host_function(access: &Access, who: Who) -> Finding {
     let draft = Draft::new(access, None);
     let message = format!("the device calls a function of the host's through {}", draft.subject());
     let help =

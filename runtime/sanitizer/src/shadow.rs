@@ -20,6 +20,10 @@ pub const AGREED: u8 = 2;
 pub const CHANGED: u8 = 3;
 /// It has a value that is not meant to be the host's, such as an attached pointer.
 pub const APART: u8 = 4;
+/// As `AGREED`, by a copy to the host that replaced a newer value there.
+pub const OVERWRITTEN: u8 = 5;
+/// From here on: a kernel has copied garbage to it, and the state tells from where.
+pub const CARRIED: u8 = 6;
 
 /// The shadows of some neighbouring bytes. Any thread may change them at any time.
 #[derive(Clone, Copy)]

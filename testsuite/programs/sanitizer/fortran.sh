@@ -8,3 +8,9 @@ fails 'reduction(+: sums' ./wrong no_reduction
 twins fortran.F90 -fopenacc
 fails 'copy(grid%values' ./wrong member
 fails 'update self(a)' ./wrong old_output
+
+printf '%s\n' 'integer :: a(500) = 0' 'do concurrent (i = 2:500)' 'a(i) = a(i - 1) + 1' 'end do' end >chain.f90
+ferry -stdpar -O2 -fsanitize=offload chain.f90 -o chain
+fails "the device's threads race on \`a\`" ./chain
+fails "this loop is parallel on the program's word" ./chain
+fails 'chain.f90:2:' ./chain

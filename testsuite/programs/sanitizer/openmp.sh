@@ -34,3 +34,5 @@ ferry -fopenmp -fsanitize=offload more.c -o more -lm
 ./more
 fails "calls a function of the host's through \`on_host\`" ./more call
 fails 'a copy of 80 bytes from byte 0 does not fit' ./more long copy
+FERRY_SANITIZE_IGNORE=lifetimes ./wrong freed_early
+fails 'sum += fetched;' ./wrong copied_garbage

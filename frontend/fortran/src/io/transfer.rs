@@ -232,14 +232,6 @@ impl Lowering {
                 this.transfer_value(statement, element, direction, span)
             });
         }
-        let is_plain = value.ty.is_numeric() || value.ty.is_logical();
-        if self.options.is_sanitized && is_plain && !direction.is_input {
-            self.each(&value.shape, |this, indices| {
-                let element = this.element(&value, indices)?;
-                this.define(this.scalar(&element));
-                Ok(())
-            })?;
-        }
         let number = self.scalar(&value);
         let parts = |part| {
             [Intrinsic::RealPart, Intrinsic::ImaginaryPart]

@@ -174,7 +174,15 @@ impl Printer<'_> {
 
     fn bare_place(&mut self, place: &Place) {
         visit::with_stack(|| match &place.kind {
-            PlaceKind::Var(variable) => self.variable(*variable),
+            PlaceKind::Var(variable) => {
+                self.variable(*variable);
+                self.put(if place.access.contains(Access::AMONG_TEAMS) { "@teams" } else { "" });
+                self.put(if place.access.contains(Access::AMONG_THREADS) {
+                    "@threads"
+                } else {
+                    ""
+                });
+            }
             PlaceKind::Deref(pointer)
                 if let ExprKind::Offset(operands) = &pointer.kind
                     && operands[0].ty.element() == Some(&place.ty)

@@ -106,6 +106,7 @@ impl Printer<'_> {
 
     fn hints(&mut self, hints: &LoopHints) {
         self.put(if hints.is_independent { " independent" } else { "" });
+        self.put(if hints.promise.is_some() { " promised" } else { "" });
         self.put(if hints.may_reorder { " vectorized" } else { "" });
         if let Some(width) = hints.vector_width {
             put!(self, " width({width})");

@@ -3,7 +3,7 @@
 use inkwell::IntPredicate;
 use inkwell::builder::BuilderError;
 use inkwell::values::{AsValueRef, BasicValueEnum, InstructionOpcode};
-use llvm_sys::{LLVMAtomicOrdering, LLVMTypeKind, LLVMValueKind, core, debuginfo};
+use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode, LLVMTypeKind, LLVMValueKind, core, debuginfo};
 
 use super::handle::{Block, Type, Value};
 
@@ -38,6 +38,18 @@ impl Builder {
             }
         }
         Builder(builder)
+    }
+
+    /// Where control goes on from an instruction that does not branch, or from an `invoke`.
+    pub fn after(instruction: Value) -> Builder {
+        if instruction.opcode() != Some(LLVMOpcode::LLVMInvoke) {
+            return Builder::before(instruction.next());
+        }
+        let mut rest = instruction.successors()[0].instructions();
+        Builder::before(
+            rest.find(|it| it.opcode() != Some(LLVMOpcode::LLVMPHI))
+                .expect("a block has a terminator"),
+        )
     }
 
     /// Adds a block to the body of a function.
@@ -88,6 +100,10 @@ impl Builder {
 
     pub fn store(&self, value: Value, address: Value) {
         built(self.0.build_store(address.as_pointer(), value.as_basic()));
+    }
+
+    pub fn subtract(&self, left: Value, right: Value) -> Value {
+        built(self.0.build_int_sub(left.as_integer(), right.as_integer(), ""))
     }
 
     pub fn multiply(&self, left: Value, right: Value) -> Value {

@@ -32,6 +32,22 @@ impl Value {
         self.opcode() == Some(LLVMOpcode::LLVMCall)
     }
 
+    pub fn is_call_or_invoke(self) -> bool {
+        self.is_call() || self.opcode() == Some(LLVMOpcode::LLVMInvoke)
+    }
+
+    /// Whether this is a `getelementptr`, as an instruction or a constant.
+    pub fn is_offset(self) -> bool {
+        let opcode = match self.kind() {
+            LLVMValueKind::LLVMConstantExprValueKind => {
+                // SAFETY: it is a constant expression.
+                Some(unsafe { core::LLVMGetConstOpcode(self.0) })
+            }
+            _ => self.opcode(),
+        };
+        opcode == Some(LLVMOpcode::LLVMGetElementPtr)
+    }
+
     pub fn block(self) -> Block {
         Block(self.as_instruction().get_parent().expect("the instruction is in a block"))
     }

@@ -12,6 +12,7 @@ mod handle;
 mod instruction;
 mod load;
 mod messages;
+mod metadata;
 mod module;
 mod raw;
 mod types;

@@ -110,6 +110,29 @@ pub(crate) trait ModuleExt<'ctx> {
         Value::of(self.llvm().add_global(ty.as_basic(), Some(space(number)), name))
     }
 
+    /// A constant C string.
+    fn new_text(&self, text: &str) -> Value {
+        let data = Value::of(self.llvm().get_context().const_string(text.as_bytes(), true));
+        let variable = self.new_variable("", data.ty(), 0);
+        variable.set_initializer(data);
+        variable.set_read_only(true);
+        variable.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
+        variable
+    }
+
+    /// Has a function run when the program starts, before those of a higher priority.
+    fn add_constructor(&self, function: Value, priority: u64) {
+        let fields = [self.integer(32).int(priority), function, self.pointer().zero()];
+        let row = self.llvm().get_context().const_struct(&fields.map(Value::as_constant), false);
+        let earlier = self.take_list("llvm.global_ctors").into_iter();
+        let rows =
+            Vec::from_iter(earlier.map(|it| it.as_constant().into_struct_value()).chain([row]));
+        let rows = Value::of(row.get_type().const_array(&rows));
+        let list = self.new_variable("llvm.global_ctors", rows.ty(), 0);
+        list.set_initializer(rows);
+        list.set_linkage(LLVMLinkage::LLVMAppendingLinkage);
+    }
+
     fn void(&self) -> Type {
         Type::of(self.llvm().get_context().void_type())
     }

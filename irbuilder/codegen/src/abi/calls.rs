@@ -58,8 +58,14 @@ impl<'ctx> Generator<'_, 'ctx> {
         let convention = self.convention(&call.signature, &further, is_kernel);
         let statement = self.frame.span;
         self.move_to(call.span);
-        let result =
-            self.call_with(callee, &convention, arguments, &call.signature.result, destination);
+        let result = self.call_with(
+            callee,
+            &convention,
+            arguments,
+            &call.signature.result,
+            destination,
+            Some(call),
+        );
         self.move_to(statement);
         if known.is_some_and(|callee| callee.attributes.contains(Attributes::NEVER_RETURNS)) {
             self.unreachable();
@@ -74,6 +80,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         arguments: impl IntoIterator<Item = (&'t Type, Operand<'ctx>)>,
         result: &Type,
         destination: Option<Address<'ctx>>,
+        source: Option<&Call>,
     ) -> Operand<'ctx> {
         let is_in_memory = match convention.result {
             Passing::Direct => false,
@@ -85,7 +92,18 @@ impl<'ctx> Generator<'_, 'ctx> {
             values.push(home.value());
         }
         let mut arguments = arguments.into_iter();
-        for (passing, (ty, operand)) in convention.arguments.iter().zip(&mut arguments) {
+        let mut described = Vec::new();
+        for (position, (passing, (ty, operand))) in
+            convention.arguments.iter().zip(&mut arguments).enumerate()
+        {
+            match (passing, operand, source) {
+                (Passing::Memory, Operand::Memory(object), _) => {
+                    described.push((values.len(), object.description))
+                }
+                (Passing::Direct, _, Some(call)) => described
+                    .push((values.len(), self.description_behind(&call.arguments[position]))),
+                _ => {}
+            }
             match passing {
                 Passing::Ignored => {}
                 Passing::Direct => values.push(self.scalar_of(operand, ty)),
@@ -105,6 +123,9 @@ impl<'ctx> Generator<'_, 'ctx> {
             values.push(self.pack_arguments(arguments.collect()));
         }
         let call = self.ir.call(convention.ty, callee, &values);
+        let indirect = source.filter(|it| it.direct_callee().is_none());
+        described.extend(indirect.map(|it| (values.len(), self.description_behind(&it.callee))));
+        self.describe_call(call, described);
         for &(location, attribute) in &convention.attributes {
             call.add_attribute(location, attribute);
         }

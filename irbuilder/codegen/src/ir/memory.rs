@@ -2,7 +2,7 @@
 
 use hir::Ordering;
 use inkwell::AtomicOrdering;
-use inkwell::values::{AsValueRef, InstructionValue, PointerValue};
+use inkwell::values::{AsValueRef, InstructionValue, MetadataValue, PointerValue};
 use llvm_sys::{LLVMAtomicRMWBinOp, core};
 
 use super::{Ir, Ty, Value, built, instruction};
@@ -13,11 +13,13 @@ pub struct Address<'ctx> {
     /// What the pointer is known to be a multiple of.
     pub align: u32,
     pub is_volatile: bool,
+    /// What the source calls the memory, for the sanitizer.
+    pub description: Option<MetadataValue<'ctx>>,
 }
 
 impl<'ctx> Address<'ctx> {
     pub fn new(pointer: PointerValue<'ctx>, align: u32) -> Self {
-        Address { pointer, align, is_volatile: false }
+        Address { pointer, align, is_volatile: false, description: None }
     }
 
     /// The address `pointer`, which lies some multiple of `step` bytes from this one.
@@ -97,6 +99,7 @@ impl<'ctx> Ir<'ctx> {
     pub fn load(&self, ty: Ty<'ctx>, address: Address<'ctx>) -> Value<'ctx> {
         let value = built(self.builder.build_load(ty, address.pointer, ""));
         describe_access(instruction(value), address);
+        self.describe(instruction(value), 0, address.description);
         value
     }
 
@@ -107,6 +110,7 @@ impl<'ctx> Ir<'ctx> {
     pub fn store(&self, value: Value<'ctx>, address: Address<'ctx>) -> InstructionValue<'ctx> {
         let store = built(self.builder.build_store(address.pointer, value));
         describe_access(store, address);
+        self.describe(store, 1, address.description);
         store
     }
 
@@ -141,6 +145,7 @@ impl<'ctx> Ir<'ctx> {
             Value::new(core::LLVMBuildAtomicRMW(builder, op, pointer, operand, ordering, 0))
         };
         describe_access(instruction(old), address);
+        self.describe(instruction(old), 0, address.description);
         old
     }
 
@@ -169,6 +174,7 @@ impl<'ctx> Ir<'ctx> {
             Value::new(exchange)
         };
         describe_access(instruction(result), address);
+        self.describe(instruction(result), 0, address.description);
         result
     }
 }

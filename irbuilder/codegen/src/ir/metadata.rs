@@ -47,6 +47,18 @@ impl<'ctx> Ir<'ctx> {
         self.context.create_module_from_ir(buffer).ok()
     }
 
+    /// Says what an operand points at, in the form of [`abi::check::DESCRIPTION`].
+    pub fn describe(
+        &self,
+        instruction: InstructionValue<'ctx>,
+        operand: usize,
+        description: Option<MetadataValue<'ctx>>,
+    ) {
+        if let Some(node) = description {
+            self.annotate(instruction, &format!("{}{operand}", abi::check::DESCRIPTION), node);
+        }
+    }
+
     pub fn annotate(
         &self,
         instruction: InstructionValue<'ctx>,

@@ -9,6 +9,7 @@ pub mod hidden;
 pub mod lost;
 pub mod members;
 pub mod packing;
+pub mod promises;
 pub mod residence;
 pub mod sharing;
 pub mod transform;

@@ -6,7 +6,6 @@ pub mod device;
 mod host;
 mod lowering;
 pub mod questions;
-pub mod sanitize;
 pub mod side;
 mod supplied;
 pub mod symbols;

@@ -35,7 +35,7 @@ functions! {
     fn __ferry_acc_device(queue: i32) -> i64;
     fn __ferry_acc_await(address: ptr, bytes: u64);
     fn __ferry_acc_target_bytes(pointer: ptr, is_exit: i32) -> u64;
-    fn __ferry_sanitize();
+    fn __ferry_sanitizer_step(step: u32, task: ptr);
     fn __ferry_check_host(address: ptr, bytes: u64, event: u32, label: ptr) -> ptr;
 
     // OpenMP's routines for devices.

@@ -246,6 +246,9 @@ impl Batch {
         }
         self.pieces.sort_by_key(|piece| piece.device);
         self.pieces.dedup_by(|next, last| last.absorb(next));
+        if sanitizer::is_on() {
+            self.tell_sanitizer(sanitizer::transferring);
+        }
         let direction = self.direction;
         let ends = |host, device| {
             if direction == Direction::ToDevice { (device, host) } else { (host, device) }
@@ -279,23 +282,23 @@ impl Batch {
             unsafe { lattice.copy(queue, direction, destination, source)? };
         }
         if sanitizer::is_on() {
-            self.tell_sanitizer();
+            // The emulator copies at once, so its side is settled before the queue finishes.
+            self.tell_sanitizer(sanitizer::transferred);
         }
         Ok(())
     }
 
-    /// The emulator copies at once, so its side is settled before the queue finishes.
-    fn tell_sanitizer(&self) {
+    fn tell_sanitizer(&self, tell: fn(Direction, Address, u64)) {
         let is_hosts = |piece: &&Piece| match piece.host {
             HostSide::Memory(host) => !is_zeros(host),
             HostSide::Pointer(_) => false,
         };
         for piece in self.pieces.iter().filter(is_hosts) {
-            sanitizer::transferred(self.direction, piece.device, piece.bytes);
+            tell(self.direction, piece.device, piece.bytes);
         }
         for (lattice, _, device) in &self.lattices {
             let Ok(()) = lattice.try_for_each_run(|offset, _, bytes| {
-                sanitizer::transferred(self.direction, device + offset, bytes);
+                tell(self.direction, device + offset, bytes);
                 Ok::<(), std::convert::Infallible>(())
             });
         }

@@ -139,6 +139,29 @@ contains
       a(i) = pair(1)
     end do
   end subroutine
+
+  subroutine deallocated
+    real(8), allocatable :: a(:)
+    allocate (a(n), source=0d0)
+    !$omp target enter data map(to: a)
+    !$acc enter data copyin(a)
+    !$omp target exit data map(delete: a) if(EITHER(.false., .true.))
+    !$acc exit data delete(a) if(EITHER(.false., .true.))
+    deallocate (a) ! deallocated: the host frees `a`, which is still mapped
+  end subroutine
+
+  subroutine printed
+    real(8) :: a(3, 3)
+    character(80) :: text
+    a = 0
+    !$omp target map(EITHER(to, tofrom): a)
+    !$acc serial EITHER(copyin, copy)(a)
+    a(2, 3) = 1
+    !$acc end serial
+    !$omp end target
+    write (text, '(3f5.1)') a(1, :)
+    write (text, '(3f5.1)') a(2, :) ! printed: the host reads `a`, which the device has since changed
+  end subroutine
 end module
 
 program twins
@@ -149,4 +172,5 @@ program twins
 #define RUN(name) if (wanted == '' .or. wanted == #name) call name
   RUN(member); RUN(section); RUN(freed); RUN(unwritten)
   RUN(old_input); RUN(old_output); RUN(no_reduction); RUN(no_private)
+  RUN(deallocated); RUN(printed)
 end program

@@ -102,8 +102,82 @@ static void no_atomic(void) {
   }
 }
 
+static void false_promise(void) {
+  int a[N] = {0};
+#pragma acc kernels loop EITHER(independent, )
+  for (int i = 1; i < N; i++)
+    a[i] = a[i - 1] + 1; // false_promise: the device's threads race on `a`
+}
+
+// The iterations that depend on each other fall to the same thread.
+static void same_thread(void) {
+  int a[N] = {0};
+#pragma acc parallel loop vector vector_length(8) num_gangs(1)
+  for (int i = 16; i < N; i++)
+    a[i] = a[EITHER(i - 16, i)] + 1; // same_thread: the device's threads race on `a`
+}
+
+#pragma acc routine seq
+static void bump(int *cell) {
+  ++*cell; // in_routine: the device's threads race on `cell`
+}
+
+static void in_routine(void) {
+  int a[N] = {0};
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    bump(&a[EITHER(i / 2, i)]);
+}
+
+static void early_read(void) {
+  double a[N] = {0};
+#pragma acc parallel loop async(1)
+  for (int i = 0; i < N; i++)
+    a[i] = 1;
+#pragma acc wait(EITHER(2, 1))
+  sink = a[1]; // early_read: the host reads `a` while the device may still be copying it
+#pragma acc wait
+}
+
+static void early_update(void) {
+  double a[N] = {0};
+#pragma acc data copyin(a)
+  {
+#pragma acc serial async(1)
+    a[1] = 1;
+    EITHER(, while (!acc_async_test(1));)
+#pragma acc update self(a) // early_update: the host copies `a` while the device may still be using it
+#pragma acc wait
+  }
+}
+
+static void two_queues(void) {
+  double a[N] = {0}, b[N];
+#pragma acc data create(a) copyout(b)
+  {
+#pragma acc update device(a) async(1)
+#pragma acc wait(1) async(2)
+#pragma acc parallel loop async(2)
+    for (int i = 0; i < N; i++)
+      a[i] += 1;
+#pragma acc parallel loop async(3) wait(EITHER(1, 2))
+    for (int i = 0; i < N; i++)
+      b[i] = a[i]; // two_queues: the device reads `a` while earlier work may still be using it
+#pragma acc wait(3)
+#pragma acc update self(a)
+  }
+}
+
+static void freed_early(void) {
+  double *a = calloc(N, sizeof *a);
+  acc_copyin(a, N * sizeof *a);
+  EITHER(, acc_delete(a, N * sizeof *a));
+  free(a); // freed_early: the host frees `a`, which is still mapped
+}
+
 int main(int count, char **arguments) {
   RUN(member); RUN(section); RUN(unmapped); RUN(freed); RUN(unwritten);
   RUN(old_input); RUN(old_output); RUN(no_reduction); RUN(no_private); RUN(no_atomic);
-  RUN(no_inner_reduction);
+  RUN(no_inner_reduction); RUN(false_promise); RUN(same_thread); RUN(in_routine);
+  RUN(early_read); RUN(early_update); RUN(two_queues); RUN(freed_early);
 }

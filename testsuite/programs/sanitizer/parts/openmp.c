@@ -149,6 +149,149 @@ static void two_locks(void) {
   }
 }
 
+// The kernel gives each thread its own `j`, which the source does not.
+static void shared_counter(void) {
+  int a[N][4], j;
+#pragma omp target teams distribute parallel for map(from: a) EITHER(, private(j))
+  for (int i = 0; i < N; i++)
+    for (j = 0; j < 4; j++) // shared_counter: the device's threads race on `j`
+      a[i][j] = i;
+}
+
+static void shared_by_teams(void) {
+  int a[8][40], row = 0;
+#pragma omp target teams distribute num_teams(4) map(from: a) EITHER(, private(row))
+  for (int i = 0; i < 8; i++) {
+    row = 2 * i; // shared_by_teams: the device's threads race on `row`
+#pragma omp parallel for
+    for (int j = 0; j < 40; j++)
+      a[i][j] = row;
+  }
+}
+
+static void undone(void) {
+  double a[N] = {0};
+#pragma omp target data map(a)
+  {
+    a[3] = 1;
+#pragma omp target update to(a) if(EITHER(0, 1))
+  }
+  sink = a[3]; // undone: the host reads `a`, whose change an older copy from the device has undone
+}
+
+// Garbage may be copied, by any way, as long as nothing computes with it.
+static void padding(void) {
+  struct pair { double x, y; } in[65], out[65];
+  double first[65], second[65], copy[65], sum = 0;
+#pragma omp target data map(alloc: in, out, first) map(from: second)
+  {
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < 64; i++)
+      in[i] = (struct pair){1, 2};
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < 65; i++)
+      out[i] = in[i]; // padding: the device reads `in`, which nothing has written
+#pragma omp target teams num_teams(1)
+    {
+      double tile[65];
+#pragma omp parallel for
+      for (int i = 0; i < 65; i++) {
+        double kept = i % 2 ? out[i].x : out[i].y;
+        tile[i] = kept;
+      }
+#pragma omp parallel for
+      for (int i = 0; i < 65; i++)
+        first[i] = tile[i];
+    }
+#pragma omp target
+    memcpy(second + 64, first + 64, sizeof(double)), memcpy(second, first, 64 * sizeof(double));
+  }
+  for (int i = 0; i < 65; i++)
+    copy[i] = second[i];
+  for (int i = 0; i < EITHER(65, 64); i++)
+    sum += copy[i];
+  sink = sum;
+}
+
+static void copied_garbage(void) {
+  int a[N] = {0}, b[N], sum = 0;
+#pragma omp target data map(EITHER(alloc, to): a) map(alloc: b)
+  {
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < N; i++)
+      b[i] = a[i]; // copied_garbage: the device reads `a`, which nothing has written
+#pragma omp target teams distribute parallel for reduction(+: sum)
+    for (int i = 0; i < N; i++) {
+      int fetched = b[i];
+      if (i > 0) sum += fetched;
+    }
+  }
+}
+
+static void freed_early(void) {
+  double *a = calloc(N, sizeof *a);
+#pragma omp target enter data map(to: a[0:N])
+#pragma omp target exit data map(delete: a[0:N]) if(EITHER(0, 1))
+  free(a); // freed_early: the host frees `a`, which is still mapped
+}
+
+static void grown(void) {
+  double *a = calloc(N, sizeof *a);
+#pragma omp target enter data map(to: a[0:N])
+#pragma omp target exit data map(from: a[0:N]) if(EITHER(0, 1))
+  a = realloc(a, 2 * N * sizeof *a); // grown: the host frees `a`, which is still mapped
+  free(a);
+}
+
+static void out_of_scope(void) {
+  {
+    double a[N] = {0};
+#pragma omp target enter data map(to: a) // out_of_scope: the scope of `a` ends while it is still mapped
+#pragma omp target exit data map(delete: a) if(EITHER(0, 1))
+  }
+}
+
+static void variable_length(void) {
+  for (int n = 1; n < 3; n++) {
+    double a[n * N];
+#pragma omp target enter data map(alloc: a) // variable_length: the scope of `a` ends while
+#pragma omp target exit data map(delete: a) if(EITHER(0, 1))
+  }
+}
+
+static void early_read(void) {
+  double a[N] = {0}, b[N] = {0};
+#pragma omp target map(a, b) nowait
+  a[1] = b[1] + 1;
+  sink = b[1];
+  EITHER(, _Pragma("omp taskwait"))
+  sink = a[1]; // early_read: the host reads `a` while the device may still be copying it
+#pragma omp taskwait
+}
+
+static void early_write(void) {
+  double a[N] = {0}, b;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+#pragma omp target map(to: a) map(from: b) nowait depend(in: a)
+    b = a[1];
+    EITHER(, _Pragma("omp task depend(out: a)"))
+    a[1] = 1; // early_write: the host writes `a` while the device may still be copying it
+  }
+}
+
+static void early_update(void) {
+  double a[N] = {0};
+#pragma omp target data map(a)
+  {
+#pragma omp target nowait depend(out: a)
+    a[1] = 1;
+#pragma omp target update from(a) EITHER(, depend(in: a)) // early_update: the host copies `a` while
+#pragma omp taskwait
+  }
+}
+
 // Memory that the device changed and dropped is used again, and libraries write it unseen.
 static void scratch(void) {
   for (int round = 0; round < 3; round++) {
@@ -207,5 +350,8 @@ int main(int count, char **arguments) {
   RUN(member); RUN(section); RUN(unmapped); RUN(freed); RUN(unwritten); RUN(spilled);
   RUN(old_input); RUN(old_global); RUN(old_output); RUN(lost);
   RUN(no_reduction); RUN(no_private); RUN(no_atomic); RUN(no_barrier); RUN(two_locks);
+  RUN(shared_counter); RUN(shared_by_teams); RUN(undone); RUN(padding); RUN(copied_garbage);
+  RUN(freed_early); RUN(grown); RUN(out_of_scope); RUN(variable_length);
+  RUN(early_read); RUN(early_write); RUN(early_update);
   RUN(scratch); RUN(handover); RUN(attached_by_hand); RUN(device_local);
 }

@@ -88,7 +88,8 @@ impl Nest {
             }
             behind.splice(0..0, after);
             nest.headers.push(header);
-            nest.hints = counted.hints;
+            let promise = nest.hints.promise.or(counted.hints.promise);
+            nest.hints = LoopHints { promise, ..counted.hints };
             body = counted.body;
         }
         ahead.push(if behind.is_empty() { Stmt::block(body) } else { rewrite::once(body) });

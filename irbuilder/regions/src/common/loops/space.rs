@@ -6,7 +6,6 @@
 use hir::*;
 
 use super::{Header, Nest, number};
-use crate::common::rewrite;
 
 pub struct Space {
     /// Settled, unless the nest is ragged.
@@ -128,7 +127,11 @@ impl Space {
         let position = self.decode(module, &mut pass);
         match &range.stride {
             Stride::Once => {
-                pass.push(rewrite::once(body));
+                let LoopHints { promise, is_shared, .. } = hints;
+                let hints = LoopHints { promise, is_shared, ..LoopHints::default() };
+                let (condition, step) = (Expr::bool(false), Vec::new());
+                let once = While { condition, tests_first: false, body, step, hints };
+                pass.push(StmtKind::While(Box::new(once)).into());
                 block.push(Stmt::when(goes_on, pass));
             }
             Stride::By(stride) if self.is_narrow() => {

@@ -96,7 +96,6 @@ impl Acc<'_, '_> {
         let is_parallel = construct.has_flag(Flag::Concurrent);
         if is_parallel || stated_levels(&construct).contains(&Level::Sequential) {
             search.is_nested |= is_parallel;
-            self.vouched.extend(is_parallel.then_some(construct.span));
             self.settle_inside(&mut body, uses::loop_depth(&construct), search);
             return Stmt::construct(construct, body);
         }

@@ -45,7 +45,7 @@ impl Acc<'_, '_> {
         let Some(mut teams) = rewrite::dissolve(&mut body, Leaf::Teams) else { return body };
         self.settle(&mut body, Search::default());
         let room = Room { gangs: 3, has_threads: true, ..Room::default() };
-        let reduced = self.imply_reductions(&mut compute, &mut teams, &body);
+        let reduced = self.imply_reductions(&mut compute, &mut teams, &mut body);
         let (mut block, region) = self.gangs(&mut compute, teams, body, room);
         let mut region = vec![region];
         sums::count_once(self.cx.module, &mut region, &reduced);

@@ -11,6 +11,7 @@ use super::scalars::Treatment;
 use super::{Acc, first_loop, is_acc, stated_levels, tile};
 use crate::common::loops::{Header, Nest};
 use crate::common::rewrite;
+use crate::once::promises;
 
 /// A loop known to be shorter than this leaves the threads to the one around it.
 const FEWEST_FOR_THREADS: i128 = 16;
@@ -188,7 +189,6 @@ impl Acc<'_, '_> {
                     || rewrite::privatizes(construct, variable) => {}
                 Treatment::Private => rewrite::list(module, &mut implied, Role::Private, variable),
                 Treatment::Last => rewrite::list(module, &mut implied, Role::LastPrivate, variable),
-                Treatment::Reduction(_) if self.is_watched(construct) => {}
                 Treatment::Reduction(operator) => {
                     let item = rewrite::whole(module, variable, construct.span);
                     add(
@@ -202,17 +202,11 @@ impl Acc<'_, '_> {
         implied
     }
 
-    /// The standard promises no reduction that a clause does not state, so the sanitizer must see
-    /// the race.
-    pub(super) fn is_watched(&self, looping: &Construct) -> bool {
-        self.cx.module.sanitizing.is_some() && self.vouched.contains(&looping.span)
-    }
-
     fn assign_loop(&mut self, mut construct: Construct, mut body: Block, room: &Room) -> Block {
         let Some(span) = first_loop(&body).map(|looping| looping.span) else { return body };
         let is_parallel = is_parallel(&construct);
         let mut implied = rewrite::like(&construct, Leaf::Loop, Vec::new());
-        let mut found = Vec::new();
+        let (mut found, mut unstated) = (Vec::new(), Vec::new());
         if is_parallel {
             // A reduction spans every level inside it, whether or not each repeats the clause.
             let used = uses::free_variables(self.cx.module, &body);
@@ -226,6 +220,9 @@ impl Acc<'_, '_> {
             }
             implied = self.implied_clauses(&construct, &body, room);
             found.extend(reductions(&implied).map(|it| format!("`{}`", it.item.text)));
+            if promises::is_promised(&body) {
+                unstated.extend(reductions(&implied).filter_map(|it| it.item.place.as_variable()));
+            }
             if room.shares_scalars {
                 construct.clauses.append(&mut implied.clauses);
             }
@@ -256,6 +253,12 @@ impl Acc<'_, '_> {
                 .diagnostics
                 .unsupported(construct.span, "a second dimension of gangs in a routine");
         }
+
+        // The standard promises no reduction that a clause does not state.
+        let mut among = Access::empty();
+        among.set(Access::AMONG_THREADS, takes_threads);
+        among.set(Access::AMONG_TEAMS, takes_gangs && room.shares_scalars);
+        unstated.into_iter().for_each(|it| promises::mark_shared(&mut body, it, among));
 
         let mut inside = room.clone();
         inside.reductions.retain(|it| {

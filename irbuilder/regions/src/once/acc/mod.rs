@@ -31,8 +31,6 @@ struct Acc<'a, 'b> {
     /// The compute construct at hand, to which explanations belong.
     region: (DirectiveId, Span),
     guard: Option<auto::Guard>,
-    /// The loop constructs that are parallel on the program's word, with no proof.
-    vouched: Vec<Span>,
 }
 
 fn is_acc(stmt: &Stmt, leaves: &[Leaf]) -> bool {
@@ -54,8 +52,7 @@ fn spell_loops(cx: &mut Context, function: FunctionId, body: &mut Block) {
     }
     let attributes = cx.module[function].attributes;
     let around = Surroundings::new(body);
-    let mut acc =
-        Acc { cx, around, region: (DirectiveId(0), Span::NONE), guard: None, vouched: Vec::new() };
+    let mut acc = Acc { cx, around, region: (DirectiveId(0), Span::NONE), guard: None };
     rewrite::each_stmt_mut(body, |stmt| {
         if !is_acc(stmt, &STARTS) {
             return true;

@@ -11,6 +11,7 @@ use super::levels::{calls, is_parallel};
 use super::scalars::{Treatment, reduction};
 use super::{Acc, first_loop, is_acc, stated_levels};
 use crate::common::rewrite;
+use crate::once::promises;
 
 /// A loop of the region that accumulates into a scalar from outside, with no clause for that.
 struct Sum {
@@ -25,7 +26,7 @@ impl Acc<'_, '_> {
         &mut self,
         compute: &mut Construct,
         teams: &mut Construct,
-        body: &Block,
+        body: &mut Block,
     ) -> Vec<VarId> {
         let is_serial = teams.has_flag(Flag::Serial);
         let is_one_thread = is_serial
@@ -62,17 +63,18 @@ impl Acc<'_, '_> {
             if !is_listed {
                 copy(compute, item.clone());
             }
-            let is_watched = any_construct(body, |it, nest| {
-                self.is_watched(it)
-                    && !rewrite::privatizes(it, variable)
-                    && free_variables(module, nest).contains_key(&variable)
-            });
-            if is_one_thread || !is_watched {
-                let reason =
-                    format!("the region has a reduction of `{}` that no clause states", item.text);
-                self.explain(span, "reduced", reason);
-            }
-            if !is_one_thread && !is_watched {
+            let reason =
+                format!("the region has a reduction of `{}` that no clause states", item.text);
+            self.explain(span, "reduced", reason);
+            if !is_one_thread {
+                // The standard promises no reduction that a clause does not state.
+                if any_construct(body, |it, nest| {
+                    promises::is_promised(nest)
+                        && !rewrite::privatizes(it, variable)
+                        && free_variables(self.cx.module, nest).contains_key(&variable)
+                }) {
+                    promises::mark_shared(body, variable, Access::AMONG_TEAMS);
+                }
                 let reduction = Reduction::new(item, operator, ReductionKind::Plain);
                 teams.clauses.push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
                 reduced.push(variable);

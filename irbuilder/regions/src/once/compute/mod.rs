@@ -25,6 +25,7 @@ mod survey;
 
 use std::mem::take;
 
+use abi::image::Shape;
 use abi::launch::LaunchFlags;
 use abi::registration::EntryFlags;
 use bounds::Bounds;
@@ -41,6 +42,7 @@ use crate::common::effects::{CallGraph, Effects};
 use crate::common::{names, rewrite};
 use crate::once::data::deferred::Deferral;
 use crate::once::data::queues;
+use crate::once::promises;
 
 pub fn run(cx: &mut Context) {
     if !cx.has_constructs() {
@@ -144,6 +146,17 @@ impl Outliner {
         }
         let design =
             shape::choose(cx.module, &self.graph, &mut body, &survey, bounds, &plan.by_value);
+        let is_fused = matches!(design.shape, Shape::Flat | Shape::GridStride | Shape::Elastic);
+        promises::mark_copies_of_threads(cx.module, &mut body, &plan.by_value, is_fused);
+        if construct.standard == Standard::OpenMp && survey.has_teams {
+            promises::mark_copies_of_teams(
+                cx.module,
+                &mut body,
+                &survey.uses,
+                &plan.by_value,
+                is_fused,
+            );
+        }
         let (word, thread_limit) = parameters::append_controls(cx.module, &mut plan, bounds);
         parameters::append_workspaces(cx, &mut plan, &mut body, &survey.uses, design.shape);
 

@@ -106,10 +106,8 @@ pub fn share_among_teams(module: &mut Module, plan: &mut RegionPlan, body: &[Stm
     let addressed = rewrite::addressed(body);
     let is_shared = |it: &VarId| {
         let is_reached = uses.get(it).is_some_and(|usage| usage.contains(Usage::ADDRESSED));
-        // The sanitizer must see a race that copies would hide.
-        let is_watched = module.sanitizing.is_some()
-            && uses.get(it).is_some_and(|usage| usage.contains(Usage::WRITTEN));
-        (is_watched || (is_reached && addressed.contains(it)))
+        is_reached
+            && addressed.contains(it)
             && !matches!(module[*it].ty, Type::Pointer(_) | Type::Descriptor(_))
     };
     let shared: Vec<VarId> = plan.by_value.iter().copied().filter(is_shared).collect();

@@ -286,9 +286,7 @@ impl<'a> Region<'a> {
             |it| threads.iter().any(|(construct, _)| rewrite::privatizes(construct, it));
         let as_stmt = [Stmt::construct(chain[3].0.clone(), chain[3].1.clone())];
         // Without a way to synchronise, no thread may count on seeing another's write.
-        // The sanitizer must see the race all the same.
-        let can_synchronize = effects.intersects(Effects::OBSERVES | Effects::ATOMIC)
-            || self.module.sanitizing.is_some();
+        let can_synchronize = effects.intersects(Effects::OBSERVES | Effects::ATOMIC);
         free_variables(self.module, &as_stmt).into_iter().all(|(variable, usage)| {
             let is_teams_own =
                 outer.iter().any(|(construct, _)| rewrite::privatizes(construct, variable))

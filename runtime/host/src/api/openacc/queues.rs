@@ -14,14 +14,25 @@ use crate::{failure, registry};
 
 const POLLING_INTERVAL: Duration = Duration::from_micros(20);
 
-/// The unfinished work of one queue or of all, on the current device or another.
-fn pending(queue: Option<c_int>, device: Option<c_int>) -> Result<Vec<Ticket>> {
+/// The unfinished work of one queue or of all, on the current device or another. It is for the queue
+/// of `waiter` to wait for, or else the host.
+fn pending(
+    queue: Option<c_int>,
+    device: Option<c_int>,
+    waiter: Option<Route>,
+) -> Result<Vec<Ticket>> {
     let (current, devices) = (Current::get()?, registry::devices()?.all());
     let index = queue.map(|queue| current.queue(queue)).transpose()?;
     if current.is_host || devices.is_empty() {
         return Ok(Vec::new());
     }
     let queues = &numbered(devices, device.unwrap_or(current.number))?.queues;
+    // The sanitizer does not follow waits between devices, and takes them for the host's.
+    let waiter =
+        waiter.filter(|it| std::ptr::eq(&it.accelerator.queues, queues)).and_then(|it| it.queue);
+    if index != Some(None) {
+        queues.note_wait(index.flatten(), waiter);
+    }
     Ok(match index {
         Some(index) => Vec::from_iter(index.and_then(|index| queues.pending(index))),
         None => queues.all_pending(),
@@ -29,13 +40,13 @@ fn pending(queue: Option<c_int>, device: Option<c_int>) -> Result<Vec<Ticket>> {
 }
 
 fn test(queue: Option<c_int>, device: Option<c_int>) -> c_int {
-    failure::guard(Site::NONE, || Ok(pending(queue, device)?.is_empty().into()))
+    failure::guard(Site::NONE, || Ok(pending(queue, device, None)?.is_empty().into()))
 }
 
 /// Makes the queue `waiter` wait, or the host if that is `acc_async_sync`.
 fn wait(queue: Option<c_int>, waiter: c_int, device: Option<c_int>) {
     let routine = |route: Route| {
-        let mut tickets = pending(queue, device)?;
+        let mut tickets = pending(queue, device, Some(route))?;
         let Some(index) = route.queue else {
             tickets.into_iter().for_each(Ticket::wait);
             return Ok(());

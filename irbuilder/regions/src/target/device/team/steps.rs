@@ -151,7 +151,9 @@ impl Splitter<'_> {
             StmtKind::While(repeat) => self.repeat(steps, *repeat),
             StmtKind::For(counted) => {
                 let header = Header::of(&counted);
-                self.stmt(steps, self.module.place(header.variable).assign(header.start.clone()));
+                let counter =
+                    Place { access: counted.hints.counter, ..self.module.place(header.variable) };
+                self.stmt(steps, counter.assign(header.start.clone()));
                 let condition = header.continues(self.module.load(header.variable));
                 let (body, step) = (counted.body, vec![header.advance(self.module)]);
                 self.repeat(

@@ -91,6 +91,7 @@ pub fn open_loop(
     let safe_lanes = construct.take_constant(Constant::Safelen);
     let width = construct.take_constant(Constant::Simdlen);
     let mut hints = nest.hints;
+    hints.is_shared = matches!(construct.leaf, Leaf::For | Leaf::Distribute);
     if (is_vector || is_concurrent) && safe_lanes != Some(1) && !cx.is_gpu() {
         hints.is_independent = safe_lanes.is_none() && !exposes_variables(construct, &nest.body);
         hints.vector_width = width.filter(|width| width.is_power_of_two());
