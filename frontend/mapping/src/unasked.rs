@@ -18,7 +18,7 @@ pub fn plan_pointee(
     motion: MapFlags,
 ) -> Plan {
     let (place, sections, text) = (pointer.clone(), Vec::new(), String::new());
-    let item = Item { place, sections, text, span: Span::NONE };
+    let item = Item { place, sections, text, span: Span::NONE, id: None };
     plan(Planner::new(module, diagnostics, Purpose::Compute), &item, motion)
 }
 
