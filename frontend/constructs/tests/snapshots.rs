@@ -58,15 +58,13 @@ fn a_combined_directive_becomes_a_nest_around_a_counted_loop() {
          }",
         expect![[r#"
             external fn @f(n: i32, a: *f64, s: f64) {
-              {
-                let %1: i64 = (n / 2) as i64
-                #compute map(to: a[0 : n as i64]) map(implicit, to_from: s) {
-                  #teams reduction(add: s) num_teams(%1) {
-                    #distribute {
-                      let i: i32
-                      for i = 0 less n by 1 {
-                        s = s + a[i as i64]
-                      }
+              let %1: i64 = (n / 2) as i64
+              #compute map(to: a[0 : n as i64]) map(implicit, to_from: s) {
+                #teams reduction(add: s) num_teams(%1) {
+                  #distribute {
+                    let i: i32
+                    for i = 0 less n by 1 {
+                      s = s + a[i as i64]
                     }
                   }
                 }
@@ -97,13 +95,11 @@ fn on_a_device_a_clause_is_evaluated_first_only_if_it_reads_a_private_variable()
                     for i = 0 less n by 1 {}
                   }
                 }
-                {
-                  let %1: i64 = k as i64
-                  #parallel {
-                    #for schedule[static](%1) private(k) nowait {
-                      let i'2: i32
-                      for i'2 = 0 less n by 1 {}
-                    }
+                let %1: i64 = k as i64
+                #parallel {
+                  #for schedule[static](%1) private(k) nowait {
+                    let i'2: i32
+                    for i'2 = 0 less n by 1 {}
                   }
                 }
               }
@@ -130,12 +126,10 @@ fn a_member_of_a_private_common_block_is_such_a_variable() {
               bind k: i32 at &$b_ as *u8
               let i: i32 = zero
               #compute {
-                {
-                  let %1: i64 = k as i64
-                  #parallel {
-                    #for schedule[static](%1) private(k) nowait {
-                      for i = 1 through 9 by 1 {}
-                    }
+                let %1: i64 = k as i64
+                #parallel {
+                  #for schedule[static](%1) private(k) nowait {
+                    for i = 1 through 9 by 1 {}
                   }
                 }
               }
@@ -187,11 +181,9 @@ fn a_capture_in_c_is_one_update() {
                 let %1: i32 = atomic relaxed(x from %2 to (%2 + 1))
                 v = %1 as i64
               }
-              {
-                let %3: i32 = e
-                let %4: i32 = atomic relaxed(x from %5 to (%3 - %5))
-                v = (%3 - %4) as i64
-              }
+              let %3: i32 = e
+              let %4: i32 = atomic relaxed(x from %5 to (%3 - %5))
+              v = (%3 - %4) as i64
             }
         "#]],
     );
@@ -251,9 +243,7 @@ fn a_comparison_is_the_hardwares_where_that_means_the_same() {
                 let %6: f32 = y
                 let %7: f32 = atomic relaxed(x from %8 to ((%8 == %6) ? 0.0f : %8))
               }
-              {
-                let %9: i8 = atomic relaxed(c from %10 to (((%10 as i32) == 256) ? 0 : %10))
-              }
+              let %9: i8 = atomic relaxed(c from %10 to (((%10 as i32) == 256) ? 0 : %10))
             }
         "#]],
     );

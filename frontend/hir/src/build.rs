@@ -374,7 +374,9 @@ impl Module {
         Type::Record(self.records.alloc(record))
     }
 
+    /// A global of the compiler's own.
     pub fn global(&mut self, ty: Type, global: Global) -> VarId {
+        let global = Global { is_artificial: true, ..global };
         let name = global.symbol.name.clone();
         self.variables
             .alloc(Variable { global: Some(global), ..Variable::local(name, ty, Span::NONE) })

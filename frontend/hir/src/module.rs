@@ -109,6 +109,8 @@ pub struct Global {
     pub residence: Residence,
     /// Declared inside a function, so that it exists wherever the function does.
     pub is_local: bool,
+    /// The compiler made it for its own use, so each target may have an instance of its own.
+    pub is_artificial: bool,
 }
 
 /// Who shares one instance of a global.

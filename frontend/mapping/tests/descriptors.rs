@@ -40,7 +40,7 @@ fn map_from(leaf: Leaf, place: &Place) -> Construct {
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
     Construct {
         clauses: vec![Clause { kind: ClauseKind::Map(map), name: "map", span: Span::NONE }],
-        ..Construct::new(DirectiveId(0), leaf, Standard::OpenMp, Span::NONE)
+        ..Construct::new(hir::DirectiveId(0), leaf, Standard::OpenMp, Span::NONE)
     }
 }
 
@@ -48,7 +48,7 @@ fn map_from(leaf: Leaf, place: &Place) -> Construct {
 fn compute(module: &mut Module, place: &Place) -> (Passing, Vec<Entry>) {
     let body = [described(place, DescriptorWord::Extent(0)).eval()];
     let mut construct = map_from(Leaf::Compute, place);
-    let uses = uses::free_variables(module, &body);
+    let uses = hir::uses::free_variables(module, &body);
     let planned = plan_compute(module, &mut Diagnostics::default(), &mut construct, &body, &uses);
     (planned.captures[0].passing, planned.plan.entries)
 }

@@ -135,7 +135,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             llvm.add_attribute(AttributeLoc::Function, attribute);
         };
         if let Some(kernel) = function.kernel {
-            add("ferry-kernel", &format!("{:?}", kernel.shape));
+            add("ferry-kernel", kernel.shape.name());
             if let Some(threads) = kernel.most_threads {
                 add("ferry-most-threads", &threads.to_string());
             }

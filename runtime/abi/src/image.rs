@@ -90,6 +90,26 @@ pub enum Shape {
     ForkJoin,
 }
 
+impl Shape {
+    /// How an object's bitcode marks a kernel. Stored objects hold these names.
+    const NAMES: [(Shape, &str); 6] = [
+        (Shape::Flat, "Flat"),
+        (Shape::GridStride, "GridStride"),
+        (Shape::Elastic, "Elastic"),
+        (Shape::Serial, "Serial"),
+        (Shape::Team, "Team"),
+        (Shape::ForkJoin, "ForkJoin"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Shape::NAMES[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Shape> {
+        Shape::NAMES.into_iter().find_map(|(shape, its_name)| (its_name == name).then_some(shape))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecodeError {
     /// Another compiler built the image.

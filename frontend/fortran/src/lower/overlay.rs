@@ -180,8 +180,9 @@ impl Lowering {
             self.module[storage].ty = ty;
         }
         self.module[storage].align = Some(16);
-        // A device has none of the program's own variables, unless a directive says so.
         self.module[storage].span = name.span;
+        // A device has none of the program's own variables, unless a directive says so.
+        self.module[storage].global.iter_mut().for_each(|global| global.is_artificial = false);
         group.iter().for_each(|&(member, start)| {
             self.symbols[member].overlay = Some((storage, (start - origin) as u64))
         });

@@ -5,11 +5,23 @@ use abi::map::MapFlags;
 use super::{Printer, flags, put, word};
 use crate::*;
 
+/// A block that ends another is printed as part of it, since their scopes end together.
+fn flattened(mut block: &[Stmt]) -> Vec<&Stmt> {
+    let mut stmts = Vec::new();
+    while let [before @ .., Stmt { kind: StmtKind::Block(last), .. }] = block {
+        stmts.extend(before);
+        block = last;
+    }
+    stmts.extend(block);
+    stmts
+}
+
 impl Printer<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         self.put(if self.text.ends_with([' ', '\n']) { "{" } else { " {" });
         self.depth += 1;
-        let mut stmts = block.iter().peekable();
+        let mut stmts = flattened(block).into_iter().peekable();
+        let is_empty = stmts.peek().is_none();
         while let Some(stmt) = stmts.next() {
             self.new_line();
             visit::with_stack(|| self.stmt(stmt));
@@ -23,7 +35,7 @@ impl Printer<'_> {
             }
         }
         self.depth -= 1;
-        if !block.is_empty() {
+        if !is_empty {
             self.new_line();
         }
         self.put("}");

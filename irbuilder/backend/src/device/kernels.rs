@@ -11,9 +11,6 @@ use crate::{Error, Result};
 
 const KERNEL: &str = "ferry-kernel";
 
-const SHAPES: [Shape; 6] =
-    [Shape::Flat, Shape::GridStride, Shape::Elastic, Shape::Serial, Shape::Team, Shape::ForkJoin];
-
 pub(super) struct Kernel {
     /// Optimisation keeps it, since it is exported.
     pub function: Value,
@@ -38,8 +35,7 @@ pub(super) fn describe(module: &Module<'_>) -> Result<Vec<Kernel>> {
         let name = function.name();
         let malformed =
             |what| Error::Failed(format!("internal error: the kernel `{name}` has {what}"));
-        let stated = function.setting(KERNEL);
-        let shape = SHAPES.into_iter().find(|shape| Some(format!("{shape:?}")) == stated);
+        let shape = function.setting(KERNEL).and_then(|name| Shape::named(&name));
         let parameters = function.parameters();
         let is_word = |(index, parameter): (usize, &Value)| {
             module.size_of(parameter.ty()) == 8

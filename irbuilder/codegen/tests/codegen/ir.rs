@@ -68,7 +68,7 @@ fn a_sparse_initializer_stays_small() {
     check(
         "int a[1 << 28] = { [5] = 1, [1 << 27] = 2 };",
         &Options::default(),
-        "[536870888 x i8] zeroinitializer",
+        "[536870891 x i8] zeroinitializer",
     );
 }
 

@@ -149,7 +149,7 @@ fn exists_on_device(module: &Module, variable: VarId) -> bool {
         Residence::Both | Residence::DeviceOnly => true,
         Residence::Link | Residence::HostOnly => false,
         Residence::Unstated => {
-            let is_compilers = declared.name.is_empty() || declared.span == source::Span::NONE;
+            let is_compilers = declared.name.is_empty() || global.is_artificial;
             declared.is_constant || global.is_local || global.extent == Extent::Team || is_compilers
         }
     }

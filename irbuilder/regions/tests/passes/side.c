@@ -1,0 +1,4 @@
+void f(void) {
+#pragma omp target
+  ;
+}

@@ -1,0 +1,5 @@
+// target: host
+void f(void) {
+#pragma omp target
+  ;
+}

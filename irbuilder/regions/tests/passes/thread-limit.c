@@ -1,0 +1,4 @@
+void f(int limit) {
+#pragma omp target thread_limit(limit)
+  ;
+}
