@@ -32,6 +32,7 @@ static int *third = numbers + 2, *last = &numbers[4] - 1;
 static struct shape one;
 static int *member = &one.corners[1].y;
 static const char *letter = "text" + 2;
+static int is_above_null = &numbers[0] > (int *)0;
 static long distance = &numbers[3] - numbers;
 static struct point *literal = &(struct point){5, 6};
 static struct point copied = (struct point){7, 8};
@@ -42,6 +43,7 @@ static double quarter = half * half;
 static int (*print)(const char *) = puts;
 
 int main(void) {
+  CHECK(is_above_null);
   CHECK_FORMS(static);
   CHECK_FORMS(auto);
   CHECK(*third == 30 && *last == 40 && member == &one.corners[1].y && *letter == 'x');

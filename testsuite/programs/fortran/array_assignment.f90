@@ -10,8 +10,14 @@ program array_assignment
   integer, allocatable :: grown(:)
   type(row) :: rows(3)
   character(3) :: words(3)
+  integer :: codes(200)
   real :: x(5), y(5)
   real(8) :: left(300, 131), right(131, 3)
+
+  ! Subscripts that differ only in the case of a character are not the same.
+  codes = [(i, i = 1, 200)]
+  codes(iachar('a'):iachar('a') + 99) = codes(iachar('A'):iachar('A') + 99) + 1
+  if (any(codes(97:196) /= [(i + 1, i = 65, 164)])) error stop 100
 
   n = 8
   call reset(); a(2:n) = a(1:n-1)

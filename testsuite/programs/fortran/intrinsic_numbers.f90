@@ -7,6 +7,7 @@ program intrinsic_numbers
   real(dp), parameter :: roots(3) = sqrt([1.0_dp, 4.0_dp, 6.25_dp])
   complex(dp), parameter :: turn = exp(cmplx(0, pi, dp))
   integer, parameter :: folded(6) = [modulo(-7, 3), nint(-2.5), ishftc(3, -1, 4), leadz(1), ibits(180, 2, 3), exponent(8.0)]
+  integer, parameter :: inverses(4) = [(-1)**(-3), (-1)**(-2), 1**(-1), 2**(-1)]
   integer, volatile :: seven = 7, one = 1
   real, volatile :: x = -2.5
   integer :: bits
@@ -28,4 +29,5 @@ program intrinsic_numbers
   bits = 0
   call mvbits(seven, 1, 2, bits, 4)
   if (bits /= 48 .or. transfer(1.0 * one, one) /= transfer(1.0, 1)) error stop 15
+  if (any(inverses /= [-1, 1, 1, 0]) .or. (-one)**(-3) /= -1 .or. seven**(-2) /= 0) error stop 16
 end program

@@ -3,7 +3,7 @@
 use hir::{Expr, Place, PlaceKind};
 use source::Span;
 
-use super::overlap::Step;
+use super::overlap::{Handle, Step};
 use super::{Body, Constant, Lowering, Object, Read, SymbolKind, Type, Value};
 use crate::Result;
 use crate::ast::{self, Argument, Attributes, ExprKind, Ident};
@@ -35,9 +35,9 @@ impl Lowering {
         span: Span,
     ) -> Result<Value> {
         match &base.kind {
-            ExprKind::Component(whole, name) => self
-                .expr(whole)
-                .and_then(|whole| self.component_of(whole, name, Some(arguments), span)),
+            ExprKind::Component(whole, name) => {
+                self.component_of(whole, name, Some(arguments), span)
+            }
             ExprKind::Name(name) if !self.is_subscripted(name, arguments) => self
                 .function_reference(
                     &Ident { name: name.clone(), span: base.span },
@@ -360,11 +360,12 @@ impl Lowering {
 
     pub(super) fn component_of(
         &mut self,
-        whole: Value,
+        record: &ast::Expr,
         name: &Ident,
         arguments: Option<&[Argument]>,
         span: Span,
     ) -> Result<Value> {
+        let whole = self.expr(record)?;
         self.check_component_access(whole.ty, name)?;
         if let (Type::Derived(derived), Some(arguments)) = (whole.ty, arguments) {
             let is_pointer = |this: &mut Self| {
@@ -398,7 +399,7 @@ impl Lowering {
             let mut part = this.component(&scalar, name)?;
             // Pointers in different elements may overlap in any way.
             if part.has(Attributes::POINTER) {
-                let named = Step::Named(this.spelling(Span { end: name.span.end, ..span }));
+                let named = Step::Named(Handle::Pointer(record.clone().into(), name.name.clone()));
                 let own = part.reads.iter_mut().filter(|read| !read.is_subscript);
                 own.for_each(|read| read.pattern = Some(vec![named.clone()]));
             }

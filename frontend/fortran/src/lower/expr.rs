@@ -46,10 +46,7 @@ impl Lowering {
             ExprKind::Complex(parts) => self.complex_literal(parts, span),
             ExprKind::Name(name) => self.name(&Ident { name: name.clone(), span }),
             ExprKind::Apply(base, arguments) => self.apply_arguments(base, arguments, span),
-            ExprKind::Component(whole, name) => {
-                let whole = self.expr(whole)?;
-                self.component_of(whole, name, None, span)
-            }
+            ExprKind::Component(whole, name) => self.component_of(whole, name, None, span),
             ExprKind::Unary(operator, operand) => {
                 self.expr(operand).and_then(|operand| self.unary(operator, operand, span))
             }

@@ -197,10 +197,16 @@ impl Lowering {
         let ty = base.ty;
         let one = self.converted(&Value::of(Type::Integer(4), Expr::i32(1)), ty);
         let mut square = self.pin(base);
-        if let Some(count) = exponent
-            .as_int()
-            .filter(|count| count.abs() <= MOST_EXPANDED_POWER && (*count >= 0 || !ty.is_integer()))
-        {
+        // Only 1 and -1 have a whole inverse.
+        let if_unit = |base: Expr, power: Expr| {
+            let is_unit = base.clone().equals(base.like(1)).or(base.clone().equals(base.like(-1)));
+            is_unit.select(power, base.like(0))
+        };
+        if let Some(count @ ..0) = exponent.as_int().filter(|_| ty.is_integer()) {
+            let power = self.scalar(if count % 2 == 0 { &one } else { &square });
+            return Value::of(ty, if_unit(self.scalar(&square), power));
+        }
+        if let Some(count) = exponent.as_int().filter(|count| count.abs() <= MOST_EXPANDED_POWER) {
             let (mut rest, mut product) = (count.abs(), None::<Value>);
             while rest > 0 {
                 if rest % 2 == 1 {
@@ -240,11 +246,7 @@ impl Lowering {
         self.emit(Stmt::repeat(!rest.load().is_zero(), body, Vec::new()));
         let product = product.load().convert(ty.scalar());
         let inverse = match ty.is_integer() {
-            true => base
-                .clone()
-                .equals(base.like(1))
-                .or(base.clone().equals(base.like(-1)))
-                .select(product.clone(), base.like(0)),
+            true => if_unit(base, product.clone()),
             false => self.scalar(&one) / product.clone(),
         };
         Value::of(ty, count.less_than(Expr::i64(0)).select(inverse, product))

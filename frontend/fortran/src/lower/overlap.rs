@@ -4,6 +4,7 @@
 //! lags by one element, so a loop that runs downwards needs no temporary.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use hir::VarId;
 
@@ -26,21 +27,31 @@ pub struct Read {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// The target of a pointer or of an associate name, by its spelling.
-    Named(String),
+    Named(Handle),
     One(Position),
-    Range {
-        first: Position,
-        stride: Position,
-        is_whole: bool,
-    },
+    Range { first: Position, stride: Position, is_whole: bool },
 }
 
-/// A subscript, as the spelling of its variable part and a constant that is added to that.
+/// What leads to a part that is not known otherwise.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Handle {
+    /// The pointer component of this name, in the record that an expression designates.
+    Pointer(Rc<ast::Expr>, ast::Name),
+    Associate(VarId),
+}
+
+/// A subscript, as its variable part and a constant that is added to that.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Position {
-    base: String,
+    base: Base,
     offset: i128,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Base {
+    Zero,
+    LowerBound,
+    Written(Rc<ast::Expr>),
 }
 
 /// The order in which the elements must be stored.
@@ -55,17 +66,17 @@ pub enum Order {
 
 impl Position {
     fn constant(offset: i128) -> Position {
-        Position { base: String::new(), offset }
+        Position { base: Base::Zero, offset }
     }
 
     fn lower_bound(array: &Value, dimension: usize) -> Position {
-        let unknown = || Position { base: ":".into(), offset: 0 };
+        let unknown = || Position { base: Base::LowerBound, offset: 0 };
         array.lower(dimension).as_int().map_or_else(unknown, Position::constant)
     }
 
     /// Whether it is this variable, give or take a constant.
     pub fn follows(&self, variable: &str) -> bool {
-        self.base == variable
+        matches!(&self.base, Base::Written(it) if it.as_name().is_some_and(|name| **name == *variable))
     }
 
     fn distance_to(&self, other: &Position) -> Option<i128> {
@@ -107,7 +118,7 @@ impl Lowering {
                 let added = if &**sign == "+" { value } else { -value };
                 Position { base, offset: offset.wrapping_add(added) }
             }
-            _ => Position { base: self.spelling(expr.span), offset: 0 },
+            _ => Position { base: Base::Written(Rc::new(expr.clone())), offset: 0 },
         }
     }
 

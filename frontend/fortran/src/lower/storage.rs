@@ -6,7 +6,7 @@ use hir::{Access, AtomicOp, DescriptorWord, Expr, Length, Ordering, Place, Stmt,
 
 use super::array::{element_place, packed_strides, table_word};
 use super::emit::word;
-use super::overlap::Step;
+use super::overlap::{Handle, Step};
 use super::{Body, Dynamic, Lowering, Object, Read, SymbolId, SymbolKind, Type, Value};
 use crate::Result;
 use crate::ast::{self, Attributes, BaseType, ExprKind, Facts, Ident, UnitKind};
@@ -558,7 +558,7 @@ impl Lowering {
             .reads
             .iter()
             .map(|read| Read {
-                pattern: Some(vec![Step::Named(format!("{}@{}", name.name, name.span.start))]),
+                pattern: Some(vec![Step::Named(Handle::Associate(variable))]),
                 ..read.clone()
             })
             .collect();
