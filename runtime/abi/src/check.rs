@@ -6,8 +6,6 @@
 //!
 //! Objects and programs store these numbers, so none may change.
 
-use crate::rt::{Passed, Scalar};
-
 bitflags::bitflags! {
     /// With no flag, a plain read of a scalar.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,10 +71,6 @@ pub enum Step {
     EndTask = 5,
     /// It is about to end the process without its exit handlers.
     Exit = 6,
-}
-
-impl Passed for Step {
-    const AS: Scalar = Scalar::U32;
 }
 
 /// The metadata by which a frontend tells the instrumentation what the source says. With an

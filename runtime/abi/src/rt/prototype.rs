@@ -95,7 +95,7 @@ macro_rules! passed {
 passed! {
     Void: ();
     I32: i32;
-    U32: u32, crate::check::Event;
+    U32: u32, crate::check::Event, crate::check::Step;
     I64: i64;
     U64: u64, usize, crate::map::MapFlags;
     Pointer: {T} *const T, {T} *mut T, {T} &T, {T} &mut T, {T} unsafe extern "C" fn(T);
