@@ -62,6 +62,9 @@ impl Compilation<'_> {
         let pipeline = self.pipeline();
         pipeline.prepare(&mut module, sources, diagnostics);
         report::check(diagnostics)?;
+        if options.explains && !module.explanations.is_empty() {
+            report::say(regions::explain(&module, sources).trim_end());
+        }
         let program = Program { module: &module, sources, pipeline };
         match (options.stage, options.side) {
             (Stage::Check, _) => Ok(Vec::new()),
@@ -117,12 +120,6 @@ impl Compilation<'_> {
             options.target = if is_cpu { codegen::Target::Cpu } else { codegen::Target::Gpu };
         }
         let lowered = program.lower(target, diagnostics)?;
-        if self.options.explains && target.is_none() {
-            let explanation = regions::explain(&lowered, program.sources);
-            if !explanation.is_empty() {
-                report::say(explanation.trim_end());
-            }
-        }
         let module = codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         report::check(diagnostics)?;
         if sanitizes {

@@ -5,7 +5,7 @@ export FERRY_DEVICE=cpu
 [[ -z $(./wasteful 2>&1) ]]
 
 FERRY_PROFILE=1 ./wasteful 2>profile
-grep -E '^a "b".c:6 in step +5 +[0-9.]+ ms +10 +120.0 kB +80.0 kB' profile
+grep -E '^a "b".c:6 in step +5 +[0-9]+ +[0-9]+ +[0-9.]+ ms +10 +120.0 kB +80.0 kB' profile
 grep -F '`state` comes back and is sent again unchanged' profile
 grep -F '4 times, 32.0 kB in all' profile
 grep -F 'around the loop that repeats a "b".c:6 in `step`' profile

@@ -46,6 +46,7 @@ pub struct Launch {
     kernel: Arc<Kernel>,
     grid: Grid,
     trip_count: u64,
+    flags: LaunchFlags,
     /// The first is the runtime's own.
     parameters: SmallVec<[u64; 12]>,
     workspace: Option<Box<Workspace>>,
@@ -219,12 +220,13 @@ impl Launch {
         let plan =
             own.peek().is_some().then(|| Workspace::plan(own, private, grid, &mut parameters));
         let workspace = plan.transpose()?.map(Box::new);
-        let Bounds { trip_count, .. } = bounds;
+        let Bounds { trip_count, flags, .. } = bounds;
         Ok(Launch {
             route,
             kernel,
             grid,
             trip_count,
+            flags,
             parameters,
             workspace,
             running: None,
@@ -330,7 +332,7 @@ impl Launch {
     /// if the kernel has.
     pub fn finish(&mut self, lane: &mut Lane, later: device::Result<()>) -> Result<()> {
         self.end(later.and(lane.queue().finish()))?;
-        profile::launched(self.started, self.route, self.grid);
+        profile::launched(self.started, self.route, self.grid, self.flags);
         lane.trim();
         Ok(())
     }

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use abi::label::Label;
+use abi::launch::LaunchFlags;
 use device::{Direction, Grid};
 use parking_lot::Mutex;
 
@@ -72,7 +73,7 @@ pub fn start() -> Start {
     is_on().then(Instant::now)
 }
 
-pub fn launched(started: Start, route: Route, grid: Grid) {
+pub fn launched(started: Start, route: Route, grid: Grid, flags: LaunchFlags) {
     let Some(started) = started else { return };
     let (times, label) = (started..Instant::now(), route.site.label());
     if let Some(trace) = trace() {
@@ -81,7 +82,7 @@ pub fn launched(started: Start, route: Route, grid: Grid) {
     }
     if let Some(profile) = profile() {
         let (summary, waste) = &mut *profile.lock();
-        summary.launched(label.as_ref(), times.end - times.start);
+        summary.launched(label.as_ref(), grid, flags, times.end - times.start);
         waste.launched();
     }
 }

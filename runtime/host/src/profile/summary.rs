@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use abi::label::Label;
-use device::Direction;
+use abi::launch::LaunchFlags;
+use device::{Direction, Grid};
 
-const HEADINGS: [&str; 8] = [
+const HEADINGS: [&str; 11] = [
     "where",
     "launches",
+    "serial",
+    "teams",
+    "threads",
     "kernel time",
     "copies",
     "to device",
@@ -17,9 +21,18 @@ const HEADINGS: [&str; 8] = [
     "bandwidth",
 ];
 
+/// The column that is left out unless some test at run time has chosen a loop's version.
+const SERIAL: usize = 2;
+
 #[derive(Clone, Copy, Default)]
 struct Row {
     launches: u64,
+    /// How many of them a test has chosen, and how many of those run their loop in order.
+    tested: u64,
+    serial: u64,
+    /// The fewest and the most, of the others.
+    teams: Option<[u64; 2]>,
+    threads: Option<[u64; 2]>,
     kernel_time: Duration,
     copies: u64,
     /// By [`Direction`].
@@ -35,10 +48,26 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn launched(&mut self, label: Option<&Label>, time: Duration) {
+    pub fn launched(
+        &mut self,
+        label: Option<&Label>,
+        grid: Grid,
+        flags: LaunchFlags,
+        time: Duration,
+    ) {
+        let is_serial = flags.contains(LaunchFlags::SERIAL_VERSION);
         for row in self.rows_for(label) {
             row.launches += 1;
+            row.tested += u64::from(flags.contains(LaunchFlags::TESTED));
+            row.serial += u64::from(is_serial);
             row.kernel_time += time;
+        }
+        let [row, _] = self.rows_for(label);
+        for (range, count) in
+            [(&mut row.teams, grid.teams.into()), (&mut row.threads, grid.threads.into())]
+        {
+            let [fewest, most] = range.unwrap_or([count; 2]);
+            *range = if is_serial { *range } else { Some([fewest.min(count), most.max(count)]) };
         }
     }
 
@@ -76,8 +105,8 @@ impl Summary {
         let widths: [usize; HEADINGS.len()] =
             std::array::from_fn(|column| width(column).unwrap_or(0));
         let lines = lines.iter().map(|line| {
-            let figures =
-                line.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+            let columns = (1..HEADINGS.len()).filter(|&it| it != SERIAL || self.total.tested > 0);
+            let figures = columns.map(|it| format!("  {:>1$}", line[it], widths[it]));
             format!("{:<1$}", line[0], widths[0]) + &figures.collect::<String>()
         });
         lines.collect::<Vec<_>>().join("\n")
@@ -91,9 +120,17 @@ impl Row {
         let [sent, returned] = [Direction::ToDevice, Direction::ToHost]
             .map(|way| unless_zero(bytes(way), size(bytes(way))));
         let rate = self.bytes.iter().sum::<u64>() as f64 / self.copy_time.as_secs_f64();
+        let span = |range: Option<[u64; 2]>| match range {
+            Some([fewest, most]) if fewest < most => format!("{fewest}-{most}"),
+            Some([only, _]) => format!("{only}"),
+            None => "-".to_owned(),
+        };
         [
             place,
             unless_zero(self.launches, self.launches.to_string()),
+            unless_zero(self.tested, format!("{} of {}", self.serial, self.tested)),
+            span(self.teams),
+            span(self.threads),
             unless_zero(self.launches, format!("{:.3} ms", 1e3 * self.kernel_time.as_secs_f64())),
             unless_zero(self.copies, self.copies.to_string()),
             sent,

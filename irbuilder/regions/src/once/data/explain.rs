@@ -10,7 +10,7 @@ use source::Sources;
 
 use super::words;
 
-/// The explanations in a module that was lowered for the host, as one table for each construct.
+/// The explanations in a prepared module, as one table for each construct.
 pub fn explain(module: &Module, sources: &Sources) -> String {
     let mut all: Vec<&Explanation> = module.explanations.iter().collect();
     all.sort_by_key(|it| (sources.site(it.span).start, it.directive));
