@@ -66,7 +66,7 @@ impl DescriptorWord {
 bitflags::bitflags! {
     /// How a place is read and written. A part of a place has its flags too.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Access: u8 {
+    pub struct Access: u32 {
         const VOLATILE = 1;
         /// The address may not be aligned for the type.
         const UNALIGNED = 2;
@@ -79,7 +79,40 @@ bitflags::bitflags! {
         const AMONG_TEAMS = 16;
         /// The object is a `restrict` pointer, in a record, an array or behind another pointer.
         const RESTRICT = 128;
+        /// In a kernel, one more than its position in [`Module::access_groups`](crate::Module).
+        const GROUP = !0 << 8;
     }
+}
+
+impl Access {
+    const GROUP_SHIFT: u32 = Access::GROUP.bits().trailing_zeros();
+
+    /// Leaves it in no group if the position is too large.
+    pub fn in_group(self, position: usize) -> Access {
+        let bits = u32::try_from((position + 1) << Access::GROUP_SHIFT).unwrap_or(0);
+        (self - Access::GROUP) | Access::from_bits_retain(bits)
+    }
+
+    pub fn group(self) -> Option<usize> {
+        ((self.bits() >> Access::GROUP_SHIFT) as usize).checked_sub(1)
+    }
+}
+
+/// What is known of some of a kernel's loads and stores, for the whole of a launch.
+#[derive(Clone, Debug)]
+pub struct AccessGroup {
+    pub is_written: bool,
+    pub constancy: Constancy,
+    /// The groups that write nothing which this one reaches.
+    pub apart: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constancy {
+    Unknown,
+    /// Only stores of other types could change what it reads.
+    UnchangedByType,
+    Unchanged,
 }
 
 #[derive(Clone, Debug)]

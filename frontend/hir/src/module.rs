@@ -46,6 +46,8 @@ pub struct Module {
     /// For each property that `regions` has yet to look up in the target, the function that stands
     /// for the answer.
     pub questions: FxHashMap<String, FunctionId>,
+    /// Filled in by `regions`, for the kernels.
+    pub access_groups: Vec<crate::AccessGroup>,
     /// What `regions` decided, for `--explain`.
     pub explanations: Vec<crate::Explanation>,
     labels: u32,

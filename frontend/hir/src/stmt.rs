@@ -106,6 +106,8 @@ pub struct LoopHints {
     pub is_independent: bool,
     /// Vectorising is worth trying, and floating-point sums and products may be reordered for it.
     pub may_reorder: bool,
+    /// Its accesses through different arrays and pointer variables do not meet, where one is a store.
+    pub has_distinct_bases: bool,
     pub vector_width: Option<u32>,
     pub unroll: Option<Unroll>,
     /// The directive that calls the iterations independent, on the program's word.

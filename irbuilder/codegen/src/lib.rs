@@ -17,6 +17,7 @@ mod expr;
 mod functions;
 mod generator;
 mod globals;
+mod groups;
 mod intrinsics;
 mod ir;
 mod library;

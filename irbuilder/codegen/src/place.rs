@@ -14,11 +14,13 @@ pub struct Location<'ctx> {
     pub aliasing: Aliasing,
     /// It is in a variable that a scope gave storage, which all iterations of a loop may share.
     is_scoped: bool,
+    /// Its position in the module's access groups.
+    group: Option<usize>,
 }
 
 impl<'ctx> From<Address<'ctx>> for Location<'ctx> {
     fn from(address: Address<'ctx>) -> Self {
-        Location { address, bits: None, aliasing: Aliasing::Any, is_scoped: true }
+        Location { address, bits: None, aliasing: Aliasing::Any, is_scoped: true, group: None }
     }
 }
 
@@ -32,6 +34,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let mut location = hir::visit::with_stack(|| self.locate_part(place));
         location.address.is_volatile |= place.access.contains(Access::VOLATILE);
         location.address.description = self.description_of(place);
+        location.group = place.access.group();
         let is_settled = matches!(location.aliasing, Aliasing::InUnion | Aliasing::Descriptor);
         if !place.access.contains(Access::TYPED) && !is_settled {
             location.aliasing = Aliasing::Any;
@@ -45,6 +48,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             bits: None,
             aliasing: Aliasing::OwnType,
             is_scoped,
+            group: None,
         };
         let stated_align = match place.access.contains(Access::UNALIGNED) {
             true => 1,
@@ -196,6 +200,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn load_as(&mut self, llvm: Ty<'ctx>, ty: &Type, from: Location<'ctx>) -> Value<'ctx> {
         let value = self.ir.load(llvm, from.address);
         self.tag_type(instruction(value), ty, from.aliasing);
+        self.tag_group(instruction(value), from.group);
         self.mark_independent(instruction(value));
         value
     }
@@ -221,6 +226,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             _ => self.ir.store(value, to.address),
         };
         self.tag_type(store, ty, to.aliasing);
+        self.tag_group(store, to.group);
         if !to.is_scoped {
             self.mark_independent(store);
         }

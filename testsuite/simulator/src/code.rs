@@ -154,12 +154,21 @@ pub struct Access {
     pub bytes: u64,
     pub alignment: u64,
     pub strength: Strength,
+    /// A load by `ld.global.nc`.
+    pub is_constant: bool,
 }
 
 impl Access {
     /// A plain access at the operand's own address, which must be a multiple of its size.
     pub fn aligned(space: Space, bytes: u64) -> Access {
-        Access { space, offset: 0, bytes, alignment: bytes, strength: Strength::Plain }
+        Access {
+            space,
+            offset: 0,
+            bytes,
+            alignment: bytes,
+            strength: Strength::Plain,
+            is_constant: false,
+        }
     }
 }
 

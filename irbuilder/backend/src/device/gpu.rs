@@ -8,13 +8,9 @@ use super::graph::Graph;
 use super::kernels::Kernel;
 use super::link::Link;
 use super::{fences, lockstep, math, overflow, ptx, stack_atomics, team_memory};
-use crate::ir::{Builder, ModuleExt, Place, Value};
+use crate::ir::{Builder, GLOBAL_SPACE, ModuleExt, Place, SHARED_SPACE, Value};
 use crate::machine::Machine;
 use crate::{Result, Target};
-
-/// Both vendors number their address spaces so.
-const GLOBAL_SPACE: u32 = 1;
-const SHARED_SPACE: u32 = 3;
 
 const PTX_KERNEL: u32 = 71;
 const AMDGCN_KERNEL: u32 = 91;
@@ -73,6 +69,7 @@ pub(super) fn finish(
     } else {
         stack_atomics::guard(link.module, machine, kernels)?;
         fences::fence_atomic_updates(link.module);
+        ptx::find_global_pointers(link.module);
         ptx::respell_names(link.module);
     }
     Ok(())

@@ -1,10 +1,12 @@
-//! Keeps a module within what PTX can say: its names, and the size of a kernel's parameters.
+//! Fits a module to what PTX can say: its names, the size of a kernel's parameters, and its loads.
 
 use abi::image::{MOST_PTX_PARAMETERS, ptx_name};
 use inkwell::module::Module;
+use llvm_sys::LLVMOpcode;
+use rustc_hash::FxHashSet;
 
 use super::kernels::{Kernel, is_kernel};
-use crate::ir::{Builder, ModuleExt, Place};
+use crate::ir::{Builder, GLOBAL_SPACE, ModuleExt, Place, Value};
 
 /// A kernel with too many parameters takes the first, and the address of the others.
 pub(super) fn fit_parameters(module: &Module<'_>, kernel: &mut Kernel) {
@@ -27,6 +29,24 @@ pub(super) fn fit_parameters(module: &Module<'_>, kernel: &mut Kernel) {
     }
     old.delete();
     kernel.function = new;
+}
+
+/// `ld.global.nc` needs a pointer that is known to be global, as one from memory is not. What a kernel
+/// reads and never writes cannot be on a stack or in shared memory, so it is cast there and back.
+pub(super) fn find_global_pointers(module: &Module<'_>) {
+    let is = |value: Value, opcode| value.opcode() == Some(opcode);
+    let mut bases = FxHashSet::default();
+    for load in module.instructions().into_iter().filter(|each| each.is_invariant()) {
+        let earlier = |&it: &Value| is(it, LLVMOpcode::LLVMGetElementPtr).then(|| it.operand(0));
+        let base = std::iter::successors(Some(load.operand(0)), earlier).last();
+        bases.extend(base.filter(|&it| it.is_instruction() && is(it, LLVMOpcode::LLVMLoad)));
+    }
+    for base in bases.into_iter().filter(|it| it.ty() == module.pointer()) {
+        let builder = Builder::before(base.next());
+        let global = builder.cast_space(base, base.ty().pointer_in(GLOBAL_SPACE));
+        base.replace_uses_with(builder.cast_space(global, base.ty()));
+        global.set_operand(0, base);
+    }
 }
 
 pub(super) fn respell_names(module: &Module<'_>) {

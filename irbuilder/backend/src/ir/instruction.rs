@@ -7,6 +7,9 @@ use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode, LLVMValueKind, core};
 use super::handle::{Block, Type, Value};
 use super::raw;
 
+/// LLVM fixes the numbers of its own kinds of metadata.
+const INVARIANT_LOAD: u32 = 6;
+
 impl Block {
     pub fn instructions(self) -> impl Iterator<Item = Value> {
         self.0.get_instructions().map(Value::of)
@@ -146,6 +149,12 @@ impl Value {
     pub fn is_atomic(self) -> bool {
         // SAFETY: LLVM answers this for every instruction.
         unsafe { core::LLVMIsAtomic(self.as_instruction().as_value_ref()) != 0 }
+    }
+
+    /// Whether it is a load of memory that does not change.
+    pub fn is_invariant(self) -> bool {
+        let instruction = self.as_instruction();
+        instruction.has_metadata() && instruction.get_metadata(INVARIANT_LOAD).is_some()
     }
 
     pub fn is_volatile(self) -> bool {

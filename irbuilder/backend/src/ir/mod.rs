@@ -25,3 +25,7 @@ pub use load::bitcode;
 pub(crate) use load::{load, load_lazily, parse, parse_library};
 pub(crate) use messages::{Messages, verify};
 pub(crate) use module::ModuleExt;
+
+/// Both vendors of GPUs number their address spaces so.
+pub const GLOBAL_SPACE: u32 = 1;
+pub const SHARED_SPACE: u32 = 3;

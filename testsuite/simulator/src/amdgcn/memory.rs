@@ -145,6 +145,7 @@ pub fn access(
             bytes: 0,
             alignment: instruction.alignment(),
             strength,
+            is_constant: false,
         };
         match opcode {
             LLVMLoad => {

@@ -59,9 +59,10 @@ pub fn translate(step: &mut Step<'_, '_, '_>) -> Result {
         return Ok(());
     }
     let space = step.space().unwrap_or(Space::Generic);
+    let is_constant = step.choice("nc").is_some();
     // Hints for the caches change no result.
     while step
-        .choice("nc ca cg cs lu cv wb wt L1 L2")
+        .choice("ca cg cs lu cv wb wt L1 L2")
         .or_else(|| {
             step.take(|word| (word.starts_with("L1::") || word.starts_with("L2::")).then_some(word))
         })
@@ -72,7 +73,7 @@ pub fn translate(step: &mut Step<'_, '_, '_>) -> Result {
     }
     let ty = step.ty()?;
     match step.name {
-        "ld" | "ldu" | "st" => transfer(step, ty, space, order),
+        "ld" | "ldu" | "st" => transfer(step, ty, (space, is_constant), order),
         "atom" | "red" => update(step, ty, space, order),
         "alloca" => {
             let alignment = match step.operands.get(2) {
@@ -135,7 +136,12 @@ fn base_in(step: &mut Step<'_, '_, '_>, base: &Expr<'_>, space: Space) -> Result
     Ok(step.code().derive([value, window], |[address, window]| address + window))
 }
 
-fn transfer(step: &mut Step<'_, '_, '_>, ty: Type, space: Space, order: Option<Order>) -> Result {
+fn transfer(
+    step: &mut Step<'_, '_, '_>,
+    ty: Type,
+    (space, is_constant): (Space, bool),
+    order: Option<Order>,
+) -> Result {
     let is_store = step.name == "st";
     let (data, address) =
         (step.operand(is_store.into())?.items(), step.operand((!is_store).into())?);
@@ -164,6 +170,7 @@ fn transfer(step: &mut Step<'_, '_, '_>, ty: Type, space: Space, order: Option<O
         bytes: ty.bytes(),
         alignment: ty.bytes() * elements as u64,
         strength,
+        is_constant,
     };
     let base = base_in(step, base, space)?;
     if is_store {

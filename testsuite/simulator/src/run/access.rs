@@ -1,5 +1,6 @@
 //! Carries out a warp's loads, stores, atomic updates and fences.
 
+use super::constancy::Use;
 use super::spaces::{Spaces, Spot};
 use super::traffic::Traffic;
 use super::visibility::Visibility;
@@ -74,6 +75,20 @@ impl Accessor<'_, '_> {
             }
             _ => Ok(spot),
         }
+    }
+
+    /// Only PTX has loads that take their data for constant.
+    #[inline(always)]
+    fn note(&mut self, lane: usize, spot: Spot, used: Use) -> Outcome {
+        let Spot { space, address, bytes, .. } = spot;
+        let is_watched = self.vendor == Vendor::Nvidia && space == Space::Global;
+        if is_watched && !self.spaces.global.constancy.admits(used, address, bytes) {
+            let reason = format!(
+                "used {address:#x}, which its launch both writes and reads by `ld.global.nc`"
+            );
+            return stop(Kind::StateSpace, lane, reason);
+        }
+        Ok(())
     }
 
     /// An access whose scope is a block is atomic only while no other block makes one there.
@@ -178,6 +193,9 @@ impl Accessor<'_, '_> {
         for lane in each(if is_uniform { 1 << leader } else { lanes }) {
             let spot = self.locate(lane, access, registers.get(base, lane), results.len())?;
             traffic.add(&spot);
+            if access.is_constant {
+                self.note(lane, spot, Use::TakenAsConstant)?;
+            }
             self.effects.has_read_pinned |= spot.is_pinned;
             for (&result, index) in results.iter().zip(0..) {
                 let element = spot.part(index * access.bytes, access.bytes);
@@ -211,6 +229,7 @@ impl Accessor<'_, '_> {
         for lane in each(lanes) {
             let spot = self.locate(lane, access, registers.get(base, lane), values.len())?;
             traffic.add(&spot);
+            self.note(lane, spot, Use::Written)?;
             for (&value, index) in values.iter().zip(0..) {
                 let (element, value) =
                     (spot.part(index * access.bytes, access.bytes), registers.get(value, lane));
@@ -236,6 +255,7 @@ impl Accessor<'_, '_> {
             let [base, a, b] =
                 [0, 1, 2].map(|index| registers.get(instruction.operands[index], lane));
             let spot = self.locate(lane, access, base, 1)?.part(0, access.bytes);
+            self.note(lane, spot, Use::Written)?;
             self.effects.has_read_pinned |= spot.is_pinned;
             let old = self.change(lane, spot, |old| change(old, a, b));
             registers.set(instruction.results[0], lane, old);

@@ -2,6 +2,7 @@
 
 mod access;
 mod block;
+mod constancy;
 mod exchange;
 mod grid;
 mod patience;

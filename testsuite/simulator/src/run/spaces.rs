@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Seq
 
 use rustc_hash::FxHashMap;
 
+use super::constancy::Constancy;
 use super::stack::Stacks;
 use super::visibility::Visibility;
 use crate::GARBAGE;
@@ -164,13 +165,23 @@ pub struct GlobalMemory<'a> {
     pub among_blocks: Visibility,
     /// The block that has made atomic accesses of its own scope at each address.
     pub claims: FxHashMap<u64, u64>,
+    pub constancy: Constancy,
 }
 
 impl<'a> GlobalMemory<'a> {
     pub fn new(memory: &'a Memory, gpu: usize, mut parameters: Vec<u8>) -> GlobalMemory<'a> {
         parameters.resize(parameters.len().next_multiple_of(WORD_BYTES as usize), GARBAGE as u8);
-        let (known, among_blocks, claims) = Default::default();
-        GlobalMemory { memory, gpu, known, latest: Region::EMPTY, parameters, among_blocks, claims }
+        let (known, among_blocks, claims, constancy) = Default::default();
+        GlobalMemory {
+            memory,
+            gpu,
+            known,
+            latest: Region::EMPTY,
+            parameters,
+            among_blocks,
+            claims,
+            constancy,
+        }
     }
 
     fn find(&mut self, lane: usize, address: u64, bytes: u64) -> Outcome<Spot> {

@@ -56,6 +56,14 @@ fn a_bad_address() {
 }
 
 #[test]
+fn a_store_to_what_the_launch_takes_for_constant() {
+    let (load, store) = ("ld.global.nc.u32 %r1, [%all];", "st.global.u8 [%all+3], 1;");
+    stops_one(load, store, Kind::StateSpace, "`ld.global.nc`");
+    stops_one(store, load, Kind::StateSpace, "`ld.global.nc`");
+    assert!(ONE_WARP.ptx(&format!("{load} st.global.u8 [%all+4], 1;")).is_ok());
+}
+
+#[test]
 fn only_the_word_around_a_last_byte_may_reach_past_it() {
     let run = |body| ONE_WARP.ptx_with(".shared .align 4 .b8 odd[5];", body);
     run("atom.shared.cas.b32 %r1, [odd+4], 0, 1;").unwrap();

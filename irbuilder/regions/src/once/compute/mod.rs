@@ -15,12 +15,14 @@
 //!
 //! The constructs inside stay as they are, in both copies, until each target lowers them.
 
+mod accesses;
 mod bounds;
 mod copies;
 mod launch;
 mod parameters;
 mod region;
 mod shape;
+mod stores;
 mod survey;
 
 use std::mem::take;
@@ -29,12 +31,14 @@ use abi::image::Shape;
 use abi::launch::LaunchFlags;
 use abi::registration::EntryFlags;
 use bounds::Bounds;
+use dependence::storage::Names;
 use directives::{Flag, Leaf, Setting, Standard};
 use hir::*;
 use region::RegionPlan;
 use rustc_hash::FxHashMap;
 use shape::Design;
 use source::Span;
+use stores::Summaries;
 use survey::Survey;
 
 use crate::common::context::Context;
@@ -48,16 +52,21 @@ pub fn run(cx: &mut Context) {
     if !cx.has_constructs() {
         return;
     }
-    let mut outliner =
-        Outliner { graph: CallGraph::new(cx.module), suffix: None, names: FxHashMap::default() };
+    let (graph, (stores, suffix, names)) = (CallGraph::new(cx.module), Default::default());
+    let mut outliner = Outliner { graph, stores, suffix, names };
     cx.each_body(|cx, function, body| {
+        if !rewrite::contains(body, |it| it == Leaf::Compute) {
+            return;
+        }
+        let storage = Names::of(cx.module, &cx.module[function].parameters, body);
         rewrite::each_stmt_mut(body, |stmt| {
             let Some((mut construct, body)) = rewrite::take_if(stmt, |it| it == Leaf::Compute)
             else {
                 return true;
             };
             let deferral = Deferral::take(cx, &mut construct);
-            let (block, by_value) = outliner.offload(cx, function, &mut construct, body);
+            let (block, by_value) =
+                outliner.offload(cx, (function, &storage), &mut construct, body);
             stmt.kind = StmtKind::Block(match deferral {
                 Some(deferral) => deferral.wrap(cx.module, block, &by_value),
                 None => block,
@@ -70,6 +79,7 @@ pub fn run(cx: &mut Context) {
 
 struct Outliner {
     graph: CallGraph,
+    stores: Summaries,
     /// Tells this file's kernels from those of any other. Made on first use.
     suffix: Option<String>,
     /// How many kernels have had each name, for the regions of one line.
@@ -81,7 +91,7 @@ impl Outliner {
     fn offload(
         &mut self,
         cx: &mut Context,
-        function: FunctionId,
+        (function, storage): (FunctionId, &Names),
         construct: &mut Construct,
         mut host_body: Block,
     ) -> (Block, Vec<VarId>) {
@@ -101,7 +111,7 @@ impl Outliner {
 
         let name = self.kernel_name(cx, function, span);
         let body = bounds::for_kernel(cx.module, host_body.clone());
-        let (mut plan, design) = self.define_kernel(cx, &name, construct, body, &bounds);
+        let (mut plan, design) = self.define_kernel(cx, &name, construct, body, &bounds, storage);
 
         let module = &mut *cx.module;
         let succeeded = module.define(&mut block, Expr::bool(false));
@@ -128,12 +138,13 @@ impl Outliner {
 
     /// Returns what the launch must pass, and its numbers.
     fn define_kernel(
-        &self,
+        &mut self,
         cx: &mut Context,
         name: &str,
         construct: &mut Construct,
         mut body: Block,
         bounds: &Bounds,
+        storage: &Names,
     ) -> (RegionPlan, Design) {
         let is_implied = construct.has_flag(Flag::InPlace);
         let lends_storage = construct.take_flag(Flag::LendsStorage);
@@ -161,6 +172,9 @@ impl Outliner {
         parameters::append_workspaces(cx, &mut plan, &mut body, &survey.uses, design.shape);
 
         let (module, span) = (&mut *cx.module, construct.span);
+        let variables = (&survey.uses, &plan.by_value[..]);
+        accesses::annotate(module, storage, &mut self.stores, &mut body, variables);
+        accesses::limit_restrict(module, storage, &mut plan, &survey.uses);
         module.explanations.push(design.explanation(construct));
         let (parameters, mut code) = (take(&mut plan.parameters), take(&mut plan.prologue));
         code.push(Stmt::block(body).at(span));

@@ -1,0 +1,284 @@
+//! Tells the code generator which of a kernel's accesses cannot meet, and which read what the kernel
+//! never changes. It must be asked before outlining, while each name still has its promises.
+//!
+//! ```text
+//! a[i] = b[i] + 1          a[i]: group 1, written
+//! c[i] = b[i] * a[i]   =>  b[i]: group 2, unchanged
+//!                          c[i]: group 3, written, apart from 1
+//! ```
+
+use dependence::storage::{Class, Names, Reach};
+use directives::{Leaf, Operand};
+use hir::visit::{VisitorMut, with_stack};
+use hir::*;
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::region::RegionPlan;
+use super::stores::{Stores, Summaries};
+use crate::common::rewrite;
+
+/// With more groups of stores, the lists of those that are apart would cost more than they gain.
+const MOST_WRITTEN_GROUPS: usize = 64;
+
+/// The accesses that the same facts hold for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Group {
+    reach: Reach,
+    class: Class,
+    /// The variable that is their array or their pointer, where a test has shown all those apart.
+    base: Option<VarId>,
+}
+
+impl Group {
+    fn is_apart(&self, other: &Group, names: &Names) -> bool {
+        let is_tested = self.base.zip(other.base).is_some_and(|(one, other)| one != other);
+        is_tested && self.reach != other.reach || !names.may_overlap(&self.reach, &other.reach)
+    }
+}
+
+struct Grouping<'a> {
+    module: &'a Module,
+    names: &'a Names,
+    /// The variables that the kernel declares or copies, whose storage is not the host's.
+    own: FxHashSet<VarId>,
+    /// Those that keep their meaning throughout.
+    fixed: FxHashSet<VarId>,
+    is_in_tested_loop: bool,
+    /// Each with whether it is written.
+    groups: IndexMap<Group, bool>,
+    summaries: &'a mut Summaries,
+    /// It may wait for what another kernel or the host writes.
+    synchronizes: bool,
+}
+
+pub fn annotate(
+    module: &mut Module,
+    names: &Names,
+    summaries: &mut Summaries,
+    body: &mut Block,
+    (uses, by_value): (&uses::Uses, &[VarId]),
+) {
+    let mut own = FxHashSet::from_iter(by_value.iter().copied());
+    visit::each_stmt(body, |stmt| {
+        if let StmtKind::Let(variable) = stmt.kind
+            && !uses.contains_key(&variable)
+        {
+            own.insert(variable);
+        }
+    });
+    let is_shared =
+        |it: &VarId| module[*it].global.as_ref().is_none_or(|it| it.extent == Extent::Program);
+    own.extend(uses.keys().filter(|it| !is_shared(it)));
+    let is_fixed = |it: &VarId| !module[*it].ty.is_pointer() || uses[it] == uses::Usage::READ;
+    let fixed = uses.keys().copied().filter(is_fixed).collect();
+    let mut grouping = Grouping {
+        module,
+        names,
+        own,
+        fixed,
+        is_in_tested_loop: false,
+        groups: IndexMap::new(),
+        summaries,
+        synchronizes: false,
+    };
+    // Only a pointer can tell one of its own variables from the host's.
+    for variable in rewrite::addressed(body).intersection(&grouping.own.clone()) {
+        grouping.note_written(names.of_variable(module, *variable));
+    }
+    grouping.block(body);
+
+    let Grouping { groups, synchronizes, .. } = grouping;
+    let first = module.access_groups.len();
+    let written = || groups.iter().enumerate().filter(|(_, (_, is_written))| **is_written);
+    let is_listed = written().count() <= MOST_WRITTEN_GROUPS;
+    module.access_groups.extend(groups.iter().map(|(group, &is_written)| {
+        let (apart, near): (Vec<_>, Vec<_>) =
+            written().partition(|(_, (it, _))| group.is_apart(it, names));
+        let constancy = match near.iter().any(|(_, (it, _))| it.class.may_meet(group.class)) {
+            _ if is_written || synchronizes => Constancy::Unknown,
+            _ if near.is_empty() => Constancy::Unchanged,
+            false => Constancy::UnchangedByType,
+            true => Constancy::Unknown,
+        };
+        let apart = apart.iter().filter(|_| is_listed).map(|(at, _)| first + at).collect();
+        AccessGroup { is_written, constancy, apart }
+    }));
+}
+
+/// A kernel's parameter that is `restrict` promises that no other is based on it, which the host's
+/// variable need not. Passes each such pointer in a plain parameter instead, unless that holds too.
+pub fn limit_restrict(
+    module: &mut Module,
+    names: &Names,
+    plan: &mut RegionPlan,
+    uses: &uses::Uses,
+) {
+    for parameter in &mut plan.parameters {
+        let (variable, reach) = (*parameter, |it| names.of_pointer(module, &module.load(it)));
+        let may_be_based_on_it = |&other: &VarId| match &module[other].ty {
+            _ if other == variable => false,
+            Type::Pointer(target) => {
+                holds_pointers(module, target) || names.may_overlap(&reach(other), &reach(variable))
+            }
+            ty => holds_pointers(module, ty),
+        };
+        if module[variable].is_restrict && uses.keys().any(may_be_based_on_it) {
+            *parameter = module.temporary(module[variable].ty.clone());
+            let copy = module.place(variable).assign(module.load(*parameter));
+            plan.prologue.splice(..0, [Stmt::declare(variable), copy]);
+        }
+    }
+}
+
+fn holds_pointers(module: &Module, ty: &Type) -> bool {
+    match ty.innermost() {
+        &Type::Record(record) => {
+            module[record].fields.iter().any(|it| holds_pointers(module, &it.ty))
+        }
+        other => other.is_pointer(),
+    }
+}
+
+impl Grouping<'_> {
+    fn base(&self, place: &Place) -> Option<VarId> {
+        fn of_pointer(pointer: &Expr) -> Option<VarId> {
+            match &pointer.kind {
+                ExprKind::Convert(inner) => of_pointer(inner),
+                ExprKind::Offset(operands) => of_pointer(&operands[0]),
+                _ => pointer.as_variable(),
+            }
+        }
+        let base = match &place.kind {
+            PlaceKind::Var(variable) if matches!(place.ty, Type::Array(..)) => Some(*variable),
+            PlaceKind::Field(whole, _) | PlaceKind::Index(whole, _) => return self.base(whole),
+            PlaceKind::Element(descriptor, _) => descriptor.as_variable(),
+            PlaceKind::Deref(pointer) => of_pointer(pointer),
+            _ => None,
+        };
+        base.filter(|it| self.is_in_tested_loop && self.fixed.contains(it))
+    }
+
+    fn group_of(&self, place: &Place) -> Option<Group> {
+        let (reach, class) =
+            (self.names.of_place(self.module, place), Class::of(self.module, place));
+        let is_own = place.root().is_some_and(|it| self.own.contains(&it));
+        (!is_own).then(|| Group { reach, class, base: self.base(place) })
+    }
+
+    fn note_written(&mut self, reach: Reach) {
+        self.groups.insert(Group { reach, class: Class::Any, base: None }, true);
+    }
+
+    /// Enters a place that is loaded or stored in its group.
+    fn access(&mut self, place: &mut Place, is_store: bool) {
+        self.synchronizes |= place.access.contains(Access::VOLATILE);
+        if let Some(group) = self.group_of(place) {
+            let entry = self.groups.entry(group);
+            place.access = place.access.in_group(self.module.access_groups.len() + entry.index());
+            *entry.or_default() |= is_store;
+        }
+        self.place(place);
+    }
+
+    /// For a place that is changed by other means than an assignment.
+    fn change(&mut self, place: &Place) {
+        self.group_of(place).into_iter().for_each(|group| _ = self.groups.insert(group, true));
+    }
+
+    fn note_stores(&mut self, stores: Stores, arguments: &[Expr]) {
+        let Stores::Through(positions) = stores else {
+            self.synchronizes = true;
+            return self.note_written(Reach::anywhere());
+        };
+        for argument in positions.into_iter().filter_map(|it| arguments.get(it)) {
+            self.note_written(self.names.of_pointer(self.module, argument));
+        }
+    }
+
+    /// A copy that a clause makes has the original's name, and lowering fills it.
+    fn note_clauses(&mut self, construct: &Construct) {
+        self.synchronizes |= construct.leaf == Leaf::Critical;
+        for kind in construct.kinds() {
+            if let ClauseKind::Reduction(Reduction { operator: Operator::Declared(_), .. }) = kind {
+                self.note_stores(Stores::Anywhere, &[]);
+            }
+            if matches!(
+                kind,
+                ClauseKind::Listed(directives::Role::Shared | directives::Role::Hint, _)
+            ) {
+                continue;
+            }
+            for operand in kind.operands() {
+                let Operand::Place(place) = operand else { continue };
+                self.change(place);
+                if self.module.has_owning_members(&place.ty) {
+                    self.note_stores(Stores::Anywhere, &[]);
+                } else if matches!(place.ty, Type::Pointer(_) | Type::Descriptor(_)) {
+                    self.note_written(self.names.of_pointer(self.module, &place.clone().load()));
+                }
+            }
+        }
+    }
+}
+
+impl VisitorMut for Grouping<'_> {
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        match &mut stmt.kind {
+            StmtKind::Assign(place, value) => {
+                self.expr(value);
+                return self.access(place, true);
+            }
+            StmtKind::For(counted) => {
+                self.change(&self.module.place(counted.variable));
+                for bound in [&mut counted.start, &mut counted.limit, &mut counted.step] {
+                    self.expr(bound);
+                }
+                let outer = self.is_in_tested_loop;
+                self.is_in_tested_loop |= counted.hints.has_distinct_bases;
+                self.block(&mut counted.body);
+                return self.is_in_tested_loop = outer;
+            }
+            StmtKind::Construct(construct, body) => {
+                self.note_clauses(construct);
+                return self.block(body);
+            }
+            StmtKind::Fence(_) => self.synchronizes = true,
+            StmtKind::Assembly(_) => self.note_stores(Stores::Anywhere, &[]),
+            _ => {}
+        }
+        self.walk_stmt(stmt);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            ExprKind::Load(place) => return with_stack(|| self.access(place, false)),
+            ExprKind::Atomic(atomic) => {
+                self.synchronizes |= atomic.ordering != Ordering::Relaxed;
+                // A GPU updates a narrow member through the word around it.
+                self.note_written(
+                    self.names.of_pointer(self.module, &atomic.place.clone().address()),
+                );
+                if let AtomicOp::CompareExchange { expected, .. } = &atomic.operation {
+                    self.change(expected);
+                }
+            }
+            _ => {}
+        }
+        if let Some((stores, arguments)) = self.summaries.of_call(self.module, expr) {
+            self.note_stores(stores, arguments);
+        }
+        self.walk_expr(expr);
+    }
+
+    /// Finding an element reads its descriptor.
+    fn place(&mut self, place: &mut Place) {
+        match &mut place.kind {
+            PlaceKind::Element(descriptor, indices) => {
+                self.access(descriptor, false);
+                self.exprs(indices);
+            }
+            _ => self.walk_place(place),
+        }
+    }
+}

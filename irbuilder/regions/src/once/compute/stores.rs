@@ -1,0 +1,150 @@
+//! What a call may store to, besides the variables of the functions that it runs.
+
+use std::collections::BTreeSet;
+
+use hir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone)]
+pub enum Stores {
+    /// Only what the arguments at these positions point into.
+    Through(BTreeSet<usize>),
+    Anywhere,
+}
+
+#[derive(Default)]
+pub struct Summaries(FxHashMap<FunctionId, Stores>);
+
+/// Where the addresses in one function's body come from.
+struct Origins<'a> {
+    /// Those that keep the values that they were given.
+    parameters: Vec<Option<VarId>>,
+    bindings: FxHashMap<VarId, Option<Expr>>,
+    module: &'a Module,
+}
+
+impl Summaries {
+    /// With the arguments. `None` if the expression is no call.
+    pub fn of_call<'e>(&mut self, module: &Module, expr: &'e Expr) -> Option<(Stores, &'e [Expr])> {
+        Some(match &expr.kind {
+            ExprKind::Call(call) => {
+                let callee = call.direct_callee();
+                (callee.map_or(Stores::Anywhere, |it| self.of(module, it)), &call.arguments)
+            }
+            ExprKind::Intrinsic(Intrinsic::CopyBytes | Intrinsic::FillBytes, operands) => {
+                (Stores::Through([0].into()), operands)
+            }
+            ExprKind::Intrinsic(_, operands) => {
+                let pointers = (0..operands.len()).filter(|&it| operands[it].ty.is_pointer());
+                (Stores::Through(pointers.collect()), operands)
+            }
+            _ => return None,
+        })
+    }
+
+    fn of(&mut self, module: &Module, id: FunctionId) -> Stores {
+        if let Some(known) = self.0.get(&id) {
+            return known.clone();
+        }
+        // That is the answer for a function that calls itself.
+        self.0.insert(id, Stores::Anywhere);
+        let function @ Function { symbol, signature, attributes, .. } = &module[id];
+        let is_library = attributes.contains(Attributes::LIBRARY);
+        let takes_addresses =
+            signature.is_variadic || signature.parameters.iter().any(Type::is_pointer);
+        let is_replaceable =
+            symbol.linkage == Linkage::Weak || module.variants.iter().any(|it| it.base == id);
+        let positions = match &function.body {
+            _ if is_replaceable => None,
+            _ if is_library && attributes.contains(Attributes::NEVER_RETURNS) => Some([].into()),
+            Some(body) => visit::with_stack(|| self.of_body(module, function, body)),
+            None if attributes.intersects(Attributes::PURE | Attributes::CONST) => Some([].into()),
+            None if is_library && !takes_addresses => Some([].into()),
+            None => (is_library && ["memcpy", "memmove", "memset"].contains(&&*symbol.name))
+                .then(|| [0].into()),
+        };
+        let stores = positions.map_or(Stores::Anywhere, Stores::Through);
+        self.0.insert(id, stores.clone());
+        stores
+    }
+
+    fn of_body(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        body: &[Stmt],
+    ) -> Option<BTreeSet<usize>> {
+        let (mut bindings, mut targets, mut is_plain) = (FxHashMap::default(), Vec::new(), true);
+        let mut changed = FxHashSet::default();
+        visit::each_stmt(body, |stmt| match &stmt.kind {
+            StmtKind::Bind(variable, address) => {
+                bindings
+                    .entry(*variable)
+                    .and_modify(|it| *it = None)
+                    .or_insert(Some(address.clone()));
+            }
+            StmtKind::Assign(place, _) => {
+                changed.extend(place.root());
+                targets.push(place.clone().address());
+            }
+            StmtKind::For(counted) => {
+                changed.insert(counted.variable);
+                targets.push(module.address(counted.variable));
+            }
+            StmtKind::Construct(construct, _) => {
+                is_plain &= uses::loop_depth(construct) > 0
+                    && construct.kinds().all(|it| it.operands().is_empty())
+            }
+            StmtKind::Fence(_) | StmtKind::Assembly(_) | StmtKind::Offload(_) => is_plain = false,
+            _ => {}
+        });
+        visit::each_expr(body, |expr| match (&expr.kind, self.of_call(module, expr)) {
+            (_, Some((Stores::Through(positions), arguments))) => {
+                targets.extend(positions.into_iter().filter_map(|it| arguments.get(it).cloned()))
+            }
+            (_, Some(_)) | (ExprKind::Atomic(_), _) => is_plain = false,
+            (ExprKind::Load(place), _) => is_plain &= !place.access.contains(Access::VOLATILE),
+            (ExprKind::Address(place), _) => changed.extend(place.root()),
+            _ => {}
+        });
+        let parameters =
+            function.parameters.iter().map(|it| (!changed.contains(it)).then_some(*it));
+        let origins = Origins { parameters: parameters.collect(), bindings, module };
+        let positions: Option<Vec<_>> = targets.iter().map(|it| origins.of(it)).collect();
+        positions.filter(|_| is_plain).map(|it| it.into_iter().flatten().collect())
+    }
+}
+
+impl Origins<'_> {
+    /// The position of the parameter that a pointer comes from, or none if it points into a variable
+    /// of the function. `None` if neither is known.
+    fn of(&self, pointer: &Expr) -> Option<Option<usize>> {
+        match &pointer.kind {
+            ExprKind::Convert(inner) => self.of(inner),
+            ExprKind::Offset(operands) => self.of(&operands[0]),
+            ExprKind::Address(place) => self.of_place(place),
+            _ => {
+                let variable = pointer.as_variable()?;
+                self.parameters.iter().position(|it| *it == Some(variable)).map(Some)
+            }
+        }
+    }
+
+    fn of_place(&self, place: &Place) -> Option<Option<usize>> {
+        match &place.kind {
+            PlaceKind::Var(variable) => match self.bindings.get(variable) {
+                // A binding may use the variable's earlier meaning.
+                Some(address) => address
+                    .as_ref()
+                    .filter(|it| !uses::free_variables_of(self.module, it).contains_key(variable))
+                    .and_then(|it| self.of(it)),
+                None => self.module[*variable].global.is_none().then_some(None),
+            },
+            PlaceKind::Field(whole, _)
+            | PlaceKind::Index(whole, _)
+            | PlaceKind::Described(whole, _) => self.of_place(whole),
+            PlaceKind::Deref(pointer) => self.of(pointer),
+            PlaceKind::Element(..) => None,
+        }
+    }
+}
