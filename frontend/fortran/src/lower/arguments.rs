@@ -79,7 +79,7 @@ impl Lowering {
     pub(super) fn concurrent_argument(
         &mut self,
         dummy: SymbolId,
-        Actual { value, span, .. }: &mut Actual,
+        Actual { value, .. }: &mut Actual,
     ) -> Result<Option<hir::Stmt>> {
         if matches!(value.ty, Type::Procedure(_) | Type::Null) {
             return Ok(None);
@@ -90,10 +90,10 @@ impl Lowering {
         let (is_read, is_defined) = (has(Attributes::IN), has(Attributes::OUT));
         let has_holders = has(HOLDER) || layout.is_polymorphic || self.has_holders(value.ty)?;
         match (is_defined, is_number && !(is_read && value.is_plain_variable())) {
-            (true, true) => self.note_deed(Deed::Define, *span, is_read),
-            (true, false) => self.note_deed(Deed::Lend { has_holders }, *span, is_read),
+            (true, true) => self.note_deed(Deed::Define, value, is_read),
+            (true, false) => self.note_deed(Deed::Lend { has_holders }, value, is_read),
             (false, _) if is_read && !has(Attributes::POINTER) || has(Attributes::VALUE) => {}
-            (false, _) => self.note_deed(Deed::Lend { has_holders }, *span, true),
+            (false, _) => self.note_deed(Deed::Lend { has_holders }, value, true),
         }
         let is_tied = has(Attributes::TARGET) || value.has(Attributes::OPTIONAL);
         let Some(object) = value.as_object().filter(|_| value.is_plain_variable()) else {

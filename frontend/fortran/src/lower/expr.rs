@@ -119,7 +119,7 @@ impl Lowering {
     /// Something that may be assigned. With a vector subscript, that is a lazy array of objects.
     pub fn variable(&mut self, expr: &ast::Expr) -> Result<Value> {
         let value = self.expr(expr)?;
-        self.note_deed(crate::directive::Deed::Define, expr.span, false);
+        self.note_deed(crate::directive::Deed::Define, &value, false);
         let sample =
             self.gather(|this| this.element(&value, &vec![Expr::i64(0); value.rank()])).0?;
         if !sample.is_variable() {

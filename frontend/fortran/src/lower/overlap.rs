@@ -12,7 +12,7 @@ use super::{Body, Lowering, Type, Value};
 use crate::ast::{self, ExprKind};
 
 /// A part of a variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Read {
     pub variable: VarId,
     pub fields: Vec<u32>,

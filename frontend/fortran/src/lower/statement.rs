@@ -43,6 +43,7 @@ impl Lowering {
             let (first, mut taken) = (self.out.len(), 1);
             self.span = stmt.span;
             self.frame.references.clear();
+            self.note_statement();
             if let Some(label) = stmt.label {
                 self.place_label(label);
             }

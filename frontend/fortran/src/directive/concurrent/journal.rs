@@ -14,6 +14,8 @@ use crate::lower::{Lowering, Position, Read, Reference, Type, Value};
 pub struct Journal {
     /// How many loops that keep it are around the walk.
     pub open: usize,
+    /// Numbers the statements as they begin.
+    pub statement: usize,
     pub entries: Vec<Entry>,
     pub calls: Vec<Call>,
     /// The subscripts of each associate name's selector.
@@ -27,6 +29,7 @@ pub type Pick = (usize, Position);
 pub struct Entry {
     pub deed: Deed,
     pub part: Read,
+    pub designator: Option<ast::Expr>,
     pub picks: Vec<Pick>,
     /// It is a whole variable that holds one number or truth value.
     pub is_plain: bool,
@@ -34,8 +37,9 @@ pub struct Entry {
     pub is_indirect: bool,
     /// How many loops of the procedure are around it.
     pub loops: usize,
+    /// The number of its statement, and where that is.
+    pub statement: usize,
     pub span: Span,
-    pub statement: Span,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +70,26 @@ pub enum Route {
     Pointer,
 }
 
+fn shorter<'e>(designator: &&'e ast::Expr) -> Option<&'e ast::Expr> {
+    match &designator.kind {
+        ExprKind::Apply(base, _) | ExprKind::Component(base, _) => Some(base),
+        _ => None,
+    }
+}
+
+impl Journal {
+    /// The position of the current statement's last read that passes the test.
+    fn latest(&self, test: impl Fn(&Entry) -> bool) -> Option<usize> {
+        let mut own = self
+            .entries
+            .iter()
+            .enumerate()
+            .rev()
+            .take_while(|(_, it)| it.statement == self.statement);
+        own.find(|(_, it)| it.deed == Deed::Read && test(it)).map(|(at, _)| at)
+    }
+}
+
 impl Entry {
     /// Whether it is about which storage an allocatable or a pointer has.
     pub fn moves_storage(&self) -> bool {
@@ -89,30 +113,31 @@ impl Lowering {
             let call = Call { reference: None, route: Route::Pointer, span: designator.span };
             self.directives.journal.calls.push(call);
         }
-        let Some(entry) = self.entry(Deed::Read, value, designator.span) else { return };
-        let entry = Entry { picks: self.picks(designator), ..entry };
-        let entries = &mut self.directives.journal.entries;
-        let is_inside = |it: &&Entry| {
-            it.statement == entry.statement
-                && (entry.span.start..entry.span.end).contains(&it.span.start)
-        };
-        let first = entries.len() - entries.iter().rev().take_while(is_inside).count();
-        entries.extract_if(first.., |it| it.span.start == entry.span.start).for_each(drop);
-        entries.push(entry);
+        let Some(entry) = self.entry(Deed::Read, value) else { return };
+        let entry =
+            Entry { picks: self.picks(designator), designator: Some(designator.clone()), ..entry };
+        let starts = || std::iter::successors(Some(designator), shorter).skip(1);
+        let journal = &mut self.directives.journal;
+        if let Some(at) =
+            journal.latest(|it| starts().any(|start| it.designator.as_ref() == Some(start)))
+        {
+            journal.entries.remove(at);
+        }
+        journal.entries.push(entry);
     }
 
-    /// Says more about the designator that was noted at `span`.
-    pub fn note_deed(&mut self, deed: Deed, span: Span, is_read_too: bool) {
-        let entries = &mut self.directives.journal.entries;
-        let own = entries.iter().rev().take_while(|it| it.statement == self.span).count();
-        let Some(at) = (entries.len() - own..entries.len()).rfind(|&it| entries[it].span == span)
-        else {
-            return;
-        };
+    /// Says more about the designator that has this value, which the statement has noted.
+    pub fn note_deed(&mut self, deed: Deed, value: &Value, is_read_too: bool) {
+        let journal = &mut self.directives.journal;
+        let Some(at) = journal.latest(|it| value.reads.first() == Some(&it.part)) else { return };
         match is_read_too {
-            true => entries.push(Entry { deed, ..entries[at].clone() }),
-            false => entries[at].deed = deed,
+            true => journal.entries.push(Entry { deed, ..journal.entries[at].clone() }),
+            false => journal.entries[at].deed = deed,
         }
+    }
+
+    pub fn note_statement(&mut self) {
+        self.directives.journal.statement += 1;
     }
 
     /// Notes a change of what an allocatable or a pointer has. Where that is part of an argument of
@@ -121,7 +146,7 @@ impl Lowering {
         if !self.options.stdpar {
             return;
         }
-        let Some(entry) = self.entry(deed, value, self.span) else { return };
+        let Some(entry) = self.entry(deed, value) else { return };
         let is_argument = |symbol| {
             let symbol: &crate::lower::Symbol = &self.symbols[symbol];
             symbol.has(Attributes::DUMMY) && !symbol.has(Attributes::VALUE)
@@ -175,7 +200,7 @@ impl Lowering {
         }
     }
 
-    fn entry(&self, deed: Deed, value: &Value, span: Span) -> Option<Entry> {
+    fn entry(&self, deed: Deed, value: &Value) -> Option<Entry> {
         let part = value.reads.first().filter(|it| !it.is_subscript)?.clone();
         let object = value.as_object();
         let place = value.holder().or(object.map(|it| it.whole.as_ref().unwrap_or(&it.first)));
@@ -186,8 +211,9 @@ impl Lowering {
             is_plain: value.is_plain_variable(),
             is_indirect: part.is_pointer && variable.is_none(),
             loops: self.loop_depth(),
-            span,
-            statement: self.span,
+            statement: self.directives.journal.statement,
+            span: self.span,
+            designator: None,
             part,
         })
     }

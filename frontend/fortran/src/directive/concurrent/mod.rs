@@ -102,6 +102,7 @@ impl Lowering {
         let crate::directive::State { around, journal, .. } = &mut self.directives;
         (around.is_in_construct, around.compute) = (true, Some(Standard::OpenAcc));
         let first = (journal.entries.len(), journal.calls.len());
+        let statement = journal.statement;
         journal.open += 1;
         let nest = self.block(|this| this.concurrent_loops(header, body));
         self.directives.around = outer;
@@ -118,7 +119,7 @@ impl Lowering {
                 own.insert(variable);
             }
         });
-        Ok((Record { entries, calls, loops: self.loop_depth(), own }, nest))
+        Ok((Record { entries, calls, header: statement, loops: self.loop_depth(), own }, nest))
     }
 
     /// The nest under its loop construct, after whatever must be evaluated only once.
@@ -139,7 +140,7 @@ impl Lowering {
         }
         let mut block = Block::new();
         take_limits(&mut self.module, &mut nest, header, &mut block, |limit| {
-            may_change(record, span, limit)
+            may_change(record, limit)
         });
         block.push(Stmt::construct(looping, nest));
         Ok(block)
@@ -250,7 +251,7 @@ impl Lowering {
 }
 
 /// Whether the loop may store to what one of its limits reads. The bounds of an array do not count.
-fn may_change(record: &Record, header: Span, limit: &Expr) -> bool {
+fn may_change(record: &Record, limit: &Expr) -> bool {
     let is_changed = |it: VarId| record.stores().any(|(_, store)| store.part.variable == it);
     let reads_data = any_expr(&[limit.clone().eval()], |expr| match &expr.kind {
         ExprKind::Load(place) | ExprKind::Address(place) => match place.kind {
@@ -262,6 +263,6 @@ fn may_change(record: &Record, header: Span, limit: &Expr) -> bool {
         },
         _ => false,
     });
-    let mut reads = record.entries.iter().filter(|it| it.statement == header);
+    let mut reads = record.entries.iter().filter(|it| it.statement == record.header);
     reads_data && reads.any(|read| record.stores().any(|(_, it)| it.part.may_share(&read.part)))
 }

@@ -75,6 +75,6 @@ impl Lowering {
                 "declare what only the iteration uses in a `block`",
             ),
         };
-        Some(Obstacle { reason, span: entry.statement, help: Some(help.into()) })
+        Some(Obstacle { reason, span: entry.span, help: Some(help.into()) })
     }
 }

@@ -32,7 +32,8 @@ impl Lowering {
         let certain = &body[..body.iter().take_while(|it| is_straight(it)).count()];
         let mut assignments = Vec::new();
         for (_, entry) in record.shared().filter(|(_, it)| it.moves_storage()) {
-            match certain.iter().find(|it| it.span == entry.statement).map(|it| &it.kind) {
+            let position = entry.statement.checked_sub(record.header + 1);
+            match position.and_then(|it| certain.get(it)).map(|it| &it.kind) {
                 Some(StmtKind::Assign(target, source))
                     if entry.deed == Deed::Conform && header.mask.is_none() =>
                 {

@@ -14,6 +14,8 @@ use crate::lower::Lowering;
 pub struct Record {
     pub entries: Vec<Entry>,
     pub calls: Vec<Call>,
+    /// The number of its own statement.
+    pub header: usize,
     /// How many loops are around its body, itself included.
     pub loops: usize,
     /// The variables that each iteration has for itself.
@@ -70,8 +72,7 @@ impl Lowering {
         };
         // What an update reads is the iteration's alone, unless another store has defined it.
         let is_update = |(_, read): (usize, &Entry)| {
-            read.statement == store.statement
-                && self.spelling(read.span) == self.spelling(store.span)
+            read.statement == store.statement && read.designator == store.designator
         };
         if reads().any(is_update) {
             return false;
