@@ -12,6 +12,8 @@ prints __ferry_reduce ferry "${flags[@]}" -emit-hir=fuse --offload-device-only k
 fails 'no pass is named `fusion`' ferry -emit-hir=fusion kernel.c
 prints .entry ferry -fopenmp --offload-arch=sm_90 --offload-device-only -S kernel.c -o -
 prints 'it has a reduction' ferry "${flags[@]}" --explain -c kernel.c
+prints 'it has a reduction' ferry "${flags[@]}" --explain -fsyntax-only kernel.c
+prints 'it has a reduction' ferry "${flags[@]}" --explain --offload-device-only -S kernel.c
 prints __stack_chk_fail ferry -fstack-protector-all -S square.c -o -
 
 ferry "${flags[@]}" -E kernel.c -o kernel.i
