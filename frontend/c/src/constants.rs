@@ -1,7 +1,8 @@
-//! C's constant expressions, once they are lowered. As in GNU C, whatever can be computed counts as
-//! one. `hir` computes; this adds the values of `const` objects, labels and calls of the math library.
+//! C's constant expressions, once they are lowered. As in GNU C, whatever can be computed counts
+//! as one. `hir` computes; this adds the values of `const` objects, labels and common math calls.
 
 use hir::constant::{Constant, Evaluator, is_weak};
+use hir::image::{read, slice};
 use hir::{Access, Expr, ExprKind, Float, Intrinsic, Piece, Place, Real, Referent, Type};
 
 use crate::library::{math_value, stems};
@@ -29,13 +30,7 @@ impl Evaluator for Folder<'_, '_> {
         match &expr.kind {
             ExprKind::Load(place) if !place.access.contains(Access::VOLATILE) => {
                 let known = place.as_variable().and_then(|it| self.unit.known.values.get(&it));
-                let stored = || {
-                    hir::image::read(
-                        &self.unit.module,
-                        &stored_pieces(self.unit, place)?,
-                        &place.ty,
-                    )
-                };
+                let stored = || read(self.module(), &stored_pieces(self.unit, place)?, &place.ty);
                 known.cloned().or_else(stored)
             }
             ExprKind::LabelAddress(label) => {
@@ -97,7 +92,7 @@ pub fn stored_pieces(unit: &Unit, place: &Place) -> Option<Vec<Piece>> {
         && is_inside
         && !is_weak(&unit.module, referent)
         && unit.module.bit_field(place).is_none();
-    is_readable.then(|| hir::image::slice(pieces, offset, size))?
+    is_readable.then(|| slice(pieces, offset, size))?
 }
 
 /// GCC takes `4 * atan(1.0)` as the initialiser of a static object, and programs rely on it.

@@ -8,6 +8,7 @@ use crate::macros::{Macro, Parameters, Piece, PieceKind, depth_change};
 use crate::preprocessor::{Preprocessor, Result};
 use crate::{Punct, Token};
 
+/// What is wrong with a definition, and where.
 type Fault = (Span, &'static str);
 
 impl Preprocessor<'_> {

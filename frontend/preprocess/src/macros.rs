@@ -135,8 +135,6 @@ impl Macro {
     }
 }
 
-/// What is wrong with a definition, and where.
-
 /// A pragma among a macro's arguments holds its commas together, as parentheses do.
 pub fn depth_change(token: &Token) -> isize {
     match token.kind {

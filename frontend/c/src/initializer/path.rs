@@ -1,6 +1,6 @@
 //! The position in a list of initialisers: a path from the list's own object down to the current
-//! subobject. A designator replaces the path, elided braces lengthen it, and each item moves it to the
-//! next subobject.
+//! subobject. A designator replaces the path, elided braces lengthen it, and each item moves it
+//! to the next subobject.
 
 use super::tree::Init;
 use crate::types::{Kind, Length, Type};

@@ -33,6 +33,7 @@ pub enum Type {
     Null,
 }
 
+/// Beside `hir`'s numbers, Fortran has constant text, arrays and records.
 #[derive(Clone, Debug)]
 pub enum Constant {
     /// A logical too.
