@@ -162,6 +162,8 @@ impl Grouping<'_> {
     fn group_of(&self, place: &Place) -> Option<Group> {
         let (reach, class) =
             (self.names.of_place(self.module, place), Class::of(self.module, place));
+        // A pointer that is never set may still have a private section.
+        let reach = if reach == Reach::default() { Reach::anywhere() } else { reach };
         let is_own = place.root().is_some_and(|it| self.own.contains(&it));
         (!is_own).then(|| Group { reach, class, base: self.base(place) })
     }
@@ -212,7 +214,18 @@ impl Grouping<'_> {
             for operand in kind.operands() {
                 let Operand::Place(place) = operand else { continue };
                 self.change(place);
-                if self.module.has_owning_members(&place.ty) {
+                // Lowering then also writes copies of the pointers on the way.
+                let is_deep = match &place.ty {
+                    Type::Pointer(target) => {
+                        place.as_variable().is_none() || holds_pointers(self.module, target)
+                    }
+                    ty => {
+                        place.root().is_none()
+                            || holds_pointers(self.module, ty)
+                            || self.module.has_owning_members(ty)
+                    }
+                };
+                if is_deep {
                     self.note_stores(Stores::Anywhere, &[]);
                 } else if matches!(place.ty, Type::Pointer(_) | Type::Descriptor(_)) {
                     self.note_written(self.names.of_pointer(self.module, &place.clone().load()));
