@@ -140,6 +140,24 @@ fn a_member_of_a_private_common_block_is_such_a_variable() {
 }
 
 #[test]
+fn an_empty_variant_of_a_metadirective_is_no_directive() {
+    check_c(
+        "void f(int a) {
+           #pragma omp metadirective when(user={condition(0)}: parallel) otherwise()
+           a = 1;
+           #pragma omp metadirective when(user={condition(0)}: parallel) default()
+           a = 2;
+         }",
+        expect![[r#"
+            external fn @f(a: i32) {
+              a = 1
+              a = 2
+            }
+        "#]],
+    );
+}
+
+#[test]
 fn sections_are_cut_at_their_directives() {
     check_c(
         "void f(int a, int b) {

@@ -47,6 +47,8 @@ pub enum Association {
 pub enum Presence {
     Never,
     Optional,
+    /// Optional, and its parentheses may be empty too.
+    MaybeEmpty,
     Required,
 }
 

@@ -111,7 +111,9 @@ fn arguments<'t>(
 ) -> Result<Option<Phrase<'t>>> {
     let (span, fault) = match (rest.bracketed("("), presence) {
         (Some((inside, _)), Presence::Never) => (inside.span(), "no argument belongs here"),
-        (Some((inside, _)), _) if inside.is_empty() => (inside.span(), "expected an argument"),
+        (Some((inside, _)), Presence::Optional | Presence::Required) if inside.is_empty() => {
+            (inside.span(), "expected an argument")
+        }
         (Some((inside, after)), _) => {
             *rest = after;
             return Ok(Some(inside));

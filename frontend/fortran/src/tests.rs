@@ -111,6 +111,44 @@ fn initial_values_meet_in_one_image() {
 }
 
 #[test]
+fn entries_share_each_saved_variable_and_a_block_has_its_own() {
+    check(
+        "subroutine f
+           integer, save :: n = 1
+           entry g
+           n = 3
+           block
+             integer, save :: n = 2
+             n = 4
+           end block
+         end",
+        expect![[r#"
+            global $n: i32 = 0: "\x01"
+            global $n'2: i32 = 0: "\x02"
+
+            external fn @f_() {
+              L1:
+              $n = 3
+              {
+                $n'2 = 4
+              }
+              return
+            }
+
+            external fn @g_() {
+              goto L2
+              L2:
+              $n = 3
+              {
+                $n'2 = 4
+              }
+              return
+            }
+        "#]],
+    );
+}
+
+#[test]
 fn a_pointer_starts_out_with_a_descriptor_of_its_target() {
     check(
         "module m

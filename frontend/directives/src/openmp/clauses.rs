@@ -3,11 +3,13 @@
 use super::Name::{self, *};
 use crate::grammar::{BARE, MAYBE, RAW, many, once};
 use crate::{ClauseRule, Constant, Direction, Flag, Form, Ordering, ReductionKind};
-use crate::{Role, Setting};
+use crate::{Presence, Role, Setting};
 
 const ASSUMPTIONS: &[Name] = &[Assume, Assumes, BeginAssumes];
 const CANCELS: &[Name] = &[Cancel, CancellationPoint];
 const METADIRECTIVES: &[Name] = &[Metadirective, BeginMetadirective];
+/// A directive, where none means `nothing`.
+const VARIANT: Form = Form::Raw(Presence::MaybeEmpty);
 const PRIVATIZERS: &[Name] = &[
     Target, Teams, Distribute, Parallel, For, Simd, Loop, Taskloop, Sections, Single, Scope, Task,
 ];
@@ -137,8 +139,8 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
 
     // Variants.
     many("when", RAW, METADIRECTIVES),
-    once("otherwise", MAYBE, METADIRECTIVES),
-    once("default", MAYBE, METADIRECTIVES),
+    once("otherwise", VARIANT, METADIRECTIVES),
+    once("default", VARIANT, METADIRECTIVES),
     once("match", RAW, &[DeclareVariant, BeginDeclareVariant]),
     many("adjust_args", RAW, &[DeclareVariant]),
     once("append_args", RAW, &[DeclareVariant]),

@@ -13,7 +13,24 @@ use crate::ast::{Attributes, Facts, Unit, UnitKind};
 /// Of the largest result that can share its storage with one of another type.
 const RESULT_BYTES: u64 = 32;
 
+/// Tells a variable from all others, and stays the same when its subprogram is lowered again.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum DeclarationId {
+    /// A name in one node of the syntax tree.
+    Written(*const crate::ast::Body, crate::ast::Name),
+    /// A construct's own variable, which no other entry shares.
+    Unshared(super::SymbolId),
+}
+
 impl Lowering {
+    pub(super) fn declaration_id(&self, id: super::SymbolId) -> DeclarationId {
+        let (symbol, scope) = (&self.symbols[id], &self.scopes[self.symbols[id].scope]);
+        match scope.block.or(scope.unit.as_ref().map(|unit| &raw const unit.body)) {
+            Some(body) => DeclarationId::Written(body, symbol.name.name.clone()),
+            None => DeclarationId::Unshared(id),
+        }
+    }
+
     pub(super) fn has_entries(&self, scope: ScopeId) -> bool {
         let mut units = self.outwards(scope).filter_map(|scope| self.scopes[scope].unit.as_ref());
         units.any(|unit| unit.entries().next().is_some())

@@ -103,8 +103,8 @@ pub struct Lowering {
     images: IndexMap<VarId, hir::Image>,
     /// By their contents, and their size and alignment.
     constants: FxHashMap<(Vec<hir::Piece>, u64), VarId>,
-    /// Saved storage by the name that declares it, since each entry lowers its subprogram again.
-    saved: FxHashMap<Span, VarId>,
+    /// Saved storage by its declaration, since each entry lowers its subprogram again.
+    saved: FxHashMap<entries::DeclarationId, VarId>,
     /// Of the module files that have been read or written so far.
     module_digest: u64,
     /// The storage of lists by their addresses, which the entries keep in use.

@@ -164,10 +164,12 @@ impl Lowering {
                 let symbol = self.module_symbol(self.scope, &format!("{}.shared", name.name));
                 self.module.global(ty.clone(), global(hir::Symbol::new(symbol, Linkage::Common)))
             }
-            None if is_static => *self.saved.entry(name.span).or_insert_with(|| {
-                let global = hir::Global { is_local: true, ..global(hir::Symbol::default()) };
-                self.module.global(ty.clone(), global)
-            }),
+            None if is_static => {
+                *self.saved.entry(self.declaration_id(first)).or_insert_with(|| {
+                    let global = hir::Global { is_local: true, ..global(hir::Symbol::default()) };
+                    self.module.global(ty.clone(), global)
+                })
+            }
             None if is_large => {
                 let (storage, address) =
                     (self.module.temporary(ty.clone()), self.static_or_heap(&ty));

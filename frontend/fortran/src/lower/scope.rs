@@ -19,6 +19,8 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     /// `None` for a construct or a derived type.
     pub unit: Option<Rc<Unit>>,
+    /// The syntax of a `block` construct. It is only compared.
+    pub block: Option<*const crate::ast::Body>,
     /// The unit that declares the arguments: itself, or the interface of a separate procedure.
     pub head: Option<Rc<Unit>>,
     /// The procedure whose scope this is.

@@ -315,6 +315,7 @@ impl Lowering {
     }
 
     fn block_construct(&mut self, body: &ast::Body) -> Result<()> {
+        self.scopes[self.scope].block = Some(body);
         self.in_prologue(self.scope, |this| {
             this.collect_declarations(&Vec::from_iter(&body.declarations), &[])
         });

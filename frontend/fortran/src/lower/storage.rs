@@ -318,7 +318,7 @@ impl Lowering {
     fn new_variable(&mut self, id: SymbolId, layout: &Layout) -> Result<Value> {
         self.overlay_scope(self.scope)?;
         let name = self.symbols[id].name.clone();
-        let variable = match self.saved.get(&name.span) {
+        let variable = match self.saved.get(&self.declaration_id(id)) {
             Some(&saved) if self.symbols[id].overlay.is_none() && self.has_entries(self.scope) => {
                 saved
             }
@@ -339,7 +339,7 @@ impl Lowering {
         }
         let home = self.home(id, layout);
         if home == Home::Static || home == Home::StaticIfFree && self.has_entries(self.scope) {
-            self.saved.insert(name.span, variable);
+            self.saved.insert(self.declaration_id(id), variable);
             return self.make_static(id, variable, layout).map(|()| value);
         }
         let is_result = layout.attributes.contains(Attributes::RESULT);
