@@ -5,6 +5,7 @@
 ! prints: 200.
 ! A loop that no device can run acts on mapped data just as a kernel would.
 program on_host
+  use iso_c_binding
   use physics
   implicit none
   integer, parameter :: n = 50
@@ -12,6 +13,8 @@ program on_host
   integer :: lengths(n), i
   logical :: alive(0:n)
   type(cell) :: cells(n)
+  real, target :: spots(n)
+  type(c_ptr) :: addresses(n)
   procedure(halved), pointer :: f
 
   call set_up([1.])
@@ -54,6 +57,11 @@ program on_host
     call grow(cells(i))
   end do
   if (any([(sum(cells(i)%v), i = 1, n)] /= [(2 * i + 1, i = 1, n)])) error stop 4
+
+  do concurrent (i = 1:n) ! warning: as it sets a pointer in `addresses`
+    addresses(i) = c_loc(spots(i))
+  end do
+  if (.not. c_associated(addresses(3), c_loc(spots(3)))) error stop 8
 
   alive = .true.
   do concurrent (i = 1:n, alive(i - 1)) ! warning: may change what its mask reads

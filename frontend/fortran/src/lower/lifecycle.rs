@@ -42,6 +42,9 @@ impl Lowering {
         let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
         while let Some(ty) = pending.pop() {
             let (Type::Derived(id), true) = (ty, seen.insert(ty)) else { continue };
+            if &*self.derived[id].name.name == "c_ptr" {
+                return Ok(true);
+            }
             for component in self.derived[id].components.clone() {
                 let layout = self.layout(component)?;
                 if layout.attributes.contains(Attributes::POINTER) && layout.is_described() {
