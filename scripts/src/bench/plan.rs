@@ -43,8 +43,9 @@ pub struct Table {
     pub measure: Measure,
     pub programs: Vec<String>,
     pub builds: Vec<String>,
+    /// Each list is a column, which compares the first build with the best of these.
     #[serde(default)]
-    pub goals: Vec<Goal>,
+    pub against: Vec<Vec<String>>,
 }
 
 /// Less of each is better.
@@ -56,15 +57,6 @@ pub enum Measure {
     BuildMemory,
     Registers,
     Counts,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Goal {
-    pub against: Vec<String>,
-    pub each: Option<f64>,
-    pub mean: Option<f64>,
-    pub spare: Option<f64>,
 }
 
 impl Plan {
@@ -80,7 +72,7 @@ impl Plan {
             for build in &table.builds {
                 ensure!(plan.builds.contains_key(build), "there is no build `{build}`");
             }
-            for build in table.goals.iter().flat_map(|goal| &goal.against) {
+            for build in table.against.iter().flatten() {
                 ensure!(table.builds.contains(build), "the table `{}` lacks `{build}`", table.name);
             }
             for program in &table.programs {

@@ -1,8 +1,8 @@
-//! A table's readings as Markdown: medians, spreads, ratios, and whether each goal is met.
+//! A table's readings as Markdown: medians, spreads and ratios.
 
 use std::collections::BTreeMap;
 
-use super::plan::{Goal, Measure, Table};
+use super::plan::{Measure, Table};
 
 #[derive(Default)]
 pub struct Readings {
@@ -32,8 +32,8 @@ impl Readings {
     }
 
     /// The subject's median, and the best of its rivals'.
-    fn contest(&self, table: &Table, goal: &Goal, row: &str) -> Option<(f64, f64)> {
-        let rivals = goal.against.iter().filter_map(|build| self.median(row, build));
+    fn contest(&self, table: &Table, rivals: &[String], row: &str) -> Option<(f64, f64)> {
+        let rivals = rivals.iter().filter_map(|build| self.median(row, build));
         self.median(row, &table.builds[0]).zip(rivals.reduce(f64::min))
     }
 
@@ -52,46 +52,41 @@ impl Readings {
     }
 
     pub fn render(&self, table: &Table) -> String {
-        let ratios = table.goals.iter().map(|goal| format!("against {}", goal.against.join(", ")));
+        let is_count = table.measure == Measure::Registers;
+        let comparisons = table.against.iter().map(|rivals| match is_count {
+            true => "difference".to_owned(),
+            false => format!("against {}", rivals.join(", ")),
+        });
         let heading =
-            [String::new()].into_iter().chain(table.builds.clone()).chain(ratios).collect();
+            [String::new()].into_iter().chain(table.builds.clone()).chain(comparisons).collect();
         let rows = self.rows.iter().map(|row| {
             let cells = table.builds.iter().map(|build| self.cell(table.measure, row, build));
-            let ratios = table.goals.iter().map(|goal| match self.contest(table, goal, row) {
-                Some((ours, theirs)) if goal.spare.is_some() => {
-                    format!("{:+}", ((ours - theirs) * 1e6).round() / 1e6)
-                }
-                Some((ours, theirs)) => format!("{:.2}x", theirs / ours),
-                None => String::new(),
-            });
+            let ratios =
+                table.against.iter().map(|rivals| match self.contest(table, rivals, row) {
+                    Some((ours, theirs)) if is_count => format!("{:+}", ours - theirs),
+                    Some((ours, theirs)) => format!("{:.2}x", theirs / ours),
+                    None => String::new(),
+                });
             [row.clone()].into_iter().chain(cells).chain(ratios).collect()
         });
-        let verdicts = table.goals.iter().map(|goal| self.verdict(table, goal));
-        markdown(heading, rows, verdicts.chain(self.notes.clone()))
+        let summaries = table.against.iter().filter(|_| !is_count);
+        let summaries = summaries.filter_map(|rivals| self.summary(table, rivals));
+        markdown(heading, rows, summaries.chain(self.notes.clone()))
     }
 
-    fn verdict(&self, table: &Table, goal: &Goal) -> String {
-        let contests: Vec<_> =
-            self.rows.iter().filter_map(|row| self.contest(table, goal, row)).collect();
-        let ratios = || contests.iter().map(|(ours, theirs)| theirs / ours);
-        let least = ratios().fold(f64::INFINITY, f64::min);
-        let mean = (ratios().map(f64::ln).sum::<f64>() / contests.len() as f64).exp();
-        let excess = contests.iter().map(|(ours, theirs)| ours - theirs).fold(f64::MIN, f64::max);
-        let judged = |is_met| if is_met { "met" } else { "**missed**" };
-        let parts = [
-            goal.each.map(|wanted| {
-                format!("least {least:.2}x, goal {wanted}x, {}", judged(least >= wanted))
-            }),
-            goal.mean.map(|wanted| {
-                format!("geometric mean {mean:.2}x, goal {wanted}x, {}", judged(mean >= wanted))
-            }),
-            goal.spare.map(|wanted| {
-                format!("at most {excess:+}, goal +{wanted}, {}", judged(excess <= wanted))
-            }),
-        ];
-        let outcome = Vec::from_iter(parts.into_iter().flatten()).join("; ");
-        let outcome = if contests.is_empty() { "not measured" } else { &outcome };
-        format!("Against {}: {outcome}.", goal.against.join(" or "))
+    /// The figures of the table at the top of docs/performance.md. One row needs none.
+    fn summary(&self, table: &Table, rivals: &[String]) -> Option<String> {
+        let contests = self.rows.iter().filter_map(|row| self.contest(table, rivals, row));
+        let mut ratios = Vec::from_iter(contests.map(|(ours, theirs)| theirs / ours));
+        ratios.sort_by(f64::total_cmp);
+        let [least, .., most] = ratios[..] else { return None };
+        let count = ratios.len();
+        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / count as f64).exp();
+        let median = ratios[(count - 1) / 2].midpoint(ratios[count / 2]);
+        Some(format!(
+            "Against {}: geometric mean {mean:.2}x, median {median:.2}x, range {least:.2}x to {most:.2}x.",
+            rivals.join(" or ")
+        ))
     }
 }
 
@@ -114,8 +109,6 @@ mod tests {
     #[test]
     pub fn medians_are_compared_with_the_best_rival() {
         let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
-        let goal =
-            Goal { against: names(&["b", "c"]), each: Some(1.0), mean: Some(1.0), spare: None };
         let (name, title, programs) = Default::default();
         let table = Table {
             name,
@@ -123,7 +116,7 @@ mod tests {
             programs,
             measure: Measure::Run,
             builds: names(&["a", "b", "c"]),
-            goals: vec![goal],
+            against: vec![names(&["b", "c"])],
         };
         let mut readings = Readings::default();
         for (row, build, value) in [
@@ -140,7 +133,7 @@ mod tests {
         let text = readings.render(&table);
         assert!(text.contains("| y | 2000.00 ms ±0% | 1000.00 ms ±0% | none | 0.50x |"), "{text}");
         assert!(
-            text.contains("least 0.50x, goal 1x, **missed**; geometric mean 2.00x, goal 1x, met"),
+            text.contains("b or c: geometric mean 2.00x, median 4.25x, range 0.50x to 8.00x."),
             "{text}"
         );
     }
