@@ -70,6 +70,11 @@ fn unescape(field: &str) -> String {
     field.replace("%00", "\0").replace("%3B", ";").replace("%25", "%")
 }
 
+/// The parts of the symbol of something in a Fortran module.
+pub fn module_and_name(symbol: &str) -> Option<(&str, &str)> {
+    symbol.strip_prefix("__")?.split_once("_MOD_")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,11 +4,12 @@
 //! interface. Each node belongs to the context, which outlives the translation, and LLVM copies
 //! each string that it is given.
 
+mod arrays;
 mod types;
 
 use std::ptr::null_mut;
 
-use hir::{Function, Linkage, RecordId, VarId};
+use hir::{Function, Linkage, RecordId, SourceLanguage, VarId};
 use inkwell::debug_info::{
     DWARFEmissionKind, DWARFSourceLanguage, DebugInfoBuilder, debug_metadata_version,
 };
@@ -16,7 +17,7 @@ use inkwell::module::FlagBehavior;
 use inkwell::values::{AsValueRef, FunctionValue, GlobalValue};
 use llvm_sys::core::{LLVMGlobalSetMetadata, LLVMSetCurrentDebugLocation2};
 use llvm_sys::debuginfo::*;
-use llvm_sys::prelude::{LLVMDIBuilderRef, LLVMMetadataRef};
+use llvm_sys::prelude::{LLVMContextRef, LLVMDIBuilderRef, LLVMMetadataRef};
 use rustc_hash::FxHashMap;
 use source::{Sources, Span};
 
@@ -37,10 +38,13 @@ pub struct Debugger<'a, 'ctx> {
     prefixes: &'a source::PrefixMap,
     /// Finishes the information when it is dropped.
     builder: DebugInfoBuilder<'ctx>,
+    context: LLVMContextRef,
     unit: Node,
     has_variables: bool,
     files: FxHashMap<&'a str, Node>,
     records: FxHashMap<RecordId, Node>,
+    /// The function's variables that hold the bounds of arrays.
+    bounds: FxHashMap<VarId, Node>,
     /// The function, and the blocks inside it that have declared something.
     scopes: Vec<Scope<'a>>,
 }
@@ -98,7 +102,9 @@ impl<'a> Debugger<'a, '_> {
         let outer = self.scopes.last()?;
         // Past this many, a search for the name would cost more than a new scope.
         const MOST_NAMES: usize = 256;
-        if nesting > outer.nesting || outer.names.len() >= MOST_NAMES || outer.names.contains(&name)
+        if nesting > outer.nesting
+            || outer.names.len() >= MOST_NAMES
+            || !name.is_empty() && outer.names.contains(&name)
         {
             // SAFETY: the builder is live, and the nodes are a scope and a file.
             let node = unsafe {
@@ -117,7 +123,7 @@ impl<'a> Debugger<'a, '_> {
     }
 }
 
-impl<'ctx> Generator<'_, 'ctx> {
+impl<'a, 'ctx> Generator<'a, 'ctx> {
     pub fn begin_debug_info(&mut self) {
         let kind = match self.options.debug_info {
             DebugInfo::None => return,
@@ -133,7 +139,10 @@ impl<'ctx> Generator<'_, 'ctx> {
         let directory = prefixes.apply(&self.options.directory);
         let (builder, unit) = self.module.create_debug_info_builder(
             true,
-            DWARFSourceLanguage::C11,
+            match self.hir.language {
+                SourceLanguage::C => DWARFSourceLanguage::C11,
+                SourceLanguage::Fortran => DWARFSourceLanguage::Fortran95,
+            },
             &prefixes.apply(&self.hir.name),
             &directory,
             concat!("Ferry ", env!("CARGO_PKG_VERSION")),
@@ -154,10 +163,12 @@ impl<'ctx> Generator<'_, 'ctx> {
             directory,
             prefixes,
             builder,
+            context: self.ir.context.raw(),
             unit: unit.as_mut_ptr(),
             has_variables: self.options.debug_info == DebugInfo::Full,
             files: FxHashMap::default(),
             records: FxHashMap::default(),
+            bounds: FxHashMap::default(),
             scopes: Vec::new(),
         });
     }
@@ -166,7 +177,12 @@ impl<'ctx> Generator<'_, 'ctx> {
         let Some(debugger) = &mut self.debugger else { return };
         let Position { file, line, .. } = debugger.position(function.span);
         let ty = debugger.signature(debugger.has_variables.then_some(&*function.signature));
-        let name = llvm.get_name().to_bytes();
+        let symbol = llvm.get_name().to_string_lossy();
+        let name = match self.hir.language {
+            SourceLanguage::C => &symbol,
+            SourceLanguage::Fortran => abi::label::module_and_name(&symbol)
+                .map_or(symbol.strip_suffix('_').unwrap_or(&symbol), |(_, name)| name),
+        };
         let is_local = function.symbol.linkage == Linkage::Internal;
         let flags = if line == 0 { LLVMDIFlagArtificial } else { LLVMDIFlagPrototyped };
         // SAFETY: the builder, the function and the nodes are live, and the name comes with its length.
@@ -190,6 +206,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             LLVMSetSubprogram(llvm.as_value_ref(), node);
             node
         };
+        debugger.bounds.clear();
         debugger.scopes = vec![Scope { node, file, nesting: 1, names: Vec::new() }];
     }
 
@@ -226,18 +243,35 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// Describes a variable that has just got its storage. Parameters are numbered from 1.
     pub fn describe_variable(&mut self, id: VarId, parameter: Option<u32>) {
         let variable = &self.hir[id];
-        let name = variable.name.as_str();
         // The compiler's own variables have no name, or a phrase for one.
-        let is_users = !name.is_empty() && !name.contains(' ');
-        let Some(debugger) = self.debugger.as_mut().filter(|it| it.has_variables && is_users)
-        else {
+        let is_users = !variable.name.is_empty() && !variable.name.contains(' ');
+        if !is_users || !self.debugger.as_ref().is_some_and(|it| it.has_variables) {
             return;
+        }
+        if self.hir.language == SourceLanguage::Fortran {
+            for bound in variable.ty.length_variables() {
+                let node = self.declare_to_debugger(bound, "", None);
+                self.debugger
+                    .iter_mut()
+                    .for_each(|it| it.bounds.extend(node.map(|it| (bound, it))));
+            }
+        }
+        self.declare_to_debugger(id, &variable.name, parameter);
+    }
+
+    /// A variable with no name is hidden from the user.
+    fn declare_to_debugger(
+        &mut self,
+        id: VarId,
+        name: &'a str,
+        parameter: Option<u32>,
+    ) -> Option<Node> {
+        let (variable, debugger) = (&self.hir[id], self.debugger.as_mut()?);
+        let (slot, expression) = match self.frame.scopes.storage(id)? {
+            Storage::At(slot) => (slot, debugger.expression(&mut [])),
+            Storage::Behind { slot, .. } => (slot, debugger.expression(&mut [DW_OP_DEREF])),
         };
-        let (slot, expression) = match self.frame.scopes.storage(id) {
-            Some(Storage::At(slot)) => (slot, debugger.expression(&mut [])),
-            Some(Storage::Behind { slot, .. }) => (slot, debugger.expression(&mut [DW_OP_DEREF])),
-            None => return,
-        };
+        let flags = if name.is_empty() { LLVMDIFlagArtificial } else { 0 };
         let at = debugger.position(if variable.span == Span::NONE {
             self.frame.span
         } else {
@@ -248,14 +282,14 @@ impl<'ctx> Generator<'_, 'ctx> {
             Some(_) => debugger.scopes.first().map(|function| function.node),
             None => debugger.scope_for(name, self.frame.scopes.nesting, at),
         };
-        let Some(scope) = scope else { return };
+        let scope = scope?;
         // A dead block may be deleted, and a declaration holds for its whole scope wherever it is.
         let block = if self.ir.is_dead() { self.ir.entry() } else { self.ir.current() };
         let (raw, text, Position { file, line, column }) =
             (debugger.raw(), name.as_ptr().cast(), at);
         // SAFETY: the builder, the slot, the block and the nodes are live, and the name comes with
         // its length.
-        unsafe {
+        let node = unsafe {
             let node = match parameter {
                 Some(number) => LLVMDIBuilderCreateParameterVariable(
                     raw,
@@ -278,7 +312,7 @@ impl<'ctx> Generator<'_, 'ctx> {
                     line,
                     ty,
                     1,
-                    0,
+                    flags,
                     0,
                 ),
             };
@@ -308,10 +342,12 @@ impl<'ctx> Generator<'_, 'ctx> {
                     block.as_mut_ptr(),
                 ),
             };
-        }
+            node
+        };
         if parameter.is_none() {
             self.mark_position();
         }
+        Some(node)
     }
 
     /// Describes a global that this module defines. A function's own is first met in that function.

@@ -1,8 +1,8 @@
-//! Descriptions of types, under the names that C gives them.
+//! Descriptions of types, under the names that the source's language gives them.
 
 use std::ptr::null_mut;
 
-use hir::{Field, Float, Length, RecordId, Signature, Type};
+use hir::{Field, Float, Length, RecordId, Signature, SourceLanguage, Type};
 use llvm_sys::debuginfo::*;
 
 use super::{Debugger, Node, Position};
@@ -40,16 +40,29 @@ fn integer_name(bits: u8) -> &'static str {
     }
 }
 
+/// For Fortran, whose only unsigned numbers are the bytes of text.
+fn fortran_name(ty: &Type, bytes: u64) -> Option<String> {
+    let kind = |float| if float == Float::Extended { 10 } else { Float::bytes(float) };
+    Some(match *ty {
+        Type::U8 => "character".to_owned(),
+        Type::Int { signed: true, .. } => format!("integer(kind={bytes})"),
+        Type::Float(float) => format!("real(kind={})", kind(float)),
+        Type::Complex(float) => format!("complex(kind={})", kind(float)),
+        _ => return None,
+    })
+}
+
 impl Debugger<'_, '_> {
     /// Null for `Void`.
     pub(super) fn ty(&mut self, ty: &Type) -> Node {
         let bits = 8 * self.hir.size_of(ty).unwrap_or(0);
+        let is_fortran = self.hir.language == SourceLanguage::Fortran;
         let (name, encoding) = match *ty {
             Type::Void => return null_mut(),
             Type::Bool => ("_Bool".to_owned(), DW_ATE_BOOLEAN),
             Type::Int { bits, signed: true } => (
                 integer_name(bits).to_owned(),
-                if bits == 8 { DW_ATE_SIGNED_CHAR } else { DW_ATE_SIGNED },
+                if bits == 8 && !is_fortran { DW_ATE_SIGNED_CHAR } else { DW_ATE_SIGNED },
             ),
             Type::Int { bits, .. } => {
                 let encoding = if bits == 8 { DW_ATE_UNSIGNED_CHAR } else { DW_ATE_UNSIGNED };
@@ -57,8 +70,12 @@ impl Debugger<'_, '_> {
             }
             Type::Float(float) => (float_name(float).to_owned(), DW_ATE_FLOAT),
             Type::Complex(part) => (format!("complex {}", float_name(part)), DW_ATE_COMPLEX_FLOAT),
+            Type::Array(..) | Type::Descriptor(_) if is_fortran => {
+                return hir::visit::with_stack(|| self.fortran_array(ty, bits));
+            }
             _ => return hir::visit::with_stack(|| self.compound(ty, bits)),
         };
+        let name = fortran_name(ty, bits / 8).filter(|_| is_fortran).unwrap_or(name);
         // SAFETY: the builder is live, and the name comes with its length.
         unsafe {
             LLVMDIBuilderCreateBasicType(
