@@ -1,7 +1,7 @@
 //! Drives the `offload` builder: calls of the offloading runtime, and the table of entries.
 
 use abi::registration::{ENTRY_KIND_OPENMP, ENTRY_SECTION, EntryFlags};
-use hir::{Expr, Offload, Operation, Referent, Stmt};
+use hir::{Expr, Offload, Operation, Referent, Stmt, rt};
 use offload::{Arrays, Emitter, Entry, EntryTable, Launch, Site, Slot};
 use source::Span;
 
@@ -41,6 +41,28 @@ impl<'ctx> Generator<'_, 'ctx> {
             table
                 .add(&self.module, Entry { address: None, name: "requires", size: 0, flags, data });
         }
+    }
+
+    /// Tells the runtime where one of OpenACC's routines is called, if `callee` is one that can fail.
+    pub(crate) fn begin_routine(&mut self, callee: &hir::Function) -> bool {
+        let name = &*callee.symbol.name;
+        let is_routine = self.options.locates_routines
+            && self.options.target == crate::Target::Host
+            && callee.body.is_none()
+            && name.starts_with("acc_")
+            && name != rt::acc_on_device.name
+            && rt::HOST.iter().any(|row| row.name == name);
+        if is_routine {
+            let label = hir::label(self.sources, name, self.frame.span).encode_item();
+            let label = offload::string(&self.module, "offload.name", &label);
+            self.call_library(*rt::__ferry_acc_caller, &[label.into()]);
+        }
+        is_routine
+    }
+
+    pub(crate) fn end_routine(&mut self) {
+        let nowhere = self.ir.context.ptr_type(Default::default()).const_null();
+        self.call_library(*rt::__ferry_acc_caller, &[nowhere.into()]);
     }
 
     fn emitter(&self) -> Emitter<'_, 'ctx> {

@@ -10,6 +10,8 @@ pub struct Options {
     pub debug_info: DebugInfo,
     /// Whether each access gets the metadata that names it in the sanitizer's reports.
     pub describes_accesses: bool,
+    /// Whether the runtime is told the place of each call of OpenACC's routines, for its messages.
+    pub locates_routines: bool,
     /// The folder that relative file names in debug information start from.
     pub directory: String,
     /// For the names in debug information.
@@ -78,6 +80,7 @@ impl Default for Options {
             optimize: false,
             debug_info: DebugInfo::None,
             describes_accesses: false,
+            locates_routines: false,
             directory: String::new(),
             prefixes: source::PrefixMap::default(),
             is_shared: false,

@@ -14,6 +14,7 @@ use inkwell::module::Module;
 
 pub use arrays::{Arrays, Slot};
 pub use calls::{Launch, Site};
+pub use constants::string;
 pub use entries::{Entry, EntryTable};
 pub use prototypes::function_type;
 pub use registration::registration_module;

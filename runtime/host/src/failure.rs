@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use annotate_snippets::Renderer;
 
-use crate::construct::Site;
+use crate::construct::{Name, Site};
 use crate::error::{Error, Result};
 
 const EXIT_STATUS: i32 = 1;
@@ -16,13 +16,15 @@ static FAILED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+    /// The call of the routine that this thread is in, if the compiler has told of it.
+    pub static CALLER: Cell<Name> = const { Cell::new(Name::NONE) };
 }
 
 /// Runs the body of an exported function. An error without a place of its own is shown at `site`.
 pub fn guard<T>(site: Site, body: impl FnOnce() -> Result<T>) -> T {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(value)) => value,
-        Ok(Err(error)) => stop(&error.at(site.label())),
+        Ok(Err(error)) => stop(&error.at(site.label()).at(CALLER.get().label())),
         Err(_) => stop(&Error::new("internal error in Ferry's runtime").at(site.label())),
     }
 }

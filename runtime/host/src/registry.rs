@@ -130,11 +130,7 @@ impl Devices {
         match self.place(number)? {
             Some(Place::Device(accelerator)) => Ok(Some(accelerator)),
             Some(Place::Host) => Ok(None),
-            None => {
-                let count = self.count();
-                let error = Error::new(format!("there is no device {number}"));
-                Err(error.note(format!("`omp_get_num_devices()` is {count}"), None))
-            }
+            None => Err(no_such_device(number, &self.accelerators, "omp_get_num_devices")),
         }
     }
 
@@ -144,6 +140,25 @@ impl Devices {
         let error = Error::new(format!("{problem}, and {setting} rules out the host"));
         Err(reasons.iter().fold(error, |error, reason| error.note(reason, None)))
     }
+}
+
+/// `counter` is the routine that counts devices, in the standard that the program is using.
+pub fn no_such_device(number: i32, devices: &[Accelerator], counter: &str) -> Error {
+    let error = Error::new(format!("there is no device {number}"));
+    let error = match devices.len() {
+        0 => return error.note("this run has no devices", None),
+        1 => error.note("this run has 1 device, whose number is 0", None),
+        count => error.note(format!("this run has {count} devices, 0 to {}", count - 1), None),
+    };
+    let wanted = number.saturating_add(1);
+    let more = match devices[0].device().properties().kind {
+        _ if number < 0 => return error,
+        Kind::Cpu => format!("set FERRY_CPU_DEVICES={wanted}"),
+        Kind::Emu => format!("set FERRY_EMU_DEVICES={wanted}"),
+        Kind::Cuda => "ask for more GPUs, and check CUDA_VISIBLE_DEVICES".to_owned(),
+        Kind::Hip => "ask for more GPUs, and check ROCR_VISIBLE_DEVICES".to_owned(),
+    };
+    error.help(format!("{more}; or take the number modulo `{counter}`, to share the devices"))
 }
 
 pub fn device_number(argument: i64) -> i32 {

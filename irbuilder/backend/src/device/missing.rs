@@ -8,6 +8,7 @@ use inkwell::module::Module;
 use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fortran::{self, as_written};
 use super::graph::{self, Graph, Pointers};
 use super::link::Link;
 use super::{gpu, host_thread, kernels, math};
@@ -96,18 +97,26 @@ impl Suspects {
         let chain_to = |name: &str| {
             let chain = self.original.as_ref().unwrap_or(graph).chain_to(name);
             let is_users = |name: &&String| !name.starts_with(abi::rt::DEVICE_LIBC_PREFIX);
-            chain.iter().filter(is_users).map(|name| plain(name).to_owned()).collect::<Vec<_>>()
+            chain.iter().filter(is_users).map(|name| as_written(plain(name))).collect::<Vec<_>>()
         };
-        let mut missing = Vec::new();
+        let users_of = |name: &str| {
+            let mut chain = chain_to(name);
+            chain.pop();
+            chain
+        };
+        let (mut missing, mut parts) = (Vec::new(), Vec::new());
         for name in link.module.globals().into_iter().map(Value::name) {
-            if let Some(problem) =
-                self.problems.get(&name).filter(|_| missing.len() < MOST_REPORTED)
-            {
-                let mut chain = chain_to(&name);
-                chain.pop();
-                missing.push(Missing { problem: problem.clone(), chain });
+            let Some(problem) = self.problems.get(&name) else { continue };
+            if fortran::is_part_of_statement(&name) {
+                parts.push(name);
+            } else if missing.len() < MOST_REPORTED {
+                missing.push(Missing { problem: problem.clone(), chain: users_of(&name) });
             }
         }
+        if let Some(part) = parts.first().filter(|_| missing.is_empty()) {
+            missing.push(Missing { problem: self.problems[part].clone(), chain: users_of(part) });
+        }
+        missing.dedup();
         if !link.target.runs_on_host() {
             let found = beyond_gpus(link.module, link.target, graph).into_iter();
             let found = found.take(MOST_REPORTED - missing.len());
@@ -140,6 +149,10 @@ fn comes_later(name: &str, target: Target) -> bool {
 }
 
 fn undefined(name: &str, is_function: bool) -> String {
+    if let Some(source) = fortran::source_of(name) {
+        return format!("{source} cannot run on a device");
+    }
+    let name = &as_written(name);
     if system::library_has(name) {
         format!("`{name}` is not in a GPU's C library")
     } else if name.starts_with("omp_") || name.starts_with("acc_") {

@@ -8,6 +8,7 @@ mod closures;
 mod context;
 mod extended;
 mod fences;
+mod fortran;
 mod frames;
 mod gpu;
 mod graph;

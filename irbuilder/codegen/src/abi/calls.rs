@@ -58,6 +58,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let convention = self.convention(&call.signature, &further, is_kernel);
         let statement = self.frame.span;
         self.move_to(call.span);
+        let is_located = known.is_some_and(|callee| self.begin_routine(callee));
         let result = self.call_with(
             callee,
             &convention,
@@ -66,6 +67,9 @@ impl<'ctx> Generator<'_, 'ctx> {
             destination,
             Some(call),
         );
+        if is_located {
+            self.end_routine();
+        }
         self.move_to(statement);
         if known.is_some_and(|callee| callee.attributes.contains(Attributes::NEVER_RETURNS)) {
             self.unreachable();

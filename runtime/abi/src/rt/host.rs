@@ -32,6 +32,8 @@ functions! {
 
     fn __ferry_initial_task(region: ptr, captures: ptr);
     fn __ferry_device_has(device: i64, property: ptr) -> i32;
+    /// The place of the call of an OpenACC routine that follows, as a label's text. Null after it.
+    fn __ferry_acc_caller(label: ptr);
     fn __ferry_acc_device(queue: i32) -> i64;
     fn __ferry_acc_await(address: ptr, bytes: u64);
     fn __ferry_acc_target_bytes(pointer: ptr, is_exit: i32) -> u64;

@@ -77,10 +77,8 @@ pub(super) fn numbered(
     devices: &'static [Accelerator],
     number: c_int,
 ) -> Result<&'static Accelerator> {
-    usize::try_from(number).ok().and_then(|index| devices.get(index)).ok_or_else(|| {
-        Error::new(format!("there is no device {number}"))
-            .note(format!("the number of devices is {}", devices.len()), None)
-    })
+    let found = usize::try_from(number).ok().and_then(|index| devices.get(index));
+    found.ok_or_else(|| registry::no_such_device(number, devices, "acc_get_num_devices"))
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,7 @@ pub mod queues;
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use crate::construct::Site;
+use crate::construct::{Name, Site};
 use crate::error::{Error, Result};
 use crate::queues::QueueIndex;
 use crate::registry::{self, INITIAL_DEVICE};
@@ -29,6 +29,13 @@ struct Current {
 
 thread_local! {
     static CURRENT: Cell<Option<Current>> = const { Cell::new(None) };
+}
+
+/// # Safety
+/// `label` is null, or a C string that lasts until the next call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __ferry_acc_caller(label: Name) {
+    failure::CALLER.set(label);
 }
 
 impl Current {
