@@ -1,7 +1,7 @@
 ! The constants of OpenMP's Fortran interface, in fixed and free form.
 ! They agree with omp.h. The compiler knows the routines by name.
 
-      integer, parameter :: openmp_version = 202111
+      integer, parameter :: openmp_version = 201811
       integer, parameter :: omp_lock_kind = 8
       integer, parameter :: omp_nest_lock_kind = 8
       integer, parameter :: omp_sync_hint_kind = 4

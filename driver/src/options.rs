@@ -15,6 +15,9 @@ pub struct Options {
     pub inputs: Vec<Input>,
     /// There is something to link even without a source.
     pub names_linker_input: bool,
+    /// `-lgomp` and its kin, for which Ferry's runtime stands.
+    pub names_runtime: bool,
+    pub wants_static_libgfortran: bool,
     pub output: Option<PathBuf>,
     pub stage: Stage,
     /// `-emit-hir=PASS`.

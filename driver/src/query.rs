@@ -8,6 +8,8 @@ use crate::{output, report, system};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MACHINE: &str = "x86_64-linux-gnu";
+/// Meson knows a compiler only by such names, and then passes the options that Ferry takes.
+const KINSHIP: &str = "Ferry takes the options of GNU C and GNU Fortran, and is no product of the Free Software Foundation.";
 
 /// The result tells whether the answer is all that was wanted.
 pub fn answer(options: &Options, toolchain: &Toolchain) -> Result<bool> {
@@ -18,7 +20,7 @@ pub fn answer(options: &Options, toolchain: &Toolchain) -> Result<bool> {
     let text = match &options.query {
         Some(Query::Help) => include_str!("help.txt").to_owned(),
         Some(Query::Passes) => regions::passes::list(),
-        Some(Query::Version) => version() + "\n",
+        Some(Query::Version) => format!("{}\n{KINSHIP}\n", version()),
         Some(Query::VersionNumber) => format!("{VERSION}\n"),
         Some(Query::Machine) => format!("{MACHINE}\n"),
         Some(Query::System(question)) => {

@@ -17,6 +17,11 @@ const NESTING_VARIABLE: &str = "FERRY_INSIDE_CC";
 
 /// Runs `cc`, and gives what it printed. If it fails, its messages are passed on.
 pub fn run(options: &Options, arguments: &[OsString]) -> Result<Output> {
+    judge(options, attempt(options, arguments)?)
+}
+
+/// Runs `cc`, and gives what it printed even if it fails.
+pub fn attempt(options: &Options, arguments: &[OsString]) -> Result<Output> {
     let cc = &options.backend.tools.cc;
     if std::env::var_os(NESTING_VARIABLE).is_some() {
         bail!("`{}` is Ferry itself: set `cc` in ferry.toml to GCC or Clang", cc.display());
@@ -37,7 +42,11 @@ pub fn run(options: &Options, arguments: &[OsString]) -> Result<Output> {
         report::say(format_args!("{command:?}"));
     }
     let output = command.env(NESTING_VARIABLE, "1").stdin(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot run `{}`", cc.display()))?;
+    output.with_context(|| format!("cannot run `{}`", cc.display()))
+}
+
+pub fn judge(options: &Options, output: Output) -> Result<Output> {
+    let cc = &options.backend.tools.cc;
     if output.status.success() {
         return Ok(output);
     }

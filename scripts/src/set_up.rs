@@ -31,6 +31,8 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
     (Purpose::Test, "gfortran", "gfortran"),
     (Purpose::Test, "make", "make"),
     (Purpose::Test, "cmake", "cmake"),
+    (Purpose::Test, "ninja-build", "ninja"),
+    (Purpose::Test, "meson", "meson"),
     (Purpose::Test, "autoconf", "autoconf"),
     (Purpose::Test, "gdb", "gdb"),
     (Purpose::Test, "openmpi-bin", "mpirun"),

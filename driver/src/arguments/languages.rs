@@ -1,5 +1,4 @@
-//! Which language a file is in, and the options of Fortran, in gfortran's, Flang's and NVIDIA's
-//! spellings.
+//! Which language a file is in, and the options of Fortran, in gfortran's and Flang's spellings.
 
 use std::path::Path;
 
@@ -74,40 +73,61 @@ pub struct Fortran {
 fn exception_bit(name: &str) -> Result<i32> {
     Ok(match name {
         "" | "none" => 0,
-        "invalid" => 1,
-        "zero" => 4,
-        "overflow" => 8,
-        "underflow" => 16,
+        "invalid" | "inv" => 1,
+        // `<fenv.h>` cannot trap a subnormal operand. `underflow` traps its making.
+        "denormal" | "denorm" => 0,
+        "zero" | "divz" => 4,
+        "overflow" | "ovf" => 8,
+        "underflow" | "unf" => 16,
         "inexact" => 32,
-        _ => bail!("`-ffpe-trap` knows no exception `{name}`"),
+        "fp" => 1 | 4 | 8,
+        _ => bail!("there is no exception `{name}` to trap"),
     })
+}
+
+/// Takes `-fNAME` or `-fno-NAME`, of which the last counts.
+fn switch(word: &str, fortran: &mut fortran::Options) -> bool {
+    let Some(name) = word.strip_prefix("-f") else { return false };
+    let (name, is_on) = name.strip_prefix("no-").map_or((name, true), |name| (name, false));
+    match name {
+        "implicit-none" => fortran.implicit_none = is_on,
+        "default-real-8" => fortran.default_real_8 = is_on,
+        "default-double-8" => fortran.default_double_8 = is_on,
+        "default-integer-8" => fortran.default_integer_8 = is_on,
+        "recursive" => fortran.recursive = is_on,
+        "automatic" => fortran.saves_all = !is_on,
+        "bounds-check" => fortran.checks_bounds = is_on,
+        "underscoring" => fortran.omits_underscore = !is_on,
+        _ => return false,
+    }
+    true
 }
 
 impl Fortran {
     pub fn accept(&mut self, word: &str, options: &mut Options) -> Result<bool> {
         let fortran = &mut options.fortran;
         match word {
-            "-cpp" | "-Mpreprocess" => self.has_macros = Some(true),
+            "-cpp" => self.has_macros = Some(true),
             "-nocpp" | "-fpreprocessed" => self.has_macros = Some(false),
-            "-ffixed-form" | "-Mfixed" => self.is_fixed_form = Some(true),
-            "-ffree-form" | "-Mfree" => self.is_fixed_form = Some(false),
-            "-Mextend" => fortran.line_length = Some(132),
-            "-fimplicit-none" => fortran.implicit_none = true,
-            "-fdefault-real-8" => fortran.default_real_8 = true,
-            "-fdefault-double-8" => fortran.default_double_8 = true,
-            "-r8" => (fortran.default_real_8, fortran.default_double_8) = (true, true),
-            "-fdefault-integer-8" | "-i8" => fortran.default_integer_8 = true,
-            "-frecursive" | "-Mrecursive" => fortran.recursive = true,
-            "-fno-automatic" | "-Msave" => fortran.saves_all = true,
-            "-fcheck=bounds" | "-fcheck=all" | "-fbounds-check" | "-Mbounds" => {
-                fortran.checks_bounds = true
+            "-ffixed-form" => self.is_fixed_form = Some(true),
+            "-ffree-form" => self.is_fixed_form = Some(false),
+            _ if switch(word, fortran) => {}
+            _ if let Some(names) = word.strip_prefix("-fcheck=") => {
+                for name in names.split(',') {
+                    let (name, is_on) =
+                        name.strip_prefix("no-").map_or((name, true), |it| (it, false));
+                    match name {
+                        "all" | "bounds" => fortran.checks_bounds = is_on,
+                        "array-temps" | "bits" | "do" | "mem" | "pointer" | "recursion" => {}
+                        _ => bail!("`-fcheck` has no check `{name}`"),
+                    }
+                }
             }
-            "-fno-underscoring" => fortran.omits_underscore = true,
-            "-fconvert=big-endian" | "-fconvert=swap" | "-Mbyteswapio" => {
-                fortran.byte_order = Some("BIG_ENDIAN")
-            }
+            "-fconvert=big-endian" | "-fconvert=swap" => fortran.byte_order = Some("BIG_ENDIAN"),
             "-fconvert=little-endian" | "-fconvert=native" => fortran.byte_order = None,
-            _ if let Some(names) = word.strip_prefix("-ffpe-trap=") => {
+            _ if let Some(names) =
+                word.strip_prefix("-ffpe-trap=").or(word.strip_prefix("-Ktrap=")) =>
+            {
                 for name in names.split(',') {
                     fortran.traps |= exception_bit(name)?;
                 }

@@ -27,7 +27,8 @@ use words::{Words, strip_prefix};
 /// Options whose value is the rest of the word, or else the next word. The first match is taken.
 const WITH_VALUE: &str = "\
     -o -x -D -U -I -L -l -J -MF -MT -MQ -include -isystem -iquote -idirafter --sysroot= --sysroot \
-    -module-dir -module -Xlinker -Xassembler -Xpreprocessor -T -u -z -B -rpath --param";
+    -module-dir -module -Xlinker -Xassembler -Xpreprocessor -T -u -z -B -rpath --param \
+    -tp= -tp -fintrinsic-modules-path= -fintrinsic-modules-path";
 
 #[derive(Default)]
 struct Parser {
@@ -59,6 +60,11 @@ impl Parser {
         if !text.starts_with('-') || text == "-" {
             return self.input(word.into());
         }
+        if let Some(synonyms) = tables::look_up(tables::SYNONYMS, &text) {
+            words.insert(synonyms.split(' ').map(Into::into).collect());
+            return Ok(());
+        }
+        tables::refuse(&text)?;
         self.note_spelling(&text);
         if self.fortran.accept(&text, &mut self.options)?
             || self.flag(&text)?
@@ -153,6 +159,16 @@ impl Parser {
             "-fno-openacc" => self.devices.openacc = false,
             "-fopenmp-simd" | "-qopenmp-simd" => options.language.preprocessor.openmp_simd = true,
             "-fno-openmp-simd" => options.language.preprocessor.openmp_simd = false,
+            _ if let Some(version) = word.strip_prefix("-fopenmp-version=") => {
+                options.language.preprocessor.openmp_date = Some(match version {
+                    "45" => 201511,
+                    "50" => 201811,
+                    "51" => 202011,
+                    "52" | "60" => 202111,
+                    _ => bail!("`{word}` is not one of the versions 45, 50, 51, 52 and 60"),
+                });
+            }
+            "-static-libgfortran" => options.wants_static_libgfortran = true,
             "-nostdinc" => self.omits_standard_folders = true,
             "-pthread" => {
                 options.language.preprocessor.macros.push(MacroOption::Define("_REENTRANT".into()));
@@ -191,7 +207,9 @@ impl Parser {
             "-x" => self.language = languages::named(text()?)?,
             "-D" => preprocessor.macros.push(MacroOption::Define(text()?.into())),
             "-U" => preprocessor.macros.push(MacroOption::Undefine(text()?.into())),
-            "-I" => preprocessor.include_folders.push(value.into()),
+            "-I" | "-fintrinsic-modules-path" | "-fintrinsic-modules-path=" => {
+                preprocessor.include_folders.push(value.into())
+            }
             "-iquote" => preprocessor.quote_folders.push(value.into()),
             "-isystem" => preprocessor.system_folders.push(value.into()),
             "-idirafter" => self.late_folders.push(value.into()),
@@ -203,6 +221,21 @@ impl Parser {
             "-Xpreprocessor" => words.insert(vec![value]),
             "-Xassembler" => options.assembler_flags.extend([option.into(), value]),
             "--param" => {}
+            "-tp" | "-tp=" => {
+                let name = match text()? {
+                    "host" | "native" => "native".to_owned(),
+                    "px" => "x86-64".to_owned(),
+                    "zen" => "znver1".to_owned(),
+                    "icelake" => "icelake-server".to_owned(),
+                    "skylake" => "skylake-avx512".to_owned(),
+                    name => name.replace("zen", "znver"),
+                };
+                words.insert(vec![format!("-march={name}").into()]);
+            }
+            // Two runtimes in one program would each count threads and devices in their own way.
+            "-l" if lists("gomp iomp5 nvomp", &value.to_string_lossy()) => {
+                options.names_runtime = true;
+            }
             "-rpath" => {
                 words.insert(vec!["-Xlinker".into(), option.into(), "-Xlinker".into(), value])
             }
@@ -222,6 +255,7 @@ impl Parser {
         let mut options = Options { sanitizes: self.devices.sanitizes, ..self.options };
         let preprocessor = &mut options.language.preprocessor;
         (preprocessor.openmp, preprocessor.openacc) = (self.devices.openmp, self.devices.openacc);
+        options.codegen.locates_routines = self.devices.openacc;
         preprocessor.include_folders.extend(folders_in_variable("CPATH"));
         preprocessor.system_folders.extend(folders_in_variable("C_INCLUDE_PATH"));
         if !self.omits_standard_folders {

@@ -5,6 +5,7 @@ use std::process::Command;
 use anyhow::{Error, Result, bail, ensure};
 use backend::Target;
 
+use super::tables;
 use super::words::Words;
 
 #[derive(Default)]
@@ -50,7 +51,19 @@ impl Choice {
                         "gpu" => self.wants_nvidia = true,
                         "multicore" => self.add("cpu")?,
                         "host" => self.add("none")?,
+                        "autopar" | "strict" | "verystrict" | "wait" | "align" | "noalign" => {}
                         _ => bail!("`{name}={item}` is not supported"),
+                    }
+                }
+            }
+            "-ta" => {
+                self.openacc = true;
+                for item in value.split([',', ':']) {
+                    match item {
+                        "tesla" | "nvidia" => self.wants_nvidia = true,
+                        "multicore" => self.add("cpu")?,
+                        "host" => self.add("none")?,
+                        _ => self.add_nvidia_option(item)?,
                     }
                 }
             }
@@ -102,10 +115,10 @@ impl Choice {
 
     fn add_nvidia_option(&mut self, item: &str) -> Result<()> {
         self.wants_nvidia = true;
+        tables::refuse(&format!("-gpu={item}"))?;
         match item {
-            "ccall" | "ccall-major" | "lineinfo" | "nolineinfo" | "rdc" | "nordc" | "fma" => Ok(()),
+            _ if tables::lists(tables::FOR_NVIDIA_WITHOUT_EFFECT, item) => Ok(()),
             "ccnative" => self.add("native"),
-            _ if item.starts_with("cuda") => Ok(()),
             _ if item.starts_with("sm_") => self.add(item),
             _ => match item.strip_prefix("cc") {
                 Some(number) => self.add(&format!("sm_{number}")),

@@ -5,7 +5,7 @@
 pub const WITHOUT_EFFECT: &str = "\
     -pedantic -pedantic-errors -pipe -m64 -mtune=* -mfpmath=sse -mred-zone \
     -mprefer-vector-width=* -mno-omit-leaf-frame-pointer -momit-leaf-frame-pointer \
-    -Qunused-arguments -R* -Minfo* --cuda-path=* --rocm-path=* -fopenmp-version=* \
+    -Qunused-arguments -R* -Minfo* --cuda-path=* --rocm-path=* \
     -fopenmp-cuda-mode -fopenmp-assume-* -fopenmp-extensions \
     -foffload-lto* --offload-new-driver -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects \
     -fuse-linker-plugin -fdiagnostics-* -fno-diagnostics-* -fmessage-length=* -ferror-limit=* \
@@ -20,10 +20,94 @@ pub const WITHOUT_EFFECT: &str = "\
     -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
-    -fstack-arrays -fno-stack-arrays -funderscoring -fautomatic \
+    -fstack-arrays -fno-stack-arrays \
     -fmax-stack-var-size=* -fno-second-underscore -frealloc-lhs -frecord-marker=4 -ffpe-summary=* \
     -ffrontend-optimize -fno-frontend-optimize -fcx-fortran-rules -fdollar-ok \
-    -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf";
+    -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf \
+    -fgraphite* -floop-* -fno-loop-* -foptimize-sibling-calls -fno-optimize-sibling-calls \
+    -frecord-gcc-switches -fno-record-gcc-switches -fmax-identifier-length=* -fall-intrinsics \
+    -fmax-array-constructor=* -fexternal-blas -fblas-matmul-limit=* -fsign-zero -fpad-source \
+    -faggressive-function-elimination -fno-aggressive-function-elimination -frange-check \
+    -faggressive-loop-optimizations -fno-aggressive-loop-optimizations -ffrontend-loop-interchange \
+    -fcheck-array-temporaries -fno-f2c -fcoarray=none -fopenacc-dim=* -fno-signaling-nans \
+    -static-libquadmath -fno-working-directory -fmodulo-sched* -fsplit-* -funswitch-loops \
+    -Mneginfo* -Minform=* -Mvect* -Mnovect -Munroll* -Mnounroll -Minline* -Mautoinline* \
+    -Mnoautoinline -Mipa* -Mnoipa -Mcache_align -Mlarge_arrays -Mstack_arrays -Mnostack_arrays \
+    -Mprefetch* -Mnoprefetch -Mlre* -Mnolre -Mpre -Mnopre -Msmart -Mstandard -Mnomain -Mdalign \
+    -Mchkptr -Mchkstk -Mnoflushz -Mnodaz -Mfprelaxed* -Mnofprelaxed -Mfpapprox* -Mnofpapprox \
+    -Mnosecond_underscore -Mbackslash -Mallocatable=03 -Knoieee -traceback -notraceback";
+
+/// The same, among the values of `-gpu`.
+pub const FOR_NVIDIA_WITHOUT_EFFECT: &str = "\
+    ccall ccall-major cuda* lineinfo nolineinfo debug nodebug ptxinfo keep rdc nordc fma fastmath \
+    nomanaged nounified mem:separate* pinned deepcopy maxregcount:* unroll nounroll loadcache:* \
+    lto nolto noflushz";
+
+/// They change a program's results or its interface to other code, in a way that Ferry lacks. Each
+/// comes with what follows "is not supported: ".
+const REFUSED: &[(&str, &str)] = &[
+    (
+        "-ff2c -fsecond-underscore -Msecond_underscore",
+        "Ferry names and calls procedures as gfortran does by default",
+    ),
+    (
+        "-fno-align-commons -fpack-derived -fpack-struct* -fshort-enums -Mnodalign",
+        "Ferry lays data out as the platform does by default",
+    ),
+    (
+        "-freal-* -finteger-4-integer-8 -fdefault-real-10 -fdefault-real-16 -i2",
+        "`-fdefault-real-8` and `-fdefault-integer-8` are the changes of kind that Ferry has",
+    ),
+    ("-frecord-marker=8 -fmax-subrecord-length=*", "the markers of a record have 4 bytes"),
+    ("-fno-sign-zero", "a negative zero keeps its sign in `sign` and in output"),
+    ("-fmodule-private", "write `private` in each module"),
+    ("-fdec* -fd-lines-as-* -Mdlines", "Ferry lacks DEC's extensions"),
+    ("-fcoarray=lib", "Ferry has no coarrays"),
+    ("-cuda* -Mcuda*", "Ferry compiles no CUDA Fortran, and links none of CUDA's libraries"),
+    ("-Mflushz -Mdaz -mdaz-ftz", "call `ieee_set_underflow_mode` to flush tiny results to zero"),
+    (
+        "-gpu=managed -gpu=unified -gpu=mem:managed -gpu=mem:unified*",
+        "a device has memory of its own, so data that outlives a construct needs a directive",
+    ),
+];
+
+/// Other compilers' options, with those of GCC that mean the same.
+pub const SYNONYMS: &[(&str, &str)] = &[
+    ("-fast -fastsse", "-O3"),
+    ("-gopt", "-g"),
+    ("-Kieee", "-fno-fast-math"),
+    ("-Mnofma -nofma", "-ffp-contract=off"),
+    ("-Mfma -fma", "-ffp-contract=fast"),
+    ("-Mframe", "-fno-omit-frame-pointer"),
+    ("-Mnoframe", "-fomit-frame-pointer"),
+    ("-Bstatic", "-Wl,-Bstatic"),
+    ("-Bdynamic", "-Wl,-Bdynamic"),
+    ("-nomp", "-fno-openmp"),
+    ("-noacc", "-fno-openacc"),
+    ("-Mpreprocess", "-cpp"),
+    ("-Mfixed -Mnofree -Mnofreeform", "-ffixed-form"),
+    ("-Mfree -Mfreeform", "-ffree-form"),
+    ("-Mextend", "-ffixed-line-length-132"),
+    ("-Mdclchk", "-fimplicit-none"),
+    ("-Mnodclchk", "-fno-implicit-none"),
+    ("-r8 -Mr8", "-fdefault-real-8 -fdefault-double-8"),
+    ("-r4 -Mnor8", "-fno-default-real-8 -fno-default-double-8"),
+    ("-i8 -Mi8", "-fdefault-integer-8"),
+    ("-i4 -Mi4", "-fno-default-integer-8"),
+    ("-Mrecursive", "-frecursive"),
+    ("-Mnorecursive", "-fno-recursive"),
+    ("-Msave", "-fno-automatic"),
+    ("-Mnosave", "-fautomatic"),
+    ("-Mbounds", "-fbounds-check"),
+    ("-Mnobounds", "-fno-bounds-check"),
+    ("-Mbyteswapio -byteswapio", "-fconvert=swap"),
+    ("-fsignaling-nans", "-ftrapping-math"),
+];
+
+/// The second part of the first row whose first part lists `word`.
+pub fn look_up(table: &[(&str, &'static str)], word: &str) -> Option<&'static str> {
+    table.iter().find(|(names, _)| lists(names, word)).map(|&(_, value)| value)
+}
 
 /// They go to the system's `cc` at the link, in their place among the inputs.
 pub const FOR_THE_LINK: &str = "\
@@ -48,4 +132,11 @@ pub fn lists(table: &str, word: &str) -> bool {
     table
         .split(' ')
         .any(|name| name.strip_suffix('*').map_or(name == word, |stem| word.starts_with(stem)))
+}
+
+pub fn refuse(word: &str) -> anyhow::Result<()> {
+    match look_up(REFUSED, word) {
+        Some(reason) => anyhow::bail!("`{word}` is not supported: {reason}"),
+        None => Ok(()),
+    }
 }

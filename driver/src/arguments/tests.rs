@@ -55,6 +55,32 @@ fn an_unknown_option_is_refused_unless_it_steers_warnings() {
 }
 
 #[test]
+fn the_usual_options_of_gfortran_and_nvfortran_are_understood() {
+    let gfortran = "-O3 -fcheck=all,no-array-temps -ffpe-trap=invalid,denormal -fno-automatic \
+                    -fautomatic -fno-underscoring -funderscoring -fexternal-blas -static-libgfortran";
+    let fortran = parsed(gfortran).unwrap().fortran;
+    assert!(fortran.checks_bounds && !fortran.saves_all && !fortran.omits_underscore);
+    assert_eq!(fortran.traps, 1);
+
+    let nvfortran = "-fast -tp=zen3 -Mnofma -r8 -i8 -i4 -Ktrap=fp -Mdclchk -Minfo=accel -Kieee";
+    let Options { fortran, backend, codegen, .. } = parsed(nvfortran).unwrap();
+    assert!(fortran.default_real_8 && !fortran.default_integer_8 && fortran.implicit_none);
+    assert_eq!((fortran.traps, &*backend.processor.name, codegen.contract), (13, "znver3", false));
+    check_targets("-ta=tesla:cc80,lineinfo", "sm_80");
+    check_targets("-acc=gpu,verystrict -gpu=cc90,mem:separate,maxregcount:64", "sm_90");
+}
+
+#[test]
+fn an_option_that_would_change_results_is_refused_with_the_reason() {
+    check_refusal("-fno-align-commons", "lays data out");
+    check_refusal("-frecord-marker=8", "4 bytes");
+    check_refusal("-gpu=cc80,mem:unified", "memory of its own");
+    check_refusal("-ta=tesla:managed", "memory of its own");
+    check_refusal("-Mflushz", "ieee_set_underflow_mode");
+    check_refusal("-fcheck=bound", "no check `bound`");
+}
+
+#[test]
 fn inputs_keep_their_order_and_language() {
     let source = |path: &str| Input::Source(Source { path: path.into(), language: Language::C });
     let flag = |word: &str| Input::LinkerFlag(word.into());

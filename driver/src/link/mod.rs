@@ -2,6 +2,7 @@
 //! lists them. If any holds device code, a second adds the images that are made from it.
 
 mod gather;
+mod gfortran;
 mod images;
 
 use std::ffi::OsString;
@@ -36,7 +37,7 @@ pub fn link(
     // A partial link keeps the sections, for the link that follows it.
     let is_partial = link.has_flag("-r") || link.has_flag("-Wl,-r");
     let mut sections = Vec::new();
-    let mut needs_runtime = options.has_directives() && !is_partial;
+    let mut needs_runtime = (options.has_directives() || options.names_runtime) && !is_partial;
     let mut is_all_known = true;
     for input in inputs.iter().filter(|_| !is_partial) {
         is_all_known &= match input {
@@ -119,6 +120,6 @@ impl Link<'_> {
             }
             arguments.push("-Wl,--pop-state".into());
         }
-        system::run(self.options, &arguments)
+        gfortran::link(self.options, arguments)
     }
 }

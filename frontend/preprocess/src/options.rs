@@ -39,6 +39,8 @@ pub struct Options {
     pub openmp: bool,
     /// `#pragma omp` is kept without defining `_OPENMP`, for `-fopenmp-simd`.
     pub openmp_simd: bool,
+    /// The value of `_OPENMP`, if the command line chooses it.
+    pub openmp_date: Option<u32>,
     pub openacc: bool,
     /// Searched for `#include "..."` alone.
     pub quote_folders: Vec<PathBuf>,

@@ -4,6 +4,10 @@ use std::time::SystemTime;
 
 use crate::{MacroOption, Options, Text};
 
+/// That of 5.0. The CMake and the Meson that clusters have know no later one, and then find no version
+/// of OpenMP, or no OpenMP.
+const OPENMP_DATE: u32 = 201811;
+
 /// The platform's integer types: the stem of their macros, their spelling and their width.
 const INTEGERS: &[(&str, &str, u32)] = &[
     ("SCHAR", "signed char", 8),
@@ -69,8 +73,8 @@ pub fn built_in(options: &Options) -> String {
     let chosen = [
         (!is_c, "_LANGUAGE_FORTRAN 1"),
         // Build systems then pass the options of gfortran, which are Ferry's too.
-        (!is_c, "__GNUC__ 6"),
-        (!is_c, "__GNUC_MINOR__ 5"),
+        (!is_c, "__GNUC__ 12"),
+        (!is_c, "__GNUC_MINOR__ 2"),
         (!is_c, "__GNUC_PATCHLEVEL__ 0"),
         (true, "__ferry__ 1"),
         (true, "__linux__ 1"),
@@ -90,7 +94,7 @@ pub fn built_in(options: &Options) -> String {
         (is_c && is_gnu, "linux 1"),
         (is_c && is_gnu, "unix 1"),
         (is_c && !is_gnu, "__STRICT_ANSI__ 1"),
-        (options.openmp, "_OPENMP 202111"),
+        (options.openmp, &format!("_OPENMP {}", options.openmp_date.unwrap_or(OPENMP_DATE))),
         (options.openacc, "_OPENACC 202211"),
     ];
     text.extend(chosen.iter().filter(|(holds, _)| *holds).map(|(_, it)| format!("#define {it}\n")));

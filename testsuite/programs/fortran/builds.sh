@@ -60,3 +60,15 @@ ferry -fconvert=big-endian -fcheck=bounds -ffpe-trap=zero options.f90 -o options
 prints ABCD cat word
 prints 'status 136' bash -c './options one; echo status $?'
 prints 'options.f90:7: error: subscript 1 of `cells(' bash -c './options one two; true'
+
+# What gfortran compiled gets its runtime, and GCC's OpenMP library gives way to Ferry's.
+printf 'subroutine greet\nprint "(a)", "from gfortran"\nend\n' >greet.f90
+printf 'call greet\nend\n' >greeted.f90
+gfortran -c greet.f90
+ferry greeted.f90 greet.o -o greeted
+prints 'from gfortran' ./greeted
+ferry greeted.f90 greet.o -static-libgfortran -o greeted
+prints 'from gfortran' ./greeted
+never libgfortran ldd greeted
+ferry -fopenmp counter.F90 -DSTEP=6 main.f90 -lgomp -o counted
+never libgomp ldd counted
