@@ -14,3 +14,8 @@ ferry -stdpar -O2 -fsanitize=offload chain.f90 -o chain
 fails "the device's threads race on \`a\`" ./chain
 fails "this loop is parallel on the program's word" ./chain
 fails 'chain.f90:2:' ./chain
+
+# A program may end with its own variables still mapped.
+printf '%s\n' 'real :: a(4)' 'real, allocatable :: b(:)' 'allocate (b(4))' '!$acc enter data create(a, b)' end >left.f90
+ferry -fopenacc -fsanitize=offload left.f90 -o left
+never error ./left

@@ -2,6 +2,7 @@
 //! what was known of the memory does not hold for its next owner.
 
 use abi::check::Event;
+use abi::rt;
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
 
@@ -30,7 +31,7 @@ enum Extent {
 
 pub fn find(function: Value, instructions: &[Value], slots: &Slots) -> Vec<Moment> {
     let mut moments = Vec::new();
-    let is_main = function.name() == "main";
+    let is_main = is_main_program(function);
     let mut add = |instruction, extent, event| {
         // A program may end with its data still mapped.
         if !(is_main && event == Event::END && only_returns_after(instruction)) {
@@ -73,6 +74,14 @@ pub fn find(function: Value, instructions: &[Value], slots: &Slots) -> Vec<Momen
         returns.iter().for_each(|&exit| add(exit, Extent::AllGrown, Event::END));
     }
     moments
+}
+
+/// C's, or the function that Fortran's `main` calls just before it ends the program.
+fn is_main_program(function: Value) -> bool {
+    let is_last = |call: Value| {
+        library_name(call.next()).is_some_and(|name| name == rt::_FortranAProgramEndStatement.name)
+    };
+    function.name() == "main" || function.calls().into_iter().any(is_last)
 }
 
 /// Whether no function is called between here and the return, but to free memory.
