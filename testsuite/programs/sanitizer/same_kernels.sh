@@ -1,4 +1,4 @@
-# The sanitizer checks the kernels that ship: it changes no shape, reduction or map, and only adds calls.
+# The sanitizer checks the kernels that ship: it changes no shape, reduction or map.
 same() {
   local plain=--offload-arch=emu32 checked=-fsanitize=offload build
   for build in plain checked; do
