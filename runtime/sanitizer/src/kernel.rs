@@ -47,12 +47,26 @@ pub struct Thread<'a> {
     loops: RefCell<Loops>,
     /// The garbage that it last read in order to copy it.
     garbage: Cell<Option<Origin>>,
+    /// The number of the variable that it last read, of those that only the source shares.
+    last_read: Cell<Option<u64>>,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(team: &'a Team<'a>, index: u32, stack: Range<u64>) -> Thread<'a> {
-        let (locks, horizon, warp_horizon, must_acquire, loops, garbage) = Default::default();
-        Thread { team, index, stack, locks, horizon, warp_horizon, must_acquire, loops, garbage }
+        let (locks, horizon, warp_horizon, must_acquire, loops, garbage, last_read) =
+            Default::default();
+        Thread {
+            team,
+            index,
+            stack,
+            locks,
+            horizon,
+            warp_horizon,
+            must_acquire,
+            loops,
+            garbage,
+            last_read,
+        }
     }
 
     pub fn fence(&self) {
@@ -120,9 +134,20 @@ impl<'a> Thread<'a> {
     /// Judges an access to a copy as one to the variable that the source shares.
     #[cold]
     fn check_as_shared(&self, access: &Access) {
+        // A write after a read is an update, and gets the same advice whichever of the two races.
+        let mut event = access.event;
+        if self.last_read.replace(access.reads().then_some(access.address)) == Some(access.address)
+        {
+            event |= Event::UPDATE;
+        }
         let check = |variables: &mut Histories, thread| {
             let history = slice::from_ref(&*variables.entry(access.address).or_default());
-            self.check_order(history, &Access { address: 0, bytes: 1, ..*access }, None, thread);
+            self.check_order(
+                history,
+                &Access { address: 0, bytes: 1, event, ..*access },
+                None,
+                thread,
+            );
         };
         if access.event.contains(Event::AMONG_THREADS) {
             check(&mut self.team.variables.borrow_mut(), self.index);
@@ -135,10 +160,9 @@ impl<'a> Thread<'a> {
     /// For a stack or the team's memory.
     #[inline]
     fn check_unshadowed(&self, access: &Access) {
+        let Some(copied) = self.team.garbage.get() else { return };
         // SAFETY: the thread is about to make the access.
-        if let Some(origin) =
-            self.team.garbage.get().and_then(|it| unsafe { it.may_be_read_by(access) })
-        {
+        if let Some(origin) = unsafe { copied.may_be_read_by(access) } {
             self.garbage.set(Some(origin));
         }
     }

@@ -61,7 +61,7 @@ pub fn race(
              barrier or a sequential loop, or use `atomic` or `reduction(+: {})`",
             draft.item()
         )
-    } else if access.reads() {
+    } else if access.reads() || !rival.wrote {
         format!(
             "add `reduction(+: {variable})`, with the operator that updates it, or use `atomic`"
         )
