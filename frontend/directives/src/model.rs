@@ -204,6 +204,15 @@ pub enum Flag {
     Destroy,
     /// The teams of OpenACC's `serial`: one gang of one thread.
     Serial,
+    /// Lowering's own: the teams of one launch of `kernels`, which share its scalars.
+    OfKernels,
+    /// Lowering's own: a loop that has no directive.
+    Unmarked,
+    /// Lowering's own: a loop that is `Concurrent` by proof, and not on the program's word.
+    Proven,
+    /// Lowering's own: a test has shown that the loop's pointers and variables reach different
+    /// bytes, wherever one is written.
+    Apart,
     /// `exit data finalize`.
     Finalize,
     /// `host_data if_present`.
@@ -283,6 +292,9 @@ pub enum Role {
     Event,
     /// The object of a `depobj` directive.
     DependObject,
+    /// Lowering's own: no iteration of the loop reads what another leaves in it, and nothing after
+    /// the loop does. So it may be private or not.
+    Scratch,
     /// `aligned`, `nontemporal`, `affinity` and `cache` promise or suggest, and change no result.
     Hint,
 }
@@ -339,6 +351,8 @@ pub struct Workspace<V> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReductionKind {
     Plain,
+    /// Lowering's own: a plain one that no clause states.
+    Implied,
     Inscan,
     /// `reduction(task, ...)` and `task_reduction`: tasks inside may take part.
     Tasks,

@@ -83,7 +83,10 @@ pub fn declared_by(construct: &Construct, body: &[Stmt]) -> Vec<VarId> {
 /// Whether a clause does more with the variable that it lists than name it.
 pub fn needs_original(kind: &ClauseKind) -> bool {
     use Role::*;
-    !matches!(kind, ClauseKind::Listed(Private | Shared | Hint, _) | ClauseKind::Allocate { .. })
+    !matches!(
+        kind,
+        ClauseKind::Listed(Private | Shared | Scratch | Hint, _) | ClauseKind::Allocate { .. }
+    )
 }
 
 /// Whether a clause makes a copy of a descriptor's data, and so only reads the descriptor.

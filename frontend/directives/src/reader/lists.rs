@@ -94,7 +94,7 @@ impl<L: Language> Reader<'_, L> {
             Role::Private | Role::LastPrivate | Role::ConditionalLastPrivate | Role::Event => {
                 ItemKind::Assigned
             }
-            Role::Shared | Role::FirstPrivate | Role::Hint => ItemKind::Variable,
+            Role::Shared | Role::FirstPrivate | Role::Scratch | Role::Hint => ItemKind::Variable,
             Role::CopyPrivate => ItemKind::Broadcast,
             Role::CopyIn => ItemKind::Threadprivate,
             Role::IsDevicePointer | Role::UseDevicePointer => ItemKind::Pointer,

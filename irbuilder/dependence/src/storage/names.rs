@@ -14,6 +14,8 @@ pub struct Names {
     assigned: FxHashMap<VarId, Reach>,
     exposure: Exposure,
     locals: FxHashSet<VarId>,
+    /// Bound to storage that the function allocates for them, as Fortran's automatic arrays are.
+    automatic: FxHashSet<VarId>,
     fleeting: FxHashSet<VarId>,
     escaped: FxHashSet<VarId>,
 }
@@ -32,6 +34,7 @@ impl Names {
             assigned: FxHashMap::default(),
             exposure: Exposure::default(),
             locals,
+            automatic: survey.automatic(module),
             fleeting: survey.fleeting.clone(),
             escaped: survey.escaped.clone(),
         };
@@ -268,9 +271,14 @@ impl Names {
         one.may_overlap(other, &self.exposure)
     }
 
-    /// Whether the variable is this function's own, and each use of it or of its data names it.
+    /// Whether the variable's storage ends with this function.
+    pub fn is_local(&self, variable: VarId) -> bool {
+        self.locals.contains(&variable) || self.automatic.contains(&variable)
+    }
+
+    /// Whether the variable is this function's own, and each use of it names it.
     pub fn is_only_named(&self, variable: VarId) -> bool {
-        self.locals.contains(&variable) && !self.escapes(variable)
+        self.is_local(variable) && !self.escapes(variable)
     }
 
     /// Whether an address of the variable, or of its data, may outlast the expression that takes it.

@@ -137,6 +137,11 @@ impl Reach {
         }
     }
 
+    /// Whether it is what one owning descriptor or sole pointer leads to.
+    pub(crate) fn is_held_alone(&self) -> bool {
+        matches!(&self.paths[..], [only] if matches!(only.steps.last(), Some(Step::Through(Link::Owned | Link::Sole))))
+    }
+
     /// Returns whether this grew.
     pub fn include(&mut self, other: &Reach) -> bool {
         let before = (self.paths.len(), self.is_anywhere);

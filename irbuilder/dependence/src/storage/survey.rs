@@ -28,6 +28,29 @@ impl Survey {
         walk.block(body);
         walk.survey
     }
+
+    /// The exclusive variables that are bound to nothing but fresh memory.
+    pub fn automatic(&self, module: &Module) -> FxHashSet<VarId> {
+        let bindings = self.bindings.iter().filter(|it| module[it.0].is_exclusive);
+        bindings.filter(|it| self.is_fresh(module, &it.1, 4)).map(|it| it.0).collect()
+    }
+
+    fn is_fresh(&self, module: &Module, address: &Expr, depth: u32) -> bool {
+        match (&address.kind, address.as_variable()) {
+            (_, Some(temporary)) if depth > 0 && self.declared.contains(&temporary) => {
+                let mut values = self.assignments.iter().filter(|it| it.0 == temporary);
+                values.all(|it| self.is_fresh(module, &it.1, depth - 1))
+            }
+            (ExprKind::Convert(inner), _) => self.is_fresh(module, inner, depth),
+            (ExprKind::Call(call), _) => {
+                call.direct_callee().is_some_and(|it| module[it].symbol.name == "malloc")
+            }
+            (ExprKind::Address(place), _) => place
+                .as_variable()
+                .is_some_and(|it| module[it].name.is_empty() && self.declared.contains(&it)),
+            (kind, _) => matches!(kind, ExprKind::Zero | ExprKind::Intrinsic(Intrinsic::Alloca, _)),
+        }
+    }
 }
 
 struct Walk<'a> {

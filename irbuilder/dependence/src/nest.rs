@@ -1,0 +1,125 @@
+//! The questions that can be asked of a loop nest.
+
+use hir::{Comparison, Expr, For, Module, Type, VarId};
+
+use crate::algebra::Condition;
+use crate::cause::Dependence;
+use crate::independence::{self, Independence};
+use crate::model::{self, LoopId, Model, Obstacle, Root};
+use crate::parts::{self, Part};
+use crate::storage::Names;
+use crate::traffic;
+use crate::variables::{self, Treatment};
+
+/// A counted loop and all that it runs. Each test that it yields can be made just before that loop.
+pub struct Nest<'a> {
+    model: Model<'a>,
+}
+
+impl<'a> Nest<'a> {
+    /// `trusts_bases` says that [`Nest::bases_are_apart`] holds, for this loop or one around it.
+    pub fn of(
+        module: &'a Module,
+        names: &'a Names,
+        root: Root<'a>,
+        trusts_bases: bool,
+    ) -> Nest<'a> {
+        Nest { model: model::build(module, names, root, trusts_bases) }
+    }
+
+    /// The outermost loop is 0.
+    pub fn find(&self, counted: &For) -> Option<LoopId> {
+        self.model
+            .loops
+            .iter()
+            .position(|it| it.counted.is_some_and(|it| std::ptr::eq(it, counted)))
+    }
+
+    /// Whether a loop may run in parallel, each time that the loops around it come to it.
+    pub fn judge(&self, looping: LoopId) -> Result<Independence, Dependence> {
+        independence::judge(&self.model, looping)
+    }
+
+    /// For a loop that is parallel on the program's word: what the variables need that all its
+    /// iterations write, as far as that is clear.
+    pub fn implied(&self, looping: LoopId) -> Vec<(VarId, Treatment)> {
+        let written =
+            variables::written(&self.model, looping).into_iter().filter(|it| !it.is_provided_for());
+        let treatments = written.filter_map(|it| {
+            let treatment = match it.is_scalar() {
+                true => it.as_scalar().ok().filter(|it| it.1.is_true())?.0,
+                false => it
+                    .as_aggregate()
+                    .filter(|found| matches!(found, Treatment::Private) && it.is_rewritten())?,
+            };
+            Some((it.variable, treatment))
+        });
+        treatments.collect()
+    }
+
+    /// The variables that pass a test, and of which each iteration writes all that it reads.
+    pub fn set_before_use(&self, looping: LoopId, is_wanted: impl Fn(VarId) -> bool) -> Vec<VarId> {
+        let written = variables::written(&self.model, looping).into_iter();
+        written
+            .filter(|it| is_wanted(it.variable) && it.is_set_before_use())
+            .map(|it| it.variable)
+            .collect()
+    }
+
+    /// Whether a loop's bounds keep their values while the loop `outer` runs, and it only counts.
+    pub fn has_steady_bounds(&self, looping: LoopId, outer: LoopId) -> bool {
+        let Model { loops, atoms, .. } = &self.model;
+        let bounds = loops[looping].counter.and_then(|it| atoms[it.1].operands.as_ref());
+        !matches!(loops[looping].obstacle, Some((Obstacle::ChangesCounter, _)))
+            && bounds.is_some_and(|it| it.iter().all(|it| self.model.is_steady(it, outer)))
+    }
+
+    /// Whether all that is said of the nest holds with no test.
+    pub fn is_certain(&self) -> bool {
+        self.model.given.is_true()
+    }
+
+    /// The number of iterations, if that is a constant.
+    pub fn count(&self, looping: LoopId) -> Option<i128> {
+        self.model.count(looping)
+    }
+
+    /// An estimate of how often a loop's body runs.
+    pub fn runs(&self, looping: LoopId) -> f64 {
+        traffic::runs(&self.model, looping)
+    }
+
+    /// An estimate of the memory traffic of the loop `scope`, if `lanes` has the threads.
+    pub fn sectors(&self, scope: LoopId, lanes: Option<LoopId>) -> f64 {
+        traffic::sectors(&self.model, scope, lanes)
+    }
+
+    /// The parts into which the outermost loop is best cut, if one of them is independent.
+    pub fn parts(&self) -> Option<Vec<Part<'a>>> {
+        parts::split(&self.model)
+    }
+
+    /// The test that all the verdicts need.
+    pub fn test<'i>(&self, verdicts: impl IntoIterator<Item = &'i Independence>) -> Expr {
+        self.spell(&Condition::all(verdicts.into_iter().map(|it| it.condition.clone())))
+    }
+
+    /// The test that different pointers and variables reach different bytes, wherever one is written.
+    pub fn bases_are_apart(&self) -> Expr {
+        self.spell(&independence::bases_are_apart(&self.model))
+    }
+
+    fn spell(&self, condition: &Condition) -> Expr {
+        let atoms = &self.model.atoms;
+        let test = atoms.test(condition);
+        let mut used = condition.comparisons().into_iter().flat_map(|it| it.atoms());
+        let span = self.model.span(0).filter(|_| used.any(|it| atoms[it].needs_iteration));
+        let ends = span.and_then(|[least, greatest]| {
+            atoms.compute(least, &Type::I64).zip(atoms.compute(greatest, &Type::I64))
+        });
+        match ends {
+            Some((least, greatest)) => least.compare(Comparison::Greater, greatest).or(test),
+            None => test,
+        }
+    }
+}
