@@ -21,6 +21,7 @@ const LAYERED: &str = "
     frontend/preprocess
     frontend/source
     irbuilder/dependence
+    irbuilder/regions
     irbuilder/backend
     runtime/abi
     runtime/cuda

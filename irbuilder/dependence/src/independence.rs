@@ -8,7 +8,8 @@ use hir::{Operator, Place, VarId, same_place};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
-use crate::algebra::{Condition, Polynomial};
+use crate::algebra::Condition;
+use crate::bases;
 use crate::cause::{Cause, Dependence};
 use crate::footprints::{self, Array, Footprint};
 use crate::model::{Access, LoopId, Model, ObjectId};
@@ -16,8 +17,8 @@ use crate::reductions::common_operator;
 use crate::subscripts::{Order, Tester};
 use crate::variables::{self, Treatment, Written};
 
-/// A loop that would need more tests than this at run time is left in order.
-const MOST_TESTS: usize = 512;
+/// Two arrays whose accesses would take more comparisons than this are compared as wholes.
+const MOST_COMPARISONS: usize = 12;
 
 /// What it takes to run a loop in parallel.
 #[derive(Default)]
@@ -26,6 +27,9 @@ pub struct Independence {
     /// The elements into which the loop reduces, such as `y[i]` in `y[i] += a[i][j]`. Each
     /// iteration updates them, and they can be named before the loop.
     pub accumulators: Vec<(Place, Operator)>,
+    /// Its test shows that different pointers and variables reach different bytes, wherever one is
+    /// written. Otherwise they may, for instance, be equal.
+    pub has_distinct_bases: bool,
     pub(crate) condition: Condition,
 }
 
@@ -82,34 +86,15 @@ pub fn bases_are_apart(model: &Model) -> Condition {
         model.shared(0).filter(|it| may_have_other_names(model, it)).map(|it| (it, 0)),
     );
     let tester = Tester::new(model, 0);
-    let pairs = pairs_between(model, &arrays)
-        .filter(|(a, b)| tester.never_meet(a, b, Order::Any).is_none());
-    let tests = Vec::from_iter(
-        pairs.take(MOST_TESTS + 1).map(|(a, b)| model.are_apart(&a.access, &b.access)),
-    );
-    if tests.len() > MOST_TESTS { Condition::FALSE } else { Condition::all(tests) }
+    let Some(rivals) = bases::rivals(model, &arrays) else { return Condition::FALSE };
+    Condition::all(rivals.into_iter().map(|mut pairs| {
+        pairs.retain(|(a, b)| tester.never_meet(a, b, Order::Any).is_none());
+        bases::are_apart(model, &pairs)
+    }))
 }
 
 fn may_have_other_names(model: &Model, access: &Access) -> bool {
     access.scalar.is_none_or(|it| !model.names.is_only_named(model.objects[it].variable))
-}
-
-/// Each write, with each access of another array that it may overlap.
-fn pairs_between<'f, 'a>(
-    model: &'f Model,
-    arrays: &'f [Array<'a>],
-) -> impl Iterator<Item = (&'f Footprint<'a>, &'f Footprint<'a>)> {
-    let all = move || {
-        arrays.iter().enumerate().flat_map(|(at, it)| it.merged.iter().map(move |it| (at, it)))
-    };
-    all().filter(|it| it.1.access.is_write).flat_map(move |(own, write)| {
-        let is_rival = move |&(at, other): &(usize, &Footprint)| {
-            at != own
-                && !(other.access.is_write && at < own)
-                && model.may_overlap(&write.access, &other.access)
-        };
-        all().filter(is_rival).map(move |(_, other)| (write, other))
-    })
 }
 
 struct Judge<'m, 'a> {
@@ -234,7 +219,7 @@ impl<'a> Judge<'_, 'a> {
                 let same = if is_aside || apart.is_false() {
                     Condition::FALSE
                 } else {
-                    coincide(write, other)
+                    bases::coincide(write, other)
                 };
                 (apart.or(same), Cause::Overlap(name(), b.location.name.clone()))
             }
@@ -285,42 +270,31 @@ impl<'a> Judge<'_, 'a> {
                 }
             }
         }
-        self.conditions.extend(conditions);
-        Ok(())
+        let condition = Condition::all(conditions);
+        match all.iter().map(|it| &it.access).find(|it| it.is_write) {
+            Some(write) if !self.tester.is_worth_testing(&condition) => Err(Dependence {
+                cause: Cause::Subscripts(write.location.name.clone()),
+                span: write.span,
+            }),
+            _ => {
+                self.conditions.push(condition);
+                Ok(())
+            }
+        }
     }
 
     fn test_between(&mut self, arrays: &[Array<'a>]) -> Result<(), Dependence> {
-        for (write, other) in pairs_between(self.model, arrays) {
-            let condition = self.never_meet(write, other)?;
-            self.conditions.extend(Some(condition).filter(|it| !it.is_true()));
-            if self.conditions.len() > MOST_TESTS {
-                return Err(Dependence { cause: Cause::TooManyTests, span: Span::NONE });
-            }
+        let rivals = bases::rivals(self.model, arrays)
+            .ok_or(Dependence { cause: Cause::TooManyTests, span: Span::NONE })?;
+        self.found.has_distinct_bases = !rivals.is_empty();
+        for pairs in rivals {
+            let each = pairs.iter().map(|(write, other)| self.never_meet(write, other));
+            let each = Condition::all(each.collect::<Result<Vec<_>, _>>()?);
+            let whole = bases::are_apart(self.model, &pairs);
+            let is_long = each.comparisons().len() > MOST_COMPARISONS && !whole.is_false();
+            self.found.has_distinct_bases &= is_long || each == whole;
+            self.conditions.push(if is_long { whole } else { each });
         }
         Ok(())
     }
-}
-
-/// When two pointers are equal, if each iteration then reaches through the second only what it may
-/// write through the first. So `a[i] = b[i]` works in place.
-fn coincide(write: &Footprint, other: &Footprint) -> Condition {
-    let (a, b) = (&write.access, &other.access);
-    let is_alike = write.is_exact
-        && other.is_exact
-        && !a.is_atomic
-        && (&a.location.offset, a.bytes) == (&b.location.offset, b.bytes)
-        && a.scalar.is_none()
-        && b.scalar.is_none()
-        && b.guards.starts_with(&a.guards);
-    let distance = Polynomial::from(a.location.origin) - b.location.origin;
-    let given = [a, b].map(|it| it.location.given.clone());
-    Condition::all(
-        [
-            is_alike.into(),
-            Condition::not_negative(distance.clone()),
-            Condition::not_negative(-distance),
-        ]
-        .into_iter()
-        .chain(given),
-    )
 }

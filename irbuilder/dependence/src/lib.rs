@@ -8,6 +8,7 @@
 //! | [`calls`] | what a call reads and writes |
 //! | `model` | a nest's loops and accesses, with addresses as polynomials, through the functions that it calls |
 //! | `subscripts` | when two accesses to one array meet, with the help of `algebra` |
+//! | `bases` | when two pointers reach different bytes |
 //! | [`reductions`] | the statements that accumulate |
 //! | `coverage`, [`liveness`], `variables` | private scalars and scratch arrays |
 //! | `independence` | from all these, whether a loop is parallel, and under which test |
@@ -16,6 +17,7 @@
 //! [`Nest`] is the way in. Nothing here changes the program.
 
 mod algebra;
+mod bases;
 pub mod calls;
 mod cause;
 mod coverage;

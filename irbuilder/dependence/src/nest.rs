@@ -17,7 +17,7 @@ pub struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    /// `trusts_bases` says that [`Nest::bases_are_apart`] holds, for this loop or one around it.
+    /// `trusts_bases` says that [`Nest::bases_are_apart`] holds.
     pub fn of(
         module: &'a Module,
         names: &'a Names,
@@ -25,6 +25,16 @@ impl<'a> Nest<'a> {
         trusts_bases: bool,
     ) -> Nest<'a> {
         Nest { model: model::build(module, names, root, trusts_bases) }
+    }
+
+    /// From now on, supposes that [`Nest::bases_are_apart`] holds.
+    pub fn trust_bases(&mut self) {
+        self.model.trusts_bases = true;
+    }
+
+    /// Whether a loop must keep its order whatever it touches, as one that may end early must.
+    pub fn has_obstacle(&self, looping: LoopId) -> bool {
+        self.model.loops[looping].obstacle.is_some()
     }
 
     /// The outermost loop is 0.
@@ -40,21 +50,16 @@ impl<'a> Nest<'a> {
         independence::judge(&self.model, looping)
     }
 
-    /// For a loop that is parallel on the program's word: what the variables need that all its
-    /// iterations write, as far as that is clear.
+    /// For a loop that is parallel on the program's word: what the scalars need that it writes, as
+    /// far as that is clear.
     pub fn implied(&self, looping: LoopId) -> Vec<(VarId, Treatment)> {
-        let written =
-            variables::written(&self.model, looping).into_iter().filter(|it| !it.is_provided_for());
-        let treatments = written.filter_map(|it| {
-            let treatment = match it.is_scalar() {
-                true => it.as_scalar().ok().filter(|it| it.1.is_true())?.0,
-                false => it
-                    .as_aggregate()
-                    .filter(|found| matches!(found, Treatment::Private) && it.is_rewritten())?,
-            };
-            Some((it.variable, treatment))
-        });
-        treatments.collect()
+        let written = variables::written(&self.model, looping).into_iter();
+        let scalars = written.filter(|it| it.is_scalar() && !it.is_provided_for());
+        scalars
+            .filter_map(|it| {
+                Some((it.variable, it.as_scalar().ok().filter(|it| it.1.is_true())?.0))
+            })
+            .collect()
     }
 
     /// The variables that pass a test, and of which each iteration writes all that it reads.
@@ -84,9 +89,9 @@ impl<'a> Nest<'a> {
         self.model.count(looping)
     }
 
-    /// An estimate of how often a loop's body runs.
-    pub fn runs(&self, looping: LoopId) -> f64 {
-        traffic::runs(&self.model, looping)
+    /// An estimate of how often a loop starts.
+    pub fn starts(&self, looping: LoopId) -> f64 {
+        self.model.loops[looping].parent.map_or(1.0, |it| traffic::runs(&self.model, it))
     }
 
     /// An estimate of the memory traffic of the loop `scope`, if `lanes` has the threads.

@@ -18,15 +18,36 @@ pub struct Update<'a> {
 }
 
 pub fn update<'a>(module: &Module, stmt: &'a Stmt) -> Option<Update<'a>> {
-    let (target, value, test) = match &stmt.kind {
-        StmtKind::If(test, then, otherwise) if otherwise.is_empty() => {
-            let (target, value) = sole_assignment(then)?;
-            (target, value, Some(test))
+    let (mut test, mut temporaries) = (None, Vec::new());
+    let (target, value) = match &stmt.kind {
+        StmtKind::If(condition, then, otherwise) if otherwise.is_empty() => {
+            test = Some(match &condition.kind {
+                ExprKind::Sequence(steps, last) => {
+                    temporaries = definitions(module, steps)?;
+                    defined(&temporaries, last)
+                }
+                _ => condition,
+            });
+            let mut then = &then[..];
+            while let [Stmt { kind: StmtKind::Block(inner), .. }] = then {
+                then = inner;
+            }
+            let (last, steps) = then.split_last()?;
+            temporaries.extend(definitions(module, steps)?);
+            assignment(last)?
         }
-        StmtKind::Assign(target, value) => (target, value, None),
-        _ => return None,
+        StmtKind::Block(block) => {
+            let (last, steps) = block.split_last().filter(|it| !it.1.is_empty())?;
+            let assignment = assignment(last).filter(|_| update(module, last).is_none())?;
+            // A copy of the accumulator must serve this update alone.
+            temporaries = definitions(module, steps)?;
+            temporaries.retain(|(_, value)| matches!(&value.kind, ExprKind::Load(it) if same_place(it, assignment.0)));
+            temporaries.retain(|&(temporary, _)| mentions(block, temporary) == 1);
+            assignment
+        }
+        _ => assignment(stmt)?,
     };
-    let mut matcher = Matcher { module, target, reads: Vec::new() };
+    let mut matcher = Matcher { module, target, temporaries, reads: Vec::new() };
     let operator = match test {
         Some(test) => matcher.extreme(test, value, true),
         None => matcher.operator(value),
@@ -40,13 +61,10 @@ pub fn update<'a>(module: &Module, stmt: &'a Stmt) -> Option<Update<'a>> {
 /// The operator by which an atomic update makes `new` of `old`.
 pub fn atomic_update(module: &Module, old: VarId, new: &Expr) -> Option<Operator> {
     let target = module.place(old);
-    let mut matcher = Matcher { module, target: &target, reads: Vec::new() };
+    let mut matcher =
+        Matcher { module, target: &target, temporaries: Vec::new(), reads: Vec::new() };
     let operator = matcher.operator(new)?;
-    let mut mentions = 0;
-    visit::each_expr(&[new.clone().eval()], |it| {
-        mentions += usize::from(it.as_variable() == Some(old))
-    });
-    (mentions == matcher.reads.len()).then_some(operator)
+    (mentions(&[new.clone().eval()], old) == matcher.reads.len()).then_some(operator)
 }
 
 /// The variables with which `body` does nothing but combine values into them, each with one operator.
@@ -117,12 +135,38 @@ fn ordering(test: &Expr) -> Option<(&[Expr; 2], bool)> {
     }
 }
 
-fn sole_assignment(block: &[Stmt]) -> Option<(&Place, &Expr)> {
-    match block {
-        [Stmt { kind: StmtKind::Block(inner), .. }] => sole_assignment(inner),
-        [Stmt { kind: StmtKind::Assign(place, value), .. }] => Some((place, value)),
+fn assignment(stmt: &Stmt) -> Option<(&Place, &Expr)> {
+    match &stmt.kind {
+        StmtKind::Assign(place, value) => Some((place, value)),
         _ => None,
     }
+}
+
+fn mentions(block: &[Stmt], variable: VarId) -> usize {
+    let mut count = 0;
+    visit::each_expr(block, |it| count += usize::from(it.as_variable() == Some(variable)));
+    count
+}
+
+/// The temporaries that a statement's first steps set, and their values, if the steps do no more.
+fn definitions<'a>(module: &Module, steps: &'a [Stmt]) -> Option<Vec<(VarId, &'a Expr)>> {
+    let mut found = Vec::new();
+    for step in steps {
+        match &step.kind {
+            StmtKind::Let(_) => {}
+            StmtKind::Block(inner) => found.extend(definitions(module, inner)?),
+            _ => {
+                let (place, value) = assignment(step)?;
+                found.push((place.as_variable().filter(|&it| module[it].name.is_empty())?, value));
+            }
+        }
+    }
+    Some(found)
+}
+
+/// What a value stands for, if it is one of the temporaries.
+fn defined<'a>(temporaries: &[(VarId, &'a Expr)], value: &'a Expr) -> &'a Expr {
+    temporaries.iter().find(|it| Some(it.0) == value.as_variable()).map_or(value, |it| it.1)
 }
 
 /// Whether `wide` has each value of `narrow`, in the same order.
@@ -175,15 +219,38 @@ pub fn is_mathematical(module: &Module, call: &Call) -> bool {
 struct Matcher<'m, 'a> {
     module: &'m Module,
     target: &'a Place,
+    temporaries: Vec<(VarId, &'a Expr)>,
     reads: Vec<&'a Place>,
 }
 
 impl<'a> Matcher<'_, 'a> {
     fn takes(&mut self, value: &'a Expr) -> bool {
-        let ExprKind::Load(place) = &value.kind else { return false };
+        let ExprKind::Load(place) = &defined(&self.temporaries, value).kind else { return false };
         let is_it = same_place(place, self.target);
         self.reads.extend(is_it.then_some(&**place));
         is_it
+    }
+
+    /// As [`same`], through temporaries and the library's mathematics too.
+    fn is_same(&self, one: &'a Expr, other: &'a Expr) -> bool {
+        let all = |a: &'a [Expr], b: &'a [Expr]| {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.is_same(a, b))
+        };
+        let [one, other] = [one, other].map(|it| defined(&self.temporaries, it));
+        match (&one.kind, &other.kind) {
+            _ if one.ty != other.ty => same(one, other),
+            (ExprKind::Float(a), ExprKind::Float(b)) => a == b,
+            (ExprKind::Convert(a), ExprKind::Convert(b)) => self.is_same(a, b),
+            (ExprKind::Binary(first, a), ExprKind::Binary(second, b)) => {
+                first == second && all(&a[..], &b[..])
+            }
+            (ExprKind::Call(a), ExprKind::Call(b)) => {
+                is_mathematical(self.module, a)
+                    && a.direct_callee() == b.direct_callee()
+                    && all(&a.arguments, &b.arguments)
+            }
+            _ => same(one, other),
+        }
     }
 
     /// A value under the conversions that sums and products see through.
@@ -265,7 +332,7 @@ impl<'a> Matcher<'_, 'a> {
         };
         let is_update = (is_first || self.takes(unwidened(right)))
             && self.keeps_order(other)
-            && same(unwidened(other), unwidened(chosen));
+            && self.is_same(unwidened(other), unwidened(chosen));
         is_update.then_some(if (is_less == is_first) == outcome {
             Operator::Max
         } else {

@@ -117,6 +117,29 @@ impl<'m, 'a> Tester<'m, 'a> {
         Some(Condition::all(each).and(given))
     }
 
+    /// Narrows a system to the runs in which some loops are more than `length` long.
+    fn usual(
+        &self,
+        mut system: System,
+        loops: impl Iterator<Item = LoopId>,
+        length: i128,
+    ) -> System {
+        self.model.likely.iter().for_each(|it| system.require_not_negative(it.clone()));
+        for [least, greatest] in loops.filter_map(|it| self.model.span(it).cloned()) {
+            let span = greatest - least;
+            if span.degree() > 0 && self.model.atoms.home(&span).is_none() {
+                system.require_not_negative(span - length);
+            }
+        }
+        system
+    }
+
+    /// Whether a condition can hold for more than a loop of one or two iterations.
+    pub fn is_worth_testing(&self, condition: &Condition) -> bool {
+        condition.is_true()
+            || condition.is_possible(&self.usual(System::default(), [self.looping].into_iter(), 2))
+    }
+
     /// What must hold for them to meet, or `Some(None)` if they are different parts.
     fn equations(
         &self,
@@ -290,15 +313,8 @@ impl Pair<'_, '_, '_> {
         }
         // A loop that is set against another may be short by design, as in `a[4 * i + j]`.
         let length = if mixes_loops { 2 } else { 1 << 20 };
-        let mut usual = self.domain.clone();
-        model.likely.iter().for_each(|it| usual.require_not_negative(it.clone()));
-        for looping in self.accesses.iter().flat_map(|it| model.outwards(it.looping)) {
-            let Some([least, greatest]) = model.span(looping).cloned() else { continue };
-            let span = greatest - least;
-            if span.degree() > 0 && model.atoms.home(&span).is_none() {
-                usual.require_not_negative(span - length);
-            }
-        }
+        let loops = self.accesses.iter().flat_map(|it| model.outwards(it.looping));
+        let usual = self.tester.usual(self.domain.clone(), loops, length);
         let failures = needs.into_iter().map(|it| -it - 1);
         Condition::any(
             failures.filter(|it| usual.with(it.clone()).is_solvable()).map(Condition::not_negative),

@@ -32,7 +32,7 @@ pub fn sectors(model: &Model, scope: LoopId, lanes: Option<LoopId>) -> f64 {
     let each = model.shared(scope).filter(is_memory).map(|access| {
         // What stays in one place throughout a loop is kept in a register.
         let address = access.location.address();
-        let moves_in = model.atoms.home(&address).filter(|&it| it > scope).unwrap_or(scope);
+        let Some(moves_in) = model.atoms.home(&address) else { return 0.0 };
         let lanes = lanes.filter(|&it| model.is_within(Some(moves_in), it));
         let stride = lanes.and_then(|it| stride(model, &address, it, access.bytes as f64));
         runs(model, moves_in)

@@ -1,17 +1,25 @@
 //! What passes promise, and how the verifier holds them to it.
 
-use directives::{Leaf, Standard};
+use directives::{Flag, Leaf, ReductionKind, Role, Standard};
 use hir::*;
 
 use crate::common::context::Target;
+use crate::common::loops::marked;
 
 /// Something that holds for a whole module, from the pass that leaves it to the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
     /// No `Choice`, `Alternative` or `Dispatch` is left, and no function has variants.
     NoChoices,
-    /// No `Kernels` is left, and no `Loop` of OpenACC's.
+    /// Each `Loop` is parallel or sequential, and none lists scratch variables.
+    LoopsSettled,
+    /// Each reduction that no clause states is of a whole variable.
+    NoElementSums,
+    NoAccKernels,
+    /// No `Loop` of OpenACC's is left.
     NoAccLoops,
+    /// Nothing says `serial` or that it comes from `kernels`, and each `Teams` has one count at most.
+    GangsCounted,
     /// No leaf that [transforms loops](Leaf::transforms_loops) is left.
     NoTransformations,
     /// No `Loop` is left: each loop construct names its level.
@@ -35,6 +43,12 @@ pub enum Fact {
     ResidenceSettled,
     /// No data or compute construct names a device's global, and means a private copy of it.
     CopiesRenamed,
+    /// Each loop that the compiler may run in parallel has a `Loop` around it.
+    CandidatesMarked,
+    /// Each such `Loop` lists its scratch variables.
+    ScratchListed,
+    /// Each launch of OpenACC's has its sizes on its `Teams`.
+    SizesEvaluated,
     /// Each task lists all that it copies.
     SharingListed,
     /// What a task or scan reduces has no gaps, wherever one thread could pack it.
@@ -85,8 +99,23 @@ impl Fact {
         let (leaf, kernel) = (construct.leaf, function.kernel.zip(target));
         match self {
             Fact::NoChoices => !matches!(leaf, Choice | Alternative | Dispatch),
-            Fact::NoAccLoops => {
-                construct.standard == Standard::OpenMp || !matches!(leaf, Kernels | Loop)
+            Fact::LoopsSettled => {
+                let is_scratch =
+                    |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::Scratch, _));
+                leaf != Loop || !marked::is_open(construct) && !construct.kinds().any(is_scratch)
+            }
+            Fact::NoElementSums => marked::reductions(construct).all(|it| {
+                it.kind != ReductionKind::Implied || it.item.place.as_variable().is_some()
+            }),
+            Fact::NoAccKernels => leaf != Kernels,
+            Fact::NoAccLoops => construct.standard == Standard::OpenMp || leaf != Loop,
+            Fact::GangsCounted => {
+                let counts = construct
+                    .kinds()
+                    .filter(|it| matches!(it, ClauseKind::Value(directives::Setting::NumTeams, _)));
+                counts.count() <= 1
+                    && !construct.has_flag(Flag::Serial)
+                    && !construct.has_flag(Flag::OfKernels)
             }
             Fact::NoTransformations => !leaf.transforms_loops(),
             Fact::NoOpenLoops => leaf != Loop,
@@ -109,6 +138,9 @@ impl Fact {
             | Fact::OneSide
             | Fact::ResidenceSettled
             | Fact::CopiesRenamed
+            | Fact::CandidatesMarked
+            | Fact::ScratchListed
+            | Fact::SizesEvaluated
             | Fact::SharingListed
             | Fact::GapsPacked
             | Fact::HostObjectsKept => true,

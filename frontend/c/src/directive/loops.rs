@@ -59,10 +59,11 @@ pub fn lower_nest(
     Ok(block)
 }
 
-/// Lowers a `for` that has no directive as a counted loop, where OpenACC has a use for that and
+/// Lowers a `for` that has no directive as a counted loop, where a directive has a use for that and
 /// the loop has the form. Returns whether it did.
 pub fn count_loop(lowering: &mut Lowering, syntax: &ast::For, span: Span, out: &mut Block) -> bool {
-    if !lowering.constructs.openacc.wants_counted_loops() {
+    let constructs = &lowering.constructs;
+    if !constructs.openacc.wants_counted_loops() && !constructs.openmp.wants_counted_loops() {
         return false;
     }
     lowering.scoped(|lowering| {

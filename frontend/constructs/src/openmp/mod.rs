@@ -51,6 +51,11 @@ impl State {
         self.around.iter().any(|outer| outer.name == Name::Target)
     }
 
+    /// Whether loops without a directive may be run in parallel here.
+    pub fn wants_counted_loops(&self) -> bool {
+        self.is_in_target() && self.around.last().is_some_and(|outer| outer.name == Name::Loop)
+    }
+
     /// Whether the directive has no effect, though its statement still runs.
     pub fn ignores(&self, directive: &Directive) -> bool {
         let is_threadless = match directive.outermost() {

@@ -68,7 +68,10 @@ pub fn own_counters(module: &mut Module, body: &mut Block) {
             match &mut stmt.kind {
                 StmtKind::For(counted) if counted.variable == self.variable => {
                     let Variable { name, ty, span, .. } = self.module[self.variable].clone();
-                    let own = self.module.variables.alloc(Variable::local(name, ty, span));
+                    let own = self
+                        .module
+                        .variables
+                        .alloc(Variable { is_exclusive: true, ..Variable::local(name, ty, span) });
                     let outer = self.own.replace(own);
                     self.block(&mut counted.body);
                     (counted.variable, self.own) = (own, outer);

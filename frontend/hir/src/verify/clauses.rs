@@ -67,7 +67,7 @@ fn may_stand_on(kind: &ClauseKind, leaf: Leaf) -> bool {
         ClauseKind::Listed(Role::Inclusive | Role::Exclusive, _) => leaf == Scan,
         ClauseKind::Listed(Role::CopyPrivate, _) => leaf == Single,
         ClauseKind::Reduction(Reduction { workspace: Some(_), .. }) => leaf == Teams,
-        ClauseKind::Schedule(_) => matches!(leaf, For | Distribute),
+        ClauseKind::Schedule(_) => matches!(leaf, For | Distribute | Loop),
         ClauseKind::Level(_) => leaf == Loop,
         ClauseKind::Doacross(_) => leaf == Ordered,
         ClauseKind::Name(_) => leaf == Critical,

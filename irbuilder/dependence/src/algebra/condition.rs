@@ -4,10 +4,13 @@
 use indexmap::IndexSet;
 
 use super::polynomial::Polynomial;
+use super::system::System;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     NotNegative(Polynomial),
+    /// None of the first values is greater than any of the second.
+    Ordered([Vec<Polynomial>; 2]),
     All(Vec<Condition>),
     Any(Vec<Condition>),
 }
@@ -82,9 +85,32 @@ impl Condition {
         Condition::any([self, other])
     }
 
+    /// False only if no solution of the system meets the condition.
+    pub fn is_possible(&self, system: &System) -> bool {
+        fn search(system: System, mut left: Vec<&Condition>, budget: &mut usize) -> bool {
+            *budget = budget.saturating_sub(1);
+            match left.pop() {
+                _ if *budget == 0 => true,
+                None => system.is_solvable(),
+                Some(Condition::NotNegative(value)) => {
+                    search(system.with(value.clone()), left, budget)
+                }
+                Some(Condition::Ordered(_)) => search(system, left, budget),
+                Some(Condition::All(parts)) => {
+                    search(system, left.into_iter().chain(parts).collect(), budget)
+                }
+                Some(Condition::Any(parts)) => parts
+                    .iter()
+                    .any(|it| search(system.clone(), [&left[..], &[it]].concat(), budget)),
+            }
+        }
+        search(system.clone(), vec![self], &mut 200)
+    }
+
     pub fn comparisons(&self) -> Vec<&Polynomial> {
         match self {
             Condition::NotNegative(value) => vec![value],
+            Condition::Ordered(sides) => sides.iter().flatten().collect(),
             Condition::All(parts) | Condition::Any(parts) => {
                 parts.iter().flat_map(Condition::comparisons).collect()
             }

@@ -161,12 +161,30 @@ impl Atoms {
             Condition::All(parts) => join(each(parts), Expr::and).unwrap_or(Expr::bool(true)),
             Condition::Any(parts) => join(each(parts), Expr::or).unwrap_or(Expr::bool(false)),
             Condition::NotNegative(value) => {
-                let is_wide = value.degree() > 1 || value.terms().any(|it| it.1.abs() >= 1 << 24);
-                let ty = Type::Int { bits: if is_wide { 128 } else { 64 }, signed: true };
-                self.compute(value, &ty).map_or(Expr::bool(false), |value| {
-                    value.compare(Comparison::GreaterEqual, Expr::int(0, ty))
-                })
+                self.test_order(&[0.into()], std::slice::from_ref(value))
             }
+            Condition::Ordered([lesser, greater]) => self.test_order(lesser, greater),
         }
+    }
+
+    fn test_order(&self, lesser: &[Polynomial], greater: &[Polynomial]) -> Expr {
+        let is_wide =
+            |it: &Polynomial| it.degree() > 1 || it.terms().any(|it| it.1.abs() >= 1 << 24);
+        let ty = Type::Int {
+            bits: if lesser.iter().chain(greater).any(is_wide) { 128 } else { 64 },
+            signed: true,
+        };
+        let extreme = |values: &[Polynomial], pair: fn(Expr, Expr) -> Expr| {
+            values
+                .iter()
+                .map(|it| self.compute(it, &ty))
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .reduce(pair)
+        };
+        let ends = extreme(greater, Expr::min).zip(extreme(lesser, Expr::max));
+        ends.map_or(Expr::bool(false), |(greater, lesser)| {
+            greater.compare(Comparison::GreaterEqual, lesser)
+        })
     }
 }

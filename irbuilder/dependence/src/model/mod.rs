@@ -5,9 +5,12 @@
 //! again until nothing does.
 
 mod atoms;
+mod counter;
 mod flow;
 mod integers;
 mod location;
+mod memory;
+mod point;
 mod records;
 mod suppositions;
 mod walk;

@@ -129,6 +129,23 @@ impl Range {
 }
 
 impl<'a> Model<'a> {
+    pub fn new(module: &'a Module, names: &'a Names) -> Model<'a> {
+        Model {
+            module,
+            names,
+            trusts_bases: false,
+            atoms: Atoms::default(),
+            loops: Vec::new(),
+            accesses: Vec::new(),
+            objects: Vec::new(),
+            statements: Vec::new(),
+            has_jumps: false,
+            given: Condition::TRUE,
+            likely: Vec::new(),
+            bound_in_nest: FxHashSet::default(),
+        }
+    }
+
     pub fn is_within(&self, inner: Option<LoopId>, outer: LoopId) -> bool {
         inner.is_some_and(|it| (outer..self.loops[outer].end).contains(&it))
     }

@@ -7,8 +7,9 @@ use hir::Module;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
+use super::point::Suppositions;
 use super::records::{Access, Model};
-use super::walk::{Root, Suppositions, Walk};
+use super::walk::{Root, Walk};
 use crate::algebra::{Condition, Polynomial};
 use crate::storage::Names;
 

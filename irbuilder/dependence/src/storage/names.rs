@@ -45,6 +45,9 @@ impl Names {
             if parameters.contains(&variable) {
                 reach.include(&own(if ty.is_pointer() { Link::Given } else { Link::Plain }));
             }
+            if survey.repointed.contains(&variable) && ty.is_pointer() {
+                reach.include(&own(Link::Plain));
+            }
             // Only the compiler's own pointers can lead to what is exclusive.
             if survey.addressed.contains(&variable) && (ty.is_pointer() || !is_restrict) {
                 reach.include(&if name.is_empty() { Reach::anywhere() } else { own(Link::Plain) });

@@ -14,6 +14,8 @@ pub struct Survey {
     pub bindings: Vec<(VarId, Expr)>,
     /// Each pointer or descriptor variable that is set, and the value.
     pub assignments: Vec<(VarId, Expr)>,
+    /// The pointers that a clause may set.
+    pub repointed: FxHashSet<VarId>,
     /// The variables of which any address is taken.
     pub addressed: FxHashSet<VarId>,
     /// Those whose address may outlast the expression that takes it.
@@ -154,6 +156,15 @@ impl Visitor for Walk<'_> {
                 self.walk_stmt(stmt);
             }
             StmtKind::Construct(construct, _) if construct.leaf != Leaf::Data => {
+                // A private section points its pointer at new storage.
+                self.survey.repointed.extend(construct.kinds().filter_map(|kind| match kind {
+                    ClauseKind::Listed(_, item) | ClauseKind::Reduction(Reduction { item, .. })
+                        if !item.sections.is_empty() =>
+                    {
+                        holder(&item.place)
+                    }
+                    _ => None,
+                }));
                 self.constructs += 1;
                 self.walk_stmt(stmt);
                 self.constructs -= 1;

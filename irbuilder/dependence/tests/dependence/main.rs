@@ -1,5 +1,6 @@
 //! Each test hands a few lines of C or Fortran to one part of the analysis.
 
+mod loops;
 mod storage;
 
 use hir::{Function, Module};
@@ -9,10 +10,11 @@ fn c(text: &str) -> Module {
     let mut options = c::Options { strict_aliasing: true, ..c::Options::default() };
     options.preprocessor.openacc = true;
     let (sources, found) = (&mut Sources::default(), &mut Diagnostics::default());
-    let tokens = c::preprocess::preprocess_text(
+    let tokens = preprocess::preprocess_text(
         "f.c",
         text.as_bytes(),
         &options.preprocessor,
+        c::VOCABULARY,
         sources,
         found,
     );

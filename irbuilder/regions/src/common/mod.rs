@@ -4,6 +4,7 @@ pub mod bytes;
 pub mod context;
 pub mod counts;
 pub mod effects;
+pub mod host;
 pub mod items;
 pub mod loops;
 pub mod mappers;

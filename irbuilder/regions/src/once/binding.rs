@@ -8,7 +8,7 @@
 //! }                          }
 //! ```
 
-use directives::{Constant, Flag, Leaf, Level, Role};
+use directives::{Constant, Flag, Leaf, Level, ReductionKind, Role};
 use hir::visit::VisitorMut;
 use hir::*;
 
@@ -49,7 +49,23 @@ impl Binder {
             ClauseKind::Level(level) => Some(*level),
             _ => None,
         });
-        construct.take_flag(Flag::Concurrent);
+        // What earlier passes noted of the loop no longer matters.
+        construct.clauses.retain(|it| {
+            !matches!(
+                it.kind,
+                ClauseKind::Flag(
+                    Flag::Concurrent | Flag::Unmarked | Flag::Proven | Flag::SerialVersion
+                )
+            )
+        });
+        for clause in &mut construct.clauses {
+            if let ClauseKind::Reduction(
+                reduction @ Reduction { kind: ReductionKind::Implied, .. },
+            ) = &mut clause.kind
+            {
+                reduction.kind = ReductionKind::Plain;
+            }
+        }
         let has_inner =
             rewrite::contains(&body, |leaf| matches!(leaf, Leaf::Loop | Leaf::Parallel));
         let leaves: &[Leaf] = match (stated.first(), self.around) {

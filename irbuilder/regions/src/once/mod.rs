@@ -8,6 +8,7 @@ pub mod device_addresses;
 pub mod hidden;
 pub mod lost;
 pub mod members;
+pub mod nests;
 pub mod packing;
 pub mod promises;
 pub mod residence;

@@ -2,7 +2,9 @@
 //! range of those numbers.
 
 mod count;
+pub mod marked;
 mod nest;
+pub mod report;
 mod space;
 
 pub use count::{Header, number};

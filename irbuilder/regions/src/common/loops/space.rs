@@ -98,20 +98,68 @@ impl Space {
         self.headers.iter().zip(&self.counts).map(|(it, count)| finish(it, count.clone())).collect()
     }
 
-    /// Sets the variables for the current iteration, and returns its place in its row.
-    fn decode(&self, module: &mut Module, block: &mut Block) -> Expr {
-        let mut rest = module.load(self.index);
-        let mut positions = Vec::new();
+    /// A number of iterations as so many of each loop's, innermost first.
+    fn digits(&self, module: &mut Module, block: &mut Block, mut rest: Expr) -> Vec<Expr> {
+        let mut digits = Vec::new();
         for count in self.counts[1..].iter().rev() {
             let outer = module.keep(block, rest.clone() / count.clone());
-            positions.push(module.keep(block, rest - outer.clone() * count.clone()));
+            digits.push(module.keep(block, rest - outer.clone() * count.clone()));
             rest = outer;
         }
-        positions.push(rest);
-        for (header, position) in self.headers.iter().rev().zip(&positions) {
-            block.push(module.place(header.variable).assign(header.value_at(position.clone())));
-        }
+        digits.push(rest);
+        digits
+    }
+
+    fn set_variables(&self, module: &Module, positions: &[Expr]) -> Block {
+        let each = self.headers.iter().rev().zip(positions);
+        each.map(|(it, at)| module.place(it.variable).assign(it.value_at(at.clone()))).collect()
+    }
+
+    /// Sets the variables for the current iteration, and returns its place in its row.
+    fn decode(&self, module: &mut Module, block: &mut Block) -> Expr {
+        let mut positions = self.digits(module, block, module.load(self.index));
+        block.extend(self.set_variables(module, &positions));
         positions.swap_remove(0)
+    }
+
+    /// Runs a range of a nest that is not empty. Each pass adds the stride to the loops' positions
+    /// with carries, since a GPU has no instruction for division.
+    fn stride_with_carries(
+        &self,
+        module: &mut Module,
+        range: &Range,
+        stride: &Expr,
+        body: Block,
+        hints: LoopHints,
+    ) -> Block {
+        let (index, current) = (module.place(self.index), module.load(self.index));
+        let (mut block, mut later, mut step) = (Block::new(), Block::new(), Block::new());
+        let firsts = self.digits(module, &mut block, current.clone());
+        let strides = self.digits(module, &mut later, stride.clone());
+        let (mut positions, mut carry) = (Vec::new(), Expr::bool(false));
+        let loops = self.headers.iter().zip(&self.counts).rev();
+        for ((header, count), (first, stride)) in loops.zip(firsts.into_iter().zip(strides)) {
+            let is_narrow = matches!(header.start.ty, Type::Int { bits: ..=32, .. });
+            let ty = if is_narrow { Type::U32 } else { Type::U64 };
+            let position = module.define(&mut block, first.convert(ty.clone()));
+            let digit = module.define(&mut block, Expr::int(0, ty.clone()));
+            later.push(module.place(digit).assign(stride.convert(ty.clone())));
+            let (count, at) = (count.clone().convert(ty.clone()), module.load(position));
+            let moves = module.keep(&mut step, module.load(digit) + carry.convert(ty));
+            carry =
+                module.keep(&mut step, (count.clone() - 1 - at.clone()).less_than(moves.clone()));
+            let back = carry.clone().select(count, at.like(0));
+            step.push(module.place(position).assign(at.clone() + moves - back));
+            positions.push(at);
+        }
+        // Most threads of a large launch have one iteration.
+        block
+            .push(Stmt::when(stride.clone().less_than(range.end.clone() - current.clone()), later));
+        step.push(index.assign(current.clone() + stride.clone()));
+        let mut pass = self.set_variables(module, &positions);
+        pass.push(Stmt::block(body));
+        block.push(repeat(current.less_than(range.end.clone()), pass, step, hints));
+        block
     }
 
     /// Runs `body` for each iteration of the range. The loops' variables are in scope.
@@ -123,6 +171,13 @@ impl Space {
             return Stmt::block(block);
         }
         let goes_on = current.clone().less_than(range.end.clone());
+        if let (Stride::By(stride), [_, _, ..]) = (&range.stride, &self.counts[..]) {
+            block.push(Stmt::when(
+                goes_on,
+                self.stride_with_carries(module, range, stride, body, hints),
+            ));
+            return Stmt::block(block);
+        }
         let mut pass = Block::new();
         let position = self.decode(module, &mut pass);
         match &range.stride {

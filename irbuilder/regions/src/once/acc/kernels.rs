@@ -1,153 +1,262 @@
-//! `kernels`: a data region around a series of launches. Each parallel loop nest is one launch, and
-//! so is each run of statements between. The host steps through a loop that is in order, if it
-//! can count the steps and there is a parallel loop inside.
+//! Makes of `kernels` a data region around a series of launches. Each parallel nest is one launch,
+//! and so is each run of statements between.
+//!
+//! ```text
+//! #kernels copy(a) {                        =>  #data copy(a) {
+//!   for t {                                       for t {
+//!     a[0] = 0                                      #compute { #teams { a[0] = 0 } }
+//!     #loop concurrent { for i ... }                #compute { #teams { #loop concurrent { for i ... } } }
+//!   }                                             }
+//! }                                             }
+//! ```
+//!
+//! The host follows the control flow around the parallel loops. Where a condition or a bound depends
+//! on the device's data, a launch evaluates it first. A queued region cannot wait for that, so such
+//! a statement is then one launch, with one gang.
 
+use std::slice::from_ref;
+
+use dependence::storage::Names;
+use dependence::{Nest, Root};
 use directives::{Flag, Leaf, Role, Setting};
 use hir::uses::{Usage, Uses, free_variables};
+use hir::visit::Visitor;
 use hir::*;
 use rustc_hash::FxHashSet;
 
-use super::auto::Search;
-use super::dependence::jumps_out;
-use super::gangs::{copy, lists};
-use super::levels::{Room, has_two_versions};
-use super::scalars::assigned;
-use super::{Acc, addresses, is_acc};
-use crate::common::loops::Header;
-use crate::common::rewrite;
+use super::addresses;
+use super::clauses::{copy, is_acc, lists};
+use super::sizes::SIZES;
+use super::surroundings::Surroundings;
+use crate::common::context::Context;
+use crate::common::loops::marked::*;
+use crate::common::{host, rewrite};
 use crate::once::data::operands;
 
-struct Series<'a, 'b, 'c> {
-    acc: &'a mut Acc<'b, 'c>,
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, function, body| {
+        if !visit::any_stmt(body, |it| is_acc(it, &[Leaf::Kernels])) {
+            return;
+        }
+        let around = &Surroundings::new(cx.module, body);
+        let names = &Names::of(cx.module, &cx.module[function].parameters, body);
+        rewrite::each_stmt_mut(body, |stmt| {
+            let Some((construct, body)) = rewrite::take_if(stmt, |leaf| leaf == Leaf::Kernels)
+            else {
+                return true;
+            };
+            stmt.kind = StmtKind::Block(launches(cx, around, names, construct, body));
+            false
+        });
+    });
+}
+
+fn launches(
+    cx: &mut Context,
+    around: &Surroundings,
+    names: &Names,
+    mut construct: Construct,
+    body: Block,
+) -> Block {
+    let mut block = Block::new();
+    operands::capture_operands(cx, &mut construct, &mut block);
+    for clause in &mut construct.clauses {
+        if let ClauseKind::Value(_, value) = &mut clause.kind {
+            *value = cx.module.keep(&mut block, value.clone());
+        }
+    }
+    let mut teams = rewrite::like(&construct, Leaf::Teams, vec![ClauseKind::Flag(Flag::OfKernels)]);
+    let is_size = |it: &mut Clause| matches!(it.kind, ClauseKind::Value(setting, _) if SIZES.contains(&setting));
+    teams.clauses.extend(construct.clauses.extract_if(.., is_size));
+    let mut series = Series {
+        compute: Construct { leaf: Leaf::Compute, ..construct.clone() },
+        teams,
+        uses: free_variables(cx.module, &body),
+        assigned: assigned(&body),
+        aliased: aliased(cx.module, names, &body),
+        cx,
+        around,
+        names,
+        on_host: Vec::new(),
+        version: &[],
+        launches: 0,
+        held: Vec::new(),
+    };
+    let launches = series.split(body);
+    if series.launches <= 1 {
+        block.extend(launches);
+        return block;
+    }
+    for variable in series.held {
+        let item = rewrite::whole(cx.module, variable, construct.span);
+        copy(&mut construct, item);
+    }
+    construct.clauses.retain(|clause| {
+        !matches!(
+            clause.kind,
+            ClauseKind::DefaultMap { .. }
+                | ClauseKind::Listed(Role::IsDevicePointer, _)
+                | ClauseKind::Flag(Flag::InPlace | Flag::LendsStorage)
+        )
+    });
+    block.push(Stmt::construct(Construct { leaf: Leaf::Data, ..construct }, launches));
+    block
+}
+
+/// The variables that `block` assigns by name, in any scope.
+fn assigned(block: &[Stmt]) -> FxHashSet<VarId> {
+    let mut found = FxHashSet::default();
+    visit::each_stmt(block, |stmt| {
+        if let StmtKind::Assign(place, _) = &stmt.kind {
+            found.extend(place.root());
+        }
+    });
+    found
+}
+
+/// The scalars of a region that are other names for variables which it changes, as an associate name is.
+fn aliased(module: &Module, names: &Names, block: &[Stmt]) -> FxHashSet<VarId> {
+    let uses = free_variables(module, block);
+    let mut changed = FxHashSet::default();
+    visit::each_stmt(block, |stmt| {
+        if let StmtKind::Assign(place, _) = &stmt.kind {
+            changed.insert(names.of_place(module, place));
+        }
+    });
+    let is_aliased = |&variable: &VarId| {
+        let reach = names.of_variable(module, variable);
+        let has_other_names = !names.is_only_named(variable) && !module[variable].ty.is_aggregate();
+        has_other_names
+            && changed.iter().any(|it| !it.is_anywhere() && names.may_overlap(&reach, it))
+    };
+    uses.into_keys().filter(is_aliased).collect()
+}
+
+fn has_parallel_loop(block: &[Stmt]) -> bool {
+    any_parallel(block, |_, _| true)
+}
+
+/// Whether control can leave a loop's body other than at its end.
+fn jumps_out(body: &[Stmt]) -> bool {
+    #[derive(Default)]
+    struct Jumps {
+        depth: usize,
+        leaves: bool,
+        targets: Vec<LabelId>,
+        labels: Vec<LabelId>,
+    }
+    impl Visitor for Jumps {
+        fn stmt(&mut self, stmt: &Stmt) {
+            match stmt.kind {
+                StmtKind::Break | StmtKind::Continue => self.leaves |= self.depth == 0,
+                StmtKind::Return(_) | StmtKind::GotoAddress(_) => self.leaves = true,
+                StmtKind::Goto(label) => self.targets.push(label),
+                StmtKind::Label(label) => self.labels.push(label),
+                _ => {}
+            }
+            let loops = usize::from(matches!(stmt.kind, StmtKind::For(_) | StmtKind::While(_)));
+            self.depth += loops;
+            self.walk_stmt(stmt);
+            self.depth -= loops;
+        }
+    }
+    let mut jumps = Jumps::default();
+    jumps.block(body);
+    jumps.leaves || jumps.targets.iter().any(|it| !jumps.labels.contains(it))
+}
+
+struct Series<'a, 'c> {
+    cx: &'a mut Context<'c>,
+    around: &'a Surroundings,
+    names: &'a Names,
     compute: Construct,
     teams: Construct,
     /// What the whole region does with each variable.
     uses: Uses,
     assigned: FxHashSet<VarId>,
-    /// The variables of the loops that the host steps through.
-    stepped: Vec<VarId>,
+    aliased: FxHashSet<VarId>,
+    /// The variables of the loops that the host is stepping through.
+    on_host: Vec<VarId>,
+    /// What tells the profile which of two versions a launch belongs to.
+    version: &'static [Flag],
     launches: usize,
     /// What the data region around the launches must map, though no clause lists it.
     held: Vec<VarId>,
 }
 
-fn has_parallel_loop(block: &[Stmt]) -> bool {
-    visit::any_stmt(
-        block,
-        |stmt| matches!(&stmt.kind, StmtKind::Construct(it, _) if it.leaf == Leaf::Loop && it.has_flag(Flag::Concurrent)),
-    )
-}
-
-fn is_parallel_loop(stmt: &Stmt) -> bool {
-    matches!(&stmt.kind, StmtKind::Construct(it, _) if it.has_flag(Flag::Concurrent))
-        && is_acc(stmt, &[Leaf::Loop])
-}
-
-impl Acc<'_, '_> {
-    pub(super) fn kernels(&mut self, mut construct: Construct, mut body: Block) -> Block {
-        let mut block = Block::new();
-        operands::capture_operands(self.cx, &mut construct, &mut block);
-        for clause in &mut construct.clauses {
-            if let ClauseKind::Value(_, value) = &mut clause.kind {
-                *value = self.cx.module.keep(&mut block, value.clone());
-            }
-        }
-        let mut teams = rewrite::like(&construct, Leaf::Teams, Vec::new());
-        teams.clauses.extend(construct.clauses.extract_if(.., |clause| {
-            matches!(
-                clause.kind,
-                ClauseKind::Value(
-                    Setting::NumTeams | Setting::NumWorkers | Setting::VectorLength,
-                    _
-                )
-            )
-        }));
-        self.settle(&mut body, Search::everywhere());
-        let uses = free_variables(self.cx.module, &body);
-        let compute = Construct { leaf: Leaf::Compute, ..construct.clone() };
-        let mut series = Series {
-            acc: self,
-            compute,
-            teams,
-            uses,
-            assigned: assigned(&body),
-            stepped: Vec::new(),
-            launches: 0,
-            held: Vec::new(),
-        };
-        let launches = series.split(body);
-        if series.launches <= 1 {
-            block.extend(launches);
-            return block;
-        }
-        for variable in series.held {
-            let item = rewrite::whole(self.cx.module, variable, construct.span);
-            copy(&mut construct, item);
-        }
-        construct.clauses.retain(|clause| {
-            !matches!(
-                clause.kind,
-                ClauseKind::DefaultMap { .. }
-                    | ClauseKind::Listed(Role::IsDevicePointer, _)
-                    | ClauseKind::Flag(Flag::InPlace | Flag::LendsStorage)
-            )
-        });
-        block.push(Stmt::construct(Construct { leaf: Leaf::Data, ..construct }, launches));
-        block
+impl Series<'_, '_> {
+    fn is_queued(&self) -> bool {
+        self.compute.value(Setting::Async).is_some()
     }
-}
 
-impl Series<'_, '_, '_> {
     /// Whether no device can have a copy of a scalar that differs from the host's. It may then
     /// travel by value, though the standard says `copy`.
     fn is_hosts_alone(&self, variable: VarId) -> bool {
-        let module = &*self.acc.cx.module;
-        let Variable { ty, global, is_constant, .. } = &module[variable];
+        let Variable { ty, global, is_constant, .. } = &self.cx.module[variable];
         let is_unchanged = self.uses.get(&variable).is_some_and(|it| {
-            *it == Usage::READ || (ty.is_pointer() && !self.assigned.contains(&variable))
+            *it == Usage::READ && !self.aliased.contains(&variable)
+                || ty.is_pointer() && !self.assigned.contains(&variable)
         });
-        let around = &self.acc.around;
-        let is_awaited = || {
-            self.compute.kinds().any(|it| {
-                matches!(it, ClauseKind::Value(Setting::Async, _) | ClauseKind::Wait { .. })
-            }) && around.is_written_by_queue(module, variable)
-        };
+        let waits = self.is_queued()
+            || self.compute.kinds().any(|it| matches!(it, ClauseKind::Wait { .. }));
+        let is_awaited = waits && self.around.is_written_by_queue(variable);
         let is_unmapped = *is_constant
             || ty.is_pointer()
-            || (global.is_none() && !around.may_be_mapped(variable) && !is_awaited());
-        self.stepped.contains(&variable) || (!ty.is_aggregate() && is_unchanged && is_unmapped)
+            || (global.is_none() && !self.around.may_be_mapped(variable) && !is_awaited);
+        self.on_host.contains(&variable) || (!ty.is_aggregate() && is_unchanged && is_unmapped)
     }
 
     fn host_can_evaluate(&self, value: &Expr) -> bool {
-        let has_device_pointers = self
-            .compute
-            .kinds()
-            .any(|it| matches!(it, ClauseKind::Listed(Role::IsDevicePointer, _)));
-        !visit::any_expr(&[value.clone().eval()], |expr| match &expr.kind {
-            ExprKind::Load(place) if expr.ty.is_pointer() && has_device_pointers => {
-                place.root().is_some()
-            }
-            ExprKind::Load(place) => !place.as_variable().is_some_and(|it| self.is_hosts_alone(it)),
-            ExprKind::Address(place) => !place.root().is_some_and(|it| self.uses.contains_key(&it)),
-            ExprKind::Call(_) | ExprKind::Atomic(_) | ExprKind::Sequence(..) => true,
-            _ => false,
-        })
+        host::can_evaluate(&self.compute, &self.uses, value, |it| self.is_hosts_alone(it))
     }
 
-    fn can_step(&self, stmt: &Stmt) -> bool {
-        let StmtKind::For(counted) = &stmt.kind else { return false };
-        let usage =
-            free_variables(self.acc.cx.module, &counted.body).get(&counted.variable).copied();
-        Header::of(counted).bounds().into_iter().all(|bound| self.host_can_evaluate(bound))
-            && usage.is_none_or(|usage| usage == Usage::READ)
-            && !jumps_out(&counted.body, false)
-            && !self.acc.around.is_read_after(stmt, counted.variable)
+    /// Whether the host can come by some values, itself or from a launch.
+    fn can_fetch(&self, values: &[&Expr]) -> bool {
+        values
+            .iter()
+            .all(|it| self.host_can_evaluate(it) || !self.is_queued() && !it.ty.is_pointer())
+    }
+
+    /// Makes the values ones that the host can evaluate, with a launch at the end of `block` if need be.
+    fn fetch<const N: usize>(&mut self, values: [&mut Expr; N], block: &mut Block) {
+        let mut evaluation = Block::new();
+        for value in values {
+            if !self.host_can_evaluate(value) {
+                let result = self.cx.module.declare(block, value.ty.clone());
+                self.assigned.insert(result);
+                let place = self.cx.module.place(result);
+                block.push(place.clone().assign(Expr::zero(value.ty.clone())));
+                evaluation.push(place.clone().assign(std::mem::replace(value, place.load())));
+            }
+        }
+        block.extend(self.launch(evaluation));
+    }
+
+    /// Whether the host can count a loop's iterations. `is_declared` says that its variable is its own.
+    fn can_step(&self, counted: &For, is_declared: bool) -> bool {
+        let module = &*self.cx.module;
+        let bounds = [&counted.start, &counted.limit, &counted.step];
+        let usage = free_variables(module, &counted.body).get(&counted.variable).copied();
+        let is_hosts = is_declared
+            || !self.is_queued() && !self.around.may_be_copied_to(module, counted.variable);
+        let has_steady_bounds = || {
+            let nest =
+                Nest::of(module, self.names, Root { construct: None, counted, around: &[] }, false);
+            nest.has_steady_bounds(0, 0) && nest.is_certain()
+        };
+        let is_counted_once = counted.relation == Relation::Through
+            || bounds[1..].iter().all(|it| self.host_can_evaluate(it));
+        is_hosts
+            && self.can_fetch(&bounds)
+            && !jumps_out(&counted.body)
+            && (usage.is_none_or(|it| it == Usage::READ) || counted.relation == Relation::Through)
+            && (is_counted_once || has_steady_bounds())
     }
 
     /// Sees that the addresses which pass between the block's launches stay good, unless it cannot.
     /// Returns the variables that the launch which uses them must declare.
     fn keep_addresses(&mut self, body: &[Stmt]) -> Option<Vec<VarId>> {
-        let module = &*self.acc.cx.module;
+        let module = &*self.cx.module;
         let mut split =
             addresses::split(module, body, |stmt| has_parallel_loop(std::slice::from_ref(stmt)))?;
         let is_present = self.compute.kinds().any(|it| matches!(it, ClauseKind::DefaultMap { .. }));
@@ -166,88 +275,104 @@ impl Series<'_, '_, '_> {
     }
 
     fn split(&mut self, body: Block) -> Block {
-        let jumps = visit::any_stmt(&body, |it| matches!(it.kind, StmtKind::Label(_)))
-            && body.iter().any(|it| matches!(it.kind, StmtKind::Label(_) | StmtKind::Switch(_)));
+        let jumps =
+            body.iter().any(|it| matches!(it.kind, StmtKind::Label(_) | StmtKind::Switch(_)));
         // A variable on the host's stack would not outlive an asynchronous launch.
         let is_lasting = |stmt: &Stmt| match stmt.kind {
             StmtKind::Let(it) => {
-                self.acc.cx.module[it].ty.length_variables().next().is_some()
-                    || (self.compute.value(Setting::Async).is_some() && self.assigned.contains(&it))
+                self.cx.module[it].ty.length_variables().next().is_some()
+                    || (self.is_queued() && self.assigned.contains(&it))
             }
             StmtKind::Bind(..) | StmtKind::Defer(_) => true,
             _ => false,
         };
         if jumps || body.iter().any(is_lasting) || !has_parallel_loop(&body) {
-            return self.launch(body, false);
+            return self.launch(body);
         }
-        let Some(confined) = self.keep_addresses(&body) else { return self.launch(body, false) };
-        let (mut block, mut run) = (Block::new(), Block::new());
-        for mut stmt in body {
-            let is_own_launch = has_parallel_loop(std::slice::from_ref(&stmt));
-            if matches!(stmt.kind, StmtKind::Let(it) if !confined.contains(&it)) {
-                block.push(stmt);
-                continue;
-            } else if !is_own_launch {
-                run.push(stmt);
-                continue;
-            }
-            block.extend(self.launch(std::mem::take(&mut run), false));
-            // A directive that says only `seq` adds nothing to its loop.
-            if let StmtKind::Construct(looping, inner) = &mut stmt.kind
-                && looping.leaf == Leaf::Loop
-                && looping
-                    .kinds()
-                    .all(|it| matches!(it, ClauseKind::Level(_) | ClauseKind::Reduction(_)))
-            {
-                stmt.kind = StmtKind::Block(std::mem::take(inner));
-            }
-            let (can_step, has_gangs) = (self.can_step(&stmt), is_parallel_loop(&stmt));
-            match &mut stmt.kind {
-                StmtKind::Block(inner) => *inner = self.split(std::mem::take(inner)),
-                StmtKind::For(counted) if can_step => {
-                    self.stepped.push(counted.variable);
-                    self.launches += 1;
-                    counted.body = self.split(std::mem::take(&mut counted.body));
-                    self.stepped.pop();
+        let Some(confined) = self.keep_addresses(&body) else { return self.launch(body) };
+        let (mut block, mut run, mut declared) = (Block::new(), Block::new(), Vec::new());
+        for stmt in body {
+            match stmt.kind {
+                StmtKind::Let(variable) if !confined.contains(&variable) => {
+                    declared.push(variable);
+                    block.push(stmt);
                 }
-                StmtKind::If(condition, then, otherwise) if self.host_can_evaluate(condition) => {
-                    let before = self.launches;
-                    *then = self.split(std::mem::take(then));
-                    let after_then = std::mem::replace(&mut self.launches, before);
-                    *otherwise = self.split(std::mem::take(otherwise));
-                    self.launches = self.launches.max(after_then);
+                _ if has_parallel_loop(from_ref(&stmt)) => {
+                    block.extend(self.launch(std::mem::take(&mut run)));
+                    self.control(stmt, &declared, &mut block);
                 }
-                _ => {
-                    let has_gangs = has_gangs || has_two_versions(&stmt);
-                    stmt = Stmt::block(self.launch(vec![stmt], has_gangs));
-                }
+                _ => run.push(stmt),
             }
-            block.push(stmt);
         }
-        block.extend(self.launch(run, false));
+        block.extend(self.launch(run));
         block
     }
 
-    fn launch(&mut self, body: Block, has_gangs: bool) -> Block {
+    /// Adds to `block` a statement that is or holds a parallel loop.
+    fn control(&mut self, mut stmt: Stmt, declared: &[VarId], block: &mut Block) {
+        let has_versions = as_versions(&stmt).is_some();
+        // A directive that says only `seq` adds nothing to its loop.
+        if let Some((looping, inner)) = as_loop_mut(&mut stmt)
+            && is_sequential(looping)
+            && looping.kinds().all(|it| {
+                matches!(it, ClauseKind::Level(_) | ClauseKind::Flag(_) | ClauseKind::Reduction(_))
+            })
+        {
+            stmt.kind = StmtKind::Block(std::mem::take(inner));
+        }
+        match &mut stmt.kind {
+            StmtKind::Block(inner) => *inner = self.split(std::mem::take(inner)),
+            StmtKind::For(counted)
+                if self.can_step(counted, declared.contains(&counted.variable)) =>
+            {
+                self.fetch([&mut counted.start, &mut counted.limit, &mut counted.step], block);
+                self.on_host.push(counted.variable);
+                self.launches += 1;
+                counted.body = self.split(std::mem::take(&mut counted.body));
+                self.on_host.pop();
+            }
+            StmtKind::While(repeat)
+                if repeat.tests_first
+                    && self.can_fetch(&[&repeat.condition])
+                    && !jumps_out(&repeat.body) =>
+            {
+                let (mut condition, mut body) =
+                    (std::mem::replace(&mut repeat.condition, Expr::bool(true)), Block::new());
+                self.launches += 1;
+                self.fetch([&mut condition], &mut body);
+                body.push(Stmt::when(!condition, vec![StmtKind::Break.into()]));
+                body.push(Stmt::block(self.split(std::mem::take(&mut repeat.body))));
+                (repeat.body, repeat.step) = (body, self.split(std::mem::take(&mut repeat.step)));
+            }
+            StmtKind::If(condition, then, otherwise)
+                if self.can_fetch(&[condition]) && !jumps_out(then) && !jumps_out(otherwise) =>
+            {
+                self.fetch([condition], block);
+                let (outer, before) = (self.version, self.launches);
+                self.version = if has_versions { &[Flag::Tested] } else { outer };
+                *then = self.split(std::mem::take(then));
+                let after_then = std::mem::replace(&mut self.launches, before);
+                self.version =
+                    if has_versions { &[Flag::Tested, Flag::SerialVersion] } else { outer };
+                *otherwise = self.split(std::mem::take(otherwise));
+                (self.version, self.launches) = (outer, self.launches.max(after_then));
+            }
+            _ => stmt = Stmt::block(self.launch(vec![stmt])),
+        }
+        block.push(stmt);
+    }
+
+    fn launch(&mut self, body: Block) -> Block {
         if body.iter().all(rewrite::is_idle) {
             return body;
         }
         self.launches += 1;
+        let module = &*self.cx.module;
         let mut compute = self.compute.clone();
-        let room = Room {
-            gangs: has_gangs.into(),
-            has_threads: true,
-            shares_scalars: true,
-            ..Room::default()
-        };
-        let (mut block, region) = self.acc.gangs(&mut compute, self.teams.clone(), body, room);
-        let region = vec![region];
-        let module = &*self.acc.cx.module;
-        let lengths: Vec<VarId> = free_variables(module, &region)
-            .keys()
-            .flat_map(|&it| module[it].ty.length_variables())
-            .collect();
-        for variable in free_variables(module, &region).into_keys() {
+        self.version.iter().for_each(|&it| add(&mut compute, ClauseKind::Flag(it)));
+        let used = free_variables(module, &body);
+        let lengths = Vec::from_iter(used.keys().flat_map(|&it| module[it].ty.length_variables()));
+        for variable in used.into_keys() {
             let Variable { name, ty, .. } = &module[variable];
             let is_compilers_own = lengths.contains(&variable)
                 || (name.is_empty() && !self.assigned.contains(&variable));
@@ -260,7 +385,6 @@ impl Series<'_, '_, '_> {
                 copy(&mut compute, item);
             }
         }
-        block.push(Stmt::construct(compute, region));
-        block
+        vec![Stmt::construct(compute, vec![Stmt::construct(self.teams.clone(), body)])]
     }
 }

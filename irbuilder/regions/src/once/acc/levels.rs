@@ -1,367 +1,399 @@
-//! Gives gangs and threads to the parallel loops of a region.
+//! Gives gangs and threads to the parallel loops, and spells each as OpenMP's leaves.
 //!
 //! The gangs go to the outermost loop that can have them, and the threads to the innermost, where
 //! they touch neighbouring data. So a team has either workers or vector lanes at any one time, as
-//! the standard permits. Loops with nothing between them are collapsed, and share both.
+//! the standard permits. A parallel loop that gets neither runs in order.
+//!
+//! ```text
+//! #loop concurrent { for k {            =>  #distribute { for k {
+//!   #loop concurrent { for j {                for j {
+//!     first = ...                               first = ...
+//!     #loop concurrent { for i ... }            #parallel { #for { for i ... } }
+//!   } }                                       }
+//! } }                                       } }
+//! ```
 
 use directives::{Constant, Flag, Leaf, Level, ReductionKind, Role, Setting};
+use hir::uses::{free_variables, loop_depth};
 use hir::*;
 
-use super::scalars::Treatment;
-use super::{Acc, first_loop, is_acc, stated_levels, tile};
-use crate::common::loops::{Header, Nest};
+use super::clauses::{Launch, as_launch, is_acc};
+use super::sizes::{SIZES, take_all};
+use super::tile;
+use crate::common::context::Context;
+use crate::common::loops::marked::*;
+use crate::common::loops::{Header, report};
 use crate::common::rewrite;
 use crate::once::promises;
 
-/// A loop known to be shorter than this leaves the threads to the one around it.
-const FEWEST_FOR_THREADS: i128 = 16;
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, function, body| {
+        let attributes = cx.module[function].attributes;
+        rewrite::each_stmt_mut(body, |stmt| {
+            if let Some(launch) = as_launch(stmt) {
+                let room = Room::of_launch(&launch);
+                Assigner { cx, region: launch.compute }.block(launch.body, &room);
+            } else if let Some(orphan) = orphan(stmt) {
+                Assigner { cx, region: &orphan }.stmt(stmt, &Room::of_routine(attributes));
+            } else {
+                return true;
+            }
+            false
+        });
+    });
+}
+
+/// The construct of a loop that stands in a routine, in one version or in two.
+fn orphan(stmt: &Stmt) -> Option<Construct> {
+    let looping = as_versions(stmt).map_or(stmt, |[_, other]| &other[0]);
+    as_loop(looping).filter(|_| is_acc(looping, &[Leaf::Loop])).map(|it| it.0.clone())
+}
 
 /// What is still free at some place in a region.
 #[derive(Clone, Default)]
-pub struct Room {
+struct Room {
     /// The highest dimension of gangs that is free, or 0.
-    pub gangs: u32,
-    pub has_threads: bool,
+    gangs: u32,
+    has_threads: bool,
     /// The number of gangs in each dimension, if there are several.
-    pub dimensions: Vec<Expr>,
-    /// Those of the constructs around.
-    pub reductions: Vec<Reduction>,
+    dimensions: Vec<Expr>,
+    /// Those of the constructs around. Each spans all the loops inside, whether or not they repeat it.
+    reductions: Vec<Reduction>,
     /// All gangs share the scalars, as in `kernels`.
-    pub shares_scalars: bool,
-    pub is_in_routine: bool,
+    shares_scalars: bool,
+    is_in_routine: bool,
+}
+
+/// What one loop takes of the room.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    /// The dimension of its gangs.
+    gangs: Option<u32>,
+    threads: bool,
 }
 
 impl Room {
-    pub fn in_routine(has_gangs: bool, has_threads: bool) -> Room {
+    fn of_launch(Launch { teams, body, .. }: &Launch) -> Room {
+        let counts = take_all(&mut Construct::clone(teams), Setting::NumTeams);
+        let (is_serial, is_of_kernels) =
+            (teams.has_flag(Flag::Serial), teams.has_flag(Flag::OfKernels));
         Room {
-            gangs: if has_gangs { 3 } else { 0 },
-            has_threads,
+            // The statements of `kernels` run once, and no barrier joins gangs.
+            gangs: if is_of_kernels {
+                is_one_parallel_loop(body).into()
+            } else if is_serial {
+                0
+            } else {
+                3
+            },
+            has_threads: !is_serial,
+            dimensions: if counts.len() > 1 { counts } else { Vec::new() },
+            reductions: reductions(teams).cloned().collect(),
+            shares_scalars: is_of_kernels,
+            is_in_routine: false,
+        }
+    }
+
+    /// A routine has the levels that it was declared with.
+    fn of_routine(attributes: Attributes) -> Room {
+        Room {
+            gangs: if attributes.contains(Attributes::GANG_ROUTINE) { 3 } else { 0 },
+            has_threads: attributes
+                .intersects(Attributes::GANG_ROUTINE | Attributes::THREAD_ROUTINE),
             is_in_routine: true,
             ..Room::default()
         }
     }
-}
 
-pub fn is_parallel(construct: &Construct) -> bool {
-    construct.has_flag(Flag::Concurrent) && !stated_levels(construct).contains(&Level::Sequential)
-}
-
-pub fn reductions(construct: &Construct) -> impl Iterator<Item = &Reduction> {
-    construct.kinds().filter_map(|kind| match kind {
-        ClauseKind::Reduction(reduction) => Some(reduction),
-        _ => None,
-    })
-}
-
-/// Whether `block` calls a routine with one of these attributes.
-pub fn calls(module: &Module, block: &[Stmt], levels: Attributes) -> bool {
-    visit::any_expr(block, |expr| {
-        matches!(&expr.kind, ExprKind::Call(call)
-            if call.direct_callee().is_some_and(|it| module[it].attributes.intersects(levels)))
-    })
-}
-
-fn any_loop(block: &[Stmt], test: impl Fn(&Construct, &[Stmt]) -> bool) -> bool {
-    visit::any_stmt(
-        block,
-        |stmt| matches!(&stmt.kind, StmtKind::Construct(it, body) if it.leaf == Leaf::Loop && is_parallel(it) && test(it, body)),
-    )
-}
-
-/// Whether a statement chooses between a loop in parallel and the same loop in order. It then has
-/// the loop's own position.
-pub fn has_two_versions(stmt: &Stmt) -> bool {
-    let StmtKind::If(_, parallel, _) = &stmt.kind else { return false };
-    rewrite::sole_construct(parallel)
-        .and_then(|(_, body)| first_loop(body))
-        .is_some_and(|it| it.span == stmt.span)
-}
-
-fn add(construct: &mut Construct, kind: ClauseKind) {
-    construct.clauses.push(rewrite::implied(kind, construct.span));
-}
-
-/// The body of the innermost of `depth` loops that have nothing between them.
-fn tight_body(block: &mut Block, depth: usize) -> Option<&mut Block> {
-    if depth == 0 {
-        return Some(block);
-    }
-    let mut busy = block.iter_mut().filter(|stmt| !rewrite::is_idle(stmt));
-    match (busy.next().map(|it| &mut it.kind), busy.next()) {
-        (Some(StmtKind::Block(inner)), None) => tight_body(inner, depth),
-        (Some(StmtKind::For(counted)), None) => tight_body(&mut counted.body, depth - 1),
-        _ => None,
-    }
-}
-
-impl Acc<'_, '_> {
-    pub(super) fn assign(&mut self, block: &mut Block, room: &Room) {
-        let has_gangs = |block: &Block| rewrite::contains(block, |leaf| leaf == Leaf::Distribute);
-        rewrite::each_stmt_mut(block, |stmt| {
-            // Of a loop's two versions, the one in order runs on the first gang alone.
-            if has_two_versions(stmt)
-                && let StmtKind::If(_, parallel, ordered) = &mut stmt.kind
-            {
-                self.assign(parallel, room);
-                self.assign(ordered, &Room { gangs: 0, ..room.clone() });
-                if has_gangs(parallel) {
-                    let is_first = self.cx.module.call_runtime(rt::omp_get_team_num, []).is_zero();
-                    *ordered = vec![Stmt::when(is_first, std::mem::take(ordered))];
-                }
-                return false;
-            }
-            if !is_acc(stmt, &[Leaf::Loop]) {
-                return true;
-            }
-            if let Some((construct, body)) = rewrite::take_construct(stmt) {
-                stmt.kind = StmtKind::Block(self.assign_loop(construct, body, room));
-            }
-            false
-        });
-    }
-
-    fn is_short(&self, body: &[Stmt]) -> bool {
-        let count = first_loop(body).and_then(|looping| match &looping.kind {
-            StmtKind::For(counted) => Header::of(counted).count(self.cx.module).as_int(),
-            _ => None,
-        });
-        count.is_some_and(|count| count < FEWEST_FOR_THREADS)
-    }
-
-    /// Collapses the loop construct that is all of this one's body into it, if that changes nothing.
-    fn absorb(&mut self, outer: &mut Construct, body: &mut Block) -> Option<()> {
-        let depth = uses::loop_depth(outer);
-        let is_plain = |construct: &Construct, allows_copies: bool| {
-            construct.kinds().all(|kind| match kind {
-                ClauseKind::Sizes(_)
-                | ClauseKind::Schedule(_)
-                | ClauseKind::Constant(Constant::Dimension, _) => false,
-                ClauseKind::Listed(Role::Private, item) => {
-                    allows_copies || item.sections.is_empty() && !item.place.ty.is_aggregate()
-                }
-                _ => true,
-            })
-        };
-        let mut merged = body.clone();
-        let inside = tight_body(&mut merged, depth)?;
-        let inner = rewrite::dissolve(inside, Leaf::Loop)
-            .filter(|it| is_parallel(it) && is_plain(it, true))?;
-        let is_outers =
-            |it: &Reduction| reductions(outer).any(|outer| same_item(&outer.item, &it.item));
-        let (outer_levels, inner_levels) = (stated_levels(outer), stated_levels(&inner));
-        let depth = depth + uses::loop_depth(&inner);
-        let is_legal = is_plain(outer, false)
-            && reductions(&inner).all(is_outers)
-            && !outer_levels.contains(&Level::Lanes)
-            && !Nest::peek(self.cx.module, &merged, depth)?.is_ragged(self.cx.module);
-        is_legal.then(|| {
-            *body = merged;
-            outer.take_constant(Constant::Collapse);
-            add(outer, ClauseKind::Constant(Constant::Collapse, depth as u32));
-            // A level that either loop left open is open still.
-            if outer_levels.is_empty() && !inner_levels.is_empty() {
-                add(outer, ClauseKind::Level(Level::Teams));
-            } else if !outer_levels.is_empty() && inner_levels.is_empty() {
-                add(outer, ClauseKind::Level(Level::Lanes));
-            }
-            outer.clauses.extend(inner.clauses.into_iter().filter(|clause| {
-                !matches!(
-                    clause.kind,
-                    ClauseKind::Reduction(_) | ClauseKind::Constant(Constant::Collapse, _)
-                )
-            }));
-        })
-    }
-
-    /// The clauses that the loop needs for its variables, and does not have.
-    fn implied_clauses(&self, construct: &Construct, body: &[Stmt], room: &Room) -> Construct {
-        let module = &*self.cx.module;
-        let mut implied = rewrite::like(construct, Leaf::Loop, Vec::new());
-        let own = uses::loop_variables(body, uses::loop_depth(construct));
-        for (variable, treatment) in
-            first_loop(body).map_or(Vec::new(), |it| self.around.treatments(module, it))
-        {
-            let is_spanned =
-                room.reductions.iter().any(|it| it.item.place.as_variable() == Some(variable));
-            match treatment {
-                _ if is_spanned
-                    || own.contains(&variable)
-                    || rewrite::privatizes(construct, variable) => {}
-                Treatment::Private => rewrite::list(module, &mut implied, Role::Private, variable),
-                Treatment::Last => rewrite::list(module, &mut implied, Role::LastPrivate, variable),
-                Treatment::Reduction(operator) => {
-                    let item = rewrite::whole(module, variable, construct.span);
-                    add(
-                        &mut implied,
-                        ClauseKind::Reduction(Reduction::new(item, operator, ReductionKind::Plain)),
-                    );
-                }
-                Treatment::Stored | Treatment::Carried => {}
-            }
-        }
-        implied
-    }
-
-    fn assign_loop(&mut self, mut construct: Construct, mut body: Block, room: &Room) -> Block {
-        let Some(span) = first_loop(&body).map(|looping| looping.span) else { return body };
-        let is_parallel = is_parallel(&construct);
-        let mut implied = rewrite::like(&construct, Leaf::Loop, Vec::new());
-        let (mut found, mut unstated) = (Vec::new(), Vec::new());
-        if is_parallel {
-            // A reduction spans every level inside it, whether or not each repeats the clause.
-            let used = uses::free_variables(self.cx.module, &body);
-            for reduction in &room.reductions {
-                let variable = rewrite::base_variable(&reduction.item.place);
-                if variable.is_some_and(|it| {
-                    used.contains_key(&it) && !rewrite::privatizes(&construct, it)
-                }) {
-                    add(&mut construct, ClauseKind::Reduction(reduction.clone()));
-                }
-            }
-            implied = self.implied_clauses(&construct, &body, room);
-            found.extend(reductions(&implied).map(|it| format!("`{}`", it.item.text)));
-            if promises::is_promised(&body) {
-                unstated.extend(reductions(&implied).filter_map(|it| it.item.place.as_variable()));
-            }
-            if room.shares_scalars {
-                construct.clauses.append(&mut implied.clauses);
-            }
-            while room.has_threads && self.absorb(&mut construct, &mut body).is_some() {}
-        }
-
-        let stated = stated_levels(&construct);
-        let module = &*self.cx.module;
-        let dimension = construct.take_constant(Constant::Dimension).unwrap_or(1);
-        let inner_has_gangs = calls(module, &body, Attributes::GANG_ROUTINE)
-            || any_loop(&body, |it, _| stated_levels(it).contains(&Level::Teams));
-        let inner_has_threads =
-            calls(module, &body, Attributes::GANG_ROUTINE | Attributes::THREAD_ROUTINE)
-                || any_loop(&body, |it, body| {
-                    stated_levels(it).iter().any(|&it| it != Level::Teams) || !self.is_short(body)
+    /// What a parallel loop takes: the levels that it names, or else those that nothing inside wants.
+    fn share_of(&self, module: &Module, construct: &Construct, body: &[Stmt]) -> Share {
+        let stated = stated_levels(construct);
+        let dimension = construct.constant(Constant::Dimension).unwrap_or(1);
+        let inner_wants_gangs = calls(module, body, Attributes::GANG_ROUTINE)
+            || any_parallel(body, |it, _| stated_levels(it).contains(&Level::Teams));
+        let inner_wants_threads =
+            calls(module, body, Attributes::GANG_ROUTINE | Attributes::THREAD_ROUTINE)
+                || any_parallel(body, |it, nest| {
+                    stated_levels(it).iter().any(|&it| it != Level::Teams)
+                        || !is_short(module, it, nest)
                 });
-        let takes_gangs = is_parallel
-            && room.gangs >= dimension
+        let has_dimension = self.gangs >= dimension
             && (dimension == 1
-                || room.dimensions.len() >= dimension as usize
-                || room.is_in_routine)
-            && (stated.contains(&Level::Teams) || (stated.is_empty() && !inner_has_gangs));
-        let takes_threads = is_parallel
-            && room.has_threads
-            && (stated.contains(&Level::Lanes) || (stated != [Level::Teams] && !inner_has_threads));
-        if takes_gangs && dimension > 1 && room.is_in_routine {
+                || self.dimensions.len() >= dimension as usize
+                || self.is_in_routine);
+        let wants_gangs = stated.contains(&Level::Teams) || stated.is_empty() && !inner_wants_gangs;
+        let wants_threads =
+            stated.contains(&Level::Lanes) || stated != [Level::Teams] && !inner_wants_threads;
+        Share {
+            gangs: (has_dimension && wants_gangs).then_some(dimension),
+            threads: self.has_threads && wants_threads,
+        }
+    }
+
+    /// What is left inside a loop.
+    fn inside(&self, construct: &Construct, share: Share) -> Room {
+        let mut inside = self.clone();
+        inside.reductions.retain(|it| {
+            !rewrite::base_variable(&it.item.place)
+                .is_some_and(|it| rewrite::privatizes(construct, it))
+        });
+        inside.reductions.extend(reductions(construct).cloned());
+        inside.has_threads &= !share.threads;
+        inside.gangs = match share.gangs {
+            Some(dimension) if !share.threads => dimension - 1,
+            None if !share.threads && !self.shares_scalars => self.gangs,
+            _ => 0,
+        };
+        inside
+    }
+
+    /// The clauses that tell a loop which gangs are its dimension's.
+    fn place_of(&self, dimension: u32) -> Vec<ClauseKind> {
+        let Some(across) = self.dimensions.get(dimension as usize - 1) else { return Vec::new() };
+        let below = self.dimensions[..dimension as usize - 1]
+            .iter()
+            .cloned()
+            .fold(Expr::i64(1), |all, one| all * one);
+        vec![
+            ClauseKind::Value(Setting::GangsBelow, below),
+            ClauseKind::Value(Setting::GangsAcross, across.clone()),
+        ]
+    }
+}
+
+/// Whether a block is one parallel loop, or a choice between that and another version.
+fn is_one_parallel_loop(block: &[Stmt]) -> bool {
+    let mut busy = block.iter().filter(|it| !rewrite::is_idle(it));
+    match (busy.next(), busy.next()) {
+        (Some(only), None) if let Some([fast, _]) = as_versions(only) => is_one_parallel_loop(fast),
+        (Some(Stmt { kind: StmtKind::Block(inner), .. }), None) => is_one_parallel_loop(inner),
+        (Some(only), None) => as_loop(only).is_some_and(|it| is_parallel(it.0)),
+        _ => false,
+    }
+}
+
+fn is_short(module: &Module, construct: &Construct, body: &[Stmt]) -> bool {
+    let counts =
+        associated(construct, body).into_iter().map(|it| Header::of(it).count(module).as_int());
+    counts.map(|it| it.unwrap_or(FEWEST_FOR_THREADS)).fold(1, i128::saturating_mul)
+        < FEWEST_FOR_THREADS
+}
+
+struct Assigner<'a, 'c> {
+    cx: &'a mut Context<'c>,
+    /// The construct under which `--explain` lists the loops.
+    region: &'a Construct,
+}
+
+impl Assigner<'_, '_> {
+    fn block(&mut self, block: &mut Block, room: &Room) {
+        rewrite::each_stmt_mut(block, |stmt| !self.stmt(stmt, room));
+    }
+
+    /// Returns whether the statement is a loop construct or has two versions, and is done.
+    fn stmt(&mut self, stmt: &mut Stmt, room: &Room) -> bool {
+        if as_versions(stmt).is_some()
+            && let StmtKind::If(_, fast, other) = &mut stmt.kind
+        {
+            self.versions(fast, other, room);
+        } else if let Some((construct, body)) = rewrite::take_if(stmt, |leaf| leaf == Leaf::Loop) {
+            stmt.kind = StmtKind::Block(self.looping(construct, body, room));
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// The version that is in order runs on the first gang alone.
+    fn versions(&mut self, fast: &mut Block, other: &mut Block, room: &Room) {
+        let has_gangs = |block: &Block| rewrite::contains(block, |leaf| leaf == Leaf::Distribute);
+        let gangs = if is_one_parallel_loop(other) { room.gangs } else { 0 };
+        self.block(fast, room);
+        self.block(other, &Room { gangs, ..room.clone() });
+        if has_gangs(fast) && !has_gangs(other) {
+            let is_first = self.cx.module.call_runtime(rt::omp_get_team_num, []).is_zero();
+            *other = vec![Stmt::when(is_first, std::mem::take(other))];
+        }
+    }
+
+    fn looping(&mut self, mut construct: Construct, mut body: Block, room: &Room) -> Block {
+        let mut share = Share::default();
+        if is_parallel(&construct) {
+            inherit_reductions(self.cx.module, &mut construct, &body, room);
+            share = room.share_of(self.cx.module, &construct, &body);
+        }
+        if share.gangs > Some(1) && room.is_in_routine {
             self.cx
                 .diagnostics
                 .unsupported(construct.span, "a second dimension of gangs in a routine");
         }
+        // Outside `kernels` each gang has its own scalars, unless a proof or a clause says otherwise.
+        let gangs_reduce = room.shares_scalars || construct.has_flag(Flag::Proven);
+        mark_unstated(&construct, &mut body, share, gangs_reduce);
+        self.block(&mut body, &room.inside(&construct, share));
 
-        // The standard promises no reduction that a clause does not state.
-        let mut among = Access::empty();
-        among.set(Access::AMONG_THREADS, takes_threads);
-        among.set(Access::AMONG_TEAMS, takes_gangs && room.shares_scalars);
-        unstated.into_iter().for_each(|it| promises::mark_shared(&mut body, it, among));
-
-        let mut inside = room.clone();
-        inside.reductions.retain(|it| {
-            !rewrite::base_variable(&it.item.place)
-                .is_some_and(|it| rewrite::privatizes(&construct, it))
-        });
-        inside.reductions.extend(reductions(&construct).chain(reductions(&implied)).cloned());
-        inside.has_threads &= !takes_threads;
-        if takes_gangs || takes_threads || room.shares_scalars {
-            inside.gangs = if takes_gangs && !takes_threads { dimension - 1 } else { 0 };
-        }
-        self.assign(&mut body, &inside);
-
-        // The region has taken the sizes, as one launch has one shape.
         construct.clauses.retain(|clause| match clause.kind {
-            ClauseKind::Value(
-                Setting::NumTeams | Setting::NumWorkers | Setting::VectorLength,
-                _,
-            ) => false,
-            ClauseKind::Schedule(_) => takes_gangs,
-            ClauseKind::Level(_) | ClauseKind::Flag(Flag::Concurrent) => false,
+            ClauseKind::Value(setting, _) => !SIZES.contains(&setting),
+            ClauseKind::Schedule(_) => share.gangs.is_some(),
+            ClauseKind::Level(_)
+            | ClauseKind::Flag(_)
+            | ClauseKind::Constant(Constant::Dimension, _) => false,
             _ => true,
         });
-        let (decision, leaves): (&str, &[Leaf]) = match (takes_gangs, takes_threads) {
-            (true, true) => ("gang vector", &[Leaf::Distribute, Leaf::Parallel, Leaf::For]),
-            (true, false) => ("gang", &[Leaf::Distribute]),
-            (false, true) => ("vector", &[Leaf::Parallel, Leaf::For]),
-            (false, false) => return self.in_order(construct, body),
+        if share.gangs.is_none() && !share.threads {
+            return in_order(construct, body);
+        }
+        self.explain(&construct, &body, share, share.threads || gangs_reduce);
+        let mut body = tile::collapse_tiles(self.cx, &mut construct, body);
+        if share.threads {
+            body = over_threads(&construct, body, share);
+        }
+        match share.gangs {
+            Some(dimension) => {
+                over_gangs(construct, body, share, gangs_reduce, room.place_of(dimension))
+            }
+            None => body,
+        }
+    }
+
+    fn explain(
+        &mut self,
+        construct: &Construct,
+        body: &[Stmt],
+        share: Share,
+        supplies_reductions: bool,
+    ) {
+        let decision = match (share.gangs, share.threads) {
+            (Some(_), true) => "gang vector",
+            (Some(_), false) => "gang",
+            (None, _) => "vector",
         };
-        let mut reason = match uses::loop_depth(&construct) {
+        let mut reason = match loop_depth(construct) {
             1 => "its iterations are independent".to_owned(),
             depth => format!("the iterations of {depth} nested loops are independent"),
         };
-        if !found.is_empty() && (takes_threads || room.shares_scalars) {
-            reason += &format!(", given a reduction of {} that no clause states", found.join(", "));
+        let supplied = Vec::from_iter(
+            unstated(construct)
+                .filter(|it| !it.item.text.is_empty())
+                .map(|it| format!("`{}`", it.item.text)),
+        );
+        if supplies_reductions && !supplied.is_empty() {
+            reason +=
+                &format!(", given a reduction of {} that no clause states", supplied.join(", "));
         }
-        self.explain(span, decision, reason);
-        let body = tile::collapse_tiles(self.cx, &mut construct, body);
-        spell(construct, implied, body, leaves, gang_place(room, dimension))
+        let span = first_loop(body).map_or(construct.span, |it| it.1);
+        report::explain(self.cx, self.region, span, decision, reason);
     }
+}
 
-    /// In order, a reduction is the loop's own arithmetic.
-    fn in_order(&mut self, mut construct: Construct, body: Block) -> Block {
-        let variables = uses::loop_variables(&body, uses::loop_depth(&construct));
-        let mut block: Block = variables.into_iter().map(Stmt::declare).collect();
-        construct.take_constant(Constant::Collapse);
+fn unstated(construct: &Construct) -> impl Iterator<Item = &Reduction> {
+    reductions(construct).filter(|it| it.kind == ReductionKind::Implied)
+}
+
+/// Has a loop repeat the reductions around it, in place of what was inferred for their variables.
+fn inherit_reductions(module: &Module, construct: &mut Construct, body: &[Stmt], room: &Room) {
+    if room.reductions.is_empty() {
+        return;
+    }
+    let used = free_variables(module, body);
+    for reduction in &room.reductions {
+        let Some(variable) =
+            rewrite::base_variable(&reduction.item.place).filter(|it| used.contains_key(it))
+        else {
+            continue;
+        };
         construct.clauses.retain(|clause| {
-            !matches!(
-                clause.kind,
-                ClauseKind::Reduction(_) | ClauseKind::Listed(Role::LastPrivate | Role::Hint, _)
-            )
+            let is_inferred = matches!(
+                &clause.kind,
+                ClauseKind::Listed(Role::LastPrivate, _)
+                    | ClauseKind::Reduction(Reduction { kind: ReductionKind::Implied, .. })
+            );
+            let stands = reduction.kind == ReductionKind::Implied
+                && matches!(clause.kind, ClauseKind::Reduction(_));
+            !is_inferred || stands || rewrite::privatized(&clause.kind) != Some(variable)
         });
-        let body = tile::in_order(&mut construct, body);
-        if construct.clauses.is_empty() {
-            block.extend(body);
-        } else {
-            add(&mut construct, ClauseKind::Constant(Constant::Safelen, 1));
-            block.push(Stmt::construct(
-                Construct { leaf: Leaf::Simd, is_continuation: false, ..construct },
-                body,
-            ));
+        if !rewrite::privatizes(construct, variable) {
+            add(
+                construct,
+                ClauseKind::Reduction(Reduction {
+                    kind: ReductionKind::Plain,
+                    ..reduction.clone()
+                }),
+            );
         }
-        block
     }
 }
 
-/// The clauses that tell a loop which gangs are its dimension's.
-fn gang_place(room: &Room, dimension: u32) -> Vec<ClauseKind> {
-    let Some(across) = room.dimensions.get(dimension as usize - 1) else { return Vec::new() };
-    let below = room.dimensions[..dimension as usize - 1]
-        .iter()
-        .cloned()
-        .fold(Expr::i64(1), |all, one| all * one);
-    vec![
-        ClauseKind::Value(Setting::GangsBelow, below),
-        ClauseKind::Value(Setting::GangsAcross, across.clone()),
-    ]
+/// The standard promises no reduction that a clause does not state, so the sanitizer must see the race.
+fn mark_unstated(construct: &Construct, body: &mut Block, share: Share, gangs_reduce: bool) {
+    let mut among = Access::empty();
+    among.set(Access::AMONG_THREADS, share.threads);
+    among.set(Access::AMONG_TEAMS, share.gangs.is_some() && gangs_reduce);
+    if promises::is_promised(body) {
+        let variables = unstated(construct).filter_map(|it| it.item.place.as_variable());
+        variables.for_each(|it| promises::mark_shared(body, it, among));
+    }
 }
 
-/// The nest of `leaves`. The clauses of `for_threads` stand on the last alone, if it is a `For`.
-fn spell(
+/// A leaf with those of a loop's clauses that pass a test.
+fn leaf(
+    model: &Construct,
+    leaf: Leaf,
+    is_continuation: bool,
+    keeps: impl Fn(&ClauseKind) -> bool,
+) -> Construct {
+    let mut one = Construct { leaf, is_continuation, ..model.clone() };
+    one.clauses.retain(|it| keeps(&it.kind));
+    for clause in &mut one.clauses {
+        if let ClauseKind::Reduction(reduction) = &mut clause.kind {
+            reduction.kind = ReductionKind::Plain;
+        }
+    }
+    one
+}
+
+fn over_threads(construct: &Construct, body: Block, share: Share) -> Block {
+    let mut shared = leaf(construct, Leaf::For, true, |it| !matches!(it, ClauseKind::Schedule(_)));
+    [Flag::Concurrent, Flag::Nowait]
+        .into_iter()
+        .for_each(|it| add(&mut shared, ClauseKind::Flag(it)));
+    let parallel = leaf(construct, Leaf::Parallel, share.gangs.is_some(), |_| false);
+    vec![Stmt::construct(parallel, vec![Stmt::construct(shared, body)])]
+}
+
+fn over_gangs(
     construct: Construct,
-    for_threads: Construct,
-    mut body: Block,
-    leaves: &[Leaf],
+    body: Block,
+    share: Share,
+    gangs_reduce: bool,
     place: Vec<ClauseKind>,
 ) -> Block {
-    for (position, &leaf) in leaves.iter().enumerate().rev() {
-        let mut one = Construct { leaf, is_continuation: position > 0, ..construct.clone() };
-        one.clauses.retain(|clause| match clause.kind {
-            ClauseKind::Schedule(_) => leaf == Leaf::Distribute,
-            ClauseKind::Listed(Role::Private, _) => position + 1 == leaves.len(),
-            _ => leaf != Leaf::Parallel,
-        });
-        if leaf == Leaf::For {
-            one.clauses.extend(for_threads.clauses.iter().cloned());
-            [Flag::Concurrent, Flag::Nowait]
-                .into_iter()
-                .for_each(|flag| add(&mut one, ClauseKind::Flag(flag)));
-        } else if leaf == Leaf::Distribute {
-            place.iter().for_each(|kind| add(&mut one, kind.clone()));
+    let mut distribute = leaf(&construct, Leaf::Distribute, false, |kind| match kind {
+        ClauseKind::Listed(Role::Private, _) => !share.threads,
+        ClauseKind::Reduction(reduction) => {
+            gangs_reduce || reduction.kind != ReductionKind::Implied
         }
-        body = vec![Stmt::construct(one, body)];
+        _ => true,
+    });
+    place.into_iter().for_each(|kind| add(&mut distribute, kind));
+    vec![Stmt::construct(distribute, body)]
+}
+
+/// In order, a reduction is the loop's own arithmetic. Private copies need a construct, which a
+/// `simd` loop with one lane is.
+fn in_order(mut construct: Construct, body: Block) -> Block {
+    construct.clauses.retain(|clause| {
+        !matches!(
+            clause.kind,
+            ClauseKind::Reduction(_)
+                | ClauseKind::Listed(Role::LastPrivate | Role::Hint, _)
+                | ClauseKind::Constant(Constant::Collapse, _)
+        )
+    });
+    let body = tile::in_order(&mut construct, body);
+    if construct.clauses.is_empty() {
+        return body;
     }
-    body
+    add(&mut construct, ClauseKind::Constant(Constant::Safelen, 1));
+    vec![Stmt::construct(Construct { leaf: Leaf::Simd, is_continuation: false, ..construct }, body)]
 }

@@ -1,6 +1,12 @@
 //! The frontend takes a parameter `double v[n]` in a data clause for its elements. A function that
 //! moves those by clauses of their own means the pointer, as the standard has it. Were the elements
 //! present already, those clauses would move nothing.
+//!
+//! ```text
+//! #data copyin(v[0:n]) {               =>  #data copyin(v) {
+//!   #compute copy(v[0:n]) { ... }            #compute copy(v[0:n]) { ... }
+//! }                                        }
+//! ```
 
 use std::slice::from_ref;
 
@@ -9,10 +15,15 @@ use hir::uses::free_variables;
 use hir::*;
 use rustc_hash::FxHashSet;
 
-use super::is_acc;
+use super::clauses::is_acc;
+use crate::common::context::Context;
 use crate::common::rewrite;
 
-pub fn narrow(module: &Module, body: &mut Block) {
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| narrow(cx.module, body));
+}
+
+fn narrow(module: &Module, body: &mut Block) {
     let mut pointers = FxHashSet::default();
     let mut narrowed = Vec::new();
     visit::each_stmt(body, |stmt| {
@@ -24,7 +35,7 @@ pub fn narrow(module: &Module, body: &mut Block) {
                 && moves_elements_itself(module, scope, variable)
             {
                 pointers.insert(variable);
-                narrowed.push((construct.span, variable));
+                narrowed.push((construct.directive, variable));
             }
         }
     });
@@ -34,7 +45,8 @@ pub fn narrow(module: &Module, body: &mut Block) {
             // The clauses that make nothing present find out at run time which of the two is.
             if let ClauseKind::Map(map) = &mut clause.kind
                 && let Some(variable) = widened(map).filter(|it| pointers.contains(it))
-                && (!enters(construct.leaf, map) || narrowed.contains(&(construct.span, variable)))
+                && (!enters(construct.leaf, map)
+                    || narrowed.contains(&(construct.directive, variable)))
             {
                 map.item.sections.clear();
                 map.modifiers.partial = false;

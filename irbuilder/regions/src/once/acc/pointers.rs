@@ -3,18 +3,26 @@
 //! The standard means the pointer itself, while programs written for NVIDIA's compiler mean what it
 //! points at. Both get what they expect: the clause is about the pointer if that is on the device,
 //! or a kernel changes it, and otherwise about the data that is present behind it.
+//!
+//! ```text
+//! #compute present(p) { ... }    =>  #compute present(p[0 : p != null]) { ... }
+//! ```
 
 use directives::{Leaf, Role, Standard};
 use hir::uses::{Usage, free_variables};
 use hir::*;
 use rustc_hash::FxHashSet;
 
-use super::is_acc;
+use super::clauses::is_acc;
 use crate::common::context::Context;
 use crate::common::rewrite;
 
 /// Runs when the compute constructs have all their implied clauses.
-pub fn apply(cx: &mut Context, body: &mut Block) {
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| apply(cx, body));
+}
+
+fn apply(cx: &mut Context, body: &mut Block) {
     let survey = Survey::of(cx.module, body);
     rewrite::each_stmt_mut(body, |stmt| {
         if let StmtKind::Construct(construct, _) = &mut stmt.kind

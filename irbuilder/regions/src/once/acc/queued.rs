@@ -1,18 +1,31 @@
 //! How regions on queues share variables with the host, which runs ahead of them.
+//!
+//! ```text
+//! #compute async(1) {      =>  @__ferry_acc_await(&scale, 8)
+//!   a[0] = scale * b[0]        #compute async(1) copyin(b) { ... }
+//! }
+//! ```
 
 use directives::{Direction, Leaf, Role, Setting};
 use hir::uses::{Usage, free_variables};
 use hir::visit::Visitor;
 use hir::*;
 
-use super::gangs::{imply_map, lists};
-use super::is_acc;
-use super::scalars::Surroundings;
+use super::clauses::{imply_map, is_acc, lists};
+use super::surroundings::Surroundings;
+use crate::common::context::Context;
 use crate::common::rewrite;
+
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, _, body| {
+        spare_copies_back(cx.module, body);
+        await_values(cx.module, body);
+    });
+}
 
 /// A value that goes with a launch is read when the region is met. So the host first waits, if
 /// earlier queued work is still to write it.
-pub fn await_values(module: &mut Module, body: &mut Block) {
+fn await_values(module: &mut Module, body: &mut Block) {
     let is_ordered = |stmt: &Stmt| {
         is_acc(stmt, &[Leaf::Compute])
             && matches!(&stmt.kind, StmtKind::Construct(it, _) if it.kinds().any(|kind| {
@@ -22,7 +35,7 @@ pub fn await_values(module: &mut Module, body: &mut Block) {
     if !visit::any_stmt(body, is_ordered) {
         return;
     }
-    let around = Surroundings::new(body);
+    let around = Surroundings::new(module, body);
     rewrite::each_stmt_mut(body, |stmt| {
         let StmtKind::Construct(compute, region) = &stmt.kind else { return true };
         if !is_ordered(stmt) {
@@ -59,7 +72,7 @@ fn goes_by_value(module: &Module, compute: &Construct, variable: VarId) -> bool 
 
 /// A region with `async` copies back nothing that it only reads. Such a copy would arrive late, and
 /// undo what the host has stored there for the next region.
-pub fn spare_copies_back(module: &Module, body: &mut Block) {
+fn spare_copies_back(module: &Module, body: &mut Block) {
     rewrite::each_stmt_mut(body, |stmt| {
         let is_compute = is_acc(stmt, &[Leaf::Compute]);
         if let StmtKind::Construct(compute, region) = &mut stmt.kind

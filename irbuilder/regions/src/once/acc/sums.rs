@@ -1,15 +1,29 @@
 //! A scalar into which `parallel` or `serial` only accumulates comes back, with the value that the
 //! code gives in order. As each gang's own copy, which the standard makes it, it would be of no use.
+//!
+//! ```text
+//! #compute { #teams {                  =>  #compute copy(s) { #teams reduction(+: s) {
+//!   #loop { for i { s += a[i] } }            #loop { for i { s += a[i] } }
+//! } }                                      } }
+//! ```
 
+use std::slice::from_ref;
+
+use dependence::liveness::{self, Questions};
+use dependence::reductions::accumulators;
+use dependence::storage::Names;
 use directives::{Flag, Leaf, Level, ReductionKind, Setting};
-use hir::uses::free_variables;
+use hir::uses::{Uses, free_variables};
+use hir::visit::Visitor;
 use hir::*;
+use rustc_hash::FxHashSet;
 use source::Span;
 
-use super::gangs::{copy, lists};
-use super::levels::{calls, is_parallel};
-use super::scalars::{Treatment, reduction};
-use super::{Acc, first_loop, is_acc, stated_levels};
+use super::clauses::{Launch, as_launch, copy, is_acc, lists};
+use super::surroundings::Surroundings;
+use crate::common::context::Context;
+use crate::common::loops::marked::*;
+use crate::common::loops::report;
 use crate::common::rewrite;
 use crate::once::promises;
 
@@ -20,116 +34,163 @@ struct Sum {
     looping: Option<Construct>,
 }
 
-impl Acc<'_, '_> {
-    /// Returns the variables that are now reduced across the gangs.
-    pub(super) fn imply_reductions(
-        &mut self,
-        compute: &mut Construct,
-        teams: &mut Construct,
-        body: &mut Block,
-    ) -> Vec<VarId> {
-        let is_serial = teams.has_flag(Flag::Serial);
-        let is_one_thread = is_serial
-            || !(teams.value(Setting::NumTeams).is_some()
-                || calls(self.cx.module, body, Attributes::GANG_ROUTINE)
-                || any_construct(body, |it, _| is_parallel(it)));
-        let mut sums = self.sums(body);
-        sums.retain(|sum| {
-            ![&*compute, teams].iter().any(|it| rewrite::privatizes(it, sum.variable))
-                && (self.cx.module[sum.variable].global.is_some()
-                    || self.around.is_read_after_region(compute, sum.variable)
-                    || self.around.may_be_mapped(sum.variable))
+pub fn run(cx: &mut Context) {
+    cx.each_body(|cx, function, body| {
+        let mut sums = Vec::new();
+        visit::each_stmt(body, |stmt| {
+            if let (StmtKind::Construct(compute, region), true) =
+                (&stmt.kind, is_acc(stmt, &[Leaf::Compute]))
+            {
+                sums.push((compute.directive, find(cx.module, compute, region)));
+            }
         });
-        sums.sort_by_key(|sum| sum.looping.is_none());
-        let (mut settled, mut reduced) = (Vec::new(), Vec::new());
-        for Sum { variable, span, looping } in sums {
-            if settled.contains(&variable) {
-                continue;
-            }
-            let module = &*self.cx.module;
-            let is_listed = lists(compute, variable);
-            let operator = reduction(module, body, variable);
-            let (Some(operator), Some(looping)) = (operator.clone(), &looping) else {
-                let has_gangs = !is_serial && looping.as_ref().is_some_and(may_take_gangs);
-                let is_meant = looping.is_some() || operator.is_some();
-                if is_meant && (!is_listed || has_gangs) {
-                    self.warn_of_lost_sum(variable, span, is_listed);
-                    settled.push(variable);
-                }
-                continue;
+        if sums.iter().all(|it| it.1.is_empty()) {
+            return;
+        }
+        let mut dead = Questions::from_iter(
+            sums.iter()
+                .map(|(directive, all)| (*directive, all.iter().map(|it| it.variable).collect())),
+        );
+        let names = Names::of(cx.module, &cx.module[function].parameters, body);
+        liveness::keep_dead(cx.module, &names, function, body, &mut dead);
+        let around = Surroundings::new(cx.module, body);
+        let mut sums = sums.into_iter();
+        rewrite::each_stmt_mut(body, |stmt| {
+            let Some((directive, mut found)) =
+                is_acc(stmt, &[Leaf::Compute]).then(|| sums.next()).flatten()
+            else {
+                return true;
             };
-            settled.push(variable);
-            let item = rewrite::whole(module, variable, looping.span);
-            if !is_listed {
-                copy(compute, item.clone());
-            }
-            let reason =
-                format!("the region has a reduction of `{}` that no clause states", item.text);
-            self.explain(span, "reduced", reason);
-            if !is_one_thread {
-                // The standard promises no reduction that a clause does not state.
-                if any_construct(body, |it, nest| {
-                    promises::is_promised(nest)
-                        && !rewrite::privatizes(it, variable)
-                        && free_variables(self.cx.module, nest).contains_key(&variable)
-                }) {
-                    promises::mark_shared(body, variable, Access::AMONG_TEAMS);
+            found.retain(|it| {
+                !dead[&directive].contains(&it.variable) || around.may_be_mapped(it.variable)
+            });
+            as_launch(stmt)
+                .into_iter()
+                .zip([found])
+                .for_each(|(launch, found)| bring_back(cx, launch, found));
+            false
+        });
+    });
+}
+
+/// Whether a construct has a copy of a variable on the program's word, or by a proof.
+fn provides_for(construct: &Construct, variable: VarId) -> bool {
+    let is_guess = |kind: &ClauseKind| {
+        matches!(kind, ClauseKind::Reduction(it) if it.kind == ReductionKind::Implied)
+            && !construct.has_flag(Flag::Proven)
+    };
+    construct.kinds().any(|kind| rewrite::privatized(kind) == Some(variable) && !is_guess(kind))
+}
+
+/// The sums of the outermost loop constructs, and then those of the plain loops outside them.
+fn find(module: &Module, compute: &Construct, region: &Block) -> Vec<Sum> {
+    struct Finder<'a> {
+        module: &'a Module,
+        sums: Vec<Sum>,
+    }
+    impl Visitor for Finder<'_> {
+        fn stmt(&mut self, stmt: &Stmt) {
+            let (looping, span) = match as_loop(stmt) {
+                Some((looping, nest)) => {
+                    (Some(looping), first_loop(nest).map_or(stmt.span, |it| it.1))
                 }
-                let reduction = Reduction::new(item, operator, ReductionKind::Plain);
-                teams.clauses.push(rewrite::implied(ClauseKind::Reduction(reduction), teams.span));
-                reduced.push(variable);
+                None if matches!(stmt.kind, StmtKind::For(_) | StmtKind::While(_)) => {
+                    (None, stmt.span)
+                }
+                None => return self.walk_stmt(stmt),
+            };
+            let mut variables =
+                Vec::from_iter(accumulators(self.module, from_ref(stmt)).into_keys());
+            variables.sort_unstable();
+            variables.retain(|&variable| match looping {
+                Some(looping) => !provides_for(looping, variable),
+                None => !any_construct(from_ref(stmt), |it, _| provides_for(it, variable)),
+            });
+            self.sums.extend(variables.into_iter().map(|variable| Sum {
+                variable,
+                span,
+                looping: looping.cloned(),
+            }));
+            if looping.is_none() {
+                self.walk_stmt(stmt);
             }
         }
-        reduced
     }
+    let Some((teams, body)) =
+        rewrite::sole_construct(region).filter(|it| !it.0.has_flag(Flag::OfKernels))
+    else {
+        return Vec::new();
+    };
+    let mut finder = Finder { module, sums: Vec::new() };
+    finder.block(body);
+    let mut sums = finder.sums;
+    let outer = if sums.is_empty() { Uses::default() } else { free_variables(module, body) };
+    sums.retain(|sum| {
+        outer.contains_key(&sum.variable)
+            && ![compute, teams].iter().any(|it| rewrite::privatizes(it, sum.variable))
+    });
+    sums.sort_by_key(|sum| sum.looping.is_none());
+    sums
+}
 
-    /// Those of the outermost loop constructs, and of the plain loops outside them.
-    fn sums(&self, body: &Block) -> Vec<Sum> {
-        let module = &*self.cx.module;
-        let (outer, mut sums) = (free_variables(module, body), Vec::new());
-        rewrite::each_stmt_mut(&mut body.clone(), |stmt| {
-            let whole = std::slice::from_ref(&*stmt);
-            match &stmt.kind {
-                StmtKind::Construct(looping, nest) if is_acc(stmt, &[Leaf::Loop]) => {
-                    let Some(counted) = first_loop(nest) else { return false };
-                    for (variable, treatment) in self.around.treatments(module, counted) {
-                        if matches!(treatment, Treatment::Reduction(_))
-                            && !rewrite::privatizes(looping, variable)
-                        {
-                            let looping = Some(Construct::clone(looping));
-                            sums.push(Sum { variable, span: counted.span, looping });
-                        }
-                    }
-                    return false;
-                }
-                StmtKind::For(_) | StmtKind::While(_) => {
-                    for variable in free_variables(module, whole).into_keys() {
-                        if reduction(module, whole, variable).is_some()
-                            && !any_construct(whole, |it, _| rewrite::privatizes(it, variable))
-                        {
-                            sums.push(Sum { variable, span: stmt.span, looping: None });
-                        }
-                    }
-                }
-                _ => {}
+fn bring_back(cx: &mut Context, Launch { compute, teams, body }: Launch, sums: Vec<Sum>) {
+    let is_serial = teams.has_flag(Flag::Serial);
+    let is_one_thread = is_serial
+        || !(teams.value(Setting::NumTeams).is_some()
+            || calls(cx.module, body, Attributes::GANG_ROUTINE)
+            || any_parallel(body, |_, _| true));
+    let operators = accumulators(cx.module, body);
+    let mut settled = FxHashSet::default();
+    for Sum { variable, span, looping } in sums {
+        let (is_listed, operator) = (lists(compute, variable), operators.get(&variable));
+        let (Some(operator), Some(looping)) = (operator, &looping) else {
+            let has_gangs = !is_serial && looping.as_ref().is_some_and(may_take_gangs);
+            let is_meant = looping.is_some() || operator.is_some();
+            if is_meant && (!is_listed || has_gangs) && settled.insert(variable) {
+                warn_of_lost_sum(cx, variable, span, is_listed);
             }
-            true
-        });
-        sums.retain(|sum| outer.contains_key(&sum.variable));
-        sums
+            continue;
+        };
+        if !settled.insert(variable) {
+            continue;
+        }
+        let item = rewrite::whole(cx.module, variable, looping.span);
+        if !is_listed {
+            copy(compute, item.clone());
+        }
+        let reason = format!("the region has a reduction of `{}` that no clause states", item.text);
+        report::explain(cx, compute, span, "reduced", reason);
+        if !is_one_thread {
+            // The standard promises no reduction that a clause does not state.
+            let is_promised = |it: &Construct, nest: &[Stmt]| {
+                promises::is_promised(nest)
+                    && !provides_for(it, variable)
+                    && free_variables(cx.module, nest).contains_key(&variable)
+            };
+            if any_construct(body, is_promised) {
+                promises::mark_shared(body, variable, Access::AMONG_TEAMS);
+            }
+            add(
+                teams,
+                ClauseKind::Reduction(Reduction::new(
+                    item,
+                    operator.clone(),
+                    ReductionKind::Implied,
+                )),
+            );
+        }
     }
+}
 
-    fn warn_of_lost_sum(&mut self, variable: VarId, span: Span, is_shared: bool) {
-        let name = &self.cx.module[variable].name;
-        let cause = if is_shared { "the gangs race for it" } else { "each gang has its own copy" };
-        self.cx
-            .diagnostics
-            .warning(span, format!("what this loop accumulates in `{name}` is lost, as {cause}"))
-            .name("lost-reduction")
-            .help(format!(
-                "set `{name}` before the region, and list it in the region's `reduction` clause"
-            ));
-    }
+fn warn_of_lost_sum(cx: &mut Context, variable: VarId, span: Span, is_shared: bool) {
+    let name = &cx.module[variable].name;
+    let cause = if is_shared { "the gangs race for it" } else { "each gang has its own copy" };
+    cx.diagnostics
+        .warning(span, format!("what this loop accumulates in `{name}` is lost, as {cause}"))
+        .name("lost-reduction")
+        .help(format!(
+            "set `{name}` before the region, and list it in the region's `reduction` clause"
+        ));
 }
 
 fn any_construct(block: &[Stmt], test: impl Fn(&Construct, &[Stmt]) -> bool) -> bool {
@@ -139,45 +200,4 @@ fn any_construct(block: &[Stmt], test: impl Fn(&Construct, &[Stmt]) -> bool) -> 
 fn may_take_gangs(looping: &Construct) -> bool {
     let levels = stated_levels(looping);
     is_parallel(looping) && (levels.is_empty() || levels.contains(&Level::Teams))
-}
-
-/// Of the gangs that repeat some code, only the first keeps what that adds to a `reduced` variable.
-/// The loops have their levels.
-pub fn count_once(module: &mut Module, block: &mut Block, reduced: &[VarId]) {
-    if !reduced.is_empty() {
-        let gang =
-            module.call_runtime(rt::omp_get_team_num, []).convert(Type::U32).convert(Type::I64);
-        keep_in_first(module, block, reduced, &gang, &Expr::i64(0));
-    }
-}
-
-/// `first` is the number of the first gang that does the same work as this one.
-fn keep_in_first(
-    module: &mut Module,
-    block: &mut Block,
-    reduced: &[VarId],
-    gang: &Expr,
-    first: &Expr,
-) {
-    rewrite::each_stmt_mut(block, |stmt| match &mut stmt.kind {
-        StmtKind::Construct(looping, nest) if looping.leaf == Leaf::Distribute => {
-            if let [Some(below), Some(across)] = [Setting::GangsBelow, Setting::GangsAcross]
-                .map(|it| looping.value(it).map(|it| it.clone().convert(Type::I64)))
-            {
-                let position = (gang.clone() / below.clone()).binary(BinaryOp::Remainder, across);
-                keep_in_first(module, nest, reduced, gang, &(first.clone() + position * below));
-            }
-            false
-        }
-        StmtKind::Assign(place, value)
-            if place.as_variable().is_some_and(|it| reduced.contains(&it)) =>
-        {
-            let mut guarded = Block::new();
-            let store = place.clone().assign(module.keep(&mut guarded, value.clone()));
-            guarded.push(Stmt::when(gang.clone().equals(first.clone()), vec![store]));
-            stmt.kind = StmtKind::Block(guarded);
-            false
-        }
-        _ => true,
-    });
 }

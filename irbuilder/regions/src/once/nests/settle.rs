@@ -1,0 +1,468 @@
+//! Makes each `loop` construct parallel or sequential, and gives a parallel one the clauses that its
+//! variables need. A nest that is independent only for some pointers or sizes gets two versions.
+//!
+//! ```text
+//! #loop unmarked scratch(t) {      =>  if a and b lie apart {
+//!   for i {                              #loop concurrent proven private(t) reduction(+: s) { for i ... }
+//!     t = b[i]; a[i] = t; s += t       } else {
+//!   }                                    #loop sequential serial_version { for i ... }
+//! }                                    }
+//! ```
+//!
+//! A loop that has no directive and stays in order loses its construct. If a whole nest of `kernels`
+//! does, one thread will run it, so there is a warning.
+
+use dependence::{Dependence, Independence, Nest, Treatment};
+use directives::{Flag, Leaf, Level, ReductionKind, Role};
+use hir::visit::{Visitor, VisitorMut};
+use hir::*;
+use source::Span;
+
+use super::lanes::{self, Candidate};
+use super::places::{self, Kind, Region};
+use super::{tight, versions};
+use crate::common::context::Context;
+use crate::common::loops::marked::*;
+use crate::common::loops::{Header, report};
+use crate::common::rewrite;
+
+pub fn run(cx: &mut Context) {
+    places::each_region(cx, |cx, region, block| {
+        let whole = (region.kind != Kind::Kernels).then(|| block.clone());
+        let mut settler =
+            Settler { cx, region, whole, around: Vec::new(), depth: 0, serial: Vec::new() };
+        settler.block(block);
+        for Serial { span, reason, cause, advice } in std::mem::take(&mut settler.serial) {
+            let warning =
+                cx.diagnostics.warning(span, format!("this loop runs on one thread, as {reason}"));
+            warning.name("serial-loop").help(advice);
+            if cause != Span::NONE && cause != span {
+                warning.note(cause, "this statement shows it");
+            }
+        }
+        if matches!(region.kind, Kind::Parallel | Kind::Teams) {
+            versions::hoist(cx.module, &mut block[0]);
+        }
+    });
+}
+
+/// A nest of `kernels` with no parallel loop.
+struct Serial {
+    span: Span,
+    reason: String,
+    cause: Span,
+    advice: &'static str,
+}
+
+/// What is found of one loop construct.
+enum Verdict {
+    /// Parallel on the program's word, with what its variables need.
+    Vouched(Vec<(VarId, Treatment)>),
+    Proven(Independence),
+    /// Independent, but each thread does better to run all of it.
+    Spared,
+    Dependent(Dependence),
+    /// In order, for this reason if there is one to give.
+    Sequential(Option<&'static str>),
+}
+
+/// Walks the code outside the parallel loops.
+struct Settler<'a, 'c, 'n> {
+    cx: &'a mut Context<'c>,
+    region: &'a Region<'n>,
+    /// The region as it was, unless it is `kernels`.
+    whole: Option<Block>,
+    /// The counted loops around the point, without their bodies, and how many loops there are in all.
+    around: Vec<For>,
+    depth: usize,
+    serial: Vec<Serial>,
+}
+
+impl VisitorMut for Settler<'_, '_, '_> {
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        match &mut stmt.kind {
+            StmtKind::Construct(construct, _) if construct.leaf == Leaf::Loop => self.nest(stmt),
+            StmtKind::For(counted) => {
+                let mut body = std::mem::take(&mut counted.body);
+                self.around.push(For::clone(counted));
+                self.repeated(|it| it.block(&mut body));
+                self.around.pop();
+                counted.body = body;
+            }
+            StmtKind::While(_) => {
+                let (span, earlier) = (stmt.span, self.serial.len());
+                self.repeated(|it| it.walk_stmt(stmt));
+                let advice = "give it a variable that steps from one bound to another";
+                let reason = "it is not a counted loop".to_owned();
+                let is_named = span != Span::NONE && self.depth == 0;
+                self.note_serial(
+                    stmt,
+                    earlier,
+                    is_named.then_some(Serial { span, reason, cause: Span::NONE, advice }),
+                );
+            }
+            _ => self.walk_stmt(stmt),
+        }
+    }
+}
+
+impl Settler<'_, '_, '_> {
+    fn repeated(&mut self, walk: impl FnOnce(&mut Self)) {
+        self.depth += 1;
+        walk(self);
+        self.depth -= 1;
+    }
+
+    /// One warning serves a nest with no parallel loop. `earlier` is how many there were before it.
+    fn note_serial(&mut self, nest: &Stmt, earlier: usize, serial: Option<Serial>) {
+        if self.region.kind == Kind::Kernels
+            && serial.is_some()
+            && !any_parallel(std::slice::from_ref(nest), |_, _| true)
+        {
+            self.serial.truncate(earlier);
+            self.serial.extend(serial);
+        }
+    }
+
+    fn nest(&mut self, stmt: &mut Stmt) {
+        let (earlier, mut serial) = (self.serial.len(), None);
+        if as_loop(stmt).is_some_and(|it| !is_sequential(it.0)) {
+            match self.judge(stmt) {
+                Ok((verdicts, test)) => return self.parallel(stmt, verdicts, test),
+                Err(verdict) => {
+                    self.explain(stmt, &verdict);
+                    if let Verdict::Dependent(dependence) = verdict {
+                        let (reason, advice) = (
+                            dependence.describe(self.cx.module),
+                            dependence.advice(self.cx.module),
+                        );
+                        serial = Some(Serial {
+                            span: span_of(stmt),
+                            reason,
+                            cause: dependence.span,
+                            advice,
+                        });
+                    }
+                }
+            }
+        }
+        let is_silent = serial.is_none() && as_loop(stmt).is_some_and(|it| is_sequential(it.0));
+        self.walk_stmt(stmt);
+        apply(self.cx.module, stmt, &Verdict::Sequential(None));
+        if is_silent && !any_parallel(std::slice::from_ref(stmt), |_, _| true) {
+            self.serial.truncate(earlier);
+        }
+        self.note_serial(stmt, earlier, serial);
+    }
+
+    /// The verdict on each construct of a nest, outer ones first, and the test that they need. Or,
+    /// if the outermost stays in order, the verdict on that alone.
+    fn judge(&self, stmt: &Stmt) -> Result<(Vec<Verdict>, Expr), Verdict> {
+        let (module, kind) = (&*self.cx.module, self.region.kind);
+        let nest = places::analyse(module, self.region.names, stmt, &self.around)
+            .ok_or(Verdict::Sequential(None))?;
+        let (construct, body) = as_loop(stmt).ok_or(Verdict::Sequential(None))?;
+        let first = verdict(&nest, construct, body);
+        let is_unmarked = construct.has_flag(Flag::Unmarked);
+        let is_tiny = nest.count(0).is_some_and(|it| it < FEWEST_FOR_THREADS)
+            && !rewrite::contains(body, |it| it == Leaf::Loop);
+        match &first {
+            Verdict::Dependent(_) if is_tiny && self.depth == 0 && is_unmarked => {
+                return Err(Verdict::Sequential(Some(
+                    "it is short, and its iterations depend on each other",
+                )));
+            }
+            Verdict::Dependent(_) | Verdict::Sequential(_) => return Err(first),
+            Verdict::Proven(_) if is_unmarked && kind != Kind::Kernels => {
+                return Err(Verdict::Sequential(None));
+            }
+            Verdict::Proven(_) if is_unmarked && is_tiny && self.depth > 0 => {
+                return Err(Verdict::Sequential(Some("it is too short for a launch of its own")));
+            }
+            Verdict::Proven(it) if kind != Kind::Kernels && !it.accumulators.is_empty() => {
+                return Err(Verdict::Sequential(Some(
+                    "it reduces into an element, which the gangs would race for",
+                )));
+            }
+            _ => {}
+        }
+        let mut survey = Survey {
+            nest: &nest,
+            first: Some(first),
+            verdicts: Vec::new(),
+            candidates: Vec::new(),
+            outer: None,
+        };
+        survey.stmt(stmt);
+        let Survey { mut verdicts, candidates, .. } = survey;
+        let chosen = candidates.first().map_or(Vec::new(), |it| lanes::choose(&nest, it));
+        for (position, verdict) in verdicts.iter_mut().enumerate() {
+            if matches!(verdict, Verdict::Proven(_)) && !chosen.contains(&position) {
+                *verdict = Verdict::Spared;
+            }
+        }
+        let test = nest.test(verdicts.iter().filter_map(Verdict::proof));
+        if test.as_int().is_none()
+            && matches!(verdicts[0], Verdict::Vouched(_))
+            && !self.can_choose_launch(stmt, &test)
+        {
+            for verdict in
+                verdicts.iter_mut().filter(|it| it.proof().is_some_and(Independence::needs_test))
+            {
+                *verdict =
+                    Verdict::Sequential(Some("only a test at run time could show it independent"));
+            }
+            return Ok((verdicts, Expr::bool(true)));
+        }
+        Ok((verdicts, test))
+    }
+
+    /// Whether a test can choose between two kernels. Within one, it would cost a loop that is
+    /// parallel in any case more than it gains.
+    fn can_choose_launch(&self, nest: &Stmt, test: &Expr) -> bool {
+        let Some(whole) = &self.whole else { return true };
+        let chain = std::iter::successors(rewrite::sole_construct(whole), |it| {
+            rewrite::sole_construct(it.1)
+        });
+        let mut loops = chain.filter(|it| it.0.leaf == Leaf::Loop);
+        self.region.kind != Kind::Routine
+            && loops
+                .next()
+                .zip(as_loop(nest))
+                .is_some_and(|(one, other)| one.0.directive == other.0.directive)
+            && rewrite::sole_construct(whole).is_some_and(|(compute, region)| {
+                versions::host_can_test(self.cx.module, compute, region, test)
+            })
+    }
+
+    fn parallel(&mut self, stmt: &mut Stmt, verdicts: Vec<Verdict>, test: Expr) {
+        let mut position = 0;
+        visit::each_stmt(std::slice::from_ref(stmt), |looping| {
+            if as_loop(looping).is_some() {
+                self.explain(looping, &verdicts[position]);
+                position += 1;
+            }
+        });
+        versions::explain(self.cx, self.region, span_of(stmt), &test);
+        let is_confined =
+            self.depth > 0 && self.region.kind != Kind::Kernels && verdicts[0].proof().is_some();
+        let version = |is_fast: bool| {
+            let (mut block, mut left) = (vec![stmt.clone()], verdicts.iter());
+            if let Some((construct, _)) = as_loop_mut(&mut block[0]) {
+                // No barrier joins the gangs between one pass of the loop around and the next.
+                if is_confined && is_fast && stated_levels(construct).is_empty() {
+                    add(construct, ClauseKind::Level(Level::Lanes));
+                }
+                if !is_fast {
+                    construct.take_flag(Flag::Unmarked);
+                }
+            }
+            Applier { module: self.cx.module, verdicts: &mut left, is_fast }.block(&mut block);
+            block.remove(0)
+        };
+        *stmt = match test.as_int() {
+            Some(holds) => version(holds != 0),
+            None => versions::between(test, vec![version(true)], version(false)),
+        };
+    }
+
+    fn explain(&mut self, looping: &Stmt, verdict: &Verdict) {
+        let (decision, reason) = match verdict {
+            Verdict::Dependent(dependence) => ("in order", dependence.describe(self.cx.module)),
+            Verdict::Sequential(Some(reason)) => ("in order", (*reason).to_owned()),
+            Verdict::Spared => (
+                "in each thread",
+                "it is independent, but another loop makes better use of the threads".to_owned(),
+            ),
+            // OpenACC's are explained once they have their levels.
+            Verdict::Proven(_) if self.region.kind == Kind::Teams => {
+                ("parallel", "its iterations are independent".to_owned())
+            }
+            _ => return,
+        };
+        report::explain(self.cx, &self.region.construct, span_of(looping), decision, reason);
+    }
+}
+
+fn span_of(looping: &Stmt) -> Span {
+    as_loop(looping).and_then(|it| first_loop(it.1)).map_or(looping.span, |it| it.1)
+}
+
+impl Verdict {
+    fn proof(&self) -> Option<&Independence> {
+        match self {
+            Verdict::Proven(independence) => Some(independence),
+            _ => None,
+        }
+    }
+
+    fn accumulators(&self) -> usize {
+        self.proof().map_or(0, |it| it.accumulators.len())
+    }
+}
+
+fn verdict(nest: &Nest, construct: &Construct, body: &[Stmt]) -> Verdict {
+    match first_loop(body).and_then(|it| nest.find(it.0)) {
+        Some(_) if is_parallel(construct) && construct.standard == directives::Standard::OpenMp => {
+            Verdict::Vouched(Vec::new())
+        }
+        Some(looping) if is_parallel(construct) => Verdict::Vouched(nest.implied(looping)),
+        Some(looping) if is_open(construct) => {
+            nest.judge(looping).map_or_else(Verdict::Dependent, Verdict::Proven)
+        }
+        None if is_parallel(construct) => Verdict::Vouched(Vec::new()),
+        _ => Verdict::Sequential(None),
+    }
+}
+
+/// Judges the constructs of a nest, and gathers the parallel ones into a tree.
+struct Survey<'s, 'a> {
+    nest: &'s Nest<'a>,
+    /// The verdict on the outermost, which is known.
+    first: Option<Verdict>,
+    verdicts: Vec<Verdict>,
+    /// Those found so far inside the nearest candidate around.
+    candidates: Vec<Candidate>,
+    /// The loop that could be collapsed with that candidate, with the candidate's outermost loop and
+    /// its number of accumulators.
+    outer: Option<(dependence::LoopId, dependence::LoopId, usize)>,
+}
+
+impl Visitor for Survey<'_, '_> {
+    fn stmt(&mut self, stmt: &Stmt) {
+        let Some((construct, body)) = as_loop(stmt) else { return self.walk_stmt(stmt) };
+        let (nest, position) = (self.nest, self.verdicts.len());
+        let verdict = self.first.take().unwrap_or_else(|| verdict(nest, construct, body));
+        let loops = associated(construct, body);
+        let ends = [loops.first(), loops.last()].map(|it| nest.find(it?));
+        let (is_vouched, accumulators) =
+            (matches!(verdict, Verdict::Vouched(_)), verdict.accumulators());
+        let reduces = verdict.proof().is_some_and(Independence::reduces);
+        let is_candidate = is_vouched || verdict.proof().is_some();
+        self.verdicts.push(verdict);
+        let ([Some(first), Some(last)], true) = (ends, is_candidate) else {
+            return self.walk_stmt(stmt);
+        };
+
+        let levels = stated_levels(construct);
+        let joins = self.outer.filter(|&(next, outermost, known)| {
+            next == first && accumulators <= known && nest.has_steady_bounds(first, outermost)
+        });
+        let next = loops
+            .last()
+            .and_then(|it| tight::only_loop(&it.body))
+            .filter(|_| !levels.contains(&Level::Lanes));
+        let outer = next
+            .and_then(|it| nest.find(it.1))
+            .map(|it| (it, joins.map_or(first, |it| it.1), accumulators));
+        let (siblings, outer) =
+            (std::mem::take(&mut self.candidates), std::mem::replace(&mut self.outer, outer));
+        self.walk_stmt(stmt);
+        self.outer = outer;
+        let inner = std::mem::replace(&mut self.candidates, siblings);
+        self.candidates.push(Candidate {
+            position,
+            loops: [first, last],
+            is_pinned: is_vouched || !levels.is_empty(),
+            may_take_threads: levels != [Level::Teams]
+                || construct.standard == directives::Standard::OpenMp,
+            may_move: levels.is_empty(),
+            is_tight: joins.is_some(),
+            reduces,
+            inner,
+        });
+    }
+}
+
+/// Writes the verdicts into a nest. Only its fast version follows the proofs.
+struct Applier<'a, 'v> {
+    module: &'a Module,
+    verdicts: &'a mut std::slice::Iter<'v, Verdict>,
+    is_fast: bool,
+}
+
+impl VisitorMut for Applier<'_, '_> {
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        let verdict = as_loop(stmt).and_then(|_| self.verdicts.next());
+        self.walk_stmt(stmt);
+        match verdict {
+            Some(Verdict::Proven(_)) if !self.is_fast => {
+                apply(self.module, stmt, &Verdict::Sequential(None))
+            }
+            Some(verdict) => apply(self.module, stmt, verdict),
+            None => {}
+        }
+    }
+}
+
+fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
+    let Some((construct, body)) = as_loop_mut(stmt) else { return };
+    construct.take_items(Role::Scratch);
+    construct.take_flag(Flag::Apart);
+    match verdict {
+        Verdict::Vouched(variables) => provide(module, construct, variables),
+        Verdict::Proven(Independence { variables, accumulators, has_distinct_bases, .. }) => {
+            [Flag::Concurrent, Flag::Proven]
+                .into_iter()
+                .for_each(|it| add(construct, ClauseKind::Flag(it)));
+            provide(module, construct, variables);
+            for (place, operator) in accumulators {
+                let text = rewrite::base_variable(place)
+                    .map_or(String::new(), |it| module[it].name.clone());
+                let item = Item {
+                    place: place.clone(),
+                    sections: Vec::new(),
+                    text,
+                    span: construct.span,
+                    id: None,
+                };
+                add(
+                    construct,
+                    ClauseKind::Reduction(Reduction::new(
+                        item,
+                        operator.clone(),
+                        ReductionKind::Implied,
+                    )),
+                );
+            }
+            first_loop_mut(body)
+                .into_iter()
+                .for_each(|it| it.hints.has_distinct_bases = *has_distinct_bases);
+            // The variable ends as it would in order.
+            if let Some(header) =
+                first_loop(body).filter(|_| !owns_counter(body)).map(|it| Header::of(it.0))
+            {
+                body.insert(0, Stmt::declare(header.variable));
+                let last =
+                    module.place(header.variable).assign(header.value_at(header.count(module)));
+                let looping = std::mem::replace(stmt, last);
+                rewrite::precede(stmt, vec![looping]);
+            }
+        }
+        _ if construct.has_flag(Flag::Unmarked) && !construct.has_flag(Flag::SerialVersion) => {
+            stmt.kind = StmtKind::Block(std::mem::take(body));
+        }
+        _ if !is_sequential(construct) => add(construct, ClauseKind::Level(Level::Sequential)),
+        _ => {}
+    }
+}
+
+fn provide(module: &Module, construct: &mut Construct, variables: &[(VarId, Treatment)]) {
+    for (variable, treatment) in variables {
+        match treatment {
+            Treatment::Private => rewrite::list(module, construct, Role::Private, *variable),
+            Treatment::Last => rewrite::list(module, construct, Role::LastPrivate, *variable),
+            Treatment::Reduction(operator) => {
+                let item = rewrite::whole(module, *variable, construct.span);
+                add(
+                    construct,
+                    ClauseKind::Reduction(Reduction::new(
+                        item,
+                        operator.clone(),
+                        ReductionKind::Implied,
+                    )),
+                );
+            }
+        }
+    }
+}

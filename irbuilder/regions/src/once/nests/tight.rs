@@ -1,0 +1,62 @@
+//! Loops with nothing between them, and the exchange of their places.
+
+use hir::*;
+
+use crate::common::loops::Header;
+use crate::common::loops::marked::as_loop;
+use crate::common::rewrite;
+
+/// The one statement of a block that does anything, however many blocks it is in.
+fn sole(block: &[Stmt]) -> Option<&Stmt> {
+    let mut busy = block.iter().filter(|it| !rewrite::is_idle(it));
+    match busy.next().filter(|_| busy.next().is_none())? {
+        Stmt { kind: StmtKind::Block(inner), .. } => sole(inner),
+        only => Some(only),
+    }
+}
+
+/// The loop that is all of a block, and the construct that begins with it, if one does.
+pub fn only_loop(block: &[Stmt]) -> Option<(Option<&Construct>, &For)> {
+    let only = sole(block)?;
+    let (construct, only) = match as_loop(only) {
+        Some((construct, body)) => (Some(construct), sole(body)?),
+        None => (None, only),
+    };
+    let StmtKind::For(counted) = &only.kind else { return None };
+    Some((construct, counted))
+}
+
+/// The loop that is all of a block, the loop that is all of that one, and so on.
+pub fn chain(block: &[Stmt]) -> impl Iterator<Item = (Option<&Construct>, &For)> {
+    std::iter::successors(only_loop(block), |(_, outer)| only_loop(&outer.body))
+}
+
+/// Moves one loop of a block's [`chain`] to another level. Constructs stay where they are. Each
+/// loop that moves gets a variable of its own.
+pub fn move_loop(block: &mut Block, from: usize, to: usize) {
+    let loops = chain(block).take(from.max(to) + 1);
+    let mut headers = Vec::from_iter(loops.map(|(_, it)| (Header::of(it), it.hints)));
+    let moved = headers.remove(from);
+    headers.insert(to, moved);
+    let counters = Vec::from_iter(headers.iter().map(|it| it.0.variable));
+    replace_headers(block, &headers, &counters);
+}
+
+fn replace_headers(block: &mut Block, headers: &[(Header, LoopHints)], counters: &[VarId]) {
+    let Some(((header, hints), inner)) = headers.split_first() else { return };
+    block.retain(|it| !matches!(it.kind, StmtKind::Let(it) if counters.contains(&it)));
+    let Some(position) = block.iter().position(|it| !rewrite::is_idle(it)) else { return };
+    let stmt = &mut block[position];
+    match &mut stmt.kind {
+        StmtKind::Block(inside) | StmtKind::Construct(_, inside) => {
+            replace_headers(inside, headers, counters)
+        }
+        StmtKind::For(counted) => {
+            let mut body = std::mem::take(&mut counted.body);
+            replace_headers(&mut body, inner, counters);
+            stmt.kind = header.clone().around(body, *hints).kind;
+            block.insert(position, Stmt::declare(header.variable));
+        }
+        _ => {}
+    }
+}

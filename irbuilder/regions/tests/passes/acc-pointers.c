@@ -1,0 +1,4 @@
+void f(float *p) {
+#pragma acc serial present(p)
+  p[0] = 1;
+}
