@@ -23,9 +23,11 @@ struct Part {
     devices: Vec<u8>,
 }
 
+type Stay = (Route, Vec<Part>);
+
 thread_local! {
     /// The regions that this thread is in, and the device of each that has any.
-    static STAYS: RefCell<Vec<Option<(Route, Vec<Part>)>>> = const { RefCell::new(Vec::new()) };
+    static STAYS: RefCell<Vec<Option<Stay>>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn begin(route: Option<Route>, construct: &Construct, flags: LaunchFlags) -> Result<()> {
