@@ -3,9 +3,12 @@
 //! A nest appears twice in its program, once without its directives. The two agree whatever the
 //! numbers of teams and threads, because only code that runs once for each logical iteration has
 //! effects, and those either commute or go to a cell of the result that nothing else writes.
+//!
+//! [`inferred`] writes nests that have no directive on their loops.
 
 mod accumulators;
 mod constructs;
+pub mod inferred;
 mod loops;
 mod nest;
 mod openacc;
