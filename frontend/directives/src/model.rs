@@ -223,6 +223,8 @@ pub enum Flag {
     InPlace,
     /// Such a region hands allocatables or pointers to procedures that may change them.
     LendsStorage,
+    /// With `Concurrent`: the iterations may run in any order, but may share a scalar as workspace.
+    AnyOrder,
     /// A test at run time chooses between this region and another for the same loop.
     Tested,
     /// Of those, the one that runs the loop in order.

@@ -34,6 +34,10 @@ program locality
   end do
   call check(4, 4)
   do concurrent (i = 1:n)
+    call use_scratch(t, i, r(i))
+  end do
+  call check(3, 5)
+  do concurrent (i = 1:n)
     k = 6 * i
     r(i) = hosts_scalar()
   end do
@@ -45,6 +49,14 @@ program locality
     r(i) = w(2) + w(3)
   end do
   call check(2, 7)
+
+  do concurrent (i = 1:n)
+    if (slot(i) > 0) k = 7 * i
+    if (slot(i) < 4) r(i) = k
+  end do
+  call check(7, 12)
+  call set_in_some(k)
+  call check(8, 13)
 
   ! What one iteration alone defines keeps its value.
   do concurrent (i = 1:n)
@@ -71,6 +83,24 @@ contains
     integer, intent(in) :: factor, number
     integer :: at
     if (any(r /= [(factor * at, at = 1, n)])) error stop number
+  end subroutine
+
+  subroutine set_in_some(last)
+    integer :: last, at
+    do concurrent (at = 1:n)
+      if (slot(at) > 0) then
+        last = 4 * at
+        r(at) = last + last
+      end if
+    end do
+  end subroutine
+
+  pure subroutine use_scratch(scratch, x, total)
+    integer, intent(inout) :: scratch(3)
+    integer, intent(in) :: x
+    integer, intent(out) :: total
+    scratch = x
+    total = sum(scratch)
   end subroutine
 
   pure integer function hosts_scalar()

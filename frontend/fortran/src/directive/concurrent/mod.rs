@@ -132,6 +132,7 @@ impl Lowering {
     ) -> Result<Block> {
         let mut looping = independent_loop(&mut self.module, span);
         self.describe_concurrent(header, &mut looping)?;
+        looping.clauses.push(implied(ClauseKind::Flag(Flag::AnyOrder), span));
         if let Some(store) = self.shared_workspace(header, record) {
             looping.take_flag(Flag::Concurrent);
             let name = &self.module[store.part.variable].name;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use dependence::calls::Callee;
 use hir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,43 +27,36 @@ struct Origins<'a> {
 impl Summaries {
     /// With the arguments. `None` if the expression is no call.
     pub fn of_call<'e>(&mut self, module: &Module, expr: &'e Expr) -> Option<(Stores, &'e [Expr])> {
-        Some(match &expr.kind {
+        let (callee, id, arguments) = match &expr.kind {
             ExprKind::Call(call) => {
-                let callee = call.direct_callee();
-                (callee.map_or(Stores::Anywhere, |it| self.of(module, it)), &call.arguments)
+                (Callee::of(module, call), call.direct_callee(), &call.arguments)
             }
-            ExprKind::Intrinsic(Intrinsic::CopyBytes | Intrinsic::FillBytes, operands) => {
-                (Stores::Through([0].into()), operands)
-            }
-            ExprKind::Intrinsic(_, operands) => {
-                let pointers = (0..operands.len()).filter(|&it| operands[it].ty.is_pointer());
-                (Stores::Through(pointers.collect()), operands)
+            ExprKind::Intrinsic(intrinsic, operands) => {
+                (Callee::of_intrinsic(*intrinsic, operands, &expr.ty), None, operands)
             }
             _ => return None,
-        })
+        };
+        let pointers = (0..arguments.len()).filter(|&it| arguments[it].ty.is_pointer());
+        // Such as `omp_get_thread_num`, which the dependence test cannot take for a constant.
+        let is_inquiry = |it: FunctionId| module[it].attributes.contains(Attributes::LIBRARY);
+        let stores = match (callee, id) {
+            (Callee::Computes | Callee::Fails, _) => Stores::Through([].into()),
+            (Callee::MovesBytes, _) => Stores::Through([0].into()),
+            (Callee::StoresResults, _) => Stores::Through(pointers.collect()),
+            (Callee::Visible(_, body), Some(id)) => self.of(module, id, body),
+            _ if id.is_some_and(is_inquiry) && pointers.count() == 0 => Stores::Through([].into()),
+            _ => Stores::Anywhere,
+        };
+        Some((stores, arguments))
     }
 
-    fn of(&mut self, module: &Module, id: FunctionId) -> Stores {
+    fn of(&mut self, module: &Module, id: FunctionId, body: &[Stmt]) -> Stores {
         if let Some(known) = self.0.get(&id) {
             return known.clone();
         }
         // That is the answer for a function that calls itself.
         self.0.insert(id, Stores::Anywhere);
-        let function @ Function { symbol, signature, attributes, .. } = &module[id];
-        let is_library = attributes.contains(Attributes::LIBRARY);
-        let takes_addresses =
-            signature.is_variadic || signature.parameters.iter().any(Type::is_pointer);
-        let is_replaceable =
-            symbol.linkage == Linkage::Weak || module.variants.iter().any(|it| it.base == id);
-        let positions = match &function.body {
-            _ if is_replaceable => None,
-            _ if is_library && attributes.contains(Attributes::NEVER_RETURNS) => Some([].into()),
-            Some(body) => visit::with_stack(|| self.of_body(module, function, body)),
-            None if attributes.intersects(Attributes::PURE | Attributes::CONST) => Some([].into()),
-            None if is_library && !takes_addresses => Some([].into()),
-            None => (is_library && ["memcpy", "memmove", "memset"].contains(&&*symbol.name))
-                .then(|| [0].into()),
-        };
+        let positions = visit::with_stack(|| self.of_body(module, &module[id], body));
         let stores = positions.map_or(Stores::Anywhere, Stores::Through);
         self.0.insert(id, stores.clone());
         stores

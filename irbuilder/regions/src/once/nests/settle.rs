@@ -162,7 +162,7 @@ impl Settler<'_, '_, '_> {
         let nest = places::analyse(module, self.region.names, stmt, &self.around)
             .ok_or(Verdict::Sequential(None))?;
         let (construct, body) = as_loop(stmt).ok_or(Verdict::Sequential(None))?;
-        let first = verdict(&nest, construct, body);
+        let first = verdict(module, &nest, construct, body);
         let is_unmarked = construct.has_flag(Flag::Unmarked);
         let is_tiny = nest.count(0).is_some_and(|it| it < FEWEST_FOR_THREADS)
             && !rewrite::contains(body, |it| it == Leaf::Loop);
@@ -187,6 +187,7 @@ impl Settler<'_, '_, '_> {
             _ => {}
         }
         let mut survey = Survey {
+            module,
             nest: &nest,
             first: Some(first),
             verdicts: Vec::new(),
@@ -301,12 +302,35 @@ impl Verdict {
     }
 }
 
-fn verdict(nest: &Nest, construct: &Construct, body: &[Stmt]) -> Verdict {
+/// Whether a loop sets and reads a scalar of which its iterations can have no copies.
+fn shares_scalar(
+    module: &Module,
+    construct: &Construct,
+    body: &[Stmt],
+    copies: &[(VarId, Treatment)],
+) -> bool {
+    uses::free_variables(module, body).into_iter().any(|(variable, usage)| {
+        usage == uses::Usage::READ | uses::Usage::WRITTEN
+            && !module[variable].ty.is_aggregate()
+            && !rewrite::privatizes(construct, variable)
+            && copies.iter().all(|it| it.0 != variable)
+    })
+}
+
+fn verdict(module: &Module, nest: &Nest, construct: &Construct, body: &[Stmt]) -> Verdict {
     match first_loop(body).and_then(|it| nest.find(it.0)) {
         Some(_) if is_parallel(construct) && construct.standard == directives::Standard::OpenMp => {
             Verdict::Vouched(Vec::new())
         }
-        Some(looping) if is_parallel(construct) => Verdict::Vouched(nest.implied(looping)),
+        Some(looping) if is_parallel(construct) => match nest.implied(looping) {
+            copies
+                if construct.has_flag(Flag::AnyOrder)
+                    && shares_scalar(module, construct, body, &copies) =>
+            {
+                nest.judge(looping).map_or_else(Verdict::Dependent, Verdict::Proven)
+            }
+            copies => Verdict::Vouched(copies),
+        },
         Some(looping) if is_open(construct) => {
             nest.judge(looping).map_or_else(Verdict::Dependent, Verdict::Proven)
         }
@@ -317,6 +341,7 @@ fn verdict(nest: &Nest, construct: &Construct, body: &[Stmt]) -> Verdict {
 
 /// Judges the constructs of a nest, and gathers the parallel ones into a tree.
 struct Survey<'s, 'a> {
+    module: &'s Module,
     nest: &'s Nest<'a>,
     /// The verdict on the outermost, which is known.
     first: Option<Verdict>,
@@ -332,7 +357,8 @@ impl Visitor for Survey<'_, '_> {
     fn stmt(&mut self, stmt: &Stmt) {
         let Some((construct, body)) = as_loop(stmt) else { return self.walk_stmt(stmt) };
         let (nest, position) = (self.nest, self.verdicts.len());
-        let verdict = self.first.take().unwrap_or_else(|| verdict(nest, construct, body));
+        let verdict =
+            self.first.take().unwrap_or_else(|| verdict(self.module, nest, construct, body));
         let loops = associated(construct, body);
         let ends = [loops.first(), loops.last()].map(|it| nest.find(it?));
         let (is_vouched, accumulators) =
@@ -399,6 +425,9 @@ fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
     let Some((construct, body)) = as_loop_mut(stmt) else { return };
     construct.take_items(Role::Scratch);
     construct.take_flag(Flag::Apart);
+    if construct.take_flag(Flag::AnyOrder) && !matches!(verdict, Verdict::Vouched(_)) {
+        construct.take_flag(Flag::Concurrent);
+    }
     match verdict {
         Verdict::Vouched(variables) => provide(module, construct, variables),
         Verdict::Proven(Independence { variables, accumulators, has_distinct_bases, .. }) => {
