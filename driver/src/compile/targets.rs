@@ -12,7 +12,7 @@ use source::{Diagnostics, Sources};
 
 use super::{Compilation, Products};
 use crate::device_code::{self, Record};
-use crate::options::{Side, Stage};
+use crate::options::{Input, Side, Stage};
 use crate::output;
 use crate::report;
 
@@ -51,7 +51,7 @@ impl Compilation<'_> {
         let options = self.options;
         if options.stage == Stage::Hir && options.side == Side::Both && options.last_pass.is_none()
         {
-            return Ok(vec![(self.destination(), hir::print(&module).into_bytes())]);
+            return Ok(vec![(self.destination(), self.headed(hir::print(&module)))]);
         }
         if options.saves_temporaries {
             output::write(&self.named(".hir"), hir::print(&module).as_bytes())?;
@@ -69,12 +69,13 @@ impl Compilation<'_> {
         match (options.stage, options.side) {
             (Stage::Check, _) => Ok(Vec::new()),
             _ if matches!(pipeline.stop, Stop::Once(_)) => {
-                Ok(vec![(self.destination(), hir::print(&module).into_bytes())])
+                Ok(vec![(self.destination(), self.headed(hir::print(&module)))])
             }
             (_, Side::Device) => self.device_products(program, diagnostics),
-            (Stage::Hir, _) => {
-                Ok(vec![(self.destination(), self.print_each_side(program, diagnostics)?.into())])
-            }
+            (Stage::Hir, _) => Ok(vec![(
+                self.destination(),
+                self.headed(self.print_each_side(program, diagnostics)?),
+            )]),
             _ => Ok(vec![(self.destination(), self.host_product(program, diagnostics)?)]),
         }
     }
@@ -85,6 +86,15 @@ impl Compilation<'_> {
         Pipeline {
             stop: stop.unwrap_or(usual.stop),
             verifies: usual.verifies || std::env::var_os("FERRY_VERIFY_HIR").is_some(),
+        }
+    }
+
+    /// The IR of several sources goes to one output, so each says whose it is.
+    fn headed(&self, ir: String) -> Vec<u8> {
+        let sources = self.options.inputs.iter().filter(|it| matches!(it, Input::Source(_)));
+        match sources.count() {
+            1 => ir.into(),
+            _ => format!("// {}\n{ir}\n", self.source.path.display()).into(),
         }
     }
 
@@ -216,7 +226,7 @@ impl Compilation<'_> {
         );
         let (outputs, found) = self.for_each_target(|target, found| {
             if options.stage == Stage::Hir {
-                return Ok(hir::print(&program.lower(Some(target), found)?).into_bytes());
+                return Ok(self.headed(hir::print(&program.lower(Some(target), found)?)));
             }
             let bitcode = self.device_bitcode(program, target, found)?;
             let unit = Unit { name: &program.module.name, bitcode: &bitcode };

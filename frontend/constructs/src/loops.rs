@@ -91,7 +91,11 @@ impl Builder<'_> {
                 .error(directive, format!("a directive applies to at most {DEEPEST_NEST} loops")));
         }
         let body = self.in_new_nest(Shape::Loops { depth, directive })?;
-        if leaves.iter().flat_map(|leaf| &leaf.clauses).any(|clause| clause.name == "ordered") {
+        let is_ordered = |leaf: &Construct| {
+            leaf.has_flag(directives::Flag::Ordered)
+                || leaf.constant(directives::Constant::Ordered).is_some()
+        };
+        if leaves.iter().any(is_ordered) {
             self.check_sinks(&body, depth)?;
         }
         Ok(body)

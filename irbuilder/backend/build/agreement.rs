@@ -88,7 +88,7 @@ pub fn faults(code: &str) -> Vec<String> {
         })
     });
     let is_defined = |name| headings.iter().any(|it| it.is_definition && it.name == name);
-    let missing = rt::DEVICE.iter().filter(|row| !is_defined(row.name));
+    let missing = rt::DEVICE.iter().chain(rt::BOTH).filter(|row| !is_defined(row.name));
     let missing =
         missing.map(|row| format!("`abi::rt` has `{}`, which no device defines", row.name));
     differing.chain(missing).collect()

@@ -4,7 +4,7 @@
 //! example, and tests/passes has a snapshot of it.
 //!
 //! A pass *needs* facts that earlier ones have left, which a test checks, and *leaves* facts that
-//! hold from then on, which the verifier checks after every pass.
+//! hold from then on. After every pass, the verifier checks those that show in the code.
 
 use crate::common::context::{Context, Target};
 pub use crate::facts::Fact;

@@ -7,6 +7,7 @@ prints sum_of_squares ferry -fopenmp -emit-hir kernel.c
 prints 'makes of each compute construct a kernel' ferry -emit-hir=list
 prints 'offload %' ferry -fopenmp -emit-hir=kernels kernel.c
 never __ferry_reduce ferry "${flags[@]}" -emit-hir=side kernel.c
+prints '// square.c' ferry -emit-hir main.c square.c
 prints '// cpu' ferry "${flags[@]}" -emit-hir=fuse kernel.c
 prints __ferry_reduce ferry "${flags[@]}" -emit-hir=fuse --offload-device-only kernel.c
 fails 'no pass is named `fusion`' ferry -emit-hir=fusion kernel.c

@@ -95,7 +95,7 @@ pub(super) fn check_meanings<L: Language>(
     for clause in clauses {
         let fault = match &clause.kind {
             ClauseKind::Map(map) => direction_fault(directive.outermost(), map.direction),
-            ClauseKind::Reduction(reduction) if clause.name == "reduction" => {
+            ClauseKind::Reduction(reduction) if !directive.names.contains(&Taskgroup) => {
                 modifier_fault(directive, reduction.kind)
             }
             ClauseKind::DefaultMap { category, .. } if categories.contains(category) => {

@@ -167,7 +167,7 @@ impl<L: Language> Dealer<'_, L> {
         let is_result =
             !matches!(clause.kind, ClauseKind::Listed(Role::Private | Role::FirstPrivate, _));
         if is_result && self.names[0] == Target && !self.is_mapped(item) {
-            let always = clause.name == "in_reduction";
+            let always = matches!(&clause.kind, ClauseKind::Reduction(it) if it.kind == ReductionKind::Participant);
             let map = Map {
                 item: item.clone(),
                 direction: Direction::ToFrom,

@@ -2,7 +2,7 @@
 //! The marks change no code. They let the sanitizer judge the source by the kernel that ships.
 //!
 //! ```text
-//! #loop independent {          =>  #loop independent {
+//! #acc loop concurrent {       =>  #acc loop concurrent {
 //!   for i { sum = sum + a[i] }       for i promised { sum = sum + a[i] }
 //! }                                }
 //! ```

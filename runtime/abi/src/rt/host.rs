@@ -41,9 +41,6 @@ functions! {
     fn __ferry_check_host(address: ptr, bytes: u64, event: u32, label: ptr) -> ptr;
 
     // OpenMP's routines for devices.
-    fn omp_get_num_devices() -> i32;
-    fn omp_get_device_num() -> i32;
-    fn omp_get_initial_device() -> i32;
     fn omp_target_alloc(size: u64, device_num: i32) -> ptr;
     fn omp_target_free(device_ptr: ptr, device_num: i32);
     fn omp_target_is_present(pointer: ptr, device_num: i32) -> i32;

@@ -11,14 +11,15 @@
 //! |---|---|
 //! | a wrong name, or an array of the wrong number of arguments | rustc |
 //! | an argument of the wrong type, or a computed list of the wrong length | `hir`'s verifier, or LLVM's |
-//! | `runtime/host` lacks a row of [`host`], or differs from it | that crate's build |
-//! | `devicertl` or a primitive lacks a row of [`device`], or differs from any row | `backend`'s build |
+//! | `runtime/host` lacks a row of [`host`] or [`both`], or differs from it | that crate's build |
+//! | `devicertl` or a primitive lacks a row of [`device`] or [`both`], or differs from any row | `backend`'s build |
 
 #![allow(non_upper_case_globals, reason = "each constant is named as its symbol")]
 
 #[macro_use]
 mod prototype;
 
+pub mod both;
 pub mod device;
 pub mod fortran;
 pub mod host;
@@ -27,6 +28,7 @@ pub mod libomp;
 pub mod math;
 pub mod supplied;
 
+pub use both::*;
 pub use device::*;
 pub use fortran::*;
 pub use host::*;
@@ -37,7 +39,7 @@ pub use supplied::*;
 
 /// Every row of every table.
 pub fn all() -> impl Iterator<Item = &'static Prototype> {
-    let tables = [DEVICE, FORTRAN, HOST, LIBC, LIBOMP, SUPPLIED];
+    let tables = [BOTH, DEVICE, FORTRAN, HOST, LIBC, LIBOMP, SUPPLIED];
     tables.into_iter().flatten().chain(math::FAMILIES.iter().flat_map(math::Family::members))
 }
 

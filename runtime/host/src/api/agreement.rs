@@ -20,3 +20,4 @@ impl Passed for Name {
 }
 
 abi::assert_host_defines_its_functions!();
+abi::assert_host_defines_shared_functions!();

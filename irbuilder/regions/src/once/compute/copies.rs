@@ -8,14 +8,15 @@ use hir::*;
 use crate::common::owned::{is_deep, lifecycle, mimic_for_now, shadow};
 use crate::common::rewrite;
 
-/// Moves such copies out of the construct's clauses. `uses` are those of its `body`.
+/// Moves such copies out of the construct's clauses. `uses` are those of its `body`. Returns
+/// whether that has changed.
 pub fn move_out(
     module: &mut Module,
     compute: &mut Construct,
     body: &mut Block,
     uses: &Uses,
     host: &mut Block,
-) {
+) -> bool {
     let mut inward = Vec::new();
     for mut clause in std::mem::take(&mut compute.clauses) {
         let (role, item, variable) = match &clause.kind {
@@ -54,6 +55,7 @@ pub fn move_out(
         }
         compute.clauses.push(clause);
     }
+    let changes_body = !inward.is_empty();
     for (clause, variable, keeps_value) in inward {
         match rewrite::sole_construct_mut(body) {
             Some((teams, _)) if teams.leaf == Leaf::Teams => {
@@ -71,6 +73,7 @@ pub fn move_out(
             }
         }
     }
+    changes_body
 }
 
 /// As [`shadow`], for a `private` copy whose members are allocated as the original's are.

@@ -105,13 +105,19 @@ impl Outliner {
         let condition = cx.module.keep(&mut block, condition);
         let device = queues::device_argument(cx.module, construct);
         let device = cx.module.keep(&mut block, device);
-        let as_written = uses::free_variables(cx.module, &host_body);
-        let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body, &as_written);
-        copies::move_out(cx.module, construct, &mut host_body, &as_written, &mut block);
+        let mut survey = Survey::of(cx.module, &self.graph, &host_body);
+        let bounds = Bounds::hoist(cx, &mut block, construct, &mut host_body, &survey.uses);
+        let has_copies =
+            copies::move_out(cx.module, construct, &mut host_body, &survey.uses, &mut block);
 
         let name = self.kernel_name(cx, function, span);
         let body = bounds::for_kernel(cx.module, host_body.clone());
-        let (mut plan, design) = self.define_kernel(cx, &name, construct, body, &bounds, storage);
+        if has_copies || bounds.teams.is_some() || bounds.thread_limit.is_some() {
+            // The body has gained the copies' code, or lost what only those clauses used.
+            survey = Survey::of(cx.module, &self.graph, &body);
+        }
+        let (mut plan, design) =
+            self.define_kernel(cx, &name, construct, (body, &survey), &bounds, storage);
 
         let module = &mut *cx.module;
         let succeeded = module.define(&mut block, Expr::bool(false));
@@ -142,13 +148,12 @@ impl Outliner {
         cx: &mut Context,
         name: &str,
         construct: &mut Construct,
-        mut body: Block,
+        (mut body, survey): (Block, &Survey),
         bounds: &Bounds,
         storage: &Names,
     ) -> (RegionPlan, Design) {
         let is_implied = construct.has_flag(Flag::InPlace);
         let lends_storage = construct.take_flag(Flag::LendsStorage);
-        let survey = Survey::of(cx.module, &self.graph, &body);
         let mut plan = region::plan_region(cx, construct, &body, &survey.uses);
         // A kernel's copies are in the memory of its own device, whatever the allocator.
         construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::Allocate { .. }));
@@ -156,7 +161,7 @@ impl Outliner {
             parameters::share_among_teams(cx.module, &mut plan, &body, &survey.uses);
         }
         let design =
-            shape::choose(cx.module, &self.graph, &mut body, &survey, bounds, &plan.by_value);
+            shape::choose(cx.module, &self.graph, &mut body, survey, bounds, &plan.by_value);
         let is_fused = matches!(design.shape, Shape::Flat | Shape::GridStride | Shape::Elastic);
         promises::mark_copies_of_threads(cx.module, &mut body, &plan.by_value, is_fused);
         if construct.standard == Standard::OpenMp && survey.has_teams {

@@ -325,12 +325,14 @@ fn clauses_merge(chain: &[Link]) -> bool {
         ClauseKind::Listed(Role::Private | Role::FirstPrivate, item) => {
             item.sections.is_empty() || construct.leaf == Leaf::For
         }
-        ClauseKind::Value(Setting::GangsAcross, _)
-        | ClauseKind::Listed(Role::ConditionalLastPrivate | Role::CopyIn, _)
-        | ClauseKind::Linear { .. }
-        | ClauseKind::Flag(Flag::Ordered)
-        | ClauseKind::Constant(Constant::Ordered, _) => false,
-        _ => true,
+        ClauseKind::Value(Setting::If | Setting::NumThreads, _)
+        | ClauseKind::Listed(Role::Shared | Role::Hint, _)
+        | ClauseKind::Flag(Flag::Nowait | Flag::Concurrent)
+        | ClauseKind::Constant(Constant::Collapse | Constant::Safelen | Constant::Simdlen, _)
+        | ClauseKind::Allocate { .. }
+        | ClauseKind::ProcBind(_) => true,
+        // Any other clause keeps its own construct, to be lowered as written.
+        _ => false,
     };
     chain.iter().all(|(construct, _)| construct.kinds().all(|kind| merges(construct, kind)))
 }

@@ -3,7 +3,6 @@
 use directives::{Flag, Leaf, Level, Role, Setting, Standard};
 use hir::uses::{Usage, free_variables};
 use hir::*;
-
 use source::Span;
 
 use super::places::Region;

@@ -10,11 +10,13 @@ use crate::target::lowering::walk::lower_block;
 use crate::target::lowering::worksharing::blocks::replicate;
 use crate::target::lowering::{Forking, Lowering};
 
-/// The number of threads that the construct asks for, as a `U32`, or 0.
-fn take_request(construct: &mut Construct) -> Expr {
+/// Takes the clauses that act before the region starts, in whichever way it runs, and evaluates them
+/// at the end of `before`. Yields the number of threads that they ask for, as a `U32`, or 0.
+fn begin(cx: &mut Lowering, construct: &mut Construct, before: &mut Block) -> Expr {
     // A device binds its threads itself.
     construct.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::ProcBind(_)));
-    take_count(construct, Setting::NumThreads).unwrap_or(Expr::i32(0)).convert(Type::U32)
+    let requested = take_count(construct, Setting::NumThreads).unwrap_or(Expr::i32(0));
+    cx.module.keep(before, requested.convert(Type::U32))
 }
 
 /// The address of room for a thread's context, which a region in line saves and restores.
@@ -25,7 +27,7 @@ pub fn saved_context(module: &mut Module, block: &mut Block) -> Expr {
 
 pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block {
     let mut block = Block::new();
-    let requested = cx.module.keep(&mut block, take_request(construct));
+    let requested = begin(cx, construct, &mut block);
     let inside = replicate(cx, construct, body);
     if cx.forking == Forking::Alone {
         let saved = saved_context(cx.module, &mut block);
@@ -45,12 +47,14 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
 pub fn hold(cx: &mut Lowering, stmt: &mut Stmt) -> bool {
     let is_held = |leaf| leaf == Leaf::Parallel && cx.forking == Forking::Together;
     let Some((mut construct, body)) = rewrite::take_if(stmt, is_held) else { return false };
-    let requested = ClauseKind::Value(Setting::NumThreads, take_request(&mut construct));
+    let mut before = Block::new();
+    let requested = ClauseKind::Value(Setting::NumThreads, begin(cx, &mut construct, &mut before));
     cx.forking = Forking::Alone;
     let mut inside = replicate(cx, &mut construct, body);
     lower_block(cx, &mut inside);
     cx.forking = Forking::Together;
     *stmt = Stmt::construct(rewrite::like(&construct, Leaf::Parallel, vec![requested]), inside);
+    rewrite::precede(stmt, before);
     construct.finish(&mut cx.diagnostics);
     true
 }
