@@ -9,6 +9,8 @@ program locality
   integer, allocatable :: w(:)
   integer :: r(n), slot(n), t(3), window(n + 1), m(8, 8), i, j, k, once
   type(pair) :: p
+  integer, target :: aimed
+  integer, pointer :: alias
 
   allocate (w(5))
   slot = [(1 + mod(i, 3), i = 1, n)]
@@ -57,6 +59,20 @@ program locality
   call check(7, 12)
   call set_in_some(k)
   call check(8, 13)
+
+  alias => aimed
+  do concurrent (i = 1:n)
+    aimed = 9 * i
+    r(i) = alias
+  end do
+  call check(9, 14)
+
+  ! A scalar operand is evaluated before any element is stored.
+  m = 1
+  do concurrent (j = 1:8)
+    m(:, j) = m(:, j) + m(3, j)
+  end do
+  if (any(m /= 2)) error stop 15
 
   ! What one iteration alone defines keeps its value.
   do concurrent (i = 1:n)

@@ -123,7 +123,20 @@ fn stays_the_same(lowering: &Lowering, value: &Expr, rest: &[Stmt], uses: &uses:
         matches!(&last.kind, StmtKind::Assign(_, value) if is_pure(value))
             && earlier.iter().all(only_defines)
     });
+    // A section is stored to through an address, which names no variable.
+    let is_exposed = |place: &Place, root: VarId| {
+        let is_target =
+            |it: crate::lower::SymbolId| lowering.symbols[it].has(ast::Attributes::TARGET);
+        let may_hit = |stmt: &Stmt| {
+            matches!(&stmt.kind, StmtKind::Assign(to, _)
+                if to.root().is_none() && (to.ty == place.ty || to.ty.is_aggregate()))
+        };
+        !matches!(place.kind, PlaceKind::Described(..))
+            && (module[root].ty.is_aggregate() || lowering.symbol_of(root).is_some_and(is_target))
+            && visit::any_stmt(rest, may_hit)
+    };
     let is_fixed = |place: &Place| match place.root() {
+        Some(root) if !is_one_store && is_exposed(place, root) => false,
         Some(root) if module[root].name.is_empty() || !is_one_store => {
             uses.get(&root).is_none_or(|usage| *usage == Usage::READ)
         }

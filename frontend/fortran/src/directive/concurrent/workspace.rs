@@ -80,8 +80,11 @@ impl Lowering {
         let follows = |(at, read): (usize, &Entry)| {
             store.loops > record.loops || at > position && read.statement != store.statement
         };
-        // Each thread gets its own copy of a plain scalar, which a procedure would not see.
-        !store.is_plain && reads().any(follows)
+        // Each thread gets its own copy of a plain scalar, which no other name and no procedure would see.
+        let misses_copy = |(_, read): &(usize, &Entry)| {
+            !store.is_plain || read.part.variable != store.part.variable
+        };
+        reads().filter(misses_copy).any(follows)
             || record
                 .calls
                 .iter()
