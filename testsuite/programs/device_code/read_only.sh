@@ -11,6 +11,9 @@ loads() {
 loads read_only.c 'n+sn*s' -DGLOBALS
 loads read_only.c 'n+sn*s' -DRESTRICTED
 loads read_only.c 'n+sn*s' -DCALLED
+loads read_only.c 'n+sn*s' -DIN_DATA_REGION
+# The version that runs if the test fails comes second.
+loads read_only.c 'nns[ls]+' -DTESTED
 loads read_only.c 'lsls' -DPLAIN
 loads read_only.c 'nls' -DTYPES
 loads read_only.c 'lls' -DTYPES -fno-strict-aliasing

@@ -80,6 +80,17 @@ static void copied_for_each_thread(void) {
     other[i] = seed[i % 2] + seed[1 - i % 2];
 }
 
+// Each inner loop has a test of its own, and none compares `first` with `last`.
+static void tested_in_pairs(double *first, double *second, double *third, double *last, int n) {
+#pragma acc parallel loop copy(first[0:N], second[0:N + 1], third[0:N])
+  for (int row = 0; row < 2; row++) {
+    for (int i = 0; i < n; i++)
+      first[row * n + i] = second[row * n + i + 1] + 10;
+    for (int i = 0; i < n; i++)
+      third[row * n + i] = last[row * n + n - 1 - i];
+  }
+}
+
 static void all_are(double expected) {
   for (int i = 0; i < N; i++)
     CHECK(other[i] == expected);
@@ -93,4 +104,6 @@ int main(void) {
   member_points_at_sibling(), all_are(7);
   as_bytes(table, (unsigned char *)table), all_are(8);
   copied_for_each_thread(), all_are(9);
+  double zeros[N + 1] = {0};
+  tested_in_pairs(table, zeros, other, table, N / 2), all_are(10);
 }

@@ -169,6 +169,17 @@ impl Visitor for Walk<'_> {
                 self.walk_stmt(stmt);
                 self.constructs -= 1;
             }
+            // The runtime only looks up the addresses that a data directive takes.
+            StmtKind::Offload(offload) => {
+                for operand in offload.expressions() {
+                    visit::each_expr(&[operand.clone().eval()], |expr| {
+                        if let ExprKind::Call(_) = expr.kind {
+                            self.expr(expr);
+                        }
+                    });
+                }
+                self.block(offload.block().map_or(&[], Vec::as_slice));
+            }
             StmtKind::Assembly(assembly) => {
                 assembly.outputs.iter().for_each(|(_, place)| self.address(place, true));
                 self.walk_stmt(stmt);

@@ -19,6 +19,21 @@ void f(double *restrict x, double *restrict y, double *restrict z) {
     z[i] = y[i] * 2;
   }
 }
+#elif defined IN_DATA_REGION
+void f(double *restrict x, double *restrict y, double *restrict z) {
+#pragma acc data copy(x[0:100], y[0:100], z[0:100])
+#pragma acc parallel loop
+  for (int i = 0; i < 100; i++) {
+    x[i] = y[i] + 1;
+    z[i] = y[i] * 2;
+  }
+}
+#elif defined TESTED
+void f(double *x, double *y, int n) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    x[i] = y[i] + y[i + 1];
+}
 #elif defined CALLED
 static void put(double *place, double value) { *place = value; }
 void f(void) {

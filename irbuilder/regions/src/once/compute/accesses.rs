@@ -26,13 +26,17 @@ const MOST_WRITTEN_GROUPS: usize = 64;
 struct Group {
     reach: Reach,
     class: Class,
-    /// The variable that is their array or their pointer, where a test has shown all those apart.
-    base: Option<VarId>,
+    /// The outermost loop that they are in, if a test has shown its arrays and pointers apart, and
+    /// which of those is theirs.
+    base: Option<(usize, VarId)>,
 }
 
 impl Group {
     fn is_apart(&self, other: &Group, names: &Names) -> bool {
-        let is_tested = self.base.zip(other.base).is_some_and(|(one, other)| one != other);
+        let is_tested = self
+            .base
+            .zip(other.base)
+            .is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1);
         is_tested && self.reach != other.reach || !names.may_overlap(&self.reach, &other.reach)
     }
 }
@@ -44,6 +48,10 @@ struct Grouping<'a> {
     own: FxHashSet<VarId>,
     /// Those that keep their meaning throughout.
     fixed: FxHashSet<VarId>,
+    /// How many loops are around the walk, and how many outermost ones there have been.
+    depth: usize,
+    nests: usize,
+    /// The outermost has such a test. That of an inner loop holds for one pass of it alone.
     is_in_tested_loop: bool,
     /// Each with whether it is written.
     groups: IndexMap<Group, bool>,
@@ -77,6 +85,8 @@ pub fn annotate(
         names,
         own,
         fixed,
+        depth: 0,
+        nests: 0,
         is_in_tested_loop: false,
         groups: IndexMap::new(),
         summaries,
@@ -141,7 +151,7 @@ fn holds_pointers(module: &Module, ty: &Type) -> bool {
 }
 
 impl Grouping<'_> {
-    fn base(&self, place: &Place) -> Option<VarId> {
+    fn base(&self, place: &Place) -> Option<(usize, VarId)> {
         fn of_pointer(pointer: &Expr) -> Option<VarId> {
             match &pointer.kind {
                 ExprKind::Convert(inner) => of_pointer(inner),
@@ -157,6 +167,7 @@ impl Grouping<'_> {
             _ => None,
         };
         base.filter(|it| self.is_in_tested_loop && self.fixed.contains(it))
+            .map(|it| (self.nests, it))
     }
 
     fn group_of(&self, place: &Place) -> Option<Group> {
@@ -248,10 +259,22 @@ impl VisitorMut for Grouping<'_> {
                     self.expr(bound);
                 }
                 let outer = self.is_in_tested_loop;
-                self.is_in_tested_loop |= counted.hints.has_distinct_bases;
+                if self.depth == 0 {
+                    self.nests += 1;
+                    self.is_in_tested_loop = counted.hints.has_distinct_bases;
+                }
+                self.depth += 1;
                 self.block(&mut counted.body);
+                self.depth -= 1;
                 return self.is_in_tested_loop = outer;
             }
+            StmtKind::While(_) => {
+                self.depth += 1;
+                self.walk_stmt(stmt);
+                return self.depth -= 1;
+            }
+            // A jump back to it may repeat all that follows.
+            StmtKind::Label(_) if self.depth == 0 => self.depth = 1,
             StmtKind::Construct(construct, body) => {
                 self.note_clauses(construct);
                 return self.block(body);

@@ -104,27 +104,36 @@ impl Summaries {
         let parameters =
             function.parameters.iter().map(|it| (!changed.contains(it)).then_some(*it));
         let origins = Origins { parameters: parameters.collect(), bindings, module };
-        let positions: Option<Vec<_>> = targets.iter().map(|it| origins.of(it)).collect();
-        positions.filter(|_| is_plain).map(|it| it.into_iter().flatten().collect())
+        let mut positions = BTreeSet::new();
+        for target in &targets {
+            if let Origin::Parameter(position) = origins.of(target)? {
+                positions.insert(position);
+            }
+        }
+        is_plain.then_some(positions)
     }
 }
 
+enum Origin {
+    /// By its position.
+    Parameter(usize),
+    OwnVariable,
+}
+
 impl Origins<'_> {
-    /// The position of the parameter that a pointer comes from, or none if it points into a variable
-    /// of the function. `None` if neither is known.
-    fn of(&self, pointer: &Expr) -> Option<Option<usize>> {
+    fn of(&self, pointer: &Expr) -> Option<Origin> {
         match &pointer.kind {
             ExprKind::Convert(inner) => self.of(inner),
             ExprKind::Offset(operands) => self.of(&operands[0]),
             ExprKind::Address(place) => self.of_place(place),
             _ => {
                 let variable = pointer.as_variable()?;
-                self.parameters.iter().position(|it| *it == Some(variable)).map(Some)
+                self.parameters.iter().position(|it| *it == Some(variable)).map(Origin::Parameter)
             }
         }
     }
 
-    fn of_place(&self, place: &Place) -> Option<Option<usize>> {
+    fn of_place(&self, place: &Place) -> Option<Origin> {
         match &place.kind {
             PlaceKind::Var(variable) => match self.bindings.get(variable) {
                 // A binding may use the variable's earlier meaning.
@@ -132,7 +141,7 @@ impl Origins<'_> {
                     .as_ref()
                     .filter(|it| !uses::free_variables_of(self.module, it).contains_key(variable))
                     .and_then(|it| self.of(it)),
-                None => self.module[*variable].global.is_none().then_some(None),
+                None => self.module[*variable].global.is_none().then_some(Origin::OwnVariable),
             },
             PlaceKind::Field(whole, _)
             | PlaceKind::Index(whole, _)
