@@ -1,6 +1,6 @@
 //! What each unknown of a nest stands for.
 
-use hir::{BinaryOp, Comparison, DescriptorWord, Expr, Type};
+use hir::{BinaryOp, Comparison, DescriptorWord, Expr, ExprKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::algebra::{Atom, Condition, Polynomial};
@@ -138,8 +138,7 @@ impl Atoms {
         for (monomial, coefficient) in value.terms() {
             let mut product = Expr::int(coefficient, ty.clone());
             for &atom in monomial {
-                product =
-                    product * self[atom].value.clone()?.convert(Type::I64).convert(ty.clone());
+                product = product * as_number(self[atom].value.clone()?).convert(ty.clone());
             }
             sum = sum + product;
         }
@@ -187,4 +186,15 @@ impl Atoms {
             greater.compare(Comparison::GreaterEqual, lesser)
         })
     }
+}
+
+/// A pointer is spelt `&*p`. A region attaches only the members of records that it follows, and
+/// one that is not attached holds an address of the host.
+fn as_number(value: Expr) -> Expr {
+    if !value.ty.is_pointer() {
+        return value.convert(Type::I64);
+    }
+    let bytes = Type::I8.pointer();
+    let first = value.convert(bytes.clone()).deref();
+    Expr::new(ExprKind::Address(Box::new(first)), bytes).convert(Type::I64)
 }

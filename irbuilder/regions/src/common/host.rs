@@ -27,6 +27,7 @@ pub fn can_evaluate(
             }
             _ => true,
         },
+        ExprKind::Address(place) if matches!(place.kind, PlaceKind::Deref(_)) => false,
         ExprKind::Address(place) => !place.root().is_some_and(|it| uses.contains_key(&it)),
         ExprKind::Call(_) | ExprKind::Atomic(_) | ExprKind::Sequence(..) => true,
         _ => false,

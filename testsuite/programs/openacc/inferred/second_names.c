@@ -29,6 +29,12 @@ static void add(int n, int *to, const int *from) {
   for (int i = 0; i < n; i++) to[i] = from[i] + 4;
 }
 
+struct holder { int *cells; };
+static void add_member(int n, int *to, struct holder box) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++) to[i] = box.cells[i] + 5;
+}
+
 // The loop's own bound is among what it writes.
 static void clear(int *p, const int *count) {
 #pragma acc kernels
@@ -52,4 +58,7 @@ int main(void) {
 #pragma acc data copy(a)
   clear(a, &a[100]);
   CHECK(a[100] == 0 && a[101] == 4 * 101 + 4);
+#pragma acc data copy(a)
+  add_member(N, a + 1, (struct holder){a});
+  CHECK(a[N] == 5 * N);
 }

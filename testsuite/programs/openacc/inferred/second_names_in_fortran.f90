@@ -4,6 +4,10 @@ program second_names
   integer :: a(n), b(n), total, i
   integer, target :: t(n + 1)
   integer, pointer :: next(:)
+  type holder
+    integer, allocatable :: cells(:)
+  end type
+  type(holder) :: box
   a = [(i, i = 1, n)]
   total = 0
   associate (so_far => total)
@@ -43,6 +47,18 @@ program second_names
   end associate
   !$acc end data
   if (a(n) /= 3 * (n - 1)) error stop 4
+
+  allocate (box%cells(n), source=0)
+  !$acc data copy(box%cells)
+  associate (later => box%cells(2:))
+    !$acc kernels
+    do i = 1, n - 1
+      later(i) = box%cells(i) + 5
+    end do
+    !$acc end kernels
+  end associate
+  !$acc end data
+  if (box%cells(n) /= 5 * (n - 1)) error stop 5
 contains
   subroutine shift(to, from)
     integer, target :: to(:), from(:)
