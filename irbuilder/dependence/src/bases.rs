@@ -1,7 +1,8 @@
 //! Tests, at run time, that accesses through different pointers reach different bytes.
 //!
 //! Each access has a range over the whole nest, and two are apart if one ends before the other
-//! begins. So arrays that interleave count as overlapping.
+//! begins. So arrays that interleave count as overlapping. Where a subscript is unknown, its declared
+//! dimension bounds it, or else the mapping that its pointer leads into.
 
 use indexmap::IndexMap;
 

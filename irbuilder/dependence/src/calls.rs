@@ -70,3 +70,33 @@ impl<'a> Callee<'a> {
         }
     }
 }
+
+/// Whether a call only computes, from nothing but its arguments.
+pub fn is_mathematical(module: &Module, call: &Call) -> bool {
+    matches!(Callee::of(module, call), Callee::Computes)
+}
+
+/// Whether a call writes no memory but its own, as far as `depth` calls show.
+pub fn changes_nothing(module: &Module, call: &Call, depth: u32) -> bool {
+    let Callee::Visible(function, body) = Callee::of(module, call) else {
+        return is_mathematical(module, call);
+    };
+    let mut own = function.parameters.clone();
+    let is_foreign = visit::any_stmt(body, |stmt| match &stmt.kind {
+        StmtKind::Let(variable) => {
+            own.push(*variable);
+            false
+        }
+        StmtKind::Assign(place, _) => !place.root().is_some_and(|it| own.contains(&it)),
+        StmtKind::For(counted) => !own.contains(&counted.variable),
+        other => matches!(other, StmtKind::Assembly(_) | StmtKind::Construct(..)),
+    });
+    !is_foreign
+        && !visit::any_expr(body, |expr| match &expr.kind {
+            ExprKind::Call(call) => depth == 0 || !changes_nothing(module, call, depth - 1),
+            ExprKind::Intrinsic(it, operands) => {
+                !matches!(Callee::of_intrinsic(*it, operands, &expr.ty), Callee::Computes)
+            }
+            other => matches!(other, ExprKind::Atomic(_)),
+        })
+}

@@ -40,7 +40,9 @@ impl Dependence {
         match &self.cause {
             Cause::Obstacle(Obstacle::EndsEarly) => "it may end early".into(),
             Cause::Obstacle(Obstacle::JumpsBack) => "it jumps backwards".into(),
-            Cause::Obstacle(Obstacle::ChangesBounds) => "it may change its own bounds".into(),
+            Cause::Obstacle(Obstacle::ChangesBounds) => {
+                "it may write what its bounds are made of".into()
+            }
             Cause::Obstacle(Obstacle::ChangesCounter) => "its variable does not just count".into(),
             Cause::Obstacle(Obstacle::Calls(Some(callee))) => {
                 let symbol = &module[*callee].symbol.name;
@@ -91,6 +93,12 @@ impl Dependence {
                 "a pointer or a call may change what its subscripts depend on".into()
             }
         }
+    }
+
+    /// Whether it lies in the compiler's own variables, which the program cannot name.
+    pub fn is_internal(&self) -> bool {
+        use Cause::*;
+        matches!(&self.cause, Carried(it) | Outlives(it) | Subscripts(it) | Indirect(it) | Overlap(it, _) if it.is_empty())
     }
 
     /// What would let the loop run in parallel, if the programmer knows better.

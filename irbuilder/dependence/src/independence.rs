@@ -237,8 +237,9 @@ impl<'a> Judge<'_, 'a> {
     }
 
     fn is_indirect(&self, access: &Access) -> bool {
-        let (atoms, address) = (&self.model.atoms, access.location.address());
-        address.atoms().any(|it| {
+        let (place, atoms) = (&access.location, &self.model.atoms);
+        let mut used = place.subscripts().flat_map(|it| it.atoms()).chain([place.origin]);
+        used.any(|it| {
             atoms[it].start.is_none()
                 && atoms[it].span.is_none()
                 && self.model.is_within(atoms[it].home, self.looping)

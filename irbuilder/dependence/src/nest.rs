@@ -1,6 +1,6 @@
 //! The questions that can be asked of a loop nest.
 
-use hir::{Comparison, Expr, For, Module, Type, VarId};
+use hir::{Comparison, Expr, For, FunctionId, Module, Type, VarId};
 
 use crate::algebra::Condition;
 use crate::cause::Dependence;
@@ -30,6 +30,20 @@ impl<'a> Nest<'a> {
     /// From now on, supposes that [`Nest::bases_are_apart`] holds.
     pub fn trust_bases(&mut self) {
         self.model.trusts_bases = true;
+    }
+
+    /// From now on, tests may call `__ferry_acc_is_apart`, which this is. Only the host can.
+    pub fn ask_runtime(&mut self, is_apart: FunctionId) {
+        self.model.runtime = Some(is_apart);
+    }
+
+    /// The test that a loop has at least so many iterations, if one can be made.
+    pub fn is_as_long(&self, looping: LoopId, count: i128) -> Option<Expr> {
+        let [least, greatest] = self.model.span(looping)?.clone();
+        let condition = Condition::not_negative(
+            greatest - least - (count - 1) * self.model.loops[looping].step?.abs(),
+        );
+        self.model.atoms.can_test(&condition).then(|| self.spell(&condition))
     }
 
     /// Whether a loop must keep its order whatever it touches, as one that may end early must.
@@ -116,7 +130,11 @@ impl<'a> Nest<'a> {
 
     fn spell(&self, condition: &Condition) -> Expr {
         let atoms = &self.model.atoms;
-        let test = atoms.test(condition);
+        let Model { module, runtime, .. } = self.model;
+        let ask = |addresses| {
+            runtime.map_or(Expr::bool(false), |it| !module.call(it, addresses).is_zero())
+        };
+        let test = atoms.test(condition, &ask);
         let mut used = condition.comparisons().into_iter().flat_map(|it| it.atoms());
         let span = self.model.span(0).filter(|_| used.any(|it| atoms[it].needs_iteration));
         let ends = span.and_then(|[least, greatest]| {

@@ -11,6 +11,11 @@ use hir::visit::Visitor;
 use hir::*;
 use rustc_hash::FxHashMap;
 
+use crate::calls::{changes_nothing, is_mathematical};
+
+/// Calls are followed so deep, to see that they change nothing.
+const DEEPEST_CALL: u32 = 3;
+
 pub struct Update<'a> {
     pub operator: Operator,
     /// Where the statement reads the accumulator, and where it writes it.
@@ -209,13 +214,6 @@ fn is_harmless(module: &Module, value: &Expr) -> bool {
     })
 }
 
-/// Whether a call is of the library, with nothing but floats for arguments.
-pub fn is_mathematical(module: &Module, call: &Call) -> bool {
-    call.direct_callee().is_some_and(|it| module[it].attributes.contains(Attributes::LIBRARY))
-        && !call.arguments.is_empty()
-        && call.arguments.iter().all(|it| matches!(it.ty, Type::Float(_) | Type::Complex(_)))
-}
-
 struct Matcher<'m, 'a> {
     module: &'m Module,
     target: &'a Place,
@@ -240,12 +238,19 @@ impl<'a> Matcher<'_, 'a> {
         match (&one.kind, &other.kind) {
             _ if one.ty != other.ty => same(one, other),
             (ExprKind::Float(a), ExprKind::Float(b)) => a == b,
+            // Fortran passes a value as the address of a temporary.
+            (ExprKind::Address(a), ExprKind::Address(b)) if !same_place(a, b) => {
+                let value = |place: &Place| {
+                    self.temporaries.iter().find(|it| Some(it.0) == place.as_variable())
+                };
+                value(a).zip(value(b)).is_some_and(|(a, b)| self.is_same(a.1, b.1))
+            }
             (ExprKind::Convert(a), ExprKind::Convert(b)) => self.is_same(a, b),
             (ExprKind::Binary(first, a), ExprKind::Binary(second, b)) => {
                 first == second && all(&a[..], &b[..])
             }
             (ExprKind::Call(a), ExprKind::Call(b)) => {
-                is_mathematical(self.module, a)
+                changes_nothing(self.module, a, DEEPEST_CALL)
                     && a.direct_callee() == b.direct_callee()
                     && all(&a.arguments, &b.arguments)
             }

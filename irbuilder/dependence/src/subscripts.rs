@@ -40,6 +40,15 @@ struct Equation {
     high: i128,
 }
 
+/// What must hold for two accesses to meet.
+enum Meeting {
+    /// They are different parts of one thing.
+    Never,
+    /// They count from different addresses.
+    Unrelated,
+    If(Vec<Equation>),
+}
+
 pub struct Tester<'m, 'a> {
     model: &'m Model<'a>,
     looping: LoopId,
@@ -82,8 +91,10 @@ impl<'m, 'a> Tester<'m, 'a> {
                 }
             })
         };
-        let Some(equations) = self.equations(one, other, &twin)? else {
-            return Some(Condition::TRUE);
+        let equations = match self.meeting(one, other, &twin) {
+            Meeting::Never => return Some(Condition::TRUE),
+            Meeting::Unrelated => return None,
+            Meeting::If(equations) => equations,
         };
         let given = one.access.location.given.clone().and(other.access.location.given.clone());
         let counter = Polynomial::from(model.loops[looping].counter?.1);
@@ -140,13 +151,12 @@ impl<'m, 'a> Tester<'m, 'a> {
             || condition.is_possible(&self.usual(System::default(), [self.looping].into_iter(), 2))
     }
 
-    /// What must hold for them to meet, or `Some(None)` if they are different parts.
-    fn equations(
+    fn meeting(
         &self,
         one: &Footprint,
         other: &Footprint,
         twin: &impl Fn(&Polynomial) -> Polynomial,
-    ) -> Option<Option<Vec<Equation>>> {
+    ) -> Meeting {
         let (a, b) = (&one.access.location, &other.access.location);
         let is_steady = |address: Atom| self.model.is_steady(&address.into(), self.looping);
         let (mut equations, mut is_complete) = (Vec::new(), false);
@@ -162,7 +172,7 @@ impl<'m, 'a> Tester<'m, 'a> {
                         low: -one.spreads[position],
                         high: other.spreads[position],
                     }),
-                    None if x != y => return Some(None),
+                    None if x != y => return Meeting::Never,
                     None => {}
                 }
             }
@@ -170,7 +180,7 @@ impl<'m, 'a> Tester<'m, 'a> {
             let (shorter, longer) =
                 if first.len() < second.len() { (first, second) } else { (second, first) };
             if is_complete && longer[shorter.len()..].contains(&Step::Link) {
-                return Some(None);
+                return Meeting::Never;
             }
         }
         if !is_complete && a.origin == b.origin && is_steady(a.origin) {
@@ -181,9 +191,9 @@ impl<'m, 'a> Tester<'m, 'a> {
                 high: other.access.bytes - 1,
             });
         } else if !is_complete && equations.is_empty() && a.origin != b.origin {
-            return None;
+            return Meeting::Unrelated;
         }
-        Some(Some(equations))
+        Meeting::If(equations)
     }
 }
 

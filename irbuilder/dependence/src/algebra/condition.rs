@@ -11,6 +11,9 @@ pub enum Condition {
     NotNegative(Polynomial),
     /// None of the first values is greater than any of the second.
     Ordered([Vec<Polynomial>; 2]),
+    /// A pointer's mapping on the device has no byte from the second address up to the third, or
+    /// none of the second's mapping if those are the same. Only the runtime can tell.
+    Unmapped([Polynomial; 3]),
     All(Vec<Condition>),
     Any(Vec<Condition>),
 }
@@ -95,7 +98,9 @@ impl Condition {
                 Some(Condition::NotNegative(value)) => {
                     search(system.with(value.clone()), left, budget)
                 }
-                Some(Condition::Ordered(_)) => search(system, left, budget),
+                Some(Condition::Ordered(_) | Condition::Unmapped(_)) => {
+                    search(system, left, budget)
+                }
                 Some(Condition::All(parts)) => {
                     search(system, left.into_iter().chain(parts).collect(), budget)
                 }
@@ -110,6 +115,7 @@ impl Condition {
     pub fn comparisons(&self) -> Vec<&Polynomial> {
         match self {
             Condition::NotNegative(value) => vec![value],
+            Condition::Unmapped(addresses) => addresses.iter().collect(),
             Condition::Ordered(sides) => sides.iter().flatten().collect(),
             Condition::All(parts) | Condition::Any(parts) => {
                 parts.iter().flat_map(Condition::comparisons).collect()

@@ -16,6 +16,8 @@ pub enum Key {
     Word(Polynomial, u64),
     Binary(BinaryOp, [Polynomial; 2], Type),
     Convert(Polynomial, Type),
+    /// A subscript and the bounds of its dimension.
+    Confined([Polynomial; 3]),
 }
 
 #[derive(Default)]
@@ -145,8 +147,9 @@ impl Atoms {
         Some(sum)
     }
 
-    /// A comparison that cannot be made before the nest counts as false.
-    pub fn test(&self, condition: &Condition) -> Expr {
+    /// A comparison that cannot be made before the nest counts as false. `ask` makes a question
+    /// to the runtime.
+    pub fn test(&self, condition: &Condition, ask: &impl Fn(Vec<Expr>) -> Expr) -> Expr {
         // A balanced tree, as later passes recurse into it.
         fn join(mut parts: Vec<Expr>, pair: fn(Expr, Expr) -> Expr) -> Option<Expr> {
             if parts.len() <= 1 {
@@ -155,12 +158,17 @@ impl Atoms {
             let rest = parts.split_off(parts.len() / 2);
             Some(pair(join(parts, pair)?, join(rest, pair)?))
         }
-        let each = |parts: &[Condition]| parts.iter().map(|it| self.test(it)).collect();
+        let each = |parts: &[Condition]| parts.iter().map(|it| self.test(it, ask)).collect();
         match condition {
             Condition::All(parts) => join(each(parts), Expr::and).unwrap_or(Expr::bool(true)),
             Condition::Any(parts) => join(each(parts), Expr::or).unwrap_or(Expr::bool(false)),
             Condition::NotNegative(value) => {
                 self.test_order(&[0.into()], std::slice::from_ref(value))
+            }
+            Condition::Unmapped(addresses) => {
+                let address =
+                    |it| Some(self.compute(it, &Type::I64)?.convert(Type::byte_pointer()));
+                addresses.iter().map(address).collect::<Option<_>>().map_or(Expr::bool(false), ask)
             }
             Condition::Ordered([lesser, greater]) => self.test_order(lesser, greater),
         }

@@ -198,6 +198,20 @@ impl Arithmetic<'_> {
         Some([least?, greatest?])
     }
 
+    /// A subscript for use in an address. If nothing else bounds it, its dimension does.
+    pub fn confined(&mut self, subscript: Integer, [least, greatest]: [Polynomial; 2]) -> Integer {
+        let has_end = |it| {
+            self.atoms.extreme(&subscript.value, it).is_some_and(|it| self.atoms.can_compute(&it.0))
+        };
+        if has_end(false) && has_end(true) || self.atoms.home(&subscript.value).is_none() {
+            return subscript;
+        }
+        let operands = [subscript.value, least.clone(), greatest.clone()];
+        let atom = self.atoms.derived(Key::Confined(operands.clone()), &operands, None);
+        self.atoms[atom].span = Some([least, greatest]);
+        Integer { value: atom.into(), given: subscript.given }
+    }
+
     /// One of two values, and there is no telling which.
     pub fn either(&mut self, one: Integer, other: Integer) -> Integer {
         let given = one.given.and(other.given);

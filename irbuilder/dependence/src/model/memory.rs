@@ -35,19 +35,23 @@ impl<'a> Memory<'a> {
     pub fn size(&mut self, at: &mut Point<'a, '_>, ty: &Type) -> Integer {
         match (ty, at.model.module.size_of(ty)) {
             (_, Some(bytes)) => i128::from(bytes).into(),
-            (Type::Array(element, length), None) => {
-                let length = match *length {
-                    Length::Variable(length) => {
-                        let location = at.named(length);
-                        let value = self.load(at, None, location, &Type::I64);
-                        at.as_integer(value)
-                    }
-                    Length::Fixed(length) => i128::from(length).into(),
-                    Length::Unknown => 0.into(),
-                };
+            (Type::Array(element, _), None) => {
+                let length = self.length(at, ty);
                 self.bytes(at, length, element)
             }
             _ => at.arithmetic().opaque(),
+        }
+    }
+
+    pub fn length(&mut self, at: &mut Point<'a, '_>, array: &Type) -> Integer {
+        match *array {
+            Type::Array(_, Length::Variable(length)) => {
+                let location = at.named(length);
+                let value = self.load(at, None, location, &Type::I64);
+                at.as_integer(value)
+            }
+            Type::Array(_, Length::Fixed(length)) => i128::from(length).into(),
+            _ => 0.into(),
         }
     }
 

@@ -90,7 +90,10 @@ impl<'a, 's> Point<'a, 's> {
 
     pub fn obstruct(&mut self, obstacle: Obstacle) {
         for &looping in &self.stack {
-            self.model.loops[looping].obstacle.get_or_insert((obstacle, self.span));
+            let known = &mut self.model.loops[looping].obstacle;
+            // If a call may change the bounds, the call is the cause.
+            known.take_if(|it| it.0 == Obstacle::ChangesBounds);
+            known.get_or_insert((obstacle, self.span));
         }
     }
 

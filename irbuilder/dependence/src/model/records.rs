@@ -2,7 +2,10 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use hir::{Construct, For, FunctionId, Module, Operator, Place, Stmt, VarId};
+use hir::visit::any_expr;
+use hir::{
+    Construct, Expr, ExprKind, For, FunctionId, Module, Operator, Place, PlaceKind, Stmt, VarId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
@@ -16,6 +19,8 @@ pub struct Model<'a> {
     pub names: &'a Names,
     /// A test has shown that different pointers and variables reach different bytes.
     pub trusts_bases: bool,
+    /// The runtime's function that tells whether a pointer's mapping lies apart, if it may be asked.
+    pub runtime: Option<FunctionId>,
     pub atoms: Atoms,
     pub loops: Vec<Loop<'a>>,
     /// In the order of evaluation.
@@ -134,6 +139,7 @@ impl<'a> Model<'a> {
             module,
             names,
             trusts_bases: false,
+            runtime: None,
             atoms: Atoms::default(),
             loops: Vec::new(),
             accesses: Vec::new(),
@@ -204,6 +210,9 @@ impl<'a> Model<'a> {
                 a.route.is_none() || b.route.is_none() || self.may_meet(a, b)
             }
             (Some(a), Some(b)) if a != b && (is_declared(a) || is_declared(b)) => false,
+            // No pointer from before the nest leads to what the nest declares.
+            (Some(own), None) if is_declared(own) && self.atoms[b.origin].home.is_none() => false,
+            (None, Some(own)) if is_declared(own) && self.atoms[a.origin].home.is_none() => false,
             _ if !one.class.may_meet(other.class) => false,
             _ if is_lent(a) || is_lent(b) => a.reach.is_anywhere() || b.reach.is_anywhere(),
             _ => self.names.may_overlap(&a.reach, &b.reach),
@@ -238,7 +247,33 @@ impl<'a> Model<'a> {
             }
             Some(_) if self.trusts_bases => Condition::TRUE,
             Some((first, second)) => first.is_apart(a.origin, &second, b.origin),
-            None => Condition::FALSE,
+            None => self.lie_in_different_mappings(one, other).unwrap_or(Condition::FALSE),
         }
+    }
+
+    /// An access whose range is unknown still keeps within the mapping that its pointer leads into.
+    fn lie_in_different_mappings(&self, one: &Access, other: &Access) -> Option<Condition> {
+        self.runtime?;
+        let (unknown, other) = if self.range(one).is_none() { (one, other) } else { (other, one) };
+        let origin = Polynomial::from(other.location.origin);
+        let (ends, given) = match self.range(other) {
+            Some(Range { first, end, given }) => {
+                ([first, end].map(|it| it + origin.clone()), given)
+            }
+            None => ([origin.clone(), origin], Condition::TRUE),
+        };
+        let [first, end] = ends;
+        let question = Condition::Unmapped([unknown.location.origin.into(), first, end]);
+        // The host asks, and it has the device's values of variables alone.
+        let reads_memory = |it: &Expr| matches!(&it.kind, ExprKind::Load(it) if !matches!(it.kind, PlaceKind::Var(_) | PlaceKind::Described(..)));
+        let is_known = |it: Atom| {
+            self.atoms[it].value.clone().is_some_and(|it| !any_expr(&[it.eval()], reads_memory))
+        };
+        question
+            .comparisons()
+            .into_iter()
+            .flat_map(Polynomial::atoms)
+            .all(is_known)
+            .then(|| question.clone().and(given))
     }
 }

@@ -408,6 +408,17 @@ impl<'a, 's> Walk<'a, 's> {
                 let spelled = location.spelled.take().zip(self.at.spell(&index));
                 location.spelled = spelled.map(|(array, index)| array.index(index));
                 let step = Step::Index(index.value.clone(), place.ty.clone());
+                let index = match array.ty {
+                    // The last member of a record is often longer than it says.
+                    Type::Array(_, Length::Fixed(2..) | Length::Variable(_))
+                        if !matches!(array.kind, PlaceKind::Field(..))
+                            || location.object.is_some() =>
+                    {
+                        let last = self.memory.length(&mut self.at, &array.ty).value - 1;
+                        self.at.arithmetic().confined(index, [0.into(), last])
+                    }
+                    _ => index,
+                };
                 location.part(step, self.memory.bytes(&mut self.at, index, &place.ty), &place.ty)
             }
             PlaceKind::Described(descriptor, _) => self.locate(descriptor),
@@ -424,8 +435,10 @@ impl<'a, 's> Walk<'a, 's> {
     fn element(&mut self, descriptor: &'a Place, subscripts: &'a [Expr], ty: &Type) -> Location {
         let holder = self.locate(descriptor);
         let dimensions = 0..subscripts.len() as u8;
-        let words =
-            dimensions.flat_map(|it| [DescriptorWord::Lower(it), DescriptorWord::ByteStride(it)]);
+        let words = dimensions.flat_map(|it| {
+            [DescriptorWord::Lower, DescriptorWord::Extent, DescriptorWord::ByteStride]
+                .map(|word| word(it))
+        });
         let words = Vec::from_iter([DescriptorWord::Data].into_iter().chain(words));
         let (values, is_unchanged) = self.memory.words(&mut self.at, descriptor, holder, &words);
         let mut values = values.into_iter();
@@ -436,11 +449,12 @@ impl<'a, 's> Walk<'a, 's> {
         }
         for subscript in subscripts {
             let subscript = self.integer(subscript);
-            let [lower, stride] =
-                [(); 2].map(|()| self.at.as_integer(values.next().unwrap_or(Value::Other)));
+            let [lower, extent, stride] =
+                [(); 3].map(|()| self.at.as_integer(values.next().unwrap_or(Value::Other)));
             let step = Step::Subscript(subscript.value.clone());
             let index =
                 self.at.arithmetic().binary(BinaryOp::Subtract, [subscript, lower], &Type::I64);
+            let index = self.at.arithmetic().confined(index, [0.into(), extent.value - 1]);
             let bytes =
                 self.at.arithmetic().binary(BinaryOp::Multiply, [index, stride], &Type::I64);
             location = location.part(step, bytes, ty);

@@ -38,6 +38,7 @@ const DECLARATIONS: &str = "
     static void set(double *to, double value) { *to = value; }
     static double before(const double *p) { return p[-1]; }
     static int next(void) { return count++; }
+    static int bump(int *p) { return ++*p; }
     static int peek(void) { return count; }
     static int clamp(int i, int n) { if (i >= n) return n - 1; return i; }";
 
@@ -123,6 +124,7 @@ fn pointers() {
         ("p[i] = q[i + 1];", "tested"),
         ("p[i] = q[i > 0 ? i - 1 : 0];", "tested"),
         ("p[i] = q[index[i]];", "`p` may overlap `q`"),
+        ("p[i] = h[index[i]];", "tested"),
         ("p[i] = index[index[i]];", "parallel"),
         ("r->u[i] = r->n;", "parallel"),
         ("rows[i][0] = 0;", "the pointers in `rows`"),
@@ -151,7 +153,7 @@ fn control_flow() {
     check(&[
         ("if (a[i] < 0) continue; a[i] = 0;", "parallel"),
         ("if (a[i] < 0) break;", "end early"),
-        ("n = index[i];", "its own bounds"),
+        ("n = index[i];", "its bounds"),
         ("i += k;", "does not just count"),
         ("int j = i; switch (index[i]) { case 1: j = i + 1; } a[j] = 0;", MEETS),
         ("int j = i; while (j < m && index[j]) j++; a[j] = 0;", "it is not known"),
@@ -172,6 +174,8 @@ fn reductions() {
         ("s += a[i];", "`s` carries"),
         ("wide = (int)(wide + i);", "`wide` carries"),
         ("if (index[i] > s) s = index[i];", "parallel Max(s)"),
+        ("if (at(i, k, m) < s) s = at(i, k, m);", "parallel Min(s)"),
+        ("if (bump(&index[i]) < s) s = bump(&index[i]);", "`s` carries"),
         ("s = s < wide ? s : wide;", "`s` carries"),
         ("if (a[i] > x) x = a[i], s = i;", "`x` carries"),
         ("ok = ok && a[i] > 0;", "parallel And(ok)"),

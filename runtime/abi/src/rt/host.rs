@@ -37,6 +37,8 @@ functions! {
     fn __ferry_acc_device(queue: i32) -> i64;
     fn __ferry_acc_await(address: ptr, bytes: u64);
     fn __ferry_acc_target_bytes(pointer: ptr, is_exit: i32) -> u64;
+    /// Yields 1 if the pointer leads into a mapping of the current device that has none of the bytes.
+    fn __ferry_acc_is_apart(pointer: ptr, first: ptr, end: ptr) -> i32;
     fn __ferry_sanitizer_step(step: u32, task: ptr);
     fn __ferry_check_host(address: ptr, bytes: u64, event: u32, label: ptr) -> ptr;
 

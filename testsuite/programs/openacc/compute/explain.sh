@@ -36,7 +36,7 @@ never 'in order' grep 'line 3 ' said
 prints 'its data overlaps' grep 'line 10 ' said
 prints 'gang vector' grep 'line 10 ' said
 never 'gang' grep 'line 12 ' said
-prints '`a` may overlap `b`' grep 'line 14 ' said
+prints 'its data overlaps' grep 'line 14 ' said
 prints '`x` carries a value' grep 'line 20 ' said
 prints '2 nested loops' grep 'line 26 .*gang vector' said
 

@@ -102,6 +102,20 @@ void scratch_array(int n, double *restrict a) {
 END
 is_one_flat_kernel
 
+# A row that may be short gets the threads only after a test.
+explain <<'END'
+void short_rows(int n, int m, double *restrict a, double *restrict y) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    double s = 0;
+    for (int k = 0; k < m; k++) s += a[i * m + k];
+    y[i] = s;
+  }
+}
+END
+prints team grep '  kernel ' said
+prints flat grep '  kernel ' said
+
 # Each iteration keeps to its own column, which needs no test.
 for loop in 'for (int j = k; j < n; j++) m[j][k] = m[k][j];' \
   'for (int j = 0; j < n; j++) { for (int i = 0; i < j; i++) m[i][j] += 1; m[k][j] *= 2; }'; do

@@ -2,6 +2,7 @@
 //! range of those numbers.
 
 mod count;
+pub mod jumps;
 pub mod marked;
 mod nest;
 pub mod report;

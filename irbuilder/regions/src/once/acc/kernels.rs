@@ -20,7 +20,6 @@ use dependence::storage::Names;
 use dependence::{Nest, Root};
 use directives::{Flag, Leaf, Role, Setting};
 use hir::uses::{Usage, Uses, free_variables};
-use hir::visit::Visitor;
 use hir::*;
 use rustc_hash::FxHashSet;
 
@@ -29,6 +28,7 @@ use super::clauses::{copy, is_acc, lists};
 use super::sizes::SIZES;
 use super::surroundings::Surroundings;
 use crate::common::context::Context;
+use crate::common::loops::jumps::jumps_out;
 use crate::common::loops::marked::*;
 use crate::common::{host, rewrite};
 use crate::once::data::operands;
@@ -136,35 +136,6 @@ fn has_parallel_loop(block: &[Stmt]) -> bool {
     any_parallel(block, |_, _| true)
 }
 
-/// Whether control can leave a loop's body other than at its end.
-fn jumps_out(body: &[Stmt]) -> bool {
-    #[derive(Default)]
-    struct Jumps {
-        depth: usize,
-        leaves: bool,
-        targets: Vec<LabelId>,
-        labels: Vec<LabelId>,
-    }
-    impl Visitor for Jumps {
-        fn stmt(&mut self, stmt: &Stmt) {
-            match stmt.kind {
-                StmtKind::Break | StmtKind::Continue => self.leaves |= self.depth == 0,
-                StmtKind::Return(_) | StmtKind::GotoAddress(_) => self.leaves = true,
-                StmtKind::Goto(label) => self.targets.push(label),
-                StmtKind::Label(label) => self.labels.push(label),
-                _ => {}
-            }
-            let loops = usize::from(matches!(stmt.kind, StmtKind::For(_) | StmtKind::While(_)));
-            self.depth += loops;
-            self.walk_stmt(stmt);
-            self.depth -= loops;
-        }
-    }
-    let mut jumps = Jumps::default();
-    jumps.block(body);
-    jumps.leaves || jumps.targets.iter().any(|it| !jumps.labels.contains(it))
-}
-
 struct Series<'a, 'c> {
     cx: &'a mut Context<'c>,
     around: &'a Surroundings,
@@ -175,7 +146,7 @@ struct Series<'a, 'c> {
     uses: Uses,
     assigned: FxHashSet<VarId>,
     aliased: FxHashSet<VarId>,
-    /// The variables of the loops that the host is stepping through.
+    /// What the host sets itself: the runtime's answers, and the variables of the loops that it steps through.
     on_host: Vec<VarId>,
     /// What tells the profile which of two versions a launch belongs to.
     version: &'static [Flag],
@@ -207,7 +178,9 @@ impl Series<'_, '_> {
     }
 
     fn host_can_evaluate(&self, value: &Expr) -> bool {
-        host::can_evaluate(&self.compute, &self.uses, value, |it| self.is_hosts_alone(it))
+        host::can_evaluate(self.cx.module, &self.compute, &self.uses, value, |it| {
+            self.is_hosts_alone(it)
+        })
     }
 
     /// Whether the host can come by some values, itself or from a launch.
@@ -221,6 +194,7 @@ impl Series<'_, '_> {
     fn fetch<const N: usize>(&mut self, values: [&mut Expr; N], block: &mut Block) {
         let mut evaluation = Block::new();
         for value in values {
+            self.ask_runtime(value, block);
             if !self.host_can_evaluate(value) {
                 let result = self.cx.module.declare(block, value.ty.clone());
                 self.assigned.insert(result);
@@ -230,6 +204,28 @@ impl Series<'_, '_> {
             }
         }
         block.extend(self.launch(evaluation));
+    }
+
+    /// Has the host ask the questions in a value at the end of `block`, with the region's data mapped.
+    fn ask_runtime(&mut self, value: &mut Expr, block: &mut Block) {
+        let mut whole = value.clone().eval();
+        let mut count = 0;
+        visit::each_expr(from_ref(&whole), |it| {
+            count += usize::from(host::is_question(self.cx.module, it))
+        });
+        let mut answers =
+            Vec::from_iter((0..count).map(|_| self.cx.module.declare(block, Type::I32)));
+        self.on_host.extend(&answers);
+        self.launches += 2 * count;
+        let module = &*self.cx.module;
+        host::answer_questions(module, &mut whole, |question| {
+            let answer = answers.pop().filter(|_| self.host_can_evaluate(question))?;
+            block.push(module.place(answer).assign(question.clone()));
+            Some(module.load(answer))
+        });
+        if let StmtKind::Eval(answered) = whole.kind {
+            *value = answered;
+        }
     }
 
     /// Whether the host can count a loop's iterations. `is_declared` says that its variable is its own.
@@ -329,7 +325,7 @@ impl Series<'_, '_> {
                 self.on_host.push(counted.variable);
                 self.launches += 1;
                 counted.body = self.split(std::mem::take(&mut counted.body));
-                self.on_host.pop();
+                self.on_host.retain(|&it| it != counted.variable);
             }
             StmtKind::While(repeat)
                 if repeat.tests_first
@@ -362,12 +358,13 @@ impl Series<'_, '_> {
         block.push(stmt);
     }
 
-    fn launch(&mut self, body: Block) -> Block {
+    fn launch(&mut self, mut body: Block) -> Block {
         if body.iter().all(rewrite::is_idle) {
             return body;
         }
         self.launches += 1;
         let module = &*self.cx.module;
+        body.iter_mut().for_each(|it| host::answer_questions(module, it, |_| None));
         let mut compute = self.compute.clone();
         self.version.iter().for_each(|&it| add(&mut compute, ClauseKind::Flag(it)));
         let used = free_variables(module, &body);

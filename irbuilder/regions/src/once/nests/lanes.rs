@@ -52,6 +52,15 @@ impl Candidate {
         self.inner.first().filter(|it| it.is_tight)
     }
 
+    /// The positions and the loops of the candidates inside that a team would start again and again.
+    pub fn rows(&self) -> Vec<(usize, LoopId)> {
+        let each = self.inner.iter().flat_map(|it| {
+            let is_row = !it.is_tight && it.tight_inner().is_none();
+            it.rows().into_iter().chain(is_row.then_some((it.position, it.loops[1])))
+        });
+        each.collect()
+    }
+
     fn pinned(&self) -> Vec<usize> {
         let inner = self.inner.iter().flat_map(Candidate::pinned);
         inner.chain(self.is_pinned.then_some(self.position)).collect()

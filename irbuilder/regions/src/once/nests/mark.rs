@@ -17,6 +17,7 @@ use source::Span;
 use super::places::{self, Kind};
 use crate::common::context::Context;
 use crate::common::loops::Header;
+use crate::common::loops::jumps::jumps_out;
 use crate::common::loops::marked::*;
 use crate::common::rewrite;
 
@@ -69,7 +70,7 @@ fn open_levels(module: &mut Module, region: &mut Block) -> Option<()> {
     };
     let (simd, row) = rewrite::sole_construct(&associated(shared, nest).last()?.body)?;
     let leaves = [distribute, parallel, shared, simd];
-    let can_tell = |it: &Expr| matches!(&it.kind, ExprKind::Call(call) if !dependence::reductions::is_mathematical(module, call));
+    let can_tell = |it: &Expr| matches!(&it.kind, ExprKind::Call(call) if !dependence::calls::is_mathematical(module, call));
     if leaves.map(|it| it.leaf) != [Leaf::Distribute, Leaf::Parallel, Leaf::For, Leaf::Simd]
         || !leaves.into_iter().all(leaves_schedule_open)
         || rewrite::contains(row, |_| true)
@@ -136,8 +137,10 @@ impl Marker<'_> {
             if stmt.span != Span::NONE {
                 self.span = stmt.span;
             }
+            // Control must leave a construct at its end.
             if takes_any
                 && is_bare_loop(stmt)
+                && !jumps_out(std::slice::from_ref(stmt))
                 && (self.kind == Kind::Kernels || self.is_plain(stmt))
             {
                 self.wrap(stmt);

@@ -22,15 +22,32 @@ use super::lanes::{self, Candidate};
 use super::places::{self, Kind, Region};
 use super::{tight, versions};
 use crate::common::context::Context;
+use crate::common::loops::jumps::jumps_out;
 use crate::common::loops::marked::*;
 use crate::common::loops::{Header, report};
-use crate::common::rewrite;
+use crate::common::{host, rewrite};
+
+/// An inner loop with fewer iterations does not pay for a team's start and end.
+const SHORTEST_ROW: i128 = 32;
 
 pub fn run(cx: &mut Context) {
     places::each_region(cx, |cx, region, block| {
+        let question =
+            cx.module.call_runtime(rt::__ferry_acc_is_apart, [(); 3].map(|()| Expr::null()));
+        let ExprKind::Call(question) = question.kind else { return };
+        let is_apart = question
+            .direct_callee()
+            .filter(|_| matches!(region.kind, Kind::Kernels | Kind::Parallel));
         let whole = (region.kind != Kind::Kernels).then(|| block.clone());
-        let mut settler =
-            Settler { cx, region, whole, around: Vec::new(), depth: 0, serial: Vec::new() };
+        let mut settler = Settler {
+            cx,
+            region,
+            is_apart,
+            whole,
+            around: Vec::new(),
+            depth: 0,
+            serial: Vec::new(),
+        };
         settler.block(block);
         for Serial { span, reason, cause, advice } in std::mem::take(&mut settler.serial) {
             let warning =
@@ -40,8 +57,10 @@ pub fn run(cx: &mut Context) {
                 warning.note(cause, "this statement shows it");
             }
         }
-        if matches!(region.kind, Kind::Parallel | Kind::Teams) {
-            versions::hoist(cx.module, &mut block[0]);
+        if matches!(region.kind, Kind::Parallel | Kind::Teams)
+            && versions::hoist(cx.module, &mut block[0]).is_none()
+        {
+            host::answer_questions(cx.module, &mut block[0], |_| None);
         }
     });
 }
@@ -66,10 +85,22 @@ enum Verdict {
     Sequential(Option<&'static str>),
 }
 
+/// How a nest whose outermost loop is parallel is to run.
+struct Plan {
+    /// For each of its constructs, outer ones first.
+    verdicts: Vec<Verdict>,
+    /// What the proofs need.
+    test: Expr,
+    /// The constructs that are worth the threads only if their loops are long, and the test for that.
+    rows: Option<(Vec<usize>, Expr)>,
+}
+
 /// Walks the code outside the parallel loops.
 struct Settler<'a, 'c, 'n> {
     cx: &'a mut Context<'c>,
     region: &'a Region<'n>,
+    /// The runtime's function that a test may call, if the host may make the test.
+    is_apart: Option<FunctionId>,
     /// The region as it was, unless it is `kernels`.
     whole: Option<Block>,
     /// The counted loops around the point, without their bodies, and how many loops there are in all.
@@ -83,11 +114,22 @@ impl VisitorMut for Settler<'_, '_, '_> {
         match &mut stmt.kind {
             StmtKind::Construct(construct, _) if construct.leaf == Leaf::Loop => self.nest(stmt),
             StmtKind::For(counted) => {
-                let mut body = std::mem::take(&mut counted.body);
+                let (mut body, earlier) = (std::mem::take(&mut counted.body), self.serial.len());
                 self.around.push(For::clone(counted));
                 self.repeated(|it| it.block(&mut body));
                 self.around.pop();
                 counted.body = body;
+                if jumps_out(std::slice::from_ref(stmt)) && stmt.span != Span::NONE {
+                    let (reason, advice) = (
+                        "a jump leaves it".to_owned(),
+                        "let all its iterations run, or mark the nest `seq`",
+                    );
+                    self.note_serial(
+                        stmt,
+                        earlier,
+                        Some(Serial { span: stmt.span, reason, cause: Span::NONE, advice }),
+                    );
+                }
             }
             StmtKind::While(_) => {
                 let (span, earlier) = (stmt.span, self.serial.len());
@@ -127,14 +169,23 @@ impl Settler<'_, '_, '_> {
     fn nest(&mut self, stmt: &mut Stmt) {
         let (earlier, mut serial) = (self.serial.len(), None);
         if as_loop(stmt).is_some_and(|it| !is_sequential(it.0)) {
-            match self.judge(stmt) {
-                Ok((verdicts, test)) => return self.parallel(stmt, verdicts, test),
+            match self.judge(stmt, self.is_apart) {
+                Ok(plan) => return self.parallel(stmt, plan),
                 Err(verdict) => {
                     self.explain(stmt, &verdict);
-                    if let Verdict::Dependent(dependence) = verdict {
+                    let counter =
+                        as_loop(stmt).and_then(|it| first_loop(it.1)).map(|it| it.0.variable);
+                    let is_made = counter.is_some_and(|it| self.cx.module[it].name.is_empty());
+                    if let Verdict::Dependent(dependence) = verdict
+                        && !dependence.is_internal()
+                    {
                         let (reason, advice) = (
                             dependence.describe(self.cx.module),
-                            dependence.advice(self.cx.module),
+                            if is_made {
+                                "write the array statement as loops, or give its result another array"
+                            } else {
+                                dependence.advice(self.cx.module)
+                            },
                         );
                         serial = Some(Serial {
                             span: span_of(stmt),
@@ -155,12 +206,12 @@ impl Settler<'_, '_, '_> {
         self.note_serial(stmt, earlier, serial);
     }
 
-    /// The verdict on each construct of a nest, outer ones first, and the test that they need. Or,
-    /// if the outermost stays in order, the verdict on that alone.
-    fn judge(&self, stmt: &Stmt) -> Result<(Vec<Verdict>, Expr), Verdict> {
+    /// The verdict on the outermost loop alone, if that stays in order.
+    fn judge(&self, stmt: &Stmt, is_apart: Option<FunctionId>) -> Result<Plan, Verdict> {
         let (module, kind) = (&*self.cx.module, self.region.kind);
-        let nest = places::analyse(module, self.region.names, stmt, &self.around)
+        let mut nest = places::analyse(module, self.region.names, stmt, &self.around)
             .ok_or(Verdict::Sequential(None))?;
+        is_apart.into_iter().for_each(|it| nest.ask_runtime(it));
         let (construct, body) = as_loop(stmt).ok_or(Verdict::Sequential(None))?;
         let first = verdict(module, &nest, construct, body);
         let is_unmarked = construct.has_flag(Flag::Unmarked);
@@ -202,20 +253,45 @@ impl Settler<'_, '_, '_> {
                 *verdict = Verdict::Spared;
             }
         }
-        let test = nest.test(verdicts.iter().filter_map(Verdict::proof));
-        if test.as_int().is_none()
-            && matches!(verdicts[0], Verdict::Vouched(_))
-            && !self.can_choose_launch(stmt, &test)
-        {
-            for verdict in
-                verdicts.iter_mut().filter(|it| it.proof().is_some_and(Independence::needs_test))
+        let is_vouched = matches!(verdicts[0], Verdict::Vouched(_));
+        let (mut rows, mut are_long) = (Vec::new(), Expr::bool(true));
+        for (position, looping) in candidates.iter().flat_map(Candidate::rows) {
+            let is_new = |it: &Independence| {
+                is_vouched || kind == Kind::Kernels && !it.accumulators.is_empty()
+            };
+            if verdicts[position].proof().is_some_and(is_new) && nest.count(looping).is_none() {
+                match nest
+                    .is_as_long(looping, SHORTEST_ROW)
+                    .filter(|it| self.can_choose_launch(stmt, it))
+                {
+                    Some(is_long) => {
+                        are_long = are_long.and(is_long);
+                        rows.push(position);
+                    }
+                    None if kind == Kind::Kernels => {}
+                    None => verdicts[position] = Verdict::Spared,
+                }
+            }
+        }
+        let mut test = nest.test(verdicts.iter().filter_map(Verdict::proof));
+        if test.as_int().is_none() && !self.can_choose_launch(stmt, &test) {
+            if visit::any_expr(&[test.clone().eval()], |it| host::is_question(module, it)) {
+                return self.judge(stmt, None);
+            }
+            for verdict in verdicts
+                .iter_mut()
+                .filter(|it| is_vouched && it.proof().is_some_and(Independence::needs_test))
             {
                 *verdict =
                     Verdict::Sequential(Some("only a test at run time could show it independent"));
+                test = Expr::bool(true);
             }
-            return Ok((verdicts, Expr::bool(true)));
         }
-        Ok((verdicts, test))
+        // The second version of a loop that is parallel in any case serves short rows too.
+        Ok(match is_vouched || rows.is_empty() {
+            true => Plan { verdicts, test: are_long.and(test), rows: None },
+            false => Plan { verdicts, test, rows: Some((rows, are_long)) },
+        })
     }
 
     /// Whether a test can choose between two kernels. Within one, it would cost a loop that is
@@ -236,7 +312,7 @@ impl Settler<'_, '_, '_> {
             })
     }
 
-    fn parallel(&mut self, stmt: &mut Stmt, verdicts: Vec<Verdict>, test: Expr) {
+    fn parallel(&mut self, stmt: &mut Stmt, Plan { verdicts, test, rows }: Plan) {
         let mut position = 0;
         visit::each_stmt(std::slice::from_ref(stmt), |looping| {
             if as_loop(looping).is_some() {
@@ -247,23 +323,40 @@ impl Settler<'_, '_, '_> {
         versions::explain(self.cx, self.region, span_of(stmt), &test);
         let is_confined =
             self.depth > 0 && self.region.kind != Kind::Kernels && verdicts[0].proof().is_some();
-        let version = |is_fast: bool| {
-            let (mut block, mut left) = (vec![stmt.clone()], verdicts.iter());
-            if let Some((construct, _)) = as_loop_mut(&mut block[0]) {
+        // `proven` tells which of the constructs follow their proofs.
+        let version = |proven: &dyn Fn(usize) -> bool| {
+            let mut version = stmt.clone();
+            if let Some((construct, body)) = as_loop_mut(&mut version) {
                 // No barrier joins the gangs between one pass of the loop around and the next.
-                if is_confined && is_fast && stated_levels(construct).is_empty() {
+                if is_confined && proven(0) && stated_levels(construct).is_empty() {
                     add(construct, ClauseKind::Level(Level::Lanes));
                 }
-                if !is_fast {
+                if !proven(0) {
                     construct.take_flag(Flag::Unmarked);
                 }
+                // Only the outermost loop's test covers all the accesses of the nest.
+                let has_distinct_bases =
+                    proven(0) && verdicts[0].proof().is_some_and(|it| it.has_distinct_bases);
+                first_loop_mut(body)
+                    .into_iter()
+                    .for_each(|it| it.hints.has_distinct_bases = has_distinct_bases);
             }
-            Applier { module: self.cx.module, verdicts: &mut left, is_fast }.block(&mut block);
-            block.remove(0)
+            Applier { module: self.cx.module, verdicts: &verdicts, proven, position: 0 }
+                .stmt(&mut version);
+            version
+        };
+        let fast = match rows {
+            Some((rows, are_long)) => Stmt::branch(
+                are_long,
+                vec![version(&|_| true)],
+                vec![version(&|it| !rows.contains(&it))],
+            ),
+            None => version(&|_| true),
         };
         *stmt = match test.as_int() {
-            Some(holds) => version(holds != 0),
-            None => versions::between(test, vec![version(true)], version(false)),
+            Some(0) => version(&|_| false),
+            Some(_) => fast,
+            None => versions::between(test, vec![fast], version(&|_| false)),
         };
     }
 
@@ -400,22 +493,24 @@ impl Visitor for Survey<'_, '_> {
     }
 }
 
-/// Writes the verdicts into a nest. Only its fast version follows the proofs.
-struct Applier<'a, 'v> {
+/// Writes the verdicts into one version of a nest.
+struct Applier<'a> {
     module: &'a Module,
-    verdicts: &'a mut std::slice::Iter<'v, Verdict>,
-    is_fast: bool,
+    verdicts: &'a [Verdict],
+    proven: &'a dyn Fn(usize) -> bool,
+    position: usize,
 }
 
-impl VisitorMut for Applier<'_, '_> {
+impl VisitorMut for Applier<'_> {
     fn stmt(&mut self, stmt: &mut Stmt) {
-        let verdict = as_loop(stmt).and_then(|_| self.verdicts.next());
+        let position = as_loop(stmt).map(|_| self.position);
+        self.position += usize::from(position.is_some());
         self.walk_stmt(stmt);
-        match verdict {
-            Some(Verdict::Proven(_)) if !self.is_fast => {
+        match position.map(|it| (&self.verdicts[it], (self.proven)(it))) {
+            Some((Verdict::Proven(_), false)) => {
                 apply(self.module, stmt, &Verdict::Sequential(None))
             }
-            Some(verdict) => apply(self.module, stmt, verdict),
+            Some((verdict, _)) => apply(self.module, stmt, verdict),
             None => {}
         }
     }
@@ -430,7 +525,7 @@ fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
     }
     match verdict {
         Verdict::Vouched(variables) => provide(module, construct, variables),
-        Verdict::Proven(Independence { variables, accumulators, has_distinct_bases, .. }) => {
+        Verdict::Proven(Independence { variables, accumulators, .. }) => {
             [Flag::Concurrent, Flag::Proven]
                 .into_iter()
                 .for_each(|it| add(construct, ClauseKind::Flag(it)));
@@ -454,9 +549,7 @@ fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
                     )),
                 );
             }
-            first_loop_mut(body)
-                .into_iter()
-                .for_each(|it| it.hints.has_distinct_bases = *has_distinct_bases);
+
             // The variable ends as it would in order.
             if let Some(header) =
                 first_loop(body).filter(|_| !owns_counter(body)).map(|it| Header::of(it.0))

@@ -34,12 +34,13 @@ pub fn between(test: Expr, fast: Block, mut other: Stmt) -> Stmt {
     let span = other.span;
     if let Some((construct, body)) = as_loop_mut(&mut other) {
         add(construct, ClauseKind::Flag(Flag::SerialVersion));
-        // It seldom runs, so it is kept small.
+        // In order it seldom runs, so it is kept small.
+        let is_rare = is_sequential(construct);
         rewrite::each_stmt_mut(body, |stmt| {
-            if let StmtKind::For(counted) = &mut stmt.kind {
+            if let (StmtKind::For(counted), true) = (&mut stmt.kind, is_rare) {
                 counted.hints.unroll.get_or_insert(Unroll::Never);
             }
-            true
+            is_rare
         });
     }
     Stmt::branch(test, fast, vec![other]).at(span)
@@ -68,7 +69,7 @@ pub fn host_can_test(module: &Module, compute: &Construct, region: &[Stmt], test
             && (module[variable].ty.is_pointer() || !is_mapped && !is_queued && !has_default)
             && mapping::residence(module, variable) == Residence::Unstated
     };
-    host::can_evaluate(compute, &uses, test, goes_by_value)
+    host::can_evaluate(module, compute, &uses, test, goes_by_value)
 }
 
 /// Makes two launches of a compute construct that is all one nest in two versions, so that neither
@@ -109,7 +110,7 @@ pub fn hoist(module: &Module, stmt: &mut Stmt) -> Option<()> {
 
 pub fn explain(cx: &mut Context, region: &Region, looping: Span, test: &Expr) {
     if test.as_int().is_none() {
-        let reason = "the second runs if a test before the loop finds that its data overlaps";
+        let reason = "the second runs if a test before the loop finds that its data overlaps, or its rows are short";
         report::explain(cx, &region.construct, looping, "two versions", reason);
     }
 }

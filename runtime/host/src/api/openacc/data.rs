@@ -313,6 +313,21 @@ pub extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
     answer.into()
 }
 
+/// Whether a pointer leads into a mapping that has none of some bytes. A kernel that keeps within what
+/// is mapped then reaches none of them through it, whatever its subscripts. If `first` is `end`, it is
+/// a pointer too, and stands for its own mapping.
+#[unsafe(no_mangle)]
+pub extern "C" fn __ferry_acc_is_apart(pointer: Pointer, first: Pointer, end: Pointer) -> c_int {
+    let routine = |route: Route| {
+        let table = route.accelerator.data.table();
+        let mapped = |it| table.matching(it).map(|found| (found.host.start, found.host.end));
+        let other = if first == end { mapped(first) } else { Some((first, end)) };
+        let is_apart = mapped(pointer).zip(other).is_some_and(|(a, b)| a.1 <= b.0 || b.1 <= a.0);
+        Ok(is_apart && !table.is_unified)
+    };
+    on_current("a test before a loop", ASYNC_SYNC, || false, routine).into()
+}
+
 /// For a pointer that `update` or `exit data` names without a section: how many bytes are present
 /// from where it points. It is 0 if the directive is about the pointer itself.
 #[unsafe(no_mangle)]
