@@ -5,6 +5,7 @@
 //! dimension bounds it, or else the mapping that its pointer leads into.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::algebra::{Condition, Polynomial};
 use crate::footprints::{Array, Footprint};
@@ -13,6 +14,9 @@ use crate::model::Model;
 /// A loop with more pairs of arrays, or of their accesses, that may overlap is left in order.
 const MOST_RIVALS: usize = 512;
 const MOST_PAIRS: usize = 20_000;
+
+/// Two arrays with more pairs than this are compared as wholes.
+const MOST_COMPARED: usize = 4;
 
 /// A write, and another access.
 pub type Pair<'f, 'a> = (&'f Footprint<'a>, &'f Footprint<'a>);
@@ -36,14 +40,23 @@ pub fn rivals<'f, 'a>(model: &Model, arrays: &'f [Array<'a>]) -> Option<Vec<Vec<
     Some(found.into_values().collect())
 }
 
-/// When all the writes among some pairs lie on one side of all the other accesses.
+/// When no write among some pairs reaches a byte of its other access. Many are compared as wholes.
 pub fn are_apart(model: &Model, pairs: &[Pair]) -> Condition {
-    let each = Condition::all(pairs.iter().map(|(a, b)| model.are_apart(&a.access, &b.access)));
-    if pairs.len() <= 1 || each.is_true() || each.is_false() {
-        return each;
+    let each = || Condition::all(pairs.iter().map(|(a, b)| model.are_apart(&a.access, &b.access)));
+    as_wholes(model, pairs).unwrap_or_else(each)
+}
+
+/// When all the writes among many pairs lie on one side of all the other accesses.
+pub fn as_wholes(model: &Model, pairs: &[Pair]) -> Option<Condition> {
+    if pairs.len() <= MOST_COMPARED
+        || pairs.iter().any(|(a, b)| a.access.location.base == b.access.location.base)
+    {
+        return None;
     }
     let mut given = Vec::new();
-    let mut hull = |footprints: Vec<&Footprint>| {
+    let mut hull = |mut footprints: Vec<&Footprint>| {
+        let mut seen = FxHashSet::default();
+        footprints.retain(|&it| seen.insert(std::ptr::from_ref(it).addr()));
         let (mut firsts, mut ends) = (Vec::new(), Vec::new());
         for access in footprints.into_iter().map(|it| &it.access) {
             let range = model.range(access)?;
@@ -53,11 +66,11 @@ pub fn are_apart(model: &Model, pairs: &[Pair]) -> Condition {
         }
         Some([firsts, ends])
     };
-    let hulls = hull(pairs.iter().map(|it| it.0).collect())
-        .zip(hull(pairs.iter().map(|it| it.1).collect()));
-    let Some(([first, end], [other_first, other_end])) = hulls else { return each };
-    Condition::all(given)
-        .and(Condition::Ordered([end, other_first]).or(Condition::Ordered([other_end, first])))
+    let [first, end] = hull(pairs.iter().map(|it| it.0).collect())?;
+    let [other_first, other_end] = hull(pairs.iter().map(|it| it.1).collect())?;
+    let is_ordered =
+        Condition::Ordered([end, other_first]).or(Condition::Ordered([other_end, first]));
+    Some(if model.trusts_bases { Condition::TRUE } else { Condition::all(given).and(is_ordered) })
 }
 
 /// Adds a value to a list, of which only the least or the greatest matters.

@@ -88,7 +88,7 @@ impl Dependence {
                 };
                 format!("{} may overlap {}, {why}", quoted(one), quoted(other))
             }
-            Cause::TooManyTests => "too many of its pointers may overlap".into(),
+            Cause::TooManyTests => "it has too many accesses that may overlap".into(),
             Cause::Unfollowed => {
                 "a pointer or a call may change what its subscripts depend on".into()
             }

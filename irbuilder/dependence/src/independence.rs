@@ -17,8 +17,8 @@ use crate::reductions::common_operator;
 use crate::subscripts::{Order, Tester};
 use crate::variables::{self, Treatment, Written};
 
-/// Two arrays whose accesses would take more comparisons than this are compared as wholes.
-const MOST_COMPARISONS: usize = 12;
+/// An array with more accesses than this that differ by more than constants is left in order.
+const MOST_FOOTPRINTS: usize = 200;
 
 /// What it takes to run a loop in parallel.
 #[derive(Default)]
@@ -252,6 +252,14 @@ impl<'a> Judge<'_, 'a> {
         aggregates: &FxHashMap<ObjectId, Written>,
     ) -> Result<(), Dependence> {
         let all = &array.footprints;
+        if all.len() > MOST_FOOTPRINTS
+            && all.iter().any(|it| it.access.is_write)
+            && !self.tester.keep_to_own_parts(all)
+        {
+            return Err(Dependence { cause: Cause::TooManyTests, span: Span::NONE });
+        } else if all.len() > MOST_FOOTPRINTS {
+            return Ok(());
+        }
         let mut conditions = Vec::new();
         for (at, write) in all.iter().enumerate().filter(|it| it.1.access.is_write) {
             for (_, other) in
@@ -289,12 +297,16 @@ impl<'a> Judge<'_, 'a> {
             .ok_or(Dependence { cause: Cause::TooManyTests, span: Span::NONE })?;
         self.found.has_distinct_bases = !rivals.is_empty();
         for pairs in rivals {
-            let each = pairs.iter().map(|(write, other)| self.never_meet(write, other));
-            let each = Condition::all(each.collect::<Result<Vec<_>, _>>()?);
-            let whole = bases::are_apart(self.model, &pairs);
-            let is_long = each.comparisons().len() > MOST_COMPARISONS && !whole.is_false();
-            self.found.has_distinct_bases &= is_long || each == whole;
-            self.conditions.push(if is_long { whole } else { each });
+            let condition = match bases::as_wholes(self.model, &pairs) {
+                Some(condition) => condition,
+                None => {
+                    let each = pairs.iter().map(|(write, other)| self.never_meet(write, other));
+                    let each = Condition::all(each.collect::<Result<Vec<_>, _>>()?);
+                    self.found.has_distinct_bases &= each == bases::are_apart(self.model, &pairs);
+                    each
+                }
+            };
+            self.conditions.push(condition);
         }
         Ok(())
     }

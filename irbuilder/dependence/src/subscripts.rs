@@ -10,7 +10,9 @@
 //!
 //! A subscript such as `i * n + j` is first cut into a row and a column.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashMap;
 
 use crate::algebra::{Atom, Condition, Polynomial, System};
 use crate::footprints::Footprint;
@@ -23,7 +25,7 @@ const MOST_SYSTEMS: usize = 4000;
 const TWIN: u32 = 1 << 31;
 
 /// Which iterations the two accesses are in.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Order {
     Different,
     /// The first access's comes before the second's.
@@ -33,7 +35,7 @@ pub enum Order {
 }
 
 /// The difference lies from `low` to `high`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Equation {
     difference: Polynomial,
     low: i128,
@@ -49,10 +51,15 @@ enum Meeting {
     If(Vec<Equation>),
 }
 
+/// The equations, the facts and the innermost loop of each access, and the iterations.
+type Question = (Vec<Equation>, [(Vec<Polynomial>, LoopId); 2], Order);
+
 pub struct Tester<'m, 'a> {
     model: &'m Model<'a>,
     looping: LoopId,
     systems: Cell<usize>,
+    /// The pairs of a stencil mostly ask the same few questions.
+    answers: RefCell<FxHashMap<Question, Condition>>,
 }
 
 /// One pair of accesses.
@@ -61,6 +68,7 @@ struct Pair<'t, 'm, 'a> {
     accesses: [&'t Access<'a>; 2],
     /// What holds of each, whether or not they meet.
     domain: System,
+    has_used_ranges: Cell<bool>,
 }
 
 fn original(atom: Atom) -> Atom {
@@ -69,7 +77,7 @@ fn original(atom: Atom) -> Atom {
 
 impl<'m, 'a> Tester<'m, 'a> {
     pub fn new(model: &'m Model<'a>, looping: LoopId) -> Self {
-        Tester { model, looping, systems: Cell::new(0) }
+        Tester { model, looping, systems: Cell::new(0), answers: RefCell::default() }
     }
 
     /// When they never meet. `None` if they count from different addresses.
@@ -110,22 +118,56 @@ impl<'m, 'a> Tester<'m, 'a> {
         }
 
         let accesses = [&one.access, &other.access];
-        let mut domain = System::default();
-        for (position, access) in accesses.into_iter().enumerate() {
-            for fact in model.facts(access) {
-                domain.require_not_negative(if position == 0 { fact } else { twin(&fact) });
-            }
+        let question = (equations.clone(), accesses.map(|it| (model.facts(it), it.looping)), order);
+        if let Some(known) = self.answers.borrow().get(&question) {
+            return Some(known.clone().and(given));
         }
+        let mut domain = System::default();
+        let [(first, _), (second, _)] = &question.1;
+        first
+            .iter()
+            .cloned()
+            .chain(second.iter().map(twin))
+            .for_each(|it| domain.require_not_negative(it));
         let leads = match (order, model.loops[looping].step) {
             (Order::Same | Order::Any, _) => vec![Polynomial::default()],
             (Order::Earlier, Some(step)) => vec![lead * step.signum() - 1],
             _ => vec![lead.clone() - 1, -lead - 1],
         };
-        let pair = Pair { tester: self, accesses, domain };
+        let pair = Pair { tester: self, accesses, domain, has_used_ranges: Cell::new(false) };
         let each = leads
             .into_iter()
             .map(|lead| pair.never(pair.domain.with(lead), equations.clone(), false));
-        Some(Condition::all(each).and(given))
+        let answer = Condition::all(each);
+        // A test of the accesses' own ranges serves no other pair.
+        if !pair.has_used_ranges.get() {
+            self.answers.borrow_mut().insert(question, answer.clone());
+        }
+        Some(answer.and(given))
+    }
+
+    /// Whether the same subscript of all the accesses is the counter, which settles all their pairs at once.
+    pub fn keep_to_own_parts(&self, all: &[Footprint]) -> bool {
+        let (first, counter) = (&all[0].access.location, self.model.loops[self.looping].counter);
+        let Some((route, (_, counter))) = first.route.as_ref().zip(counter) else { return false };
+        let is_counter =
+            |it: &Polynomial| self.model.is_steady(&(it.clone() - counter), self.looping);
+        let Some(last) = route.iter().position(|it| it.subscript().is_some_and(is_counter)) else {
+            return false;
+        };
+        self.model.is_steady(&first.base.into(), self.looping)
+            && all.iter().all(|Footprint { access, spreads, tag, .. }| {
+                let place = &access.location;
+                let is_alike = |own: &Vec<Step>| {
+                    own.get(last) == route.get(last)
+                        && std::iter::zip(own, &route[..last]).all(|(a, b)| a.is_like(b))
+                };
+                place.base == first.base
+                    && place.given.is_true()
+                    && *tag == 0
+                    && place.route.as_ref().is_some_and(is_alike)
+                    && spreads[last] == 0
+            })
     }
 
     /// Narrows a system to the runs in which some loops are more than `length` long.
@@ -299,6 +341,7 @@ impl Pair<'_, '_, '_> {
             let [one, other] = self.accesses;
             let is_displaced =
                 columns.terms().any(|it| it.0.iter().all(|&it| self.home(it).is_none()));
+            self.has_used_ranges.set(self.has_used_ranges.get() || is_displaced);
             let ranges = self.tester.model.range(one).zip(self.tester.model.range(other));
             let apart = ranges
                 .filter(|_| is_displaced)

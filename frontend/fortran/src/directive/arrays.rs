@@ -73,8 +73,6 @@ pub fn forward_temporaries(lowering: &Lowering, block: &mut Block) {
 /// Does that for the variable that is declared at `position`, and set by the next statement.
 fn forward(lowering: &Lowering, block: &mut Block, position: usize) {
     let module = &lowering.module;
-    // An earlier temporary may hold an address through which the rest stores.
-    let earlier = free_variables(module, &block[..position.min(block.len())]);
     let Some([declared, assigned, rest @ ..]) = block.get_mut(position..) else { return };
     let (&StmtKind::Let(variable), StmtKind::Assign(place, value)) =
         (&declared.kind, &assigned.kind)
@@ -87,10 +85,7 @@ fn forward(lowering: &Lowering, block: &mut Block, position: usize) {
     if place.as_variable() != Some(variable) || !is_own_scalar || parts > MOST_PARTS {
         return;
     }
-    let mut uses = free_variables(module, rest);
-    uses.extend(earlier.into_iter().filter(|it| {
-        it.1.contains(Usage::ADDRESSED) && !matches!(module[it.0].ty, Type::Descriptor(_))
-    }));
+    let uses = free_variables(module, rest);
     if !is_pure(value)
         || uses.get(&variable).is_some_and(|usage| *usage != Usage::READ)
         || !stays_the_same(lowering, value, rest, &uses)

@@ -52,7 +52,7 @@ impl Arithmetic<'_> {
         if value.unsigned_abs() < 1 << 60 { value.into() } else { self.opaque() }
     }
 
-    fn is_never_negative(&self, value: Polynomial) -> bool {
+    pub fn is_never_negative(&self, value: Polynomial) -> bool {
         let mut system = System::default().with(-value - 1);
         self.guards.iter().for_each(|it| system.require_not_negative(it.clone()));
         !system.is_solvable()
@@ -203,7 +203,20 @@ impl Arithmetic<'_> {
         let has_end = |it| {
             self.atoms.extreme(&subscript.value, it).is_some_and(|it| self.atoms.can_compute(&it.0))
         };
-        if has_end(false) && has_end(true) || self.atoms.home(&subscript.value).is_none() {
+        let is_plain = |it: Atom| {
+            self.atoms[it].home.is_none()
+                || self.atoms[it].start.is_some()
+                    && self.atoms[it]
+                        .span
+                        .iter()
+                        .flatten()
+                        .filter(|it| self.atoms.can_compute(it))
+                        .count()
+                        == 2
+        };
+        if subscript.value.degree() <= 1 && subscript.value.atoms().all(is_plain)
+            || has_end(false) && has_end(true)
+        {
             return subscript;
         }
         let operands = [subscript.value, least.clone(), greatest.clone()];

@@ -180,7 +180,11 @@ impl<'a, 's> Point<'a, 's> {
         }
         if let Some([least, greatest]) = self.model.span(id).filter(|_| is_whole).cloned() {
             after.last_write = self.state.last_write;
-            let runs = Condition::not_negative(greatest - least);
+            let arithmetic =
+                Arithmetic { atoms: &mut self.model.atoms, home: outer, guards: &after.guards };
+            let length = greatest - least;
+            let runs = Condition::from(arithmetic.is_never_negative(length.clone()))
+                .or(Condition::not_negative(length));
             let private = self.model.loops[id].construct.map_or(Vec::new(), private_variables);
             for (&object, given) in &self.model.loops[id].settled {
                 let is_set = after.set.get(&object).is_some_and(|it| it.depth == depth);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::point::Suppositions;
 use super::records::{Access, Model};
 use super::walk::{Root, Walk};
-use crate::algebra::{Condition, Polynomial};
+use crate::algebra::{Atom, Condition, Polynomial};
 use crate::storage::Names;
 
 /// Each walk can only follow one more link of a chain of values that depend on each other.
@@ -85,13 +85,14 @@ fn distinct_writes<'m, 'a>(model: &'m Model<'a>) -> Vec<&'m Access<'a>> {
 }
 
 /// The atoms on which any subscript or bound depends.
-fn used_atoms(model: &Model) -> FxHashSet<crate::algebra::Atom> {
-    let mut values: Vec<Polynomial> = Vec::new();
+fn used_atoms(model: &Model) -> FxHashSet<Atom> {
+    let mut used = FxHashSet::from_iter(model.loops.iter().filter_map(|it| Some(it.counter?.1)));
     for access in &model.accesses {
-        values.extend([access.location.address(), access.location.base.into()]);
-        values.extend(access.location.subscripts().chain(&access.guards).cloned());
+        let place = &access.location;
+        let values = place.subscripts().chain([&place.offset]).chain(&access.guards);
+        used.extend(values.flat_map(Polynomial::atoms).chain([place.origin, place.base]));
     }
-    values.extend(model.loops.iter().filter_map(|it| Some(it.counter?.1.into())));
+    let values = Vec::from_iter(used.into_iter().map(Polynomial::from));
     model.atoms.closure(&values).into_iter().collect()
 }
 

@@ -16,7 +16,7 @@ int main(int count, char **arguments) {
 }
 END
 ferry -fopenacc -O2 -Werror=serial-loop --offload-arch=emu32 gather.c -o gather
-FERRY_PROFILE=1 ./gather > apart 2>&1
-FERRY_PROFILE=1 ./gather in_place > together 2>&1
-prints '_l4_2' grep __ferry_gather together
-never '_l4_2' grep __ferry_gather apart
+export FERRY_PROFILE=1
+# The profile counts the launches of the serial version.
+prints '0 of 1' ./gather
+prints '1 of 1' ./gather in_place

@@ -24,19 +24,20 @@ const WORTHWHILE: f64 = 0.9;
 pub fn run(cx: &mut Context) {
     places::each_region(cx, |cx, region, block| {
         rewrite::each_stmt_mut(block, |stmt| {
-            if let Some(best) = best_level(cx.module, region, stmt)
+            if let Some(mut sectors) = sectors_by_level(cx.module, region, stmt)
                 && let Some((construct, body)) = as_loop_mut(stmt)
+                && sort(body, &mut sectors)
             {
-                let (span, counter) = (construct.span, associated(construct, body)[best].variable);
-                tight::move_loop(body, best, uses::loop_depth(construct) - 1);
+                let innermost =
+                    associated(construct, body).last().map(|it| &cx.module[it.variable].name);
                 let reason = format!(
                     "so that neighbouring threads take neighbouring values of `{}`",
-                    cx.module[counter].name
+                    innermost.map_or("", |it| it)
                 );
                 report::explain(
                     cx,
                     &region.construct,
-                    first_loop(body).map_or(span, |it| it.1),
+                    first_loop(body).map_or(construct.span, |it| it.1),
                     "interchanged",
                     reason,
                 );
@@ -46,8 +47,24 @@ pub fn run(cx: &mut Context) {
     });
 }
 
-/// The level of the loop that should be innermost, if another is.
-fn best_level(module: &Module, region: &Region, stmt: &Stmt) -> Option<usize> {
+/// Moves the cheapest loop innermost, and the next one around it, since a warp may span several short
+/// rows. Returns whether any moved.
+fn sort(body: &mut Block, sectors: &mut [f64]) -> bool {
+    let mut has_moved = false;
+    for level in (1..sectors.len()).rev() {
+        let best =
+            (0..level).rev().min_by(|&a, &b| sectors[a].total_cmp(&sectors[b])).unwrap_or(level);
+        if sectors[best] < WORTHWHILE * sectors[level] {
+            tight::move_loop(body, best, level);
+            sectors[best..=level].rotate_left(1);
+            has_moved = true;
+        }
+    }
+    has_moved
+}
+
+/// What the nest moves with each of its loops innermost, if they may change places.
+fn sectors_by_level(module: &Module, region: &Region, stmt: &Stmt) -> Option<Vec<f64>> {
     let (construct, body) = as_loop(stmt)?;
     let depth = uses::loop_depth(construct);
     let fixes_order = |kind: &ClauseKind| match kind {
@@ -69,7 +86,5 @@ fn best_level(module: &Module, region: &Region, stmt: &Stmt) -> Option<usize> {
         .take(depth)
         .map(|it| nest.find(it.1).filter(|&it| nest.has_steady_bounds(it, 0)));
     let loops = loops.collect::<Option<Vec<_>>>().filter(|it| it.len() == depth)?;
-    let sectors = Vec::from_iter(loops.iter().map(|&it| nest.sectors(0, Some(it))));
-    let best = (0..depth).rev().min_by(|&a, &b| sectors[a].total_cmp(&sectors[b]))?;
-    (sectors[best] < WORTHWHILE * sectors[depth - 1]).then_some(best)
+    Some(loops.iter().map(|&it| nest.sectors(0, Some(it))).collect())
 }

@@ -230,7 +230,11 @@ impl Settler<'_, '_, '_> {
             Verdict::Proven(_) if is_unmarked && is_tiny && self.depth > 0 => {
                 return Err(Verdict::Sequential(Some("it is too short for a launch of its own")));
             }
-            Verdict::Proven(it) if kind != Kind::Kernels && !it.accumulators.is_empty() => {
+            Verdict::Proven(it)
+                if kind != Kind::Kernels
+                    && !it.accumulators.is_empty()
+                    && !self.is_confined(construct) =>
+            {
                 return Err(Verdict::Sequential(Some(
                     "it reduces into an element, which the gangs would race for",
                 )));
@@ -294,6 +298,12 @@ impl Settler<'_, '_, '_> {
         })
     }
 
+    /// Whether a loop must keep to one gang's threads, since no barrier joins the gangs between one
+    /// pass of the loop around it and the next.
+    fn is_confined(&self, construct: &Construct) -> bool {
+        self.depth > 0 && self.region.kind != Kind::Kernels && stated_levels(construct).is_empty()
+    }
+
     /// Whether a test can choose between two kernels. Within one, it would cost a loop that is
     /// parallel in any case more than it gains.
     fn can_choose_launch(&self, nest: &Stmt, test: &Expr) -> bool {
@@ -322,13 +332,12 @@ impl Settler<'_, '_, '_> {
         });
         versions::explain(self.cx, self.region, span_of(stmt), &test);
         let is_confined =
-            self.depth > 0 && self.region.kind != Kind::Kernels && verdicts[0].proof().is_some();
+            verdicts[0].proof().is_some() && as_loop(stmt).is_some_and(|it| self.is_confined(it.0));
         // `proven` tells which of the constructs follow their proofs.
         let version = |proven: &dyn Fn(usize) -> bool| {
             let mut version = stmt.clone();
             if let Some((construct, body)) = as_loop_mut(&mut version) {
-                // No barrier joins the gangs between one pass of the loop around and the next.
-                if is_confined && proven(0) && stated_levels(construct).is_empty() {
+                if is_confined && proven(0) {
                     add(construct, ClauseKind::Level(Level::Lanes));
                 }
                 if !proven(0) {
