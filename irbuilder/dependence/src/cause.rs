@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hir::{Module, SourceLanguage};
+use hir::{Attributes, Module, SourceLanguage};
 use source::Span;
 
 use crate::model::Obstacle;
@@ -38,6 +38,12 @@ impl Dependence {
         let quoted =
             |name: &str| if name.is_empty() { "a temporary".into() } else { format!("`{name}`") };
         match &self.cause {
+            _ if self.is_internal() => "it makes a temporary result in order".into(),
+            Cause::Obstacle(Obstacle::Calls(Some(callee)))
+                if is_fortran && module[*callee].attributes.contains(Attributes::LIBRARY) =>
+            {
+                "it needs the runtime, as `print`, `stop` and `allocate` do".into()
+            }
             Cause::Obstacle(Obstacle::EndsEarly) => "it may end early".into(),
             Cause::Obstacle(Obstacle::JumpsBack) => "it jumps backwards".into(),
             Cause::Obstacle(Obstacle::ChangesBounds) => {

@@ -37,10 +37,8 @@ impl<'m, 'a> Coverage<'m, 'a> {
             matches!(model.module[model.objects[object].variable].ty, Type::Descriptor(_));
         let is_descriptor = |it: &Access| is_described && it.class == Class::Descriptor;
         let is_plain = |it: &&Access| {
-            it.location.given.is_true()
-                && !it.is_foreign
-                && !it.is_atomic
-                && !(is_descriptor(it) && it.is_write)
+            let reshapes = is_descriptor(it) && it.is_write;
+            it.location.given.is_true() && !it.is_foreign && !it.is_atomic && !reshapes
         };
         let is_flat = accesses.iter().any(|it| it.location.route.is_none());
         let coverage = Coverage { model, looping, object, is_flat };

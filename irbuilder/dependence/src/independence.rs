@@ -30,7 +30,7 @@ pub struct Independence {
     /// Its test shows that different pointers and variables reach different bytes, wherever one is
     /// written. Otherwise they may, for instance, be equal.
     pub has_distinct_bases: bool,
-    pub(crate) condition: Condition,
+    pub(crate) condition: Box<Condition>,
 }
 
 impl Independence {
@@ -75,7 +75,7 @@ pub fn judge(model: &Model, looping: LoopId) -> Result<Independence, Dependence>
     judge.test_between(&arrays)?;
     match Condition::all(judge.conditions) {
         never if never.is_false() => Err(Dependence { cause: Cause::Unfollowed, span: Span::NONE }),
-        condition => Ok(Independence { condition, ..judge.found }),
+        condition => Ok(Independence { condition: condition.into(), ..judge.found }),
     }
 }
 

@@ -120,7 +120,7 @@ impl<'a> Nest<'a> {
 
     /// The test that all the verdicts need.
     pub fn test<'i>(&self, verdicts: impl IntoIterator<Item = &'i Independence>) -> Expr {
-        self.spell(&Condition::all(verdicts.into_iter().map(|it| it.condition.clone())))
+        self.spell(&Condition::all(verdicts.into_iter().map(|it| Condition::clone(&it.condition))))
     }
 
     /// The test that different pointers and variables reach different bytes, wherever one is written.

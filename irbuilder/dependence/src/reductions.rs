@@ -60,7 +60,7 @@ pub fn update<'a>(module: &Module, stmt: &'a Stmt) -> Option<Update<'a>> {
     matcher.reads.push(target);
     let is_bit_field = matches!(&target.kind, PlaceKind::Field(whole, position)
         if matches!(whole.ty, Type::Record(it) if module[it].fields[*position as usize].bits.is_some()));
-    (!is_bit_field).then(|| Update { operator, places: matcher.reads })
+    (!is_bit_field).then_some(Update { operator, places: matcher.reads })
 }
 
 /// The operator by which an atomic update makes `new` of `old`.

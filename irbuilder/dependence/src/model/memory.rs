@@ -7,7 +7,7 @@ use super::atoms::{Key, LoopId, Meaning};
 use super::flow::{Set, Value};
 use super::integers::Integer;
 use super::location::{Location, ObjectId, Step};
-use super::point::{Point, private_item};
+use super::point::Point;
 use super::records::{Access, Model, Object, Obstacle};
 use crate::algebra::{Atom, Condition, Polynomial};
 use crate::storage::{Class, Reach};
@@ -90,15 +90,7 @@ impl<'a> Memory<'a> {
         let scalar = location.object.filter(|_| owner.is_some_and(|it| !it.ty.is_aggregate()));
         if let Some(variable) = location.variable {
             let lists = |it: &&LoopId| {
-                at.model.loops[**it].construct.is_some_and(|it| {
-                    it.kinds().any(|kind| {
-                        private_item(kind).is_some_and(|item| {
-                            item.place.as_variable() == Some(variable)
-                                && (location.object.is_some()
-                                    != (item.place.ty.is_pointer() && !item.sections.is_empty()))
-                        })
-                    })
-                })
+                at.model.loops[**it].private.contains(&(variable, location.object.is_none()))
             };
             location.home = location.home.max(at.stack.iter().rfind(lists).copied());
         }

@@ -140,6 +140,11 @@ impl<'a, 's> Point<'a, 's> {
         self.model.loops.push(Loop {
             counted: counted.filter(|_| self.calls == 0),
             construct,
+            private: construct
+                .into_iter()
+                .flat_map(Construct::kinds)
+                .filter_map(private_item)
+                .collect(),
             parent: self.home(),
             accesses: start..start,
             ..Loop::default()
@@ -185,13 +190,13 @@ impl<'a, 's> Point<'a, 's> {
             let length = greatest - least;
             let runs = Condition::from(arithmetic.is_never_negative(length.clone()))
                 .or(Condition::not_negative(length));
-            let private = self.model.loops[id].construct.map_or(Vec::new(), private_variables);
+            let private = &self.model.loops[id].private;
             for (&object, given) in &self.model.loops[id].settled {
                 let is_set = after.set.get(&object).is_some_and(|it| it.depth == depth);
                 let Object { variable, home, .. } = self.model.objects[object];
                 if !is_set
                     && home != Some(id)
-                    && !private.contains(&variable)
+                    && !private.contains(&(variable, false))
                     && self.model.atoms.can_test(&runs)
                 {
                     after.set.insert(object, Set { depth, given: given.clone().and(runs.clone()) });
@@ -257,13 +262,7 @@ impl<'a, 's> Point<'a, 's> {
     }
 }
 
-pub fn private_item(kind: &ClauseKind) -> Option<&Item> {
-    match kind {
-        ClauseKind::Listed(Role::Private, item) => Some(item),
-        _ => None,
-    }
-}
-
-pub fn private_variables(construct: &Construct) -> Vec<VarId> {
-    construct.kinds().filter_map(|it| private_item(it)?.place.as_variable()).collect()
+fn private_item(kind: &ClauseKind) -> Option<(VarId, bool)> {
+    let ClauseKind::Listed(Role::Private, item) = kind else { return None };
+    Some((item.place.as_variable()?, item.place.ty.is_pointer() && !item.sections.is_empty()))
 }

@@ -64,6 +64,8 @@ pub struct Loop<'a> {
     /// `None` for a `While`, and for the loops of called functions.
     pub counted: Option<&'a For>,
     pub construct: Option<&'a Construct>,
+    /// What its construct makes private: each variable, and whether that means what it points at.
+    pub private: FxHashSet<(VarId, bool)>,
     pub parent: Option<LoopId>,
     /// The first loop that begins after it ends.
     pub end: LoopId,

@@ -11,7 +11,7 @@ use super::flow::{Set, Value};
 use super::integers::Integer;
 use super::location::{Location, ObjectId, Step};
 use super::memory::{Load, Memory};
-use super::point::{Jump, Point, Suppositions, Target, private_variables};
+use super::point::{Jump, Point, Suppositions, Target};
 use super::records::{Model, Object, Obstacle};
 use crate::algebra::{Condition, Polynomial};
 use crate::calls::Callee;
@@ -360,10 +360,7 @@ impl<'a, 's> Walk<'a, 's> {
             self.at.state.values.insert(object, value);
             let outer = self.at.model.loops[id].parent;
             after.values.insert(object, Value::Unknown(self.at.model.atoms.opaque(outer)));
-            if !self.at.model.loops[id]
-                .construct
-                .is_some_and(|it| private_variables(it).contains(&counted.variable))
-            {
+            if !self.at.model.loops[id].private.contains(&(counted.variable, false)) {
                 after
                     .set
                     .insert(object, Set { depth: self.at.stack.len() - 1, given: Condition::TRUE });

@@ -116,6 +116,18 @@ END
 prints team grep '  kernel ' said
 prints flat grep '  kernel ' said
 
+# The host follows a loop that ends when the device's data says so.
+explain <<'END'
+void converge(int n, double *a) {
+#pragma acc kernels
+  for (int t = 0; t < n; t++) {
+    for (int i = 0; i < n; i++) a[i] /= 2;
+    if (a[0] < 1) break;
+  }
+}
+END
+prints 'gang vector' grep 'line 4 ' said
+
 # Each iteration keeps to its own column, which needs no test.
 for loop in 'for (int j = k; j < n; j++) m[j][k] = m[k][j];' \
   'for (int j = 0; j < n; j++) { for (int i = 0; i < j; i++) m[i][j] += 1; m[k][j] *= 2; }'; do

@@ -41,6 +41,17 @@ BOTH(counter_survives, "acc kernels", {
   y[1] = i, y[2] = s;
 })
 BOTH(until, "acc kernels", while (y[0] < 20) for (i = 0; i < n; i++) y[i] += 3;)
+BOTH(converge, "acc kernels", for (j = 0; j < m; j++) {
+  for (i = 0; i < n; i++) y[i] += j;
+  if (y[1] % 2) continue;
+  if (y[2] > 30) break;
+  for (i = 0; i < n; i++) a[i][0] += y[i];
+})
+BOTH(switched, "acc kernels", for (j = 0; j < m; j++) {
+  for (i = 0; i < n; i++) y[i] += j;
+  switch (y[1] % 3) { case 1: continue; }
+  x[0]++;
+})
 
 static void compare(void tested(int, int, int (*)[M], int (*)[M], int *, int *), __typeof__(tested) serial) {
   static data all[2];
@@ -60,4 +71,5 @@ int main(void) {
 #define COMPARE(name) compare(name, name##_in_order)
   COMPARE(split), COMPARE(both_products), COMPARE(sweep), COMPARE(skewed), COMPARE(columns);
   COMPARE(total), COMPARE(scratch), COMPARE(counter_survives), COMPARE(until), COMPARE(row_sums);
+  COMPARE(converge), COMPARE(switched);
 }

@@ -1,6 +1,6 @@
 //! Reads and changes what a `loop` construct says of its loops.
 
-use directives::{Flag, Leaf, Level, Standard};
+use directives::{Flag, Leaf, Level, Role, Standard};
 use hir::*;
 
 use crate::common::rewrite;
@@ -82,6 +82,16 @@ pub fn is_parallel(construct: &Construct) -> bool {
 /// Whether it is still for the compiler to decide.
 pub fn is_open(construct: &Construct) -> bool {
     !is_parallel(construct) && !is_sequential(construct)
+}
+
+/// Whether no clause says how the loop is to run, so that it may be taken apart or moved.
+pub fn is_free(construct: &Construct) -> bool {
+    construct.kinds().all(|it| {
+        matches!(
+            it,
+            ClauseKind::Flag(Flag::Unmarked | Flag::Apart) | ClauseKind::Listed(Role::Scratch, _)
+        )
+    })
 }
 
 pub fn any_parallel(block: &[Stmt], test: impl Fn(&Construct, &Block) -> bool) -> bool {

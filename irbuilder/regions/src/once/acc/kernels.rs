@@ -80,6 +80,7 @@ fn launches(
         on_host: Vec::new(),
         version: &[],
         launches: 0,
+        has_torn_jump: false,
         held: Vec::new(),
     };
     let launches = series.split(body);
@@ -132,8 +133,9 @@ fn aliased(module: &Module, names: &Names, block: &[Stmt]) -> FxHashSet<VarId> {
     uses.into_keys().filter(is_aliased).collect()
 }
 
-fn has_parallel_loop(block: &[Stmt]) -> bool {
-    any_parallel(block, |_, _| true)
+/// Whether some statements hold a parallel loop, or leave a loop that the host steps through.
+fn needs_host(block: &[Stmt]) -> bool {
+    any_parallel(block, |_, _| true) || jumps_out(block)
 }
 
 struct Series<'a, 'c> {
@@ -151,6 +153,8 @@ struct Series<'a, 'c> {
     /// What tells the profile which of two versions a launch belongs to.
     version: &'static [Flag],
     launches: usize,
+    /// A launch holds a jump out of it, so the loop around cannot be the host's after all.
+    has_torn_jump: bool,
     /// What the data region around the launches must map, though no clause lists it.
     held: Vec<VarId>,
 }
@@ -244,7 +248,6 @@ impl Series<'_, '_> {
             || bounds[1..].iter().all(|it| self.host_can_evaluate(it));
         is_hosts
             && self.can_fetch(&bounds)
-            && !jumps_out(&counted.body)
             && (usage.is_none_or(|it| it == Usage::READ) || counted.relation == Relation::Through)
             && (is_counted_once || has_steady_bounds())
     }
@@ -253,8 +256,7 @@ impl Series<'_, '_> {
     /// Returns the variables that the launch which uses them must declare.
     fn keep_addresses(&mut self, body: &[Stmt]) -> Option<Vec<VarId>> {
         let module = &*self.cx.module;
-        let mut split =
-            addresses::split(module, body, |stmt| has_parallel_loop(std::slice::from_ref(stmt)))?;
+        let mut split = addresses::split(module, body, |stmt| needs_host(from_ref(stmt)))?;
         let is_present = self.compute.kinds().any(|it| matches!(it, ClauseKind::DefaultMap { .. }));
         split.held.retain(|&it| !is_present && !lists(&self.compute, it));
         for variable in split.held {
@@ -282,7 +284,7 @@ impl Series<'_, '_> {
             StmtKind::Bind(..) | StmtKind::Defer(_) => true,
             _ => false,
         };
-        if jumps || body.iter().any(is_lasting) || !has_parallel_loop(&body) {
+        if jumps || body.iter().any(is_lasting) || !needs_host(&body) {
             return self.launch(body);
         }
         let Some(confined) = self.keep_addresses(&body) else { return self.launch(body) };
@@ -293,7 +295,7 @@ impl Series<'_, '_> {
                     declared.push(variable);
                     block.push(stmt);
                 }
-                _ if has_parallel_loop(from_ref(&stmt)) => {
+                _ if needs_host(from_ref(&stmt)) => {
                     block.extend(self.launch(std::mem::take(&mut run)));
                     self.control(stmt, &declared, &mut block);
                 }
@@ -304,8 +306,21 @@ impl Series<'_, '_> {
         block
     }
 
-    /// Adds to `block` a statement that is or holds a parallel loop.
-    fn control(&mut self, mut stmt: Stmt, declared: &[VarId], block: &mut Block) {
+    /// Adds to `block` a statement that [needs the host](needs_host).
+    fn control(&mut self, stmt: Stmt, declared: &[VarId], block: &mut Block) {
+        let is_loop = matches!(stmt.kind, StmtKind::For(_) | StmtKind::While(_));
+        if !is_loop || !any_parallel(from_ref(&stmt), |_, _| true) {
+            return self.follow(stmt, declared, block);
+        }
+        let (length, outer) = (block.len(), std::mem::take(&mut self.has_torn_jump));
+        self.follow(stmt.clone(), declared, block);
+        if std::mem::replace(&mut self.has_torn_jump, outer) {
+            block.truncate(length);
+            block.extend(self.launch(vec![stmt]));
+        }
+    }
+
+    fn follow(&mut self, mut stmt: Stmt, declared: &[VarId], block: &mut Block) {
         let has_versions = as_versions(&stmt).is_some();
         // A directive that says only `seq` adds nothing to its loop.
         if let Some((looping, inner)) = as_loop_mut(&mut stmt)
@@ -317,6 +332,7 @@ impl Series<'_, '_> {
             stmt.kind = StmtKind::Block(std::mem::take(inner));
         }
         match &mut stmt.kind {
+            StmtKind::Break | StmtKind::Continue => {}
             StmtKind::Block(inner) => *inner = self.split(std::mem::take(inner)),
             StmtKind::For(counted)
                 if self.can_step(counted, declared.contains(&counted.variable)) =>
@@ -328,9 +344,7 @@ impl Series<'_, '_> {
                 self.on_host.retain(|&it| it != counted.variable);
             }
             StmtKind::While(repeat)
-                if repeat.tests_first
-                    && self.can_fetch(&[&repeat.condition])
-                    && !jumps_out(&repeat.body) =>
+                if repeat.tests_first && self.can_fetch(&[&repeat.condition]) =>
             {
                 let (mut condition, mut body) =
                     (std::mem::replace(&mut repeat.condition, Expr::bool(true)), Block::new());
@@ -340,9 +354,7 @@ impl Series<'_, '_> {
                 body.push(Stmt::block(self.split(std::mem::take(&mut repeat.body))));
                 (repeat.body, repeat.step) = (body, self.split(std::mem::take(&mut repeat.step)));
             }
-            StmtKind::If(condition, then, otherwise)
-                if self.can_fetch(&[condition]) && !jumps_out(then) && !jumps_out(otherwise) =>
-            {
+            StmtKind::If(condition, then, otherwise) if self.can_fetch(&[condition]) => {
                 self.fetch([condition], block);
                 let (outer, before) = (self.version, self.launches);
                 self.version = if has_versions { &[Flag::Tested] } else { outer };
@@ -363,6 +375,7 @@ impl Series<'_, '_> {
             return body;
         }
         self.launches += 1;
+        self.has_torn_jump |= jumps_out(&body);
         let module = &*self.cx.module;
         body.iter_mut().for_each(|it| host::answer_questions(module, it, |_| None));
         let mut compute = self.compute.clone();

@@ -18,7 +18,6 @@ use directives::Flag;
 use hir::*;
 
 use super::places::{self, Kind, Region};
-use super::split::is_free;
 use super::{tight, versions};
 use crate::common::context::Context;
 use crate::common::loops::marked::*;

@@ -25,4 +25,5 @@ pub mod scratch;
 pub mod settle;
 pub mod split;
 mod tight;
+mod verdicts;
 mod versions;

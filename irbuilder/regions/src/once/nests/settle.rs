@@ -12,19 +12,20 @@
 //! A loop that has no directive and stays in order loses its construct. If a whole nest of `kernels`
 //! does, one thread will run it, so there is a warning.
 
-use dependence::{Dependence, Independence, Nest, Treatment};
-use directives::{Flag, Leaf, Level, ReductionKind, Role};
-use hir::visit::{Visitor, VisitorMut};
+use dependence::Independence;
+use directives::{Flag, Leaf, Level};
+use hir::visit::VisitorMut;
 use hir::*;
 use source::Span;
 
 use super::lanes::{self, Candidate};
 use super::places::{self, Kind, Region};
-use super::{tight, versions};
+use super::verdicts::{self, Verdict, apply, verdict};
+use super::versions;
 use crate::common::context::Context;
 use crate::common::loops::jumps::jumps_out;
 use crate::common::loops::marked::*;
-use crate::common::loops::{Header, report};
+use crate::common::loops::report;
 use crate::common::{host, rewrite};
 
 /// An inner loop with fewer iterations does not pay for a team's start and end.
@@ -46,9 +47,12 @@ pub fn run(cx: &mut Context) {
             whole,
             around: Vec::new(),
             depth: 0,
+            conditions: 0,
             serial: Vec::new(),
         };
         settler.block(block);
+        // One statement may be several loops.
+        settler.serial.dedup_by_key(|it| it.span);
         for Serial { span, reason, cause, advice } in std::mem::take(&mut settler.serial) {
             let warning =
                 cx.diagnostics.warning(span, format!("this loop runs on one thread, as {reason}"));
@@ -73,18 +77,6 @@ struct Serial {
     advice: &'static str,
 }
 
-/// What is found of one loop construct.
-enum Verdict {
-    /// Parallel on the program's word, with what its variables need.
-    Vouched(Vec<(VarId, Treatment)>),
-    Proven(Independence),
-    /// Independent, but each thread does better to run all of it.
-    Spared,
-    Dependent(Dependence),
-    /// In order, for this reason if there is one to give.
-    Sequential(Option<&'static str>),
-}
-
 /// How a nest whose outermost loop is parallel is to run.
 struct Plan {
     /// For each of its constructs, outer ones first.
@@ -106,6 +98,8 @@ struct Settler<'a, 'c, 'n> {
     /// The counted loops around the point, without their bodies, and how many loops there are in all.
     around: Vec<For>,
     depth: usize,
+    /// How many conditions are around it.
+    conditions: usize,
     serial: Vec<Serial>,
 }
 
@@ -130,6 +124,11 @@ impl VisitorMut for Settler<'_, '_, '_> {
                         Some(Serial { span: stmt.span, reason, cause: Span::NONE, advice }),
                     );
                 }
+            }
+            StmtKind::If(..) => {
+                self.conditions += 1;
+                self.walk_stmt(stmt);
+                self.conditions -= 1;
             }
             StmtKind::While(_) => {
                 let (span, earlier) = (stmt.span, self.serial.len());
@@ -176,13 +175,14 @@ impl Settler<'_, '_, '_> {
                     let counter =
                         as_loop(stmt).and_then(|it| first_loop(it.1)).map(|it| it.0.variable);
                     let is_made = counter.is_some_and(|it| self.cx.module[it].name.is_empty());
+                    // The compiler's own loops under a condition are for rare cases, such as NaNs in `maxval`.
                     if let Verdict::Dependent(dependence) = verdict
-                        && !dependence.is_internal()
+                        && !(is_made && self.conditions > 0 && dependence.is_internal())
                     {
                         let (reason, advice) = (
                             dependence.describe(self.cx.module),
-                            if is_made {
-                                "write the array statement as loops, or give its result another array"
+                            if is_made || dependence.is_internal() {
+                                "write the statement as loops, or give its result another array"
                             } else {
                                 dependence.advice(self.cx.module)
                             },
@@ -241,17 +241,8 @@ impl Settler<'_, '_, '_> {
             }
             _ => {}
         }
-        let mut survey = Survey {
-            module,
-            nest: &nest,
-            first: Some(first),
-            verdicts: Vec::new(),
-            candidates: Vec::new(),
-            outer: None,
-        };
-        survey.stmt(stmt);
-        let Survey { mut verdicts, candidates, .. } = survey;
-        let chosen = candidates.first().map_or(Vec::new(), |it| lanes::choose(&nest, it));
+        let (mut verdicts, candidates) = verdicts::survey(module, &nest, stmt, first);
+        let chosen = candidates.as_ref().map_or(Vec::new(), |it| lanes::choose(&nest, it));
         for (position, verdict) in verdicts.iter_mut().enumerate() {
             if matches!(verdict, Verdict::Proven(_)) && !chosen.contains(&position) {
                 *verdict = Verdict::Spared;
@@ -333,7 +324,6 @@ impl Settler<'_, '_, '_> {
         versions::explain(self.cx, self.region, span_of(stmt), &test);
         let is_confined =
             verdicts[0].proof().is_some() && as_loop(stmt).is_some_and(|it| self.is_confined(it.0));
-        // `proven` tells which of the constructs follow their proofs.
         let version = |proven: &dyn Fn(usize) -> bool| {
             let mut version = stmt.clone();
             if let Some((construct, body)) = as_loop_mut(&mut version) {
@@ -350,8 +340,7 @@ impl Settler<'_, '_, '_> {
                     .into_iter()
                     .for_each(|it| it.hints.has_distinct_bases = has_distinct_bases);
             }
-            Applier { module: self.cx.module, verdicts: &verdicts, proven, position: 0 }
-                .stmt(&mut version);
+            verdicts::apply_all(self.cx.module, &mut version, &verdicts, proven);
             version
         };
         let fast = match rows {
@@ -389,211 +378,4 @@ impl Settler<'_, '_, '_> {
 
 fn span_of(looping: &Stmt) -> Span {
     as_loop(looping).and_then(|it| first_loop(it.1)).map_or(looping.span, |it| it.1)
-}
-
-impl Verdict {
-    fn proof(&self) -> Option<&Independence> {
-        match self {
-            Verdict::Proven(independence) => Some(independence),
-            _ => None,
-        }
-    }
-
-    fn accumulators(&self) -> usize {
-        self.proof().map_or(0, |it| it.accumulators.len())
-    }
-}
-
-/// Whether a loop sets and reads a scalar of which its iterations can have no copies.
-fn shares_scalar(
-    module: &Module,
-    construct: &Construct,
-    body: &[Stmt],
-    copies: &[(VarId, Treatment)],
-) -> bool {
-    uses::free_variables(module, body).into_iter().any(|(variable, usage)| {
-        usage == uses::Usage::READ | uses::Usage::WRITTEN
-            && !module[variable].ty.is_aggregate()
-            && !rewrite::privatizes(construct, variable)
-            && copies.iter().all(|it| it.0 != variable)
-    })
-}
-
-fn verdict(module: &Module, nest: &Nest, construct: &Construct, body: &[Stmt]) -> Verdict {
-    match first_loop(body).and_then(|it| nest.find(it.0)) {
-        Some(_) if is_parallel(construct) && construct.standard == directives::Standard::OpenMp => {
-            Verdict::Vouched(Vec::new())
-        }
-        Some(looping) if is_parallel(construct) => match nest.implied(looping) {
-            copies
-                if construct.has_flag(Flag::AnyOrder)
-                    && shares_scalar(module, construct, body, &copies) =>
-            {
-                nest.judge(looping).map_or_else(Verdict::Dependent, Verdict::Proven)
-            }
-            copies => Verdict::Vouched(copies),
-        },
-        Some(looping) if is_open(construct) => {
-            nest.judge(looping).map_or_else(Verdict::Dependent, Verdict::Proven)
-        }
-        None if is_parallel(construct) => Verdict::Vouched(Vec::new()),
-        _ => Verdict::Sequential(None),
-    }
-}
-
-/// Judges the constructs of a nest, and gathers the parallel ones into a tree.
-struct Survey<'s, 'a> {
-    module: &'s Module,
-    nest: &'s Nest<'a>,
-    /// The verdict on the outermost, which is known.
-    first: Option<Verdict>,
-    verdicts: Vec<Verdict>,
-    /// Those found so far inside the nearest candidate around.
-    candidates: Vec<Candidate>,
-    /// The loop that could be collapsed with that candidate, with the candidate's outermost loop and
-    /// its number of accumulators.
-    outer: Option<(dependence::LoopId, dependence::LoopId, usize)>,
-}
-
-impl Visitor for Survey<'_, '_> {
-    fn stmt(&mut self, stmt: &Stmt) {
-        let Some((construct, body)) = as_loop(stmt) else { return self.walk_stmt(stmt) };
-        let (nest, position) = (self.nest, self.verdicts.len());
-        let verdict =
-            self.first.take().unwrap_or_else(|| verdict(self.module, nest, construct, body));
-        let loops = associated(construct, body);
-        let ends = [loops.first(), loops.last()].map(|it| nest.find(it?));
-        let (is_vouched, accumulators) =
-            (matches!(verdict, Verdict::Vouched(_)), verdict.accumulators());
-        let reduces = verdict.proof().is_some_and(Independence::reduces);
-        let is_candidate = is_vouched || verdict.proof().is_some();
-        self.verdicts.push(verdict);
-        let ([Some(first), Some(last)], true) = (ends, is_candidate) else {
-            return self.walk_stmt(stmt);
-        };
-
-        let levels = stated_levels(construct);
-        let joins = self.outer.filter(|&(next, outermost, known)| {
-            next == first && accumulators <= known && nest.has_steady_bounds(first, outermost)
-        });
-        let next = loops
-            .last()
-            .and_then(|it| tight::only_loop(&it.body))
-            .filter(|_| !levels.contains(&Level::Lanes));
-        let outer = next
-            .and_then(|it| nest.find(it.1))
-            .map(|it| (it, joins.map_or(first, |it| it.1), accumulators));
-        let (siblings, outer) =
-            (std::mem::take(&mut self.candidates), std::mem::replace(&mut self.outer, outer));
-        self.walk_stmt(stmt);
-        self.outer = outer;
-        let inner = std::mem::replace(&mut self.candidates, siblings);
-        self.candidates.push(Candidate {
-            position,
-            loops: [first, last],
-            is_pinned: is_vouched || !levels.is_empty(),
-            may_take_threads: levels != [Level::Teams]
-                || construct.standard == directives::Standard::OpenMp,
-            may_move: levels.is_empty(),
-            is_tight: joins.is_some(),
-            reduces,
-            inner,
-        });
-    }
-}
-
-/// Writes the verdicts into one version of a nest.
-struct Applier<'a> {
-    module: &'a Module,
-    verdicts: &'a [Verdict],
-    proven: &'a dyn Fn(usize) -> bool,
-    position: usize,
-}
-
-impl VisitorMut for Applier<'_> {
-    fn stmt(&mut self, stmt: &mut Stmt) {
-        let position = as_loop(stmt).map(|_| self.position);
-        self.position += usize::from(position.is_some());
-        self.walk_stmt(stmt);
-        match position.map(|it| (&self.verdicts[it], (self.proven)(it))) {
-            Some((Verdict::Proven(_), false)) => {
-                apply(self.module, stmt, &Verdict::Sequential(None))
-            }
-            Some((verdict, _)) => apply(self.module, stmt, verdict),
-            None => {}
-        }
-    }
-}
-
-fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
-    let Some((construct, body)) = as_loop_mut(stmt) else { return };
-    construct.take_items(Role::Scratch);
-    construct.take_flag(Flag::Apart);
-    if construct.take_flag(Flag::AnyOrder) && !matches!(verdict, Verdict::Vouched(_)) {
-        construct.take_flag(Flag::Concurrent);
-    }
-    match verdict {
-        Verdict::Vouched(variables) => provide(module, construct, variables),
-        Verdict::Proven(Independence { variables, accumulators, .. }) => {
-            [Flag::Concurrent, Flag::Proven]
-                .into_iter()
-                .for_each(|it| add(construct, ClauseKind::Flag(it)));
-            provide(module, construct, variables);
-            for (place, operator) in accumulators {
-                let text = rewrite::base_variable(place)
-                    .map_or(String::new(), |it| module[it].name.clone());
-                let item = Item {
-                    place: place.clone(),
-                    sections: Vec::new(),
-                    text,
-                    span: construct.span,
-                    id: None,
-                };
-                add(
-                    construct,
-                    ClauseKind::Reduction(Reduction::new(
-                        item,
-                        operator.clone(),
-                        ReductionKind::Implied,
-                    )),
-                );
-            }
-
-            // The variable ends as it would in order.
-            if let Some(header) =
-                first_loop(body).filter(|_| !owns_counter(body)).map(|it| Header::of(it.0))
-            {
-                body.insert(0, Stmt::declare(header.variable));
-                let last =
-                    module.place(header.variable).assign(header.value_at(header.count(module)));
-                let looping = std::mem::replace(stmt, last);
-                rewrite::precede(stmt, vec![looping]);
-            }
-        }
-        _ if construct.has_flag(Flag::Unmarked) && !construct.has_flag(Flag::SerialVersion) => {
-            stmt.kind = StmtKind::Block(std::mem::take(body));
-        }
-        _ if !is_sequential(construct) => add(construct, ClauseKind::Level(Level::Sequential)),
-        _ => {}
-    }
-}
-
-fn provide(module: &Module, construct: &mut Construct, variables: &[(VarId, Treatment)]) {
-    for (variable, treatment) in variables {
-        match treatment {
-            Treatment::Private => rewrite::list(module, construct, Role::Private, *variable),
-            Treatment::Last => rewrite::list(module, construct, Role::LastPrivate, *variable),
-            Treatment::Reduction(operator) => {
-                let item = rewrite::whole(module, *variable, construct.span);
-                add(
-                    construct,
-                    ClauseKind::Reduction(Reduction::new(
-                        item,
-                        operator.clone(),
-                        ReductionKind::Implied,
-                    )),
-                );
-            }
-        }
-    }
 }

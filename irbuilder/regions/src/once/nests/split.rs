@@ -9,14 +9,13 @@
 //! ```
 
 use dependence::Part;
-use directives::{Flag, Role};
 use hir::*;
 
 use super::places::{self, Kind, Region};
 use super::versions;
 use crate::common::context::Context;
 use crate::common::loops::marked::*;
-use crate::common::loops::report;
+use crate::common::loops::{Header, report};
 use crate::common::rewrite;
 
 pub fn run(cx: &mut Context) {
@@ -25,16 +24,6 @@ pub fn run(cx: &mut Context) {
             split_in(cx, region, block);
         }
     });
-}
-
-/// Whether no clause says how the loop is to run, so that it may be taken apart or moved.
-pub fn is_free(construct: &Construct) -> bool {
-    construct.kinds().all(|it| {
-        matches!(
-            it,
-            ClauseKind::Flag(Flag::Unmarked | Flag::Apart) | ClauseKind::Listed(Role::Scratch, _)
-        )
-    })
 }
 
 fn split_in(cx: &mut Context, region: &Region, block: &mut Block) {
@@ -77,9 +66,7 @@ fn keep(stmt: &Stmt, part: &Part) -> Option<Stmt> {
         StmtKind::Block(inner) => StmtKind::Block(kept(inner)?),
         StmtKind::Construct(construct, body) => StmtKind::Construct(construct.clone(), kept(body)?),
         StmtKind::For(counted) => {
-            crate::common::loops::Header::of(counted)
-                .around(kept(&counted.body)?, counted.hints)
-                .kind
+            Header::of(counted).around(kept(&counted.body)?, counted.hints).kind
         }
         other => other.clone(),
     };
