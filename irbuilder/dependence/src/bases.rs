@@ -5,7 +5,7 @@
 //! dimension bounds it, or else the mapping that its pointer leads into.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::algebra::{Condition, Polynomial};
 use crate::footprints::{Array, Footprint};
@@ -26,8 +26,19 @@ pub fn rivals<'f, 'a>(model: &Model, arrays: &'f [Array<'a>]) -> Option<Vec<Vec<
     let all =
         || arrays.iter().enumerate().flat_map(|(at, it)| it.merged.iter().map(move |it| (at, it)));
     let (mut found, mut count) = (IndexMap::<_, Vec<Pair>>::new(), 0);
+    // What two different variables own never overlaps, so many arrays make few pairs.
+    let mut by_owner = FxHashMap::<_, Vec<_>>::default();
+    all().for_each(|it| by_owner.entry(it.1.access.location.reach.owner()).or_default().push(it));
     for (own, write) in all().filter(|it| it.1.access.is_write) {
-        for (at, other) in all().filter(|&(at, it)| at > own || at < own && !it.access.is_write) {
+        let others: Vec<_> = match write.access.location.reach.owner() {
+            None => all().collect(),
+            owner => {
+                [owner, None].iter().filter_map(|it| by_owner.get(it)).flatten().copied().collect()
+            }
+        };
+        for (at, other) in
+            others.into_iter().filter(|&(at, it)| at > own || at < own && !it.access.is_write)
+        {
             if model.may_overlap(&write.access, &other.access) {
                 found.entry((own, at)).or_default().push((write, other));
                 count += 1;

@@ -26,6 +26,7 @@ pub fn run(cx: &mut Context) {
         rewrite::each_stmt_mut(block, |stmt| {
             if let Some(mut sectors) = sectors_by_level(cx.module, region, stmt)
                 && let Some((construct, body)) = as_loop_mut(stmt)
+                && let Some((_, span)) = first_loop(body)
                 && sort(body, &mut sectors)
             {
                 let innermost =
@@ -34,13 +35,7 @@ pub fn run(cx: &mut Context) {
                     "so that neighbouring threads take neighbouring values of `{}`",
                     innermost.map_or("", |it| it)
                 );
-                report::explain(
-                    cx,
-                    &region.construct,
-                    first_loop(body).map_or(construct.span, |it| it.1),
-                    "interchanged",
-                    reason,
-                );
+                report::explain(cx, &region.construct, span, "interchanged", reason);
             }
             true
         });
