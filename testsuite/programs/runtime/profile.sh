@@ -18,3 +18,19 @@ FERRY_TRACE=trace-%p.json ./wasteful
 [[ $(grep -cF '"name":"kernel a \"b\".c:6"' trace-[0-9]*.json) == 5 ]]
 [[ $(head -c1 trace-*.json)$(tail -n1 trace-*.json) == '[]' ]]
 fails 'cannot write FERRY_TRACE' env FERRY_TRACE=missing/trace.json ./wasteful
+
+# It counts the launches for which a test of overlap chose the serial version.
+cat >overlap.c <<'END'
+void add(int n, int *to, int *from) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++) to[i] = from[i] + 1;
+}
+int a[2000];
+int main(void) {
+#pragma acc data copy(a)
+  add(1000, a, a + 1000), add(1000, a + 1, a), add(1000, a + 1000, a);
+}
+END
+ferry -fopenacc --offload-arch=cpu overlap.c -o overlap
+FERRY_PROFILE=1 ./overlap 2>profile
+grep -F '1 of 3' profile
