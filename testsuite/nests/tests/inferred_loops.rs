@@ -15,7 +15,7 @@ const NESTS_IN_A_PROGRAM: u64 = 100;
 /// Explaining is cheap, as it generates no code.
 const USUAL_EXPLAINED_NESTS: u64 = 200;
 /// What the analysis reaches on the usual seeds. Raise it with the analysis.
-const LEAST_PERCENT_PARALLEL: usize = 90;
+const LEAST_PERCENT_PARALLEL: usize = 94;
 const FLAGS: [&str; 3] = ["-fopenacc", "-stdpar", "-w"];
 
 fn check(language: Language, target: &str) {
