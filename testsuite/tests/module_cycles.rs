@@ -18,6 +18,7 @@ use syn::{Item, UseTree};
 /// The crates' folders, one on each line.
 const LAYERED: &str = "
     frontend/c
+    frontend/fortran
     frontend/preprocess
     frontend/source
     irbuilder/dependence

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use fortran::Revision;
 use preprocess::Standard;
 
 use super::tables::lists;
@@ -132,8 +133,12 @@ impl Fortran {
                     fortran.traps |= exception_bit(name)?;
                 }
             }
-            // Ferry accepts what all of these standards hold.
-            _ if lists("-std=f95 -std=f20* -std=gnu -std=legacy", word) => {}
+            "-std=f95" => fortran.revision = Revision::F95,
+            "-std=f2003" => fortran.revision = Revision::F2003,
+            "-std=f2008" => fortran.revision = Revision::F2008,
+            "-std=f2008ts" | "-std=f2018" => fortran.revision = Revision::F2018,
+            _ if lists("-std=f202*", word) => fortran.revision = Revision::F2023,
+            "-std=gnu" | "-std=legacy" => fortran.revision = Revision::Extended,
             _ => {
                 let Some(length) = word.strip_prefix("-ffixed-line-length") else {
                     return Ok(false);

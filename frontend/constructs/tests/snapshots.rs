@@ -220,8 +220,8 @@ fn a_capture_in_fortran_is_one_update() {
         expect![[r#"
             external fn @f_(%1: i32, %2: i32, %3: i32) {
               let x: i32 = %1
-              let e: i32 = %3
               let v: i32 = %2
+              let e: i32 = %3
               {
                 let %4: i32 = e
                 let %5: i32 = atomic relaxed(x from %6 to (%4 - %6))

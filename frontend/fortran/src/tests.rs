@@ -32,9 +32,9 @@ fn arguments_are_bound_to_addresses_and_mixed_operands_are_converted() {
          end",
         expect![[r#"
             external fn @f_(%1: restrict *u8, %2: restrict *u8) -> f64 {
-              let f: f64
               bind i: i32 at %1
               bind x: f32 at %2
+              let f: f64
               {
                 let %3: f32 = x
                 let %4: f32 = %3 * %3
@@ -53,17 +53,17 @@ fn fixed_form_ignores_blanks_and_joins_continuations() {
         &Options { is_fixed_form: true, ..Options::default() },
         text,
         expect![[r#"
-        external fn @f_(%1: restrict *u8) {
-          let i: i32 = zero
-          bind n: i32 at %1
-          let do10j: f32 = zero
-          for i = 1 through n by 2 {
-            do10j = 1.5f
-            L1:
-          }
-          return
-        }
-    "#]],
+            external fn @f_(%1: restrict *u8) {
+              bind n: i32 at %1
+              let i: i32 = zero
+              let do10j: f32 = zero
+              for i = 1 through n by 2 {
+                do10j = 1.5f
+                L1:
+              }
+              return
+            }
+        "#]],
     );
 }
 
@@ -78,9 +78,6 @@ fn constants_are_computed_by_running_their_intrinsics() {
            z = -conjg((1, 2)) / 2
          end",
         expect![[r#"
-            constant $1: [4]i32 = 4: "\x01\x00\x00\x00\x01\x00\x00\x00\x01"
-            constant $2: [4]i32 = 0: "\x01\x00\x00\x00\x04\x00\x00\x00\t\x00\x00\x00\x10"
-
             external fn @f_(%1: restrict *u8, %2: restrict *u8, %3: restrict *u8) {
               bind i: i32 at %1
               bind x: f32 at %2

@@ -34,8 +34,17 @@ ferry -c store.f90
 ferry -O2 main.f90 store.o -o main
 ./main
 
-# A module file need not list a function's outer names. Then it may read anything.
-grep -q '^call names(.*levels' store.mod
-sed -i '/^call names/d' store.mod
+# A module file of format 1 need not list a function's outer names. Then it may read anything.
+cat >store.mod <<'END'
+! Ferry module file, version 1, default kinds 4 4 8, free form
+module store
+integer :: levels(4) = [1, 2, 3, 4]
+contains
+elemental integer function total_without(k)
+integer, intent(in) :: k
+end function
+end module
+! uses 0000000000000000
+END
 ferry -O2 main.f90 store.o -o main
 ./main

@@ -1,7 +1,8 @@
 //! Closes functions over the variables that they use and do not declare.
 //!
 //! An internal procedure takes the address of each such variable of its host as one more argument.
-//! Where it is itself passed, `closures` holds those addresses. Members of common blocks are bound on entry to each function.
+//! Where it is itself passed, `closures` holds those addresses. Members of common blocks are bound on
+//! entry to each function.
 
 use std::sync::Arc;
 
@@ -9,29 +10,16 @@ use hir::uses::free_variables;
 use hir::visit::{VisitorMut, each_expr};
 use hir::{Expr, ExprKind, FunctionId, Module, Stmt, VarId};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
-use super::Lowering;
-use super::closures::Closures;
-
-/// For each internal procedure, the variables whose addresses it takes.
-pub type Captures = IndexMap<FunctionId, IndexSet<VarId>>;
+use super::closures::{Captures, Closures};
+use super::context::Lowering;
+use super::globals;
 
 /// Adds those addresses to each call.
 struct Closer<'m> {
     module: &'m Module,
     captures: &'m Captures,
-}
-
-/// Makes each procedure capture all that those which it names do.
-fn spread(captures: &mut Captures, references: &IndexSet<(FunctionId, FunctionId)>) {
-    let total = |captures: &Captures| captures.values().map(IndexSet::len).sum::<usize>();
-    let mut before = 0;
-    while std::mem::replace(&mut before, total(captures)) < before {
-        for (caller, callee) in references {
-            let inherited = captures[callee].clone();
-            captures[caller].extend(inherited);
-        }
-    }
 }
 
 impl VisitorMut for Closer<'_> {
@@ -53,84 +41,103 @@ impl VisitorMut for Closer<'_> {
     }
 }
 
-impl Lowering {
-    /// Binds the function's members of common blocks, and returns what is still free in it.
-    fn bind_overlays(&mut self, function: FunctionId) -> IndexSet<VarId> {
-        let mut body = self.module[function].body.take().unwrap_or_default();
-        let mut free: IndexSet<_> =
-            free_variables(&self.module, &body).into_iter().map(|(variable, _)| variable).collect();
-        let bind = |variable: &VarId| {
-            self.overlays.get(variable).map(|&(storage, offset)| {
-                Stmt::bind(*variable, self.overlay_address(storage, offset))
-            })
-        };
-        body.splice(0..0, free.iter().filter_map(bind));
-        self.module[function].body = Some(body);
-        let parameters = &self.module[function].parameters;
-        free.retain(|variable| {
-            !self.overlays.contains_key(variable)
-                && self.module[*variable].global.is_none()
-                && !parameters.contains(variable)
-        });
-        free
+/// Makes each procedure capture all that those which it names do.
+fn spread(captures: &mut Captures, references: &IndexSet<(FunctionId, FunctionId)>) {
+    let mut callers = FxHashMap::<FunctionId, Vec<FunctionId>>::default();
+    references.iter().for_each(|&(caller, callee)| callers.entry(callee).or_default().push(caller));
+    let mut pending = Vec::from_iter(
+        captures
+            .iter()
+            .flat_map(|(&function, variables)| variables.iter().map(move |&it| (function, it))),
+    );
+    while let Some((callee, variable)) = pending.pop() {
+        pending.extend(
+            callers
+                .get(&callee)
+                .into_iter()
+                .flatten()
+                .filter(|it| captures[*it].insert(variable))
+                .map(|&it| (it, variable)),
+        );
     }
+}
 
-    /// The host's body ends with this many `statements`, after its declarations.
-    pub(super) fn close_functions(
-        &mut self,
-        host: FunctionId,
-        statements: usize,
-        internals: &[FunctionId],
-    ) {
-        self.bind_overlays(host);
-        let mut captures: IndexMap<_, _> =
-            internals.iter().map(|&internal| (internal, self.bind_overlays(internal))).collect();
-        let mut references = IndexSet::new();
-        for &internal in internals {
-            each_expr(self.module[internal].body.as_deref().unwrap_or_default(), |expr| match expr
-                .kind
-            {
+/// Binds the function's members of common blocks, and returns what is still free in it.
+fn bind_overlays(cx: &mut Lowering, function: FunctionId) -> IndexSet<VarId> {
+    let mut body = cx.module[function].body.take().unwrap_or_default();
+    let mut free: IndexSet<_> =
+        free_variables(&cx.module, &body).into_iter().map(|(variable, _)| variable).collect();
+    let bind = |variable: &VarId| {
+        cx.made.overlaid.get(variable).map(|&(storage, offset)| {
+            Stmt::bind(*variable, globals::overlay_address(cx, storage, offset))
+        })
+    };
+    body.splice(0..0, free.iter().filter_map(bind));
+    cx.module[function].body = Some(body);
+    let parameters = &cx.module[function].parameters;
+    free.retain(|variable| {
+        !cx.made.overlaid.contains_key(variable)
+            && cx.module[*variable].global.is_none()
+            && !parameters.contains(variable)
+    });
+    free
+}
+
+/// The host's body ends with this many `statements`, after its declarations.
+pub fn close_functions(
+    cx: &mut Lowering,
+    host: FunctionId,
+    statements: usize,
+    internals: &[FunctionId],
+) {
+    bind_overlays(cx, host);
+    let mut captures: IndexMap<_, _> =
+        internals.iter().map(|&internal| (internal, bind_overlays(cx, internal))).collect();
+    let mut references = IndexSet::new();
+    for &internal in internals {
+        each_expr(cx.module[internal].body.as_deref().unwrap_or_default(), |expr| {
+            match expr.kind {
                 ExprKind::Function(other) if captures.contains_key(&other) => {
                     _ = references.insert((internal, other))
                 }
                 _ => {}
-            });
-        }
-        spread(&mut captures, &references);
-        if captures.values().all(IndexSet::is_empty) {
-            return;
-        }
-        let mut closures = Closures::default();
-        for &function in internals.iter().chain([&host]) {
-            let named = closures.replace_pointers(&mut self.module, function, &captures);
-            captures.entry(function).and_modify(|own| own.extend(named));
-        }
-        spread(&mut captures, &references);
-        for (&internal, variables) in &captures {
-            let parameters = Vec::from_iter(
-                variables.iter().map(|_| self.module.temporary(hir::Type::byte_pointer())),
-            );
-            let binds =
-                Vec::from_iter(std::iter::zip(variables, &parameters).map(
-                    |(&variable, &parameter)| Stmt::bind(variable, self.module.load(parameter)),
-                ));
-            let function = &mut self.module[internal];
-            function.body.get_or_insert_default().splice(0..0, binds);
-            Arc::make_mut(&mut function.signature)
-                .parameters
-                .extend(parameters.iter().map(|_| hir::Type::byte_pointer()));
-            function.parameters.extend(parameters);
-        }
-        closures.define_codes(&mut self.module, &captures);
-        for &function in internals.iter().chain([&host]) {
-            let mut body = self.module[function].body.take().unwrap_or_default();
-            Closer { module: &self.module, captures: &captures }.block(&mut body);
-            closures.make_in_constructs(&mut self.module, &mut body);
-            if function == host {
-                let start = body.len() - statements;
-                body.splice(start..start, closures.make_all(&mut self.module));
             }
-            self.module[function].body = Some(body);
+        });
+    }
+    spread(&mut captures, &references);
+    if captures.values().all(IndexSet::is_empty) {
+        return;
+    }
+    let mut closures = Closures::default();
+    for &function in internals.iter().chain([&host]) {
+        let named = closures.replace_pointers(&mut cx.module, function, &captures);
+        captures.entry(function).and_modify(|own| own.extend(named));
+    }
+    spread(&mut captures, &references);
+    for (&internal, variables) in &captures {
+        let parameters = Vec::from_iter(
+            variables.iter().map(|_| cx.module.temporary(hir::Type::byte_pointer())),
+        );
+        let binds = Vec::from_iter(
+            std::iter::zip(variables, &parameters)
+                .map(|(&variable, &parameter)| Stmt::bind(variable, cx.module.load(parameter))),
+        );
+        let function = &mut cx.module[internal];
+        function.body.get_or_insert_default().splice(0..0, binds);
+        Arc::make_mut(&mut function.signature)
+            .parameters
+            .extend(parameters.iter().map(|_| hir::Type::byte_pointer()));
+        function.parameters.extend(parameters);
+    }
+    closures.define_codes(&mut cx.module, &captures);
+    for &function in internals.iter().chain([&host]) {
+        let mut body = cx.module[function].body.take().unwrap_or_default();
+        Closer { module: &cx.module, captures: &captures }.block(&mut body);
+        closures.make_in_constructs(&mut cx.module, &mut body);
+        if function == host {
+            let start = body.len() - statements;
+            body.splice(start..start, closures.make_all(&mut cx.module));
         }
+        cx.module[function].body = Some(body);
     }
 }

@@ -5,13 +5,19 @@
 //! its own copy of such a variable remakes the closure with another frame.
 
 use directives::{Leaf, Role};
-use hir::uses::{free_variables, loop_depth, loop_variables};
+use hir::uses::free_variables;
+use hir::uses::{loop_depth, loop_variables};
 use hir::visit::VisitorMut;
-use hir::*;
+use hir::{Attributes, FRAME_HEADER_WORDS, Function, Type};
+use hir::{
+    Block, ClauseKind, Construct, Expr, ExprKind, FunctionId, Module, Place, Reduction, Stmt,
+    StmtKind, VarId, rt,
+};
 use indexmap::{IndexMap, IndexSet};
 use source::Span;
 
-use super::capture::Captures;
+/// For each internal procedure, the variables whose addresses it takes.
+pub type Captures = IndexMap<FunctionId, IndexSet<VarId>>;
 
 #[derive(Default)]
 pub struct Closures {
@@ -32,7 +38,7 @@ struct Code {
 }
 
 /// The frame's word for the variable at this position.
-fn slot(frame: Expr, position: usize) -> Place {
+fn frame_word(frame: Expr, position: usize) -> Place {
     let bytes = 8 * (FRAME_HEADER_WORDS + position) as i64;
     frame.offset_bytes(Expr::i64(bytes)).deref_as(Type::byte_pointer())
 }
@@ -45,7 +51,7 @@ impl Code {
         let [function, frame] = [module.function_pointer(self.function), module.address(frame)]
             .map(|it| it.convert(Type::byte_pointer()));
         for (position, &variable) in self.captured.iter().enumerate() {
-            block.push(slot(frame.clone(), position).assign(module.address(variable)));
+            block.push(frame_word(frame.clone(), position).assign(module.address(variable)));
         }
         [function, frame]
     }
@@ -100,7 +106,7 @@ impl Closures {
             let frame = module.call_runtime(rt::__ferry_closure_frame, [module.load(last)]);
             let frame = module.keep(&mut body, frame);
             let addresses =
-                (0..captured.len()).map(|position| slot(frame.clone(), position).load());
+                (0..captured.len()).map(|position| frame_word(frame.clone(), position).load());
             let call = module.call(
                 procedure,
                 Vec::from_iter(parameters.iter().map(|&it| module.load(it)).chain(addresses)),

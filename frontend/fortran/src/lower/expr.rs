@@ -1,200 +1,354 @@
-//! The walk over expressions, and literals.
+//! The walk over typed expressions. It evaluates operands, and hands their values to the files below.
 
-use hir::{Expr, Real};
+use std::iter::zip;
+
+use hir::visit::with_stack;
+use hir::{Block, Expr, Stmt, StmtKind, VarId};
 use source::Span;
 
-use super::{Actual, Body, Constant, Lowering, SymbolKind, Type, Value, format_of};
-use crate::ast::{self, Attributes, ExprKind, Ident};
-use crate::{Result, with_stack};
+use super::call::Target;
+use super::constructor::Buffer;
+use super::context::{Body, Lowering, Value};
+use super::designator::Pick;
+use super::{array, call, constructor, designator, globals, layout, operators, records, text};
+use crate::lower::object::Sure;
+use crate::tree::ExprKind as Typed;
+use crate::tree::{
+    Attributes, Constant, Control, Length, Owner, Route, Subscript, SymbolId, SymbolKind, Type,
+};
+use crate::{effects, tree};
 
-impl Lowering {
-    pub fn expr(&mut self, expr: &ast::Expr) -> Result<Value> {
-        let span = expr.span;
-        let value = with_stack(|| match &expr.kind {
-            ExprKind::Integer(value, kind) => {
-                let ty = self.with_kind(self.default_integer(), kind.as_deref())?;
-                // The least integer is written as the negation of one more than the greatest.
-                if ty.kind().is_some_and(|kind| kind < 16 && *value > 1 << (kind * 8 - 1)) {
-                    return Err(self.type_error(span, "this is too large for {}", &[ty]));
-                }
-                Ok(Value::of(ty, Expr::int(*value, ty.scalar())))
-            }
-            ExprKind::Real(text, kind) => {
-                let ty = if text.contains('d') {
-                    self.default_double()
-                } else if text.contains('q') {
-                    Type::Real(16)
-                } else {
-                    self.default_real()
-                };
-                let ty = self.with_kind(ty, kind.as_deref())?;
-                let real =
-                    Real::parse(&text.replace(['d', 'q'], "e"), format_of(ty.kind().unwrap_or(4)));
-                Ok(Value::constant(
-                    ty,
-                    Constant::Real(
-                        real.ok_or_else(|| self.error(span, "this is not a valid number"))?,
-                    ),
-                ))
-            }
-            ExprKind::Logical(value, kind) => Ok(Value::of(
-                self.with_kind(self.default_logical(), kind.as_deref())?,
-                Expr::bool(*value),
-            )),
-            ExprKind::Text(text) => Ok(Value::text(text.clone())),
-            ExprKind::Boz(bits) => Ok(Value::constant(Type::Boz, Constant::Int(*bits as i128))),
-            ExprKind::Complex(parts) => self.complex_literal(parts, span),
-            ExprKind::Name(name) => self.name(&Ident { name: name.clone(), span }),
-            ExprKind::Apply(base, arguments) => self.apply_arguments(base, arguments, span),
-            ExprKind::Component(whole, name) => self.component_of(whole, name, None, span),
-            ExprKind::Unary(operator, operand) => {
-                self.expr(operand).and_then(|operand| self.unary(operator, operand, span))
-            }
-            ExprKind::Binary(operator, operands) => {
-                let (left, right) = (self.expr(&operands[0]), self.expr(&operands[1]));
-                self.binary(operator, left?, right?, span)
-            }
-            ExprKind::Parenthesized(inner) => {
-                self.expr(inner).and_then(|value| self.detached(value, span))
-            }
-            ExprKind::Array(ty, items) => self.array_constructor(ty.as_deref(), items, span),
-            ExprKind::ImpliedDo(..) | ExprKind::Range(_) | ExprKind::Star | ExprKind::Label(_) => {
-                Err(self.error(span, "expected an expression"))
-            }
-        })?;
-        if let ExprKind::Name(_) | ExprKind::Apply(..) | ExprKind::Component(..) = expr.kind {
-            self.note_designator(expr, &value);
-        }
-        Ok(value)
+pub fn evaluate(cx: &mut Lowering, expr: &tree::Expr) -> Value {
+    let mut value = with_stack(|| operation(cx, expr));
+    // What `meaning` knows of its size, lowering need not compute.
+    if value.as_object().is_none_or(|it| it.whole.is_none()) {
+        zip(&mut value.shape, &expr.shape)
+            .for_each(|(own, known)| known.iter().for_each(|&it| *own = Expr::i64(it)));
+        value.length = expr.length.map(Expr::i64).or(value.length);
     }
+    value
+}
 
-    /// The same value, no longer a variable.
-    fn detached(&mut self, value: Value, span: Span) -> Result<Value> {
-        match value.body {
-            Body::Object(_) if !value.ty.is_numeric() && !value.ty.is_logical() => {
-                self.copied(&value)
-            }
-            Body::Object(_) => self.elemental(vec![value], span, |this, elements| {
-                Ok(Value::of(elements[0].ty, this.scalar(&elements[0])))
-            }),
-            _ => Ok(Value { lowers: Vec::new(), ..value }),
+/// An `I64`.
+pub fn integer(cx: &mut Lowering, expr: &tree::Expr) -> Expr {
+    evaluate(cx, expr).into_scalar().convert(hir::Type::I64)
+}
+
+/// A `Bool`.
+pub fn condition(cx: &mut Lowering, expr: &tree::Expr) -> Expr {
+    evaluate(cx, expr).into_truth()
+}
+
+/// The length of text, which is never negative.
+pub fn text_length(cx: &mut Lowering, length: &tree::Expr) -> Expr {
+    let length = integer(cx, length).max(Expr::i64(0));
+    cx.keep(length)
+}
+
+fn operation(cx: &mut Lowering, expr: &tree::Expr) -> Value {
+    let ty = expr.ty;
+    let constant = |constant: &Constant, lowers: &[i64]| Value {
+        length: expr.length.map(Expr::i64),
+        shape: expr.shape.iter().map(|it| Expr::i64(it.sure())).collect(),
+        lowers: lowers.iter().copied().map(Expr::i64).collect(),
+        ..Value::constant(ty, constant.clone())
+    };
+    match &*expr.kind {
+        Typed::Constant(value) => constant(value, &[]),
+        Typed::Rebased(value, lowers) => constant(value, lowers),
+        Typed::Named(id) if let Some(&function) = cx.made.wrappers.get(id) => {
+            Value::new(ty, Body::Scalar(cx.module.function_pointer(function)))
+        }
+        Typed::Named(id) => globals::symbol_value(cx, *id),
+        Typed::Field(record, position) => {
+            let (record, position) = (evaluate(cx, record), *position);
+            records::across(cx, record, move |cx, record| records::field(cx, &record, position))
+        }
+        Typed::ComplexPart(whole, is_imaginary) => {
+            let whole = evaluate(cx, whole);
+            designator::complex_part(cx, whole, *is_imaginary)
+        }
+        Typed::Subscripted(array, subscripts) => subscripted(cx, array, subscripts, expr.span),
+        Typed::Substring(text, [first, last]) => {
+            let text = evaluate(cx, text);
+            let skipped = first.as_ref().map_or(Expr::i64(1), |it| integer(cx, it)) - 1;
+            let length = expr.length.map_or_else(
+                || {
+                    let last = last.as_ref().map_or(text.text_length(), |it| integer(cx, it));
+                    cx.keep((last - skipped.clone()).max(Expr::i64(0)))
+                },
+                Expr::i64,
+            );
+            designator::substring(cx, text, skipped, length, expr.span)
+        }
+        Typed::Parenthesized(inner) => {
+            let value = evaluate(cx, inner);
+            detached(cx, value)
+        }
+        Typed::Negate(operand) | Typed::Not(operand) => {
+            let operand = evaluate(cx, operand);
+            operators::opposite(cx, operand)
+        }
+        Typed::Binary(operator, [left, right]) => {
+            let (left, right) = (evaluate(cx, left), evaluate(cx, right));
+            operators::binary(cx, *operator, left, right, ty)
+        }
+        Typed::Convert(value, length) => {
+            let (value, length) =
+                (evaluate(cx, value), length.as_ref().map(|it| text_length(cx, it)));
+            let value = operators::convert(cx, value, ty);
+            text::fitted(cx, value, length)
+        }
+        Typed::Array(items, length) => array_constructor(cx, expr, items, length.as_ref()),
+        Typed::Structure(values) => {
+            let given =
+                values.iter().map(|(path, value)| (&path[..], evaluate(cx, value))).collect();
+            constructor::structure(cx, ty, given)
+        }
+        Typed::Call(call) => reference(cx, call).sure(),
+        Typed::Intrinsic(call) => intrinsic(cx, call, Some(expr)).sure(),
+        // A statement function is expanded in place.
+        Typed::Formula(id, arguments) => {
+            let SymbolKind::Formula(formula) = cx.program()[*id].kind.clone() else {
+                unreachable!("the symbol is a statement function")
+            };
+            let values = Vec::from_iter(zip(&formula.dummies, arguments).map(|(&dummy, it)| {
+                let value = evaluate(cx, it);
+                let value = text::fitted(cx, value, layout::fixed_layout(cx, dummy).length);
+                (dummy, array::pin(cx, value))
+            }));
+            cx.bindings.extend(values);
+            let value = evaluate(cx, &formula.body);
+            detached(cx, value)
         }
     }
+}
 
-    fn complex_literal(&mut self, parts: &[ast::Expr; 2], span: Span) -> Result<Value> {
-        let parts = [self.expr(&parts[0])?, self.expr(&parts[1])?];
-        let kinds = parts
-            .iter()
-            .filter_map(|part| if let Type::Real(kind) = part.ty { Some(kind) } else { None });
-        let kind = kinds.max().or(self.default_real().kind()).unwrap_or(4);
-        let [real, imaginary] = parts.map(|part| self.convert(part, Type::Real(kind), span));
-        match (real?.as_constant(), imaginary?.as_constant()) {
-            (Some(Constant::Real(real)), Some(Constant::Real(imaginary))) => {
-                Ok(Value::constant(Type::Complex(kind), Constant::Complex(*real, *imaginary)))
+/// The same value, no longer a variable.
+fn detached(cx: &mut Lowering, value: Value) -> Value {
+    let ty = value.ty;
+    match value.body {
+        Body::Object(_) if !ty.is_plain() => array::copied(cx, &value),
+        Body::Object(_) => array::elemental(cx, vec![value], ty, None, move |_, each| {
+            Value::of(ty, each[0].scalar())
+        }),
+        _ => Value { lowers: Vec::new(), ..value },
+    }
+}
+
+fn subscripted(
+    cx: &mut Lowering,
+    array: &tree::Expr,
+    subscripts: &[Subscript],
+    span: Span,
+) -> Value {
+    // In `a(:)%b(i)`, the subscripts are for each element's component.
+    if let Typed::Field(records, position) = &*array.kind
+        && records.rank() > 0
+    {
+        let (whole, position) = (evaluate(cx, records), *position);
+        let picks = Vec::from_iter(
+            subscripts.iter().flat_map(Subscript::operands).map(|it| Pick::One(integer(cx, it))),
+        );
+        return records::across(cx, whole, move |cx, record| {
+            let own = records::field(cx, &record, position);
+            designator::check_bounds(cx, &own, &picks, span);
+            designator::section(cx, own, picks.clone())
+        });
+    }
+    let whole = evaluate(cx, array);
+    let holds_records = array.ty.derived().is_some();
+    let pick = |(dimension, subscript): (usize, &Subscript)| match subscript {
+        Subscript::Range(parts) => {
+            let parts = parts.each_ref().map(|it| it.as_ref().map(|it| integer(cx, it)));
+            designator::range(cx, &whole, dimension, parts)
+        }
+        Subscript::Index(index) => {
+            let value = evaluate(cx, index);
+            // A store to the array must not move what is yet to be stored.
+            let may_move = (holds_records || index.rank() > 0 && array.ty.is_integer())
+                && effects::is_read_within(cx.program(), array, index, index.rank() > 0);
+            match index.rank() {
+                0 if may_move => Pick::One(cx.keep(value.index())),
+                0 => Pick::One(value.into_scalar().convert(hir::Type::I64)),
+                _ if may_move => Pick::Vector(array::copied(cx, &value)),
+                _ => Pick::Vector(value),
             }
-            _ => Err(self.error(
-                span,
-                "the parts of a complex literal are constants; `cmplx` takes variables",
-            )),
+        }
+    };
+    let picks = Vec::from_iter(subscripts.iter().enumerate().map(pick));
+    designator::check_bounds(cx, &whole, &picks, span);
+    designator::section(cx, whole, picks)
+}
+
+/// The start, the end and the step, each complete in itself.
+pub fn bounds(cx: &mut Lowering, control: &Control) -> [Expr; 3] {
+    let ty = cx.program()[control.variable].as_object().sure().ty.scalar();
+    let mut bound =
+        |it: &tree::Expr| cx.contained(|cx| evaluate(cx, it).into_scalar().convert(ty.clone()));
+    [
+        bound(&control.start),
+        bound(&control.end),
+        control.step.as_ref().map_or(Expr::int(1, ty.clone()), bound),
+    ]
+}
+
+pub fn counted(variable: VarId, [start, limit, step]: [Expr; 3], body: Block, span: Span) -> Stmt {
+    let hints = hir::LoopHints::default();
+    Stmt::from(StmtKind::For(Box::new(hir::For {
+        variable,
+        start,
+        relation: hir::Relation::Through,
+        limit,
+        step,
+        body,
+        hints,
+    })))
+    .at(span)
+}
+
+/// Declares the index of a loop that has it to itself.
+pub fn new_index(cx: &mut Lowering, id: SymbolId) -> VarId {
+    let ty = cx.program()[id].as_object().sure().ty;
+    let variable = cx.variable_for(id, ty.scalar());
+    cx.emit(Stmt::declare(variable));
+    cx.bindings.insert(id, Value::at(ty, cx.module.place(variable)));
+    variable
+}
+
+fn array_constructor(
+    cx: &mut Lowering,
+    array: &tree::Expr,
+    items: &[tree::Item],
+    length: Option<&tree::Expr>,
+) -> Value {
+    let length = array.length.map(Expr::i64).or_else(|| length.map(|it| text_length(cx, it)));
+    if items.iter().all(|it| matches!(it, tree::Item::Value(_))) {
+        let values =
+            Vec::from_iter(items.iter().flat_map(tree::Item::operands).map(|it| evaluate(cx, it)));
+        let length = length.or_else(|| values.first().and_then(|it| it.length.clone()));
+        return constructor::sized_array(cx, values, array.ty, length);
+    }
+    let length =
+        length.or_else(|| (array.ty == Type::Character).then(|| first_length(cx, &items[0])));
+    let (buffer, result) = constructor::growing_array(cx, array.ty, length);
+    append_items(cx, items, &buffer);
+    result
+}
+
+/// The length that the first item has in the loops' first pass.
+fn first_length(cx: &mut Lowering, item: &tree::Item) -> Expr {
+    match item {
+        tree::Item::Value(value) => {
+            let length = evaluate(cx, value).text_length();
+            cx.keep(length)
+        }
+        tree::Item::Loop(control, inner) => {
+            let [start, ..] = bounds(cx, control);
+            let index = new_index(cx, control.variable);
+            cx.emit(cx.module.place(index).assign(start));
+            first_length(cx, &inner[0])
         }
     }
+}
 
-    fn name(&mut self, name: &Ident) -> Result<Value> {
-        if self
-            .outwards(self.scope)
-            .find(|&scope| self.scopes[scope].names.contains_key(&name.name))
-            .is_some_and(|scope| self.scopes[scope].ambiguous.contains(&name.name))
+fn append_items(cx: &mut Lowering, items: &[tree::Item], buffer: &Buffer) {
+    for item in items {
+        cx.enclosed(|cx| match item {
+            tree::Item::Value(value) => {
+                let value = evaluate(cx, value);
+                constructor::append(cx, value, buffer)
+            }
+            tree::Item::Loop(control, inner) => {
+                let (limits, index) = (bounds(cx, control), new_index(cx, control.variable));
+                let body = cx.block(|cx| append_items(cx, inner, buffer));
+                cx.emit(counted(index, limits, body, cx.span));
+            }
+        });
+    }
+}
+
+/// An argument that an elemental subroutine only reads has the value from before the first call.
+fn arguments(
+    cx: &mut Lowering,
+    written: &[Option<tree::Expr>],
+    is_changed: &dyn Fn(usize) -> bool,
+) -> Vec<Option<Value>> {
+    let given = || written.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
+    let mut values =
+        Vec::from_iter(written.iter().map(|it| it.as_ref().map(|it| evaluate(cx, it))));
+    for (position, input) in given().filter(|it| !is_changed(it.0)) {
+        let is_disturbed = given().any(|(at, output)| {
+            is_changed(at)
+                && output.rank() > 0
+                && (effects::overlaps(cx.program(), output, input)
+                    || input.rank() == 0
+                        && effects::is_read_within(cx.program(), output, input, true))
+        });
+        if let Some(value) =
+            values[position].as_mut().filter(|it| is_disturbed && !it.has(Attributes::OPTIONAL))
         {
-            return Err(self
-                .error(name.span, format!("two modules give `{}` different meanings", name.name)));
-        }
-        let symbol = self.entity(name);
-        match self.symbols[symbol].kind {
-            _ if self.symbols[symbol].is_procedure() => self.procedure_value(symbol, name.span),
-            SymbolKind::Entity => self.symbol_value(symbol),
-            _ => Err(self.error(name.span, format!("`{}` has no value", name.name))),
+            *value = array::copied(cx, value);
         }
     }
+    values
+}
 
-    /// Something that may be assigned. With a vector subscript, that is a lazy array of objects.
-    pub fn variable(&mut self, expr: &ast::Expr) -> Result<Value> {
-        let value = self.expr(expr)?;
-        self.note_deed(crate::directive::Deed::Define, &value, false);
-        let sample =
-            self.gather(|this| this.element(&value, &vec![Expr::i64(0); value.rank()])).0?;
-        if !sample.is_variable() {
-            return Err(self.error(expr.span, "this is not a variable"));
+/// Calls one of the program's procedures, and takes its alternate returns.
+pub fn reference(cx: &mut Lowering, call: &tree::Call) -> Option<Value> {
+    let procedure = cx.program()[call.procedure].as_procedure().cloned().sure();
+    let unpassed = match &call.route {
+        Route::Binding(Owner::Unpassed(owner), _) | Route::Component(Owner::Unpassed(owner), _) => {
+            Some(evaluate(cx, owner))
         }
-        if !sample.has(Attributes::TARGET | Attributes::POINTER) {
-            self.check_protection(expr)?;
-        }
-        if super::arguments::is_read_only(&sample) {
-            return Err(self.error(expr.span, "this has `intent(in)`, so it cannot be changed"));
-        }
-        Ok(value)
+        _ => None,
+    };
+    let changed = Vec::from_iter(procedure.dummies().iter().map(|&it| {
+        call.is_elemental && procedure.is_subroutine && cx.program()[it].has(Attributes::OUT)
+    }));
+    let actuals = arguments(cx, &call.arguments, &|at| changed.get(at) == Some(&true));
+    let stated = procedure
+        .result
+        .filter(|_| procedure.dummies.is_none())
+        .and_then(|it| cx.program()[it].as_object().map(|it| it.length.clone()));
+    let length = if let Some(Length::Explicit(length)) = stated {
+        Some(text_length(cx, &length))
+    } else {
+        None
+    };
+    let chosen = (!call.returns.is_empty()).then(|| cx.define(Expr::i32(0)));
+    let callee = Target {
+        chosen: chosen.clone(),
+        length,
+        ..call::target(cx, call.procedure, &call.route, &actuals, unpassed.as_ref())
+    };
+    let result = call::invoke(cx, callee, actuals);
+    for (number, &label) in (1..).zip(&call.returns) {
+        let jump = StmtKind::Goto(cx.label(label));
+        cx.emit(Stmt::when(chosen.clone()?.load().equals(Expr::i32(number)), vec![jump.into()]));
     }
+    result
+}
 
-    fn scalar_of(
-        &mut self,
-        expr: &ast::Expr,
-        wanted: &str,
-        test: fn(Type) -> bool,
-    ) -> Result<Value> {
-        match self.expr(expr)? {
-            value if !test(value.ty) => Err(self.type_error(
-                expr.span,
-                &format!("expected {wanted}, found {{}}"),
-                &[value.ty],
-            )),
-            value if value.rank() > 0 => {
-                Err(self.error(expr.span, "expected a scalar, found an array"))
-            }
-            value => Ok(value),
-        }
-    }
-
-    /// An `I64`.
-    pub fn integer(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        self.scalar_of(expr, "an integer", Type::is_integer).map(|value| self.index(&value))
-    }
-
-    /// A `Bool`.
-    pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        self.scalar_of(expr, "a logical", Type::is_logical).map(|value| self.truth(&value))
-    }
-
-    pub fn constant_integer(&mut self, expr: &ast::Expr) -> Result<i128> {
-        let value = self.gather(|this| this.integer(expr)).0?;
-        value.as_int().ok_or_else(|| self.error(expr.span, "this must be a constant"))
-    }
-
-    /// Calls the procedure that defines an operator for these operands.
-    pub(super) fn defined_operation(
-        &mut self,
-        operator: &str,
-        operands: Vec<Value>,
-        span: Span,
-    ) -> Result<Value> {
-        if let [left, right] = &operands[..]
-            && let Some(result) = self.ieee_comparison(operator, [left, right], span)
-        {
-            return result;
-        }
-        let types = Vec::from_iter(operands.iter().map(|operand| operand.ty));
-        let actuals =
-            Vec::from_iter(operands.into_iter().map(|value| Actual { keyword: None, value, span }));
-        match self.defined(&format!("operator({operator})"), &actuals)? {
-            Some(callee) => self.call_function(callee, actuals, span),
-            // NVIDIA's and Intel's compilers take these, and codes that were written for them rely on it.
-            None if matches!(operator, "==" | "/=") && types.iter().all(|ty| ty.is_logical()) => {
-                let standard = if operator == "==" { ".eqv." } else { ".neqv." };
-                self.binary(standard, actuals[0].value.clone(), actuals[1].value.clone(), span)
-            }
-            None => Err(self.type_error(
-                span,
-                &format!("`{operator}` does not take {}", vec!["{}"; types.len()].join(" and ")),
-                &types,
-            )),
-        }
-    }
+/// Calls an intrinsic procedure or a routine of a standard. A function's `result` gives its type.
+pub fn intrinsic(
+    cx: &mut Lowering,
+    call: &tree::Intrinsic,
+    result: Option<&tree::Expr>,
+) -> Option<Value> {
+    let row = crate::library::intrinsics::find(call.name)
+        .filter(|it| it.class == crate::library::intrinsics::Class::ElementalSubroutine);
+    let values =
+        arguments(cx, &call.arguments, &|at| row.is_some_and(|it| it.parameters[at].has('!')));
+    let spans = call.arguments.iter().map(|it| it.as_ref().map_or(cx.span, |it| it.span)).collect();
+    super::intrinsics::perform(
+        cx,
+        super::intrinsics::Call {
+            name: call.name,
+            arguments: values,
+            ty: result.map_or(Type::Null, |it| it.ty),
+            span: result.map_or(cx.span, |it| it.span),
+            spans,
+        },
+    )
 }

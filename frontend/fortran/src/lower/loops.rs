@@ -1,304 +1,165 @@
-//! Loops, `exit` and `cycle`.
+//! Counted loops, `exit` and `cycle`, and the iterations of `do concurrent`.
 
-use hir::{Expr, LabelId, Stmt, StmtKind, VarId};
+use std::iter::zip;
 
-use super::{Lowering, Type, Value};
-use crate::Result;
-use crate::ast::{self, Concurrent, Control, Ident, Name, StmtKind as Syntax};
+use hir::{Expr, Stmt, StmtKind};
 
-/// A construct that `exit` or `cycle` may name, and the labels that those have asked for.
-pub struct Exits {
-    name: Option<Name>,
-    is_loop: bool,
-    region: u32,
-    end: Option<LabelId>,
-    next: Option<LabelId>,
+use super::context::{Exits, Lowering, Value};
+use super::expr::counted;
+use super::{array, assign, expr, globals, layout, lifecycle};
+use crate::lower::object::Sure;
+use crate::tree;
+use crate::tree::{Concurrent, Control, Locality, SymbolId, each_statement};
+
+pub fn with_exits<T>(
+    cx: &mut Lowering,
+    stmt: &tree::Stmt,
+    inside: impl FnOnce(&mut Lowering) -> T,
+) -> T {
+    if !stmt.can_be_left {
+        return inside(cx);
+    }
+    cx.frame.constructs.push(Exits { is_loop: stmt.is_loop(), end: None, next: None });
+    let result = inside(cx);
+    let end = cx.frame.constructs.pop().and_then(|it| it.end);
+    cx.out.extend(end.map(|it| StmtKind::Label(it).into()));
+    result
 }
 
-#[derive(Clone, Copy)]
-pub struct Trips {
-    first: i128,
-    step: i128,
-    pub count: i128,
+/// `exit`, or else `cycle`, for the construct at a position.
+pub fn leave(cx: &mut Lowering, position: usize, is_exit: bool) {
+    let is_innermost = cx.frame.constructs.iter().rposition(|it| it.is_loop) == Some(position);
+    let exits = &mut cx.frame.constructs[position];
+    let kind = match (is_innermost, is_exit) {
+        (true, true) => StmtKind::Break,
+        (true, false) => StmtKind::Continue,
+        (false, _) => StmtKind::Goto(
+            *if is_exit { &mut exits.end } else { &mut exits.next }
+                .get_or_insert_with(|| cx.module.new_label()),
+        ),
+    };
+    cx.emit(kind);
+}
+
+pub fn do_loop(cx: &mut Lowering, control: &Control, body: impl FnOnce(&mut Lowering)) {
+    let (place, span) =
+        (globals::symbol_value(cx, control.variable).as_object().sure().first.clone(), cx.span);
+    let limits = expr::bounds(cx, control);
+    // A variable that is reached through an address follows a counter of the loop's own.
+    let counter =
+        place.as_variable().unwrap_or_else(|| cx.module.declare(&mut cx.out, place.ty.clone()));
+    let follow = place.as_variable().is_none().then(|| place.assign(cx.module.load(counter)));
+    let body = cx.block(|cx| {
+        cx.out.extend(follow.clone());
+        body(cx)
+    });
+    cx.out.extend([counted(counter, limits, body, span)].into_iter().chain(follow));
 }
 
 /// How many first subscripts in the statements' assignments mention an index.
-fn first_subscripts(stmts: &[ast::Stmt], index: &str) -> usize {
-    let in_expr = |expr: &ast::Expr| {
-        let mut count = 0;
-        expr.any(&mut |part| {
-            if let ast::ExprKind::Apply(_, subscripts) = &part.kind
-                && subscripts.len() > 1
-            {
-                count += usize::from(subscripts[0].value.mentions(index));
-            }
-            false
-        });
-        count
+fn first_subscripts(stmts: &[tree::Stmt], index: SymbolId) -> usize {
+    let mut count = 0;
+    let mut visit = |it: &tree::Expr| {
+        if let tree::ExprKind::Subscripted(_, subscripts) = &*it.kind
+            && subscripts.len() > 1
+        {
+            count += usize::from(subscripts[0].operands().iter().any(|it| it.mentions(index)));
+        }
     };
-    let in_stmt = |stmt: &ast::Stmt| match &stmt.kind {
-        Syntax::Assign(target, source) => in_expr(target) + in_expr(source),
-        Syntax::If(arms) => arms.iter().map(|(_, body)| first_subscripts(body, index)).sum(),
-        Syntax::Do(_, body)
-        | Syntax::Concurrent(_, body)
-        | Syntax::Associate(_, body)
-        | Syntax::Block(ast::Body { statements: body, .. }) => first_subscripts(body, index),
-        _ => 0,
-    };
-    stmts.iter().map(in_stmt).sum()
+    each_statement(stmts, &mut |stmt| {
+        if let tree::StmtKind::Assign(it) = &stmt.kind {
+            it.target.each(&mut visit);
+            it.source.each(&mut visit);
+        }
+    });
+    count
 }
 
-impl Lowering {
-    pub fn with_exits(
-        &mut self,
-        stmt: &ast::Stmt,
-        inside: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let is_loop =
-            matches!(stmt.kind, Syntax::Do(..) | Syntax::While(..) | Syntax::Concurrent(..));
-        if !is_loop && stmt.name.is_none() {
-            return inside(self);
-        }
-        self.frame.constructs.push(Exits {
-            name: stmt.name.clone(),
-            is_loop,
-            region: self.frame.region,
-            end: None,
-            next: None,
-        });
-        let result = inside(self);
-        let end = self.frame.constructs.pop().and_then(|exits| exits.end);
-        self.out.extend(end.map(|end| StmtKind::Label(end).into()));
-        result
-    }
+/// A nest of loops over a header's indices. The innermost is the one that `stmts` walk memory with, or else the first.
+pub fn index_nest(
+    cx: &mut Lowering,
+    header: &Concurrent,
+    stmts: &[tree::Stmt],
+    body: impl FnOnce(&mut Lowering),
+) {
+    let (span, mut controls) = (cx.span, Vec::from_iter(&header.controls));
+    controls.sort_by_cached_key(|it| std::cmp::Reverse(first_subscripts(stmts, it.variable)));
+    let limits = Vec::from_iter(controls.iter().map(|it| expr::bounds(cx, it)));
+    let indices = Vec::from_iter(controls.iter().map(|it| expr::new_index(cx, it.variable)));
+    let nest = zip(indices, limits)
+        .fold(cx.block(body), |nest, (index, limits)| vec![counted(index, limits, nest, span)]);
+    cx.out.extend(nest);
+}
 
-    /// How many loops of the procedure are around the walk.
-    pub fn loop_depth(&self) -> usize {
-        self.frame.constructs.iter().filter(|it| it.is_loop).count()
-    }
+/// The same, for the iterations that the mask picks.
+pub fn masked_nest(
+    cx: &mut Lowering,
+    header: &Concurrent,
+    stmts: &[tree::Stmt],
+    body: impl FnOnce(&mut Lowering),
+) {
+    index_nest(cx, header, stmts, |cx| {
+        let mask = header.mask.as_ref().map_or(Expr::bool(true), |it| expr::condition(cx, it));
+        cx.when(mask, body)
+    })
+}
 
-    /// Whether an `exit` so far has named the innermost construct from inside another loop.
-    pub fn is_left_by_name(&self) -> bool {
-        self.frame.constructs.last().is_some_and(|exits| exits.end.is_some())
-    }
-
-    pub fn loop_body(&mut self, body: &[ast::Stmt]) -> Result<()> {
-        self.statements(body);
-        let next = self.frame.constructs.last_mut().and_then(|exits| exits.next.take());
-        self.out.extend(next.map(|next| StmtKind::Label(next).into()));
-        Ok(())
-    }
-
-    /// `exit`, or else `cycle`.
-    pub(super) fn leave(&mut self, name: Option<&Ident>, is_exit: bool) -> Result<()> {
-        let constructs = &mut self.frame.constructs;
-        let is_wanted = |exits: &Exits| {
-            name.map_or(exits.is_loop, |name| {
-                exits.name.as_ref() == Some(&name.name) && (is_exit || exits.is_loop)
-            })
-        };
-        let Some(position) = constructs.iter().rposition(is_wanted) else {
-            return Err(self.error(
-                name.map_or(self.span, |name| name.span),
-                "no loop or construct around this can be left so",
-            ));
-        };
-        if constructs[position].region != self.frame.region {
-            return Err(self.error(self.span, "control cannot jump out of the body of a directive"));
-        }
-        let is_innermost = constructs.iter().rposition(|exits| exits.is_loop) == Some(position);
-        let exits = &mut constructs[position];
-        let kind = match (is_innermost, is_exit) {
-            (true, true) => StmtKind::Break,
-            (true, false) => StmtKind::Continue,
-            (false, _) => StmtKind::Goto(
-                *if is_exit { &mut exits.end } else { &mut exits.next }
-                    .get_or_insert_with(|| self.module.new_label()),
-            ),
-        };
-        self.emit(kind);
-        Ok(())
-    }
-
-    /// The start, the end and the step, each complete in itself.
-    pub fn bounds(&mut self, control: &Control, ty: Type) -> Result<[Expr; 3]> {
-        let mut bound = |expr: &ast::Expr| {
-            self.contained(|this| match this.expr(expr)? {
-                value
-                    if value.rank() == 0
-                        && matches!(value.ty, Type::Integer(_) | Type::Real(_)) =>
-                {
-                    Ok(this.scalar(&value).convert(ty.scalar()))
-                }
-                _ => Err(this.error(expr.span, "a loop's bound must be a scalar integer")),
-            })
-        };
-        let bounds = [
-            bound(&control.start)?,
-            bound(&control.end)?,
-            control.step.as_ref().map_or(Ok(Expr::int(1, ty.scalar())), bound)?,
-        ];
-        if bounds[2].as_int() == Some(0) {
-            Err(self.error(self.span, "a loop's step cannot be zero"))
+/// Declares the variables that each iteration of a `do concurrent` has for itself.
+pub fn declare_locals(cx: &mut Lowering, header: &Concurrent) {
+    for (locality, outer) in &header.locality {
+        let (&Locality::Local(id) | &Locality::LocalInit(id)) = locality else { continue };
+        let outer = expr::evaluate(cx, outer);
+        let layout = if outer.holder().is_some() {
+            layout::fixed_layout(cx, id)
         } else {
-            Ok(bounds)
-        }
-    }
-
-    fn counted(
-        &mut self,
-        variable: VarId,
-        [start, limit, step]: [Expr; 3],
-        body: hir::Block,
-        span: source::Span,
-    ) -> Stmt {
-        let counted = hir::For {
-            variable,
-            start,
-            relation: hir::Relation::Through,
-            limit,
-            step,
-            body,
-            hints: hir::LoopHints::default(),
+            let [length, lowers, shape] =
+                [Vec::from_iter(outer.length.clone()), outer.lowers.clone(), outer.shape.clone()]
+                    .map(|all| Vec::from_iter(all.into_iter().map(|it| cx.keep(it))));
+            layout::layout_with(cx, id, length.into_iter().next(), lowers, shape)
         };
-        Stmt { kind: StmtKind::For(Box::new(counted)), span }
-    }
-
-    pub fn do_loop(
-        &mut self,
-        control: &Control,
-        body: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let (index, span) = (self.variable(&(&control.variable).into())?, self.span);
-        let place = index
-            .as_object()
-            .filter(|_| index.rank() == 0 && index.ty.is_integer())
-            .map(|object| object.first.clone());
-        let place = place.ok_or_else(|| {
-            self.error(control.variable.span, "a loop's variable must be a scalar integer")
-        })?;
-        let bounds = self.bounds(control, index.ty);
-        // A variable that is reached through an address follows a counter of the loop's own.
-        let counter = place
-            .as_variable()
-            .unwrap_or_else(|| self.module.declare(&mut self.out, place.ty.clone()));
-        let follow = place.as_variable().is_none().then(|| place.assign(self.module.load(counter)));
-        let body = self.block(|this| {
-            this.out.extend(follow.clone());
-            body(this)
-        })?;
-        let repeat = self.counted(counter, bounds?, body, span);
-        self.out.extend([repeat].into_iter().chain(follow));
-        Ok(())
-    }
-
-    pub(super) fn while_loop(
-        &mut self,
-        condition: Option<&ast::Expr>,
-        body: &[ast::Stmt],
-    ) -> Result<()> {
-        let condition = condition.map_or(Ok(Expr::bool(true)), |condition| {
-            self.contained(|this| this.condition(condition))
-        });
-        let body = self.block(|this| this.loop_body(body))?;
-        self.emit(Stmt::repeat(condition?, body, Vec::new()));
-        Ok(())
-    }
-
-    /// The type of an index that belongs to one statement: that which its name would have outside.
-    pub(super) fn index_type(&mut self, name: &Ident) -> Result<Type> {
-        let ty = match self.lookup(&name.name) {
-            Some(symbol) => self.type_of(symbol)?,
-            None => self.implicit_spec(name).and_then(|spec| self.resolve_type(&spec))?,
-        };
-        if ty.is_integer() {
-            Ok(ty)
-        } else {
-            Err(self.error(name.span, "an index must be an integer"))
+        let variable = cx.variable_for(id, layout.stored.clone());
+        cx.emit(Stmt::declare(variable));
+        let own = layout::object(cx, cx.module.place(variable), &layout);
+        match locality {
+            Locality::LocalInit(_) if own.holder().is_some() => assign::point(cx, &own, outer),
+            Locality::LocalInit(_) => array::copy_bytes(cx, &own, &outer),
+            _ if layout.is_described() && own.holder().is_none() => {
+                let room =
+                    array::temporary(cx, outer.ty, outer.length.clone(), outer.shape.clone());
+                array::describe(
+                    cx,
+                    &cx.module.place(variable),
+                    &Value { lowers: outer.lowers.clone(), ..room },
+                )
+            }
+            _ => lifecycle::initialize(cx, &own),
         }
+        cx.bindings.insert(id, own);
     }
+}
 
-    /// Declares a variable, and binds its name in the current scope.
-    fn new_index(&mut self, name: &Ident, ty: Type) -> VarId {
-        let variable = self.named_variable(name, ty.scalar());
-        self.emit(Stmt::declare(variable));
-        self.bind(name, Value::at(ty, self.module.place(variable)));
-        variable
-    }
-
-    /// A loop whose index is new in the current scope.
-    pub(super) fn index_loop(
-        &mut self,
-        control: &Control,
-        ty: Type,
-        body: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let bounds = self.bounds(control, ty)?;
-        let (variable, span) = (self.new_index(&control.variable, ty), self.span);
-        let repeat = self.block(body).map(|body| self.counted(variable, bounds, body, span))?;
-        self.emit(repeat);
-        Ok(())
-    }
-
-    pub(super) fn constant_trips(&mut self, control: &Control) -> Result<Option<Trips>> {
-        let bounds = self.bounds(control, Type::Integer(8))?.map(|bound| bound.as_int());
-        let [Some(first), Some(last), Some(step)] = bounds else { return Ok(None) };
-        Ok(Some(Trips { first, step, count: ((last - first + step) / step).max(0) }))
-    }
-
-    /// Runs `body` now for each value of the index, which is then a constant.
-    /// `body` returns whether to go on.
-    pub(super) fn unrolled(
-        &mut self,
-        control: &Control,
-        trips: Trips,
-        mut body: impl FnMut(&mut Self) -> Result<bool>,
-    ) -> Result<()> {
-        let ty = self.index_type(&control.variable)?;
-        self.scoped(|this| {
-            for trip in 0..trips.count {
-                this.bind(
-                    &control.variable,
-                    Value::of(ty, Expr::int(trips.first + trip * trips.step, hir::Type::I64)),
-                );
-                if !body(this)? {
-                    break;
+/// Evaluates those limits and steps of a header's loops that pass `test` in `before`, and so once.
+pub fn take_limits(
+    module: &mut hir::Module,
+    mut nest: &mut hir::Block,
+    header: &Concurrent,
+    before: &mut hir::Block,
+    test: impl Fn(&Expr) -> bool,
+) {
+    let mut loops = header.controls.len();
+    while let Some(last) = nest.last_mut().filter(|_| loops > 0) {
+        nest = match &mut last.kind {
+            hir::StmtKind::For(counted) => {
+                for limit in [&mut counted.start, &mut counted.limit, &mut counted.step] {
+                    if test(limit) {
+                        *limit = module.keep(before, limit.clone());
+                    }
                 }
+                loops -= 1;
+                &mut counted.body
             }
-            Ok(())
-        })
-    }
-
-    /// A nest of loops over a header's indices. The innermost is the one that `stmts` walk memory
-    /// with, or else the first.
-    pub fn index_nest(
-        &mut self,
-        header: &Concurrent,
-        stmts: &[ast::Stmt],
-        body: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let (span, mut loops) = (self.span, Vec::new());
-        let mut controls = Vec::from_iter(&header.controls);
-        controls.sort_by_cached_key(|control| {
-            std::cmp::Reverse(first_subscripts(stmts, &control.variable.name))
-        });
-        for control in controls {
-            let ty = if let Some(spec) = &header.ty {
-                self.resolve_type(spec)
-            } else {
-                self.index_type(&control.variable)
-            }?;
-            loops.push((&control.variable, ty, self.bounds(control, ty)?));
-        }
-        self.scoped(|this| {
-            let variables =
-                Vec::from_iter(loops.iter().map(|(name, ty, _)| this.new_index(name, *ty)));
-            let mut nest = this.block(body)?;
-            for (variable, (.., bounds)) in std::iter::zip(variables, loops) {
-                nest = vec![this.counted(variable, bounds, nest, span)];
-            }
-            this.out.extend(nest);
-            Ok(())
-        })
+            hir::StmtKind::Block(inner) => inner,
+            _ => return,
+        };
     }
 }

@@ -1,329 +1,232 @@
-//! Statements, labels, and the constructs that choose or name.
+//! The walk over typed statements.
 
-use std::rc::Rc;
+use std::iter::zip;
 
-use hir::{Block, Expr, LabelId, Stmt, StmtKind};
-use rustc_hash::FxHashMap;
+use hir::{Block, Comparison, Expr, Stmt, StmtKind};
 use source::Span;
 
-use super::loops::Exits;
-use super::{Lowering, Type, Value};
-use crate::Result;
-use crate::ast::{self, BaseType, ExprKind, Ident, StmtKind as Syntax, TypeSpec};
+use super::buffered::Level;
+use super::context::Lowering;
+use super::convention::by_value;
+use super::loops::take_limits;
+use super::masked::chain;
+use super::{
+    allocate, array, assignment, buffered, expr, forall, layout, lifecycle, loops, masked,
+    operators, storage, tables,
+};
+use crate::lower::object::Sure;
+use crate::tree::StmtKind as Typed;
+use crate::tree::{Association, Concurrent, Guard, each_statement};
+use crate::{effects, tree};
 
-/// What belongs to the procedure whose statements are being lowered.
-#[derive(Default)]
-pub struct Frame {
-    labels: FxHashMap<u32, LabelId>,
-    /// The region that each label stands in.
-    placed: FxHashMap<u32, u32>,
-    jumps: Vec<(u32, u32, Span)>,
-    pub formats: FxHashMap<u32, Rc<[u8]>>,
-    /// The constructs around the walk, innermost last.
-    pub constructs: Vec<Exits>,
-    /// The body of a directive that the walk is in, or 0; and how many there have been.
-    pub region: u32,
-    regions: u32,
-    /// The functions that the current statement has referred to.
-    pub references: Vec<super::reach::Reference>,
+pub fn statements(cx: &mut Lowering, stmts: &[tree::Stmt]) {
+    for stmt in stmts {
+        let first = cx.out.len();
+        cx.span = stmt.span;
+        if let Some(label) = stmt.label {
+            let label = cx.label(label);
+            cx.emit(StmtKind::Label(label));
+        }
+        cx.enclosed(|cx| loops::with_exits(cx, stmt, |cx| statement(cx, &stmt.kind)));
+        cx.out[first..]
+            .iter_mut()
+            .filter(|it| it.span == Span::NONE)
+            .for_each(|it| it.span = stmt.span);
+    }
 }
 
-/// The first block whose condition holds. A block with no condition is the last.
-pub fn chain(arms: Vec<(Option<Expr>, Block)>) -> Block {
-    arms.into_iter().rev().fold(Vec::new(), |rest, (condition, block)| match condition {
-        Some(condition) => vec![Stmt::branch(condition, block, rest)],
-        None => vec![Stmt::block(block)],
+pub fn statement_block(cx: &mut Lowering, stmts: &[tree::Stmt]) -> Block {
+    cx.block(|cx| statements(cx, stmts))
+}
+
+pub fn loop_body(cx: &mut Lowering, body: &[tree::Stmt]) {
+    statements(cx, body);
+    let next = cx.frame.constructs.last_mut().and_then(|it| it.next.take());
+    cx.out.extend(next.map(|it| StmtKind::Label(it).into()));
+}
+
+/// Lets statements be lowered once more.
+pub fn forget_labels(cx: &mut Lowering, stmts: &[tree::Stmt]) {
+    each_statement(stmts, &mut |stmt| {
+        stmt.label.iter().for_each(|it| _ = cx.frame.labels.remove(it))
+    });
+}
+
+pub fn jump_if(cx: &mut Lowering, holds: Expr, label: u32) {
+    let label = cx.label(label);
+    cx.when(holds, |cx| cx.emit(StmtKind::Goto(label)))
+}
+
+fn statement(cx: &mut Lowering, kind: &Typed) {
+    match kind {
+        Typed::Continue => {}
+        Typed::Assign(it) => assignment::assignment(cx, it),
+        Typed::Point(pointer, remap, target) => {
+            let value = expr::evaluate(cx, target);
+            assignment::pointer_assignment(cx, pointer, remap, value)
+        }
+        Typed::Call(call) => _ = expr::reference(cx, call),
+        Typed::Intrinsic(call) => _ = expr::intrinsic(cx, call, None),
+        Typed::If(arms) => choice(cx, arms, |cx, test| {
+            test.as_ref().map(|it| cx.contained(|cx| expr::condition(cx, it)))
+        }),
+        Typed::Select(selector, arms) => select_case(cx, selector, arms),
+        Typed::SelectType(association, guards) => select_type(cx, association, guards),
+        Typed::Do(control, body) => loops::do_loop(cx, control, |cx| loop_body(cx, body)),
+        Typed::While(test, body) => {
+            let holds = test
+                .as_ref()
+                .map_or(Expr::bool(true), |it| cx.contained(|cx| expr::condition(cx, it)));
+            let body = cx.block(|cx| loop_body(cx, body));
+            cx.emit(Stmt::repeat(holds, body, Vec::new()));
+        }
+        Typed::Concurrent(header, body) => (cx.hooks.concurrent)(cx, header, body),
+        Typed::Forall(header, body) => forall::forall(cx, &[], header, body),
+        Typed::Where(arms) => masked::where_construct(cx, arms, None),
+        Typed::Block(scope, body) => {
+            let (mut block, rest) =
+                storage::with_variables(cx, *scope, |cx| statement_block(cx, body));
+            block.extend(rest);
+            cx.emit(Stmt::block(block));
+        }
+        Typed::Associate(names, body) => {
+            for Association { name, selector } in names {
+                let value = expr::evaluate(cx, selector);
+                storage::alias(cx, *name, value);
+            }
+            statements(cx, body)
+        }
+        Typed::Exit(position) => loops::leave(cx, *position, true),
+        Typed::Cycle(position) => loops::leave(cx, *position, false),
+        Typed::Goto(label) => jump_if(cx, Expr::bool(true), *label),
+        Typed::ComputedGoto(labels, chosen) => {
+            let chosen = expr::integer(cx, chosen);
+            (1..).zip(labels).for_each(|(number, label)| {
+                jump_if(cx, chosen.clone().equals(Expr::i64(number)), *label)
+            })
+        }
+        Typed::ArithmeticIf(number, labels) => {
+            let number = expr::evaluate(cx, number).scalar();
+            for (sign, label) in
+                zip([Comparison::Less, Comparison::Equal, Comparison::Greater], labels)
+            {
+                jump_if(cx, number.clone().compare(sign, Expr::zero(number.ty.clone())), *label);
+            }
+        }
+        Typed::Return(alternate) => return_statement(cx, alternate.as_ref()),
+        Typed::Allocate(it) => allocate::allocate_statement(cx, it),
+        Typed::Deallocate(it) => allocate::deallocate_statement(cx, it),
+        Typed::Nullify(pointers) => {
+            for pointer in pointers {
+                let pointer = expr::evaluate(cx, pointer);
+                lifecycle::initialize(cx, &pointer);
+            }
+        }
+        Typed::Stop(verb, code, quiet) => {
+            super::io::stop_statement(cx, verb, code.as_ref(), quiet.as_ref())
+        }
+        Typed::Io(io) => super::io::io_statement(cx, io),
+        Typed::Directive(directive) => (cx.hooks.directive)(cx, directive),
+    }
+}
+
+pub fn return_statement(cx: &mut Lowering, alternate: Option<&tree::Expr>) {
+    let returned = storage::own_procedure(cx).and_then(|procedure| {
+        if procedure.alternate_returns > 0 {
+            return Some(
+                alternate.map_or(Expr::i64(0), |it| expr::integer(cx, it)).convert(hir::Type::I32),
+            );
+        }
+        let result = procedure.result?;
+        let (ty, variable) = (
+            by_value(&procedure, &layout::fixed_layout(cx, result))?,
+            storage::variable_of(cx, result),
+        );
+        let place = cx.module.place(variable);
+        Some(if ty == place.ty { place } else { place.address().deref_as(ty) }.load())
+    });
+    cx.emit(StmtKind::Return(returned));
+}
+
+/// Runs the first arm whose condition holds, or else the last if that has none.
+fn choice<T>(
+    cx: &mut Lowering,
+    arms: &[(T, tree::Block)],
+    test: impl Fn(&mut Lowering, &T) -> Option<Expr>,
+) {
+    let lowered =
+        arms.iter().map(|(guard, body)| (test(cx, guard), statement_block(cx, body))).collect();
+    cx.out.extend(chain(lowered));
+}
+
+fn select_case(cx: &mut Lowering, selector: &tree::Expr, arms: &[(Vec<tree::Case>, tree::Block)]) {
+    let value = expr::evaluate(cx, selector);
+    let value = array::pin(cx, value);
+    let holds = |cx: &mut Lowering, comparison, end: &Option<tree::Expr>| {
+        end.as_ref().map_or(Expr::bool(true), |it| {
+            let end = expr::evaluate(cx, it);
+            operators::compare(cx, comparison, value.clone(), end)
+        })
+    };
+    choice(cx, arms, |cx, cases| {
+        cases
+            .iter()
+            .map(|[low, high]| {
+                if low == high {
+                    holds(cx, Comparison::Equal, low)
+                } else {
+                    holds(cx, Comparison::GreaterEqual, low).and(holds(
+                        cx,
+                        Comparison::LessEqual,
+                        high,
+                    ))
+                }
+            })
+            .reduce(Expr::or)
     })
 }
 
-impl Lowering {
-    /// A fault is reported and goes no further, so that the next statement is checked too.
-    pub fn statements(&mut self, mut stmts: &[ast::Stmt]) {
-        while let [stmt, ..] = stmts {
-            let (first, mut taken) = (self.out.len(), 1);
-            self.span = stmt.span;
-            self.frame.references.clear();
-            self.note_statement();
-            if let Some(label) = stmt.label {
-                self.place_label(label);
+fn select_type(cx: &mut Lowering, Association { name, selector }: &Association, guards: &[Guard]) {
+    let value = expr::evaluate(cx, selector);
+    let value = storage::alias(cx, *name, value);
+    let own = value.dynamic().sure().table.clone();
+    let arm = |Guard { ty, name, body }: &Guard| {
+        let test = ty.map(|ty| {
+            let wanted = tables::table(cx, ty);
+            if cx.program()[*name].as_object().sure().is_polymorphic {
+                tables::extends(cx, own.clone(), wanted)
+            } else {
+                tables::is_same_table(cx, own.clone(), wanted)
             }
-            let _ = self.enclosed(|this| match stmt.kind {
-                Syntax::Directive(_) => {
-                    this.directive_statement(stmts).map(|count| taken = count.max(1))
-                }
-                _ => this.with_exits(stmt, |this| this.statement(stmt)),
-            });
-            self.out[first..]
-                .iter_mut()
-                .filter(|lowered| lowered.span == Span::NONE)
-                .for_each(|lowered| lowered.span = stmt.span);
-            stmts = &stmts[taken.min(stmts.len())..];
-        }
-    }
-
-    pub fn statement_block(&mut self, stmts: &[ast::Stmt]) -> Block {
-        self.gather(|this| this.statements(stmts)).1
-    }
-
-    /// Runs `inside` for statements that control enters only at the top, and leaves only at the bottom.
-    pub fn structured<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.frame.regions += 1;
-        let outer = std::mem::replace(&mut self.frame.region, self.frame.regions);
-        let result = inside(self);
-        self.frame.region = outer;
-        result
-    }
-
-    fn label_id(&mut self, label: u32) -> LabelId {
-        *self.frame.labels.entry(label).or_insert_with(|| self.module.new_label())
-    }
-
-    fn place_label(&mut self, label: u32) {
-        if self.frame.placed.insert(label, self.frame.region).is_some() {
-            self.error(self.span, format!("there is already a label {label}"));
-        }
-        let id = self.label_id(label);
-        self.emit(StmtKind::Label(id));
-    }
-
-    /// Lets the statement with this label be lowered again.
-    pub fn forget_label(&mut self, label: u32) {
-        if self.frame.placed.remove(&label).is_some() {
-            self.frame.labels.remove(&label);
-            self.frame.jumps.retain(|&(target, ..)| target != label);
-        }
-    }
-
-    /// The target of a jump from here.
-    pub fn label(&mut self, label: u32, span: Span) -> Result<LabelId> {
-        self.frame.jumps.push((label, self.frame.region, span));
-        Ok(self.label_id(label))
-    }
-
-    pub fn format(&self, label: u32) -> Option<Rc<[u8]>> {
-        self.frame.formats.get(&label).cloned()
-    }
-
-    pub(super) fn finish_labels(&mut self) {
-        for (label, region, span) in std::mem::take(&mut self.frame.jumps) {
-            match self.frame.placed.get(&label) {
-                None => {
-                    _ = self.error(span, format!("no executable statement has the label {label}"))
-                }
-                Some(&own) if own != region => {
-                    _ = self
-                        .error(span, "control cannot jump into or out of the body of a directive")
-                }
-                Some(_) => {}
-            }
-        }
-    }
-
-    pub(super) fn jump_if(&mut self, condition: Expr, label: u32) -> Result<()> {
-        self.when(condition, |this| {
-            this.label(label, this.span).map(|target| this.emit(StmtKind::Goto(target)))
-        })
-    }
-
-    fn statement(&mut self, stmt: &ast::Stmt) -> Result<()> {
-        let span = stmt.span;
-        match &stmt.kind {
-            Syntax::Continue | Syntax::Directive(_) => Ok(()),
-            Syntax::Assign(target, source) => self.assignment(target, source, span),
-            Syntax::Point(pointer, target) => self
-                .pointer_target(target)
-                .and_then(|value| self.pointer_assignment(pointer, value, target.span)),
-            Syntax::Call(callee, arguments) => self.call_statement(callee, arguments, span),
-            Syntax::If(arms) => self.choice(arms, |this, condition| {
-                condition
-                    .as_ref()
-                    .map(|condition| this.contained(|this| this.condition(condition)))
-                    .transpose()
-            }),
-            Syntax::Select(selector, arms) => self.select_case(selector, arms),
-            Syntax::SelectType(name, selector, arms) => self.select_type(name, selector, arms),
-            Syntax::Do(control, body) => self.do_loop(control, |this| this.loop_body(body)),
-            Syntax::While(condition, body) => self.while_loop(condition.as_ref(), body),
-            Syntax::Concurrent(header, body) => self.directive_concurrent(header, body, span),
-            Syntax::Forall(header, body) => self.forall(header, body),
-            Syntax::Where(arms) => self.where_construct(arms, None),
-            Syntax::Block(body) => self.scoped(|this| this.block_construct(body)),
-            Syntax::Associate(names, body) => {
-                let values: Vec<_> = names
-                    .iter()
-                    .map(|(name, selector)| self.associated(name, selector))
-                    .collect::<Result<_>>()?;
-                self.scoped(|this| {
-                    std::iter::zip(names, values)
-                        .for_each(|((name, _), value)| this.bind(name, value));
-                    this.statements(body);
-                });
-                Ok(())
-            }
-            Syntax::Exit(name) => self.leave(name.as_ref(), true),
-            Syntax::Cycle(name) => self.leave(name.as_ref(), false),
-            Syntax::Goto(label) => self.jump_if(Expr::bool(true), *label),
-            Syntax::ComputedGoto(labels, choice) => {
-                let choice = self.integer(choice)?;
-                (1..).zip(labels).try_for_each(|(number, label)| {
-                    self.jump_if(choice.clone().equals(Expr::i64(number)), *label)
-                })
-            }
-            Syntax::ArithmeticIf(value, labels) => {
-                let value = self.expr(value)?;
-                std::iter::zip(["<", "==", ">"], labels).try_for_each(|(relation, label)| {
-                    let holds = self.binary(
-                        relation,
-                        value.clone(),
-                        Value::of(Type::Integer(4), Expr::i32(0)),
-                        span,
-                    )?;
-                    self.jump_if(self.truth(&holds), *label)
-                })
-            }
-            Syntax::Return(_) if self.frame.region != 0 => {
-                Err(self.error(span, "control cannot jump out of the body of a directive"))
-            }
-            Syntax::Return(alternate) => self.return_statement(alternate.as_ref()),
-            Syntax::Allocate(spec, arguments) => {
-                self.allocate_statement(spec.as_deref(), arguments)
-            }
-            Syntax::Deallocate(arguments) => self.deallocate_statement(arguments),
-            Syntax::Nullify(pointers) => pointers.iter().try_for_each(|pointer| {
-                let value = self.expr(&pointer.value)?;
-                self.point(&value, Value::constant(Type::Null, super::Constant::Zero), span)
-            }),
-            Syntax::Stop(stop) => self.stop_statement(stop, span),
-            Syntax::Io(io) => self.io_statement(io, span),
-        }
-    }
-
-    /// Runs the first arm whose condition holds, or else the one that has none.
-    fn choice<T>(
-        &mut self,
-        arms: &[(T, Vec<ast::Stmt>)],
-        mut condition: impl FnMut(&mut Self, &T) -> Result<Option<Expr>>,
-    ) -> Result<()> {
-        let lowered: Vec<_> = arms
-            .iter()
-            .map(|(guard, body)| (condition(self, guard), self.statement_block(body)))
-            .collect();
-        let mut lowered: Vec<_> = lowered
-            .into_iter()
-            .map(|(condition, block)| Ok((condition?, block)))
-            .collect::<Result<_>>()?;
-        lowered.sort_by_key(|(condition, _)| condition.is_none());
-        self.out.extend(chain(lowered));
-        Ok(())
-    }
-
-    fn select_case(
-        &mut self,
-        selector: &ast::Expr,
-        arms: &[(Vec<ast::Argument>, Vec<ast::Stmt>)],
-    ) -> Result<()> {
-        let value = self.expr(selector).map(|value| self.pin(value))?;
-        if value.rank() > 0
-            || !matches!(value.ty, Type::Integer(_) | Type::Logical(_) | Type::Character)
-        {
-            return Err(
-                self.error(selector.span, "a selector is a scalar integer, logical or text")
-            );
-        }
-        let holds = |this: &mut Self, relation: &str, case: Option<&ast::Expr>| {
-            let Some(case) = case else { return Ok(Expr::bool(true)) };
-            let constant = Some(this.expr(case)?)
-                .filter(|case| case.as_constant().is_some() && case.rank() == 0);
-            let constant = constant
-                .ok_or_else(|| this.error(case.span, "a case must be a scalar constant"))?;
-            this.binary(relation, value.clone(), constant, case.span)
-                .map(|holds| this.truth(&holds))
-        };
-        self.check_cases(arms);
-        self.choice(arms, |this, cases| {
-            let each = cases.iter().map(|case| match &case.value.kind {
-                ExprKind::Range(range) => Ok(holds(this, ">=", range[0].as_ref())?.and(holds(
-                    this,
-                    "<=",
-                    range[1].as_ref(),
-                )?)),
-                _ => holds(
-                    this,
-                    if value.ty.is_logical() { ".eqv." } else { "==" },
-                    Some(&case.value),
-                ),
-            });
-            Ok(each.collect::<Result<Vec<_>>>()?.into_iter().reduce(Expr::or))
-        })
-    }
-
-    fn associated(&mut self, name: &Ident, selector: &ast::Expr) -> Result<Value> {
-        let value = self.expr(selector)?;
-        self.note_selector(&name.name, selector);
-        let (ty, is_polymorphic) = (value.ty, value.dynamic().is_some());
-        self.alias(name, value, ty, is_polymorphic)
-    }
-
-    fn select_type(
-        &mut self,
-        name: &Ident,
-        selector: &ast::Expr,
-        arms: &[(Option<TypeSpec>, Vec<ast::Stmt>)],
-    ) -> Result<()> {
-        let value = self.associated(name, selector)?;
-        let table = value
-            .dynamic()
-            .ok_or_else(|| self.error(selector.span, "this is not polymorphic"))?
-            .table
-            .clone();
-        let mut lowered = Vec::new();
-        for (guard, body) in arms {
-            let ty = guard.as_ref().map_or(Ok(value.ty), |guard| self.resolve_type(guard))?;
-            let is_exact =
-                guard.as_ref().is_some_and(|guard| !matches!(guard.base, BaseType::Class(_)));
-            let wanted = self.table(ty)?;
-            let condition = guard.as_ref().map(|_| {
-                if is_exact {
-                    self.is_same_table(table.clone(), wanted)
-                } else {
-                    self.extends(table.clone(), wanted)
-                }
-            });
-            let block = self.block(|this| {
-                let narrowed = this.alias(name, value.clone(), ty, !is_exact)?;
-                this.scoped(|this| {
-                    this.bind(name, narrowed);
-                    this.statements(body);
-                });
-                Ok(())
-            })?;
-            // An exact type goes first, and then the nearest ancestor.
-            let parent = |ty: &Type| {
-                if let Type::Derived(derived) = ty {
-                    self.derived[*derived].parent.map(Type::Derived)
-                } else {
-                    None
-                }
-            };
-            let depth = std::iter::successors(Some(ty), parent).count();
-            lowered
-                .push(((guard.is_none(), !is_exact, std::cmp::Reverse(depth)), (condition, block)));
-        }
-        lowered.sort_by_key(|(order, _)| *order);
-        self.out.extend(chain(lowered.into_iter().map(|(_, arm)| arm).collect()));
-        Ok(())
-    }
-
-    fn block_construct(&mut self, body: &ast::Body) -> Result<()> {
-        self.scopes[self.scope].block = Some(body);
-        self.in_prologue(self.scope, |this| {
-            this.collect_declarations(&Vec::from_iter(&body.declarations), &[])
         });
-        self.data_statements(body);
-        let statements = self.statement_block(&body.statements);
-        self.finish_variables()?;
-        let prologue = std::mem::take(&mut self.scopes[self.scope].prologue);
-        self.emit(Stmt::block([prologue, statements].concat()));
-        Ok(())
+        (
+            test,
+            cx.block(|cx| {
+                storage::alias(cx, *name, value.clone());
+                statements(cx, body);
+            }),
+        )
+    };
+    let arms = guards.iter().map(arm).collect();
+    cx.out.extend(chain(arms));
+}
+
+/// `do concurrent`, run in order. If its iterations may change its mask, they are listed first.
+pub fn ordered_concurrent(cx: &mut Lowering, header: &Concurrent, body: &[tree::Stmt]) {
+    if effects::changes_own_mask(cx.program(), header, body) {
+        let listed = buffered::listed_iterations(cx, &[Level::Header(header, body)]);
+        return buffered::under_levels(cx, &[listed], &mut |cx| iteration(cx, header, body));
     }
+    let mut nest = concurrent_loops(cx, header, body);
+    take_limits(&mut cx.module, &mut nest, header, &mut cx.out, |_| true);
+    cx.out.extend(nest);
+}
+
+pub fn concurrent_loops(cx: &mut Lowering, header: &Concurrent, body: &[tree::Stmt]) -> Block {
+    cx.block(|cx| loops::masked_nest(cx, header, body, |cx| iteration(cx, header, body)))
+}
+
+fn iteration(cx: &mut Lowering, header: &Concurrent, body: &[tree::Stmt]) {
+    loops::declare_locals(cx, header);
+    loop_body(cx, body)
 }

@@ -1,12 +1,13 @@
 //! Dynamic types. Each type has a table of addresses, whose own address identifies it. Every file
 //! that needs a table holds a weak copy, and the linker keeps one.
 
-use hir::{Expr, Image, Referent, Stmt, TypeTable, rt};
+use hir::{Expr, Image, Referent, Stmt, TypeTable, VarId, rt};
 
-use super::lifecycle::Helper;
-use super::{Lowering, Type, Value};
-use crate::Result;
-use crate::ast::Attributes;
+use super::context::{Helper, Lowering, Value};
+use super::convention::module_symbol;
+use super::functions;
+use super::object::has_data;
+use crate::tree::{Attributes, Type};
 
 #[derive(Clone, Copy)]
 pub enum Slot {
@@ -31,129 +32,121 @@ impl Slot {
     }
 }
 
-impl Lowering {
-    pub(super) fn slot(&mut self, table: &Expr, slot: Slot) -> Expr {
-        let (table, offset) = (table.clone(), Expr::i64(slot.offset() as i64));
-        if self.options.may_offload() {
-            self.module.call_runtime(rt::__ferry_table_entry, [table, offset])
-        } else {
-            table.offset_bytes(offset).deref_as(hir::Type::byte_pointer()).load()
+pub fn slot(cx: &mut Lowering, table: &Expr, slot: Slot) -> Expr {
+    let (table, offset) = (table.clone(), Expr::i64(slot.offset() as i64));
+    if cx.front.options.may_offload() {
+        cx.module.call_runtime(rt::__ferry_table_entry, [table, offset])
+    } else {
+        table.offset_bytes(offset).deref_as(hir::Type::byte_pointer()).load()
+    }
+}
+
+fn own_table(cx: &mut Lowering, table: Expr) -> Expr {
+    match cx.front.options.may_offload() {
+        true => cx.module.call_runtime(rt::__ferry_own_table, [table]),
+        false => table,
+    }
+}
+
+/// A `Bool`: whether two tables stand for one type.
+pub fn is_same_table(cx: &mut Lowering, one: Expr, other: Expr) -> Expr {
+    own_table(cx, one).equals(own_table(cx, other))
+}
+
+/// The address of the table of a value's dynamic type. With no data, that is its declared type.
+pub fn table_of(cx: &mut Lowering, value: &Value) -> Expr {
+    let Some(dynamic) = value.dynamic() else { return self::table(cx, value.ty) };
+    match value.holder() {
+        Some(holder) => has_data(holder).select(dynamic.table.clone(), self::table(cx, value.ty)),
+        None => dynamic.table.clone(),
+    }
+}
+
+pub fn table(cx: &mut Lowering, ty: Type) -> Expr {
+    let variable = table_variable(cx, ty);
+    cx.module.address(variable).convert(hir::Type::byte_pointer())
+}
+
+pub fn table_variable(cx: &mut Lowering, ty: Type) -> hir::VarId {
+    if let Some(&variable) = cx.made.tables.get(&ty) {
+        return variable;
+    }
+    let derived = if let Type::Derived(id) = ty { Some(&cx.program()[id]) } else { None };
+    let bindings = derived.map_or(0, |derived| derived.bindings.len());
+    let symbol = match derived {
+        // A table's address tells its type, and constants without names may be merged.
+        Some(derived) if !cx.program()[derived.scope].is_module() => {
+            hir::Symbol::new(format!("{}.table", derived.name.name), hir::Linkage::Internal)
         }
-    }
-
-    fn own_table(&mut self, table: Expr) -> Expr {
-        match self.options.may_offload() {
-            true => self.module.call_runtime(rt::__ferry_own_table, [table]),
-            false => table,
-        }
-    }
-
-    /// A `Bool`: whether two tables stand for one type.
-    pub fn is_same_table(&mut self, one: Expr, other: Expr) -> Expr {
-        self.own_table(one).equals(self.own_table(other))
-    }
-
-    /// The address of the table of a value's dynamic type. With no data, that is its declared type.
-    pub fn table_of(&mut self, value: &Value) -> Result<Expr> {
-        let Some(dynamic) = value.dynamic() else { return self.table(value.ty) };
-        Ok(match value.holder() {
-            Some(holder) => {
-                super::emit::has_data(holder).select(dynamic.table.clone(), self.table(value.ty)?)
-            }
-            None => dynamic.table.clone(),
-        })
-    }
-
-    pub fn table(&mut self, ty: Type) -> Result<Expr> {
-        let variable = self.table_variable(ty)?;
-        Ok(self.module.address(variable).convert(hir::Type::byte_pointer()))
-    }
-
-    pub(super) fn table_variable(&mut self, ty: Type) -> Result<hir::VarId> {
-        if let Some(&variable) = self.tables.get(&ty) {
-            return Ok(variable);
-        }
-        let derived = if let Type::Derived(id) = ty { Some(&self.derived[id]) } else { None };
-        let bindings = derived.map_or(0, |derived| derived.bindings.len());
-        let symbol = match derived {
-            // A table's address tells its type, and constants without names may be merged.
-            Some(derived) if !self.scopes[derived.scope].is_module() => {
-                hir::Symbol::new(format!("{}.table", derived.name.name), hir::Linkage::Internal)
-            }
-            Some(derived) => hir::Symbol::new(
-                self.module_symbol(derived.scope, &format!("{}.table", derived.name.name)),
-                hir::Linkage::Weak,
+        Some(derived) => hir::Symbol::new(
+            module_symbol(cx.program(), derived.scope, &format!("{}.table", derived.name.name)),
+            hir::Linkage::Weak,
+        ),
+        None => hir::Symbol::new(
+            format!(
+                "__ferry_table_{}",
+                cx.program().type_name(ty).replace(|c: char| !c.is_ascii_alphanumeric(), "")
             ),
-            None => hir::Symbol::new(
-                format!(
-                    "__ferry_table_{}",
-                    self.type_name(ty).replace(|c: char| !c.is_ascii_alphanumeric(), "")
-                ),
-                hir::Linkage::Weak,
-            ),
-        };
-        let size = Slot::Binding(bindings).offset() / 8;
-        let variable = self.module.global(
-            hir::Type::byte_pointer().array(size),
-            hir::Global { symbol, ..hir::Global::default() },
-        );
-        self.module[variable].is_constant = true;
-        self.tables.insert(ty, variable);
-        if self.options.may_offload() {
-            let record =
-                if let Type::Derived(id) = ty { Some(self.derived[id].record) } else { None };
-            self.module.type_tables.push(TypeTable { variable, record });
-        }
-        self.fill_table(ty, variable).map(|()| variable)
+            hir::Linkage::Weak,
+        ),
+    };
+    let size = Slot::Binding(bindings).offset() / 8;
+    let variable = cx.module.global(
+        hir::Type::byte_pointer().array(size),
+        hir::Global { symbol, ..hir::Global::default() },
+    );
+    cx.module[variable].is_constant = true;
+    cx.made.tables.insert(ty, variable);
+    if cx.front.options.may_offload() {
+        let record =
+            if let Type::Derived(id) = ty { Some(cx.records[id.0 as usize]) } else { None };
+        cx.module.type_tables.push(TypeTable { variable, record });
     }
+    variable
+}
 
-    pub(super) fn fill_table(&mut self, ty: Type, variable: hir::VarId) -> Result<()> {
-        let derived = if let Type::Derived(id) = ty { Some(&self.derived[id]) } else { None };
-        let (bindings, parent) =
-            derived.map(|derived| (derived.bindings.clone(), derived.parent)).unwrap_or_default();
-        let mut entries = Vec::from_iter(
-            parent
-                .map(|parent| self.table_variable(Type::Derived(parent)))
-                .transpose()?
-                .map(|table| (Slot::Parent, Referent::Variable(table))),
-        );
-        for (slot, helper) in [
-            (Slot::Initialize, Helper::Initialize),
-            (Slot::Duplicate, Helper::Duplicate),
-            (Slot::Destroy, Helper::Destroy),
-            (Slot::DestroyArray, Helper::DestroyArray),
-        ] {
-            entries.extend(
-                self.helper(ty, helper)?.map(|function| (slot, Referent::Function(function))),
-            );
-        }
-        for (position, binding) in bindings
-            .values()
-            .enumerate()
-            .filter(|(_, binding)| !binding.attributes.contains(Attributes::DEFERRED))
-        {
-            entries.push((
-                Slot::Binding(position),
-                Referent::Function(self.function_of(binding.procedure)?),
-            ));
-        }
-        let mut image = Image::default();
-        for (slot, referent) in entries {
-            image.put_address(slot.offset(), referent, 0);
-        }
-        self.module[variable].global.get_or_insert_default().initializer =
-            Some(image.into_pieces());
-        Ok(())
-    }
+/// A `Bool`: whether one table is another's, or that of an extension of it.
+pub fn extends(cx: &mut Lowering, table: Expr, ancestor: Expr) -> Expr {
+    let [table, ancestor] = [table, ancestor].map(|it| own_table(cx, it));
+    let (cursor, ancestor) = (cx.define(table), cx.keep(ancestor));
+    let current = cursor.clone().load();
+    let goes_on = (!current.clone().is_zero()).and(!current.clone().equals(ancestor));
+    let step = cursor.assign(slot(cx, &current, Slot::Parent));
+    cx.emit(Stmt::repeat(goes_on, vec![step], Vec::new()));
+    !current.is_zero()
+}
 
-    /// A `Bool`: whether one table is another's, or that of an extension of it.
-    pub fn extends(&mut self, table: Expr, ancestor: Expr) -> Expr {
-        let [table, ancestor] = [table, ancestor].map(|it| self.own_table(it));
-        let (cursor, ancestor) = (self.define(table), self.keep(ancestor));
-        let current = cursor.clone().load();
-        let goes_on = (!current.clone().is_zero()).and(!current.clone().equals(ancestor));
-        let step = cursor.assign(self.slot(&current, Slot::Parent));
-        self.emit(Stmt::repeat(goes_on, vec![step], Vec::new()));
-        !current.is_zero()
+pub fn fill_table(cx: &mut Lowering, ty: Type, variable: VarId) {
+    let (bindings, parent) = ty
+        .derived()
+        .map(|it| (cx.program()[it].bindings.clone(), cx.program()[it].parent))
+        .unwrap_or_default();
+    let mut image = Image::default();
+    if let Some(parent) = parent {
+        image.put_address(
+            Slot::Parent.offset(),
+            Referent::Variable(table_variable(cx, Type::Derived(parent))),
+            0,
+        );
     }
+    for (slot, which) in [
+        (Slot::Initialize, Helper::Initialize),
+        (Slot::Duplicate, Helper::Duplicate),
+        (Slot::Destroy, Helper::Destroy),
+        (Slot::DestroyArray, Helper::DestroyArray),
+    ] {
+        if let Some(function) = functions::helper(cx, ty, which) {
+            image.put_address(slot.offset(), Referent::Function(function), 0);
+        }
+    }
+    for (position, binding) in
+        bindings.iter().enumerate().filter(|(_, it)| !it.attributes.contains(Attributes::DEFERRED))
+    {
+        image.put_address(
+            Slot::Binding(position).offset(),
+            Referent::Function(functions::function_of(cx, binding.procedure)),
+            0,
+        );
+    }
+    cx.module[variable].global.get_or_insert_default().initializer = Some(image.into_pieces());
 }

@@ -3,87 +3,40 @@
 use hir::{Expr, Stmt, StmtKind};
 use source::Span;
 
-use super::{Lowering, Type, Value};
-use crate::Result;
+use super::context::{Lowering, Value};
+use super::{array, memory};
+use crate::tree::Type;
 
-/// Longer text is padded when the program runs.
-const MOST_FOLDED_BYTES: i128 = 1 << 24;
+pub fn join(cx: &mut Lowering, left: &Value, right: &Value) -> Value {
+    let length = left.text_length() + right.text_length();
 
-impl Lowering {
-    pub(super) fn join(&mut self, left: &Value, right: &Value) -> Result<Value> {
-        let length = left.text_length() + right.text_length();
-        if let (Some(left), Some(right), Some(..=MOST_FOLDED_BYTES)) =
-            (left.as_text(), right.as_text(), length.as_int())
-        {
-            return Ok(Value::text([&left[..], right].concat()));
-        }
-        let joined = self.temporary(Type::Character, Some(length.clone()), Vec::new());
-        let (start, first, second) =
-            (self.address(&joined)?, self.address(left)?, self.address(right)?);
-        self.move_bytes(start.clone(), first, left.text_length());
-        self.move_bytes(start.offset_bytes(left.text_length()), second, right.text_length());
-        Ok(Value { length: Some(length), ..joined })
-    }
+    let joined = array::temporary(cx, Type::Character, Some(length.clone()), Vec::new());
+    let (start, first, second) =
+        (array::address(cx, &joined), array::address(cx, left), array::address(cx, right));
+    memory::move_bytes(cx, start.clone(), first, left.text_length());
+    memory::move_bytes(cx, start.offset_bytes(left.text_length()), second, right.text_length());
+    Value { length: Some(length), ..joined }
+}
 
-    /// Assigns a scalar, cut or padded with blanks.
-    pub fn store_text(&mut self, target: &Value, source: &Value) -> Result<()> {
-        let (to, from) = (self.address(target)?, self.address(source)?);
-        let count = self.keep(target.text_length().min(source.text_length()));
-        self.move_bytes(to.clone(), from, count.clone());
-        self.fill_bytes(to.offset_bytes(count.clone()), b' ', target.text_length() - count);
-        Ok(())
-    }
+/// Assigns a scalar, cut or padded with blanks.
+pub fn store_text(cx: &mut Lowering, target: &Value, source: &Value) {
+    let (to, from) = (array::address(cx, target), array::address(cx, source));
+    let count = cx.keep(target.text_length().min(source.text_length()));
+    memory::move_bytes(cx, to.clone(), from, count.clone());
+    memory::fill_bytes(cx, to.offset_bytes(count.clone()), b' ', target.text_length() - count);
+}
 
-    /// A value converted to a type, and if it is text to a length.
-    pub fn fitted(
-        &mut self,
-        value: Value,
-        ty: Type,
-        length: Option<Expr>,
-        span: Span,
-    ) -> Result<Value> {
-        let value = self.convert(value, ty, span)?;
-        let Some(length) = length.filter(|length| {
-            length.as_int().is_none() || length.as_int() != value.text_length().as_int()
-        }) else {
-            return Ok(value);
-        };
-        let fit = {
-            let length = length.clone();
-            move |this: &mut Lowering, scalars: Vec<Value>| {
-                if let (Some(text), Some(length @ ..=MOST_FOLDED_BYTES)) =
-                    (scalars[0].as_text(), length.as_int())
-                {
-                    return Ok(Value::text(Vec::from_iter(
-                        text.iter().copied().chain(std::iter::repeat(b' ')).take(length as usize),
-                    )));
-                }
-                let padded = this.temporary(ty, Some(length.clone()), Vec::new());
-                this.store_text(&padded, &scalars[0]).map(|()| padded)
-            }
-        };
-        Ok(Value { length: Some(length), ..self.elemental(vec![value], span, fit)? })
-    }
-
-    /// An `I32` with the sign of `left - right`, where the shorter is padded with blanks.
-    pub fn compare_text(&mut self, left: &Value, right: &Value) -> Result<Expr> {
-        if let (Some(left), Some(right)) = (left.as_text(), right.as_text()) {
-            let padded = |text: &[u8]| {
-                Vec::from_iter(
-                    text.iter()
-                        .copied()
-                        .chain(std::iter::repeat(b' '))
-                        .take(left.len().max(right.len())),
-                )
-            };
-            return Ok(Expr::i32(padded(left).cmp(&padded(right)) as i32));
-        }
-        let arguments =
-            [self.address(left)?, left.text_length(), self.address(right)?, right.text_length()];
-        let function =
-            *self.text_comparison.get_or_insert_with(|| comparison_function(&mut self.module));
-        Ok(self.module.call(function, arguments))
-    }
+/// An `I32` with the sign of `left - right`, where the shorter is padded with blanks.
+pub fn compare_text(cx: &mut Lowering, left: &Value, right: &Value) -> Expr {
+    let arguments = [
+        array::address(cx, left),
+        left.text_length(),
+        array::address(cx, right),
+        right.text_length(),
+    ];
+    let function =
+        *cx.made.text_comparison.get_or_insert_with(|| comparison_function(&mut cx.module));
+    cx.module.call(function, arguments)
 }
 
 fn comparison_function(module: &mut hir::Module) -> hir::FunctionId {
@@ -119,4 +72,18 @@ fn comparison_function(module: &mut hir::Module) -> hir::FunctionId {
     );
     module[function].attributes = hir::Attributes::PURE | hir::Attributes::LIBRARY;
     function
+}
+
+/// Text, cut or padded to a length if there is one.
+pub fn fitted(cx: &mut Lowering, value: Value, length: Option<Expr>) -> Value {
+    let Some(length) =
+        length.filter(|it| it.as_int().is_none() || it.as_int() != value.text_length().as_int())
+    else {
+        return value;
+    };
+    array::elemental(cx, vec![value], Type::Character, Some(length.clone()), move |cx, each| {
+        let padded = array::temporary(cx, Type::Character, Some(length.clone()), Vec::new());
+        store_text(cx, &padded, &each[0]);
+        padded
+    })
 }

@@ -1,0 +1,49 @@
+//! What the directives around the walk, and those among the declarations, have said.
+
+use directives::Standard;
+use hir::{MapperId, ReducerId};
+use rustc_hash::FxHashSet;
+
+use crate::tree::{Name, ScopeId, SymbolId};
+
+#[derive(Default)]
+pub struct State {
+    pub shared: constructs::State,
+    pub around: Around,
+
+    pub declared: Vec<Declared>,
+    /// The allocatables that `acc declare` keeps on the device whenever they are allocated.
+    pub mirrored: Vec<SymbolId>,
+    /// The compute construct that is being lowered prints.
+    pub prints: bool,
+}
+
+/// What the directives around the walk have to say about the statements in them.
+#[derive(Clone, Default)]
+pub struct Around {
+    /// The walk is in a `do concurrent` that threads will share.
+    pub is_concurrent: bool,
+    pub is_in_construct: bool,
+    /// The standard of the compute construct, if there is one.
+    pub compute: Option<Standard>,
+    /// That construct is written out, so it cannot fall back to the host as `do concurrent` may.
+    pub is_in_kernel: bool,
+    /// Array assignments are shared out, as in `kernels` and `workshare`.
+    pub shares_arrays: bool,
+    /// The allocatables whose data belongs to the code inside, and not to a mapping.
+    pub unmapped: FxHashSet<Name>,
+}
+
+/// What a scope has declared a name to mean, for one type.
+pub struct Declared {
+    pub scope: ScopeId,
+    pub name: String,
+    pub ty: hir::Type,
+    pub meaning: Declaration,
+}
+
+#[derive(Clone, Copy)]
+pub enum Declaration {
+    Reducer(ReducerId),
+    Mapper(MapperId),
+}

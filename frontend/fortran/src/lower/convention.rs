@@ -1,0 +1,61 @@
+//! How procedures are called. Where one could have no interface, that is gfortran's convention:
+//! arguments by address, and the lengths of text after them all. Callers and definitions both ask here.
+
+use super::layout::Layout;
+use crate::options::Options;
+use crate::tree::{Attributes, Length, Procedure, Program, ScopeId, SymbolId, Type};
+
+/// How a result reaches the caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Returning {
+    Value,
+    /// In the caller's storage, whose address comes first. The length of text comes second.
+    Buffer,
+    /// In the caller's descriptor, whose address comes first.
+    Descriptor,
+}
+
+pub fn returning(program: &Program, procedure: &Procedure, result: SymbolId) -> Returning {
+    let Some(object) = program[result].as_object() else { return Returning::Value };
+    match object.ty {
+        _ if program[result].is_described() => Returning::Descriptor,
+        _ if object.rank() == 0
+            && (object.ty != Type::Character || procedure.is(Attributes::BIND)) =>
+        {
+            Returning::Value
+        }
+        _ if object.is_fixed()
+            || procedure.dummies.is_none()
+            || object.rank() == 0 && object.length == Length::Assumed =>
+        {
+            Returning::Buffer
+        }
+        _ => Returning::Descriptor,
+    }
+}
+
+/// The type in which a dummy argument or a result travels in place of its address, if it does.
+pub fn by_value(procedure: &Procedure, layout: &Layout) -> Option<hir::Type> {
+    let is_wanted = layout.attributes & (Attributes::VALUE | Attributes::OPTIONAL)
+        == Attributes::VALUE
+        || layout.attributes.contains(Attributes::RESULT);
+    match layout.ty {
+        _ if !is_wanted || layout.rank > 0 || layout.is_described() => None,
+        Type::Character => procedure.is(Attributes::BIND).then_some(hir::Type::I8),
+        _ => Some(layout.stored.clone()),
+    }
+}
+
+/// Whether the length of an argument of this type follows the other arguments.
+pub fn passes_length(procedure: &Procedure, ty: Type) -> bool {
+    ty == Type::Character && !procedure.is(Attributes::BIND)
+}
+
+pub fn external_name(options: &Options, name: &str) -> String {
+    format!("{name}{}", if options.omits_underscore { "" } else { "_" })
+}
+
+/// The linker's name for something in a module, as gfortran spells it.
+pub fn module_symbol(program: &Program, scope: ScopeId, name: &str) -> String {
+    format!("__{}_MOD_{name}", program[scope].name.as_ref().map_or("", |it| &it.name))
+}

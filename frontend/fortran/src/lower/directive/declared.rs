@@ -1,0 +1,268 @@
+//! The declarative directives.
+
+use std::iter::zip;
+
+use constructs::Builder;
+use directives::{Phrase, Result, Standard, Wanted, openacc, openmp};
+use hir::uses::free_variables;
+use hir::{Block, Expr, Mapper, Reducer, VarId};
+
+use super::meanings::{DEFAULT_MAPPER, predefined};
+use super::operand::{Directive, Operands};
+use super::{items, meanings, operand};
+use crate::lower::around::Declaration;
+use crate::lower::context::{Lowering, Value};
+use crate::lower::{layout, lifecycle, statement};
+use crate::meaning::operands;
+use crate::syntax::ast;
+use crate::syntax::line::Line;
+use crate::syntax::words::Words;
+use crate::tree::{Attributes, Ident, ScopeId, ScopeKind, SymbolId, Type};
+use constructs::Frontend;
+use constructs::operators::applies;
+
+/// Whether callers of a procedure must know of the directive.
+fn is_for_callers(line: &Line) -> bool {
+    matches!(&*Words::new(line).name(), "routine" | "declare target" | "declare variant")
+}
+
+fn lower_all(cx: &mut Lowering, scope: ScopeId, is_wanted: impl Fn(&Line) -> bool) {
+    for line in cx.program()[scope].directives.clone().iter().filter(|it| is_wanted(it)) {
+        let (words, mut out) = (Words::new(line), Vec::new());
+        cx.span = line.whole_span();
+        let (_, before) = cx.gather(|cx| {
+            operand::in_scope(cx, scope, |cx| {
+                operand::parse_directive(cx, &words).and_then(|directive| {
+                    declaration(&mut Operands::new(cx, &words, &[]), &directive, &mut out)
+                })
+            })
+        });
+        cx.prologues.entry(scope).or_default().extend(before.into_iter().chain(out));
+    }
+}
+
+/// What must be known before any statement: the directives of modules, and those about procedures.
+pub fn outlines(cx: &mut Lowering) {
+    let scopes = Vec::from_iter((0..cx.program().scopes.len() as u32).map(ScopeId));
+    let data = Vec::from_iter(
+        scopes.iter().copied().filter(|&it| cx.program()[it].kind == ScopeKind::BlockData),
+    );
+    cx.program().modules.clone().into_iter().chain(data).for_each(|it| lower_all(cx, it, |_| true));
+    for scope in scopes {
+        if matches!(
+            cx.program()[scope].kind,
+            ScopeKind::Program | ScopeKind::Procedure | ScopeKind::Interface | ScopeKind::Block
+        ) {
+            lower_all(cx, scope, is_for_callers);
+        }
+    }
+}
+
+/// The other directives of a procedure or a block.
+pub fn declarations(cx: &mut Lowering, scope: ScopeId) {
+    let span = cx.span;
+    lower_all(cx, scope, |it| !is_for_callers(it));
+    cx.span = span;
+}
+
+fn declaration(op: &mut Operands, directive: &Directive, out: &mut Block) -> Result<()> {
+    use openmp::Name::*;
+    let directive = match directive {
+        Directive::OpenAcc(directive) => return acc_declare(op, directive, out),
+        Directive::OpenMp(directive) => directive,
+    };
+    let has_list = directive.argument.is_some()
+        || ["to", "enter", "local", "link"].into_iter().any(|name| directive.has(name));
+    match directive.outermost() {
+        DeclareVariant => declare_variant(op, directive),
+        DeclareTarget if !has_list && op.function.is_none() => {
+            Err(op.lowering.error(directive.span, "outside a procedure, this needs a list"))
+        }
+        DeclareMapper => declare_mapper(op, directive),
+        DeclareReduction => declare_reduction(op, directive),
+        Allocate => allocate_directive(op, directive),
+        BeginDeclareTarget | BeginDeclareVariant | BeginAssumes => {
+            Err(op.lowering.error(directive.span, "this directive is for C"))
+        }
+        _ => Builder::new(op, Standard::OpenMp).openmp(directive, 1, out),
+    }
+}
+
+/// The allocatable or the pointer that a phrase names.
+fn holder_named(cx: &Lowering, phrase: Phrase) -> Option<SymbolId> {
+    operands::lookup(&cx.front, phrase.word()?)
+        .filter(|&it| cx.program()[it].has(Attributes::HOLDER))
+}
+
+fn acc_declare(op: &mut Operands, directive: &openacc::Directive, out: &mut Block) -> Result<()> {
+    let lists = directive.all("create").chain(directive.all("device_resident"));
+    let held = Vec::from_iter(
+        lists.flat_map(|it| it.argument.split(",")).filter_map(|it| holder_named(op.lowering, it)),
+    );
+    op.lowering.directives.mirrored.extend(held);
+    Builder::new(op, Standard::OpenAcc).openacc(directive, out)
+}
+
+/// The variables move to the allocator's memory as soon as the scope's prologue declares them.
+fn allocate_directive(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
+    for phrase in directive.argument.into_iter().flat_map(|list| list.split(",")) {
+        if holder_named(op.lowering, phrase).is_some() {
+            return Err(op.lowering.unsupported(phrase.span(), "an allocator for `allocate`"));
+        }
+        items::referent(op, phrase)?;
+    }
+    if let Some(clause) = directive.find("allocator") {
+        op.expression(clause.argument, Wanted::Allocator)?;
+    }
+    let scope = op.lowering.front.scope;
+    let mut prologue = op.lowering.prologues.remove(&scope).unwrap_or_default();
+    let result = Builder::new(op, Standard::OpenMp).openmp(directive, 1, &mut prologue);
+    op.lowering.prologues.entry(scope).or_default().splice(..0, prologue);
+    result
+}
+
+/// `declare variant([base:] variant)`.
+fn declare_variant(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
+    let argument = directive.argument.ok_or_else(|| op.lowering.aftermath())?;
+    let (base, variant) = match argument.split_once(":") {
+        Some((base, variant)) => (Some(items::named_function(op, base)?), variant),
+        None => (op.function, argument),
+    };
+    let functions = [
+        base.ok_or_else(|| op.error(argument, "this belongs in a procedure"))?,
+        items::named_function(op, variant)?,
+    ];
+    let (front, program) = (&op.lowering.front, op.lowering.program());
+    let other = variant
+        .word()
+        .and_then(|it| operands::lookup(front, it))
+        .and_then(|it| program[it].as_procedure()?.dummies.as_ref());
+    if let Some((own, others)) = program.procedure_of(front.scope).zip(other) {
+        let is_alike = |(&one, &other): (&SymbolId, &SymbolId)| {
+            program[one].is_described() == program[other].is_described()
+                && program[one]
+                    .as_object()
+                    .zip(program[other].as_object())
+                    .is_none_or(|(one, other)| program.is_same_type(one.ty, other.ty))
+        };
+        if others.len() != own.dummies().len() + directive.appended_arguments()
+            || !zip(own.dummies(), others).all(is_alike)
+        {
+            return Err(op.error(variant, "this does not have the arguments of its base"));
+        }
+    }
+    if directive.has("adjust_args") || directive.has("append_args") {
+        return Err(op.lowering.unsupported(directive.span, "changing the arguments of a variant"));
+    }
+    Builder::new(op, Standard::OpenMp).declare_variant(directive, functions, &[])
+}
+
+/// `declare mapper([name:] type :: variable) map(...)`.
+fn declare_mapper(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
+    let argument = directive.argument.ok_or_else(|| op.lowering.aftermath())?;
+    let (name, declaration) = match argument.split_once(":") {
+        Some((name, rest)) if rest.first() != ":" => (op.identifier(name)?.name, rest),
+        _ => (DEFAULT_MAPPER.into(), argument),
+    };
+    let (Some(ty @ Type::Derived(derived)), variable) = Operands::typed_name(op, declaration)?
+    else {
+        return Err(op.error(declaration, "expected a derived type, `::` and a name"));
+    };
+    let (variable, maps) = op.scoped(|op| {
+        let variable = Operands::declare(op, &variable, ty);
+        op.is_repeated = true;
+        Builder::new(op, Standard::OpenMp)
+            .mapper_maps(directive, variable)
+            .map(|maps| (variable, maps))
+    })?;
+    let (cx, name) = (&mut *op.lowering, name.to_string());
+    let mapper = Mapper { name: name.clone(), variable, maps, span: directive.span };
+    let (mapper, record) = (cx.module.mappers.alloc(mapper), cx.records[derived.0 as usize]);
+    // Beside the type, it is the default wherever the type goes.
+
+    if name == DEFAULT_MAPPER
+        && cx.program()[derived].scope == cx.front.scope
+        && cx.module[record].default_mapper.replace(mapper).is_some()
+    {
+        return Err(
+            cx.error(directive.span, format!("{} already has a default mapper", cx.front.show(ty)))
+        );
+    }
+    meanings::add_meaning(cx, name, hir::Type::Record(record), Declaration::Mapper(mapper));
+    Ok(())
+}
+
+/// `declare reduction(name: types: combiner) initializer(...)`.
+fn declare_reduction(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
+    let mut parts = directive.argument.map(|it| it.split(":")).unwrap_or_default();
+    parts.extend(directive.find("combiner").map(|it| it.argument));
+    let [name, types, combiner] = parts[..] else {
+        return Err(op.lowering.error(directive.span, "expected `(name: types: combiner)`"));
+    };
+    let name = op.words.text(name);
+    for phrase in types.split(",") {
+        let ty = op.type_name(phrase)?;
+        let (stored, span) = (layout::lowered(op.lowering, ty, None), phrase.span());
+        if ty == Type::Character {
+            return Err(op.lowering.unsupported(span, "a reduction of text"));
+        } else if predefined(&name, ty).is_some_and(|known| applies(&known, &stored)) {
+            return Err(op.error(phrase, "this reduction cannot be declared for this type"));
+        }
+        let [destination, source] = ["omp_out", "omp_in"]
+            .map(|name| op.new_variable(&Ident { name: name.into(), span }, ty));
+        let bound = |first, second| [(first, destination), (second, source)];
+        let (combiner, copy) = (
+            stylized(op, combiner, bound("omp_out", "omp_in"), ty)?,
+            op.lowering.module.place(destination),
+        );
+        let mut initializer = vec![copy.clone().assign(Expr::zero(stored.clone()))];
+        initializer.extend(op.lowering.block(|cx| lifecycle::initialize(cx, &Value::at(ty, copy))));
+        if let Some(clause) = directive.find("initializer") {
+            initializer.extend(stylized(op, clause.argument, bound("omp_priv", "omp_orig"), ty)?);
+        }
+        let reducer = op.lowering.module.reducers.alloc(Reducer {
+            name: name.clone(),
+            destination,
+            source,
+            combiner,
+            initializer: Some(initializer),
+            span: directive.span,
+        });
+        meanings::add_meaning(op.lowering, name.clone(), stored, Declaration::Reducer(reducer));
+    }
+    Ok(())
+}
+
+/// An assignment, or a subroutine with its arguments, while two special variables have names.
+fn stylized(
+    op: &mut Operands,
+    phrase: Phrase,
+    variables: [(&str, VarId); 2],
+    ty: Type,
+) -> Result<Block> {
+    let span = phrase.span();
+    let kind = match phrase.split_once("=") {
+        Some(_) => op.parse(phrase, crate::syntax::statement::action)?,
+        None => match op.syntax(phrase)?.kind {
+            ast::ExprKind::Apply(callee, arguments) => ast::StmtKind::Call(*callee, arguments),
+            _ => return Err(op.error(phrase, "expected an assignment or a subroutine")),
+        },
+    };
+    let stmt = op.scoped(|op| {
+        variables.iter().for_each(|&(name, variable)| {
+            op.name_variable(&Ident { name: name.into(), span }, ty, variable)
+        });
+        operands::stylized(&mut op.lowering.front, kind, span)
+    })?;
+    let block = statement::statement_block(op.lowering, &[stmt]);
+    let module = &op.lowering.module;
+    let is_foreign = |used: &VarId| {
+        variables.iter().all(|(_, own)| own != used) && module[*used].global.is_none()
+    };
+    match free_variables(module, &block).into_keys().find(is_foreign) {
+        Some(used) => {
+            Err(op.error(phrase, format!("a reduction cannot use `{}`", module[used].name)))
+        }
+        None => Ok(block),
+    }
+}

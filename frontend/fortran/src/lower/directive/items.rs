@@ -1,0 +1,188 @@
+//! List items, and the names in declarative directives.
+
+use directives::{ItemKind, Phrase, Result, Standard};
+use hir::{Block, Expr, Item, Referent, Section};
+
+use super::operand::Operands;
+use crate::lower::context::{Lowering, Value};
+use crate::lower::{array, expr, functions, globals, mirrors, storage};
+use crate::meaning::operands;
+use crate::syntax::ast;
+use crate::tree::{Attributes, OverlayId, ScopeKind, SymbolId, Type};
+
+/// The common block `/name/`, if the phrase has that form.
+fn common_block(op: &mut Operands, phrase: Phrase) -> Option<Result<OverlayId>> {
+    let text = op.words.text(phrase);
+    let found =
+        operands::common_block(&op.lowering.front, text.strip_prefix('/')?.strip_suffix('/')?);
+    Some(found.ok_or_else(|| op.error(phrase, "no common block has this name")))
+}
+
+pub fn list_items(
+    op: &mut Operands,
+    phrase: Phrase,
+    wanted: ItemKind,
+    before: &mut Block,
+) -> Result<Vec<Item>> {
+    let span = phrase.span();
+    if let Some(block) = common_block(op, phrase) {
+        let members = op.lowering.program()[block?].members.clone();
+        let member = |id: SymbolId| {
+            let (value, name) = (
+                globals::symbol_value(op.lowering, id),
+                op.lowering.program()[id].name.name.to_string(),
+            );
+            let own = mirrors::item(op.lowering, &value, Vec::new(), name, span)?;
+            Ok(op.listed.add(own, value))
+        };
+        return members.into_iter().map(member).collect();
+    }
+    let (syntax, text) = (op.syntax(phrase)?, op.words.text(phrase));
+    if !matches!(wanted, ItemKind::Reduced | ItemKind::Locator | ItemKind::Strided)
+        && syntax.as_name().is_none()
+        && op.words.standard == Standard::OpenMp
+    {
+        return Err(op.error(phrase, "this clause takes only whole variables"));
+    }
+    let (read, evaluation) = op.lowering.gather(|cx| designated(cx, &syntax, wanted));
+    let (value, sections) = read?;
+    if op.is_repeated && !evaluation.is_empty() {
+        return Err(op.lowering.unsupported(span, "a computed subscript in this position"));
+    }
+    before.extend(evaluation);
+    // Every thread and device has the named constants already.
+    if value.as_constant().is_some() && syntax.base().is_some() {
+        let stored = (wanted == ItemKind::Variable && value.ty.derived().is_some())
+            .then(|| array::in_memory(op.lowering, value));
+        let variable = stored
+            .as_ref()
+            .and_then(Value::as_object)
+            .and_then(|it| constructs::base_variable(&it.first));
+        return Ok(Vec::from_iter(
+            variable.map(|it| constructs::whole_item(&op.lowering.module, it, span)),
+        ));
+    }
+    let own = mirrors::item(op.lowering, &value, sections, text, span)?;
+    Ok(vec![op.listed.add(own, value)])
+}
+
+/// A named constant stands for nothing.
+pub fn referent(op: &mut Operands, phrase: Phrase) -> Result<Option<Referent>> {
+    if let Some(block) = common_block(op, phrase) {
+        return Ok(Some(Referent::Variable(globals::static_overlay(op.lowering, block?))));
+    }
+    let (name, directive) = (op.identifier(phrase)?, op.words.name());
+    let cx = &mut *op.lowering;
+    let wants_procedure = directive == "routine"
+        || directive == "declare variant"
+        || directive == "declare target" && operands::lookup(&cx.front, &name.name).is_none();
+    let id = operands::declared_name(&mut cx.front, &name, wants_procedure)?;
+    let symbol = &cx.program()[id];
+    if symbol.as_procedure().is_some() {
+        return Ok(Some(Referent::Function(functions::function_of(cx, id))));
+    } else if symbol.has(Attributes::PARAMETER | Attributes::INTRINSIC) {
+        return Ok(None);
+    } else if !symbol.is_variable() {
+        return Err(cx.error(name.span, format!("`{}` is not a variable", name.name)));
+    }
+    // A main program's variables are saved, though they lie on the stack if nothing can tell.
+    if cx.program()[symbol.scope].kind == ScopeKind::Program && directive != "allocate" {
+        cx.front.program[id].attributes |= Attributes::SAVE;
+    }
+    let variable = storage::variable_of(cx, id);
+    Ok(Some(Referent::Variable(globals::static_storage(cx, variable).unwrap_or(variable))))
+}
+
+pub fn named_function(op: &mut Operands, phrase: Phrase) -> Result<hir::FunctionId> {
+    match referent(op, phrase)? {
+        Some(Referent::Function(function)) => Ok(function),
+        _ => Err(op.error(phrase, "expected a procedure")),
+    }
+}
+
+fn typed_value(cx: &mut Lowering, syntax: &ast::Expr) -> Result<Value> {
+    let expr = operands::expression(&mut cx.front, syntax)?;
+    storage::ensure_named(cx, &expr);
+    Ok(expr::evaluate(cx, &expr))
+}
+
+/// An integer that is complete in itself.
+fn subscript_value(cx: &mut Lowering, syntax: &ast::Expr) -> Result<Expr> {
+    let expr = operands::scalar_integer(&mut cx.front, syntax)?;
+    storage::ensure_named(cx, &expr);
+    Ok(cx.contained(|cx| expr::integer(cx, &expr)))
+}
+
+/// An object, and the sections of it that the last subscripts give.
+fn designated(
+    cx: &mut Lowering,
+    syntax: &ast::Expr,
+    wanted: ItemKind,
+) -> Result<(Value, Vec<Section>)> {
+    let (base, subscripts) = match &syntax.kind {
+        ast::ExprKind::Apply(base, subscripts)
+            if subscripts.iter().any(|it| it.value.as_range().is_some()) =>
+        {
+            (&**base, subscripts)
+        }
+        _ => return Ok((typed_value(cx, syntax)?, Vec::new())),
+    };
+    let array = typed_value(cx, base)?;
+    if array.rank() == 0 && array.ty == Type::Character {
+        return Err(cx.unsupported(syntax.span, "a substring in a directive"));
+    } else if array.rank() != subscripts.len() {
+        let message = format!("this needs {} subscripts", array.rank());
+        return Err(cx.error(syntax.span, message));
+    }
+    let mut sections = Vec::new();
+    for (dimension, subscript) in subscripts.iter().enumerate().rev() {
+        let section = section_of(cx, &array, dimension, &subscript.value)?;
+        if section.stride.is_some() && wanted != ItemKind::Strided {
+            let message = "only an update can take a section with a stride";
+            return Err(cx.error(subscript.value.span, message));
+        }
+        sections.push(section);
+    }
+    Ok((array, sections))
+}
+
+fn section_of(
+    cx: &mut Lowering,
+    array: &Value,
+    dimension: usize,
+    subscript: &ast::Expr,
+) -> Result<Section> {
+    let (origin, extent) = (array.lower(dimension), array.shape[dimension].clone());
+    let ast::ExprKind::Range(parts) = &subscript.kind else {
+        let index = subscript_value(cx, subscript)?;
+        return Ok(Section { lower: index - origin, length: Expr::i64(1), stride: None });
+    };
+    if parts[1].is_none() && extent.as_int() == Some(-1) {
+        return Err(cx.error(subscript.span, "an array of assumed size needs an upper bound"));
+    }
+    let [first, last, stride] =
+        [0, 1, 2].map(|position| parts[position].as_ref().map(|part| subscript_value(cx, part)));
+    let (first, last, stride) = (first.transpose()?, last.transpose()?, stride.transpose()?);
+    let stride = stride.filter(|stride| stride.as_int() != Some(1));
+    if stride.as_ref().is_some_and(|stride| stride.as_int() == Some(0)) {
+        return Err(cx.error(subscript.span, "a stride cannot be zero"));
+    } else if first.is_none() && last.is_none() && stride.is_none() {
+        return Ok(Section { lower: Expr::i64(0), length: extent, stride });
+    }
+    let lower = first.map_or(Expr::i64(0), |first| first - origin.clone());
+    let last = last.map_or(extent.clone() - 1, |last| last - origin);
+    // Old codes declare an argument of any size with the extent 1.
+    if let (Some(lower), Some(last), Some(extent @ 2..), None) =
+        (lower.as_int(), last.as_int(), extent.as_int(), &stride)
+        && lower <= last
+        && (lower < 0 || last >= extent)
+    {
+        let message = format!("the array has only {extent} elements in this dimension");
+        cx.front.diagnostics.warning(subscript.span, message);
+    }
+    let length = match stride.clone() {
+        Some(stride) => (last - lower.clone() + stride.clone()) / stride,
+        None => last - lower.clone() + 1,
+    };
+    Ok(Section { lower, length: length.max(Expr::i64(0)), stride })
+}

@@ -1,0 +1,99 @@
+//! What allocation and array assignment mean to directives: a compute construct leaves mapped arrays
+//! their storage, and the device's copy of an allocatable in `acc declare` comes and goes with the host's.
+
+use directives::{Direction, Flag, Leaf, MapModifiers, Result, Standard};
+use hir::{Clause, ClauseKind, Construct, Item, Map, Place, Section, Stmt, StmtKind};
+use source::Span;
+
+use super::context::{Lowering, Value};
+use crate::tree::Type;
+
+/// Whether an assignment here may have to give an allocatable a new shape. Both standards
+/// forbid that for what is mapped, so a kernel needs neither the test nor a heap.
+pub fn may_reallocate(cx: &Lowering, target: &Value) -> bool {
+    let around = &cx.directives.around;
+    let owner = target
+        .holder()
+        .and_then(constructs::base_variable)
+        .and_then(|it| cx.owners.get(&it))
+        .filter(|_| around.compute.is_some());
+    owner.map(|&it| &cx.program()[it]).is_none_or(|it| {
+        around.unmapped.contains(&it.name.name) || cx.program().unit_of(it.scope) != it.scope
+    })
+}
+
+pub fn allocated_mirror(cx: &mut Lowering, holder: &Place) {
+    mirror(cx, holder, Leaf::EnterData);
+}
+
+pub fn deallocating_mirror(cx: &mut Lowering, holder: &Place) {
+    mirror(cx, holder, Leaf::ExitData);
+}
+
+fn mirror(cx: &mut Lowering, holder: &Place, leaf: Leaf) {
+    let (span, state) = (cx.span, &cx.directives);
+    let is_mirrored = |variable: &hir::VarId| {
+        cx.owners.get(variable).is_some_and(|it| state.mirrored.contains(it))
+    };
+    let variable = holder.as_variable().filter(is_mirrored);
+    let Some(variable) = variable.filter(|_| state.around.compute.is_none()) else { return };
+    let map = Map {
+        item: constructs::whole_item(&cx.module, variable, span),
+        direction: Direction::Neither,
+        modifiers: MapModifiers::default(),
+        mapper: None,
+        iterators: Vec::new(),
+    };
+    let finalize = (leaf == Leaf::ExitData).then_some(ClauseKind::Flag(Flag::Finalize));
+    let kinds = [ClauseKind::Map(map)].into_iter().chain(finalize);
+    let directive = data_directive(&mut cx.module, leaf, kinds, span);
+    cx.emit(directive);
+}
+
+/// An `enter data` or `exit data` of OpenACC that the program implies.
+pub fn data_directive(
+    module: &mut hir::Module,
+    leaf: Leaf,
+    kinds: impl Iterator<Item = ClauseKind>,
+    span: source::Span,
+) -> Stmt {
+    let clauses = kinds.map(|kind| Clause { kind, name: "declare", span }).collect();
+    let bare = Construct::new(module.new_directive(), leaf, Standard::OpenAcc, span);
+    Stmt::construct(Construct { clauses, ..bare }, Vec::new())
+}
+
+/// Notes that the nest which was just emitted stores each element of `target` once.
+pub fn note_array_assigned(cx: &mut Lowering, target: &Value) {
+    if !cx.directives.around.shares_arrays || target.ty.kind().is_none() {
+        return;
+    }
+    let mut level = cx.out.last_mut();
+    for _ in 0..target.rank() {
+        let Some(Stmt { kind: StmtKind::For(counted), .. }) = level else { return };
+        counted.hints.is_independent = true;
+        level = counted.body.last_mut();
+    }
+}
+
+pub fn item(
+    cx: &mut Lowering,
+    value: &Value,
+    sections: Vec<Section>,
+    text: String,
+    span: Span,
+) -> Result<Item> {
+    let Some(object) = value.as_object().filter(|object| object.is_variable) else {
+        return Err(cx.error(span, "expected a variable"));
+    };
+    let is_unsized_text = value.ty == Type::Character && object.first.ty == hir::Type::U8;
+    match &object.whole {
+        Some(whole) => Ok(Item { place: whole.clone(), sections, text, span, id: None }),
+        None if value.rank() > 0 => {
+            Err(cx.unsupported(span, "a part of each element of an array, in a directive"))
+        }
+        None if is_unsized_text => {
+            Err(cx.unsupported(span, "an element of text of deferred length, in a directive"))
+        }
+        None => Ok(Item { place: object.first.clone(), sections, text, span, id: None }),
+    }
+}

@@ -1,0 +1,187 @@
+//! Calls of the procedures that `library` lists: matching their arguments, and typing their results.
+
+mod results;
+pub mod routines;
+mod rules;
+
+use std::iter::zip;
+
+use directives::Result;
+use source::Span;
+
+pub use self::rules::check_age;
+use crate::library::intrinsics::{Class, Parameter, Row, find};
+use crate::meaning::arguments::Actual;
+use crate::meaning::context::Context;
+use crate::meaning::definable::Change;
+use crate::meaning::{definable, fold, values};
+use crate::options::Revision;
+use crate::tree::{Expr, Intrinsic, Type};
+
+const TYPES: [(char, &str); 6] = [
+    ('i', "an integer"),
+    ('r', "real"),
+    ('c', "complex"),
+    ('l', "logical"),
+    ('t', "a character string"),
+    ('d', "of a derived type"),
+];
+
+/// What an argument should be, if it is not.
+fn unmet_need(cx: &Context, parameter: &Parameter, value: &Expr) -> Option<String> {
+    let letter = match value.ty {
+        Type::Integer(_) | Type::Boz => 'i',
+        Type::Real(_) => 'r',
+        Type::Complex(_) => 'c',
+        Type::Logical(_) => 'l',
+        Type::Character => 't',
+        Type::Derived(_) => 'd',
+        _ => ' ',
+    };
+    let allowed = Vec::from_iter(
+        TYPES.iter().filter(|(mark, _)| parameter.has(*mark)).map(|(_, name)| *name),
+    );
+    if !allowed.is_empty() && !parameter.has(letter) {
+        return Some(allowed.join(" or "));
+    }
+    let needs = [
+        ('.', value.rank() == 0, "a scalar"),
+        ('+', value.rank() > 0, "an array"),
+        ('1', value.rank() == 1, "an array of rank one"),
+        ('=', value.as_constant().is_some(), "a constant"),
+        ('!', cx.program.is_variable(value), "a variable"),
+    ];
+    needs
+        .iter()
+        .find(|(mark, holds, _)| parameter.has(*mark) && !holds)
+        .map(|(.., need)| (*need).to_owned())
+}
+
+/// Puts the arguments in the order of the parameters, and checks each.
+fn matched(
+    cx: &mut Context,
+    name: &str,
+    actuals: Vec<Actual>,
+    span: Span,
+) -> Result<(&'static Row, Intrinsic)> {
+    let Some(row) = find(name) else { fail!(cx, span, "there is no intrinsic procedure `{name}`") };
+    let parameters = &row.parameters;
+    let (mut arguments, mut next) = (vec![None; parameters.len()], 0);
+    for Actual { keyword, value } in actuals {
+        let span = value.span;
+        // `sum(a, m)` and its kin leave out `dim`.
+        if value.ty.is_logical()
+            && parameters.get(next).is_some_and(|it| it.name == "dim")
+            && !matches!(name, "count" | "all" | "any" | "parity")
+        {
+            next += 1;
+        }
+        let position = match &keyword {
+            Some(keyword) => parameters.iter().position(|it| *it.name == *keyword.name),
+            None => Some(next).filter(|&next| next < parameters.len()),
+        };
+        let is_numbered = keyword
+            .as_ref()
+            .is_none_or(|it| it.name.strip_prefix('a').is_some_and(|it| it.parse::<u32>().is_ok()));
+        let (position, parameter) =
+            match (position, parameters.last().filter(|it| it.has('*') && is_numbered), &keyword) {
+                (Some(position), ..) => (position, &parameters[position]),
+                (None, Some(repeated), _) => (arguments.len(), repeated),
+                (None, None, Some(keyword)) => {
+                    fail!(cx, span, "`{name}` has no argument `{}`", keyword.name)
+                }
+                (None, None, None) => fail!(cx, span, "`{name}` has too many arguments"),
+            };
+        if let Some(need) = unmet_need(cx, parameter, &value) {
+            fail!(cx, span, "the argument `{}` of `{name}` must be {need}", parameter.name);
+        }
+        if parameter.has('!') {
+            definable::require_definable(
+                cx,
+                &value,
+                if matches!(parameter.name, "fptr" | "from" | "to") && name != "mvbits" {
+                    Change::Storage
+                } else {
+                    Change::Value
+                },
+            )?;
+        }
+        arguments.resize(arguments.len().max(position + 1), None);
+        ensure!(
+            cx,
+            arguments[position].replace(value).is_none(),
+            span,
+            "`{name}` has its argument `{}` twice",
+            parameter.name
+        );
+        next += 1;
+    }
+    if let Some((parameter, _)) = zip(parameters, &arguments)
+        .find(|(it, value)| !it.has('?') && !it.has('*') && value.is_none())
+    {
+        fail!(cx, span, "`{name}` needs its argument `{}`", parameter.name);
+    }
+    let call = Intrinsic { name: row.name, arguments };
+    rules::check_call(cx, name, row, &call, span).map(|()| (row, call))
+}
+
+pub fn intrinsic_function(
+    cx: &mut Context,
+    name: &str,
+    actuals: Vec<Actual>,
+    span: Span,
+) -> Result<Expr> {
+    let (row, call) = matched(cx, name, actuals, span)?;
+    let (Class::Elemental(result) | Class::Transformational(result) | Class::Inquiry(result)) =
+        row.class
+    else {
+        fail!(cx, span, "`{name}` is a subroutine, so it needs `call`")
+    };
+    let is_discrete = |it: &Expr| it.ty.is_integer() || it.ty == Type::Character;
+    let takes_discrete = call.given().all(is_discrete);
+    let value = results::typed_result(cx, row, result, call, span)?;
+    let is_in_f95 = match row.class {
+        Class::Elemental(_) => takes_discrete && is_discrete(&value),
+        Class::Transformational(_) => {
+            matches!(row.name, "repeat" | "reshape" | "transfer" | "trim" | "null")
+                || row.name.starts_with("selected_")
+        }
+        _ => true,
+    };
+    if cx.frame.is_initializer && !is_in_f95 {
+        cx.needs(Revision::F2003, span, &format!("`{name}` in an initial value"))?;
+    }
+    fold::folded(cx, value)
+}
+
+pub fn intrinsic_subroutine(
+    cx: &mut Context,
+    name: &str,
+    actuals: Vec<Actual>,
+    span: Span,
+) -> Result<Intrinsic> {
+    let (row, call) = matched(cx, name, actuals, span)?;
+    match row.class {
+        Class::ElementalSubroutine => {
+            let shape = values::common_shape(cx, call.given(), span)?;
+            ensure!(
+                cx,
+                zip(&row.parameters, &call.arguments).all(|(it, value)| !it.has('!')
+                    || value.as_ref().is_none_or(|it| it.rank() == shape.len())),
+                span,
+                "what an elemental call changes must be an array, as its other arguments are"
+            );
+        }
+        Class::Subroutine
+            if name == "move_alloc" || name.starts_with("ieee_") || name.starts_with("c_f_") => {}
+        Class::Subroutine => {
+            definable::forbid_impure(cx, span, "can only call others that are pure")?
+        }
+        _ => fail!(cx, span, "`{name}` is a function, so it cannot be called"),
+    }
+    if name.starts_with("ieee_") {
+        let unit = cx.program.unit_of(cx.scope);
+        cx.program[unit].owns_environment = true;
+    }
+    Ok(call)
+}

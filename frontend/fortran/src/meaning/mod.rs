@@ -1,0 +1,75 @@
+//! The second stage: a syntax tree to a typed one. It resolves each name, generic and type once,
+//! computes the constants, and checks the standard's constraints.
+//!
+//! A unit's declarations are first *collected* into symbols, which only keep their syntax. A symbol is
+//! *resolved* when it is first needed, so an interface may come after its use. Then the statements are
+//! typed, and last come the rules that need the whole scope. A fault unwinds as `Reported` to the
+//! enclosing statement or declaration, where the walk goes on.
+//!
+//! | Files | Their job |
+//! |---|---|
+//! | `units`, `operands` | the entry points: program units and modules, and the operands of directives |
+//! | `statements`, `assignments`, `allocation`, `io`, `formats` | executable statements |
+//! | `attributes`, `headings`, `bindings`, `generics`, `globals`, `reach`, `revisions` | what needs a whole scope, or the whole file |
+//! | `collect`, `uses`, `entities`, `derived`, `overlays`, `data`, `specification` | declarations |
+//! | `expr` | the walk over expressions |
+//! | `intrinsics`, `calls`, `arguments`, `characteristics`, `constructors`, `operators`, `pointers` | operations on typed operands |
+//! | `definable`, `designators`, `values`, `fold` | variables, conversions and constants |
+//! | `names`, `context` | scopes, and the state |
+
+/// Reports a fault, and returns it.
+macro_rules! fail {
+    ($cx:expr, $span:expr, $($message:tt)+) => {{
+        let (span, message) = ($span, format!($($message)+));
+        return Err($cx.error(span, message));
+    }};
+}
+
+/// Fails unless a rule holds.
+macro_rules! ensure {
+    ($cx:expr, $holds:expr, $span:expr, $($message:tt)+) => {{
+        let holds: bool = $holds;
+        if !holds {
+            fail!($cx, $span, $($message)+)
+        }
+    }};
+}
+
+mod allocation;
+mod arguments;
+mod assignments;
+mod attributes;
+mod bindings;
+mod calls;
+mod characteristics;
+mod collect;
+mod constructors;
+mod context;
+mod data;
+mod definable;
+mod derived;
+mod designators;
+mod entities;
+mod expr;
+mod fold;
+mod formats;
+mod generics;
+mod globals;
+mod headings;
+mod intrinsics;
+mod io;
+mod names;
+pub mod operands;
+mod operators;
+mod overlays;
+mod pointers;
+mod reach;
+mod revisions;
+mod specification;
+mod statements;
+mod units;
+mod uses;
+mod values;
+
+pub use context::Context;
+pub use units::{Analysis, analyse, new_context};

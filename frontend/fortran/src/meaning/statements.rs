@@ -1,0 +1,765 @@
+//! The walk over executable statements: labels, constructs, and the names that constructs declare.
+
+use std::iter::zip;
+
+use directives::Result;
+use hir::Comparison;
+use hir::visit::with_stack;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
+
+use super::context::{Context, all};
+use super::definable::Change;
+use super::io::Formats;
+use super::{allocation, assignments, collect, definable, expr, io, names, values};
+use crate::meaning::fold::numbers::compare;
+use crate::options::Revision;
+use crate::syntax::ast;
+use crate::syntax::ast::StmtKind as Syntax;
+
+use crate::tree::{
+    Assignment, Association, Attributes, Block, Bounds, Case, Concurrent, Control, Expr, Formula,
+    Guard, Ident, Length, Locality, Name, Object, ScopeId, ScopeKind, Specifier, Stmt, StmtKind,
+    Symbol, SymbolId, SymbolKind, Type,
+};
+
+/// A construct that `exit` or `cycle` may name.
+struct Exits {
+    name: Option<Name>,
+    is_loop: bool,
+    is_concurrent: bool,
+    region: usize,
+}
+
+/// What belongs to the procedure whose statements are being walked.
+pub struct Walk {
+    /// The region that each label stands in.
+    labels: FxHashMap<u32, usize>,
+    jumps: Vec<(u32, usize, Span)>,
+    formats: Formats,
+    constructs: Vec<Exits>,
+    names: FxHashSet<(ScopeId, Name)>,
+    /// The body of a directive that the walk is in, or 0; and how many there have been.
+    region: usize,
+    regions: usize,
+    /// Collects and checks a `block`'s declarations, around the walk over its statements.
+    block: BlockHook,
+}
+
+pub type BlockHook = fn(&mut Context, &ast::Body, &mut dyn FnMut(&mut Context));
+
+/// The statements of a program unit or a procedure.
+pub fn body(cx: &mut Context, body: &ast::Body, block: BlockHook) -> Block {
+    let (labels, jumps, formats, constructs, names) = Default::default();
+    let mut walk = Walk { labels, jumps, formats, constructs, names, region: 0, regions: 0, block };
+    walk.note_formats(cx, body);
+    let formulas = body.statements.iter().take_while(|it| formula(cx, it)).count();
+    let typed = walk.statements(cx, &body.statements[formulas..]);
+    for (label, region, span) in walk.jumps {
+        match walk.labels.get(&label) {
+            None => _ = cx.error(span, format!("no executable statement has the label {label}")),
+            Some(&own) if own != region => {
+                _ = cx.error(span, "control cannot jump into or out of the body of a directive")
+            }
+            Some(_) => {}
+        }
+    }
+    typed
+}
+
+/// Defines a statement function, if this is one.
+fn formula(cx: &mut Context, stmt: &ast::Stmt) -> bool {
+    let Syntax::Assign(ast::Expr { kind: ast::ExprKind::Apply(callee, arguments), .. }, body) =
+        &stmt.kind
+    else {
+        return false;
+    };
+    let (Some(name), Some(dummies)) = (
+        callee.as_ident(),
+        arguments.iter().map(|it| it.value.as_ident()).collect::<Option<Vec<_>>>(),
+    ) else {
+        return false;
+    };
+    let is_free = |id: SymbolId| {
+        names::may_become_procedure(cx, id)
+            && (cx.program[id].scope != cx.scope || !cx.program[id].has(Attributes::DUMMY))
+    };
+    if !names::lookup(cx, &name.name).is_none_or(is_free)
+        || names::specifics(cx, &name.name).is_some()
+    {
+        return false;
+    }
+    let _ = define_formula(cx, &name, &dummies, body);
+    true
+}
+
+fn define_formula(
+    cx: &mut Context,
+    name: &Ident,
+    dummies: &[Ident],
+    body: &ast::Expr,
+) -> Result<()> {
+    let id = collect::own_symbol(cx, name).or_else(|_| {
+        cx.program[cx.scope]
+            .names
+            .get(&name.name)
+            .copied()
+            .ok_or_else(|| cx.diagnostics.aftermath(name.span))
+    })?;
+    let Some(result) = cx.object(id)? else {
+        fail!(cx, name.span, "`{}` already has a meaning in this scope", name.name)
+    };
+    ensure!(
+        cx,
+        result.is_fixed() && !body.mentions(&name.name),
+        name.span,
+        "a statement function has a constant length, and does not use itself"
+    );
+    let formula = cx.scoped(|cx| {
+        let mut own = Vec::new();
+        for (position, dummy) in dummies.iter().enumerate() {
+            ensure!(
+                cx,
+                !dummies[..position].contains(dummy) && dummy != name,
+                dummy.span,
+                "the name `{}` stands twice in this heading",
+                dummy.name
+            );
+            let object = expr::outer_type(cx, dummy)?;
+            own.push(names::new_object(cx, dummy, Attributes::empty(), object));
+        }
+        let body = expr::value(cx, body)?;
+        ensure!(cx, body.rank() == 0, body.span, "a statement function's value is a scalar");
+        Ok(Formula { dummies: own, body: values::fit_object(cx, body, &result)? })
+    })?;
+    cx.program[id].kind = SymbolKind::Formula(formula.into());
+    Ok(())
+}
+
+/// Declares an associate name in the current scope.
+fn associate(
+    cx: &mut Context,
+    name: &Ident,
+    selector: &Expr,
+    ty: Type,
+    is_polymorphic: bool,
+) -> SymbolId {
+    let length = match selector.length {
+        _ if ty != Type::Character => Length::NotText,
+        Some(length) => Length::Explicit(Expr::integer(Type::Integer(8), length, name.span)),
+        None => Length::Deferred,
+    };
+    names::new_object(
+        cx,
+        name,
+        Attributes::empty(),
+        Object {
+            is_polymorphic,
+            length,
+            bounds: Bounds::Deferred(selector.rank()),
+            selector: Some(selector.clone()),
+            ..Object::scalar(ty)
+        },
+    )
+}
+
+fn selector(cx: &mut Context, written: &ast::Expr) -> Result<Expr> {
+    let selector = expr::value(cx, written)?;
+    ensure!(
+        cx,
+        selector.ty != Type::Boz,
+        selector.span,
+        "a BOZ literal has no type, so it cannot be a selector"
+    );
+    Ok(selector)
+}
+
+impl Walk {
+    fn note_formats(&mut self, cx: &mut Context, body: &ast::Body) {
+        for declaration in &body.declarations {
+            let ast::Declaration::Format(label, text, span) = declaration else { continue };
+            if self.formats.insert(*label, text.clone()).is_some() {
+                cx.error(*span, format!("there is already a label {label}"));
+            }
+            let _ = io::check_format(cx, text, *span);
+        }
+    }
+
+    /// A fault is reported and goes no further, so that the next statement is checked too.
+    fn statements(&mut self, cx: &mut Context, stmts: &[ast::Stmt]) -> Block {
+        stmts.iter().map(|stmt| with_stack(|| self.labelled(cx, stmt))).collect()
+    }
+
+    fn labelled(&mut self, cx: &mut Context, stmt: &ast::Stmt) -> Stmt {
+        let (span, is_concurrent) = (stmt.span, matches!(stmt.kind, Syntax::Concurrent(..)));
+        if let Some(label) = stmt.label
+            && (self.labels.insert(label, self.region).is_some()
+                || self.formats.contains_key(&label))
+        {
+            cx.error(span, format!("there is already a label {label}"));
+        }
+        if let Some(name) = &stmt.name {
+            let scope = cx
+                .program
+                .outwards(cx.scope)
+                .find(|&it| cx.program[it].kind != ScopeKind::Construct)
+                .unwrap_or(cx.scope);
+            let is_taken =
+                cx.program[scope].names.get(name).is_some_and(|&it| cx.program[it].scope == scope);
+            if !self.names.insert((scope, name.clone())) || is_taken {
+                cx.error(span, format!("`{name}` already has a meaning in this scope"));
+            }
+        }
+        let is_loop = is_concurrent || matches!(stmt.kind, Syntax::Do(..) | Syntax::While(..));
+        let can_be_left = is_loop || stmt.name.is_some();
+        self.constructs.extend(can_be_left.then(|| Exits {
+            name: stmt.name.clone(),
+            is_loop,
+            is_concurrent,
+            region: self.region,
+        }));
+        let kind = self.statement(cx, &stmt.kind, span).unwrap_or(StmtKind::Continue);
+        self.constructs.pop_if(|_| can_be_left);
+        Stmt { kind, label: stmt.label, can_be_left, span }
+    }
+
+    fn jump(&mut self, labels: &[u32], span: Span) {
+        self.jumps.extend(labels.iter().map(|&label| (label, self.region, span)));
+    }
+
+    fn statement(&mut self, cx: &mut Context, kind: &Syntax, span: Span) -> Result<StmtKind> {
+        Ok(match kind {
+            Syntax::Continue => StmtKind::Continue,
+            Syntax::Assign(target, source) => {
+                StmtKind::Assign(assignments::assignment(cx, target, source, span)?)
+            }
+            Syntax::Point(pointer, target) => assignments::pointer_assignment(cx, pointer, target)?,
+            Syntax::Call(callee, arguments) => {
+                let call = expr::call_statement(cx, callee, arguments, span)?;
+                if let StmtKind::Call(call) = &call {
+                    self.jump(&call.returns, span);
+                }
+                call
+            }
+            Syntax::If(arms) => {
+                let arms = all(arms.iter().map(|(test, body)| {
+                    let (test, body) = (
+                        test.as_ref().map(|it| expr::condition(cx, it)).transpose(),
+                        self.statements(cx, body),
+                    );
+                    Ok((test?, body))
+                }))?;
+                ensure!(
+                    cx,
+                    arms.iter().rev().skip(1).all(|it| it.0.is_some()),
+                    span,
+                    "`else` is the last part of an `if`"
+                );
+                StmtKind::If(arms)
+            }
+            Syntax::Select(selector, arms) => self.select_case(cx, selector, arms, span)?,
+            Syntax::SelectType(name, selector, arms) => {
+                self.select_type(cx, name, selector, arms)?
+            }
+            Syntax::Do(control, body) => {
+                let (control, depth) = (io::loop_control(cx, control), cx.frame.counters.len());
+                cx.frame.counters.extend(control.iter().map(|it| it.variable));
+                let body = self.statements(cx, body);
+                cx.frame.counters.truncate(depth);
+                StmtKind::Do(control?, body)
+            }
+            Syntax::While(test, body) => {
+                let (test, body) = (
+                    test.as_ref().map(|it| expr::condition(cx, it)).transpose(),
+                    self.statements(cx, body),
+                );
+                StmtKind::While(test?, body)
+            }
+            Syntax::Concurrent(header, body) => self
+                .indexed(cx, header, body, false)
+                .map(|(header, body)| StmtKind::Concurrent(header, body))?,
+            Syntax::Forall(header, body) => self
+                .indexed(cx, header, body, true)
+                .map(|(header, body)| StmtKind::Forall(header, body))?,
+            Syntax::Where(arms) => self.masked(cx, arms, span)?,
+            Syntax::Block(body) => {
+                let (scope, hook, mut typed) =
+                    (cx.inner_scope(ScopeKind::Block), self.block, Block::new());
+                self.note_formats(cx, body);
+                cx.in_scope(scope, |cx| {
+                    hook(cx, body, &mut |cx| typed = self.statements(cx, &body.statements))
+                });
+                StmtKind::Block(scope, typed)
+            }
+            Syntax::Associate(names, body) => {
+                let selectors = all(names.iter().map(|(_, it)| selector(cx, it)))?;
+                for (position, (name, _)) in names.iter().enumerate() {
+                    ensure!(
+                        cx,
+                        names[..position].iter().all(|it| it.0 != *name),
+                        name.span,
+                        "`{}` is associated twice",
+                        name.name
+                    );
+                }
+                cx.scoped(|cx| {
+                    let associations = zip(names, selectors)
+                        .map(|((name, _), selector)| Association {
+                            name: associate(
+                                cx,
+                                name,
+                                &selector,
+                                selector.ty,
+                                selector.is_polymorphic,
+                            ),
+                            selector,
+                        })
+                        .collect();
+                    StmtKind::Associate(associations, self.statements(cx, body))
+                })
+            }
+            Syntax::Exit(name) => StmtKind::Exit(self.left(cx, name.as_ref(), true, span)?),
+            Syntax::Cycle(name) => StmtKind::Cycle(self.left(cx, name.as_ref(), false, span)?),
+            Syntax::Goto(label) => {
+                self.jump(&[*label], span);
+                StmtKind::Goto(*label)
+            }
+            Syntax::ComputedGoto(labels, choice) => {
+                self.jump(labels, span);
+                StmtKind::ComputedGoto(labels.clone(), expr::scalar_integer(cx, choice)?)
+            }
+            Syntax::ArithmeticIf(number, labels) => {
+                self.jump(labels, span);
+                ensure!(cx, labels.len() == 3, span, "an arithmetic `if` has three labels");
+                let number = expr::expression(cx, number)?;
+                StmtKind::ArithmeticIf(
+                    values::require_scalar(cx, number, "an integer or a real", |ty| {
+                        matches!(ty, Type::Integer(_) | Type::Real(_))
+                    })?,
+                    labels.clone(),
+                )
+            }
+            Syntax::Return(choice) => {
+                ensure!(
+                    cx,
+                    self.region == 0,
+                    span,
+                    "control cannot jump out of the body of a directive"
+                );
+                ensure!(
+                    cx,
+                    self.constructs.iter().all(|it| !it.is_concurrent),
+                    span,
+                    "control cannot jump out of a `do concurrent`"
+                );
+                let procedure = cx.program.procedure_of(cx.scope).cloned();
+                cx.frown(procedure.is_none(), span, "`return` in a main program")?;
+                ensure!(
+                    cx,
+                    choice.is_none() || procedure.is_some_and(|it| it.is_subroutine),
+                    span,
+                    "only a subroutine can have alternate returns"
+                );
+                StmtKind::Return(expr::optional_integer(cx, choice)?)
+            }
+            Syntax::Allocate(spec, arguments) => {
+                StmtKind::Allocate(allocation::allocate(cx, spec.as_deref(), arguments, span)?)
+            }
+            Syntax::Deallocate(arguments) => {
+                StmtKind::Deallocate(allocation::deallocate(cx, arguments, span)?)
+            }
+            Syntax::Nullify(pointers) => StmtKind::Nullify(all(pointers
+                .iter()
+                .map(|it| assignments::pointer_variable(cx, &it.value).map(|it| it.0)))?),
+            Syntax::Stop(ast::Stop { verb, code, quiet }) => {
+                if cx.program.is_pure(cx.scope) {
+                    if *verb == "error stop" {
+                        cx.needs(Revision::F2018, span, "`error stop` in a pure procedure")?
+                    } else {
+                        definable::forbid_impure(cx, span, "cannot stop or pause")?
+                    }
+                }
+                let code = code
+                    .as_ref()
+                    .map(|it| {
+                        expr::expression(cx, it).and_then(|it| {
+                            values::require_scalar(
+                                cx,
+                                it,
+                                "an integer or a character string",
+                                |ty| ty.is_integer() || ty == Type::Character,
+                            )
+                        })
+                    })
+                    .transpose()?;
+                if let Some(code) = &code {
+                    if code.as_constant().is_none() {
+                        cx.needs(Revision::F2018, code.span, "a stop code that is not constant")?;
+                    } else if code.as_int().is_some_and(|it| !(0..=99_999).contains(&it)) {
+                        cx.needs(Revision::F2008, code.span, "a stop code outside 0 to 99999")?;
+                    }
+                }
+                StmtKind::Stop(
+                    verb,
+                    code,
+                    quiet.as_ref().map(|it| expr::condition(cx, it)).transpose()?,
+                )
+            }
+            Syntax::Io(io) => {
+                let io = io::io_statement(cx, io, &self.formats, span)?;
+                for (_, specifier) in &io.specifiers {
+                    if let Specifier::Label(label) = specifier {
+                        self.jump(&[*label], span);
+                    }
+                }
+                StmtKind::Io(io)
+            }
+            Syntax::Directive(ast::Directive { line, body, end }) => {
+                let outer = self.region;
+                self.regions += 1;
+                self.region = self.regions;
+                let body = self.statements(cx, body);
+                // Each section is a region of its own.
+                if crate::syntax::words::Words::new(line).name() != "section" {
+                    self.region = outer;
+                }
+                StmtKind::Directive(crate::tree::Directive {
+                    line: line.clone(),
+                    end: end.clone(),
+                    scope: cx.scope,
+                    body,
+                })
+            }
+        })
+    }
+
+    /// The position of the construct that `exit`, or else `cycle`, is about.
+    fn left(
+        &self,
+        cx: &mut Context,
+        name: Option<&Ident>,
+        is_exit: bool,
+        span: Span,
+    ) -> Result<usize> {
+        let is_wanted = |it: &Exits| {
+            name.map_or(it.is_loop, |name| {
+                it.name.as_ref() == Some(&name.name) && (is_exit || it.is_loop)
+            })
+        };
+        let Some(position) = self.constructs.iter().rposition(is_wanted) else {
+            fail!(
+                cx,
+                name.map_or(span, |it| it.span),
+                "no loop or construct around this can be left so"
+            )
+        };
+        ensure!(
+            cx,
+            self.constructs[position].region == self.region,
+            span,
+            "control cannot jump out of the body of a directive"
+        );
+        ensure!(
+            cx,
+            self.constructs[position + usize::from(!is_exit)..].iter().all(|it| !it.is_concurrent),
+            span,
+            "control cannot jump out of a `do concurrent`"
+        );
+        if !self.constructs[position].is_loop {
+            cx.needs(Revision::F2008, span, "`exit` from a construct that is no loop")?;
+        }
+        Ok(position)
+    }
+
+    fn select_case(
+        &mut self,
+        cx: &mut Context,
+        selector: &ast::Expr,
+        arms: &[(Vec<ast::Argument>, Vec<ast::Stmt>)],
+        span: Span,
+    ) -> Result<StmtKind> {
+        let (selector, bodies) = (
+            expr::value(cx, selector),
+            Vec::from_iter(arms.iter().map(|(_, body)| self.statements(cx, body))),
+        );
+        let selector = selector?;
+        ensure!(
+            cx,
+            selector.rank() == 0
+                && matches!(selector.ty, Type::Integer(_) | Type::Logical(_) | Type::Character),
+            selector.span,
+            "a selector is a scalar integer, logical or text"
+        );
+        ensure!(
+            cx,
+            arms.iter().filter(|it| it.0.is_empty()).count() < 2,
+            span,
+            "there is more than one `case default`"
+        );
+        let cases = all(arms
+            .iter()
+            .map(|(cases, _)| all(cases.iter().map(|it| case(cx, &selector, &it.value)))))?;
+        check_cases(cx, &cases)?;
+        let mut arms = Vec::from_iter(zip(cases, bodies));
+        arms.sort_by_key(|(cases, _)| cases.is_empty());
+        Ok(StmtKind::Select(selector, arms))
+    }
+
+    fn select_type(
+        &mut self,
+        cx: &mut Context,
+        name: &Ident,
+        written: &ast::Expr,
+        arms: &[(Option<ast::TypeSpec>, Vec<ast::Stmt>)],
+    ) -> Result<StmtKind> {
+        let selector = selector(cx, written)?;
+        ensure!(cx, selector.is_polymorphic, selector.span, "this is not polymorphic");
+        let whole = cx.scoped(|cx| associate(cx, name, &selector, selector.ty, true));
+        let mut guards = Vec::<(_, Guard)>::new();
+        for (spec, body) in arms {
+            let ty = spec.as_ref().map(|it| expr::complete_type(cx, it)).transpose()?;
+            let is_exact =
+                spec.as_ref().is_some_and(|it| !matches!(it.base, ast::BaseType::Class(_)));
+            if let (Some(spec), Some(ty)) = (spec, ty) {
+                ensure!(
+                    cx,
+                    cx.program.is_extension(ty, selector.ty)
+                        && ty.derived().is_none_or(|it| cx.program[it].is_extensible()),
+                    spec.span,
+                    "{} is no extension of {}",
+                    cx.show(ty),
+                    cx.show(selector.ty)
+                );
+                ensure!(
+                    cx,
+                    ty != Type::Character || spec.length.as_ref().is_some_and(ast::Expr::is_star),
+                    spec.span,
+                    "a guard's length is `*`"
+                );
+            }
+            // An exact type goes first, and then the nearest ancestor.
+            let order = (
+                ty.is_none(),
+                !is_exact,
+                std::cmp::Reverse(
+                    ty.and_then(Type::derived).map_or(0, |it| cx.program.ancestors(it).count()),
+                ),
+            );
+            ensure!(
+                cx,
+                !guards.iter().any(|(own, guard)| *own == order && guard.ty == ty),
+                spec.as_ref().map_or(name.span, |it| it.span),
+                "another guard has this type too"
+            );
+            guards.push((
+                order,
+                cx.scoped(|cx| Guard {
+                    ty,
+                    name: associate(cx, name, &selector, ty.unwrap_or(selector.ty), !is_exact),
+                    body: self.statements(cx, body),
+                }),
+            ));
+        }
+        guards.sort_by_key(|(order, _)| *order);
+        Ok(StmtKind::SelectType(
+            Association { name: whole, selector },
+            guards.into_iter().map(|(_, guard)| guard).collect(),
+        ))
+    }
+
+    /// `do concurrent`, or `forall`.
+    fn indexed(
+        &mut self,
+        cx: &mut Context,
+        header: &ast::Concurrent,
+        body: &[ast::Stmt],
+        is_forall: bool,
+    ) -> Result<(Concurrent, Block)> {
+        let (depth, purity) = (cx.frame.counters.len(), cx.frame.needs_purity);
+        let typed = concurrent_header(cx, header).and_then(|mut typed| {
+            cx.in_scope(typed.scope, |cx| {
+                cx.frame.counters.extend(typed.controls.iter().map(|it| it.variable));
+                cx.frame.needs_purity =
+                    Some(if is_forall { "a `forall`" } else { "the mask of a `do concurrent`" });
+                typed.mask = header.mask.as_ref().map(|it| expr::condition(cx, it)).transpose()?;
+                // Other compilers run a loop that calls what is not pure, and so does Ferry, on the host.
+                if !is_forall && cx.options.revision == Revision::Extended {
+                    cx.frame.needs_purity = purity;
+                }
+                let body = self.statements(cx, body);
+                if let Some(stmt) = body.iter().find(|it| {
+                    is_forall
+                        && !matches!(
+                            it.kind,
+                            StmtKind::Assign(_)
+                                | StmtKind::Point(..)
+                                | StmtKind::Where(_)
+                                | StmtKind::Forall(..)
+                                | StmtKind::Continue
+                        )
+                }) {
+                    fail!(
+                        cx,
+                        stmt.span,
+                        "only an assignment, a `where` or another `forall` can stand here"
+                    );
+                }
+                Ok((typed, body))
+            })
+        });
+        cx.frame.counters.truncate(depth);
+        cx.frame.needs_purity = purity;
+        typed
+    }
+
+    fn masked(
+        &mut self,
+        cx: &mut Context,
+        arms: &[(Option<ast::Expr>, Vec<ast::Stmt>)],
+        span: Span,
+    ) -> Result<StmtKind> {
+        let arms = all(arms.iter().map(|(mask, body)| {
+            Ok((
+                mask.as_ref().map(|it| expr::value(cx, it)).transpose()?,
+                self.statements(cx, body),
+            ))
+        }))?;
+        ensure!(
+            cx,
+            arms.iter().rev().skip(1).all(|it| it.0.is_some()),
+            span,
+            "`elsewhere` with no mask is the last part of a `where`"
+        );
+        let Some(model) = arms[0].0.clone() else { fail!(cx, span, "a `where` needs a mask") };
+        for (mask, body) in &arms {
+            if let Some(mask) = mask {
+                ensure!(
+                    cx,
+                    mask.ty.is_logical() && mask.rank() > 0,
+                    mask.span,
+                    "a mask must be a logical array"
+                );
+                values::common_shape(cx, [&model, mask], mask.span)?;
+            }
+            for stmt in body {
+                match &stmt.kind {
+                    StmtKind::Assign(Assignment { target, defined, .. }) => {
+                        ensure!(cx, target.rank() > 0, stmt.span, "`where` assigns only to arrays");
+                        values::common_shape(cx, [&model, target], stmt.span)?;
+                        ensure!(
+                            cx,
+                            defined.as_ref().is_none_or(|it| cx.program[it.procedure]
+                                .as_procedure()
+                                .is_some_and(|it| it.is(Attributes::ELEMENTAL))),
+                            stmt.span,
+                            "a defined assignment under `where` must be elemental"
+                        );
+                    }
+                    StmtKind::Where(inner) => {
+                        _ = values::common_shape(
+                            cx,
+                            [&model].into_iter().chain(&inner[0].0),
+                            stmt.span,
+                        )?
+                    }
+                    StmtKind::Continue => {}
+                    _ => {
+                        fail!(cx, stmt.span, "only an assignment or another `where` can stand here")
+                    }
+                }
+            }
+        }
+        Ok(StmtKind::Where(arms))
+    }
+}
+
+pub fn case(cx: &mut Context, selector: &Expr, written: &ast::Expr) -> Result<Case> {
+    let ends = match written.as_range() {
+        Some([low, high, None])
+            if !selector.ty.is_logical() && (low.is_some() || high.is_some()) =>
+        {
+            [low.as_ref(), high.as_ref()]
+        }
+        Some(_) => fail!(cx, written.span, "this is no range of cases"),
+        None => [Some(written); 2],
+    };
+    let [low, high] = ends.map(|end| {
+        end.map(|end| {
+            let constant = expr::value(cx, end)?;
+            ensure!(
+                cx,
+                constant.rank() == 0 && constant.as_constant().is_some(),
+                end.span,
+                "a case must be a scalar constant"
+            );
+            ensure!(
+                cx,
+                std::mem::discriminant(&constant.ty) == std::mem::discriminant(&selector.ty),
+                end.span,
+                "the selector is {}, but this is {}",
+                cx.show(selector.ty),
+                cx.show(constant.ty)
+            );
+            Ok(constant)
+        })
+        .transpose()
+    });
+    Ok([low?, high?])
+}
+
+/// Reports cases that share a value.
+fn check_cases(cx: &mut Context, arms: &[Vec<Case>]) -> Result<()> {
+    let is_before = |one: &Option<Expr>, other: &Option<Expr>| {
+        one.as_ref()
+            .zip(other.as_ref())
+            .is_some_and(|(one, other)| compare(Comparison::Less, one, other).is_ok_and(|it| it))
+    };
+    let mut cases =
+        Vec::from_iter(arms.iter().flatten().filter(|[low, high]| !is_before(high, low)));
+    cases.sort_by(|[one, _], [other, _]| {
+        one.is_some().cmp(&other.is_some()).then(is_before(other, one).cmp(&is_before(one, other)))
+    });
+    for pair in cases.windows(2) {
+        let span = pair[1].iter().flatten().next().map_or(Span::NONE, |it| it.span);
+        ensure!(cx, is_before(&pair[0][1], &pair[1][0]), span, "another case has this value too");
+    }
+    Ok(())
+}
+
+/// The header without its mask, and a scope that holds its indices and its local variables.
+fn concurrent_header(cx: &mut Context, header: &ast::Concurrent) -> Result<Concurrent> {
+    let stated = header.ty.as_ref().map(|it| expr::base_type(cx, it)).transpose()?;
+    let mut seen = FxHashSet::default();
+    for name in
+        header.controls.iter().map(|it| &it.variable).chain(header.locality.iter().map(|it| &it.1))
+    {
+        ensure!(
+            cx,
+            seen.insert(&name.name),
+            name.span,
+            "`{}` stands twice in this header",
+            name.name
+        );
+    }
+    for bound in
+        header.controls.iter().flat_map(|it| [&it.start, &it.end].into_iter().chain(&it.step))
+    {
+        ensure!(
+            cx,
+            header.controls.iter().all(|it| !bound.mentions(&it.variable.name)),
+            bound.span,
+            "a bound cannot use an index of its own header"
+        );
+    }
+    let bounds = all(header.controls.iter().map(|it| expr::index_bounds(cx, it, stated)))?;
+    let outers = all(header.locality.iter().map(|(_, name)| expr::expression(cx, &name.into())))?;
+    cx.scoped(|cx| { let controls = zip(&header.controls, bounds).map(|(it, (ty, start, end, step))| Control { variable: names::new_object(cx, &it.variable, Attributes::INDEX, Object::scalar(ty)), start, end, step }).collect();
+let locality = all(zip(&header.locality, outers).map(|((locality, name), outer)| { let symbol = outer.as_symbol().map(|it| cx.program[it].clone()).filter(Symbol::is_variable);
+let Some(symbol) = symbol else { fail!(cx, name.span, "`{}` is not a variable", name.name) };
+let own = match locality { ast::Locality::Shared => return Ok((Locality::Shared, outer)), ast::Locality::Reduce(operator) => { definable::require_definable(cx, &outer, Change::Value)?; return Ok((Locality::Reduce(operator.clone()), outer)); } ast::Locality::Local => Locality::Local, ast::Locality::LocalInit => Locality::LocalInit };
+let is_fit = !symbol.has(Attributes::ALLOCATABLE | Attributes::OPTIONAL) && symbol.attributes & Attributes::INTENT != Attributes::IN && !values::is_assumed_size(cx, &outer) && (symbol.has(Attributes::POINTER) || !outer.is_polymorphic && outer.ty.derived().is_none_or(|it| !cx.program[it].is_finalized));
+ensure!(cx, is_fit, name.span, "`{}` cannot be local: it is allocatable, optional, `intent(in)`, polymorphic, finalised or of assumed size", name.name);
+let attributes = symbol.attributes & (Attributes::POINTER | Attributes::TARGET | Attributes::VOLATILE | Attributes::CONTIGUOUS); let local = names::new_symbol(cx, cx.scope, name, attributes, symbol.kind);
+cx.change_object(local, |it| (it.initial, it.overlay, it.selector) = (None, None, None)); Ok((own(local), outer)) }))?;
+Ok(Concurrent { scope: cx.scope, controls, mask: None, locality }) })
+}

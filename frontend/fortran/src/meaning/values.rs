@@ -1,0 +1,199 @@
+//! What is asked of any operand: that it has a value, that it converts, and that shapes conform.
+
+use std::iter::zip;
+
+use directives::Result;
+use source::Span;
+
+use super::context::Context;
+use crate::meaning::fold;
+use crate::meaning::fold::elements::MOST_ELEMENTS;
+use crate::tree::{Constant, Expr, ExprKind, Length, Object, Shape, Type};
+
+pub fn is_assumed_size(cx: &Context, value: &Expr) -> bool {
+    value
+        .as_symbol()
+        .and_then(|it| cx.program[it].as_object())
+        .is_some_and(|it| it.is_assumed_size())
+}
+
+/// Whether it is `null()`, with or without a mold.
+pub fn is_null(value: &Expr) -> bool {
+    value.ty == Type::Null
+        || matches!(&*value.kind, ExprKind::Intrinsic(call) if call.name == "null")
+}
+
+/// Checks that an expression is data whose every element can be read.
+pub fn require_value(cx: &mut Context, value: &Expr) -> Result<()> {
+    let span = value.span;
+    ensure!(
+        cx,
+        !matches!(value.ty, Type::Procedure(_)),
+        span,
+        "this is a procedure, so it has no value"
+    );
+    ensure!(cx, !is_null(value), span, "`null()` has no value, and only stands for a pointer");
+    ensure!(
+        cx,
+        value.ty != Type::Unlimited || value.is_polymorphic,
+        span,
+        "an argument of assumed type can only be passed on"
+    );
+    ensure!(
+        cx,
+        !is_assumed_size(cx, value),
+        span,
+        "an array of assumed size needs an upper bound here"
+    );
+    Ok(())
+}
+
+pub fn require_scalar(
+    cx: &mut Context,
+    value: Expr,
+    wanted: &str,
+    test: fn(Type) -> bool,
+) -> Result<Expr> {
+    require_value(cx, &value)?;
+    ensure!(
+        cx,
+        test(value.ty) && value.ty != Type::Boz,
+        value.span,
+        "expected {wanted}, found {}",
+        cx.show(value.ty)
+    );
+    ensure!(cx, value.rank() == 0, value.span, "expected a scalar, found an array");
+    Ok(value)
+}
+
+/// The shape of those that are arrays, with every extent that one of them knows.
+pub fn common_shape<'e>(
+    cx: &mut Context,
+    operands: impl IntoIterator<Item = &'e Expr>,
+    span: Span,
+) -> Result<Shape> {
+    let mut shape = Shape::new();
+    for array in operands.into_iter().filter(|it| it.rank() > 0) {
+        require_value_of_shape(cx, array)?;
+        if shape.is_empty() {
+            shape = array.shape.clone();
+        }
+        ensure!(
+            cx,
+            array.rank() == shape.len(),
+            span,
+            "arrays of the ranks {} and {} do not conform",
+            shape.len(),
+            array.rank()
+        );
+        for (extent, other) in zip(&mut shape, &array.shape) {
+            if let (Some(left), Some(right)) = (*extent, *other) {
+                ensure!(
+                    cx,
+                    left == right,
+                    span,
+                    "arrays with the extents {left} and {right} do not conform"
+                );
+            }
+            *extent = extent.or(*other);
+        }
+    }
+    Ok(shape)
+}
+
+fn require_value_of_shape(cx: &mut Context, array: &Expr) -> Result<()> {
+    ensure!(
+        cx,
+        !is_assumed_size(cx, array),
+        array.span,
+        "an array of assumed size needs an upper bound here"
+    );
+    Ok(())
+}
+
+/// Converts among numbers, or among logicals. Any other type converts only to itself.
+pub fn convert(cx: &mut Context, value: Expr, ty: Type) -> Result<Expr> {
+    require_value(cx, &value)?;
+    if cx.program.is_same_type(value.ty, ty) {
+        return Ok(value);
+    }
+    let is_whole = |ty: Type| ty.is_logical() || ty.is_integer();
+    ensure!(
+        cx,
+        value.ty.is_numeric() && ty.is_numeric() || is_whole(value.ty) && is_whole(ty),
+        value.span,
+        "{} cannot be converted to {}",
+        cx.show(value.ty),
+        cx.show(ty)
+    );
+    cx.frown(
+        value.ty.is_logical() != ty.is_logical(),
+        value.span,
+        "a conversion between logical and integer",
+    )?;
+    fold::folded(cx, Expr { ty, ..value.like(ExprKind::Convert(value.clone(), None)) })
+}
+
+/// Converts to a type, and if that is text to a length.
+pub fn fit(cx: &mut Context, value: Expr, ty: Type, length: Option<&Expr>) -> Result<Expr> {
+    let value = convert(cx, value, ty)?;
+    let Some(length) = length else { return Ok(value) };
+    let fixed = length.as_int().map(|it| it.max(0) as i64);
+    if fixed.is_some() && fixed == value.length {
+        return Ok(value);
+    }
+    fold::folded(
+        cx,
+        Expr {
+            length: fixed,
+            ..value.like(ExprKind::Convert(value.clone(), Some(length.clone())))
+        },
+    )
+}
+
+pub fn fit_object(cx: &mut Context, value: Expr, object: &Object) -> Result<Expr> {
+    fit(
+        cx,
+        value,
+        object.ty,
+        if let Length::Explicit(length) = &object.length { Some(length) } else { None },
+    )
+}
+
+/// The constant with which an object starts out, repeated to fill it if it is a scalar.
+pub fn initial_value(cx: &mut Context, value: Expr, object: &Object) -> Result<Constant> {
+    let (value, shape) = (fit_object(cx, value, object)?, object.shape());
+    let span = value.span;
+    let Some(constant) = value.as_constant().cloned() else {
+        fail!(cx, span, "this must be a constant")
+    };
+    let model = Expr { shape, ..value.clone() };
+    let Some(count) = model.size().filter(|_| value.rank() == 0 || value.rank() == object.rank())
+    else {
+        fail!(cx, span, "this does not have the shape of what it initialises")
+    };
+    common_shape(cx, [&model, &value], span)?;
+    if value.rank() == object.rank() {
+        return Ok(constant);
+    } else if count >= 1024 && constant.is_zero() {
+        return Ok(Constant::Zero);
+    }
+    ensure!(
+        cx,
+        count as usize <= 16 * MOST_ELEMENTS,
+        span,
+        "an initialiser may fill {} elements at most",
+        16 * MOST_ELEMENTS
+    );
+    Ok(Constant::List(vec![constant; count as usize].into()))
+}
+
+/// The same intrinsic type, with another kind.
+pub fn with_kind(cx: &mut Context, ty: Type, kind: &Expr) -> Result<Type> {
+    let Some(number) = kind.as_int() else { fail!(cx, kind.span, "a kind must be a constant") };
+    if (ty, number) == (Type::Character, 4) {
+        return Err(cx.unsupported(kind.span, "text of kind 4"));
+    }
+    ty.with_kind(number)
+        .ok_or_else(|| cx.error(kind.span, format!("this type has no kind {number}")))
+}

@@ -1,0 +1,80 @@
+//! What the command line says to the frontend.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub is_fixed_form: bool,
+    /// The last column of fixed form that counts; 72 if this is `None`.
+    pub line_length: Option<usize>,
+    pub openmp: bool,
+    pub openacc: bool,
+    /// Offloads `do concurrent`.
+    pub stdpar: bool,
+    pub implicit_none: bool,
+    pub default_real_8: bool,
+    pub default_double_8: bool,
+    pub default_integer_8: bool,
+    /// Keeps large local arrays on the stack, as directives also do.
+    pub recursive: bool,
+    /// Saves the variables of each procedure that is not recursive.
+    pub saves_all: bool,
+    pub checks_bounds: bool,
+    /// Compute constructs are compiled for some device, and not for the host alone.
+    pub has_devices: bool,
+    /// Leaves the underscore off external names.
+    pub omits_underscore: bool,
+    /// The byte order of unformatted files, as `open` spells it.
+    pub byte_order: Option<&'static str>,
+    /// The floating-point exceptions that stop the program, as bits of `<fenv.h>`.
+    pub traps: i32,
+    /// Searched for module files and included files, after the source's own folder.
+    pub folders: Vec<PathBuf>,
+    /// What `compiler_options()` returns.
+    pub spelled: String,
+    /// What `-std` holds the program to.
+    pub revision: Revision,
+}
+
+/// The revisions of the standard, oldest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Revision {
+    F95,
+    F2003,
+    F2008,
+    F2018,
+    F2023,
+    /// The latest, with the extensions that Ferry accepts.
+    #[default]
+    Extended,
+}
+
+impl Options {
+    /// The first file of this name in the folders.
+    pub(crate) fn find(&self, name: &str) -> Option<PathBuf> {
+        self.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+    }
+
+    /// The fault in using something of a later revision than `-std` names.
+    pub(crate) fn lacks(&self, revision: Revision, what: &str) -> Option<String> {
+        (revision > self.revision).then(|| {
+            let option = format!("-std={:?}", self.revision).to_lowercase();
+            match revision {
+                Revision::Extended => format!("{what} is an extension, which `{option}` forbids"),
+                _ => format!(
+                    "{what} came with Fortran {}, so `{option}` forbids it",
+                    &format!("{revision:?}")[1..]
+                ),
+            }
+        })
+    }
+
+    pub(crate) fn has_directives(&self) -> bool {
+        self.openmp || self.openacc || self.stdpar
+    }
+
+    /// Whether this file's procedures are compiled for a device too.
+    pub(crate) fn may_offload(&self) -> bool {
+        self.has_devices && self.has_directives()
+    }
+}
