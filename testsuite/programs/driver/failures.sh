@@ -7,7 +7,8 @@ fails 'in the expansion of `ADD`' ferry -c -MD wrong.c
 fails 'undefined reference' ferry unlinked.c
 fails 'cannot read `nothing.c`' ferry nothing.c
 fails 'no input files' ferry -O2
-fails 'unknown option `-fshort-enums`' ferry -fshort-enums -c warned.c
+fails '`-fshort-enums` is not supported' ferry -fshort-enums -c warned.c
+fails 'unknown option `-fshort-tempers`' ferry -fshort-tempers -c warned.c
 fails 'would overwrite' ferry -c warned.c -o warned.c
 fails 'cannot write `no/such.o`' ferry -c warned.c -o no/such.o
 fails 'has an output of its own' ferry -c warned.c unlinked.c -o both.o
