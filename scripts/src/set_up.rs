@@ -37,6 +37,8 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
     (Purpose::Test, "gdb", "gdb"),
     (Purpose::Test, "openmpi-bin", "mpirun"),
     (Purpose::Test, "libopenmpi-dev", "/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h"),
+    (Purpose::Test, "libnetcdff-dev", "nf-config"),
+    (Purpose::Test, "libhdf5-openmpi-dev", "h5pfc"),
 ];
 
 pub const LIBOMP: &str = "/usr/lib/llvm-22/lib/libomp.so";

@@ -19,6 +19,7 @@ use syn::{Item, UseTree};
 const LAYERED: &str = "
     frontend/c
     frontend/fortran
+    frontend/gfortran
     frontend/preprocess
     frontend/source
     irbuilder/dependence

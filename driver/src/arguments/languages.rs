@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use fortran::Revision;
+use fortran::{Presets, RealPreset, Revision};
 use preprocess::Standard;
 
 use super::tables::lists;
@@ -98,10 +98,36 @@ fn switch(word: &str, fortran: &mut fortran::Options) -> bool {
         "recursive" => fortran.recursive = is_on,
         "automatic" => fortran.saves_all = !is_on,
         "bounds-check" => fortran.checks_bounds = is_on,
+        "backslash" => fortran.has_escapes = is_on,
+        "allow-invalid-boz" => fortran.allows_any_boz = is_on,
+        "realloc-lhs" => fortran.keeps_shapes = !is_on,
+        "init-derived" => fortran.presets.reaches_components = is_on,
         "underscoring" => fortran.omits_underscore = !is_on,
         _ => return false,
     }
     true
+}
+
+/// Takes what follows `-finit-`.
+fn preset(choice: &str, presets: &mut Presets) -> Option<()> {
+    match choice.split_once('=').unwrap_or((choice, "")) {
+        ("local-zero", "") => {
+            (presets.integer, presets.real) = (Some(0), Some(RealPreset::Zero));
+            (presets.logical, presets.character) = (Some(false), Some(0));
+        }
+        ("integer", value) => presets.integer = Some(value.parse().ok()?),
+        ("logical", value) => presets.logical = Some(value.parse().ok()?),
+        ("character", code) => presets.character = Some(code.parse().ok()?),
+        ("real", "zero") => presets.real = Some(RealPreset::Zero),
+        ("real", value @ ("inf" | "-inf")) => {
+            presets.real = Some(RealPreset::Infinity { is_negative: value == "-inf" })
+        }
+        ("real", value @ ("nan" | "snan")) => {
+            presets.real = Some(RealPreset::Nan { is_signaling: value == "snan" })
+        }
+        _ => return None,
+    }
+    Some(())
 }
 
 impl Fortran {
@@ -113,6 +139,12 @@ impl Fortran {
             "-ffixed-form" => self.is_fixed_form = Some(true),
             "-ffree-form" => self.is_fixed_form = Some(false),
             _ if switch(word, fortran) => {}
+            _ if let Some(choice) = word.strip_prefix("-finit-") => {
+                let known = preset(choice, &mut fortran.presets);
+                known.with_context(|| {
+                    format!("`{word}` names no type and value that variables can start with")
+                })?
+            }
             _ if let Some(names) = word.strip_prefix("-fcheck=") => {
                 for name in names.split(',') {
                     let (name, is_on) =

@@ -21,7 +21,7 @@ pub const WITHOUT_EFFECT: &str = "\
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
     -fstack-arrays -fno-stack-arrays \
-    -fmax-stack-var-size=* -fno-second-underscore -frealloc-lhs -frecord-marker=4 -ffpe-summary=* \
+    -fmax-stack-var-size=* -fno-second-underscore -frecord-marker=4 -ffpe-summary=* \
     -ffrontend-optimize -fno-frontend-optimize -fcx-fortran-rules -fdollar-ok \
     -frandom-seed=* --param=* -gz* -gcolumn-info -gno-* -grecord-* -gstrict-dwarf \
     -fgraphite* -floop-* -fno-loop-* -foptimize-sibling-calls -fno-optimize-sibling-calls \
@@ -29,13 +29,13 @@ pub const WITHOUT_EFFECT: &str = "\
     -fmax-array-constructor=* -fexternal-blas -fblas-matmul-limit=* -fsign-zero -fpad-source \
     -faggressive-function-elimination -fno-aggressive-function-elimination -frange-check \
     -faggressive-loop-optimizations -fno-aggressive-loop-optimizations -ffrontend-loop-interchange \
-    -fcheck-array-temporaries -fno-f2c -fcoarray=none -fopenacc-dim=* -fno-signaling-nans \
+    -fcheck-array-temporaries -fno-f2c -fcoarray=none -fcoarray=single -fopenacc-dim=* -fno-signaling-nans \
     -static-libquadmath -fno-working-directory -fmodulo-sched* -fsplit-* -funswitch-loops \
     -Mneginfo* -Minform=* -Mvect* -Mnovect -Munroll* -Mnounroll -Minline* -Mautoinline* \
     -Mnoautoinline -Mipa* -Mnoipa -Mcache_align -Mlarge_arrays -Mstack_arrays -Mnostack_arrays \
     -Mprefetch* -Mnoprefetch -Mlre* -Mnolre -Mpre -Mnopre -Msmart -Mstandard -Mnomain -Mdalign \
     -Mchkptr -Mchkstk -Mnoflushz -Mnodaz -Mfprelaxed* -Mnofprelaxed -Mfpapprox* -Mnofpapprox \
-    -Mnosecond_underscore -Mbackslash -Mallocatable=03 -Knoieee -traceback -notraceback";
+    -Mnosecond_underscore -Knoieee -traceback -notraceback";
 
 /// The same, among the values of `-gpu`.
 pub const FOR_NVIDIA_WITHOUT_EFFECT: &str = "\
@@ -62,6 +62,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fno-sign-zero", "a negative zero keeps its sign in `sign` and in output"),
     ("-fmodule-private", "write `private` in each module"),
     ("-fdec* -fd-lines-as-* -Mdlines", "Ferry lacks DEC's extensions"),
+    ("-fcray-pointer -Mcray=pointer", "Ferry has no Cray pointers; `c_f_pointer` does their job"),
     ("-fcoarray=lib", "Ferry has no coarrays"),
     ("-cuda* -Mcuda*", "Ferry compiles no CUDA Fortran, and links none of CUDA's libraries"),
     ("-Mflushz -Mdaz -mdaz-ftz", "call `ieee_set_underflow_mode` to flush tiny results to zero"),
@@ -101,6 +102,10 @@ pub const SYNONYMS: &[(&str, &str)] = &[
     ("-Mbounds", "-fbounds-check"),
     ("-Mnobounds", "-fno-bounds-check"),
     ("-Mbyteswapio -byteswapio", "-fconvert=swap"),
+    ("-Mbackslash", "-fno-backslash"),
+    ("-Mnobackslash", "-fbackslash"),
+    ("-Mallocatable=03", "-frealloc-lhs"),
+    ("-Mallocatable=95", "-fno-realloc-lhs"),
     ("-fsignaling-nans", "-ftrapping-math"),
 ];
 

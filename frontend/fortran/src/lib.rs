@@ -6,11 +6,13 @@
 //! | `effects` | what statements read and write, and so in which order they may do that |
 //! | `meaning` | the syntax tree to the typed one: names, types, constants and constraints |
 //! | `module_file` | resolved declarations to text, and back |
+//! | `foreign` | the declarations in gfortran's module files to syntax trees |
 //! | `library` | the tables of intrinsic procedures, and the modules that Ferry provides |
 //! | `tree` | the typed tree, its symbols and its types |
 //! | `syntax` | text to the syntax tree |
 
 mod effects;
+mod foreign;
 mod library;
 mod lower;
 mod meaning;
@@ -25,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 use source::{Diagnostics, Sources};
 
-pub use options::{Options, Revision};
+pub use options::{Options, Presets, RealPreset, Revision};
 
 #[derive(Debug)]
 pub struct Compiled {

@@ -32,8 +32,32 @@ pub struct Options {
     pub folders: Vec<PathBuf>,
     /// What `compiler_options()` returns.
     pub spelled: String,
+    /// A backslash in a string begins an escape, as in C.
+    pub has_escapes: bool,
+    /// A BOZ literal is an integer where the standard allows none.
+    pub allows_any_boz: bool,
+    /// Assignment to a whole allocatable array never allocates it.
+    pub keeps_shapes: bool,
+    pub presets: Presets,
     /// What `-std` holds the program to.
     pub revision: Revision,
+}
+
+/// What variables of each type start as, where the program does not say.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Presets {
+    pub integer: Option<i64>,
+    pub real: Option<RealPreset>,
+    pub logical: Option<bool>,
+    pub character: Option<u8>,
+    pub reaches_components: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RealPreset {
+    Zero,
+    Infinity { is_negative: bool },
+    Nan { is_signaling: bool },
 }
 
 /// The revisions of the standard, oldest first.

@@ -95,9 +95,17 @@ pub struct Variable {
     pub is_exclusive: bool,
     /// An argument that may be absent, and is then bound to the null address.
     pub is_optional: bool,
+    /// For debuggers alone: those of a Fortran array of explicit shape, unless all are 1.
+    pub lower_bounds: Vec<Bound>,
     /// `None` for a variable that has storage only where a scope gives it some.
     pub global: Option<Global>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    Fixed(i64),
+    Variable(VarId),
 }
 
 /// Static storage, a function's static variables and string literals included.
@@ -303,6 +311,7 @@ impl Variable {
             is_restrict: false,
             is_exclusive: false,
             is_optional: false,
+            lower_bounds: Vec::new(),
             global: None,
             span,
         }

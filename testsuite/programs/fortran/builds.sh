@@ -72,3 +72,10 @@ prints 'from gfortran' ./greeted
 never libgfortran ldd greeted
 ferry -fopenmp counter.F90 -DSTEP=6 main.f90 -lgomp -o counted
 never libgomp ldd counted
+
+# Without reallocation, sides of different shapes are a fault.
+printf 'integer, allocatable :: a(:)\nallocate (a(2))\na = [1, 2, 3]\nend\n' >shapes.f90
+ferry -fcheck=bounds shapes.f90 -o shapes
+./shapes
+ferry -fcheck=bounds -fno-realloc-lhs shapes.f90 -o shapes
+prints 'shapes.f90:3: error: the shapes' bash -c './shapes; true'

@@ -6,7 +6,7 @@ module fields
   end type
 contains
   subroutine look(section, n, block)
-    integer :: section(:), n, block(2, n)
+    integer :: section(:), n, block(-1:0, n:2 * n - 1)
     print *, section, block
   end subroutine
 end module
@@ -24,10 +24,11 @@ end program
 END
 ferry -g fields.f90
 gdb -nx -batch -ex 'set debuginfod enabled off' -ex 'break look' -ex run -ex 'advance 8' \
-    -ex 'print section' -ex 'print block' -ex up -ex 'print cells' -ex 'print cells(0, 2)' \
+    -ex 'print section' -ex 'print block' -ex 'whatis block' -ex up -ex 'print cells' -ex 'print cells(0, 2)' \
     -ex 'whatis cells' -ex 'print none' -ex 'print title' -ex 'print sea' a.out >said 2>&1
 prints '$1 = (6, 4, 2)
-$2 = ((1, 2) (3, 4) (5, 6))' cat said
+$2 = ((1, 2) (3, 4) (5, 6))
+type = integer(kind=4) (-1:0,3:5)' cat said
 prints "\$3 = ((1, 2) (3, 4) (5, 6))
 \$4 = 3
 type = integer(kind=4), allocatable (0:1,3)

@@ -50,7 +50,7 @@ head -n 2 kept.mod >grid.mod
 fails 'grid.mod` is cut short' ferry -c main.f90
 sed 's/row/wor/' kept.mod >grid.mod
 fails 'grid.mod` is damaged' ferry -c main.f90
-gfortran -c sizes.f90
+printf 'V34 :0x24 sizes\n' >sizes.mod
 printf 'use sizes\nend\n' >main.f90
 fails 'sizes.mod` was written by another compiler' ferry -c main.f90
 

@@ -76,7 +76,12 @@ pub fn copy_scalar(cx: &mut Lowering, dummy: SymbolId, value: &mut Value) -> Opt
     is_defined.then(|| original.assign(copy.load()))
 }
 
-fn argument(cx: &mut Lowering, procedure: &Procedure, layout: &Layout, mut value: Value) -> Expr {
+pub fn argument(
+    cx: &mut Lowering,
+    procedure: &Procedure,
+    layout: &Layout,
+    mut value: Value,
+) -> Expr {
     let (attributes, is_holder) =
         (layout.attributes, layout.attributes.intersects(Attributes::HOLDER));
     if value.ty == Type::Null {

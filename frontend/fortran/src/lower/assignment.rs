@@ -6,7 +6,7 @@ use super::context::{Lowering, Value};
 use super::object::packed_strides;
 use super::{array, assign, call, expr, layout, lifecycle, memory};
 use crate::effects::Order;
-use crate::tree::{Assignment, Derived};
+use crate::tree::{Assignment, Attributes, Derived};
 use crate::{effects, tree};
 
 pub fn assignment(cx: &mut Lowering, statement: &Assignment) {
@@ -22,6 +22,12 @@ pub fn assignment(cx: &mut Lowering, statement: &Assignment) {
         }
         return store(cx, statement, &target, source);
     }
+    let may_keep = target.rank() > 0 && target.dynamic().is_none() && !target.has_deferred_length();
+    let target = target.with(|it| {
+        if may_keep && cx.front.options.keeps_shapes {
+            it.attributes -= Attributes::ALLOCATABLE;
+        }
+    });
     if can_move(cx, &target, &source) {
         let start = array::address(cx, &target);
         let start = cx.keep(start);

@@ -8,6 +8,7 @@ use hir::{Expr, Place};
 use super::arguments::absent_without_data;
 use super::context::{Body, Lowering, Value};
 use super::convention::{Returning, by_value, returning};
+use super::foreign_call::ForeignCall;
 use super::layout::Layout;
 use super::tables::Slot;
 use super::{arguments, array, functions, globals, layout, lifecycle, records, tables};
@@ -23,6 +24,8 @@ pub struct Target {
     pub chosen: Option<Place>,
     /// Of a result that is text, where it is no constant and the caller says it.
     pub length: Option<Expr>,
+    /// Of a result that is an array, where the caller says it.
+    pub shape: Vec<Expr>,
 }
 
 /// `unpassed` is the object of a route whose owner is no argument.
@@ -49,6 +52,7 @@ pub fn target(
         address,
         chosen: None,
         length: None,
+        shape: Vec::new(),
     }
 }
 
@@ -127,6 +131,16 @@ fn call_for_elements(
 }
 
 fn call_once(cx: &mut Lowering, target: &Target, actuals: Vec<Option<Value>>) -> Option<Value> {
+    if target.procedure.is(Attributes::GFORTRAN) {
+        let mut call = ForeignCall::new(&target.procedure, target.chosen.clone());
+        let result = target
+            .procedure
+            .result
+            .map(|it| call.result(cx, it, target.length.clone(), target.shape.clone()));
+        call.emit(cx, target.address.clone(), actuals);
+        return result.map(|it| as_result(cx, it));
+    }
+
     let (procedure, callee) = (&target.procedure, target.address.clone());
     let arguments = arguments::pass(cx, procedure, actuals);
     let Some(result) = procedure.result else {
@@ -190,18 +204,23 @@ fn call_once(cx: &mut Lowering, target: &Target, actuals: Vec<Option<Value>>) ->
     };
     let call = functions::call_expr(cx, callee, [hidden, arguments].concat(), hir::Type::Void);
     cx.emit(call.eval());
+    Some(as_result(cx, value))
+}
+
+/// The storage in which a function has left its result, as a value.
+fn as_result(cx: &mut Lowering, value: Value) -> Value {
     cx.defer(|cx| lifecycle::destroy(cx, &value));
     if value.has(Attributes::POINTER) {
-        return Some(value);
+        return value;
     }
     // A result is only a value: its bounds begin at 1, and it is not allocatable.
-    Some(Value {
+    Value {
         lowers: Vec::new(),
         ..value.with(|it| {
             (it.attributes, it.whole, it.is_variable) =
                 (it.attributes - Attributes::HOLDER, None, false)
         })
-    })
+    }
 }
 
 fn returned(cx: &mut Lowering, ty: Type, call: Expr) -> Value {

@@ -91,6 +91,8 @@ pub struct Made {
     /// These two are only declared until all statements are lowered.
     pub helpers: IndexMap<(DerivedId, Helper), FunctionId>,
     pub tables: IndexMap<Type, VarId>,
+    /// gfortran's tables of types, by their symbols.
+    pub foreign_tables: FxHashMap<Name, VarId>,
     pub failure: Option<FunctionId>,
     pub delimited_units: Option<VarId>,
     pub text_comparison: Option<FunctionId>,

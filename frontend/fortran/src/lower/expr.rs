@@ -294,6 +294,65 @@ fn arguments(
     values
 }
 
+/// The length and the shape of a result, where the caller must say them: for a function that has no
+/// interface, and for one of gfortran's. Each dummy argument stands for its actual one meanwhile.
+fn size_of_result(
+    cx: &mut Lowering,
+    procedure: &tree::Procedure,
+    actuals: &[Option<Value>],
+) -> (Option<Expr>, Vec<Expr>) {
+    let is_asked = procedure.dummies.is_none() || procedure.is(Attributes::GFORTRAN);
+    let Some(result) =
+        procedure.result.filter(|_| is_asked).and_then(|it| cx.program()[it].as_object().cloned())
+    else {
+        return (None, Vec::new());
+    };
+    let is_named = |dummy: SymbolId| result.specification().iter().any(|it| it.mentions(dummy));
+    for (&dummy, actual) in zip(procedure.dummies(), actuals) {
+        if let Some(actual) = actual.clone().filter(|_| is_named(dummy)) {
+            let value = as_dummy(cx, dummy, actual);
+            cx.bindings.insert(dummy, value);
+        }
+    }
+    let length = if let Length::Explicit(length) = &result.length {
+        Some(text_length(cx, length))
+    } else {
+        None
+    };
+    let bounds = if let tree::Bounds::Explicit(each) = &result.bounds { &each[..] } else { &[] };
+    let extent = |(lower, upper): &(tree::Expr, Option<tree::Expr>)| {
+        let extent = integer(cx, upper.as_ref().sure()) - integer(cx, lower) + 1;
+        cx.keep(extent.max(Expr::i64(0)))
+    };
+    (length, bounds.iter().map(extent).collect())
+}
+
+/// An argument as a dummy sees it whose own bounds and length, where it states them, are constants.
+fn as_dummy(cx: &mut Lowering, dummy: SymbolId, mut value: Value) -> Value {
+    let (layout, object) =
+        (layout::fixed_layout(cx, dummy), cx.program()[dummy].as_object().cloned().sure());
+    if layout.attributes.intersects(Attributes::HOLDER) {
+        return value;
+    }
+    if !layout.shape.is_empty() {
+        let packed = array::contiguous(cx, value, false);
+        let start = array::address(cx, &packed);
+        value = layout::packed_at(
+            cx,
+            start,
+            packed.ty,
+            layout.length.clone().or(packed.length),
+            layout.shape,
+        );
+    }
+    let lowers = object.lowers().into_iter().map(|lower| Expr::i64(lower.unwrap_or(1))).collect();
+    Value {
+        lowers,
+        length: layout.length.or(value.length.clone()),
+        ..value.with(|it| it.whole = None)
+    }
+}
+
 /// Calls one of the program's procedures, and takes its alternate returns.
 pub fn reference(cx: &mut Lowering, call: &tree::Call) -> Option<Value> {
     let procedure = cx.program()[call.procedure].as_procedure().cloned().sure();
@@ -307,19 +366,12 @@ pub fn reference(cx: &mut Lowering, call: &tree::Call) -> Option<Value> {
         call.is_elemental && procedure.is_subroutine && cx.program()[it].has(Attributes::OUT)
     }));
     let actuals = arguments(cx, &call.arguments, &|at| changed.get(at) == Some(&true));
-    let stated = procedure
-        .result
-        .filter(|_| procedure.dummies.is_none())
-        .and_then(|it| cx.program()[it].as_object().map(|it| it.length.clone()));
-    let length = if let Some(Length::Explicit(length)) = stated {
-        Some(text_length(cx, &length))
-    } else {
-        None
-    };
+    let (length, shape) = size_of_result(cx, &procedure, &actuals);
     let chosen = (!call.returns.is_empty()).then(|| cx.define(Expr::i32(0)));
     let callee = Target {
         chosen: chosen.clone(),
         length,
+        shape,
         ..call::target(cx, call.procedure, &call.route, &actuals, unpassed.as_ref())
     };
     let result = call::invoke(cx, callee, actuals);

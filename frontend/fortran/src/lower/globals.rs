@@ -146,6 +146,13 @@ pub fn static_storage(cx: &Lowering, variable: VarId) -> Option<VarId> {
 
 pub fn new_variable(cx: &mut Lowering, id: SymbolId, layout: &Layout) -> VarId {
     let variable = cx.variable_for(id, layout.stored.clone());
+    if !layout.is_described() && layout.lowers.iter().any(|it| it.as_int() != Some(1)) {
+        let bound = |it: &Expr| {
+            it.as_variable()
+                .map_or(hir::Bound::Fixed(it.as_int().unwrap_or(1) as i64), hir::Bound::Variable)
+        };
+        cx.module[variable].lower_bounds = layout.lowers.iter().map(bound).collect();
+    }
     cx.module[variable].is_exclusive = !layout
         .attributes
         .intersects(Attributes::TARGET | Attributes::VOLATILE | Attributes::EQUIVALENCE);

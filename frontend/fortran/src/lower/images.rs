@@ -6,7 +6,7 @@ use hir::{DescriptorWord, Expr, Image, Linkage, Referent, VarId};
 use indexmap::IndexMap;
 
 use super::context::{Lowering, Value};
-use super::{functions, globals, layout, tables};
+use super::{functions, globals, layout, presets, tables};
 use crate::tree::{Constant, Initial, Location, SymbolId, Type};
 use hir::constant::Constant as Number;
 
@@ -114,6 +114,9 @@ pub fn finish_images(cx: &mut Lowering) {
     data.iter().for_each(|it| _ = globals::static_variable(cx, it.at.symbol));
     while let Some((&id, _)) = cx.made.statics.get_index(next) {
         next += 1;
+        if write_preset(cx, &mut images, id) {
+            continue;
+        }
         let symbol = &cx.program()[id];
         let first = if globals::overlay_of(cx, id).is_some() {
             symbol.initial().cloned()
@@ -161,6 +164,23 @@ pub fn finish_images(cx: &mut Lowering) {
             global.symbol.linkage = Linkage::External;
         }
     }
+}
+
+/// Whether `-finit-real=` or one of its kin has given the variable its first value.
+fn write_preset(cx: &mut Lowering, images: &mut IndexMap<VarId, Image>, id: SymbolId) -> bool {
+    let is_own = !cx.program()[cx.program()[id].scope].is_imported;
+    let Some(element) = presets::of_element(cx, id).filter(|it| is_own && !it.is_zero()) else {
+        return false;
+    };
+    let layout = layout::fixed_layout(cx, id);
+    let ty = layout::lowered(cx, layout.ty, layout.length.as_ref());
+    let [bytes, step] = [&layout.stored, &ty].map(|ty| cx.module.size_of(ty).unwrap_or(0));
+    // Past the limit, one element is enough to get the error.
+    let first = if bytes > MOST_IMAGE_BYTES { bytes - step } else { 0 };
+    for offset in (first..bytes).step_by(step.max(1) as usize) {
+        write_image(cx, images, id, offset, &element, &ty);
+    }
+    true
 }
 
 fn write_image(

@@ -11,9 +11,9 @@
 //! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage` | statements and local variables |
 //! | `expr` | the walk over expressions, above which no file sees a typed one's operands |
 //! | `intrinsics`, `designator`, `constructor`, `assign`, `overwrite`, `operators`, `text` | operations on values |
-//! | `call`, `arguments`, `convention` | the one path of all calls |
+//! | `call`, `arguments`, `convention`, `foreign_call`, `foreign_descriptors` | the one path of all calls, and its conversions for what gfortran compiled |
 //! | `lifecycle`, `records`, `array`, `runtime`, `mirrors` | objects: their parts, copies and ends |
-//! | `images`, `globals`, `tables`, `functions`, `layout`, `memory` | what has a symbol or a size |
+//! | `images`, `presets`, `globals`, `tables`, `functions`, `layout`, `memory` | what has a symbol or a size |
 //! | `context`, `object`, `around` | the state, and values |
 
 mod allocate;
@@ -33,6 +33,8 @@ mod designator;
 mod directive;
 mod expr;
 mod forall;
+mod foreign_call;
+mod foreign_descriptors;
 mod functions;
 mod globals;
 mod helpers;
@@ -48,6 +50,7 @@ mod mirrors;
 mod object;
 mod operators;
 mod overwrite;
+mod presets;
 mod procedure;
 mod records;
 mod runtime;

@@ -9,7 +9,7 @@ use super::convention::{Returning, by_value};
 use super::globals::{Home, untyped};
 use super::layout::Layout;
 use super::object::{packed_strides, table_word, word};
-use super::{array, expr, globals, layout, lifecycle, memory};
+use super::{array, expr, globals, layout, lifecycle, memory, presets, records};
 use crate::lower::object::Sure;
 use crate::tree;
 use crate::tree::{
@@ -153,6 +153,7 @@ fn new_local(cx: &mut Lowering, id: SymbolId) -> Value {
         }
         _ => automatic(cx, id, variable, &value, &layout),
     }
+    preset(cx, &value);
     lifecycle::initialize(cx, &value);
     // A main program's variables are saved, so they are never finalised.
     if !symbol.has(Attributes::RESULT) && cx.program()[symbol.scope].kind != ScopeKind::Program {
@@ -436,4 +437,27 @@ pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
     }
     cx.bindings.insert(id, value.clone());
     value
+}
+
+/// Gives a new variable what `-finit-real=` and its kin ask for, before its type's defaults are stored.
+fn preset(cx: &mut Lowering, value: &Value) {
+    let wanted = &cx.front.options.presets;
+    match (value.ty, wanted.character, presets::of_plain(cx, value.ty)) {
+        _ if value.has(Attributes::HOLDER) => {}
+        (ty, _, Some(constant)) => array::copy_bytes(cx, value, &Value::constant(ty, constant)),
+        (Type::Character, Some(byte), _) => {
+            let (start, bytes) =
+                (array::address(cx, value), value.size() * layout::element_bytes(cx, value));
+            memory::fill_bytes(cx, start, byte, bytes);
+        }
+        (Type::Derived(_), ..) if wanted.reaches_components => {
+            cx.each(&value.shape, |cx, indices| {
+                let element = array::element(cx, value, indices);
+                records::components(cx, &element)
+                    .iter()
+                    .for_each(|(_, component)| preset(cx, component));
+            })
+        }
+        _ => {}
+    }
 }

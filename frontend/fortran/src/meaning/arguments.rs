@@ -98,7 +98,10 @@ pub fn suits(cx: &mut Context, dummy: SymbolId, value: &Expr, as_elemental: bool
         && given.intersects(Attributes::HOLDER)
         && !given.intersects(holder)
         && !may_point;
-    Ok((as_elemental || object.rank() == value.rank())
+    if wanted.contains(Attributes::ANY_DATA) {
+        return Ok(true);
+    }
+    Ok((as_elemental || object.rank() == value.rank() || wanted.contains(Attributes::ANY_RANK))
         && !is_other_holder
         && takes_type(&cx.program, &object, value.ty))
 }
@@ -218,6 +221,9 @@ pub fn check_argument(
     let Some(object) = cx.object(dummy)? else {
         fail!(cx, span, "the argument `{name}` must be a procedure")
     };
+    if wanted.contains(Attributes::ANY_DATA) {
+        return check_changes(cx, &name, wanted, value);
+    }
     ensure!(
         cx,
         takes_type(&cx.program, &object, value.ty) && value.ty != Type::Boz,
@@ -244,7 +250,7 @@ pub fn check_argument(
             "an argument of assumed type can only be passed to another"
         );
     }
-    if !is_elemental {
+    if !is_elemental && !wanted.contains(Attributes::ANY_RANK) {
         check_shape(cx, &name, &object, value)?;
     }
     if wanted.intersects(Attributes::HOLDER) && !is_null(value) {

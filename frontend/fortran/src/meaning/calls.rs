@@ -8,7 +8,7 @@ use source::Span;
 use super::arguments::{Actual, Pairing, pair};
 use super::context::{Context, all};
 use super::designators::described;
-use super::{arguments, definable, names, values};
+use super::{arguments, definable, foreign, names, values};
 use crate::options::Revision;
 use crate::tree::{
     Attributes, Call, Expr, ExprKind, Ident, Length, Origin, Owner, Program, Route, Shape,
@@ -164,6 +164,7 @@ pub fn checked_call(
         is_elemental: false,
     };
     let Some(dummies) = &procedure.dummies else {
+        foreign::check_call(cx, &call, span)?;
         all(actuals.iter().map(|it| arguments::check_unpaired(cx, it)))?;
         call.arguments = actuals.iter().map(|it| Some(it.value.clone())).collect();
         if procedure.origin == Origin::External {
@@ -174,6 +175,7 @@ pub fn checked_call(
     call.arguments = candidate
         .pair_with(&cx.program, dummies, actuals)
         .map_err(|(fault, place)| cx.error(place.unwrap_or(span), fault))?;
+    foreign::check_call(cx, &call, span)?;
     let is_elemental = procedure.is(Attributes::ELEMENTAL);
     all(zip(dummies, &call.arguments).map(|(&dummy, value)| {
         value

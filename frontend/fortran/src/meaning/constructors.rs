@@ -8,7 +8,7 @@ use super::characteristics::takes_type;
 use super::context::{Context, all};
 use super::designators::{described, range_of};
 use super::values::is_null;
-use super::{names, pointers, values};
+use super::{foreign, names, pointers, values};
 use crate::meaning::fold::elements::{MOST_ELEMENTS, array_like, shape_of, values};
 use crate::options::Revision;
 use crate::tree::{
@@ -136,6 +136,7 @@ pub fn array(
 
 fn component_value(cx: &mut Context, component: SymbolId, value: Expr) -> Result<Expr> {
     let (symbol, span) = (cx.program[component].clone(), value.span);
+    foreign::check_value(cx, component, span)?;
     ensure!(
         cx,
         !symbol.has(Attributes::PRIVATE) || !names::is_outside_module(cx, symbol.scope),
@@ -191,6 +192,7 @@ pub fn structure(
     actuals: Vec<Actual>,
     span: Span,
 ) -> Result<Expr> {
+    foreign::check_type(cx, id, span)?;
     let (ty, flat) = (Type::Derived(id), cx.program.flattened(id));
     ensure!(
         cx,

@@ -91,6 +91,7 @@ fn inherit(cx: &mut Context, id: DerivedId, name: &Ident) -> Result<()> {
         fields: vec![(field, 0)],
         finals: Vec::new(),
         default: None,
+        foreign_table: None,
         ..inherited
     };
     Ok(())

@@ -6,7 +6,7 @@ use directives::Result;
 use source::Span;
 
 use super::context::Context;
-use super::{names, values};
+use super::{foreign, names, values};
 use crate::meaning::fold::bytes::element_bytes;
 use crate::meaning::fold::elements::{
     MOST_ELEMENTS, array_like, count, element, extents, indices_at, integers, lower_bounds,
@@ -49,6 +49,7 @@ fn constant_object(constant: Constant, object: &Object, span: Span) -> Expr {
 /// What the name of an object or of a procedure stands for.
 pub fn named(cx: &mut Context, id: SymbolId, span: Span) -> Result<Expr> {
     cx.resolve(id)?;
+    foreign::check_value(cx, id, span)?;
     names::mention(cx, id);
     let symbol = &mut cx.program[id];
     match symbol.kind.clone() {
@@ -270,6 +271,9 @@ pub fn component(
         field(cx, owner, *last, span)
     };
     let own = along(cx, &whole);
+    if let Some(component) = cx.program.entity(&own) {
+        foreign::check_value(cx, component, span)?;
+    }
     let is_holder = cx.program.has(&own, Attributes::HOLDER);
     let part = narrow(cx, own)?;
     if whole.rank() == 0 {

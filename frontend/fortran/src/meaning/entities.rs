@@ -108,7 +108,7 @@ fn resolve_procedure(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()
             pass: None,
             initial: None,
             reach: None,
-            prefixes: model.prefixes - Attributes::MODULE,
+            prefixes: model.prefixes - Attributes::MODULE - Attributes::GFORTRAN,
             ..Procedure::clone(&model)
         };
     }

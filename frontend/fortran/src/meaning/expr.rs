@@ -68,7 +68,7 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
             };
             ensure!(
                 cx,
-                real != Real::infinity(format),
+                real != Real::infinity(format) || cx.program[cx.scope].is_imported,
                 span,
                 "this is too large for {}",
                 cx.show(ty)
@@ -86,12 +86,12 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
         Syntax::Name(name) => name_value(cx, &Ident { name: name.clone(), span }),
         Syntax::Apply(base, arguments) => applied(cx, base, arguments, span),
         Syntax::Component(whole, name) => member(cx, whole, name, None, span),
-        Syntax::Unary(operator, operand) => {
-            expression(cx, operand).and_then(|it| operators::unary(cx, operator, it, span))
-        }
+        Syntax::Unary(operator, operand) => expression(cx, operand)
+            .and_then(|it| operators::unary(cx, operator, values::tolerate_boz(cx, it), span)),
         Syntax::Binary(operator, operands) => {
             let (left, right) = (expression(cx, &operands[0]), expression(cx, &operands[1]));
-            operators::binary(cx, operator, left?, right?, span)
+            let [left, right] = [left?, right?].map(|it| values::tolerate_boz(cx, it));
+            operators::binary(cx, operator, left, right, span)
         }
         Syntax::Parenthesized(inner) => value(cx, inner).map(|it| parenthesized(it, span)),
         Syntax::Array(spec, items) => array_constructor(cx, spec.as_deref(), items, span),
@@ -743,7 +743,7 @@ fn awaits_only_indices(cx: &Context, item: &Item, outermost: SymbolId) -> bool {
 fn constructor_items(cx: &mut Context, items: &[ast::Expr], out: &mut Vec<Item>) -> Result<()> {
     for item in items {
         let Syntax::ImpliedDo(inner, control) = &item.kind else {
-            out.push(Item::Value(expression(cx, item)?));
+            out.push(Item::Value(expression(cx, item).map(|it| values::tolerate_boz(cx, it))?));
             continue;
         };
         let ((ty, start, end, step), mut typed) = (index_bounds(cx, control, None)?, Vec::new());

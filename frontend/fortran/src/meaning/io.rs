@@ -12,7 +12,7 @@ use super::context::{Context, all};
 use super::definable::Change;
 use super::designators::described;
 use super::formats::format_fault;
-use super::{calls, definable, designators, expr, names, values};
+use super::{calls, definable, designators, expr, foreign, names, values};
 use crate::options::Revision;
 use crate::syntax::ast;
 use crate::tree::{
@@ -348,7 +348,7 @@ fn find_transfers(
     }
     if let Some(Candidate { procedure, route, .. }) = calls::defined(cx, generic, &actuals)? {
         found.push((id, Callee { procedure, route }));
-        return Ok(());
+        return foreign::check_transfer(cx, procedure, span);
     }
     ensure!(
         cx,

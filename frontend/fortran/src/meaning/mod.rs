@@ -14,7 +14,7 @@
 //! | `collect`, `uses`, `entities`, `derived`, `overlays`, `data`, `specification` | declarations |
 //! | `expr` | the walk over expressions |
 //! | `intrinsics`, `calls`, `arguments`, `characteristics`, `constructors`, `operators`, `pointers` | operations on typed operands |
-//! | `definable`, `designators`, `values`, `fold` | variables, conversions and constants |
+//! | `definable`, `designators`, `values`, `fold`, `foreign` | variables, conversions and constants, and the limits on what gfortran compiled |
 //! | `names`, `context` | scopes, and the state |
 
 /// Reports a fault, and returns it.
@@ -52,6 +52,7 @@ mod designators;
 mod entities;
 mod expr;
 mod fold;
+mod foreign;
 mod formats;
 mod generics;
 mod globals;

@@ -4,6 +4,7 @@ use directives::Result;
 use source::Span;
 
 use super::context::{Context, Progress};
+use super::foreign;
 use crate::syntax::ast;
 use crate::tree::{
     Attributes, DerivedId, Ident, Object, OverlayId, ScopeId, ScopeKind, Symbol, SymbolId,
@@ -108,7 +109,8 @@ pub fn type_named(cx: &mut Context, name: &Ident) -> Result<(SymbolId, DerivedId
         }
     };
     let found = visible(cx, &name.name).into_iter().find_map(as_type);
-    found.ok_or_else(|| cx.error(name.span, format!("`{}` is not a derived type", name.name)))
+    let Some(found) = found else { fail!(cx, name.span, "`{}` is not a derived type", name.name) };
+    foreign::check_type(cx, found.1, name.span).map(|()| found)
 }
 
 /// The type that a name has by its first letter in the current scope, and the scope that says so.
@@ -172,7 +174,11 @@ pub fn procedure_named(cx: &mut Context, name: &Ident) -> Result<SymbolId> {
 
 /// Whether the walk is outside `scope`, which is in a module, and outside that module's submodules.
 pub fn is_outside_module(cx: &Context, scope: ScopeId) -> bool {
-    cx.program[scope].is_module() && !cx.program.is_within(cx.scope, scope)
+    // A module of gfortran's may come in several fragments, which have one name.
+    let is_it = |around: ScopeId| {
+        cx.program[around].is_module() && cx.program[around].name == cx.program[scope].name
+    };
+    cx.program[scope].is_module() && !cx.program.outwards(cx.scope).any(is_it)
 }
 
 /// The storage of a common block that the current scope sees.

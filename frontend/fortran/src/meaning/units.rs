@@ -1,22 +1,25 @@
 //! Takes each program unit through the stage's steps, and finds the modules that it uses.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use directives::Result;
+use indexmap::IndexMap;
 use source::{Diagnostics, Sources};
 
 use super::collect::Collected;
 use super::context::{Context, Hooks};
 use super::{
-    attributes, bindings, collect, data, derived, entities, generics, globals, headings, names,
-    overlays, reach,
+    attributes, bindings, collect, data, derived, entities, foreign, generics, globals, headings,
+    names, overlays, reach,
 };
+use crate::foreign::{Fragment, Home, Translation};
 use crate::library;
 use crate::options::{Options, Revision};
 use crate::syntax::ast;
 use crate::tree::{
-    Block, Ident, Kinds, Origin, Scope, ScopeId, ScopeKind, Stmt, StmtKind, Subprogram, SymbolId,
-    SymbolKind,
+    Block, Export, Ident, Kinds, Name, Origin, Scope, ScopeId, ScopeKind, Stmt, StmtKind,
+    Subprogram, SymbolId, SymbolKind,
 };
 use std::path::Path;
 
@@ -373,6 +376,9 @@ fn load(
 }
 
 fn read_file(cx: &mut Context, path: &str, text: &[u8], name: &Ident) -> Result<ScopeId> {
+    if gfortran::is_module_file(text) {
+        return read_foreign(cx, path, text, name);
+    }
     let fault = match module_file::format_of(text) {
         Ok(Format::Source { kinds, is_packed }) => {
             return read_text(
@@ -423,4 +429,64 @@ fn read_text(
     };
     let outside = cx.program.add_scope(Scope { kinds, is_imported: true, ..Scope::default() });
     cx.in_scope(outside, |cx| program_unit(cx, unit)).map(|it| it.scope)
+}
+
+/// A module of gfortran's only passes on the names of fragments: see [`crate::foreign`].
+fn read_foreign(cx: &mut Context, path: &str, bytes: &[u8], name: &Ident) -> Result<ScopeId> {
+    let module = gfortran::read(bytes).map_err(|fault| {
+        let mut diagnostic = cx.diagnostics.error(name.span, format!("`{path}` {fault}"));
+        diagnostic.help("compile that module again").reported()
+    })?;
+    // Ferry's own `iso_c_binding` and `omp_lib` stand for gfortran's.
+    let is_built_in = |module: &str| library::module_source(module).is_some();
+    for origin in BTreeSet::from_iter(module.symbols().map(|(_, it)| &*it.module)) {
+        if is_built_in(origin) {
+            load(
+                cx,
+                format!("{origin}.mod"),
+                &Ident { name: origin.into(), span: name.span },
+                Some(true),
+            )?;
+        }
+    }
+    let is_known = |home: &Home| is_built_in(&home.0) || cx.loaded.symbol(home).is_some();
+    let Translation { fragments, names, generics } =
+        crate::foreign::translate(&module, name.span, is_known);
+    let uses = fragments.into_iter().map(|fragment| resolve_fragment(cx, fragment)).collect();
+
+    let mut exports = IndexMap::<Name, Export>::new();
+    for (name, symbol) in
+        names.into_iter().filter_map(|(name, home)| Some((name, cx.loaded.symbol(&home)?)))
+    {
+        exports.entry(name).or_default().symbol = Some(symbol);
+    }
+    for (name, homes) in generics {
+        let specifics = Vec::from_iter(homes.iter().filter_map(|home| cx.loaded.symbol(home)));
+        if !specifics.is_empty() {
+            exports.entry(name).or_default().specifics = Some(specifics);
+        }
+    }
+    let (kind, name) = (ScopeKind::Module, Some(name.clone()));
+    let scope = cx.program.add_scope(Scope { kind, name, uses, exports, ..foreign_scope() });
+    cx.program.modules.push(scope);
+    Ok(scope)
+}
+
+fn foreign_scope() -> Scope {
+    Scope { kinds: Kinds { integer: 4, real: 4, double: 8 }, is_imported: true, ..Scope::default() }
+}
+
+/// The names that a fragment takes from elsewhere are those of a host around it.
+fn resolve_fragment(cx: &mut Context, Fragment { unit, outer_names, notes }: Fragment) -> ScopeId {
+    let names =
+        outer_names.into_iter().filter_map(|(name, home)| Some((name, cx.loaded.symbol(&home)?)));
+    let host = Scope { names: names.collect(), ..foreign_scope() };
+    let host = cx.program.add_scope(host);
+    let mut opened = cx.in_scope(host, |cx| collect::open_unit(cx, ScopeKind::Module, &unit));
+    collect::collect_unit(cx, &mut opened);
+    subprogram(cx, &opened);
+    foreign::add_notes(cx, opened.scope, notes);
+    cx.program.modules.push(opened.scope);
+    cx.loaded.note_module(&cx.program, opened.scope);
+    opened.scope
 }

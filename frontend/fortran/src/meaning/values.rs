@@ -48,12 +48,25 @@ pub fn require_value(cx: &mut Context, value: &Expr) -> Result<()> {
     Ok(())
 }
 
+/// Under `-fallow-invalid-boz`, a BOZ literal that stands where none may is an integer: a default one,
+/// if its bits fit.
+pub fn tolerate_boz(cx: &Context, value: Expr) -> Expr {
+    let Some(bits) = value.as_int().filter(|_| value.ty == Type::Boz && cx.options.allows_any_boz)
+    else {
+        return value;
+    };
+    let kind = [cx.kinds().integer, 8].into_iter().find(|&kind| bits as u128 >> (8 * kind) == 0);
+    let ty = Type::Integer(kind.unwrap_or(16));
+    Expr::integer(ty, hir::constant::wrap(bits, &ty.scalar()), value.span)
+}
+
 pub fn require_scalar(
     cx: &mut Context,
     value: Expr,
     wanted: &str,
     test: fn(Type) -> bool,
 ) -> Result<Expr> {
+    let value = tolerate_boz(cx, value);
     require_value(cx, &value)?;
     ensure!(
         cx,

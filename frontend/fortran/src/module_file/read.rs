@@ -39,6 +39,11 @@ impl Loaded {
         }
     }
 
+    /// By the module that declares it, and its name there.
+    pub fn symbol(&self, key: &(Name, Name)) -> Option<SymbolId> {
+        self.symbols.get(key).copied()
+    }
+
     /// The id for a key, and whether its record is new.
     fn claim(&mut self, program: &mut Program, key: Key, span: Span) -> (Id, bool) {
         let (blank, count) =

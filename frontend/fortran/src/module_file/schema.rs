@@ -99,12 +99,12 @@ records! {
     Axis { lower extent stride }
     Control { variable start end step }
     Call { procedure route arguments is_elemental .. returns }
-    Object { ty is_polymorphic length bounds initial label overlay .. selector }
-    Procedure { origin dummies result alternate_returns is_subroutine prefixes label pass initial reach .. scope }
+    Object { ty is_polymorphic length bounds initial label overlay obstacle .. selector }
+    Procedure { origin dummies result alternate_returns is_subroutine prefixes label pass initial reach obstacle .. scope }
     Reach { variables has_commons has_aliases is_open }
     Symbol { name scope attributes kind }
     Binding { name procedure attributes pass scope }
-    Derived { name scope attributes parent fields size align bindings generics finals default owns_memory is_finalized has_assigning_component }
+    Derived { name scope attributes parent fields size align bindings generics finals default owns_memory is_finalized has_assigning_component foreign_table obstacle }
     Overlay { scope common label size members }
     Export { symbol specifics }
 }

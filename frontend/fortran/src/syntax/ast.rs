@@ -144,7 +144,15 @@ const INDEX = 1 << 38;
 /// An expression names it as a variable.
 const USED = 1 << 39;
 
-const HOLDER = Self::ALLOCATABLE.bits() | Self::POINTER.bits(); const INTENT = Self::IN.bits() | Self::OUT.bits(); const ACCESS = Self::PUBLIC.bits() | Self::PRIVATE.bits();
+        // Only gfortran's module files give these.
+        /// A procedure whose calls are converted to gfortran's convention.
+        const GFORTRAN = 1 << 60;
+        /// A dummy argument that takes the address of any type, kind and rank.
+        const ANY_DATA = 1 << 61;
+        /// A dummy argument of assumed rank.
+        const ANY_RANK = 1 << 62;
+
+        const HOLDER = Self::ALLOCATABLE.bits() | Self::POINTER.bits(); const INTENT = Self::IN.bits() | Self::OUT.bits(); const ACCESS = Self::PUBLIC.bits() | Self::PRIVATE.bits();
     }
 }
 

@@ -109,23 +109,23 @@ pub fn primary(p: &mut Parser) -> Result<Expr> {
     let start = p.start();
     let kind = match p.rest() {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(p)?,
-        [b'"' | b'\'', ..] => ExprKind::Text(string(p).into()),
-        [letter @ (b'b' | b'o' | b'z' | b'x'), b'"' | b'\'', ..] => {
-            if *letter == b'x' {
+        [b'"' | b'\'', ..] => match (string(p), &p.text[p.at.min(p.text.len())..]) {
+            (digits, &[letter @ (b'b' | b'o' | b'z' | b'x'), ref after @ ..])
+                if p.options.allows_any_boz
+                    && !after.first().is_some_and(|&it| super::line::is_word_byte(it)) =>
+            {
+                p.at += 1;
+                boz(p, letter, &digits, start)?
+            }
+            (text, _) => ExprKind::Text(text.into()),
+        },
+        &[letter @ (b'b' | b'o' | b'z' | b'x'), b'"' | b'\'', ..] => {
+            if letter == b'x' {
                 p.needs(Revision::Extended, "`x` before a BOZ literal");
             }
             p.at += 1;
-            let radix = if *letter == b'b' {
-                2
-            } else if *letter == b'o' {
-                8
-            } else {
-                16
-            };
-            let value = u128::from_str_radix(&String::from_utf8_lossy(&string(p)), radix);
-            ExprKind::Boz(value.map_err(|_| {
-                p.error(p.since(start), format!("this is not a number in base {radix}"))
-            })?)
+            let digits = string(p);
+            boz(p, letter, &digits, start)?
         }
         _ if p.eat(".true.") => ExprKind::Logical(true, kind_suffix(p)?),
         _ if p.eat(".false.") => ExprKind::Logical(false, kind_suffix(p)?),
@@ -163,6 +163,18 @@ pub fn primary(p: &mut Parser) -> Result<Expr> {
     Ok(expr)
 }
 
+fn boz(p: &mut Parser, letter: u8, digits: &[u8], start: usize) -> Result<ExprKind> {
+    let radix = match letter {
+        b'b' => 2,
+        b'o' => 8,
+        _ => 16,
+    };
+    let value = u128::from_str_radix(&String::from_utf8_lossy(digits), radix);
+    value
+        .map(ExprKind::Boz)
+        .map_err(|_| p.error(p.since(start), format!("this is not a number in base {radix}")))
+}
+
 fn string(p: &mut Parser) -> Vec<u8> {
     let (quote, mut bytes) = (p.text[p.at], Vec::new());
     loop {
@@ -170,10 +182,31 @@ fn string(p: &mut Parser) -> Vec<u8> {
         bytes.extend(p.text.get(p.at + 1..end - 1).unwrap_or_default());
         p.at = end;
         if p.text.get(end) != Some(&quote) {
-            return bytes;
+            return if p.options.has_escapes { unescaped(&bytes) } else { bytes };
         }
         bytes.push(quote);
     }
+}
+
+/// A backslash before anything else stands for itself.
+fn unescaped(mut text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let [first, rest @ ..] = text {
+        let hexadecimal =
+            |digits: &[u8]| u8::from_str_radix(str::from_utf8(digits.get(..2)?).ok()?, 16).ok();
+        let escape = match (first, rest) {
+            (b'\\', [b'x', digits @ ..]) => hexadecimal(digits).map(|code| (code, 4)),
+            (b'\\', [letter, ..]) => {
+                let position = b"abfnrtv0\\".iter().position(|it| it == letter);
+                position.map(|it| (b"\x07\x08\x0c\n\r\t\x0b\0\\"[it], 2))
+            }
+            _ => None,
+        };
+        let (byte, length) = escape.unwrap_or((*first, 1));
+        bytes.push(byte);
+        text = &text[length..];
+    }
+    bytes
 }
 
 fn number(p: &mut Parser) -> Result<ExprKind> {

@@ -46,6 +46,8 @@ pub struct Object {
     pub overlay: Option<(OverlayId, u64)>,
     /// What an associate name stands for.
     pub selector: Option<Expr>,
+    /// Why it cannot be used, if gfortran compiled it.
+    pub obstacle: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,6 +88,8 @@ pub struct Procedure {
     pub initial: Option<Constant>,
     /// Of a pure procedure whose statements are known.
     pub reach: Option<Reach>,
+    /// Why it cannot be used, if gfortran compiled it.
+    pub obstacle: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +141,10 @@ pub struct Derived {
     pub owns_memory: bool,
     pub is_finalized: bool,
     pub has_assigning_component: bool,
+    /// The symbol of its table, if gfortran compiled it.
+    pub foreign_table: Option<Name>,
+    /// Why it cannot be used, if gfortran compiled it.
+    pub obstacle: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -276,6 +284,7 @@ impl Object {
             label: None,
             overlay: None,
             selector: None,
+            obstacle: None,
         }
     }
 
@@ -364,6 +373,7 @@ impl Procedure {
             pass: None,
             initial: None,
             reach: None,
+            obstacle: None,
         }
     }
 
@@ -394,6 +404,8 @@ impl Derived {
             owns_memory: false,
             is_finalized: false,
             has_assigning_component: false,
+            foreign_table: None,
+            obstacle: None,
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::ptr::null_mut;
 
-use hir::{Descriptor, DescriptorWord, Length, Type};
+use hir::{Bound, Descriptor, DescriptorWord, Length, Type};
 use llvm_sys::core::{LLVMMetadataAsValue, LLVMReplaceMDNodeOperandWith};
 use llvm_sys::debuginfo::*;
 
@@ -23,11 +23,18 @@ struct Dimension {
 }
 
 impl Debugger<'_, '_> {
-    pub(super) fn fortran_array(&mut self, mut ty: &Type, bits: u64) -> Node {
+    pub(super) fn type_of(&mut self, variable: &hir::Variable) -> Node {
+        match (&variable.ty, &variable.lower_bounds[..]) {
+            (Type::Array(..), lowers @ [_, ..]) => self.fortran_array(&variable.ty, lowers),
+            (ty, _) => self.ty(ty),
+        }
+    }
+
+    pub(super) fn fortran_array(&mut self, mut ty: &Type, lowers: &[Bound]) -> Node {
         if let Type::Descriptor(descriptor) = ty {
             return self.described(descriptor);
         }
-        let mut dimensions = Vec::new();
+        let (mut dimensions, bits) = (Vec::new(), 8 * self.hir.size_of(ty).unwrap_or(0));
         // The length of text belongs to the element.
         while let Type::Array(element, length) = ty
             && (dimensions.is_empty() || **element != Type::U8)
@@ -39,6 +46,12 @@ impl Debugger<'_, '_> {
             };
             dimensions.insert(0, Dimension { extent, lower: null_mut(), byte_stride: null_mut() });
             ty = element;
+        }
+        for (dimension, lower) in std::iter::zip(&mut dimensions, lowers) {
+            dimension.lower = match *lower {
+                Bound::Fixed(lower) => self.expression(&mut [DW_OP_CONSTS, lower as u64]),
+                Bound::Variable(lower) => self.bounds.get(&lower).copied().unwrap_or_default(),
+            };
         }
         let element = self.ty(ty);
         self.array(element, &dimensions, bits, [null_mut(); 3])

@@ -249,7 +249,11 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             return;
         }
         if self.hir.language == SourceLanguage::Fortran {
-            for bound in variable.ty.length_variables() {
+            let lowers = variable.lower_bounds.iter().filter_map(|bound| match *bound {
+                hir::Bound::Variable(variable) => Some(variable),
+                hir::Bound::Fixed(_) => None,
+            });
+            for bound in variable.ty.length_variables().chain(lowers) {
                 let node = self.declare_to_debugger(bound, "", None);
                 self.debugger
                     .iter_mut()
@@ -277,7 +281,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         } else {
             variable.span
         });
-        let ty = debugger.ty(&variable.ty);
+        let ty = debugger.type_of(variable);
         let scope = match parameter {
             Some(_) => debugger.scopes.first().map(|function| function.node),
             None => debugger.scope_for(name, self.frame.scopes.nesting, at),
@@ -359,7 +363,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         }
         let function = debugger.scopes.first().filter(|_| global.is_local);
         let scope = function.map_or(debugger.unit, |function| function.node);
-        let (at, ty) = (debugger.position(variable.span), debugger.ty(&variable.ty));
+        let (at, ty) = (debugger.position(variable.span), debugger.type_of(variable));
         // SAFETY: the builder, the global and the nodes are live, and the name comes with its length.
         unsafe {
             let node = LLVMDIBuilderCreateGlobalVariableExpression(

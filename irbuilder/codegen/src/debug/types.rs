@@ -71,7 +71,7 @@ impl Debugger<'_, '_> {
             Type::Float(float) => (float_name(float).to_owned(), DW_ATE_FLOAT),
             Type::Complex(part) => (format!("complex {}", float_name(part)), DW_ATE_COMPLEX_FLOAT),
             Type::Array(..) | Type::Descriptor(_) if is_fortran => {
-                return hir::visit::with_stack(|| self.fortran_array(ty, bits));
+                return hir::visit::with_stack(|| self.fortran_array(ty, &[]));
             }
             _ => return hir::visit::with_stack(|| self.compound(ty, bits)),
         };
