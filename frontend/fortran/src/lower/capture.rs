@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hir::uses::free_variables;
 use hir::visit::{VisitorMut, each_expr};
-use hir::{Expr, ExprKind, FunctionId, Module, Stmt, VarId};
+use hir::{Block, Expr, ExprKind, FunctionId, Module, Stmt, VarId};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
@@ -62,6 +62,29 @@ fn spread(captures: &mut Captures, references: &IndexSet<(FunctionId, FunctionId
     }
 }
 
+/// Beyond this, a chain of calls would pass on a quadratic number of addresses.
+const MOST_CAPTURES: usize = 64;
+
+/// Makes the procedures find their variables in one table of addresses, which is then all that they
+/// capture. Returns the statements that fill it.
+fn share_table(module: &mut Module, variables: IndexSet<VarId>, captures: &mut Captures) -> Block {
+    let mut fill = Block::new();
+    let table = module.declare(&mut fill, hir::Type::byte_pointer().array(variables.len() as u64));
+    let slot =
+        |module: &Module, position: usize| module.place(table).index(Expr::i64(position as i64));
+    for (position, &variable) in variables.iter().enumerate() {
+        fill.push(slot(module, position).assign(module.address(variable)));
+    }
+    for (&function, own) in captures.iter_mut().filter(|(_, own)| !own.is_empty()) {
+        let bind =
+            |it: &VarId| Some(Stmt::bind(*it, slot(module, variables.get_index_of(it)?).load()));
+        let binds = Vec::from_iter(own.iter().filter_map(bind));
+        module[function].body.get_or_insert_default().splice(0..0, binds);
+        *own = IndexSet::from([table]);
+    }
+    fill
+}
+
 /// Binds the function's members of common blocks, and returns what is still free in it.
 fn bind_overlays(cx: &mut Lowering, function: FunctionId) -> IndexSet<VarId> {
     let mut body = cx.module[function].body.take().unwrap_or_default();
@@ -93,6 +116,14 @@ pub fn close_functions(
     bind_overlays(cx, host);
     let mut captures: IndexMap<_, _> =
         internals.iter().map(|&internal| (internal, bind_overlays(cx, internal))).collect();
+    let variables = IndexSet::<VarId>::from_iter(captures.values().flatten().copied());
+    // A construct passes on its private or mapped copies, which a table would not hold.
+    if variables.len() > MOST_CAPTURES && !cx.front.options.has_directives() {
+        let fill = share_table(&mut cx.module, variables, &mut captures);
+        let body = cx.module[host].body.get_or_insert_default();
+        let start = body.len() - statements;
+        body.splice(start..start, fill);
+    }
     let mut references = IndexSet::new();
     for &internal in internals {
         each_expr(cx.module[internal].body.as_deref().unwrap_or_default(), |expr| {

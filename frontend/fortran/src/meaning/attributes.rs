@@ -112,7 +112,9 @@ pub fn check_symbol(cx: &mut Context, id: SymbolId) -> Result<()> {
                 "`{name}` is a procedure, so it cannot have `{}`",
                 for_data.spelling()
             );
-            cx.frown(symbol.has(A::COMMON), span, "a procedure pointer in a common block")?;
+            // Only Fortran 2003 allowed it.
+            let is_shared = symbol.has(A::COMMON) && cx.options.revision != Revision::F2003;
+            cx.frown(is_shared, span, "a procedure pointer in a common block")?;
             ensure!(
                 cx,
                 cx.facts(id).is_none_or(|it| it.dimensions.is_none()),
