@@ -155,3 +155,20 @@ ferry -fopenacc -O2 --offload-arch=sm_90 --offload-device-only -S nest.c -o nest
 sed -n '/Loop Header/,$p' nest.ptx > loop.ptx
 prints st.global cat loop.ptx
 never 'div.' cat loop.ptx
+
+# A loop that is proven, and gets no level, still has its row.
+cat > confined.c <<'END'
+void f(double a[restrict 99][99], double s[restrict 99]) {
+#pragma acc parallel
+#pragma acc loop auto
+  for (int t = 1; t < 99; t++) {
+#pragma acc loop auto
+    for (int i = 0; i < 99; i++) {
+      s[i] = t;
+#pragma acc loop auto
+      for (int j = 0; j < 99; j++) a[i][j] += t;
+    }
+  }
+}
+END
+prints 'loop at line 9 ' ferry -fopenacc --explain -fsyntax-only confined.c

@@ -228,7 +228,8 @@ impl Assigner<'_, '_> {
                 .unsupported(construct.span, "a second dimension of gangs in a routine");
         }
         // Outside `kernels` each gang has its own scalars, unless a proof or a clause says otherwise.
-        let gangs_reduce = room.shares_scalars || construct.has_flag(Flag::Proven);
+        let is_proven = construct.has_flag(Flag::Proven);
+        let gangs_reduce = room.shares_scalars || is_proven;
         mark_unstated(&construct, &mut body, share, gangs_reduce);
         self.block(&mut body, &room.inside(&construct, share));
 
@@ -241,6 +242,11 @@ impl Assigner<'_, '_> {
             _ => true,
         });
         if share.gangs.is_none() && !share.threads {
+            if is_proven {
+                let span = first_loop(&body).map_or(construct.span, |it| it.1);
+                let reason = "it is independent, but no gang or thread is left for it";
+                report::explain(self.cx, self.region, span, "in each thread", reason.to_owned());
+            }
             return in_order(construct, body);
         }
         self.explain(&construct, &body, share, share.threads || gangs_reduce);

@@ -154,10 +154,12 @@ impl Marker<'_> {
         });
     }
 
-    /// Whether the program has left the levels inside a loop to the compiler.
+    /// Whether the program has left the levels inside a loop to the compiler. One with an atomic
+    /// update stays as written: lanes would only contend, and change the order of one thread's updates.
     fn is_plain(&self, looping: &Stmt) -> bool {
         let looping = std::slice::from_ref(looping);
         !rewrite::contains(looping, |_| true)
+            && !visit::any_expr(looping, |it| matches!(it.kind, ExprKind::Atomic(_)))
             && !calls(self.module, looping, Attributes::GANG_ROUTINE | Attributes::THREAD_ROUTINE)
     }
 
