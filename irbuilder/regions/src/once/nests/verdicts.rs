@@ -186,12 +186,12 @@ pub fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
         construct.take_flag(Flag::Concurrent);
     }
     match verdict {
-        Verdict::Vouched(variables) => provide(module, construct, variables),
+        Verdict::Vouched(variables) => provide(module, construct, body, variables),
         Verdict::Proven(Independence { variables, accumulators, .. }) => {
             [Flag::Concurrent, Flag::Proven]
                 .into_iter()
                 .for_each(|it| add(construct, ClauseKind::Flag(it)));
-            provide(module, construct, variables);
+            provide(module, construct, body, variables);
             for (place, operator) in accumulators {
                 let text = rewrite::base_variable(place)
                     .map_or(String::new(), |it| module[it].name.clone());
@@ -231,8 +231,15 @@ pub fn apply(module: &Module, stmt: &mut Stmt, verdict: &Verdict) {
     }
 }
 
-fn provide(module: &Module, construct: &mut Construct, variables: &[(VarId, Treatment)]) {
-    for (variable, treatment) in variables {
+fn provide(
+    module: &Module,
+    construct: &mut Construct,
+    body: &[Stmt],
+    variables: &[(VarId, Treatment)],
+) {
+    // A counter that a call may change is among them, though the construct's body declares it.
+    let outside = uses::free_variables(module, body);
+    for (variable, treatment) in variables.iter().filter(|it| outside.contains_key(&it.0)) {
         match treatment {
             Treatment::Private => rewrite::list(module, construct, Role::Private, *variable),
             Treatment::Last => rewrite::list(module, construct, Role::LastPrivate, *variable),
