@@ -22,9 +22,10 @@ fn stages(criterion: &mut Criterion) {
     let module = compile(&mut sources);
     let lower = |mut module| {
         let mut diagnostics = Diagnostics::default();
-        regions::prepare(&mut module, &sources, &mut diagnostics);
+        let pipeline = regions::Pipeline::default();
+        pipeline.prepare(&mut module, &sources, &mut diagnostics);
         [regions::Target::Host, regions::Target::Cpu, regions::Target::Gpu { arch: "sm_90".into() }]
-            .map(|target| regions::lower(&module, target, &sources, &mut diagnostics))
+            .map(|target| pipeline.lower(&module, &target, &sources, &mut diagnostics))
     };
     criterion.bench_function("lowering constructs", |bencher| {
         bencher.iter_batched(|| module.clone(), lower, BatchSize::SmallInput);

@@ -378,12 +378,8 @@ fn check_shape(cx: &mut Context, name: &str, dummy: &Object, value: &Expr) -> Re
         units(&value.shape, value.length, value.ty),
         value.rank(),
     ) {
-        ensure!(
-            cx,
-            wanted <= given,
-            span,
-            "the argument `{name}` has {wanted} elements, but this has only {given}"
-        );
+        let what = format!("passing {given} elements for `{name}`, which has {wanted},");
+        cx.frown(given < wanted, span, &what)?;
     }
     Ok(())
 }

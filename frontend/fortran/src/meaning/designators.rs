@@ -175,14 +175,12 @@ pub fn subscripted(
     let Some(picks) = picks.flatten() else { return Ok(section) };
     let (bounds, counts) = (extents(&array), Vec::from_iter(picks.iter().map(Vec::len)));
     let total = counts.iter().product();
-    ensure!(
-        cx,
-        total == 0
-            || zip(&picks, &bounds)
-                .all(|(picks, &extent)| picks.iter().all(|it| (0..extent as i128).contains(it))),
-        span,
-        "a subscript is outside the bounds of this constant"
-    );
+    let is_inside = zip(&picks, &bounds)
+        .all(|(picks, &extent)| picks.iter().all(|it| (0..extent as i128).contains(it)));
+    if total > 0 && !is_inside {
+        // It may never run, as in `if (rank > 2) x = sizes(3)`. It is no constant.
+        return Ok(section);
+    }
     let at = |position| {
         let indices = Vec::from_iter(
             zip(indices_at(position, &counts), &picks).map(|(index, picks)| picks[index] as usize),

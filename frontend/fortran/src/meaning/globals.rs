@@ -168,12 +168,6 @@ fn check_blind_call(cx: &mut Context, call: &Call, definition: SymbolId, span: S
     };
     ensure!(
         cx,
-        real.dummies().len() <= call.arguments.len(),
-        span,
-        "this file defines `{name}` with more arguments"
-    );
-    ensure!(
-        cx,
         !zip(real.dummies(), call.arguments.iter().flatten()).any(is_record),
         span,
         "this call and `{name}` differ in which arguments have a derived type"
