@@ -168,7 +168,9 @@ pub fn finish_images(cx: &mut Lowering) {
 
 /// Whether `-finit-real=` or one of its kin has given the variable its first value.
 fn write_preset(cx: &mut Lowering, images: &mut IndexMap<VarId, Image>, id: SymbolId) -> bool {
-    let is_own = !cx.program()[cx.program()[id].scope].is_imported;
+    // gfortran leaves a module's variables at zero, and programs count on that.
+    let scope = &cx.program()[cx.program()[id].scope];
+    let is_own = !scope.is_imported && !scope.is_module();
     let Some(element) = presets::of_element(cx, id).filter(|it| is_own && !it.is_zero()) else {
         return false;
     };

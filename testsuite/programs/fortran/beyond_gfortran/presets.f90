@@ -16,7 +16,7 @@ program presets
   type(mixed), save :: saved(2)
   complex(8) :: large(5000)
 
-  if (.not. all(ieee_is_nan(in_module)) .or. .not. ieee_is_nan(aimag(large(5000)))) error stop 1
+  if (any(in_module /= 0) .or. .not. ieee_is_nan(aimag(large(5000)))) error stop 1
   if (saved(2)%set /= 1 .or. any(saved(2)%unset /= -7) .or. saved(2)%word /= '##') error stop 2
   call locals(3)
   if (unassigned() /= -7) error stop 3
@@ -35,5 +35,6 @@ contains
   end subroutine
 
   integer function unassigned()
+    if (command_argument_count() > 0) unassigned = 0
   end function
 end program
