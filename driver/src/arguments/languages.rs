@@ -99,6 +99,7 @@ fn switch(word: &str, fortran: &mut fortran::Options) -> bool {
         "automatic" => fortran.saves_all = !is_on,
         "bounds-check" => fortran.checks_bounds = is_on,
         "backslash" => fortran.has_escapes = is_on,
+        "cray-pointer" => fortran.has_cray_pointers = is_on,
         "allow-invalid-boz" => fortran.allows_any_boz = is_on,
         "realloc-lhs" => fortran.keeps_shapes = !is_on,
         "init-derived" => fortran.presets.reaches_components = is_on,

@@ -38,6 +38,8 @@ pub struct Options {
     pub allows_any_boz: bool,
     /// Assignment to a whole allocatable array never allocates it.
     pub keeps_shapes: bool,
+    /// Cray pointers are allowed under `-std` too.
+    pub has_cray_pointers: bool,
     pub presets: Presets,
     /// What `-std` holds the program to.
     pub revision: Revision,

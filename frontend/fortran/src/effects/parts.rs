@@ -155,14 +155,15 @@ impl Part {
 
     fn whole(program: &Program, variable: SymbolId) -> Part {
         let symbol = &program[variable];
-        let is_target = symbol.has(Attributes::TARGET);
+        let is_target = symbol.has(Attributes::TARGET | Attributes::LOCATED);
         let overlay = symbol.as_object().and_then(|it| it.overlay).map(|it| &program[it.0]);
         let has_aliases = overlay.is_some_and(|it| {
             program[it.scope].symbols.iter().any(|&it| program[it].has(Attributes::EQUIVALENCE))
         });
         // Two arguments that are targets may be one object.
-        let is_pointer = symbol.has(Attributes::POINTER | Attributes::EQUIVALENCE)
-            || is_target && symbol.has(Attributes::DUMMY);
+        let is_pointer = symbol
+            .has(Attributes::POINTER | Attributes::EQUIVALENCE | Attributes::POINTEE)
+            || symbol.attributes.contains(Attributes::TARGET | Attributes::DUMMY);
         Part {
             variable,
             fields: Vec::new(),

@@ -226,6 +226,7 @@ const GENERIC: &[(&str, &str, Class)] = &[
 /// The older names of a generic function, each for one type.
 #[rustfmt::skip]
 const SPECIFIC: &[(&str, &str)] = &[
+    ("loc", "%loc"),
     ("abs", "iabs dabs cabs cdabs zabs"), ("acos", "dacos"), ("acosh", "dacosh"), ("aimag", "dimag imag imagpart"),
     ("aint", "dint"), ("anint", "dnint"), ("asin", "dasin"), ("asinh", "dasinh"), ("atan", "datan"),
     ("atan2", "datan2"), ("atanh", "datanh"), ("conjg", "dconjg"), ("cos", "dcos ccos cdcos zcos"), ("cosh", "dcosh"),

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::object::has_data;
 use super::{array, layout};
 use crate::lower::object::Sure;
-use crate::tree::{Attributes, Procedure, SymbolId, Type};
+use crate::tree::{Attributes, Passing, Procedure, SymbolId, Type};
 
 /// For an optional dummy, an allocatable or a pointer that has no data is absent.
 pub fn absent_without_data(value: Value) -> Value {
@@ -29,22 +29,32 @@ pub fn unshared(cx: &mut Lowering, value: Value) -> Value {
 }
 
 /// The arguments of a call, and after them the lengths of those that are text.
-pub fn pass(cx: &mut Lowering, procedure: &Procedure, actuals: Vec<Option<Value>>) -> Vec<Expr> {
+pub fn pass(
+    cx: &mut Lowering,
+    procedure: &Procedure,
+    actuals: Vec<Option<Value>>,
+    passings: &[Option<Passing>],
+) -> Vec<Expr> {
     let (mut arguments, mut lengths) = (Vec::new(), Vec::new());
     for (position, actual) in actuals.into_iter().enumerate() {
-        let layout =
-            procedure.dummies().get(position).map(|&dummy| layout::fixed_layout(cx, dummy));
+        let passing = passings.get(position).copied().flatten();
+        let dummy = procedure.dummies().get(position).filter(|_| passing.is_none());
+        let layout = dummy.map(|&dummy| layout::fixed_layout(cx, dummy));
         // A dummy that is only ever called has no declaration to say that it is a procedure.
         let is_procedure = actual.as_ref().is_some_and(|it| matches!(it.ty, Type::Procedure(_)))
             && layout.as_ref().is_none_or(|it| !it.attributes.contains(Attributes::POINTER));
         let ty = layout.as_ref().map(|it| it.ty).or(actual.as_ref().map(|it| it.ty)).sure();
         lengths.extend(
-            (!is_procedure && passes_length(procedure, ty))
+            (!is_procedure && passing.is_none() && passes_length(procedure, ty))
                 .then(|| actual.as_ref().map_or(Expr::i64(0), Value::text_length)),
         );
         arguments.push(match (actual, layout) {
             (None, _) => Expr::null(),
             (Some(value), _) if is_procedure => value.scalar(),
+            (Some(value), _) if passing == Some(Passing::Value) => match value.ty.is_plain() {
+                true => value.scalar(),
+                false => array::address(cx, &value).deref_as(hir::Type::byte_pointer()).load(),
+            },
             (Some(value), Some(layout)) => argument(cx, procedure, &layout, value),
             (Some(value), None) => {
                 let packed = array::contiguous(cx, value, true);

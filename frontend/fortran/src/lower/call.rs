@@ -13,7 +13,9 @@ use super::layout::Layout;
 use super::tables::Slot;
 use super::{arguments, array, functions, globals, layout, lifecycle, records, tables};
 use crate::lower::object::Sure;
-use crate::tree::{Attributes, Callee, DerivedId, Owner, Procedure, Route, SymbolId, Type};
+use crate::tree::{
+    Attributes, Callee, DerivedId, Owner, Passing, Procedure, Route, SymbolId, Type,
+};
 
 /// A procedure, and where its code is.
 #[derive(Clone)]
@@ -26,6 +28,8 @@ pub struct Target {
     pub length: Option<Expr>,
     /// Of a result that is an array, where the caller says it.
     pub shape: Vec<Expr>,
+    /// For the arguments that say how they travel.
+    pub passings: Vec<Option<Passing>>,
 }
 
 /// `unpassed` is the object of a route whose owner is no argument.
@@ -53,6 +57,7 @@ pub fn target(
         chosen: None,
         length: None,
         shape: Vec::new(),
+        passings: Vec::new(),
     }
 }
 
@@ -142,7 +147,7 @@ fn call_once(cx: &mut Lowering, target: &Target, actuals: Vec<Option<Value>>) ->
     }
 
     let (procedure, callee) = (&target.procedure, target.address.clone());
-    let arguments = arguments::pass(cx, procedure, actuals);
+    let arguments = arguments::pass(cx, procedure, actuals, &target.passings);
     let Some(result) = procedure.result else {
         let call = functions::call_expr(
             cx,

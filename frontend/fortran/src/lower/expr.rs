@@ -54,7 +54,8 @@ fn operation(cx: &mut Lowering, expr: &tree::Expr) -> Value {
         ..Value::constant(ty, constant.clone())
     };
     match &*expr.kind {
-        Typed::Constant(value) => constant(value, &[]),
+        Typed::Constant(value) | Typed::Hollerith(value) => constant(value, &[]),
+        Typed::Passed(_, value) => evaluate(cx, value),
         Typed::Rebased(value, lowers) => constant(value, lowers),
         Typed::Named(id) if let Some(&function) = cx.made.wrappers.get(id) => {
             Value::new(ty, Body::Scalar(cx.module.function_pointer(function)))
@@ -372,6 +373,7 @@ pub fn reference(cx: &mut Lowering, call: &tree::Call) -> Option<Value> {
         chosen: chosen.clone(),
         length,
         shape,
+        passings: call.arguments.iter().map(|it| it.as_ref()?.passing()).collect(),
         ..call::target(cx, call.procedure, &call.route, &actuals, unpassed.as_ref())
     };
     let result = call::invoke(cx, callee, actuals);

@@ -6,6 +6,7 @@ use hir::{Access, Expr, Extent, Linkage, VarId};
 use super::context::{Body, Lowering, Value};
 use super::convention::{external_name, module_symbol};
 use super::layout::Layout;
+use super::object::Sure;
 use super::{functions, layout};
 use crate::tree::{Attributes, Overlay, OverlayId, ScopeKind, SymbolId, Type};
 
@@ -24,7 +25,9 @@ const MOST_LOCAL_BYTES: u64 = 32 << 10;
 fn own_home(cx: &Lowering, id: SymbolId) -> Home {
     let (program, options) = (cx.program(), cx.front.options);
     let (symbol, scope) = (&program[id], &program[program[id].scope]);
-    if symbol.has(Attributes::DUMMY | Attributes::RESULT) || scope.kind == ScopeKind::Construct {
+    if symbol.has(Attributes::DUMMY | Attributes::RESULT | Attributes::POINTEE)
+        || scope.kind == ScopeKind::Construct
+    {
         return Home::Automatic;
     }
     if symbol.has(Attributes::SAVE | Attributes::DATA)
@@ -153,9 +156,9 @@ pub fn new_variable(cx: &mut Lowering, id: SymbolId, layout: &Layout) -> VarId {
         };
         cx.module[variable].lower_bounds = layout.lowers.iter().map(bound).collect();
     }
-    cx.module[variable].is_exclusive = !layout
-        .attributes
-        .intersects(Attributes::TARGET | Attributes::VOLATILE | Attributes::EQUIVALENCE);
+    let shared = Attributes::EQUIVALENCE | Attributes::POINTEE | Attributes::LOCATED;
+    cx.module[variable].is_exclusive =
+        !layout.attributes.intersects(Attributes::TARGET | Attributes::VOLATILE | shared);
     variable
 }
 
@@ -213,10 +216,23 @@ pub fn untyped(value: Value) -> Value {
     })
 }
 
+/// A Cray pointee. Each use of the value reads the pointer anew.
+pub fn pointee(cx: &mut Lowering, id: SymbolId, layout: &Layout) -> Value {
+    let pointer = symbol_value(cx, cx.program()[id].cray_pointer().sure());
+    let address = pointer.scalar().convert(hir::Type::byte_pointer());
+    match layout.ty {
+        Type::Procedure(_) => Value::new(layout.ty, Body::Scalar(address)),
+        _ => untyped(layout::object(cx, address.deref_as(layout.stored.clone()), layout)),
+    }
+}
+
 /// What the name of a variable or of a procedure stands for.
 pub fn symbol_value(cx: &mut Lowering, id: SymbolId) -> Value {
     if let Some(value) = cx.bindings.get(&id) {
         return value.clone();
+    }
+    if cx.program()[id].cray_pointer().is_some() {
+        return pointee(cx, id, &layout::fixed_layout(cx, id));
     }
     if !cx.program()[id].is_variable() {
         let function = functions::function_of(cx, id);

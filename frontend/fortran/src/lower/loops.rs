@@ -45,6 +45,9 @@ pub fn do_loop(cx: &mut Lowering, control: &Control, body: impl FnOnce(&mut Lowe
     let (place, span) =
         (globals::symbol_value(cx, control.variable).as_object().sure().first.clone(), cx.span);
     let limits = expr::bounds(cx, control);
+    if matches!(place.ty, hir::Type::Float(_)) {
+        return real_loop(cx, place, limits, body);
+    }
     // A variable that is reached through an address follows a counter of the loop's own.
     let counter =
         place.as_variable().unwrap_or_else(|| cx.module.declare(&mut cx.out, place.ty.clone()));
@@ -54,6 +57,25 @@ pub fn do_loop(cx: &mut Lowering, control: &Control, body: impl FnOnce(&mut Lowe
         body(cx)
     });
     cx.out.extend([counted(counter, limits, body, span)].into_iter().chain(follow));
+}
+
+/// The iterations are counted before the first, so rounding cannot add one or drop one.
+fn real_loop(
+    cx: &mut Lowering,
+    variable: hir::Place,
+    limits: [Expr; 3],
+    body: impl FnOnce(&mut Lowering),
+) {
+    let [start, end, step] = limits.map(|it| cx.keep(it));
+    let count = (end - start.clone() + step.clone()) / step.clone();
+    let left = cx.define(count.convert(hir::Type::I64));
+    cx.emit(variable.clone().assign(start));
+    let next = vec![
+        variable.clone().assign(variable.load() + step),
+        left.clone().assign(left.clone().load() - 1),
+    ];
+    let body = cx.block(body);
+    cx.emit(Stmt::repeat(Expr::i64(0).less_than(left.load()), body, next));
 }
 
 /// How many first subscripts in the statements' assignments mention an index.

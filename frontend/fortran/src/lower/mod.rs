@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `units`, `procedure`, `capture`, `closures`, `helpers` | functions, and what is defined last |
 //! | `directive` | OpenMP, OpenACC and offloaded `do concurrent`, which statements reach through hooks |
-//! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage` | statements and local variables |
+//! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage`, `pointees` | statements and local variables |
 //! | `expr` | the walk over expressions, above which no file sees a typed one's operands |
 //! | `intrinsics`, `designator`, `constructor`, `assign`, `overwrite`, `operators`, `text` | operations on values |
 //! | `call`, `arguments`, `convention`, `foreign_call`, `foreign_descriptors` | the one path of all calls, and its conversions for what gfortran compiled |
@@ -50,6 +50,7 @@ mod mirrors;
 mod object;
 mod operators;
 mod overwrite;
+mod pointees;
 mod presets;
 mod procedure;
 mod records;

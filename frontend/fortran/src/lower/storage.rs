@@ -65,6 +65,7 @@ pub fn ensure(cx: &mut Lowering, id: SymbolId) {
     if cx.bindings.contains_key(&id)
         || cx.program()[symbol.scope].kind == ScopeKind::Construct
         || !symbol.is_variable() && !symbol.has(Attributes::DUMMY)
+        || symbol.has(Attributes::POINTEE) && cx.program()[symbol.scope].is_module()
     {
         return;
     }
@@ -77,6 +78,7 @@ pub fn ensure(cx: &mut Lowering, id: SymbolId) {
         .into_iter()
         .flat_map(|it| it.specification())
         .for_each(|it| ensure_named(cx, it));
+    symbol.cray_pointer().into_iter().for_each(|it| ensure(cx, it));
     let span = std::mem::replace(&mut cx.span, symbol.name.span);
     let (value, block) = cx.gather(|cx| new_local(cx, id));
     cx.span = span;
@@ -134,6 +136,9 @@ fn new_local(cx: &mut Lowering, id: SymbolId) -> Value {
         return dummy_procedure(cx, id);
     }
     let layout = evaluated_layout(cx, id);
+    if symbol.has(Attributes::POINTEE) {
+        return globals::pointee(cx, id, &layout);
+    }
     let variable = globals::new_variable(cx, id, &layout);
     let value = layout::object(cx, cx.module.place(variable), &layout);
     match (procedure, globals::overlay_of(cx, id)) {
@@ -241,8 +246,9 @@ pub fn receive(
     }
     let parameter = cx.parameter(id, false, hir::Type::byte_pointer());
     let (address, attributes) = (cx.module.load(parameter), layout.attributes);
-    cx.module[parameter].is_restrict =
-        !attributes.intersects(Attributes::TARGET | Attributes::VOLATILE | Attributes::POINTER);
+    cx.module[parameter].is_restrict = !attributes.intersects(
+        Attributes::TARGET | Attributes::VOLATILE | Attributes::POINTER | Attributes::LOCATED,
+    );
     let mut present = Expr::bool(true);
     if attributes.contains(Attributes::OPTIONAL) {
         present = cx.keep(!address.clone().is_zero());

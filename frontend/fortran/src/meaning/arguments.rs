@@ -160,6 +160,16 @@ pub fn check_argument(
     let (name, wanted, span) =
         (cx.program[dummy].name.name.clone(), cx.program[dummy].attributes, value.span);
     let changes = wanted.contains(Attributes::OUT);
+    if value.passing().is_some() {
+        cx.resolve(dummy)?;
+        ensure!(
+            cx,
+            !cx.program[dummy].is_described() && !is_elemental,
+            span,
+            "the argument `{name}` needs more than an address or a value"
+        );
+        return Ok(());
+    }
     if is_null(value) {
         ensure!(
             cx,

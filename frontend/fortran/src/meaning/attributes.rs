@@ -21,7 +21,10 @@ const fn any(attributes: &[A]) -> A {
 
 /// Nothing has an attribute on the left, and one on its right too.
 #[rustfmt::skip]
-const CONFLICTS: [(A, A); 15] = [
+const CONFLICTS: &[(A, A)] = &[
+    (A::CRAY_POINTER, any(&[A::POINTEE, A::HOLDER, A::PARAMETER, A::EXTERNAL, A::INTRINSIC])),
+    (A::POINTEE, any(&[A::HOLDER, A::TARGET, A::PARAMETER, A::DUMMY, A::RESULT, A::SAVE, A::BIND, A::INTRINSIC])),
+    (A::POINTEE, any(&[A::COMMON, A::EQUIVALENCE, A::DATA])),
     (A::PARAMETER, any(&[A::HOLDER, A::TARGET, A::DUMMY, A::RESULT, A::SAVE, A::VALUE, A::VOLATILE, A::ASYNCHRONOUS, A::PROTECTED, A::BIND])),
     (A::PARAMETER, any(&[A::EXTERNAL, A::INTRINSIC, A::COMMON, A::EQUIVALENCE, A::NAMELIST])),
     (A::POINTER, any(&[A::ALLOCATABLE, A::TARGET, A::VALUE, A::EQUIVALENCE, A::INTRINSIC])),
@@ -230,9 +233,24 @@ fn check_variable(cx: &mut Context, symbol: &Symbol, object: &Object) -> Result<
         || matches!(kind, ScopeKind::Program | ScopeKind::BlockData);
     ensure!(
         cx,
-        !is_static || object.is_fixed(),
+        !is_static
+            || object.is_fixed()
+            || symbol.has(A::POINTEE)
+                && object.specification().iter().all(|it| it.as_int().is_some()),
         span,
         "`{name}` is static, so its size must be a constant"
+    );
+    ensure!(
+        cx,
+        !symbol.has(A::CRAY_POINTER) || object.ty == Type::Integer(8) && object.rank() == 0,
+        span,
+        "a Cray pointer holds an address, so it is a scalar integer of the kind 8"
+    );
+    ensure!(
+        cx,
+        !symbol.has(A::POINTEE) || !is_set && !cx.program.needs_destruction(object.ty),
+        span,
+        "a Cray pointee has no initial value, no allocatable component and no final procedure"
     );
     ensure!(
         cx,

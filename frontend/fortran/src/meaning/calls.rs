@@ -11,7 +11,7 @@ use super::designators::described;
 use super::{arguments, definable, foreign, names, values};
 use crate::options::Revision;
 use crate::tree::{
-    Attributes, Call, Expr, ExprKind, Ident, Length, Origin, Owner, Program, Route, Shape,
+    Attributes, Call, Expr, ExprKind, Ident, Length, Origin, Owner, Passing, Program, Route, Shape,
     SymbolId, Type,
 };
 
@@ -123,6 +123,14 @@ pub fn defined(cx: &mut Context, generic: &str, actuals: &[Actual]) -> Result<Op
     choose(cx, candidates, actuals)
 }
 
+/// A Hollerith constant stands for data of any type, so it is passed with no length.
+fn untyped(value: Expr) -> Expr {
+    match value.is_hollerith() {
+        true => value.like(ExprKind::Passed(Passing::Address, value.clone())),
+        false => value,
+    }
+}
+
 /// Checks a reference, and returns it with the shape that an elemental one has.
 pub fn checked_call(
     cx: &mut Context,
@@ -166,7 +174,7 @@ pub fn checked_call(
     let Some(dummies) = &procedure.dummies else {
         foreign::check_call(cx, &call, span)?;
         all(actuals.iter().map(|it| arguments::check_unpaired(cx, it)))?;
-        call.arguments = actuals.iter().map(|it| Some(it.value.clone())).collect();
+        call.arguments = actuals.iter().map(|it| Some(untyped(it.value.clone()))).collect();
         if procedure.origin == Origin::External {
             cx.blind_calls.push((call.clone(), span));
         }
@@ -175,6 +183,11 @@ pub fn checked_call(
     call.arguments = candidate
         .pair_with(&cx.program, dummies, actuals)
         .map_err(|(fault, place)| cx.error(place.unwrap_or(span), fault))?;
+    for (&dummy, value) in zip(dummies, &mut call.arguments) {
+        if cx.object(dummy)?.is_some_and(|it| it.ty.is_plain()) {
+            *value = value.take().map(untyped);
+        }
+    }
     foreign::check_call(cx, &call, span)?;
     let is_elemental = procedure.is(Attributes::ELEMENTAL);
     all(zip(dummies, &call.arguments).map(|(&dummy, value)| {

@@ -562,7 +562,8 @@ fn add_facts(cx: &mut Context, name: &Ident, facts: &Facts, order: usize) -> Res
         None => own_symbol(cx, name)?,
     };
     let held = cx.program[symbol].attributes;
-    let mut repeated = held & attributes;
+    // One Cray pointer may have several pointees.
+    let mut repeated = (held & attributes) - Attributes::CRAY_POINTER;
     if held.intersects(Attributes::INTENT) {
         repeated |= attributes & Attributes::INTENT;
     }
@@ -585,7 +586,8 @@ fn add_facts(cx: &mut Context, name: &Ident, facts: &Facts, order: usize) -> Res
         || own.interface.is_some() && facts.ty.is_some()
         || own.dimensions.is_some() && facts.dimensions.is_some()
         || own.initializer.is_some() && facts.initializer.is_some();
-    let Facts { ty, dimensions, initializer, interface, pass, binding, .. } = facts.clone();
+    let Facts { ty, dimensions, initializer, interface, pass, binding, cray_pointer, .. } =
+        facts.clone();
     *own = Facts {
         attributes,
         ty: own.ty.take().or(ty),
@@ -594,6 +596,7 @@ fn add_facts(cx: &mut Context, name: &Ident, facts: &Facts, order: usize) -> Res
         interface: own.interface.take().or(interface),
         pass,
         binding: own.binding.take().or(binding),
+        cray_pointer: own.cray_pointer.take().or(cray_pointer),
     };
     if !is_bare && (!held.contains(Attributes::PARAMETER)) {
         declared.order = declared.order.max(order);

@@ -50,6 +50,10 @@ pub fn resolve_entity(cx: &mut Context, id: SymbolId) -> Result<()> {
         SymbolKind::Pending => resolve_object(cx, id, &facts)?,
         _ => {}
     }
+    if let Some(pointer) = facts.cray_pointer.as_ref().map(|it| names::entity(cx, it)) {
+        cx.change_object(id, |it| it.cray_pointer = Some(pointer));
+        cx.change_procedure(id, |it| (it.origin, it.cray_pointer) = (Origin::Held, Some(pointer)));
+    }
     Ok(())
 }
 
@@ -108,6 +112,7 @@ fn resolve_procedure(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()
             pass: None,
             initial: None,
             reach: None,
+            cray_pointer: None,
             prefixes: model.prefixes - Attributes::MODULE - Attributes::GFORTRAN,
             ..Procedure::clone(&model)
         };
@@ -250,7 +255,8 @@ fn bounds(
             None => {
                 ensure!(
                     cx,
-                    attributes.contains(Attributes::DUMMY) && position + 1 == dimensions.len(),
+                    attributes.intersects(Attributes::DUMMY | Attributes::POINTEE)
+                        && position + 1 == dimensions.len(),
                     upper.span,
                     "only the last bound of a dummy argument can be `*`, or all those of a constant of its value's rank"
                 );
@@ -265,9 +271,14 @@ fn bounds(
 fn resolve_object(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()> {
     let Symbol { name, attributes, .. } = cx.program[id].clone();
     let span = name.span;
-    let Some((spec, scope)) =
-        facts.ty.clone().map(|it| (it, cx.scope)).or_else(|| names::implicit_type(cx, &name))
-    else {
+    let address = attributes.contains(Attributes::CRAY_POINTER).then(|| TypeSpec {
+        base: BaseType::Integer,
+        kind: Some(ast::Expr { kind: ast::ExprKind::Integer(8, None), span }),
+        length: None,
+        span,
+    });
+    let stated = facts.ty.clone().or(address).map(|it| (it, cx.scope));
+    let Some((spec, scope)) = stated.or_else(|| names::implicit_type(cx, &name)) else {
         fail!(cx, span, "`{}` is not declared", name.name)
     };
     if facts.ty.is_none() {

@@ -28,8 +28,8 @@ use crate::syntax::ast;
 use crate::syntax::ast::{BaseType, ExprKind as Syntax};
 use crate::tree::{
     Attributes, Constant, Control, DerivedId, Expr, ExprKind, Formula, Ident, Item, Length, Name,
-    Object, Owner, Route, ScopeKind, StmtKind, Subscript, Symbol, SymbolId, SymbolKind, Type,
-    format_of,
+    Object, Owner, Passing, Route, ScopeKind, StmtKind, Subscript, Symbol, SymbolId, SymbolKind,
+    Type, format_of,
 };
 
 pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
@@ -81,6 +81,10 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
         Syntax::Text(text) => {
             Ok(Expr::constant(Type::Character, Constant::Text(text.clone()), span))
         }
+        Syntax::Hollerith(text) => {
+            let text = Constant::Text(text.clone());
+            Ok(Expr::constant(Type::Character, text.clone(), span).like(ExprKind::Hollerith(text)))
+        }
         Syntax::Boz(bits) => Ok(Expr::integer(Type::Boz, *bits as i128, span)),
         Syntax::Complex(parts) => complex_literal(cx, parts, span),
         Syntax::Name(name) => name_value(cx, &Ident { name: name.clone(), span }),
@@ -95,7 +99,11 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
         }
         Syntax::Parenthesized(inner) => value(cx, inner).map(|it| parenthesized(it, span)),
         Syntax::Array(spec, items) => array_constructor(cx, spec.as_deref(), items, span),
-        Syntax::ImpliedDo(..) | Syntax::Range(_) | Syntax::Star | Syntax::Label(_) => {
+        Syntax::ImpliedDo(..)
+        | Syntax::Range(_)
+        | Syntax::Star
+        | Syntax::Label(_)
+        | Syntax::Passed(..) => {
             fail!(cx, span, "expected an expression")
         }
     })
@@ -422,8 +430,24 @@ fn actuals(cx: &mut Context, arguments: &[ast::Argument]) -> Result<Vec<Actual>>
             "after a keyword argument, each needs its keyword"
         );
         has_keyword = keyword.is_some();
-        Ok(Actual { keyword: keyword.clone(), value: expression(cx, value)? })
+        Ok(Actual { keyword: keyword.clone(), value: actual(cx, value)? })
     }))
+}
+
+fn actual(cx: &mut Context, written: &ast::Expr) -> Result<Expr> {
+    let Syntax::Passed(passing, inner) = &written.kind else { return expression(cx, written) };
+    let value = expression(cx, inner)?;
+    let is_small = value.ty.is_plain()
+        || matches!(value.ty, Type::Procedure(_))
+        || ["c_ptr", "c_funptr"].iter().any(|it| cx.program.is_standard_type(value.ty, it));
+    ensure!(
+        cx,
+        *passing == Passing::Address || is_small && value.rank() == 0,
+        value.span,
+        "`%val` takes one number, logical or address"
+    );
+    arguments::check_unpaired(cx, &value.clone().into())?;
+    Ok(value.like(ExprKind::Passed(*passing, value.clone())))
 }
 
 /// What a name with arguments turned out to call.

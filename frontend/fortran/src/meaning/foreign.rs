@@ -78,6 +78,10 @@ pub fn check_call(cx: &mut Context, call: &Call, span: Span) -> Result<()> {
     if !is_converted(cx, call.procedure) {
         return Ok(());
     }
+    if let Some(value) = call.arguments.iter().flatten().find(|it| it.passing().is_some()) {
+        let what = "`%val` or `%ref` in a call that is converted for gfortran";
+        return Err(cx.unsupported(value.span, what));
+    }
     let dummies =
         cx.program[call.procedure].as_procedure().map_or(Vec::new(), |it| it.dummies().to_vec());
     for (dummy, value) in std::iter::zip(dummies, &call.arguments) {

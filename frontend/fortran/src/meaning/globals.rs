@@ -158,12 +158,15 @@ fn check_blind_call(cx: &mut Context, call: &Call, definition: SymbolId, span: S
     }
     let fits = |(&dummy, value): (&SymbolId, &Expr)| {
         cx.program[dummy].as_object().is_none_or(|it| {
-            takes_type(&cx.program, it, value.ty) && (it.rank() > 0 || value.rank() == 0)
+            value.passing().is_some()
+                || takes_type(&cx.program, it, value.ty) && (it.rank() > 0 || value.rank() == 0)
         })
     };
     let is_record = |(&dummy, value): (&SymbolId, &Expr)| {
         cx.program[dummy].as_object().is_some_and(|it| {
-            it.ty.derived().is_some() != value.ty.derived().is_some() && it.ty != Type::Unlimited
+            it.ty.derived().is_some() != value.ty.derived().is_some()
+                && it.ty != Type::Unlimited
+                && value.passing().is_none()
         })
     };
     ensure!(

@@ -1,5 +1,6 @@
 //! Input and output statements: their specifiers, and their items.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use directives::Result;
@@ -12,7 +13,7 @@ use super::context::{Context, all};
 use super::definable::Change;
 use super::designators::described;
 use super::formats::format_fault;
-use super::{calls, definable, designators, expr, foreign, names, values};
+use super::{calls, definable, designators, expr, foreign, intrinsics, names, operators, values};
 use crate::options::Revision;
 use crate::syntax::ast;
 use crate::tree::{
@@ -60,8 +61,34 @@ const SPECIFIERS: &[(&str, &str, Takes)] = &[
     ("exist named opened pending", "inquire", SetLogical), ("nextrec number pos recl size iolength", "inquire", SetInteger),
 ];
 
-/// The `format` statements of a procedure, by their labels.
-pub type Formats = FxHashMap<u32, Rc<[u8]>>;
+/// What a procedure's labels stand for, other than places to jump to.
+#[derive(Default)]
+pub struct Formats {
+    /// The `format` statements.
+    pub texts: FxHashMap<u32, Rc<[u8]>>,
+    /// The labels that `assign` statements give to each variable, which then holds that number.
+    pub assigned: FxHashMap<Name, BTreeSet<u32>>,
+}
+
+/// The text of the format whose label a variable holds, if `assign` gives it any.
+fn assigned_format(cx: &mut Context, variable: &Expr, formats: &Formats) -> Result<Option<Expr>> {
+    let name = variable.as_symbol().map(|it| &cx.program[it].name.name);
+    let labels = name.and_then(|it| formats.assigned.get(it)).into_iter().flatten();
+    let texts = Vec::from_iter(labels.filter_map(|it| Some((*it, formats.texts.get(it)?))));
+    let Some(longest) = texts.iter().map(|it| it.1.len()).max() else { return Ok(None) };
+    let (span, mut chosen) = (variable.span, None);
+    let padded = |text: &[u8]| {
+        let bytes = text.iter().copied().chain(std::iter::repeat(b' ')).take(longest);
+        Expr::constant(Type::Character, Constant::Text(bytes.collect()), span)
+    };
+    for (label, text) in texts {
+        let label = Expr::integer(variable.ty, label, span);
+        let is_it = operators::binary(cx, "==", variable.clone(), label, span)?;
+        let choice = [padded(text), chosen.unwrap_or_else(|| padded(b"")), is_it].map(Actual::from);
+        chosen = Some(intrinsics::intrinsic_function(cx, "merge", choice.into(), span)?);
+    }
+    Ok(chosen)
+}
 
 pub fn check_format(cx: &mut Context, text: &[u8], span: Span) -> Result<()> {
     match format_fault(text) {
@@ -98,7 +125,7 @@ fn format_specifier(
         return Ok(Specifier::Star);
     }
     if let Some(label) = as_label(written) {
-        let Some(text) = formats.get(&label) else {
+        let Some(text) = formats.texts.get(&label) else {
             fail!(cx, span, "no `format` statement has the label {label}")
         };
         return Ok(Specifier::Value(Expr::constant(
@@ -108,9 +135,14 @@ fn format_specifier(
         )));
     }
     let text = expr::value(cx, written)?;
+    if let Some(chosen) = assigned_format(cx, &text, formats)? {
+        return Ok(Specifier::Value(chosen));
+    }
+    let holds_hollerith = text.ty.is_plain() && text.rank() > 0 && cx.program.is_variable(&text);
+    cx.frown(holds_hollerith, span, "a format in an array of numbers")?;
     ensure!(
         cx,
-        text.ty == Type::Character && text.size() != Some(0),
+        (text.ty == Type::Character || holds_hollerith) && text.size() != Some(0),
         span,
         "a format must be a label, a character string or `*`"
     );
@@ -272,10 +304,11 @@ fn transferred(items: &[Item]) -> Vec<&Expr> {
 /// The control of a `do` loop, or of an implied one among the items.
 pub fn loop_control(cx: &mut Context, control: &ast::Control) -> Result<Control> {
     let index = expr::variable(cx, &(&control.variable).into())?;
-    let Some(variable) = index.as_symbol().filter(|_| index.rank() == 0 && index.ty.is_integer())
-    else {
+    let is_number = index.rank() == 0 && matches!(index.ty, Type::Integer(_) | Type::Real(_));
+    let Some(variable) = index.as_symbol().filter(|_| is_number) else {
         fail!(cx, index.span, "a loop's variable must be a scalar integer")
     };
+    cx.frown(!index.ty.is_integer(), index.span, "a real variable of a loop")?;
     let mut bound = |written: &ast::Expr| {
         let bound = expr::value(cx, written)?;
         ensure!(

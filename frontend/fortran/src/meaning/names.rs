@@ -146,8 +146,10 @@ pub fn is_array(cx: &Context, id: SymbolId) -> bool {
 
 /// Whether nothing so far shows a symbol to be data, so that a call would make it a procedure.
 pub fn may_become_procedure(cx: &Context, id: SymbolId) -> bool {
-    let (symbol, neutral) =
-        (&cx.program[id], Attributes::DUMMY | Attributes::OPTIONAL | Attributes::ACCESS);
+    let (symbol, neutral) = (
+        &cx.program[id],
+        Attributes::DUMMY | Attributes::OPTIONAL | Attributes::ACCESS | Attributes::POINTEE,
+    );
     let is_declared_here = match &symbol.kind {
         SymbolKind::Pending => true,
         SymbolKind::Object(_) => cx.declared.contains_key(&id),

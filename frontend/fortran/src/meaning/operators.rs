@@ -92,6 +92,14 @@ pub fn binary(
     right: Expr,
     span: Span,
 ) -> Result<Expr> {
+    let (left, right) = match (left.is_hollerith(), right.is_hollerith()) {
+        (true, _) if right.ty.is_numeric() => (values::from_hollerith(cx, &left, right.ty), right),
+        (_, true) if left.ty.is_numeric() => {
+            let right = values::from_hollerith(cx, &right, left.ty);
+            (left, right)
+        }
+        _ => (left, right),
+    };
     let conforms = left.rank() == right.rank() || left.rank() * right.rank() == 0;
     let Some(operator) = intrinsic_operator(spelling, left.ty, right.ty)
         .filter(|_| conforms || names::specifics(cx, &format!("operator({spelling})")).is_none())

@@ -35,8 +35,12 @@ pub fn summarise(cx: &mut Context, procedures: &[SymbolId]) {
                 SymbolKind::Object(object) if symbol.is_variable() => {
                     reach.has_commons |= object.overlay.is_some();
                     reach.is_open |= object.is_polymorphic;
-                    reach.has_aliases |= symbol.has(Attributes::POINTER | Attributes::TARGET)
-                        || object.overlay.is_some()
+                    reach.has_aliases |= symbol.has(
+                        Attributes::POINTER
+                            | Attributes::TARGET
+                            | Attributes::POINTEE
+                            | Attributes::LOCATED,
+                    ) || object.overlay.is_some()
                         || object.ty.derived().is_some();
                     reach.variables.extend((!is_own).then_some(named));
                 }

@@ -18,9 +18,9 @@ use crate::syntax::ast;
 use crate::syntax::ast::StmtKind as Syntax;
 
 use crate::tree::{
-    Assignment, Association, Attributes, Block, Bounds, Case, Concurrent, Control, Expr, Formula,
-    Guard, Ident, Length, Locality, Name, Object, ScopeId, ScopeKind, Specifier, Stmt, StmtKind,
-    Symbol, SymbolId, SymbolKind, Type,
+    Assignment, Association, Attributes, Block, Bounds, Case, Concurrent, Constant, Control, Expr,
+    Formula, Guard, Ident, Length, Locality, Name, Object, ScopeId, ScopeKind, Specifier, Stmt,
+    StmtKind, Symbol, SymbolId, SymbolKind, Type,
 };
 
 /// A construct that `exit` or `cycle` may name.
@@ -163,6 +163,17 @@ fn associate(
     )
 }
 
+fn label_holder(cx: &mut Context, variable: &Ident) -> Result<Expr> {
+    let holder = expr::scalar_integer(cx, &variable.into())?;
+    ensure!(
+        cx,
+        holder.as_symbol().is_some() && holder.ty.kind() >= Some(4),
+        holder.span,
+        "only an integer variable of the kind 4 or more can hold a label"
+    );
+    Ok(holder)
+}
+
 fn selector(cx: &mut Context, written: &ast::Expr) -> Result<Expr> {
     let selector = expr::value(cx, written)?;
     ensure!(
@@ -177,8 +188,11 @@ fn selector(cx: &mut Context, written: &ast::Expr) -> Result<Expr> {
 impl Walk {
     fn note_formats(&mut self, cx: &mut Context, body: &ast::Body) {
         for declaration in &body.declarations {
+            if let ast::Declaration::Assigned(label, variable) = declaration {
+                self.formats.assigned.entry(variable.name.clone()).or_default().insert(*label);
+            }
             let ast::Declaration::Format(label, text, span) = declaration else { continue };
-            if self.formats.insert(*label, text.clone()).is_some() {
+            if self.formats.texts.insert(*label, text.clone()).is_some() {
                 cx.error(*span, format!("there is already a label {label}"));
             }
             let _ = io::check_format(cx, text, *span);
@@ -194,7 +208,7 @@ impl Walk {
         let (span, is_concurrent) = (stmt.span, matches!(stmt.kind, Syntax::Concurrent(..)));
         if let Some(label) = stmt.label
             && (self.labels.insert(label, self.region).is_some()
-                || self.formats.contains_key(&label))
+                || self.formats.texts.contains_key(&label))
         {
             cx.error(span, format!("there is already a label {label}"));
         }
@@ -328,6 +342,18 @@ impl Walk {
                 self.jump(labels, span);
                 StmtKind::ComputedGoto(labels.clone(), expr::scalar_integer(cx, choice)?)
             }
+            Syntax::AssignLabel(label, variable) => {
+                if !self.formats.texts.contains_key(label) {
+                    self.jump(&[*label], span);
+                }
+                let target = label_holder(cx, variable)?;
+                definable::require_definable(cx, &target, Change::Value)?;
+                let source = Expr::integer(target.ty, *label, span);
+                StmtKind::Assign(Assignment { target, source, defined: None })
+            }
+            Syntax::AssignedGoto(variable, listed) => {
+                self.assigned_goto(cx, variable, listed, span)?
+            }
             Syntax::ArithmeticIf(number, labels) => {
                 self.jump(labels, span);
                 ensure!(cx, labels.len() == 3, span, "an arithmetic `if` has three labels");
@@ -431,6 +457,34 @@ impl Walk {
                 })
             }
         })
+    }
+
+    /// A choice among the labels that the variable may hold.
+    fn assigned_goto(
+        &mut self,
+        cx: &mut Context,
+        variable: &Ident,
+        listed: &[u32],
+        span: Span,
+    ) -> Result<StmtKind> {
+        let holder = label_holder(cx, variable)?;
+        let Some(assigned) = self.formats.assigned.get(&variable.name) else {
+            fail!(cx, variable.span, "no `assign` statement gives `{}` a label", variable.name)
+        };
+        let is_wanted = |it: &u32| {
+            !self.formats.texts.contains_key(it) && (listed.is_empty() || listed.contains(it))
+        };
+        let labels = Vec::from_iter(assigned.iter().copied().filter(is_wanted));
+        self.jump(if listed.is_empty() { &labels } else { listed }, span);
+        let only = |kind| vec![Stmt { kind, label: None, can_be_left: false, span }];
+        let mut arms = Vec::from_iter(labels.into_iter().map(|label| {
+            let number = Some(Expr::integer(holder.ty, label, span));
+            (vec![[number.clone(), number]], only(StmtKind::Goto(label)))
+        }));
+        let fault = format!("`{}` holds no label that this `go to` can reach", variable.name);
+        let fault = Expr::constant(Type::Character, Constant::Text(fault.as_bytes().into()), span);
+        arms.push((Vec::new(), only(StmtKind::Stop("error stop", Some(fault), None))));
+        Ok(StmtKind::Select(holder, arms))
     }
 
     /// The position of the construct that `exit`, or else `cycle`, is about.

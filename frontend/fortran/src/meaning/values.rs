@@ -35,6 +35,12 @@ pub fn require_value(cx: &mut Context, value: &Expr) -> Result<()> {
     ensure!(cx, !is_null(value), span, "`null()` has no value, and only stands for a pointer");
     ensure!(
         cx,
+        value.passing().is_none(),
+        span,
+        "`%val` and `%ref` are only for a procedure's arguments"
+    );
+    ensure!(
+        cx,
         value.ty != Type::Unlimited || value.is_polymorphic,
         span,
         "an argument of assumed type can only be passed on"
@@ -124,11 +130,22 @@ fn require_value_of_shape(cx: &mut Context, array: &Expr) -> Result<()> {
     Ok(())
 }
 
+/// The number or the logical whose bytes are a constant's text, cut or padded with blanks.
+pub fn from_hollerith(cx: &Context, text: &Expr, ty: Type) -> Expr {
+    let mut bytes = text.as_text().map_or(Vec::new(), |it| it.to_vec());
+    bytes.resize(cx.program.measure(ty).0 as usize, b' ');
+    let number = hir::image::decode(&bytes, &ty.scalar()).and_then(Constant::of_number);
+    Expr::constant(ty, number.unwrap_or(Constant::Zero), text.span)
+}
+
 /// Converts among numbers, or among logicals. Any other type converts only to itself.
 pub fn convert(cx: &mut Context, value: Expr, ty: Type) -> Result<Expr> {
     require_value(cx, &value)?;
     if cx.program.is_same_type(value.ty, ty) {
         return Ok(value);
+    }
+    if value.is_hollerith() && ty.is_plain() {
+        return Ok(from_hollerith(cx, &value, ty));
     }
     let is_whole = |ty: Type| ty.is_logical() || ty.is_integer();
     ensure!(

@@ -11,8 +11,8 @@ use crate::library;
 use crate::tree::{
     Attributes, Axis, Binding, Bounds, Call, Constant, Control, Derived, DerivedId, Export, Expr,
     ExprKind, Formula, Ident, Intrinsic, Item, Kinds, Length, Location, Name, Object, Operator,
-    Origin, Overlay, OverlayId, Owner, Procedure, Reach, Route, ScopeId, Subscript, Symbol,
-    SymbolId, SymbolKind, Type,
+    Origin, Overlay, OverlayId, Owner, Passing, Procedure, Reach, Route, ScopeId, Subscript,
+    Symbol, SymbolId, SymbolKind, Type,
 };
 
 pub trait Stored: Sized {
@@ -99,8 +99,8 @@ records! {
     Axis { lower extent stride }
     Control { variable start end step }
     Call { procedure route arguments is_elemental .. returns }
-    Object { ty is_polymorphic length bounds initial label overlay obstacle .. selector }
-    Procedure { origin dummies result alternate_returns is_subroutine prefixes label pass initial reach obstacle .. scope }
+    Object { ty is_polymorphic length bounds initial label overlay cray_pointer obstacle .. selector }
+    Procedure { origin dummies result alternate_returns is_subroutine prefixes label pass initial reach cray_pointer obstacle .. scope }
     Reach { variables has_commons has_aliases is_open }
     Symbol { name scope attributes kind }
     Binding { name procedure attributes pass scope }
@@ -120,8 +120,9 @@ choices! {
     Item { Value(value) Loop(control items) }
     Route { Direct Binding(owner position) Component(owner path) }
     Owner { Argument(position) Unpassed(object) }
+    Passing { Value Address }
     ExprKind {
-        Constant(value) Rebased(value lowers) Named(id) Field(base position) ComplexPart(base is_imaginary)
+        Constant(value) Rebased(value lowers) Hollerith(text) Passed(passing value) Named(id) Field(base position) ComplexPart(base is_imaginary)
         Subscripted(base subscripts) Substring(base ends) Parenthesized(inner) Negate(operand) Not(operand)
         Binary(operator operands) Convert(value length) Array(items length) Structure(values) Call(call)
         Intrinsic(call) Formula(id arguments)
@@ -178,7 +179,8 @@ impl Stored for Intrinsic {
 /// Their names, joined by `|`. What only the statements show is left out.
 impl Stored for Attributes {
     fn write(&self, to: &mut Writer) {
-        let stored = *self - Attributes::USED - Attributes::DATA - Attributes::NAMELIST;
+        let stored = *self
+            - (Attributes::USED | Attributes::LOCATED | Attributes::DATA | Attributes::NAMELIST);
         to.bytes(Vec::from_iter(stored.iter_names().map(|it| it.0)).join("|").as_bytes());
     }
 

@@ -29,6 +29,8 @@ pub enum ExprKind {
     Real(String, Option<Box<Expr>>),
     Logical(bool, Option<Box<Expr>>),
     Text(Rc<[u8]>),
+    /// `4habcd`.
+    Hollerith(Rc<[u8]>),
     Boz(u128),
     Complex(Box<[Expr; 2]>),
     Name(Name),
@@ -48,6 +50,16 @@ pub enum ExprKind {
     Star,
     /// `*10`, an alternate return.
     Label(u32),
+    /// `%val(x)` or `%ref(x)`, only as an argument.
+    Passed(Passing, Box<Expr>),
+}
+
+/// How an argument travels, whatever the procedure's interface says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    /// With no length, if it is text.
+    Address,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,6 +155,12 @@ const COMMON = 1 << 34; const EQUIVALENCE = 1 << 35; const DATA = 1 << 36; const
 const INDEX = 1 << 38;
 /// An expression names it as a variable.
 const USED = 1 << 39;
+        /// It holds the address of a pointee.
+        const CRAY_POINTER = 1 << 40;
+        /// It lies wherever its Cray pointer says.
+        const POINTEE = 1 << 41;
+        /// `loc` takes its address, so a pointee may share its storage.
+        const LOCATED = 1 << 42;
 
         // Only gfortran's module files give these.
         /// A procedure whose calls are converted to gfortran's convention.
@@ -170,6 +188,8 @@ pub struct Facts {
     pub pass: Option<Ident>,
     /// The name in `bind(c, name=...)`.
     pub binding: Option<Expr>,
+    /// The Cray pointer, of which this is the pointee.
+    pub cray_pointer: Option<Ident>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -240,6 +260,8 @@ pub enum Declaration {
     Entry(Rc<Unit>, u32),
     /// A label, and the text with its parentheses.
     Format(u32, Rc<[u8]>, Span),
+    /// An `assign` statement gives this label to this variable.
+    Assigned(u32, Ident),
     Directive(Rc<Line>),
 }
 
@@ -309,6 +331,9 @@ pub enum StmtKind {
     Cycle(Option<Ident>),
     Goto(u32),
     ComputedGoto(Vec<u32>, Expr),
+    AssignLabel(u32, Ident),
+    /// With the labels that it lists, if any.
+    AssignedGoto(Ident, Vec<u32>),
     ArithmeticIf(Expr, Vec<u32>),
     Return(Option<Expr>),
     Allocate(Option<Box<TypeSpec>>, Vec<Argument>),
@@ -394,6 +419,7 @@ impl Expr {
                 }
                 ExprKind::Component(inner, _)
                 | ExprKind::Unary(_, inner)
+                | ExprKind::Passed(_, inner)
                 | ExprKind::Parenthesized(inner) => inner.any(test),
                 ExprKind::Complex(pair) | ExprKind::Binary(_, pair) => {
                     pair.iter().any(|each| each.any(test))
@@ -458,6 +484,8 @@ impl Attributes {
             "BIND" => "bind(c)".into(),
             "DUMMY" => "dummy argument".into(),
             "RESULT" => "function result".into(),
+            "CRAY_POINTER" => "Cray pointer".into(),
+            "POINTEE" => "Cray pointee".into(),
             name => name.to_lowercase(),
         }
     }

@@ -195,14 +195,34 @@ fn entity(p: &mut Parser, mut facts: Facts) -> Result<(Ident, Facts)> {
     Ok((name, facts))
 }
 
+/// `(pointer, pointee)`.
+fn cray_pair(p: &mut Parser) -> Result<[(Ident, Facts); 2]> {
+    p.parenthesized(|p| {
+        let pointer = p.name()?;
+        p.expect(",")?;
+        let name = p.name()?;
+        let pointee = Facts {
+            attributes: Attributes::POINTEE,
+            dimensions: p.is_at("(").then(|| dimensions(p)).transpose()?,
+            cray_pointer: Some(pointer.clone()),
+            ..Facts::default()
+        };
+        let facts = Facts { attributes: Attributes::CRAY_POINTER, ..Facts::default() };
+        Ok([(pointer, facts), (name, pointee)])
+    })
+}
+
 fn attribute_statement(p: &mut Parser) -> Result<Declaration> {
     let mut facts = Facts::default();
     attribute(p, &mut facts)?;
     if p.rest().is_empty() && facts.attributes.intersects(Attributes::ACCESS | Attributes::SAVE) {
         return Ok(Declaration::Default(facts.attributes, p.line.whole_span()));
     }
-    if p.is_at("(") {
-        return Err(p.unsupported("a Cray pointer"));
+    if facts.attributes == Attributes::POINTER && p.is_at("(") {
+        if !p.options.has_cray_pointers {
+            p.needs(Revision::Extended, "a Cray pointer");
+        }
+        return Ok(Declaration::Entities(p.separated(cray_pair)?.concat()));
     }
     p.eat("::");
     // A common block's name keeps its slashes.

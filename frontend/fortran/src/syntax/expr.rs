@@ -226,6 +226,11 @@ fn number(p: &mut Parser) -> Result<ExprKind> {
         let text = String::from_utf8_lossy(&p.text[start..p.at]).into_owned();
         return Ok(ExprKind::Real(text, kind_suffix(p)?));
     }
+    if let [b'h', b'\'', ..] = p.text[p.at..] {
+        p.needs(Revision::Extended, "a Hollerith constant");
+        p.at += 1;
+        return Ok(ExprKind::Hollerith(string(p).into()));
+    }
     if let [b'_', b'"' | b'\'', ..] = p.text[p.at..] {
         p.at += 1;
         return Ok(ExprKind::Text(string(p).into()));
@@ -302,6 +307,19 @@ pub fn argument_value(p: &mut Parser) -> Result<Expr> {
         let kind = p.optional_label().map_or(ExprKind::Star, ExprKind::Label);
         return Ok(node(p, start, kind));
     }
+    if let Some(word) = p.one_of(&["% val", "% ref", "% loc"]) {
+        p.needs(Revision::Extended, &format!("`{}`", word.replace(' ', "")));
+        let (inner, name) = (p.parenthesized(expression)?, ExprKind::Name("%loc".into()));
+        let kind = match word {
+            "% val" => ExprKind::Passed(Passing::Value, Box::new(inner)),
+            "% ref" => ExprKind::Passed(Passing::Address, Box::new(inner)),
+            _ => {
+                let argument = Argument { keyword: None, value: inner };
+                ExprKind::Apply(Box::new(node(p, start, name)), vec![argument])
+            }
+        };
+        return Ok(node(p, start, kind));
+    }
     let part = |p: &mut Parser| {
         (!matches!(p.rest(), [] | [b':' | b',' | b')', ..])).then(|| expression(p)).transpose()
     };
@@ -318,7 +336,8 @@ fn node(p: &Parser, start: usize, kind: ExprKind) -> Expr {
     Expr { kind, span: p.since(start) }
 }
 
-pub const TYPE_WORDS: [&str; 9] = [
+pub const TYPE_WORDS: [&str; 10] = [
+    "byte",
     "integer",
     "real",
     "double precision",
@@ -342,6 +361,16 @@ pub fn type_spec_if(
 ) -> Result<TypeSpec> {
     let start = p.start();
     let base = match p.one_of(&TYPE_WORDS).ok_or_else(|| p.expected("a type"))? {
+        "byte" => {
+            p.needs(Revision::Extended, "`byte`");
+            let kind = Some(node(p, start, ExprKind::Integer(1, None)));
+            return Ok(TypeSpec {
+                base: BaseType::Integer,
+                kind,
+                length: None,
+                span: p.since(start),
+            });
+        }
         "integer" => BaseType::Integer,
         "real" => BaseType::Real,
         "double precision" => BaseType::DoublePrecision,
@@ -404,8 +433,9 @@ pub fn type_spec_if(
 
 /// An intrinsic type, or the name of a derived one.
 pub fn bare_type(p: &mut Parser) -> Result<TypeSpec> {
-    if p.ahead(|p| p.one_of(&TYPE_WORDS).is_some() && p.optional_name().is_none() && !p.is_at("_"))
-    {
+    // A derived type may be named `byte`.
+    let is_intrinsic = |p: &mut Parser| p.one_of(&TYPE_WORDS).is_some_and(|it| it != "byte");
+    if p.ahead(|p| is_intrinsic(p) && p.optional_name().is_none() && !p.is_at("_")) {
         return type_spec(p);
     }
     let name = p.name()?;

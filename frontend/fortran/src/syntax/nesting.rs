@@ -258,6 +258,7 @@ fn statements(p: &mut Parser, declarations: &mut Vec<Declaration>) -> Vec<Stmt> 
             let kind = p.nested(|p| executable(p, &mut open));
             stmts.extend(kind.map(|kind| Stmt { kind, label, name: open.name, span }));
             stmts.extend(p.label_after.take());
+            declarations.append(&mut p.assigned);
         }
         if p.last_label.is_some() && p.loop_ends.last() == Some(&p.last_label) {
             break;

@@ -46,6 +46,8 @@ pub struct Parser<'a> {
     /// The kind and the prefixes of the unit that is being parsed.
     pub heading: (UnitKind, Attributes),
     pub reached: Part,
+    /// What the current statement has assigned, which a jump before it must know.
+    pub assigned: Vec<Declaration>,
 }
 
 impl<'a> Parser<'a> {
@@ -70,6 +72,7 @@ impl<'a> Parser<'a> {
             label_after: None,
             heading: (UnitKind::Program, Attributes::empty()),
             reached: Part::Uses,
+            assigned: Vec::new(),
         }
     }
 

@@ -39,7 +39,7 @@ pub struct Reader<'a> {
 struct Pending {
     line: Line,
     quote: Option<u8>,
-    /// How many bytes of a format's Hollerith text are still to come.
+    /// How many bytes of Hollerith text are still to come.
     hollerith: usize,
     is_continued: bool,
     depth: usize,
@@ -51,6 +51,26 @@ fn is_blank(byte: &u8) -> bool {
 
 fn is_comment(text: &[u8]) -> bool {
     matches!(text.trim_ascii_start(), [] | [b'!', ..])
+}
+
+fn is_format(line: &Line) -> bool {
+    let rest = line.text.strip_prefix(b"format").filter(|_| line.label.is_some());
+    rest.is_some_and(|it| it.trim_ascii_start().starts_with(b"("))
+}
+
+/// The count that ends a line, if an `h` after it would begin Hollerith text; or else 0.
+fn hollerith_count(line: &Line) -> usize {
+    let digits = line.text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (before, count) = line.text.split_at(line.text.len() - digits);
+    let is_operand = match before.trim_ascii_end() {
+        _ if is_format(line) => true,
+        [.., b'(' | b',' | b'=' | b'/' | b'+' | b'-' | b'.' | b'<' | b'>' | b'['] => true,
+        // A repeat count, and not a size as in `real*8 h`.
+        [start @ .., b'*'] => start.last().is_some_and(u8::is_ascii_digit) && start.contains(&b'/'),
+        _ => false,
+    };
+    let is_counted = is_operand && line.kind == LineKind::Statement;
+    str::from_utf8(count).ok().and_then(|it| it.parse().ok()).filter(|_| is_counted).unwrap_or(0)
 }
 
 impl Reader<'_> {
@@ -201,8 +221,11 @@ impl Reader<'_> {
             self.append(label, offset + label_start as u32, pending);
         }
         self.append(body, offset + start as u32, pending);
-        if pending.quote.is_some() && width < 256 {
-            (body.len()..width).for_each(|_| self.push(b' ', offset + row.len() as u32, pending));
+        if width < 256 {
+            let mut padding = body.len()..width;
+            while (pending.quote.is_some() || pending.hollerith > 0) && padding.next().is_some() {
+                self.push(b' ', offset + row.len() as u32, pending);
+            }
         }
     }
 
@@ -229,7 +252,15 @@ impl Reader<'_> {
     fn push(&self, mut byte: u8, offset: u32, pending: &mut Pending) {
         let line = &mut pending.line;
         match pending.quote {
-            _ if pending.hollerith > 0 => pending.hollerith -= 1,
+            _ if pending.hollerith > 0 && is_format(line) => pending.hollerith -= 1,
+            // Outside formats, the text is put in quotes, so that the parser skips it as any string.
+            _ if pending.hollerith > 0 => {
+                pending.hollerith -= 1;
+                line.text.extend((byte == b'\'').then_some(byte));
+                if pending.hollerith == 0 {
+                    line.text.push(std::mem::replace(&mut byte, b'\''));
+                }
+            }
             Some(quote) => pending.quote = Some(quote).filter(|&quote| quote != byte),
             None if is_blank(&byte) => {
                 let is_dropped = self.form == Form::Fixed && line.kind == LineKind::Statement;
@@ -250,28 +281,28 @@ impl Reader<'_> {
             None => {
                 byte.make_ascii_lowercase();
                 pending.quote = Some(byte).filter(|byte| matches!(byte, b'"' | b'\''));
-                if byte == b'h' && line.label.is_some() && line.text.starts_with(b"format") {
-                    let digits =
-                        line.text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-                    pending.hollerith =
-                        String::from_utf8_lossy(&line.text[line.text.len() - digits..])
-                            .parse()
-                            .unwrap_or(0);
+                if byte == b'h' {
+                    pending.hollerith = hollerith_count(line);
+                    if pending.hollerith > 0 && !is_format(line) {
+                        line.text.push(std::mem::replace(&mut byte, b'\''));
+                    }
                 }
             }
         }
         line.text.push(byte);
-        line.offsets.push(offset);
+        line.offsets.resize(line.text.len(), offset);
     }
 
     fn finish(&mut self, pending: &mut Pending) {
         let depth = pending.depth;
-        let Pending { mut line, quote, .. } =
+        let Pending { mut line, quote, hollerith, .. } =
             std::mem::replace(pending, Pending { depth, ..Pending::default() });
         line.text.truncate(line.text.trim_ascii_end().len());
         line.is_packed = self.form != Form::Free && line.kind == LineKind::Statement;
         if quote.is_some() {
             self.diagnostics.error(line.whole_span(), "a string in this statement is never closed");
+        } else if hollerith > 0 && !is_format(&line) {
+            self.diagnostics.error(line.whole_span(), "this ends inside a Hollerith constant");
         } else if let Some([b'"' | b'\'', name @ .., _]) =
             line.text.strip_prefix(b"include").map(<[u8]>::trim_ascii)
         {

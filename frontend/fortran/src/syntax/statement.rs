@@ -94,6 +94,14 @@ fn unnested_action(p: &mut Parser) -> Result<StmtKind> {
             p.eat(",");
             StmtKind::ComputedGoto(labels, expression(p)?)
         }
+        Some("go to") if let Some(variable) = p.optional_name() => {
+            p.needs(Revision::Extended, "an assigned `go to`");
+            let has_list = p.eat(",") || p.is_at("(");
+            StmtKind::AssignedGoto(
+                variable,
+                if has_list { p.list(Parser::label)? } else { Vec::new() },
+            )
+        }
         Some("go to") => StmtKind::Goto(p.label()?),
         Some("return") => {
             StmtKind::Return((!p.rest().is_empty()).then(|| expression(p)).transpose()?)
@@ -105,7 +113,12 @@ fn unnested_action(p: &mut Parser) -> Result<StmtKind> {
         Some("nullify") => StmtKind::Nullify(expr::arguments(p)?),
         Some(other) => return Err(p.unsupported(&format!("`{other}`"))),
         None if p.keyword("assign") => {
-            return Err(p.unsupported("`assign`, which Fortran 95 deleted,"));
+            p.needs(Revision::Extended, "`assign`");
+            let label = p.label()?;
+            p.expect("to")?;
+            let variable = p.name()?;
+            p.assigned.push(Declaration::Assigned(label, variable.clone()));
+            StmtKind::AssignLabel(label, variable)
         }
         None if p.one_of(&COARRAY_STATEMENTS).is_some() => {
             return Err(p.unsupported("a statement on coarrays"));

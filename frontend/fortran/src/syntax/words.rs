@@ -152,6 +152,16 @@ impl<'l> Words<'l> {
         }
     }
 
+    /// The name of the clause whose parentheses hold a phrase.
+    pub fn clause_around(&self, phrase: Phrase) -> Option<&str> {
+        let mut depth = 0;
+        let pair = self.tokens[..phrase.range().start].windows(2).rfind(|pair| {
+            depth += i32::from(pair[1].text == ")") - i32::from(pair[1].text == "(");
+            depth < 0
+        });
+        pair.map(|it| it[0].text)
+    }
+
     pub fn has_clause(&self, name: &str) -> bool {
         self.after_name().split_once(name).is_some()
     }

@@ -7,6 +7,7 @@ use source::Span;
 
 use super::constant::Constant;
 use super::types::{SymbolId, Type};
+use crate::syntax::ast::Passing;
 
 /// The extents, fastest first, where they are constants. A scalar has none.
 pub type Shape = Vec<Option<i64>>;
@@ -28,6 +29,10 @@ pub enum ExprKind {
     Constant(Constant),
     /// A named constant or its component, with lower bounds other than 1.
     Rebased(Constant, Vec<i64>),
+    /// Text that becomes the bytes of any type which is wanted.
+    Hollerith(Constant),
+    /// An actual argument that says how it travels.
+    Passed(Passing, Expr),
     /// A whole variable, or a procedure.
     Named(SymbolId),
     /// A field of a record, or of each record of an array. An extension's first field is its parent.
@@ -223,10 +228,9 @@ impl Expr {
     }
 
     pub fn as_constant(&self) -> Option<&Constant> {
-        if let ExprKind::Constant(constant) | ExprKind::Rebased(constant, _) = &*self.kind {
-            Some(constant)
-        } else {
-            None
+        match &*self.kind {
+            ExprKind::Constant(it) | ExprKind::Rebased(it, _) | ExprKind::Hollerith(it) => Some(it),
+            _ => None,
         }
     }
 
@@ -237,6 +241,15 @@ impl Expr {
 
     pub fn as_text(&self) -> Option<&Rc<[u8]>> {
         self.as_constant()?.as_text()
+    }
+
+    pub fn is_hollerith(&self) -> bool {
+        matches!(*self.kind, ExprKind::Hollerith(_))
+    }
+
+    /// How it travels as an argument, if that is not the usual way.
+    pub fn passing(&self) -> Option<Passing> {
+        if let ExprKind::Passed(passing, _) = *self.kind { Some(passing) } else { None }
     }
 
     pub fn as_symbol(&self) -> Option<SymbolId> {
@@ -271,10 +284,11 @@ impl Expr {
     pub fn operands(&self) -> Vec<&Expr> {
         use ExprKind::*;
         match &*self.kind {
-            Constant(_) | Rebased(..) | Named(_) => Vec::new(),
+            Constant(_) | Rebased(..) | Hollerith(_) | Named(_) => Vec::new(),
             Field(only, _)
             | ComplexPart(only, _)
             | Parenthesized(only)
+            | Passed(_, only)
             | Negate(only)
             | Not(only) => vec![only],
             Subscripted(base, subscripts) => {

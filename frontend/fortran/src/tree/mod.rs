@@ -15,4 +15,4 @@ pub use stmt::*;
 pub use symbol::*;
 pub use types::*;
 
-pub use crate::syntax::ast::{Attributes, Ident, Name};
+pub use crate::syntax::ast::{Attributes, Ident, Name, Passing};

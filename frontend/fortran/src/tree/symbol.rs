@@ -46,6 +46,8 @@ pub struct Object {
     pub overlay: Option<(OverlayId, u64)>,
     /// What an associate name stands for.
     pub selector: Option<Expr>,
+    /// The variable that holds its address, if it is a pointee.
+    pub cray_pointer: Option<SymbolId>,
     /// Why it cannot be used, if gfortran compiled it.
     pub obstacle: Option<Name>,
 }
@@ -88,6 +90,8 @@ pub struct Procedure {
     pub initial: Option<Constant>,
     /// Of a pure procedure whose statements are known.
     pub reach: Option<Reach>,
+    /// The variable that holds its address, if it is a pointee.
+    pub cray_pointer: Option<SymbolId>,
     /// Why it cannot be used, if gfortran compiled it.
     pub obstacle: Option<Name>,
 }
@@ -260,6 +264,14 @@ impl Symbol {
         })
     }
 
+    pub fn cray_pointer(&self) -> Option<SymbolId> {
+        match &self.kind {
+            SymbolKind::Object(object) => object.cray_pointer,
+            SymbolKind::Procedure(procedure) => procedure.cray_pointer,
+            _ => None,
+        }
+    }
+
     pub fn initial(&self) -> Option<&Constant> {
         match &self.kind {
             SymbolKind::Object(object) => object.initial.as_ref(),
@@ -284,6 +296,7 @@ impl Object {
             label: None,
             overlay: None,
             selector: None,
+            cray_pointer: None,
             obstacle: None,
         }
     }
@@ -373,6 +386,7 @@ impl Procedure {
             pass: None,
             initial: None,
             reach: None,
+            cray_pointer: None,
             obstacle: None,
         }
     }

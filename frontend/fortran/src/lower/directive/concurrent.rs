@@ -18,6 +18,7 @@ use crate::effects::{Deed, Entry, Journal};
 use crate::lower::context::Lowering;
 use crate::lower::loops::take_limits;
 use crate::lower::object::Sure;
+use crate::lower::pointees::Pins;
 use crate::lower::{functions, statement};
 use crate::tree::{
     Assignment, Attributes, Concurrent, Origin, Program, Route, SymbolId, each_statement,
@@ -156,7 +157,10 @@ pub fn concurrent_loop(cx: &mut Lowering, header: &Concurrent, body: &[tree::Stm
             let nest = device_nest(cx, header, body);
             parallel_concurrent(cx, header, &survey, nest, span).map(|block| cx.out.extend(block))
         } else {
-            offload(cx, header, body, survey)
+            let pins = Pins::for_kernel(cx, body);
+            let result = offload(cx, header, body, survey);
+            pins.release(cx);
+            result
         }
     });
 }

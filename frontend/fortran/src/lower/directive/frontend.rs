@@ -15,6 +15,7 @@ use crate::lower::array::address;
 use crate::lower::context::{Lowering, Value};
 use crate::lower::expr;
 use crate::lower::expr::evaluate;
+use crate::lower::pointees::Pins;
 use crate::lower::statement::forget_labels;
 use crate::meaning::operands;
 use crate::syntax::words::Words;
@@ -38,6 +39,8 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
     let (directive, mut out, outer) =
         (operand::parse_directive(cx, &words)?, Vec::new(), cx.directives.around.clone());
     enter(cx, &directive, &written.body);
+    let starts_kernel = outer.compute.is_none() && cx.directives.around.compute.is_some();
+    let pins = Pins::for_kernel(cx, if starts_kernel { &written.body } else { &[] });
     let result = operand::in_scope(cx, written.scope, |cx| {
         let mut op = Operands::new(cx, &words, &written.body);
         match (&directive, needed) {
@@ -60,6 +63,7 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
     if !outer.is_in_kernel && std::mem::take(&mut cx.directives.prints) {
         crate::lower::io::order_output(cx, &mut out);
     }
+    pins.release(cx);
     cx.directives.around = outer;
     cx.out.extend(out);
     result

@@ -5,6 +5,7 @@ use hir::{Block, Expr, Item, Referent, Section};
 
 use super::operand::Operands;
 use crate::lower::context::{Lowering, Value};
+use crate::lower::pointees::Pins;
 use crate::lower::{array, expr, functions, globals, mirrors, storage};
 use crate::meaning::operands;
 use crate::syntax::ast;
@@ -44,6 +45,19 @@ pub fn list_items(
     {
         return Err(op.error(phrase, "this clause takes only whole variables"));
     }
+    let named = syntax.base().and_then(|it| operands::lookup(&op.lowering.front, &it.name));
+    let is_pointee = named.is_some_and(|it| op.lowering.program()[it].has(Attributes::POINTEE));
+    // What a construct has for itself is the pointer.
+    if is_pointee
+        && op
+            .words
+            .clause_around(phrase)
+            .is_some_and(|it| it.contains("private") || it == "reduction")
+    {
+        return Err(
+            op.error(phrase, "a Cray pointee has no storage of its own, so name its pointer")
+        );
+    }
     let (read, evaluation) = op.lowering.gather(|cx| designated(cx, &syntax, wanted));
     let (value, sections) = read?;
     if op.is_repeated && !evaluation.is_empty() {
@@ -82,6 +96,10 @@ pub fn referent(op: &mut Operands, phrase: Phrase) -> Result<Option<Referent>> {
         return Ok(Some(Referent::Function(functions::function_of(cx, id))));
     } else if symbol.has(Attributes::PARAMETER | Attributes::INTRINSIC) {
         return Ok(None);
+    } else if symbol.has(Attributes::POINTEE) {
+        return Err(
+            cx.error(name.span, "a Cray pointee has no storage of its own, so name its pointer")
+        );
     } else if !symbol.is_variable() {
         return Err(cx.error(name.span, format!("`{}` is not a variable", name.name)));
     }
@@ -103,7 +121,10 @@ pub fn named_function(op: &mut Operands, phrase: Phrase) -> Result<hir::Function
 fn typed_value(cx: &mut Lowering, syntax: &ast::Expr) -> Result<Value> {
     let expr = operands::expression(&mut cx.front, syntax)?;
     storage::ensure_named(cx, &expr);
-    Ok(expr::evaluate(cx, &expr))
+    let pins = Pins::of(cx, expr.root());
+    let value = expr::evaluate(cx, &expr);
+    pins.release(cx);
+    Ok(value)
 }
 
 /// An integer that is complete in itself.

@@ -6,7 +6,7 @@ use hir::{Expr, Intrinsic, rt};
 use super::cookie::{Direction, EDITING_MODES, INPUT_UNIT, OUTPUT_UNIT, Statement};
 use super::{cookie, defined, namelist};
 use crate::lower::context::{Lowering, Value};
-use crate::lower::{array, expr, loops, records, runtime};
+use crate::lower::{array, expr, layout, loops, records, runtime};
 use crate::tree;
 use crate::tree::{Io, Specifier, Type};
 
@@ -174,7 +174,10 @@ fn format_used(cx: &mut Lowering, io: &Io, direction: Direction) -> Format {
         Some(Specifier::Value(text)) => {
             let text = expr::evaluate(cx, text);
             let text = array::contiguous(cx, text, false);
-            Format::Text([array::address(cx, &text), text.size() * text.text_length()])
+            Format::Text([
+                array::address(cx, &text),
+                text.size() * layout::element_bytes(cx, &text),
+            ])
         }
         Some(_) => Format::List,
     }

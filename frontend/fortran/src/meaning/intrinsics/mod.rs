@@ -16,7 +16,7 @@ use crate::meaning::context::Context;
 use crate::meaning::definable::Change;
 use crate::meaning::{definable, fold, values};
 use crate::options::Revision;
-use crate::tree::{Expr, Intrinsic, Type};
+use crate::tree::{Attributes, Expr, Intrinsic, Type};
 
 const TYPES: [(char, &str); 6] = [
     ('i', "an integer"),
@@ -69,6 +69,12 @@ fn matched(
     let (mut arguments, mut next) = (vec![None; parameters.len()], 0);
     for Actual { keyword, value } in actuals {
         let span = value.span;
+        ensure!(
+            cx,
+            value.passing().is_none(),
+            span,
+            "an intrinsic procedure takes no `%val` or `%ref`"
+        );
         // `sum(a, m)` and its kin leave out `dim`.
         if value.ty.is_logical()
             && parameters.get(next).is_some_and(|it| it.name == "dim")
@@ -137,6 +143,11 @@ pub fn intrinsic_function(
     else {
         fail!(cx, span, "`{name}` is a subroutine, so it needs `call`")
     };
+    let mut located = call.get(0).filter(|_| row.name == "loc").cloned();
+    while let Some(part) = located {
+        part.root().into_iter().for_each(|it| cx.program[it].attributes |= Attributes::LOCATED);
+        located = cx.program.selector(&part).cloned();
+    }
     let is_discrete = |it: &Expr| it.ty.is_integer() || it.ty == Type::Character;
     let takes_discrete = call.given().all(is_discrete);
     let value = results::typed_result(cx, row, result, call, span)?;
