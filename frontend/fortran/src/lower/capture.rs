@@ -7,14 +7,14 @@
 use std::sync::Arc;
 
 use hir::uses::free_variables;
-use hir::visit::{VisitorMut, each_expr};
-use hir::{Block, Expr, ExprKind, FunctionId, Module, Stmt, VarId};
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use hir::visit::VisitorMut;
+use hir::{Expr, ExprKind, FunctionId, Module, Stmt, VarId};
+use indexmap::IndexSet;
 
 use super::closures::{Captures, Closures};
 use super::context::Lowering;
 use super::globals;
+use super::host_chains::References;
 
 /// Adds those addresses to each call.
 struct Closer<'m> {
@@ -39,50 +39,6 @@ impl VisitorMut for Closer<'_> {
             _ => self.walk_expr(expr),
         }
     }
-}
-
-/// Makes each procedure capture all that those which it names do.
-fn spread(captures: &mut Captures, references: &IndexSet<(FunctionId, FunctionId)>) {
-    let mut callers = FxHashMap::<FunctionId, Vec<FunctionId>>::default();
-    references.iter().for_each(|&(caller, callee)| callers.entry(callee).or_default().push(caller));
-    let mut pending = Vec::from_iter(
-        captures
-            .iter()
-            .flat_map(|(&function, variables)| variables.iter().map(move |&it| (function, it))),
-    );
-    while let Some((callee, variable)) = pending.pop() {
-        pending.extend(
-            callers
-                .get(&callee)
-                .into_iter()
-                .flatten()
-                .filter(|it| captures[*it].insert(variable))
-                .map(|&it| (it, variable)),
-        );
-    }
-}
-
-/// Beyond this, a chain of calls would pass on a quadratic number of addresses.
-const MOST_CAPTURES: usize = 64;
-
-/// Makes the procedures find their variables in one table of addresses, which is then all that they
-/// capture. Returns the statements that fill it.
-fn share_table(module: &mut Module, variables: IndexSet<VarId>, captures: &mut Captures) -> Block {
-    let mut fill = Block::new();
-    let table = module.declare(&mut fill, hir::Type::byte_pointer().array(variables.len() as u64));
-    let slot =
-        |module: &Module, position: usize| module.place(table).index(Expr::i64(position as i64));
-    for (position, &variable) in variables.iter().enumerate() {
-        fill.push(slot(module, position).assign(module.address(variable)));
-    }
-    for (&function, own) in captures.iter_mut().filter(|(_, own)| !own.is_empty()) {
-        let bind =
-            |it: &VarId| Some(Stmt::bind(*it, slot(module, variables.get_index_of(it)?).load()));
-        let binds = Vec::from_iter(own.iter().filter_map(bind));
-        module[function].body.get_or_insert_default().splice(0..0, binds);
-        *own = IndexSet::from([table]);
-    }
-    fill
 }
 
 /// Binds the function's members of common blocks, and returns what is still free in it.
@@ -114,37 +70,21 @@ pub fn close_functions(
     internals: &[FunctionId],
 ) {
     bind_overlays(cx, host);
-    let mut captures: IndexMap<_, _> =
+    let mut own: Captures =
         internals.iter().map(|&internal| (internal, bind_overlays(cx, internal))).collect();
-    let variables = IndexSet::<VarId>::from_iter(captures.values().flatten().copied());
-    // A construct passes on its private or mapped copies, which a table would not hold.
-    if variables.len() > MOST_CAPTURES && !cx.front.options.has_directives() {
-        let fill = share_table(&mut cx.module, variables, &mut captures);
-        let body = cx.module[host].body.get_or_insert_default();
-        let start = body.len() - statements;
-        body.splice(start..start, fill);
-    }
-    let mut references = IndexSet::new();
-    for &internal in internals {
-        each_expr(cx.module[internal].body.as_deref().unwrap_or_default(), |expr| {
-            match expr.kind {
-                ExprKind::Function(other) if captures.contains_key(&other) => {
-                    _ = references.insert((internal, other))
-                }
-                _ => {}
-            }
-        });
-    }
-    spread(&mut captures, &references);
+    let references = References::among(&cx.module, host, internals);
+    let mut captures = references.spread(&own);
     if captures.values().all(IndexSet::is_empty) {
         return;
     }
     let mut closures = Closures::default();
     for &function in internals.iter().chain([&host]) {
         let named = closures.replace_pointers(&mut cx.module, function, &captures);
-        captures.entry(function).and_modify(|own| own.extend(named));
+        own.entry(function).and_modify(|own| own.extend(named));
     }
-    spread(&mut captures, &references);
+    captures = references.spread(&own);
+    let is_passed = |function| closures.has(function);
+    let host_table = references.share_table(&mut cx.module, &own, &mut captures, is_passed);
     for (&internal, variables) in &captures {
         let parameters = Vec::from_iter(
             variables.iter().map(|_| cx.module.temporary(hir::Type::byte_pointer())),
@@ -167,7 +107,8 @@ pub fn close_functions(
         closures.make_in_constructs(&mut cx.module, &mut body);
         if function == host {
             let start = body.len() - statements;
-            body.splice(start..start, closures.make_all(&mut cx.module));
+            let made = closures.make_all(&mut cx.module);
+            body.splice(start..start, made.into_iter().chain(host_table.iter().cloned()));
         }
         cx.module[function].body = Some(body);
     }

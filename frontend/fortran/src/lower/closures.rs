@@ -58,6 +58,10 @@ impl Code {
 }
 
 impl Closures {
+    pub fn has(&self, procedure: FunctionId) -> bool {
+        self.pointers.contains_key(&procedure)
+    }
+
     /// Makes a function use closures for the procedures that need them, and returns their variables.
     pub fn replace_pointers(
         &mut self,

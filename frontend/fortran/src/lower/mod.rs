@@ -6,7 +6,7 @@
 //!
 //! | Files | Their job |
 //! |---|---|
-//! | `units`, `procedure`, `capture`, `closures`, `helpers` | functions, and what is defined last |
+//! | `units`, `procedure`, `capture`, `host_chains`, `closures`, `helpers` | functions, and what is defined last |
 //! | `directive` | OpenMP, OpenACC and offloaded `do concurrent`, which statements reach through hooks |
 //! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage`, `pointees` | statements and local variables |
 //! | `expr` | the walk over expressions, above which no file sees a typed one's operands |
@@ -38,6 +38,7 @@ mod foreign_descriptors;
 mod functions;
 mod globals;
 mod helpers;
+mod host_chains;
 mod images;
 mod intrinsics;
 mod io;
