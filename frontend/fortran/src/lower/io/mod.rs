@@ -9,6 +9,7 @@ mod defined;
 mod files;
 mod kernels;
 mod namelist;
+mod sections;
 mod transfer;
 
 use crate::lower::context::Lowering;

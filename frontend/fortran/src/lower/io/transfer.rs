@@ -4,7 +4,7 @@ use hir::visit::with_stack;
 use hir::{Expr, Intrinsic, rt};
 
 use super::cookie::{Direction, EDITING_MODES, INPUT_UNIT, OUTPUT_UNIT, Statement};
-use super::{cookie, defined, namelist};
+use super::{cookie, defined, namelist, sections};
 use crate::lower::context::{Lowering, Value};
 use crate::lower::{array, expr, layout, loops, records, runtime};
 use crate::tree;
@@ -191,6 +191,17 @@ pub fn transfer_items(
 ) {
     for item in items {
         cookie::while_well(cx, statement, |cx| match item {
+            tree::Item::Loop(control, inner)
+                if let Some(walk) =
+                    sections::as_section(cx.program(), control, inner, direction.is_input) =>
+            {
+                let runs = cx.define(Expr::bool(false));
+                run_empty(cx, &walk.controls, runs.clone().assign(Expr::bool(true)));
+                cx.when(runs.load(), |cx| {
+                    let section = expr::evaluate(cx, &walk.section);
+                    transfer_value(cx, statement, section, direction)
+                })
+            }
             tree::Item::Loop(control, inner) => {
                 loops::do_loop(cx, control, |cx| transfer_items(cx, statement, inner, direction))
             }
@@ -199,5 +210,13 @@ pub fn transfer_items(
                 transfer_value(cx, statement, value, direction)
             }
         })
+    }
+}
+
+/// Leaves the loops' variables as the transfer would have. The optimiser removes the loops.
+fn run_empty(cx: &mut Lowering, controls: &[&tree::Control], body: hir::Stmt) {
+    match controls.split_last() {
+        Some((outer, inner)) => loops::do_loop(cx, outer, |cx| run_empty(cx, inner, body)),
+        None => cx.emit(body),
     }
 }
