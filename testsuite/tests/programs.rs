@@ -59,5 +59,6 @@ fn script(path: &Path) -> Result<()> {
     bash.args(["-euxo", "pipefail"]).arg(path).current_dir(folder.path()).env("PATH", search);
     bash.env("BASH_ENV", programs_folder().join("check.bash"));
     bash.env("HERE", path.parent().unwrap_or(path)).env("TOOLCHAIN", toolchain());
+    bash.env("STANDIN", testsuite::simulation::folder());
     run(bash.env("REPOSITORY", repository()), LIMIT)?.succeeded().map(drop)
 }

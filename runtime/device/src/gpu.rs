@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 
 use abi::image::Image;
 
+use crate::host_access;
 use crate::pool::{Heap, Hoard, Pool};
 use crate::stack_limit::{Lease, StackLimit};
 use crate::{
@@ -155,10 +156,11 @@ struct DriverHeap<D>(Arc<D>);
 
 impl<D: Driver> Heap for DriverHeap<D> {
     fn reserve(&self, bytes: u64) -> Result<Address> {
-        self.0.enter()?.allocate(bytes)
+        self.0.enter()?.allocate(bytes).inspect(|&address| host_access::watch(address, bytes))
     }
 
     unsafe fn release(&self, address: Address, _: u64) -> Result<()> {
+        host_access::forget(address);
         // SAFETY: the block came from `reserve`, and has no user.
         unsafe { self.0.enter()?.free(address) }
     }

@@ -1,6 +1,7 @@
 //! What the host runtime asks of a device. A device knows nothing of directives or mapping rules.
 
 pub mod gpu;
+mod host_access;
 pub mod loaded;
 pub mod plugin;
 pub mod pool;

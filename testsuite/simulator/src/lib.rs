@@ -17,6 +17,7 @@ mod counts;
 mod fault;
 mod lanes;
 mod memory;
+mod pages;
 mod program;
 pub mod ptx;
 mod real;

@@ -1,17 +1,18 @@
 //! The memory that kernels can reach: a GPU's own, and the host's pinned blocks.
 //!
-//! A device address is one that the host has not mapped, so a host that follows it crashes. None is
-//! given out twice, and there are gaps between them, so stale and stray ones are caught too.
+//! A device address is one that the host has not mapped, so a host that follows it crashes, unless
+//! the memory is made visible. None is given out twice, and there are gaps between them, so stale and
+//! stray ones are caught too.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::RwLock;
 
 use crate::GARBAGE;
+use crate::pages::Pages;
 
 const DEVICE_ADDRESSES: Range<u64> = 0x1000_0000_0000..0x5000_0000_0000;
 const GAP: u64 = 4096;
@@ -27,18 +28,19 @@ pub struct Allocation {
     pub start: u64,
     pub bytes: u64,
     pub residence: Residence,
-    pages: MmapRaw,
+    pages: Pages,
 }
 
 impl Allocation {
     /// A GPU's bytes are kept exclusive-ored with garbage, so that fresh pages hold garbage without
-    /// being touched, and a large allocation costs only what is used of it.
+    /// being touched, and a large allocation costs only what is used of it. Those that the host can
+    /// read must be plain.
     pub(crate) fn disguise(&self) -> u64 {
-        if self.residence == Residence::Pinned { 0 } else { GARBAGE }
+        if self.pointer() as u64 == self.start { 0 } else { GARBAGE }
     }
 
     pub(crate) fn pointer(&self) -> *mut u8 {
-        self.pages.as_mut_ptr()
+        self.pages.pointer()
     }
 
     pub fn holds(&self, address: u64, bytes: u64) -> bool {
@@ -71,6 +73,8 @@ impl Allocation {
 pub struct Memory {
     /// Whether kernels can follow any host pointer, as with NVIDIA's HMM or AMD's XNACK.
     is_unified: bool,
+    /// Whether the host can follow a device address.
+    is_visible: bool,
     used_addresses: AtomicU64,
     allocations: RwLock<BTreeMap<u64, Arc<Allocation>>>,
 }
@@ -80,6 +84,10 @@ impl Memory {
     /// Every host pointer that a kernel follows must be valid, since none can be checked.
     pub unsafe fn unified() -> Memory {
         Memory { is_unified: true, ..Memory::default() }
+    }
+
+    pub fn visible_to_host(self) -> Memory {
+        Memory { is_visible: true, ..self }
     }
 
     pub fn is_unified(&self) -> bool {
@@ -98,16 +106,18 @@ impl Memory {
 
     /// `None` if the host itself has no room.
     pub fn allocate(&self, residence: Residence, bytes: u64) -> Option<Arc<Allocation>> {
-        let mut options = MmapOptions::new();
-        let mut pages = options.len(bytes.max(1) as usize).no_reserve_swap().map_anon().ok()?;
-        let start = match residence {
-            Residence::Gpu(_) => self.reserve(bytes),
+        let (start, pages) = match residence {
+            Residence::Gpu(_) => {
+                let start = self.reserve(bytes);
+                (start, Pages::new(bytes, self.is_visible.then_some(start))?)
+            }
             Residence::Pinned => {
+                let mut pages = Pages::new(bytes, None)?;
                 pages.fill(GARBAGE as u8);
-                pages.as_ptr() as u64
+                (pages.pointer() as u64, pages)
             }
         };
-        let allocation = Arc::new(Allocation { start, bytes, residence, pages: pages.into() });
+        let allocation = Arc::new(Allocation { start, bytes, residence, pages });
         self.allocations.write().insert(start, Arc::clone(&allocation));
         Some(allocation)
     }

@@ -18,10 +18,16 @@ use crate::module::{Kernel, Module, Request};
 use crate::stream::Stream;
 use crate::{journal, setting};
 
-static MEMORY: LazyLock<Memory> = LazyLock::new(|| match setting("UNIFIED") {
-    // SAFETY: whoever sets the variable vouches for the program, as for one that runs on the host.
-    Some(1) => unsafe { Memory::unified() },
-    _ => Memory::default(),
+static MEMORY: LazyLock<Memory> = LazyLock::new(|| {
+    let memory = match setting("UNIFIED") {
+        // SAFETY: whoever sets the variable vouches for the program, as for one that runs on the host.
+        Some(1) => unsafe { Memory::unified() },
+        _ => Memory::default(),
+    };
+    match setting("HOST_ACCESS") {
+        Some(1) => memory.visible_to_host(),
+        _ => memory,
+    }
 });
 
 pub struct Driver {
