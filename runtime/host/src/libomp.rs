@@ -1,6 +1,7 @@
 //! What the runtime asks of libomp, which keeps the default device and runs tasks.
 
 use std::ffi::{c_int, c_void};
+use std::sync::LazyLock;
 
 use abi::launch::Ident;
 
@@ -16,11 +17,13 @@ pub struct Dependence {
 #[repr(transparent)]
 pub struct DependObject(*const Dependence);
 
+pub type Entry = unsafe extern "C" fn(i32, *mut Task) -> i32;
+
 type Work = Box<dyn FnOnce()>;
 
 /// libomp's `kmp_task_t`, and then our own field.
 #[repr(C)]
-struct Task {
+pub struct Task {
     header: [usize; 5],
     work: *mut c_void,
 }
@@ -45,7 +48,7 @@ unsafe extern "C" {
         flags: i32,
         task_bytes: usize,
         shared_bytes: usize,
-        entry: Option<unsafe extern "C" fn(i32, *mut Task) -> i32>,
+        entry: Option<Entry>,
     ) -> *mut Task;
     fn __kmpc_omp_task_begin_if0(location: *const Ident, thread: i32, task: *mut Task);
     fn __kmpc_omp_task_complete_if0(location: *const Ident, thread: i32, task: *mut Task);
@@ -58,7 +61,7 @@ unsafe extern "C" {
         flags: i32,
         task_bytes: usize,
         shared_bytes: usize,
-        entry: unsafe extern "C" fn(i32, *mut Task) -> i32,
+        entry: Entry,
         device: i64,
     ) -> *mut Task;
     fn __kmpc_omp_task_with_deps(
@@ -129,6 +132,41 @@ pub fn as_task(work: impl FnOnce()) {
     }
 }
 
+/// libomp gives a target task to a hidden thread, and waits for it by spinning. On one core that
+/// costs a time slice for each task and overlaps nothing, so there it is an ordinary task.
+///
+/// # Safety
+/// The arguments are as for `__kmpc_omp_task_alloc`.
+pub unsafe fn new_target_task(
+    location: *const Ident,
+    thread: i32,
+    flags: i32,
+    bytes: usize,
+    shared_bytes: usize,
+    entry: Entry,
+) -> *mut Task {
+    static USES_HIDDEN_THREADS: LazyLock<bool> = LazyLock::new(|| {
+        cpu::workers::cores() > 1 || std::env::var_os("LIBOMP_USE_HIDDEN_HELPER_TASK").is_some()
+    });
+    // SAFETY: the caller vouches for the arguments.
+    unsafe {
+        if *USES_HIDDEN_THREADS {
+            let device = abi::launch::DEFAULT_DEVICE;
+            __kmpc_omp_target_task_alloc(
+                location,
+                thread,
+                flags,
+                bytes,
+                shared_bytes,
+                entry,
+                device,
+            )
+        } else {
+            __kmpc_omp_task_alloc(location, thread, flags, bytes, shared_bytes, Some(entry))
+        }
+    }
+}
+
 /// Makes `work` a deferred target task of the calling thread.
 ///
 /// # Safety
@@ -151,7 +189,7 @@ pub unsafe fn defer(objects: &[DependObject], work: impl FnOnce() + Send + 'stat
     // SAFETY: the task has room for our field, and libomp copies what it needs of the list.
     unsafe {
         let thread = __kmpc_global_thread_num(nowhere);
-        let task = __kmpc_omp_target_task_alloc(nowhere, thread, 0, size_of::<Task>(), 0, run, -1);
+        let task = new_target_task(nowhere, thread, 0, size_of::<Task>(), 0, run);
         (*task).work = Box::into_raw(Box::<Work>::new(Box::new(work))).cast();
         let (count, list) = (dependences.len() as i32, dependences.as_mut_ptr());
         __kmpc_omp_task_with_deps(nowhere, thread, task, count, list, 0, none);

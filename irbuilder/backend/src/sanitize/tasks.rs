@@ -26,7 +26,7 @@ pub fn instrument(checks: &Checks) {
         match &*name {
             "_exit" | "_Exit" | "quick_exit" => step(Builder::before(call), Step::Exit, none),
             "__kmpc_global_thread_num" | "__kmpc_omp_task_alloc" => {}
-            "__kmpc_omp_target_task_alloc" => {
+            "__ferry_target_task_alloc" => {
                 step(Builder::after(call), Step::MakeTask, call);
                 last_step = Step::EndTask;
             }

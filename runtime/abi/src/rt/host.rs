@@ -31,6 +31,10 @@ functions! {
     fn __ferry_leave_host();
 
     fn __ferry_initial_task(region: ptr, captures: ptr);
+    /// As `__kmpc_omp_task_alloc`, for the task of a construct with `nowait`.
+    fn __ferry_target_task_alloc(
+        location: ptr, thread: i32, flags: i32, task_bytes: u64, shared_bytes: u64, entry: ptr
+    ) -> ptr;
     fn __ferry_device_has(device: i64, property: ptr) -> i32;
     /// The place of the call of an OpenACC routine that follows, as a label's text. Null after it.
     fn __ferry_acc_caller(label: ptr);

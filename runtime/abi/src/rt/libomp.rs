@@ -51,10 +51,6 @@ functions! {
     fn __kmpc_omp_task_alloc(
         location: ptr, thread: i32, flags: i32, task_bytes: u64, shared_bytes: u64, entry: ptr
     ) -> ptr;
-    fn __kmpc_omp_target_task_alloc(
-        location: ptr, thread: i32, flags: i32, task_bytes: u64, shared_bytes: u64, entry: ptr,
-        device: i64
-    ) -> ptr;
     fn __kmpc_task_allow_completion_event(location: ptr, thread: i32, task: ptr) -> ptr;
     fn __kmpc_omp_task(location: ptr, thread: i32, task: ptr) -> i32;
     fn __kmpc_omp_task_with_deps(

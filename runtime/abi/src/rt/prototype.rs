@@ -98,7 +98,8 @@ passed! {
     U32: u32, crate::check::Event, crate::check::Step;
     I64: i64;
     U64: u64, usize, crate::map::MapFlags;
-    Pointer: {T} *const T, {T} *mut T, {T} &T, {T} &mut T, {T} unsafe extern "C" fn(T);
+    Pointer: {T} *const T, {T} *mut T, {T} &T, {T} &mut T, {T} unsafe extern "C" fn(T),
+        {T} unsafe extern "C" fn(i32, T) -> i32;
 }
 
 #[rustfmt::skip]

@@ -13,6 +13,7 @@ use super::openacc::queues::*;
 use super::openacc::*;
 use super::registration::*;
 use super::sanitize::*;
+use super::tasks::*;
 use crate::construct::Name;
 
 impl Passed for Name {

@@ -11,6 +11,7 @@ mod memory;
 mod openacc;
 mod registration;
 mod sanitize;
+mod tasks;
 
 use std::ffi::c_int;
 

@@ -31,7 +31,7 @@ pub struct Scheduling {
     priority: Option<Expr>,
     /// The variable of `detach`.
     event: Option<Place>,
-    /// It is that of a `target nowait`, so one of libomp's hidden threads runs it.
+    /// It is that of a `target nowait`, so one of libomp's hidden threads may run it.
     is_offloading: bool,
     dependences: Option<Dependences>,
     span: Span,
@@ -156,12 +156,12 @@ pub fn spawn(
     let flags = scheduling.is_final.clone().select(Expr::i32(flags | FINAL), Expr::i32(flags));
     let (bytes, shared, entry) =
         (captures.bytes, Expr::i64(0), cx.module.function_pointer(function));
-    let allocation = if scheduling.is_offloading {
-        let arguments = [flags, bytes, shared, entry, Expr::i64(abi::launch::DEFAULT_DEVICE)];
-        kmp(cx, rt::__kmpc_omp_target_task_alloc, span, arguments)
+    let allocate = if scheduling.is_offloading {
+        rt::__ferry_target_task_alloc
     } else {
-        kmp(cx, rt::__kmpc_omp_task_alloc, span, [flags, bytes, shared, entry])
+        rt::__kmpc_omp_task_alloc
     };
+    let allocation = kmp(cx, allocate, span, [flags, bytes, shared, entry]);
     let mut block = vec![Stmt::declare(new), cx.module.place(new).assign(allocation)];
     if let Some(event) = scheduling.event.clone() {
         let handle = kmp(cx, rt::__kmpc_task_allow_completion_event, span, [task.clone()]);
