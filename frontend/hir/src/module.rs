@@ -62,6 +62,16 @@ pub enum SourceLanguage {
     Fortran,
 }
 
+impl SourceLanguage {
+    /// For messages.
+    pub fn word_for_function(self) -> &'static str {
+        match self {
+            SourceLanguage::C => "function",
+            SourceLanguage::Fortran => "procedure",
+        }
+    }
+}
+
 /// So many words at the start of a closure's frame are left to [`__ferry_make_closure`] and its kin.
 ///
 /// [`__ferry_make_closure`]: crate::rt::__ferry_make_closure

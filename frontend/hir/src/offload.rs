@@ -14,6 +14,10 @@ pub struct Offload {
     /// An `I64`.
     pub device: Expr,
     pub entries: Vec<MapEntry>,
+    pub standard: directives::Standard,
+    /// It only keeps data on the device while some code runs, as OpenACC's `data` and `declare` do.
+    /// Where a device runs that code, the data is there already.
+    pub is_idle_on_device: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -171,11 +171,14 @@ impl Builder<'_> {
         outcome
     }
 
-    /// Outside functions its variables are always on the device. Inside one, they are there until
-    /// the block ends.
+    /// Outside functions its variables are always on the device, and so are the static ones of a
+    /// routine. Any others are there until the block ends.
     pub(super) fn declare(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
         let Some(mut entry) = openacc::constructs(self, directive)?.pop() else { return Ok(()) };
         let is_global = !self.frontend.is_in_function();
+        let is_routine = self.frontend.function().is_some_and(|function| {
+            matches!(self.ir()[function].residence, Residence::Both | Residence::DeviceOnly)
+        });
         let mut exits = Vec::new();
         self.widen_array_parameters(&mut entry);
         self.state().openacc.declared.extend(visible(&entry));
@@ -184,14 +187,19 @@ impl Builder<'_> {
             let ClauseKind::Map(map) = &mut clause.kind else { continue };
             let variable =
                 map.item.place.as_variable().and_then(|one| self.frontend.static_storage(one));
-            if is_global || clause.name == "link" {
-                let is_permanent = matches!(map.direction, Direction::To | Direction::Neither)
-                    && !map.modifiers.present;
+            let is_permanent =
+                matches!(map.direction, Direction::To | Direction::Neither) && !map.modifiers.present;
+            // A device cannot enter data as a routine starts. And each unit that declares a common
+            // block must find the same instance of it.
+            let is_common = variable.is_some() && variable != map.item.place.as_variable();
+            let stays = is_permanent
+                && variable.is_some()
+                && (is_routine || is_common && map.direction == Direction::Neither);
+            if is_global || stays || clause.name == "link" {
                 let Some(variable) = variable.filter(|_| is_permanent) else {
-                    return Err(self.error(
-                        clause.span,
-                        "this belongs in a function, since its effect ends with one",
-                    ));
+                    let unit = self.ir().language.word_for_function();
+                    let message = format!("this belongs in a {unit}, since its effect ends with one");
+                    return Err(self.error(clause.span, message));
                 };
                 let residence =
                     if clause.name == "link" { Residence::Link } else { Residence::Both };

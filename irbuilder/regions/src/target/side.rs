@@ -1,4 +1,5 @@
-//! The prepared module holds both sides of each launch. A target keeps its own.
+//! The prepared module holds both sides of each launch. A target keeps its own. A device also drops
+//! the regions of OpenACC's `data` and `declare`, whose data it has already.
 //!
 //! ```text
 //! fn @f() { offload launch ... }  =>  host:    fn @f() { offload launch ... }
@@ -6,10 +7,12 @@
 //!                                              kernel @k() { ... }
 //! ```
 
+use directives::Standard;
 use hir::*;
 
 use super::supplied::unavailable;
 use crate::common::context::{Context, Target};
+use crate::common::rewrite;
 
 pub fn run(cx: &mut Context, target: &Target) {
     if *target == Target::Host { drop_kernels(cx.module) } else { drop_launches(cx.module) }
@@ -25,11 +28,31 @@ fn drop_kernels(module: &mut Module) {
 
 fn drop_launches(module: &mut Module) {
     module.entries.clear();
-    let offloads =
-        |body: &Block| visit::any_stmt(body, |it| matches!(it.kind, StmtKind::Offload(_)));
-    let functions =
-        module.functions.iter().filter(|(_, it)| it.body.as_ref().is_some_and(offloads));
-    for function in Vec::from_iter(functions.map(|(id, _)| id)) {
-        module[function].body = Some(unavailable(module, "it holds a `target` construct"));
+    for function in Vec::from_iter(module.functions.iter().map(|(id, _)| id)) {
+        let Some(standard) = module[function].body.as_mut().and_then(drop_idle_data) else {
+            continue;
+        };
+        let reason = match standard {
+            Standard::OpenMp => "it holds a `target` construct",
+            Standard::OpenAcc => "it holds a compute construct, or a directive that moves data",
+        };
+        module[function].body = Some(unavailable(module, reason));
     }
+}
+
+/// Returns the standard of a directive that is left, and that only the host can carry out.
+fn drop_idle_data(body: &mut Block) -> Option<Standard> {
+    let mut left = None;
+    rewrite::each_stmt_mut(body, |stmt| {
+        match &mut stmt.kind {
+            StmtKind::Offload(offload) if offload.is_idle_on_device => {
+                let inside = offload.block_mut().map(std::mem::take);
+                stmt.kind = StmtKind::Block(inside.unwrap_or_default());
+            }
+            StmtKind::Offload(offload) => left = Some(offload.standard),
+            _ => {}
+        }
+        true
+    });
+    left
 }

@@ -129,8 +129,13 @@ impl Outliner {
             flags,
             succeeded,
         };
-        let offload =
-            Offload { operation: Operation::Launch(launch), device, entries: plan.entries };
+        let offload = Offload {
+            operation: Operation::Launch(launch),
+            device,
+            entries: plan.entries,
+            standard: construct.standard,
+            is_idle_on_device: false,
+        };
         plan.setup.push(Stmt { kind: StmtKind::Offload(Box::new(offload)), span });
         block.push(Stmt::when(condition, plan.setup));
         let observes = self.graph.of(&host_body).contains(Effects::OBSERVES);

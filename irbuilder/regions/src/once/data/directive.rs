@@ -2,9 +2,9 @@
 //! `data`, `host_data`, `enter data`, `exit data`, `update` and `wait`.
 
 use abi::map::MapFlags;
-use directives::{Leaf, Setting};
+use directives::{Leaf, Setting, Standard};
 use hir::{
-    Block, Construct, Expr, Length, MapEntry, Module, Offload, Operation, Stmt, StmtKind, Type,
+    Block, ClauseKind, Construct, Expr, Length, MapEntry, Module, Offload, Operation, Stmt, StmtKind, Type,
     VarId,
 };
 use mapping::Redirection;
@@ -22,6 +22,16 @@ pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block 
     if construct.leaf == Leaf::Wait {
         return vec![Stmt::when(condition, vec![device.eval()]).at(construct.span)];
     }
+    let standard = construct.standard;
+    let is_held = |kind: &ClauseKind| match kind {
+        ClauseKind::Map(map) => map.modifiers.hold,
+        _ => true,
+    };
+    let is_declared = construct.clauses.iter().all(|it| it.name == "declare")
+        || construct.kinds().any(|it| matches!(it, ClauseKind::Map(_)))
+            && construct.kinds().all(is_held);
+    let is_idle_on_device =
+        standard == Standard::OpenAcc && (construct.leaf == Leaf::Data || is_declared);
     let planned = mapping::plan_data(cx.module, cx.diagnostics, construct);
     explain::record_plan(cx.module, construct, &planned.plan);
     let (setup, mut entries) = realize(cx, planned.plan);
@@ -30,7 +40,8 @@ pub fn lower(cx: &mut Context, construct: &mut Construct, body: Block) -> Block 
 
     let span = construct.span;
     let offload = |operation, entries| {
-        Stmt::from(StmtKind::Offload(Box::new(Offload { operation, device, entries }))).at(span)
+        let offload = Offload { operation, device, entries, standard, is_idle_on_device };
+        Stmt::from(StmtKind::Offload(Box::new(offload))).at(span)
     };
     let operation = match construct.leaf {
         Leaf::EnterData => Operation::Enter,
