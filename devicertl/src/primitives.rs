@@ -96,6 +96,11 @@ pub fn note_filled(block: *mut u8, bytes: u64) {
     check(block, bytes, BEGIN | WRITE, core::ptr::null());
 }
 
+/// The runtime has stored to the program's data, on this thread's behalf.
+pub fn note_written(start: *mut u8, bytes: u64) {
+    check(start, bytes, WRITE, core::ptr::null());
+}
+
 /// The mask of the first `count` lanes, where `count` is from 1 to 64.
 pub fn first_lanes(count: u32) -> u64 {
     u64::MAX >> (64 - count)

@@ -36,6 +36,8 @@ mod console;
 mod environment;
 mod extended;
 mod failure;
+mod fortran_calls;
+mod fortran_io;
 mod heap;
 mod math;
 mod record;

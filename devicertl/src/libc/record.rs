@@ -1,30 +1,36 @@
 //! Reads a `printf`'s arguments as its format says, and turns them into the words of a record.
 
+use super::console::{Line, Message, Sink, send, text};
 use super::string::{strlen, strnlen};
-use super::support::{Argument, Conversion, NEXT, Operand};
+use super::support::{ASK_COUNT, ASK_PRINT, Argument, Conversion, NEXT, Operand};
 
-pub trait Sink {
-    fn word(&mut self, word: u64);
+/// Returns the bytes printed if `wants_count`, which the link zeroes where the result is not used.
+///
+/// The arguments must be those that the format describes.
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub unsafe extern "C" fn __ferry_print(
+    stream: u64,
+    format: *const u8,
+    arguments: *const u8,
+    wants_count: u32,
+) -> i32 {
+    // SAFETY: the caller's promise.
+    let call = unsafe { Call::new(stream, format, arguments) };
+    send(&call, wants_count != 0).unwrap_or(0) as i32
 }
 
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+struct Call<'a> {
     stream: u64,
     format: &'a [u8],
     arguments: *const u8,
 }
 
-impl Call<'_> {
-    /// The format is a string, and the arguments are those that it describes. Both outlive the call.
-    pub unsafe fn new(stream: u64, format: *const u8, arguments: *const u8) -> Self {
-        // SAFETY: the caller's promise.
-        let format = unsafe { core::slice::from_raw_parts(format, strlen(format)) };
-        Call { stream, format, arguments }
-    }
-
-    /// Writes all of the record but its size. Returns whether the format has a `%n`.
+impl Message for Call<'_> {
+    /// A `%n` calls for an answer.
     #[inline(never)]
-    pub fn record(self, sink: &mut impl Sink) -> bool {
+    fn record(&self, sink: &mut impl Sink) -> bool {
         let mut has_counts = false;
         sink.word(self.stream);
         // SAFETY: the format has this length.
@@ -49,8 +55,23 @@ impl Call<'_> {
         has_counts
     }
 
+    fn conclude(&self, line: &mut Line) -> u64 {
+        let printed = line.finish(ASK_PRINT);
+        self.store_counts(|index| line.ask(ASK_COUNT, index));
+        printed
+    }
+}
+
+impl Call<'_> {
+    /// The format is a string, and the arguments are those that it describes. Both outlive the call.
+    unsafe fn new(stream: u64, format: *const u8, arguments: *const u8) -> Self {
+        // SAFETY: the caller's promise.
+        let format = unsafe { core::slice::from_raw_parts(format, strlen(format)) };
+        Call { stream, format, arguments }
+    }
+
     /// Does what each `%n` asks for, given the count at the one with each index.
-    pub fn store_counts(self, count_at: impl Fn(u64) -> u64) {
+    fn store_counts(self, count_at: impl Fn(u64) -> u64) {
         let (mut reader, mut index) = (self.reader(), 0);
         while let Some(Found { conversion, operand, .. }) = reader.next() {
             if conversion.operand != Operand::Count {
@@ -174,21 +195,6 @@ unsafe fn write_operand(sink: &mut impl Sink, ty: Operand, argument: *const u8, 
                 }
                 text(sink, start.cast(), 4 * length);
             }
-        }
-    }
-}
-
-#[inline(never)]
-unsafe fn text(sink: &mut impl Sink, start: *const u8, length: usize) {
-    sink.word(length as u64);
-    let (mut word, mut position) = (0, 0);
-    while position < length {
-        // SAFETY: the caller's text has this length.
-        word |= (unsafe { *start.add(position) } as u64) << (position % 8 * 8);
-        position += 1;
-        if position % 8 == 0 || position == length {
-            sink.word(word);
-            word = 0;
         }
     }
 }

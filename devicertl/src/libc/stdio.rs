@@ -1,6 +1,6 @@
 //! The functions that print, which all go through the console.
 
-use super::console::__ferry_print;
+use super::record::__ferry_print;
 use super::support::{STANDARD_ERROR, STANDARD_OUTPUT};
 
 /// A `FILE *` is the number of its stream.

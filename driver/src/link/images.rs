@@ -36,9 +36,11 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
 
     let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
     let (mut images, mut stays) = (Vec::new(), BTreeMap::new());
+    let mut serves_fortran_io = false;
     for (&target, image) in targets.iter().zip(linked) {
         match image {
-            Ok(Linked { bytes, left_out }) => {
+            Ok(Linked { bytes, left_out, has_fortran_io }) => {
+                serves_fortran_io |= has_fortran_io;
                 images.push(bytes);
                 left_out.into_iter().for_each(|it| {
                     stays.entry(it.place).or_insert((it.reason, Vec::new())).1.push(target.name())
@@ -67,6 +69,9 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
     let context = Context::create();
     let module =
         offload::registration_module(&context, &Vec::from_iter(images.iter().map(Vec::as_slice)))?;
+    if serves_fortran_io {
+        offload::offer_fortran_io(&module);
+    }
     Ok(backend::compile_host(&module, &backend::Options::default(), Output::Binary)?)
 }
 

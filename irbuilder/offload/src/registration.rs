@@ -1,7 +1,7 @@
 //! The object that the link adds to each executable or shared library. It holds the device
 //! images, and hands them to the runtime with the table of entries for as long as it is loaded.
 
-use abi::registration::ENTRY_SECTION;
+use abi::registration::{ENTRY_KIND_OPENMP, ENTRY_SECTION, EntryFlags};
 use abi::rt;
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;
@@ -10,6 +10,7 @@ use inkwell::values::{BasicValueEnum, PointerValue, StructValue};
 
 use crate::Error;
 use crate::constants::{constant, pointer_type};
+use crate::entries::{Entry, EntryTable};
 
 /// Before all of the user's constructors and after all destructors, since those may offload.
 const PRIORITY: u64 = 1;
@@ -25,6 +26,19 @@ pub fn registration_module<'ctx>(
     call_from(&module, "llvm.global_ctors", rt::__tgt_register_lib, descriptor)?;
     call_from(&module, "llvm.global_dtors", rt::__tgt_unregister_lib, descriptor)?;
     Ok(module)
+}
+
+/// Adds an entry for each function of Fortran's input and output. That runtime is a static library
+/// in the program, so Ferry's could not find them by itself.
+pub fn offer_fortran_io(module: &Module<'_>) {
+    let table = EntryTable { section: ENTRY_SECTION, kind: ENTRY_KIND_OPENMP };
+    for row in rt::FORTRAN.iter().filter(|row| row.name.starts_with(rt::FORTRAN_IO_PREFIX)) {
+        let ty = module.get_context().void_type().fn_type(&[], false);
+        let address = module.add_function(row.name, ty, None).as_global_value().as_pointer_value();
+        let flags = EntryFlags::FORTRAN_IO.bits();
+        table
+            .add(module, Entry { address: Some(address), name: row.name, size: 0, flags, data: 0 });
+    }
 }
 
 /// An `abi::registration::BinaryDescriptor`.

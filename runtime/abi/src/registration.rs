@@ -22,6 +22,8 @@ bitflags::bitflags! {
         /// Ferry's. The address is that of a mapper, which adds the items of a global that pure
         /// procedures read. The name is that of its `link` pointer, and then [`LOAN_SUFFIX`].
         const LOAN = 1 << 16;
+        /// Ferry's. A function of the program's Fortran runtime, which the host calls for kernels.
+        const FORTRAN_IO = 1 << 17;
     }
 
     /// The clauses of a `requires` directive that the runtime must know.

@@ -79,6 +79,13 @@ pub const ASK_TAKE: u64 = 2;
 pub const ASK_PRINT: u64 = 3;
 /// Answer with the bytes that came before that record's `%n` with the index in `value`.
 pub const ASK_COUNT: u64 = 4;
+/// As `ASK_PRINT`, for a [`FORTRAN_CALL`] that is awaited. Answer with 0 if another statement has the
+/// unit, so that the call must be sent again. Else answer with 1, and begin the reply in the words.
+///
+/// A reply is the call's result, then an address and a text for each store, and then a 0.
+pub const ASK_CALL: u64 = 5;
+/// Put the next part of that reply in the words.
+pub const ASK_GIVE: u64 = 6;
 
 pub const FAILURE_CLAIMED: u32 = 1;
 pub const FAILURE_WRITTEN: u32 = 2;
@@ -97,6 +104,36 @@ pub const FAILURE_BYTES: usize = 1024;
 
 pub const STANDARD_OUTPUT: u64 = 1;
 pub const STANDARD_ERROR: u64 = 2;
+
+/// In place of a stream: the record is a call of Fortran's runtime, for the host to make. Then come
+/// the number of its statement, its function's [`key`], and a [`tag`] and its words for each argument
+/// but the cookie.
+pub const FORTRAN_CALL: u64 = 3;
+
+pub mod tag {
+    /// An integer.
+    pub const WORD: u64 = 0;
+    /// The same, and the number of the statement's unit.
+    pub const UNIT: u64 = 1;
+    /// The bits of a real.
+    pub const REAL: u64 = 2;
+    /// A pointer: its address, and a text with the bytes there.
+    pub const BYTES: u64 = 3;
+    /// A pointer to a descriptor: a text with that, and a text with its elements in order.
+    pub const ARRAY: u64 = 4;
+    /// Added to one of the last two, if the call changes the data.
+    pub const CHANGED: u64 = 8;
+}
+
+/// Stands for a function's name in a record. It is the name's FNV-1a hash.
+pub const fn key(name: &str) -> u64 {
+    let (bytes, mut hash, mut position) = (name.as_bytes(), 0xcbf2_9ce4_8422_2325_u64, 0);
+    while position < bytes.len() {
+        hash = (hash ^ bytes[position] as u64).wrapping_mul(0x100_0000_01b3);
+        position += 1;
+    }
+    hash
+}
 
 /// One conversion of a `printf` format, as device and host both read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

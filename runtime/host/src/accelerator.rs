@@ -134,8 +134,11 @@ impl Accelerator {
         let is_unified = library.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
             && library::meets(self.device(), library.requirements);
         let code = library.image_for(self.device());
-        let setup =
-            Setup { device_number: self.number, device_count: registry::devices()?.count() };
+        let setup = Setup {
+            device_number: self.number,
+            device_count: registry::devices()?.count(),
+            fortran_io: &library.fortran_io,
+        };
         let load = |code| Program::load(self.shared, code, &setup).map(Arc::new);
         let program = code.map(load).transpose()?;
         let mut kernels = Vec::new();

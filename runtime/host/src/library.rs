@@ -69,6 +69,8 @@ pub struct Library {
     pub id: usize,
     pub images: Vec<Code>,
     pub symbols: Vec<Symbol>,
+    /// The names and the addresses of the functions that its kernels' input and output need.
+    pub fortran_io: Vec<(Arc<str>, u64)>,
     pub requirements: Requirements,
     pub is_closed: AtomicBool,
 }
@@ -81,6 +83,7 @@ impl Library {
             id: std::ptr::from_ref(descriptor) as usize,
             images: Vec::new(),
             symbols: Vec::new(),
+            fortran_io: Vec::new(),
             requirements: Requirements::empty(),
             is_closed: AtomicBool::new(false),
         };
@@ -151,6 +154,9 @@ impl Library {
         }
         // SAFETY: an entry with an address has a name.
         let name: Arc<str> = unsafe { CStr::from_ptr(name) }.to_string_lossy().into();
+        if flags.contains(EntryFlags::FORTRAN_IO) {
+            return self.fortran_io.push((name, host));
+        }
         let role = if flags.contains(EntryFlags::INDIRECT) {
             Role::IndirectFunction
         } else if flags.contains(EntryFlags::LOAN) {

@@ -24,7 +24,7 @@ pub enum Program {
 }
 
 impl Program {
-    pub fn load(device: &Arc<dyn Device>, code: &Code, setup: &Setup) -> Result<Program> {
+    pub fn load(device: &Arc<dyn Device>, code: &Code, setup: &Setup<'_>) -> Result<Program> {
         let bytes = match code {
             Code::Clang(bytes) => return ClangImage::load(bytes).map(Program::Clang),
             Code::Ferry { bytes, .. } => bytes,

@@ -1,5 +1,6 @@
 ! `declare` and `data` in the routines that a kernel calls, and in the modules that those use.
 ! sources: parts/declared_constants.f90 parts/declared_physics.f90
+! env: FERRY_SANITIZE_IGNORE=stale
 program declared
   use declared_physics, only: stretch
   implicit none

@@ -8,7 +8,7 @@ module loggers
   end type
 contains
   subroutine note()
-    rewind 10
+    call random_seed()
   end subroutine
 end module
 use loggers

@@ -3,16 +3,17 @@ cat >logs.f90 <<'END'
 module logs
 contains
   subroutine note(x)
-    open (10, file='log')
-    read (10, *) x
+    namelist /state/ x
+    write (*, state)
+    call cpu_time(x)
     call random_number(x)
   end subroutine
 end module
 END
 printf 'use logs\n!$omp target\ncall note(x)\n!$omp end target\nend\n' >main.f90
 ferry -fopenmp --offload-arch=sm_90 -c logs.f90 main.f90
-for what in open read random_number; do
-    fails "\`$what\` cannot run on a device
+for what in "output of a namelist" '`cpu_time`' '`random_number`'; do
+    fails "$what cannot run on a device
     used by \`logs::note\`" ferry logs.o main.o
 done
 never _Fortran bash -c 'ferry logs.o main.o; true'

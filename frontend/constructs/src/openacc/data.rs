@@ -187,8 +187,8 @@ impl Builder<'_> {
             let ClauseKind::Map(map) = &mut clause.kind else { continue };
             let variable =
                 map.item.place.as_variable().and_then(|one| self.frontend.static_storage(one));
-            let is_permanent =
-                matches!(map.direction, Direction::To | Direction::Neither) && !map.modifiers.present;
+            let is_permanent = matches!(map.direction, Direction::To | Direction::Neither)
+                && !map.modifiers.present;
             // A device cannot enter data as a routine starts. And each unit that declares a common
             // block must find the same instance of it.
             let is_common = variable.is_some() && variable != map.item.place.as_variable();
@@ -198,7 +198,8 @@ impl Builder<'_> {
             if is_global || stays || clause.name == "link" {
                 let Some(variable) = variable.filter(|_| is_permanent) else {
                     let unit = self.ir().language.word_for_function();
-                    let message = format!("this belongs in a {unit}, since its effect ends with one");
+                    let message =
+                        format!("this belongs in a {unit}, since its effect ends with one");
                     return Err(self.error(clause.span, message));
                 };
                 let residence =

@@ -14,8 +14,6 @@ pub struct State {
     pub declared: Vec<Declared>,
     /// The allocatables that `acc declare` keeps on the device whenever they are allocated.
     pub mirrored: Vec<SymbolId>,
-    /// The compute construct that is being lowered prints.
-    pub prints: bool,
 }
 
 /// What the directives around the walk have to say about the statements in them.

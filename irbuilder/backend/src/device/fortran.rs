@@ -4,23 +4,11 @@ const RUNTIME_PREFIX: &str = "_FortranA";
 
 /// By the start of what follows the prefix. The first match is taken.
 const SOURCES: &[(&str, &str)] = &[
-    ("ioBeginOpen", "`open`"),
-    ("ioBeginClose", "`close`"),
-    ("ioBeginRewind", "`rewind`"),
-    ("ioBeginBackspace", "`backspace`"),
-    ("ioBeginEndfile", "`endfile`"),
-    ("ioBeginFlush", "`flush`"),
-    ("ioBeginWait", "`wait`"),
-    ("ioBeginInquire", "`inquire`"),
-    ("ioBeginUnformattedOutput", "an unformatted `write`"),
-    ("ioBeginExternalListOutput", "this `print *` or `write`"),
-    ("ioBeginExternalFormattedOutput", "a `print` or `write` with a format"),
-    ("ioBeginInternalListOutput", "a `write` to text"),
-    ("ioBeginInternalFormattedOutput", "a `write` to text"),
-    ("ioBeginInternalArrayListOutput", "a `write` to text"),
-    ("ioBeginInternalArrayFormattedOutput", "a `write` to text"),
-    ("ioBegin", "`read`"),
-    ("io", "input or output"),
+    ("ioInputNamelist", "input of a namelist"),
+    ("ioOutputNamelist", "output of a namelist"),
+    ("ioInputDerivedType", "defined input"),
+    ("ioOutputDerivedType", "defined output"),
+    ("io", "this kind of input or output"),
     ("Pause", "`pause`"),
     ("Exit", "`exit`"),
     ("ArgumentCount", "`command_argument_count`"),
@@ -46,12 +34,6 @@ const SOURCES: &[(&str, &str)] = &[
 pub fn source_of(symbol: &str) -> Option<&'static str> {
     let name = symbol.strip_prefix(RUNTIME_PREFIX)?;
     SOURCES.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, source)| source)
-}
-
-/// One statement of input or output makes many calls, and the one that begins it speaks for all.
-pub fn is_part_of_statement(symbol: &str) -> bool {
-    let name = symbol.strip_prefix(RUNTIME_PREFIX).unwrap_or_default();
-    name.starts_with("io") && !name.starts_with("ioBegin")
 }
 
 /// `physics::step` for what the module `physics` names `step`, as debuggers write it.

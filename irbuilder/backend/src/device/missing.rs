@@ -104,17 +104,13 @@ impl Suspects {
             chain.pop();
             chain
         };
-        let (mut missing, mut parts) = (Vec::new(), Vec::new());
+        let mut missing = Vec::new();
         for name in link.module.globals().into_iter().map(Value::name) {
-            let Some(problem) = self.problems.get(&name) else { continue };
-            if fortran::is_part_of_statement(&name) {
-                parts.push(name);
-            } else if missing.len() < MOST_REPORTED {
+            if let Some(problem) =
+                self.problems.get(&name).filter(|_| missing.len() < MOST_REPORTED)
+            {
                 missing.push(Missing { problem: problem.clone(), chain: users_of(&name) });
             }
-        }
-        if let Some(part) = parts.first().filter(|_| missing.is_empty()) {
-            missing.push(Missing { problem: self.problems[part].clone(), chain: users_of(part) });
         }
         missing.dedup();
         if !link.target.runs_on_host() {

@@ -40,7 +40,7 @@ pub use self::implied::LeftOut;
 use self::link::Link;
 pub use self::link::Unit;
 use self::missing::Suspects;
-use crate::ir::{self, Messages};
+use crate::ir::{self, Messages, ModuleExt};
 use crate::machine::Machine;
 use crate::{Level, Options, Output, Processor, Result, Target, system, vector_math};
 
@@ -48,6 +48,8 @@ use crate::{Level, Options, Output, Processor, Result, Target, system, vector_ma
 pub struct Linked {
     pub bytes: Vec<u8>,
     pub left_out: Vec<LeftOut>,
+    /// Its kernels may have the host carry out Fortran's input and output.
+    pub has_fortran_io: bool,
 }
 
 /// Links what the kernels reach with the device runtime, and optimises it whole. Links for
@@ -105,6 +107,7 @@ fn link_with(
     runtime::inline(&link)?;
     let left_out = implied::leave_out(&link, &suspects)?;
     tables::prune(&link, &suspects)?;
+    let has_fortran_io = module.function(abi::rt::__ferry_end_statement.name).is_some();
     regions::call_directly(&module);
     closures::call_through_marks(&module);
     lockstep::prepare(&link);
@@ -135,7 +138,7 @@ fn link_with(
     }
     ir::verify(&module, "before generating device code")?;
     if output != Output::Binary {
-        return link.emit(&machine, output).map(|bytes| Linked { bytes, left_out });
+        return link.emit(&machine, output).map(|bytes| Linked { bytes, left_out, has_fortran_io });
     }
     let code = match target {
         Target::Nvidia(_) => [link.emit(&machine, Output::Assembly)?, vec![0]].concat(),
@@ -144,5 +147,5 @@ fn link_with(
     let loans = kernels.iter().flat_map(kernels::Kernel::loans).collect();
     let kernels = kernels.iter().map(kernels::Kernel::in_image).collect();
     let bytes = Image { target: target.name(), kernels, code: &code, loans }.encode();
-    Ok(Linked { bytes, left_out })
+    Ok(Linked { bytes, left_out, has_fortran_io })
 }

@@ -176,7 +176,7 @@ pub(super) fn inline(link: &Link<'_, '_>) -> Result<()> {
     let tidy = if is_debugged { "function(instsimplify,simplifycfg)" } else { TIDY };
     link.neutral.run(link.module, &format!("{tidy},globaldce"))?;
     export_state(link.module);
-    drop_unused_counts(link.module);
+    drop_unused_answers(link.module);
     Ok(())
 }
 
@@ -210,11 +210,13 @@ fn answer_caller_forks(module: &Module<'_>) {
     }
 }
 
-/// Only the host can count what a `printf` prints, so a thread waits for it if the count is used.
-fn drop_unused_counts(module: &Module<'_>) {
-    const WANTS_COUNT: u32 = 3;
-    for call in module.calls_of(*rt::__ferry_print).into_iter().filter(|it| it.users().is_empty()) {
-        call.set_operand(WANTS_COUNT, module.integer(32).zero());
+/// Only the host knows what a `printf` counts, or the status of a statement of Fortran. A thread
+/// waits for that only if it is used.
+fn drop_unused_answers(module: &Module<'_>) {
+    for (function, wants_answer) in [(*rt::__ferry_print, 3), (*rt::__ferry_end_statement, 1)] {
+        for call in module.calls_of(function).into_iter().filter(|it| it.users().is_empty()) {
+            call.set_operand(wants_answer, module.integer(32).zero());
+        }
     }
 }
 

@@ -9,6 +9,7 @@ functions! {
     fn __ferry_fail(message: ptr);
     fn __ferry_allocate(bytes: u64, align: u64) -> ptr;
     fn __ferry_print(stream: u64, format: ptr, arguments: ptr, wants_count: u32) -> i32;
+    fn __ferry_end_statement(cookie: ptr, wants_status: u32) -> i32;
 
     // Parallel regions and tasks.
     fn __ferry_parallel(body: ptr, captures: ptr, requested: u32);

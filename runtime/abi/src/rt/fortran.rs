@@ -1,5 +1,8 @@
 //! LLVM's Fortran runtime. A `file` and a `line` are the position in the source, for its messages.
 
+/// Begins the names of the functions for input and output.
+pub const FORTRAN_IO_PREFIX: &str = "_FortranAio";
+
 functions! {
     FORTRAN:
     // The start and the end of a program.

@@ -7,11 +7,14 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use abi::support::{
-    self, ASK_COUNT, ASK_EMPTY, ASK_PRINT, ASK_TAKE, FAILURE_WRITTEN, Mailbox, STANDARD_ERROR,
+    self, ASK_CALL, ASK_COUNT, ASK_EMPTY, ASK_GIVE, ASK_PRINT, ASK_TAKE, FAILURE_WRITTEN,
+    FORTRAN_CALL, Mailbox, STANDARD_ERROR,
 };
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::format::{self, Rendered};
+use super::record::Record;
+use super::statements::Statements;
 use crate::{Address, Device, Error, Result, settings};
 
 const PRINT_BYTES: u64 = 8 << 20;
@@ -47,13 +50,16 @@ struct Buffer {
     parts: Vec<u8>,
     /// What the `%n` conversions of the last such record stand for.
     counts: Vec<u64>,
+    /// What is left of the reply to the last call of Fortran's runtime.
+    reply: std::vec::IntoIter<u64>,
+    statements: Statements,
 }
 
 /// Keeps the buffer from being reused while a kernel may write to it.
 pub struct Session(Arc<Console>);
 
 impl Console {
-    pub fn new(device: Arc<dyn Device>) -> Result<Console> {
+    pub(super) fn new(device: Arc<dyn Device>, statements: Statements) -> Result<Console> {
         let wanted = settings::number("FERRY_PRINT_BYTES", 1024..=1 << 32)?.unwrap_or(PRINT_BYTES);
         let capacity = wanted.next_multiple_of(8);
         let bytes = HEADER_BYTES + capacity + size_of::<Mailbox>() as u64;
@@ -63,7 +69,7 @@ impl Console {
             (address as *mut u8).write_bytes(0, bytes as usize);
             (*(address as *mut support::Console)).capacity = capacity;
         }
-        let (parts, counts) = Default::default();
+        let (parts, counts, reply) = Default::default();
         let buffer = Buffer {
             address,
             capacity,
@@ -72,6 +78,8 @@ impl Console {
             printed_bytes: 0,
             parts,
             counts,
+            reply,
+            statements,
         };
         let shared = Arc::new(Shared { buffer: buffer.into(), is_needed: Condvar::new() });
         let console = Console { device, shared: Arc::clone(&shared) };
@@ -96,6 +104,7 @@ impl Console {
     pub fn flush(&self) -> Option<String> {
         let mut buffer = self.shared.buffer.lock();
         buffer.print_records();
+        buffer.statements.flush();
         let header = buffer.header();
         // SAFETY: the header is the console's, and nothing writes a failure that is complete.
         let failure = unsafe {
@@ -161,7 +170,10 @@ impl Buffer {
 
     /// The record at this offset, without its size, if it is complete. Since kernels can write
     /// anywhere, the size is checked.
-    fn record(&self, offset: u64) -> Option<&[u8]> {
+    ///
+    /// # Safety
+    /// It is not used once the buffer is cleared.
+    unsafe fn record<'r>(&self, offset: u64) -> Option<&'r [u8]> {
         let room = (self.capacity - offset).checked_sub(8)?;
         let start = (self.address + HEADER_BYTES + offset) as *mut u64;
         // SAFETY: the word is aligned and in the buffer, and kernels store to it atomically.
@@ -173,8 +185,9 @@ impl Buffer {
 
     /// Stops at a record that a running kernel is still writing.
     fn print_records(&mut self) {
-        while let Some(record) = self.record(self.printed_bytes) {
-            print(record);
+        // SAFETY: each is used before the next.
+        while let Some(record) = unsafe { self.record(self.printed_bytes) } {
+            take(&mut self.statements, record);
             self.printed_bytes += 8 + record.len() as u64;
         }
     }
@@ -198,8 +211,8 @@ impl Buffer {
             return false;
         }
         // SAFETY: the thread that asked leaves the mailbox alone until it is answered.
-        let (value, words) = unsafe { (&mut (*mailbox).value, &(*mailbox).words) };
-        if matches!(asked, ASK_TAKE | ASK_PRINT) {
+        let (value, words) = unsafe { (&mut (*mailbox).value, &mut (*mailbox).words) };
+        if matches!(asked, ASK_TAKE | ASK_PRINT | ASK_CALL) {
             let part = words.iter().take(*value as usize);
             self.parts.extend(part.flat_map(|word| word.to_le_bytes()));
         }
@@ -212,11 +225,20 @@ impl Buffer {
                 self.clear(*value);
             }
             ASK_PRINT => {
-                let printed = print(&std::mem::take(&mut self.parts));
+                let printed = take(&mut self.statements, &std::mem::take(&mut self.parts));
                 (*value, self.counts) = (printed.text.len() as u64, printed.counts);
             }
             ASK_COUNT => *value = self.counts.get(*value as usize).copied().unwrap_or(0),
+            ASK_CALL => {
+                let record = std::mem::take(&mut self.parts);
+                let reply = self.statements.answer(Record(record.get(8..).unwrap_or_default()));
+                (*value, self.reply) =
+                    (reply.is_some().into(), reply.unwrap_or_default().into_iter());
+            }
             _ => {}
+        }
+        if matches!(asked, ASK_CALL | ASK_GIVE) {
+            words.iter_mut().zip(&mut self.reply).for_each(|(slot, word)| *slot = word);
         }
         request.store(0, Release);
         true
@@ -233,6 +255,15 @@ impl Buffer {
             );
         }
     }
+}
+
+fn take(statements: &mut Statements, record: &[u8]) -> Rendered {
+    let mut rest = Record(record);
+    if rest.word() != Some(FORTRAN_CALL) {
+        return print(record);
+    }
+    statements.take(rest);
+    Rendered::default()
 }
 
 fn print(record: &[u8]) -> Rendered {

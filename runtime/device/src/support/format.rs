@@ -4,6 +4,8 @@ use std::ffi::{CString, c_char, c_int};
 
 use abi::support::{Conversion, Operand};
 
+use super::record::Record;
+
 #[derive(Default)]
 pub struct Rendered {
     pub stream: u64,
@@ -127,23 +129,6 @@ unsafe fn printed(specification: &CString, argument: Arguments) -> Vec<u8> {
             return buffer;
         }
         buffer.resize(length + 1, 0);
-    }
-}
-
-struct Record<'a>(&'a [u8]);
-
-impl<'a> Record<'a> {
-    fn word(&mut self) -> Option<u64> {
-        let (word, rest) = self.0.split_first_chunk()?;
-        self.0 = rest;
-        Some(u64::from_le_bytes(*word))
-    }
-
-    fn text(&mut self) -> Option<&'a [u8]> {
-        let length = self.word()? as usize;
-        let (padded, rest) = self.0.split_at_checked(length.checked_next_multiple_of(8)?)?;
-        self.0 = rest;
-        Some(&padded[..length])
     }
 }
 

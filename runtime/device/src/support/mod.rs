@@ -3,7 +3,10 @@
 
 mod console;
 mod format;
+mod fortran_call;
 mod heaps;
+mod record;
+mod statements;
 
 use std::sync::Arc;
 
@@ -15,12 +18,15 @@ use parking_lot::Mutex;
 
 pub use self::console::Console;
 use self::heaps::Heaps;
+use self::statements::Statements;
 use crate::{Address, Device, Direction, Program, Result, Transfer};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Setup {
+pub struct Setup<'a> {
     pub device_number: i32,
     pub device_count: i32,
+    /// The names and the addresses of the program's own functions for Fortran's input and output.
+    pub fortran_io: &'a [(Arc<str>, u64)],
 }
 
 /// Serves one loaded program, and is dropped when none of its kernels is running.
@@ -28,6 +34,7 @@ pub struct Support {
     device: Arc<dyn Device>,
     console_variable: Option<Address>,
     console: Mutex<Option<Arc<Console>>>,
+    fortran_io: Vec<(Arc<str>, u64)>,
     heaps: Option<Arc<Heaps>>,
 }
 
@@ -42,7 +49,7 @@ impl Support {
     pub fn install(
         device: Arc<dyn Device>,
         program: &dyn Program,
-        setup: &Setup,
+        setup: &Setup<'_>,
     ) -> Result<Support> {
         if let Some(variable) = program.variable(ENVIRONMENT_SYMBOL)? {
             let environment = Environment {
@@ -56,6 +63,7 @@ impl Support {
         Ok(Support {
             console_variable: program.variable(CONSOLE_SYMBOL)?,
             console: Mutex::new(None),
+            fortran_io: setup.fortran_io.to_vec(),
             heaps: heap.map(|heap| Heaps::new(device.clone(), heap, spare)),
             device,
         })
@@ -74,7 +82,7 @@ impl Support {
         if let Some(console) = &*slot {
             return Ok(console.clone());
         }
-        let console = Console::new(self.device.clone())?;
+        let console = Console::new(self.device.clone(), Statements::new(&self.fortran_io))?;
         write(&*self.device, variable, &console.address())?;
         Ok(slot.insert(Arc::new(console)).clone())
     }

@@ -60,9 +60,6 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
             _ => Err(op.lowering.error(written.line.whole_span(), "expected a `do` loop")),
         }
     });
-    if !outer.is_in_kernel && std::mem::take(&mut cx.directives.prints) {
-        crate::lower::io::order_output(cx, &mut out);
-    }
     pins.release(cx);
     cx.directives.around = outer;
     cx.out.extend(out);

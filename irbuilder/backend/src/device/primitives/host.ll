@@ -47,7 +47,10 @@ define void @__ferry_fence_host() {
 }
 
 ; Each volatile or atomic read already lets the other threads run.
+declare void @__ferry_give_way()
+
 define void @__ferry_pause() {
+  call void @__ferry_give_way()
   ret void
 }
 

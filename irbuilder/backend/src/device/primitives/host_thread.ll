@@ -134,6 +134,14 @@ define ptr @__ferry_check(ptr %address, i64 %bytes, i32 %event, ptr %site) {
   ret ptr %address
 }
 
+declare i32 @sched_yield()
+
+; The thread that will answer may need this core.
+define void @__ferry_give_way() {
+  call i32 @sched_yield()
+  ret void
+}
+
 declare i32 @clock_gettime(i32, ptr)
 
 ; Clock 1 is the monotonic one.

@@ -4,8 +4,8 @@
 use abi::map::MapFlags;
 use directives::{Leaf, Setting, Standard};
 use hir::{
-    Block, ClauseKind, Construct, Expr, Length, MapEntry, Module, Offload, Operation, Stmt, StmtKind, Type,
-    VarId,
+    Block, ClauseKind, Construct, Expr, Length, MapEntry, Module, Offload, Operation, Stmt,
+    StmtKind, Type, VarId,
 };
 use mapping::Redirection;
 
