@@ -234,3 +234,16 @@ fn each_wrong_statement_is_reported() {
         "#]],
     );
 }
+
+#[test]
+fn concurrent_loops_nest_as_their_arrays_lie_in_memory() {
+    check(
+        "subroutine f(a)
+           real :: a(2, 3, 4)
+           do concurrent (k = 1:4, j = 1:3, i = 1:2)
+             a(i, j, k) = 0
+           end do
+         end",
+        expect![[""]],
+    );
+}

@@ -11,6 +11,8 @@ use crate::lower::object::Sure;
 use crate::tree;
 use crate::tree::{Concurrent, Control, Locality, SymbolId, each_statement};
 
+const MOST_DIMENSIONS: usize = 15;
+
 pub fn with_exits<T>(
     cx: &mut Lowering,
     stmt: &tree::Stmt,
@@ -78,14 +80,16 @@ fn real_loop(
     cx.emit(Stmt::repeat(Expr::i64(0).less_than(left.load()), body, next));
 }
 
-/// How many first subscripts in the statements' assignments mention an index.
-fn first_subscripts(stmts: &[tree::Stmt], index: SymbolId) -> usize {
-    let mut count = 0;
+/// For each dimension, how many of its subscripts in the statements' assignments mention an index.
+fn subscript_counts(stmts: &[tree::Stmt], index: SymbolId) -> [usize; MOST_DIMENSIONS] {
+    let mut counts = [0; MOST_DIMENSIONS];
     let mut visit = |it: &tree::Expr| {
         if let tree::ExprKind::Subscripted(_, subscripts) = &*it.kind
             && subscripts.len() > 1
         {
-            count += usize::from(subscripts[0].operands().iter().any(|it| it.mentions(index)));
+            for (count, subscript) in zip(&mut counts, subscripts) {
+                *count += usize::from(subscript.operands().iter().any(|it| it.mentions(index)));
+            }
         }
     };
     each_statement(stmts, &mut |stmt| {
@@ -94,10 +98,11 @@ fn first_subscripts(stmts: &[tree::Stmt], index: SymbolId) -> usize {
             it.source.each(&mut visit);
         }
     });
-    count
+    counts
 }
 
-/// A nest of loops over a header's indices. The innermost is the one that `stmts` walk memory with, or else the first.
+/// A nest of loops over a header's indices, in the order in which `stmts` walk memory. Where that does
+/// not decide, the first is innermost.
 pub fn index_nest(
     cx: &mut Lowering,
     header: &Concurrent,
@@ -105,7 +110,7 @@ pub fn index_nest(
     body: impl FnOnce(&mut Lowering),
 ) {
     let (span, mut controls) = (cx.span, Vec::from_iter(&header.controls));
-    controls.sort_by_cached_key(|it| std::cmp::Reverse(first_subscripts(stmts, it.variable)));
+    controls.sort_by_cached_key(|it| std::cmp::Reverse(subscript_counts(stmts, it.variable)));
     let limits = Vec::from_iter(controls.iter().map(|it| expr::bounds(cx, it)));
     let indices = Vec::from_iter(controls.iter().map(|it| expr::new_index(cx, it.variable)));
     let nest = zip(indices, limits)
