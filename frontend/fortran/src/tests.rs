@@ -244,6 +244,23 @@ fn concurrent_loops_nest_as_their_arrays_lie_in_memory() {
              a(i, j, k) = 0
            end do
          end",
-        expect![[""]],
+        expect![[r#"
+            external fn @f_(%1: restrict *u8) {
+              bind a: [4][3][2]f32 at %1
+              {
+                let i: i32
+                let j: i32
+                let k: i32
+                for k = 1 through 4 by 1 {
+                  for j = 1 through 3 by 1 {
+                    for i = 1 through 2 by 1 {
+                      a[(k as i64) - 1][(j as i64) - 1][(i as i64) - 1] = 0.0f
+                    }
+                  }
+                }
+              }
+              return
+            }
+        "#]],
     );
 }

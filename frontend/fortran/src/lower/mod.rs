@@ -6,7 +6,7 @@
 //!
 //! | Files | Their job |
 //! |---|---|
-//! | `units`, `procedure`, `capture`, `host_chains`, `closures`, `helpers` | functions, and what is defined last |
+//! | `units`, `procedure`, `returns`, `capture`, `host_chains`, `closures`, `helpers` | functions, and what is defined last |
 //! | `directive` | OpenMP, OpenACC and offloaded `do concurrent`, which statements reach through hooks |
 //! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage`, `pointees` | statements and local variables |
 //! | `expr` | the walk over expressions, above which no file sees a typed one's operands |
@@ -55,6 +55,7 @@ mod pointees;
 mod presets;
 mod procedure;
 mod records;
+mod returns;
 mod runtime;
 mod statement;
 mod storage;

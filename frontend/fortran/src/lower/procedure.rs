@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
-use hir::visit::VisitorMut;
-use hir::{Block, Expr, FunctionId, LabelId, Linkage, Module, Stmt, StmtKind, VarId, rt};
+use hir::{Block, Expr, FunctionId, Linkage, Module, Stmt, StmtKind, VarId, rt};
 use rustc_hash::FxHashSet;
 
 use super::context::{Frame, Lowering};
 use super::convention::{Returning, by_value, passes_length, returning};
 use super::object::calls_program;
-use super::{capture, functions, layout, statement, storage};
+use super::{capture, functions, layout, returns, statement, storage};
 use crate::effects::Journal;
 use crate::lower::object::Sure;
 use crate::tree::{Attributes, Ident, Origin, Subprogram, Symbol, SymbolId, Type};
@@ -63,10 +62,11 @@ fn define(
             body.splice(0..0, own_environment(&mut cx.module));
         }
     }
+    returns::end_regions_first(&mut cx.module, &mut rest);
     if body.iter().any(|it| matches!(it.kind, StmtKind::Defer(_)))
         && storage::own_procedure(cx).is_none_or(|it| it.alternate_returns == 0)
     {
-        share_return(&mut cx.module, &mut rest);
+        returns::share_return(&mut cx.module, &mut rest);
     }
     let ((parameters, result), count) = (self::parameters(cx), rest.len());
     body.splice(0..0, absent_parameters(cx, &parameters));
@@ -79,24 +79,6 @@ fn define(
     }
     cx.frame = outer;
     function
-}
-
-/// Makes each `return` a jump to the last, so that the code which ends the variables stands once.
-fn share_return(module: &mut Module, statements: &mut Block) {
-    struct Jumper<'m>(&'m mut Module, Option<LabelId>);
-    impl VisitorMut for Jumper<'_> {
-        fn stmt(&mut self, stmt: &mut Stmt) {
-            match stmt.kind {
-                StmtKind::Return(_) => {
-                    stmt.kind = StmtKind::Goto(*self.1.get_or_insert_with(|| self.0.new_label()))
-                }
-                _ => self.walk_stmt(stmt),
-            }
-        }
-    }
-    let (last, mut jumper) = (statements.pop(), Jumper(module, None));
-    jumper.block(statements);
-    statements.extend(jumper.1.map(|it| StmtKind::Label(it).into()).into_iter().chain(last));
 }
 
 /// The function's parameters, and the type that it returns.

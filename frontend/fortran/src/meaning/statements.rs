@@ -42,6 +42,8 @@ pub struct Walk {
     /// The body of a directive that the walk is in, or 0; and how many there have been.
     region: usize,
     regions: usize,
+    /// Whether some directive around the walk is more than a data region.
+    is_confined: bool,
     /// Collects and checks a `block`'s declarations, around the walk over its statements.
     block: BlockHook,
 }
@@ -51,7 +53,17 @@ pub type BlockHook = fn(&mut Context, &ast::Body, &mut dyn FnMut(&mut Context));
 /// The statements of a program unit or a procedure.
 pub fn body(cx: &mut Context, body: &ast::Body, block: BlockHook) -> Block {
     let (labels, jumps, formats, constructs, names) = Default::default();
-    let mut walk = Walk { labels, jumps, formats, constructs, names, region: 0, regions: 0, block };
+    let mut walk = Walk {
+        labels,
+        jumps,
+        formats,
+        constructs,
+        names,
+        region: 0,
+        regions: 0,
+        is_confined: false,
+        block,
+    };
     walk.note_formats(cx, body);
     let formulas = body.statements.iter().take_while(|it| formula(cx, it)).count();
     let typed = walk.statements(cx, &body.statements[formulas..]);
@@ -237,6 +249,28 @@ impl Walk {
         Stmt { kind, label: stmt.label, can_be_left, span }
     }
 
+    /// Checks a `return`. Programs that were written for nvfortran leave data regions so.
+    fn leave_regions(&self, cx: &mut Context, span: Span) -> Result<()> {
+        if self.region == 0 {
+            return Ok(());
+        }
+        let has_choice =
+            cx.program.procedure_of(cx.scope).is_some_and(|it| it.alternate_returns > 0);
+        ensure!(
+            cx,
+            !self.is_confined && !has_choice,
+            span,
+            "control cannot jump out of the body of a directive"
+        );
+        cx.diagnostics
+            .warning(
+                span,
+                "the standards forbid `return` from a data region; Ferry ends the region first",
+            )
+            .name("return-from-data");
+        Ok(())
+    }
+
     fn jump(&mut self, labels: &[u32], span: Span) {
         self.jumps.extend(labels.iter().map(|&label| (label, self.region, span)));
     }
@@ -366,12 +400,7 @@ impl Walk {
                 )
             }
             Syntax::Return(choice) => {
-                ensure!(
-                    cx,
-                    self.region == 0,
-                    span,
-                    "control cannot jump out of the body of a directive"
-                );
+                self.leave_regions(cx, span)?;
                 ensure!(
                     cx,
                     self.constructs.iter().all(|it| !it.is_concurrent),
@@ -441,12 +470,15 @@ impl Walk {
                 StmtKind::Io(io)
             }
             Syntax::Directive(ast::Directive { line, body, end }) => {
-                let outer = self.region;
+                let (outer, was_confined) = (self.region, self.is_confined);
+                let name = crate::syntax::words::Words::new(line).name();
                 self.regions += 1;
                 self.region = self.regions;
+                self.is_confined |= !matches!(&*name, "data" | "target data");
                 let body = self.statements(cx, body);
+                self.is_confined = was_confined;
                 // Each section is a region of its own.
-                if crate::syntax::words::Words::new(line).name() != "section" {
+                if name != "section" {
                     self.region = outer;
                 }
                 StmtKind::Directive(crate::tree::Directive {
