@@ -19,8 +19,8 @@ subroutine f(x, y, z)
 #endif
   !$acc parallel loop
   do i = 1, 100
-    x(i) = y(i) + 1
-    z(i) = y(i) * 2
+    x(i) = y(i + 1) + 1
+    z(i) = y(i + 1) * 2
   end do
 end subroutine
 #endif

@@ -58,6 +58,10 @@ struct Grouping<'a> {
     summaries: &'a mut Summaries,
     /// It may wait for what another kernel or the host writes.
     synchronizes: bool,
+    /// The target of the assignment whose value the walk is in.
+    target: Option<Place>,
+    /// The groups, by position, that are read otherwise than [in place](may_be_in_place).
+    read_freely: FxHashSet<usize>,
 }
 
 pub fn annotate(
@@ -91,6 +95,8 @@ pub fn annotate(
         groups: IndexMap::new(),
         summaries,
         synchronizes: false,
+        target: None,
+        read_freely: FxHashSet::default(),
     };
     // Only a pointer can tell one of its own variables from the host's.
     for variable in rewrite::addressed(body).intersection(&grouping.own.clone()) {
@@ -98,15 +104,15 @@ pub fn annotate(
     }
     grouping.block(body);
 
-    let Grouping { groups, synchronizes, .. } = grouping;
+    let Grouping { groups, synchronizes, read_freely, .. } = grouping;
     let first = module.access_groups.len();
     let written = || groups.iter().enumerate().filter(|(_, (_, is_written))| **is_written);
     let is_listed = written().count() <= MOST_WRITTEN_GROUPS;
-    module.access_groups.extend(groups.iter().map(|(group, &is_written)| {
+    module.access_groups.extend(groups.iter().enumerate().map(|(position, (group, &is_written))| {
         let (apart, near): (Vec<_>, Vec<_>) =
             written().partition(|(_, (it, _))| group.is_apart(it, names));
         let constancy = match near.iter().any(|(_, (it, _))| it.class.may_meet(group.class)) {
-            _ if is_written || synchronizes => Constancy::Unknown,
+            _ if is_written || synchronizes || !read_freely.contains(&position) => Constancy::Unknown,
             _ if near.is_empty() => Constancy::Unchanged,
             false => Constancy::UnchangedByType,
             true => Constancy::Unknown,
@@ -139,6 +145,30 @@ pub fn limit_restrict(
             plan.prologue.splice(..0, [Stmt::declare(variable), copy]);
         }
     }
+}
+
+/// Whether these are the same element of two arrays, as in `new(i) = old(i) + change(i)`. Against
+/// its rules, Fortran programs pass one array as both, and other compilers happen to let that work.
+/// A stream that is read once gains little from being called unchanged.
+fn may_be_in_place(module: &Module, target: &Place, source: &Place) -> bool {
+    fn is_same_element(module: &Module, target: &Place, source: &Place) -> bool {
+        let is_local_array = |place: &Place| {
+            matches!(place.ty, Type::Array(..) | Type::Descriptor(_))
+                && place.as_variable().is_some_and(|it| module[it].global.is_none())
+        };
+        match (&target.kind, &source.kind) {
+            (PlaceKind::Index(one, index), PlaceKind::Index(other, twin)) => {
+                same(index, twin) && is_same_element(module, one, other)
+            }
+            (PlaceKind::Element(one, indices), PlaceKind::Element(other, twins)) => {
+                indices.len() == twins.len() && indices.iter().zip(twins).all(|(a, b)| same(a, b)) && is_same_element(module, one, other)
+            }
+            _ => is_local_array(target) && is_local_array(source),
+        }
+    }
+    module.language == SourceLanguage::Fortran
+        && target.ty == source.ty
+        && is_same_element(module, target, source)
 }
 
 fn holds_pointers(module: &Module, ty: &Type) -> bool {
@@ -188,6 +218,9 @@ impl Grouping<'_> {
         self.synchronizes |= place.access.contains(Access::VOLATILE);
         if let Some(group) = self.group_of(place) {
             let entry = self.groups.entry(group);
+            if !self.target.as_ref().is_some_and(|it| may_be_in_place(self.module, it, place)) {
+                self.read_freely.insert(entry.index());
+            }
             place.access = place.access.in_group(self.module.access_groups.len() + entry.index());
             *entry.or_default() |= is_store;
         }
@@ -250,7 +283,9 @@ impl VisitorMut for Grouping<'_> {
     fn stmt(&mut self, stmt: &mut Stmt) {
         match &mut stmt.kind {
             StmtKind::Assign(place, value) => {
+                let outer = self.target.replace(place.clone());
                 self.expr(value);
+                self.target = outer;
                 return self.access(place, true);
             }
             StmtKind::For(counted) => {
