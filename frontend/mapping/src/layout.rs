@@ -137,6 +137,8 @@ impl Planner<'_> {
                 // A descriptor may describe other data, or other bounds, each time.
                 if pointer.1 > POINTER_BYTES {
                     flags.insert(MapFlags::ALWAYS);
+                    // Unlike C's pointer, it never points just past the data that it means.
+                    flags.set(MapFlags::WITHIN, data.origin.rule == Rule::Pointer);
                 }
                 (pointer, flags, if is_variable { Rule::BasePointer } else { Rule::Attachment })
             }

@@ -108,18 +108,22 @@ pub fn annotate(
     let first = module.access_groups.len();
     let written = || groups.iter().enumerate().filter(|(_, (_, is_written))| **is_written);
     let is_listed = written().count() <= MOST_WRITTEN_GROUPS;
-    module.access_groups.extend(groups.iter().enumerate().map(|(position, (group, &is_written))| {
-        let (apart, near): (Vec<_>, Vec<_>) =
-            written().partition(|(_, (it, _))| group.is_apart(it, names));
-        let constancy = match near.iter().any(|(_, (it, _))| it.class.may_meet(group.class)) {
-            _ if is_written || synchronizes || !read_freely.contains(&position) => Constancy::Unknown,
-            _ if near.is_empty() => Constancy::Unchanged,
-            false => Constancy::UnchangedByType,
-            true => Constancy::Unknown,
-        };
-        let apart = apart.iter().filter(|_| is_listed).map(|(at, _)| first + at).collect();
-        AccessGroup { is_written, constancy, apart }
-    }));
+    module.access_groups.extend(groups.iter().enumerate().map(
+        |(position, (group, &is_written))| {
+            let (apart, near): (Vec<_>, Vec<_>) =
+                written().partition(|(_, (it, _))| group.is_apart(it, names));
+            let constancy = match near.iter().any(|(_, (it, _))| it.class.may_meet(group.class)) {
+                _ if is_written || synchronizes || !read_freely.contains(&position) => {
+                    Constancy::Unknown
+                }
+                _ if near.is_empty() => Constancy::Unchanged,
+                false => Constancy::UnchangedByType,
+                true => Constancy::Unknown,
+            };
+            let apart = apart.iter().filter(|_| is_listed).map(|(at, _)| first + at).collect();
+            AccessGroup { is_written, constancy, apart }
+        },
+    ));
 }
 
 /// A kernel's parameter that is `restrict` promises that no other is based on it, which the host's
@@ -161,7 +165,9 @@ fn may_be_in_place(module: &Module, target: &Place, source: &Place) -> bool {
                 same(index, twin) && is_same_element(module, one, other)
             }
             (PlaceKind::Element(one, indices), PlaceKind::Element(other, twins)) => {
-                indices.len() == twins.len() && indices.iter().zip(twins).all(|(a, b)| same(a, b)) && is_same_element(module, one, other)
+                indices.len() == twins.len()
+                    && indices.iter().zip(twins).all(|(a, b)| same(a, b))
+                    && is_same_element(module, one, other)
             }
             _ => is_local_array(target) && is_local_array(source),
         }
