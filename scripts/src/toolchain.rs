@@ -47,7 +47,7 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
     }
     copy(Path::new(LIBOMP), &lib.join("libomp.so.5"))?;
     link("libomp.so.5", &lib.join("libomp.so"))?;
-    copy(Path::new(FORTRAN_RUNTIME), &lib.join("libflang_rt.runtime.a"))?;
+    fortran_runtime(shell, &lib)?;
     copy(&nvidia_folder().join(LIBDEVICE), &lib.join("libdevice.10.bc"))?;
     copy(Path::new(ROCM_BITCODE), &lib.join("amdgcn"))?;
     copy(&repository().join("include"), &root.join("include"))?;
@@ -55,6 +55,18 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
     llvm_compat(shell, &lib)?;
     eprintln!("The compiler is {}", root.join("bin/ferry").display());
     Ok(())
+}
+
+/// LLVM's own `CFI_` functions get other names. They read its codes, and C must not reach them with
+/// gfortran's, which Ferry's descriptors have.
+fn fortran_runtime(shell: &Shell, lib: &Path) -> Result<()> {
+    let names =
+        "address allocate deallocate establish is_contiguous section select_part setpointer";
+    let renames = names.split(' ').map(|it| format!("--redefine-sym=CFI_{it}=__flang_CFI_{it}"));
+    let folder = shell.create_temp_dir()?;
+    let renamed = folder.path().join("runtime.a");
+    cmd!(shell, "objcopy -D {renames...} {FORTRAN_RUNTIME} {renamed}").quiet().run()?;
+    copy(&renamed, &lib.join("libflang_rt.runtime.a"))
 }
 
 /// Libraries with libomptarget's names and symbol version, which do nothing but load libferry.

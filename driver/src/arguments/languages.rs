@@ -99,6 +99,15 @@ fn switch(word: &str, fortran: &mut fortran::Options) -> bool {
         "automatic" => fortran.saves_all = !is_on,
         "bounds-check" => fortran.checks_bounds = is_on,
         "backslash" => fortran.has_escapes = is_on,
+        "range-check" => fortran.ignores_ranges = !is_on,
+        "default-real-10" => fortran.long_default_real = is_on.then_some(10),
+        "default-real-16" => fortran.long_default_real = is_on.then_some(16),
+        "real-4-real-8" => fortran.promoted_reals[0] = is_on.then_some(8),
+        "real-4-real-10" => fortran.promoted_reals[0] = is_on.then_some(10),
+        "real-4-real-16" => fortran.promoted_reals[0] = is_on.then_some(16),
+        "real-8-real-4" => fortran.promoted_reals[1] = is_on.then_some(4),
+        "real-8-real-10" => fortran.promoted_reals[1] = is_on.then_some(10),
+        "real-8-real-16" => fortran.promoted_reals[1] = is_on.then_some(16),
         "cray-pointer" => fortran.has_cray_pointers = is_on,
         "allow-invalid-boz" => fortran.allows_any_boz = is_on,
         "realloc-lhs" => fortran.keeps_shapes = !is_on,
@@ -141,18 +150,28 @@ impl Fortran {
             "-ffree-form" => self.is_fixed_form = Some(false),
             _ if switch(word, fortran) => {}
             _ if let Some(choice) = word.strip_prefix("-finit-") => {
-                let known = preset(choice, &mut fortran.presets);
+                let known = preset(&choice.to_lowercase(), &mut fortran.presets);
                 known.with_context(|| {
                     format!("`{word}` names no type and value that variables can start with")
                 })?
             }
             _ if let Some(names) = word.strip_prefix("-fcheck=") => {
+                let checks = &mut fortran.checks;
                 for name in names.split(',') {
                     let (name, is_on) =
                         name.strip_prefix("no-").map_or((name, true), |it| (it, false));
                     match name {
-                        "all" | "bounds" => fortran.checks_bounds = is_on,
-                        "array-temps" | "bits" | "do" | "mem" | "pointer" | "recursion" => {}
+                        // Fortran 2018 lets any procedure recur, so `all` leaves that out.
+                        "all" => {
+                            (fortran.checks_bounds, checks.loops) = (is_on, is_on);
+                            (checks.memory, checks.pointers) = (is_on, is_on);
+                        }
+                        "bounds" => fortran.checks_bounds = is_on,
+                        "do" => checks.loops = is_on,
+                        "mem" => checks.memory = is_on,
+                        "pointer" => checks.pointers = is_on,
+                        "recursion" => checks.recursion = is_on,
+                        "array-temps" | "bits" => {}
                         _ => bail!("`-fcheck` has no check `{name}`"),
                     }
                 }

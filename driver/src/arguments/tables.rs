@@ -19,7 +19,7 @@ pub const WITHOUT_EFFECT: &str = "\
     -fcf-protection=none -fexcess-precision=* \
     -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
-    -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch -fno-range-check \
+    -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch \
     -fstack-arrays -fno-stack-arrays \
     -fmax-stack-var-size=* -fno-second-underscore -frecord-marker=4 -ffpe-summary=* \
     -ffrontend-optimize -fno-frontend-optimize -fcx-fortran-rules -fdollar-ok \
@@ -27,7 +27,7 @@ pub const WITHOUT_EFFECT: &str = "\
     -fgraphite* -floop-* -fno-loop-* -foptimize-sibling-calls -fno-optimize-sibling-calls \
     -frecord-gcc-switches -fno-record-gcc-switches -fmax-identifier-length=* -fall-intrinsics \
     -fmax-array-constructor=* -fexternal-blas -fblas-matmul-limit=* -fsign-zero -fpad-source \
-    -faggressive-function-elimination -fno-aggressive-function-elimination -frange-check \
+    -faggressive-function-elimination -fno-aggressive-function-elimination \
     -faggressive-loop-optimizations -fno-aggressive-loop-optimizations -ffrontend-loop-interchange \
     -fcheck-array-temporaries -fno-f2c -fcoarray=none -fcoarray=single -fopenacc-dim=* -fno-signaling-nans \
     -static-libquadmath -fno-working-directory -fmodulo-sched* -fsplit-* -funswitch-loops \
@@ -55,8 +55,8 @@ const REFUSED: &[(&str, &str)] = &[
         "Ferry lays data out as the platform does by default",
     ),
     (
-        "-freal-* -finteger-4-integer-8 -fdefault-real-10 -fdefault-real-16 -i2",
-        "`-fdefault-real-8` and `-fdefault-integer-8` are the changes of kind that Ferry has",
+        "-finteger-4-integer-8 -i2",
+        "`-fdefault-integer-8` is the change of an integer's kind that Ferry has",
     ),
     ("-frecord-marker=8 -fmax-subrecord-length=*", "the markers of a record have 4 bytes"),
     ("-fno-sign-zero", "a negative zero keeps its sign in `sign` and in output"),

@@ -11,7 +11,8 @@ use anyhow::Result;
 use crate::options::Options;
 use crate::system;
 
-const SYMBOL_PREFIX: &str = "_gfortran_";
+/// C that was compiled with GCC's `ISO_Fortran_binding.h` needs the runtime too.
+const SYMBOL_PREFIXES: [&str; 2] = ["_gfortran_", "CFI_"];
 
 /// Runs `cc` to link, and again with the runtime if symbols of that are missing.
 pub fn link(options: &Options, mut arguments: Vec<OsString>) -> Result<Output> {
@@ -23,7 +24,8 @@ pub fn link(options: &Options, mut arguments: Vec<OsString>) -> Result<Output> {
         }
     }
     let output = system::attempt(options, &arguments)?;
-    if output.status.success() || !String::from_utf8_lossy(&output.stderr).contains(SYMBOL_PREFIX) {
+    let said = String::from_utf8_lossy(&output.stderr);
+    if output.status.success() || !SYMBOL_PREFIXES.iter().any(|it| said.contains(it)) {
         return system::judge(options, output);
     }
     let libraries: &[&str] = if options.wants_static_libgfortran {

@@ -11,6 +11,8 @@
 //! | `tree` | the typed tree, its symbols and its types |
 //! | `syntax` | text to the syntax tree |
 
+#[cfg(test)]
+mod constraint_tests;
 mod effects;
 mod foreign;
 mod library;
@@ -27,7 +29,7 @@ use std::path::{Path, PathBuf};
 
 use source::{Diagnostics, Sources};
 
-pub use options::{Options, Presets, RealPreset, Revision};
+pub use options::{Checks, Options, Presets, RealPreset, Revision};
 
 #[derive(Debug)]
 pub struct Compiled {

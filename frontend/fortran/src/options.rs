@@ -20,6 +20,14 @@ pub struct Options {
     /// Saves the variables of each procedure that is not recursive.
     pub saves_all: bool,
     pub checks_bounds: bool,
+    pub checks: Checks,
+    /// The kind of a default real, if an option makes it larger than 8.
+    pub long_default_real: Option<u8>,
+    /// What the kinds 4 and 8 of reals become, wherever they are written.
+    pub promoted_reals: [Option<u8>; 2],
+    /// A literal that is too large for its kind wraps, or is infinite.
+    pub ignores_ranges: bool,
+
     /// Compute constructs are compiled for some device, and not for the host alone.
     pub has_devices: bool,
     /// Leaves the underscore off external names.
@@ -43,6 +51,15 @@ pub struct Options {
     pub presets: Presets,
     /// What `-std` holds the program to.
     pub revision: Revision,
+}
+
+/// What `-fcheck` asks for, besides bounds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Checks {
+    pub loops: bool,
+    pub memory: bool,
+    pub pointers: bool,
+    pub recursion: bool,
 }
 
 /// What variables of each type start as, where the program does not say.
@@ -76,6 +93,13 @@ pub enum Revision {
 }
 
 impl Options {
+    /// The kind that a real has, where the program says this one.
+    pub(crate) fn real_kind(&self, kind: u8) -> u8 {
+        let promoted =
+            [4, 8].iter().position(|&it| it == kind).and_then(|it| self.promoted_reals[it]);
+        promoted.unwrap_or(kind)
+    }
+
     /// The first file of this name in the folders.
     pub(crate) fn find(&self, name: &str) -> Option<PathBuf> {
         self.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())

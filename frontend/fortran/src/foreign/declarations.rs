@@ -268,6 +268,8 @@ pub fn derived(
     attributes.set(Attributes::ABSTRACT, theirs.contains(Theirs::ABSTRACT));
     let (parent, components, bindings, generics, finals) = Default::default();
     let mut definition = TypeDefinition {
+        parameters: Vec::new(),
+        lines: Vec::new(),
         name: names.local(id),
         attributes,
         parent,

@@ -20,6 +20,8 @@ pub enum Class {
     Inquiry(Yield),
     Subroutine,
     ElementalSubroutine,
+    /// A function, or a subroutine that has one more argument for the result.
+    Either(Yield),
 }
 
 /// The type of a result, unless a `kind` argument gives it another kind.
@@ -46,6 +48,16 @@ pub struct Row {
     pub name: &'static str,
     pub parameters: Vec<Parameter>,
     pub class: Class,
+    /// No standard has it, and a program may well have its own procedure of this name.
+    pub is_vendors: bool,
+}
+
+impl Row {
+    /// Whether it can be a function, or else a subroutine.
+    pub fn has_form(&self, is_function: bool) -> bool {
+        matches!(self.class, Either(_))
+            || is_function != matches!(self.class, Subroutine | ElementalSubroutine)
+    }
 }
 
 pub struct Parameter {
@@ -184,6 +196,9 @@ const GENERIC: &[(&str, &str, Class)] = &[
     ("maxloc minloc", "array:irt+ dim mask kind back", Transformational(Integer)),
     ("findloc", "array:irclt+ value:irclt. dim mask kind back", Transformational(Integer)),
     ("norm2", "x:r+ dim", Transformational(Part)),
+    ("reduce", "array:+ operation dim mask identity:?. ordered:l?.", Transformational(First)),
+    ("out_of_range", "x:ir mold:ir. round:l?.", Elemental(Logical)),
+    ("f_c_string", "string:t. asis:l?.", Transformational(First)),
     ("dot_product", "vector_a:ircl1 vector_b:ircl1", Transformational(Widest)),
     ("matmul", "matrix_a:ircl+ matrix_b:ircl+", Transformational(Widest)),
     ("merge", "tsource fsource mask:l", Elemental(First)),
@@ -208,7 +223,7 @@ const GENERIC: &[(&str, &str, Class)] = &[
     ("get_environment_variable", "name:t. value:t?.! length:i?.! status:i?.! trim_name:l?. errmsg:t?.!", Subroutine),
     ("getenv", "name:t. value:t.!", Subroutine),
     ("execute_command_line", "command:t. wait:l?. exitstat:i?.! cmdstat:i?.! cmdmsg:t?.!", Subroutine),
-    ("system", "command:t. status:i?.!", Subroutine),
+    ("system", "command:t. status:i?.!", Either(Integer)),
     ("cpu_time", "time:r.!", Subroutine),
     ("system_clock", "count:i?.! count_rate:ir?.! count_max:i?.!", Subroutine),
     ("date_and_time", "date:t?.! time:t?.! zone:t?.! values:i?1!", Subroutine),
@@ -223,19 +238,72 @@ const GENERIC: &[(&str, &str, Class)] = &[
     ("abort", "", Subroutine),
 ];
 
-/// The older names of a generic function, each for one type.
+/// What gfortran adds to the standard.
+#[rustfmt::skip]
+const VENDORS: &[(&str, &str, Class)] = &[
+    ("cotan", "x:rc", Elemental(First)),
+    ("cotand", "x:r", Elemental(First)),
+    ("atan2d", "y:r x:r", Elemental(Widest)),
+    ("int2 int8 long", "a:irc", Elemental(Own)),
+    ("getpid getuid getgid ierrno mclock time", "", Transformational(Integer)),
+    ("mclock8 time8", "", Transformational(Size)),
+    ("irand", "flag:i?.", Transformational(Integer)),
+    ("ran", "flag:i?.", Transformational(Own)),
+    ("secnds", "x:r.", Transformational(First)),
+    ("malloc", "size:i.", Transformational(Size)),
+    ("free", "ptr:i.", Subroutine),
+    ("access", "name:t. mode:t.", Transformational(Integer)),
+    ("fnum", "unit:i.", Transformational(Integer)),
+    ("isatty", "unit:i.", Transformational(Logical)),
+    ("chdir", "name:t. status:i?.!", Either(Integer)),
+    ("unlink", "path:t. status:i?.!", Either(Integer)),
+    ("chmod", "name:t. mode:t. status:i?.!", Either(Integer)),
+    ("rename link symlnk", "path1:t. path2:t. status:i?.!", Either(Integer)),
+    ("getcwd hostnm", "c:t.! status:i?.!", Either(Integer)),
+    ("stat lstat", "name:t. values:i1! status:i?.!", Either(Integer)),
+    ("fstat", "unit:i. values:i1! status:i?.!", Either(Integer)),
+    ("umask", "mask:i. old:i?.!", Either(Integer)),
+    ("kill", "pid:i. sig:i. status:i?.!", Either(Integer)),
+    ("signal", "number:i. handler:. status:i?.!", Either(Integer)),
+    ("alarm", "seconds:i. handler:. status:i?.!", Subroutine),
+    ("ftell", "unit:i. offset:i?.!", Either(Size)),
+    ("fseek", "unit:i. offset:i. whence:i. status:i?.!", Subroutine),
+    ("fgetc", "unit:i. c:t.! status:i?.!", Either(Integer)),
+    ("fputc", "unit:i. c:t. status:i?.!", Either(Integer)),
+    ("fget", "c:t.! status:i?.!", Either(Integer)),
+    ("fput", "c:t. status:i?.!", Either(Integer)),
+    ("etime dtime", "values:r1! time:r?.!", Either(Own)),
+    ("second", "time:r?.!", Either(Own)),
+    ("ctime", "time:i. result:t?.!", Either(Text)),
+    ("fdate", "date:t?.!", Either(Text)),
+    ("ttynam", "unit:i. name:t?.!", Either(Text)),
+    ("idate itime", "values:i1!", Subroutine),
+    ("gmtime ltime", "time:i. values:i1!", Subroutine),
+    ("getlog", "c:t.!", Subroutine),
+    ("gerror", "result:t.!", Subroutine),
+    ("perror", "string:t.", Subroutine),
+    ("backtrace", "", Subroutine),
+];
+
+/// The older names of a generic function, each for one type. No declaration can hide one with `%`.
 #[rustfmt::skip]
 const SPECIFIC: &[(&str, &str)] = &[
-    ("loc", "%loc"),
+    
     ("abs", "iabs dabs cabs cdabs zabs"), ("acos", "dacos"), ("acosh", "dacosh"), ("aimag", "dimag imag imagpart"),
     ("aint", "dint"), ("anint", "dnint"), ("asin", "dasin"), ("asinh", "dasinh"), ("atan", "datan"),
-    ("atan2", "datan2"), ("atanh", "datanh"), ("conjg", "dconjg"), ("cos", "dcos ccos cdcos zcos"), ("cosh", "dcosh"),
+    ("atan2", "datan2"), ("atanh", "datanh"), ("acosd", "dacosd"), ("asind", "dasind"), ("atan2d", "datan2d"), ("atand", "datand"),
+    ("bessel_j0", "besj0 dbesj0"), ("bessel_j1", "besj1 dbesj1"), ("bessel_jn", "besjn dbesjn"),
+    ("bessel_y0", "besy0 dbesy0"), ("bessel_y1", "besy1 dbesy1"), ("bessel_yn", "besyn dbesyn"),
+    ("cosd", "dcosd"), ("cotan", "dcotan"), ("cotand", "dcotand"), ("int2", "short"), ("sind", "dsind"), ("tand", "dtand"),
+    ("conjg", "dconjg"), ("cos", "dcos ccos cdcos zcos"), ("cosh", "dcosh"),
     ("dble", "dfloat dreal"), ("dim", "idim ddim"), ("erf", "derf"), ("erfc", "derfc"), ("exp", "dexp cexp cdexp zexp"),
-    ("gamma", "dgamma"), ("int", "ifix idint"), ("len_trim", "lnblnk"), ("log", "alog dlog clog cdlog zlog"),
+    ("gamma", "dgamma"), ("int", "ifix idint"), ("len_trim", "lnblnk"), ("loc", "%loc"),
+    ("log", "alog dlog clog cdlog zlog"),
     ("log10", "alog10 dlog10"), ("log_gamma", "lgamma algama dlgama"), ("max", "max0 amax1 dmax1"),
     ("min", "min0 amin1 dmin1"), ("mod", "amod dmod"), ("nint", "idnint"), ("real", "float realpart"),
     ("shifta", "rshift"), ("shiftl", "lshift"), ("sign", "isign dsign"), ("sin", "dsin csin cdsin zsin"),
-    ("sinh", "dsinh"), ("sqrt", "dsqrt csqrt cdsqrt zsqrt"), ("tan", "dtan"), ("tanh", "dtanh"),
+    ("sinh", "dsinh"), ("spread", "%spread"),
+    ("sqrt", "dsqrt csqrt cdsqrt zsqrt"), ("tan", "dtan"), ("tanh", "dtanh"),
 ];
 
 /// The names that can be passed, by the type of their arguments.
@@ -251,7 +319,8 @@ const BINARY: &str = "amod atan2 datan2 ddim dim dmod dprod dsign idim index isi
 pub fn find(name: &str) -> Option<&'static Row> {
     static ROWS: LazyLock<FxHashMap<&str, Row>> = LazyLock::new(|| {
         let mut rows = FxHashMap::default();
-        for &(names, parameters, class) in GENERIC {
+        let all = GENERIC.iter().map(|it| (it, false)).chain(VENDORS.iter().map(|it| (it, true)));
+        for (&(names, parameters, class), is_vendors) in all {
             for name in names.split(' ') {
                 let older = SPECIFIC
                     .iter()
@@ -261,6 +330,7 @@ pub fn find(name: &str) -> Option<&'static Row> {
                     name,
                     parameters: parameters.split_whitespace().map(Parameter::parse).collect(),
                     class,
+                    is_vendors,
                 };
                 rows.extend(older.chain([name]).map(|spelling| (spelling, row())));
             }

@@ -4,9 +4,9 @@ use hir::{Expr, Stmt};
 
 use super::context::{Helper, Lowering, Value};
 use super::object::{has_data, table_word};
-use super::{array, assign, expr, layout, lifecycle, memory, mirrors, tables};
+use super::{array, assign, checks, expr, layout, lifecycle, memory, mirrors, tables};
 use crate::lower::object::Sure;
-use crate::tree::{Allocation, Attributes, Type};
+use crate::tree::{Allocation, Attributes};
 
 /// Where a statement reports failure, if not by stopping the program.
 struct Status {
@@ -64,7 +64,7 @@ pub fn allocate_statement(cx: &mut Lowering, statement: &Allocation) {
         array::pin(cx, model)
     });
     if let Some((ty, length)) = &statement.ty {
-        let length = length.as_ref().map(|it| expr::text_length(cx, it));
+        let length = length.as_ref().map(|it| expr::text_length(cx, *ty, it));
         model = Some(layout::packed_at(cx, Expr::null(), *ty, length, Vec::new()));
     }
     for (object, bounds) in &statement.objects {
@@ -80,6 +80,11 @@ pub fn allocate_statement(cx: &mut Lowering, statement: &Allocation) {
             );
             shaped.shape.push(cx.keep((upper - (lower.clone() - 1)).max(Expr::i64(0))));
             shaped.lowers.push(lower);
+        }
+        if let Some(model) =
+            model.as_ref().filter(|_| target.ty.is_text() && !target.has_deferred_length())
+        {
+            checks::same_length(cx, model, target.text_length(), "this object and its source");
         }
         let declared =
             layout::packed_at(cx, Expr::null(), target.ty, target.length.clone(), Vec::new());
@@ -120,7 +125,7 @@ pub fn allocate_statement(cx: &mut Lowering, statement: &Allocation) {
 
 fn fill(cx: &mut Lowering, fresh: &Value, source: Option<&Value>) {
     match source {
-        Some(source) if fresh.ty == Type::Character => assign::assign(cx, fresh, source.clone()),
+        Some(source) if fresh.ty.is_text() => assign::assign(cx, fresh, source.clone()),
         Some(source) => {
             array::common_shape(cx, &[fresh.clone(), source.clone()]);
             array::construct(cx, fresh, source)

@@ -1,13 +1,14 @@
 //! Passes actual arguments.
 
-use hir::{Expr, Stmt};
+use hir::{DescriptorWord, Expr, Stmt};
 
 use super::context::{Lowering, Value};
-use super::convention::{by_value, passes_length};
+use super::convention::{by_value, has_described_length, has_extra_word, passes_length};
 use super::layout::Layout;
-use super::object::has_data;
-use super::{array, layout};
+use super::object::{has_data, word};
+use super::{array, c_descriptors, checks, layout};
 use crate::lower::object::Sure;
+use crate::options::Revision;
 use crate::tree::{Attributes, Passing, Procedure, SymbolId, Type};
 
 /// For an optional dummy, an allocatable or a pointer that has no data is absent.
@@ -21,7 +22,7 @@ pub fn absent_without_data(value: Value) -> Value {
 
 /// A result such as `trim(name)` lies in its argument's storage, which a procedure may change.
 pub fn unshared(cx: &mut Lowering, value: Value) -> Value {
-    if value.ty == Type::Character && value.as_object().is_some_and(|it| it.is_view) {
+    if value.ty.is_text() && value.as_object().is_some_and(|it| it.is_view) {
         array::copied(cx, &value)
     } else {
         value
@@ -40,13 +41,38 @@ pub fn pass(
         let passing = passings.get(position).copied().flatten();
         let dummy = procedure.dummies().get(position).filter(|_| passing.is_none());
         let layout = dummy.map(|&dummy| layout::fixed_layout(cx, dummy));
+        let may_lack = layout.as_ref().is_some_and(|it| {
+            it.attributes.intersects(Attributes::HOLDER)
+                || it.attributes.contains(Attributes::OPTIONAL)
+                    && cx.front.options.revision >= Revision::F2008
+        });
+        if let Some(value) =
+            actual.as_ref().filter(|_| !may_lack && cx.front.options.checks.pointers)
+        {
+            checks::has_target(cx, value, &format!("argument {}", position + 1));
+        }
         // A dummy that is only ever called has no declaration to say that it is a procedure.
         let is_procedure = actual.as_ref().is_some_and(|it| matches!(it.ty, Type::Procedure(_)))
             && layout.as_ref().is_none_or(|it| !it.attributes.contains(Attributes::POINTER));
+        if let Some((&dummy, layout)) = dummy.zip(layout.as_ref()).filter(|_| !is_procedure)
+            && needs_header(cx, procedure, dummy, layout)
+        {
+            let length = actual.as_ref().map_or(Expr::i64(0), Value::characters);
+            let (address, header) = actual
+                .map_or((Expr::null(), Expr::i64(0)), |it| with_header(cx, procedure, layout, it));
+            arguments.push(address);
+            let is_any_rank = layout.attributes.contains(Attributes::ANY_RANK);
+            lengths.extend(has_extra_word(procedure, layout).then_some(if is_any_rank {
+                header
+            } else {
+                length
+            }));
+            continue;
+        }
         let ty = layout.as_ref().map(|it| it.ty).or(actual.as_ref().map(|it| it.ty)).sure();
         lengths.extend(
             (!is_procedure && passing.is_none() && passes_length(procedure, ty))
-                .then(|| actual.as_ref().map_or(Expr::i64(0), Value::text_length)),
+                .then(|| actual.as_ref().map_or(Expr::i64(0), Value::characters)),
         );
         arguments.push(match (actual, layout) {
             (None, _) => Expr::null(),
@@ -63,6 +89,55 @@ pub fn pass(
         });
     }
     [arguments, lengths].concat()
+}
+
+/// Whether a dummy argument takes a descriptor, and its argument's rank and type with that.
+fn needs_header(cx: &Lowering, procedure: &Procedure, dummy: SymbolId, layout: &Layout) -> bool {
+    let is_any_type = layout.ty == Type::Unlimited && !layout.is_polymorphic;
+    layout.attributes.contains(Attributes::ANY_RANK)
+        || layout.is_described() && (is_any_type || procedure.is(Attributes::BIND))
+        || has_described_length(procedure, &cx.program()[dummy])
+}
+
+/// The address of a descriptor of the argument's own rank, and the header that C's has.
+fn with_header(
+    cx: &mut Lowering,
+    procedure: &Procedure,
+    dummy: &Layout,
+    value: Value,
+) -> (Expr, Expr) {
+    let (is_holder, rank) = (dummy.attributes.intersects(Attributes::HOLDER), value.rank());
+    let is_any_rank = dummy.attributes.contains(Attributes::ANY_RANK);
+    let mut layout =
+        dummy.described(cx, if value.ty == Type::Null && !is_any_rank { dummy.rank } else { rank });
+    layout.attributes.set(
+        Attributes::CONTIGUOUS,
+        !dummy.is_described() || dummy.attributes.contains(Attributes::CONTIGUOUS),
+    );
+    let model = Value { ty: dummy.ty, shape: vec![Expr::i64(0); layout.rank], ..value.clone() };
+    let header = c_descriptors::header(
+        cx,
+        if value.ty == Type::Null { &model } else { &value },
+        dummy.attributes,
+    );
+    let header = cx.keep(header);
+    let bytes = (is_holder && !value.has_deferred_length() && value.ty != Type::Null)
+        .then(|| layout::element_bytes(cx, &value));
+    let address = argument(cx, procedure, &layout, value).convert(hir::Type::byte_pointer());
+    let address = cx.keep(address);
+    let descriptor = address.clone().deref_as(layout.stored.clone());
+    cx.when(!address.clone().is_zero(), |cx| match (procedure.is(Attributes::BIND), is_holder) {
+        (true, false) => c_descriptors::make_interoperable(cx, &descriptor, rank, header.clone()),
+        (true, true) => {
+            c_descriptors::set_header(cx, &descriptor, header.clone());
+            // `CFI_allocate` takes the size of an element from there.
+            cx.out
+                .extend(bytes.map(|it| word(&descriptor, DescriptorWord::ElementBytes).assign(it)));
+        }
+        _ if !is_any_rank => c_descriptors::set_header(cx, &descriptor, header.clone()),
+        _ => {}
+    });
+    (address, header)
 }
 
 /// In a `do concurrent`, a plain scalar is passed as a copy, as threads can have their own only of a
@@ -127,7 +202,7 @@ pub fn argument(
     if !attributes.contains(Attributes::OPTIONAL) || is_holder {
         present = Expr::bool(true);
     }
-    if !layout.is_polymorphic && value.dynamic().is_some() {
+    if !layout.is_polymorphic && layout.ty != Type::Unlimited && value.dynamic().is_some() {
         let is_scalar = value.rank() == 0;
         value = value.with(|object| (object.dynamic, object.is_contiguous) = (None, is_scalar));
     }

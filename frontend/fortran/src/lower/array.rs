@@ -132,7 +132,7 @@ pub fn copy_bytes(cx: &mut Lowering, target: &Value, source: &Value) {
 
 pub fn store_bytes(cx: &mut Lowering, target: &Value, source: &Value) {
     let Some(object) = target.as_object() else { return };
-    if object.dynamic.is_some() || target.ty == Type::Character {
+    if object.dynamic.is_some() || target.ty.is_text() || target.ty == Type::Unlimited {
         let from = address(cx, source);
         memory::move_bytes(
             cx,
@@ -153,7 +153,7 @@ pub fn in_memory(cx: &mut Lowering, value: Value) -> Value {
     match &value.body {
         Body::Object(_) => value,
         Body::Constant(constant)
-            if value.rank() > 0 || matches!(value.ty, Type::Character | Type::Derived(_)) =>
+            if value.rank() > 0 || value.ty.is_text() || value.ty.derived().is_some() =>
         {
             let address = images::stored_constant(cx, constant, &value);
             Value {
@@ -194,7 +194,8 @@ pub fn contiguous(cx: &mut Lowering, value: Value, writes_back: bool) -> Value {
         packed_strides(bytes.clone(), &value.shape),
     );
     let packed = value.clone().with(|object| {
-        *object = Object { strides, present: object.present.clone(), ..object.part(first) }
+        let (present, header) = (object.present.clone(), object.header.clone());
+        *object = Object { strides, present, header, ..object.part(first) }
     });
     cx.when(needs_copy.clone(), |cx| {
         let memory = match &room {

@@ -5,7 +5,8 @@ use hir::{DescriptorWord, Expr, Place};
 use super::context::{Helper, Lowering, Value};
 use super::object::{Object, has_data, table_word, word};
 use super::{
-    array, call, layout, lifecycle, memory, mirrors, operators, overwrite, records, tables, text,
+    array, call, checks, layout, lifecycle, memory, mirrors, operators, overwrite, records, tables,
+    text,
 };
 use crate::effects::Order;
 use crate::lower::object::Sure;
@@ -20,6 +21,9 @@ pub fn assign_in_order(cx: &mut Lowering, target: &Value, source: Value, mut ord
     let is_allocatable = target.has(Attributes::ALLOCATABLE);
     if is_allocatable && target.dynamic().is_some() {
         return assign_polymorphic(cx, target, &source);
+    }
+    if is_allocatable && source.rank() < target.rank() {
+        checks::has_shape(cx, target);
     }
     let mut source = operators::convert(cx, source, target.ty);
     if target.rank() > 0 {
@@ -72,6 +76,20 @@ fn allocate_like(cx: &mut Lowering, target: &Value, [own, other]: [&Place; 2]) {
     array::apply(cx, Helper::Initialize, target);
 }
 
+/// Whether an array that is assigned has a final procedure for its own rank, or inherits one.
+fn is_finalized_whole(cx: &Lowering, target: &Value) -> bool {
+    let program = cx.program();
+    let Some(id) =
+        target.ty.derived().filter(|&it| target.rank() > 0 && !program[it].has_assigning_component)
+    else {
+        return false;
+    };
+    !cx.is_offloaded()
+        && program
+            .ancestors(id)
+            .any(|it| program.final_procedure(it, target.rank()) != program.final_procedure(it, 0))
+}
+
 fn assign_elements(
     cx: &mut Lowering,
     target: &Value,
@@ -80,6 +98,11 @@ fn assign_elements(
     order: Order,
 ) {
     let shape = Vec::from_iter(shape.iter().map(|extent| cx.keep(extent.clone())));
+    if is_finalized_whole(cx, target) {
+        let source = array::copied(cx, source);
+        lifecycle::destroy_data(cx, target);
+        return array::construct(cx, target, &source);
+    }
     cx.each(&shape, |cx, counters| {
         let indices =
             Vec::from_iter(std::iter::zip(counters, &shape).map(|(counter, extent)| match order {
@@ -102,7 +125,7 @@ fn assign_elements(
 /// Stores a scalar that has the target's type.
 pub fn assign_scalar(cx: &mut Lowering, target: &Value, source: &Value) {
     let Type::Derived(derived) = target.ty else {
-        return if target.ty == Type::Character {
+        return if target.ty.is_text() {
             text::store_text(cx, target, source)
         } else {
             array::store_bytes(cx, target, source)
@@ -217,6 +240,9 @@ pub fn point(cx: &mut Lowering, pointer: &Value, target: Value) {
     };
     if target.ty == Type::Null {
         return lifecycle::initialize(cx, pointer);
+    }
+    if !pointer.has_deferred_length() && pointer.ty.is_text() {
+        checks::same_length(cx, &target, pointer.text_length(), "the pointer and its target");
     }
     // A pointer inside the old target may be the source, so the holder is set in one step.
     let fresh = cx.declare(holder.ty.clone());

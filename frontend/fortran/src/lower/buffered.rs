@@ -133,11 +133,10 @@ pub fn buffered_assignment(
 ) {
     let Assignment { target, source, .. } = statement;
     let (to, from) = (target.ty, source.ty);
-    let text = (from == Type::Character).then_some(source);
+    let text = from.is_text().then_some(source);
     let (shape, longest) = buffer_sizes(cx, levels, target, text);
     let addresses = zeroed_buffer(cx, Type::Integer(8), shape.clone());
-    let lengths =
-        (to == Type::Character).then(|| array::temporary(cx, addresses.ty, None, shape.clone()));
+    let lengths = to.is_text().then(|| array::temporary(cx, addresses.ty, None, shape.clone()));
     let values = array::temporary(cx, from, longest, shape);
     lifecycle::initialize(cx, &values);
     cx.defer(|cx| array::release_components(cx, &values));
@@ -149,7 +148,7 @@ pub fn buffered_assignment(
         }
         let slot = array::element(cx, &values, position);
         match from {
-            Type::Character => text::store_text(cx, &slot, &pair[1]),
+            _ if from.is_text() => text::store_text(cx, &slot, &pair[1]),
             Type::Derived(_) => array::construct(cx, &slot, &pair[1]),
             _ => array::store_bytes(cx, &slot, &pair[1]),
         }

@@ -32,6 +32,19 @@ pub struct Target {
     pub passings: Vec<Option<Passing>>,
 }
 
+impl Target {
+    pub fn at(procedure: Rc<Procedure>, address: Expr) -> Target {
+        Target {
+            procedure,
+            address,
+            chosen: None,
+            length: None,
+            shape: Vec::new(),
+            passings: Vec::new(),
+        }
+    }
+}
+
 /// `unpassed` is the object of a route whose owner is no argument.
 pub fn target(
     cx: &mut Lowering,
@@ -51,14 +64,7 @@ pub fn target(
         Route::Component(own, path) => records::along(cx, owner(own), path).scalar(),
         _ => globals::symbol_value(cx, id).scalar(),
     };
-    Target {
-        procedure: cx.program()[id].as_procedure().cloned().sure(),
-        address,
-        chosen: None,
-        length: None,
-        shape: Vec::new(),
-        passings: Vec::new(),
-    }
+    Target::at(cx.program()[id].as_procedure().cloned().sure(), address)
 }
 
 /// Calls a subroutine that `meaning` chose for arguments which lowering has made.
@@ -124,7 +130,7 @@ fn call_for_elements(
         on_elements(cx, elements).sure()
     });
     // The length of text that the function decides is learned from its first element.
-    if ty == Type::Character && array.length.is_none() {
+    if ty.is_text() && array.length.is_none() {
         let length = cx.define(Expr::i64(0));
         cx.when(!array.size().is_zero(), |cx| {
             let first = array::element(cx, &array, &vec![Expr::i64(0); array.rank()]);
@@ -179,7 +185,10 @@ fn call_once(cx: &mut Lowering, target: &Target, actuals: Vec<Option<Value>>) ->
             );
             (
                 buffer.clone(),
-                [array::address(cx, &buffer)].into_iter().chain(buffer.length).collect(),
+                [array::address(cx, &buffer)]
+                    .into_iter()
+                    .chain(buffer.length.is_some().then(|| buffer.characters()))
+                    .collect(),
             )
         }
         Returning::Descriptor => {
@@ -232,7 +241,7 @@ fn returned(cx: &mut Lowering, ty: Type, call: Expr) -> Value {
     let place = cx.define(call);
     match ty {
         Type::Derived(_) => Value::at(ty, place).with(|object| object.is_expiring = true),
-        Type::Character => Value::text_at(place.address(), Expr::i64(1)),
+        _ if ty.is_text() => Value::text_at(place.address(), Expr::i64(ty.width())).as_text_of(ty),
         _ => Value::new(ty, Body::Scalar(place.load())),
     }
 }

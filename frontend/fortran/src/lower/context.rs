@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use super::around::State;
-use super::object::{Dynamic, Object};
+use super::object::{Dynamic, Object, rank_in};
 use crate::meaning;
 use crate::tree;
 use crate::tree::{
@@ -95,7 +95,10 @@ pub struct Made {
     pub foreign_tables: FxHashMap<Name, VarId>,
     pub failure: Option<FunctionId>,
     pub delimited_units: Option<VarId>,
-    pub text_comparison: Option<FunctionId>,
+    /// By the type of the text.
+    pub text_comparisons: FxHashMap<Type, FunctionId>,
+    /// What `dtime` last saw.
+    pub last_times: Option<VarId>,
 }
 
 pub struct Lowering<'a> {
@@ -301,7 +304,7 @@ impl<'a> Lowering<'a> {
 #[derive(Clone)]
 pub struct Value {
     pub ty: Type,
-    /// Of a character value.
+    /// Of text, in bytes. An element of assumed type has one too.
     pub length: Option<Expr>,
     /// The extents, fastest first; none for a scalar. An assumed size is -1.
     pub shape: Vec<Expr>,
@@ -392,7 +395,24 @@ impl Value {
         self.lower(dimension) - 1 + self.shape[dimension].clone()
     }
 
-    /// The length of text; 0 for anything else.
+    /// The same bytes, as text of this type.
+    pub fn as_text_of(self, ty: Type) -> Value {
+        Value { ty, ..self }
+    }
+
+    /// The length of text as the program counts it.
+    pub fn characters(&self) -> Expr {
+        if self.ty.width() == 1 { self.text_length() } else { self.text_length() / self.ty.width() }
+    }
+
+    /// An `I64`, which for an assumed rank is not [`Value::rank`].
+    pub fn true_rank(&self) -> Expr {
+        let header = self.as_object().and_then(|it| it.header.clone());
+        let header = header.filter(|_| self.rank() == tree::MOST_RANK);
+        header.map_or(Expr::i64(self.rank() as i64), rank_in)
+    }
+
+    /// The bytes of text; 0 for anything else.
     pub fn text_length(&self) -> Expr {
         self.length.clone().unwrap_or(Expr::i64(0))
     }

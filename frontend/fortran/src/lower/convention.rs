@@ -3,7 +3,7 @@
 
 use super::layout::Layout;
 use crate::options::Options;
-use crate::tree::{Attributes, Length, Procedure, Program, ScopeId, SymbolId, Type};
+use crate::tree::{Attributes, Length, Procedure, Program, ScopeId, Symbol, SymbolId, Type};
 
 /// How a result reaches the caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,9 +19,7 @@ pub fn returning(program: &Program, procedure: &Procedure, result: SymbolId) -> 
     let Some(object) = program[result].as_object() else { return Returning::Value };
     match object.ty {
         _ if program[result].is_described() => Returning::Descriptor,
-        _ if object.rank() == 0
-            && (object.ty != Type::Character || procedure.is(Attributes::BIND)) =>
-        {
+        _ if object.rank() == 0 && (!object.ty.is_text() || procedure.is(Attributes::BIND)) => {
             Returning::Value
         }
         _ if object.is_fixed()
@@ -41,14 +39,30 @@ pub fn by_value(procedure: &Procedure, layout: &Layout) -> Option<hir::Type> {
         || layout.attributes.contains(Attributes::RESULT);
     match layout.ty {
         _ if !is_wanted || layout.rank > 0 || layout.is_described() => None,
-        Type::Character => procedure.is(Attributes::BIND).then_some(hir::Type::I8),
+        ty if ty.is_text() => {
+            let character = hir::Type::Int { bits: 8 * ty.width() as u8, signed: true };
+            procedure.is(Attributes::BIND).then_some(character)
+        }
         _ => Some(layout.stored.clone()),
     }
 }
 
 /// Whether the length of an argument of this type follows the other arguments.
 pub fn passes_length(procedure: &Procedure, ty: Type) -> bool {
-    ty == Type::Character && !procedure.is(Attributes::BIND)
+    ty.is_text() && !procedure.is(Attributes::BIND)
+}
+
+/// Whether a word for this dummy argument follows the others: its length, or for an assumed rank
+/// the header that C's descriptor would hold.
+pub fn has_extra_word(procedure: &Procedure, dummy: &Layout) -> bool {
+    passes_length(procedure, dummy.ty)
+        || dummy.attributes.contains(Attributes::ANY_RANK) && !procedure.is(Attributes::BIND)
+}
+
+/// Whether a dummy argument's assumed length comes in a descriptor.
+pub fn has_described_length(procedure: &Procedure, dummy: &Symbol) -> bool {
+    dummy.as_object().is_some_and(|it| it.length == Length::Assumed)
+        && (procedure.is(Attributes::BIND) || dummy.has(Attributes::ANY_RANK))
 }
 
 pub fn external_name(options: &Options, name: &str) -> String {

@@ -10,13 +10,17 @@ use super::call::Target;
 use super::constructor::Buffer;
 use super::context::{Body, Lowering, Value};
 use super::designator::Pick;
-use super::{array, call, constructor, designator, globals, layout, operators, records, text};
-use crate::lower::object::Sure;
+use super::{
+    array, call, checks, constructor, designator, globals, layout, operators, records, text,
+};
+use crate::lower::object::{Sure, text_bytes};
 use crate::tree::ExprKind as Typed;
 use crate::tree::{
     Attributes, Constant, Control, Length, Owner, Route, Subscript, SymbolId, SymbolKind, Type,
 };
 use crate::{effects, tree};
+
+const ITEMS: &str = "the items of this constructor";
 
 pub fn evaluate(cx: &mut Lowering, expr: &tree::Expr) -> Value {
     let mut value = with_stack(|| operation(cx, expr));
@@ -24,7 +28,7 @@ pub fn evaluate(cx: &mut Lowering, expr: &tree::Expr) -> Value {
     if value.as_object().is_none_or(|it| it.whole.is_none()) {
         zip(&mut value.shape, &expr.shape)
             .for_each(|(own, known)| known.iter().for_each(|&it| *own = Expr::i64(it)));
-        value.length = expr.length.map(Expr::i64).or(value.length);
+        value.length = fixed_bytes(expr).or(value.length);
     }
     value
 }
@@ -39,16 +43,21 @@ pub fn condition(cx: &mut Lowering, expr: &tree::Expr) -> Expr {
     evaluate(cx, expr).into_truth()
 }
 
-/// The length of text, which is never negative.
-pub fn text_length(cx: &mut Lowering, length: &tree::Expr) -> Expr {
-    let length = integer(cx, length).max(Expr::i64(0));
+/// The bytes of text whose length is a constant.
+fn fixed_bytes(text: &tree::Expr) -> Option<Expr> {
+    text.length.map(|it| Expr::i64(it * text.ty.width()))
+}
+
+/// The bytes of text that has this type and length. They are never negative.
+pub fn text_length(cx: &mut Lowering, ty: Type, length: &tree::Expr) -> Expr {
+    let length = text_bytes(ty, integer(cx, length).max(Expr::i64(0)));
     cx.keep(length)
 }
 
 fn operation(cx: &mut Lowering, expr: &tree::Expr) -> Value {
     let ty = expr.ty;
     let constant = |constant: &Constant, lowers: &[i64]| Value {
-        length: expr.length.map(Expr::i64),
+        length: fixed_bytes(expr),
         shape: expr.shape.iter().map(|it| Expr::i64(it.sure())).collect(),
         lowers: lowers.iter().copied().map(Expr::i64).collect(),
         ..Value::constant(ty, constant.clone())
@@ -73,13 +82,12 @@ fn operation(cx: &mut Lowering, expr: &tree::Expr) -> Value {
         Typed::Substring(text, [first, last]) => {
             let text = evaluate(cx, text);
             let skipped = first.as_ref().map_or(Expr::i64(1), |it| integer(cx, it)) - 1;
-            let length = expr.length.map_or_else(
-                || {
-                    let last = last.as_ref().map_or(text.text_length(), |it| integer(cx, it));
-                    cx.keep((last - skipped.clone()).max(Expr::i64(0)))
-                },
-                Expr::i64,
-            );
+            let skipped = text_bytes(ty, skipped);
+            let length = fixed_bytes(expr).unwrap_or_else(|| {
+                let last =
+                    last.as_ref().map_or(text.text_length(), |it| text_bytes(ty, integer(cx, it)));
+                cx.keep((last - skipped.clone()).max(Expr::i64(0)))
+            });
             designator::substring(cx, text, skipped, length, expr.span)
         }
         Typed::Parenthesized(inner) => {
@@ -96,7 +104,7 @@ fn operation(cx: &mut Lowering, expr: &tree::Expr) -> Value {
         }
         Typed::Convert(value, length) => {
             let (value, length) =
-                (evaluate(cx, value), length.as_ref().map(|it| text_length(cx, it)));
+                (evaluate(cx, value), length.as_ref().map(|it| text_length(cx, ty, it)));
             let value = operators::convert(cx, value, ty);
             text::fitted(cx, value, length)
         }
@@ -223,17 +231,20 @@ fn array_constructor(
     items: &[tree::Item],
     length: Option<&tree::Expr>,
 ) -> Value {
-    let length = array.length.map(Expr::i64).or_else(|| length.map(|it| text_length(cx, it)));
+    let is_stated = length.is_some();
+    let length = fixed_bytes(array).or_else(|| length.map(|it| text_length(cx, array.ty, it)));
     if items.iter().all(|it| matches!(it, tree::Item::Value(_))) {
         let values =
             Vec::from_iter(items.iter().flat_map(tree::Item::operands).map(|it| evaluate(cx, it)));
         let length = length.or_else(|| values.first().and_then(|it| it.length.clone()));
+        for value in values.iter().filter(|_| !is_stated) {
+            checks::same_length(cx, value, values[0].text_length(), ITEMS);
+        }
         return constructor::sized_array(cx, values, array.ty, length);
     }
-    let length =
-        length.or_else(|| (array.ty == Type::Character).then(|| first_length(cx, &items[0])));
-    let (buffer, result) = constructor::growing_array(cx, array.ty, length);
-    append_items(cx, items, &buffer);
+    let length = length.or_else(|| array.ty.is_text().then(|| first_length(cx, &items[0])));
+    let (buffer, result) = constructor::growing_array(cx, array.ty, length.clone());
+    append_items(cx, items, &buffer, length.as_ref().filter(|_| !is_stated));
     result
 }
 
@@ -253,16 +264,20 @@ fn first_length(cx: &mut Lowering, item: &tree::Item) -> Expr {
     }
 }
 
-fn append_items(cx: &mut Lowering, items: &[tree::Item], buffer: &Buffer) {
+/// `length` is that which each item must have.
+fn append_items(cx: &mut Lowering, items: &[tree::Item], buffer: &Buffer, length: Option<&Expr>) {
     for item in items {
         cx.enclosed(|cx| match item {
             tree::Item::Value(value) => {
                 let value = evaluate(cx, value);
+                length
+                    .into_iter()
+                    .for_each(|it| checks::same_length(cx, &value, it.clone(), ITEMS));
                 constructor::append(cx, value, buffer)
             }
             tree::Item::Loop(control, inner) => {
                 let (limits, index) = (bounds(cx, control), new_index(cx, control.variable));
-                let body = cx.block(|cx| append_items(cx, inner, buffer));
+                let body = cx.block(|cx| append_items(cx, inner, buffer, length));
                 cx.emit(counted(index, limits, body, cx.span));
             }
         });
@@ -316,7 +331,7 @@ fn size_of_result(
         }
     }
     let length = if let Length::Explicit(length) = &result.length {
-        Some(text_length(cx, length))
+        Some(text_length(cx, result.ty, length))
     } else {
         None
     };

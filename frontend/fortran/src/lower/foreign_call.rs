@@ -11,7 +11,7 @@ use super::convention::passes_length;
 use super::foreign_descriptors::{self as descriptors, Described};
 use super::layout::{self, Layout};
 use super::object::word;
-use super::{array, functions, lifecycle};
+use super::{array, c_descriptors, functions, lifecycle};
 use crate::tree::{Attributes, Procedure, SymbolId, Type};
 
 pub struct ForeignCall<'p> {
@@ -118,10 +118,16 @@ impl<'p> ForeignCall<'p> {
         cx.when(present.clone(), |cx| {
             array::describe(cx, &ours, &value);
             match is_interoperable {
-                true => descriptors::make_interoperable(cx, &ours, &what),
+                true => {
+                    let header = c_descriptors::header(cx, &value, layout.attributes);
+                    c_descriptors::make_interoperable(cx, &ours, value.rank(), header)
+                }
                 false => descriptors::export(cx, &ours, &theirs, &what),
             }
         });
+        if !is_interoperable && value.true_rank().as_int().is_none() {
+            descriptors::set_rank(cx, &theirs, &what, value.true_rank());
+        }
         address_if(present, theirs)
     }
 

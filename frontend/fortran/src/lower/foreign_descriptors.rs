@@ -11,7 +11,7 @@
 //! | 4 | the *span*: the bytes that a stride of 1 stands for |
 //! | 5, 6, 7, ... | for each dimension: the stride, the lower bound and the upper bound |
 //!
-//! A `bind(c)` procedure takes C's descriptor, which is Ferry's but for its third word.
+//! A `bind(c)` procedure takes C's descriptor instead.
 
 use hir::{DescriptorWord, Expr, Place, Stmt};
 
@@ -22,9 +22,6 @@ use crate::tree::Type;
 
 const HEADER_WORDS: usize = 5;
 const SPAN: usize = 4;
-const C_VERSION: i64 = 1;
-/// Neither a pointer nor allocatable.
-const C_ATTRIBUTE_OTHER: i64 = 2;
 
 /// What a descriptor stands for.
 #[derive(Clone)]
@@ -119,17 +116,7 @@ pub fn import(cx: &mut Lowering, theirs: &Place, ours: &Place, what: &Described)
     }
 }
 
-/// Turns a descriptor that was made for this call into C's, with gfortran's codes.
-pub fn make_interoperable(cx: &mut Lowering, ours: &Place, what: &Described) {
-    let code = match (what.ty, what.ty.kind()) {
-        (Type::Character, _) => 5 | 1 << 8,
-        (ty, Some(kind)) => type_code(ty) | i64::from(kind) << 8,
-        (_, None) => 6,
-    };
-    let header = C_VERSION | i64::from(what.rank) << 32 | C_ATTRIBUTE_OTHER << 40 | code << 48;
-    let third = word(ours, DescriptorWord::Table);
-    cx.emit(third.clone().assign(Expr::i64(header).convert(third.ty)));
-    for index in 0..what.rank {
-        cx.emit(word(ours, DescriptorWord::Lower(index)).assign(Expr::i64(0)));
-    }
+/// Gives a descriptor, made for an array of assumed rank, the `I64` rank that this has now.
+pub fn set_rank(cx: &mut Lowering, theirs: &Place, what: &Described, rank: Expr) {
+    cx.emit(cell(theirs, 3).assign(rank * (1 << 32) + (type_code(what.ty) << 40)));
 }

@@ -44,6 +44,12 @@ fn own_home(cx: &Lowering, id: SymbolId) -> Home {
             it.prefixes.intersects(Attributes::RECURSIVE | Attributes::PURE | Attributes::ELEMENTAL)
         })
     };
+    // `-fno-automatic` reaches into a procedure's blocks.
+    let procedure = if options.saves_all {
+        program[program.unit_of(symbol.scope)].procedure
+    } else {
+        scope.procedure
+    };
     if scope.saves_all || scope.kind == ScopeKind::BlockData {
         Home::Static
     } else if scope.kind == ScopeKind::Program {
@@ -53,7 +59,7 @@ fn own_home(cx: &Lowering, id: SymbolId) -> Home {
         } else {
             Home::Automatic
         }
-    } else if !is_plain || options.recursive || scope.procedure.is_none_or(is_reentrant) {
+    } else if !is_plain || options.recursive || procedure.is_none_or(is_reentrant) {
         Home::Automatic
     } else if options.saves_all {
         Home::Static

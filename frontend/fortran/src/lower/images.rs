@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::context::{Lowering, Value};
 use super::{functions, globals, layout, presets, tables};
-use crate::tree::{Constant, Initial, Location, SymbolId, Type};
+use crate::tree::{Attributes, Constant, Initial, Location, SymbolId, Type};
 use hir::constant::Constant as Number;
 
 /// The most bytes of one variable, up to its last that is not zero.
@@ -118,7 +118,8 @@ pub fn finish_images(cx: &mut Lowering) {
             continue;
         }
         let symbol = &cx.program()[id];
-        let first = if globals::overlay_of(cx, id).is_some() {
+        let first = if globals::overlay_of(cx, id).is_some() && !symbol.has(Attributes::EQUIVALENCE)
+        {
             symbol.initial().cloned()
         } else {
             cx.program().first_value(id)

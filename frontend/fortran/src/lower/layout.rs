@@ -28,6 +28,20 @@ impl Layout {
         matches!(self.stored, hir::Type::Descriptor(_))
     }
 
+    /// The same entity, in a descriptor of this rank.
+    pub fn described(&self, cx: &Lowering, rank: usize) -> Layout {
+        let owns_data = self.attributes.contains(Attributes::ALLOCATABLE);
+        let stored = descriptor_type(
+            cx,
+            self.ty,
+            self.length.as_ref(),
+            rank,
+            owns_data,
+            self.is_polymorphic,
+        );
+        Layout { rank, stored, lowers: Vec::new(), shape: Vec::new(), ..self.clone() }
+    }
+
     /// Whether its size is known now.
     pub fn is_fixed(&self) -> bool {
         self.shape.iter().chain(&self.length).all(|size| size.as_int().is_some())
@@ -83,7 +97,9 @@ pub fn object(cx: &Lowering, mut place: Place, layout: &Layout) -> Value {
     object.dynamic = layout
         .is_polymorphic
         .then(|| Dynamic { table: table_word(&place).load(), bytes: bytes.clone() });
-    value.length = value.length.or((ty == Type::Character).then_some(bytes));
+    let is_any_type = ty == Type::Unlimited && !layout.is_polymorphic;
+    value.length = value.length.or((ty.is_text() || is_any_type).then_some(bytes));
+    object.header = is_any_type.then(|| table_word(&place).load().convert(hir::Type::I64));
     value.shape = each(DescriptorWord::Extent);
     if value.lowers.is_empty() {
         value.lowers = each(DescriptorWord::Lower);
@@ -117,7 +133,7 @@ pub fn described_at(
 pub fn lowered(cx: &Lowering, ty: Type, length: Option<&Expr>) -> hir::Type {
     match (ty, length.and_then(Expr::as_int)) {
         (Type::Derived(derived), _) => hir::Type::Record(cx.records[derived.0 as usize]),
-        (Type::Character, Some(length)) => hir::Type::U8.array(length as u64),
+        (_, Some(length)) if ty.is_text() => hir::Type::U8.array(length as u64),
         _ => ty.scalar(),
     }
 }
@@ -223,7 +239,7 @@ pub fn fixed_layout(cx: &Lowering, id: SymbolId) -> Layout {
     layout_with(
         cx,
         id,
-        object.fixed_length().map(Expr::i64),
+        object.fixed_length().map(|it| Expr::i64(it * object.ty.width())),
         constants(object.lowers(), 1),
         constants(object.shape(), -1),
     )

@@ -56,8 +56,12 @@ pub fn duplicate_data(cx: &mut Lowering, value: &Value, holder: &hir::Place) {
 }
 
 pub fn destroy_data(cx: &mut Lowering, value: &Value) {
+    let rank = value.true_rank();
+    let has_rank = Expr::i64(0)
+        .less_than(rank.clone())
+        .and(rank.clone().less_than(Expr::i64(MOST_FINAL_RANK as i64 + 1)));
     let function = match value.dynamic() {
-        _ if !(1..=MOST_FINAL_RANK).contains(&value.rank()) => None,
+        _ if has_rank.as_int() == Some(0) => None,
         Some(dynamic) => {
             let function = tables::slot(cx, &dynamic.table, Slot::DestroyArray);
             Some(cx.keep(function))
@@ -68,9 +72,10 @@ pub fn destroy_data(cx: &mut Lowering, value: &Value) {
     let Some(function) = function else { return array::apply(cx, Helper::Destroy, value) };
     let is_finalized =
         if value.dynamic().is_some() { !function.clone().is_zero() } else { Expr::bool(true) };
+    let is_finalized = has_rank.and(is_finalized);
     cx.when(!is_finalized.clone(), |cx| array::apply(cx, Helper::Destroy, value));
     cx.when(is_finalized, |cx| {
-        let rank = cx.define(Expr::i64(value.rank() as i64));
+        let rank = cx.define(rank);
         let arguments = vec![array::descriptor(cx, value).address(), rank.address()];
         let call = functions::call_expr(cx, function, arguments, hir::Type::Void);
         cx.emit(call.eval());

@@ -6,7 +6,7 @@ use hir::{Expr, Stmt, StmtKind};
 
 use super::context::{Exits, Lowering, Value};
 use super::expr::counted;
-use super::{array, assign, expr, globals, layout, lifecycle};
+use super::{array, assign, checks, expr, globals, layout, lifecycle};
 use crate::lower::object::Sure;
 use crate::tree;
 use crate::tree::{Concurrent, Control, Locality, SymbolId, each_statement};
@@ -46,7 +46,14 @@ pub fn leave(cx: &mut Lowering, position: usize, is_exit: bool) {
 pub fn do_loop(cx: &mut Lowering, control: &Control, body: impl FnOnce(&mut Lowering)) {
     let (place, span) =
         (globals::symbol_value(cx, control.variable).as_object().sure().first.clone(), cx.span);
-    let limits = expr::bounds(cx, control);
+    let (mut limits, is_checked) = (expr::bounds(cx, control), checks::checks_loops(cx));
+    if is_checked {
+        limits = checks::loop_limits(cx, limits);
+    }
+    let variable = place.clone();
+    let body = |cx: &mut Lowering| {
+        if is_checked { checks::steady_counter(cx, &variable, body) } else { body(cx) }
+    };
     if matches!(place.ty, hir::Type::Float(_)) {
         return real_loop(cx, place, limits, body);
     }

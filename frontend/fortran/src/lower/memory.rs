@@ -146,6 +146,14 @@ pub fn check(cx: &mut Lowering, holds: Expr, reason: &str) {
     }
 }
 
+/// As [`check`], for a test so cheap beside its operation that only device code needs the option.
+pub fn require(cx: &mut Lowering, holds: Expr, reason: &str) {
+    let options = cx.front.options;
+    if (options.checks_bounds || !options.may_offload()) && holds.as_int() != Some(1) {
+        fail_if(cx, !holds, reason);
+    }
+}
+
 /// Checks that an array has these extents, if it is present. A scalar fits any.
 pub fn check_extents(cx: &mut Lowering, array: &Value, wanted: &[Expr]) {
     for (number, (own, wanted)) in (1..).zip(std::iter::zip(&array.shape, wanted)) {

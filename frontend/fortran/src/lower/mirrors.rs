@@ -6,7 +6,6 @@ use hir::{Clause, ClauseKind, Construct, Item, Map, Place, Section, Stmt, StmtKi
 use source::Span;
 
 use super::context::{Lowering, Value};
-use crate::tree::Type;
 
 /// Whether an assignment here may have to give an allocatable a new shape. Both standards
 /// forbid that for what is mapped, so a kernel needs neither the test nor a heap.
@@ -85,7 +84,7 @@ pub fn item(
     let Some(object) = value.as_object().filter(|object| object.is_variable) else {
         return Err(cx.error(span, "expected a variable"));
     };
-    let is_unsized_text = value.ty == Type::Character && object.first.ty == hir::Type::U8;
+    let is_unsized_text = value.ty.is_text() && object.first.ty == hir::Type::U8;
     match &object.whole {
         Some(whole) => Ok(Item { place: whole.clone(), sections, text, span, id: None }),
         None if value.rank() > 0 => {

@@ -11,8 +11,8 @@
 //! | `statement`, `io`, `forall`, `buffered`, `masked`, `loops`, `allocate`, `assignment`, `storage`, `pointees` | statements and local variables |
 //! | `expr` | the walk over expressions, above which no file sees a typed one's operands |
 //! | `intrinsics`, `designator`, `constructor`, `assign`, `overwrite`, `operators`, `text` | operations on values |
-//! | `call`, `arguments`, `convention`, `foreign_call`, `foreign_descriptors` | the one path of all calls, and its conversions for what gfortran compiled |
-//! | `lifecycle`, `records`, `array`, `runtime`, `mirrors` | objects: their parts, copies and ends |
+//! | `call`, `arguments`, `convention`, `c_descriptors`, `ranks`, `foreign_call`, `foreign_descriptors` | the one path of all calls, and its conversions for what gfortran compiled |
+//! | `lifecycle`, `records`, `array`, `runtime`, `mirrors`, `checks` | objects: their parts, copies and ends |
 //! | `images`, `presets`, `globals`, `tables`, `functions`, `layout`, `memory` | what has a symbol or a size |
 //! | `context`, `object`, `around` | the state, and values |
 
@@ -23,8 +23,10 @@ mod array;
 mod assign;
 mod assignment;
 mod buffered;
+mod c_descriptors;
 mod call;
 mod capture;
+mod checks;
 mod closures;
 mod constructor;
 mod context;
@@ -54,6 +56,7 @@ mod overwrite;
 mod pointees;
 mod presets;
 mod procedure;
+mod ranks;
 mod records;
 mod returns;
 mod runtime;

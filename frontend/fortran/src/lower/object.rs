@@ -39,6 +39,8 @@ pub struct Object {
     pub present: Option<Expr>,
     /// For a polymorphic object.
     pub dynamic: Option<Dynamic>,
+    /// Of an argument whose rank or type is assumed: the third word of C's descriptor, which has both.
+    pub header: Option<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +64,7 @@ impl Object {
             attributes: Attributes::empty(),
             present: None,
             dynamic: None,
+            header: None,
         }
     }
 
@@ -106,6 +109,18 @@ pub fn calls_program(module: &hir::Module, expr: &Expr) -> bool {
     let is_library =
         |callee: hir::FunctionId| module[callee].attributes.contains(hir::Attributes::LIBRARY);
     matches!(&expr.kind, ExprKind::Call(call) if !call.direct_callee().is_some_and(is_library))
+}
+
+/// The rank in the third word of C's descriptor.
+pub fn rank_in(header: Expr) -> Expr {
+    header
+        .binary(hir::BinaryOp::ShiftRight, Expr::i64(32))
+        .binary(hir::BinaryOp::And, Expr::i64(0xff))
+}
+
+/// The bytes of so many characters.
+pub fn text_bytes(ty: Type, characters: Expr) -> Expr {
+    if ty.width() == 1 { characters } else { characters * ty.width() }
 }
 
 /// Where a descriptor holds the address of a polymorphic object's table.

@@ -25,6 +25,9 @@ pub fn math(cx: &mut Lowering, family: &Family, arguments: impl Into<Vec<Expr>>)
 
 /// Converts among numbers, or among logicals. Any other value stays as it is.
 pub fn convert(cx: &mut Lowering, value: Value, ty: Type) -> Value {
+    if value.ty != ty && ty.is_text() && value.ty.is_text() {
+        return Value { lowers: value.lowers.clone(), ..text::recoded(cx, value, ty) };
+    }
     if value.ty == ty || !ty.is_plain() {
         return value;
     }
@@ -95,7 +98,7 @@ pub fn binary(
 /// A `Bool`, for two scalars.
 pub fn compare(cx: &mut Lowering, comparison: Comparison, left: Value, right: Value) -> Expr {
     let ty = left.ty.common(right.ty);
-    if ty == Type::Character {
+    if ty.is_text() {
         return text::compare_text(cx, &left, &right).compare(comparison, Expr::i32(0));
     }
     let [left, right] = [left, right].map(|it| {

@@ -7,12 +7,12 @@ use hir::{Block, Expr, FunctionId, Linkage, Module, Stmt, StmtKind, VarId, rt};
 use rustc_hash::FxHashSet;
 
 use super::context::{Frame, Lowering};
-use super::convention::{Returning, by_value, passes_length, returning};
+use super::convention::{Returning, by_value, has_extra_word, returning};
 use super::object::calls_program;
-use super::{capture, functions, layout, returns, statement, storage};
+use super::{capture, checks, functions, layout, returns, statement, storage};
 use crate::effects::Journal;
 use crate::lower::object::Sure;
-use crate::tree::{Attributes, Ident, Origin, Subprogram, Symbol, SymbolId, Type};
+use crate::tree::{Attributes, Ident, Origin, Subprogram, Symbol, SymbolId};
 
 pub fn define_subprogram(cx: &mut Lowering, unit: &Subprogram) -> Vec<FunctionId> {
     if unit.entries.is_empty() {
@@ -63,6 +63,10 @@ fn define(
         }
     }
     returns::end_regions_first(&mut cx.module, &mut rest);
+    if let Some(own) = storage::own_procedure(cx) {
+        cx.span = span;
+        body.splice(0..0, cx.block(|cx| checks::no_recursion(cx, &own, &name)));
+    }
     if body.iter().any(|it| matches!(it.kind, StmtKind::Defer(_)))
         && storage::own_procedure(cx).is_none_or(|it| it.alternate_returns == 0)
     {
@@ -94,7 +98,7 @@ fn parameters(cx: &mut Lowering) -> (Vec<VarId>, hir::Type) {
             how => {
                 addresses.push(cx.parameter(result, false, hir::Type::byte_pointer()));
                 addresses.extend(
-                    (how == Returning::Buffer && layout.ty == Type::Character)
+                    (how == Returning::Buffer && layout.ty.is_text())
                         .then(|| cx.parameter(result, true, hir::Type::I64)),
                 );
             }
@@ -103,7 +107,7 @@ fn parameters(cx: &mut Lowering) -> (Vec<VarId>, hir::Type) {
     for &dummy in procedure.dummies() {
         addresses.push(cx.parameter(dummy, false, hir::Type::byte_pointer()));
         lengths.extend(
-            passes_length(&procedure, layout::fixed_layout(cx, dummy).ty)
+            has_extra_word(&procedure, &layout::fixed_layout(cx, dummy))
                 .then(|| cx.parameter(dummy, true, hir::Type::I64)),
         );
     }

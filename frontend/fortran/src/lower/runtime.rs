@@ -31,6 +31,7 @@ fn type_code(ty: Type) -> u64 {
         Type::Real(kind) => by_format(25, kind),
         Type::Complex(kind) => by_format(32, kind),
         Type::Character => 40,
+        Type::WideCharacter => 44,
         _ => 42,
     }
 }

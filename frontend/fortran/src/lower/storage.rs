@@ -5,11 +5,13 @@ use std::rc::Rc;
 use hir::{Access, Block, DescriptorWord, Expr, Stmt, VarId};
 
 use super::context::{Helper, Lowering, Value};
-use super::convention::{Returning, by_value};
+use super::convention::{Returning, by_value, has_described_length};
 use super::globals::{Home, untyped};
 use super::layout::Layout;
-use super::object::{packed_strides, table_word, word};
-use super::{array, expr, globals, layout, lifecycle, memory, presets, records};
+use super::object::{packed_strides, table_word, text_bytes, word};
+use super::{
+    array, c_descriptors, checks, expr, globals, layout, lifecycle, memory, presets, ranks, records,
+};
 use crate::lower::object::Sure;
 use crate::tree;
 use crate::tree::{
@@ -97,10 +99,21 @@ fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
         .filter(|_| cx.program()[id].has(Attributes::RESULT))
         .unwrap_or(id);
     let length = match &object.length {
-        Length::Explicit(length) => Some(expr::text_length(cx, length)),
+        Length::Explicit(length) => Some(expr::text_length(cx, object.ty, length)),
+        Length::Assumed
+            if own_procedure(cx).is_some_and(|it| has_described_length(&it, &cx.program()[id])) =>
+        {
+            let address = cx.parameter(id, false, hir::Type::byte_pointer());
+            Some(header_word(cx, cx.module.load(address), DescriptorWord::ElementBytes))
+        }
         Length::Assumed => {
             let parameter = cx.parameter(owner, true, hir::Type::I64);
-            Some(cx.module.load(parameter))
+            let length = cx.module.load(parameter);
+            Some(if object.ty.width() == 1 {
+                length
+            } else {
+                cx.keep(text_bytes(object.ty, length))
+            })
         }
         _ => None,
     };
@@ -124,6 +137,13 @@ fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
         }
     }
     layout::layout_with(cx, id, length, lowers, shape)
+}
+
+/// One of the first words of the descriptor at an address; 0 if that is null.
+fn header_word(cx: &mut Lowering, address: Expr, which: DescriptorWord) -> Expr {
+    let any = layout::descriptor_type(cx, Type::Unlimited, None, 0, false, false);
+    let own = word(&address.clone().deref_as(any), which).load();
+    cx.keep(address.is_zero().select(Expr::zero(own.ty.clone()), own))
 }
 
 pub fn own_procedure(cx: &Lowering) -> Option<Rc<Procedure>> {
@@ -154,7 +174,11 @@ fn new_local(cx: &mut Lowering, id: SymbolId) -> Value {
         (_, Some((overlay, offset))) => {
             let storage = local_overlay(cx, overlay);
             cx.emit(Stmt::bind(variable, globals::overlay_address(cx, storage, offset)));
-            return untyped(value);
+            let value = untyped(value);
+            if layout.ty.derived().is_some() {
+                lifecycle::initialize(cx, &value);
+            }
+            return value;
         }
         _ => automatic(cx, id, variable, &value, &layout),
     }
@@ -235,7 +259,7 @@ pub fn receive(
         let parameter = cx.parameter(id, false, ty.clone());
         cx.emit(Stmt::declare(variable));
         let mut place = cx.module.place(variable);
-        if layout.ty == Type::Character {
+        if layout.ty.is_text() {
             place = place.address().deref_as(ty);
         }
         cx.emit(place.assign(cx.module.load(parameter)));
@@ -245,7 +269,20 @@ pub fn receive(
         };
     }
     let parameter = cx.parameter(id, false, hir::Type::byte_pointer());
-    let (address, attributes) = (cx.module.load(parameter), layout.attributes);
+    let (mut address, attributes) = (cx.module.load(parameter), layout.attributes);
+    let is_interoperable = procedure.is(Attributes::BIND);
+    if attributes.contains(Attributes::ANY_RANK) {
+        let header = if is_interoperable {
+            header_word(cx, address.clone(), DescriptorWord::Table).convert(hir::Type::I64)
+        } else {
+            let header = cx.parameter(id, true, hir::Type::I64);
+            cx.module.load(header)
+        };
+        address = ranks::widened(cx, address, header.clone(), layout);
+        value = value.with(|object| object.header = Some(header));
+    } else if !layout.is_described() && has_described_length(procedure, &cx.program()[id]) {
+        address = sequence_from_c(cx, address, layout);
+    }
     cx.module[parameter].is_restrict = !attributes.intersects(
         Attributes::TARGET | Attributes::VOLATILE | Attributes::POINTER | Attributes::LOCATED,
     );
@@ -254,9 +291,21 @@ pub fn receive(
         present = cx.keep(!address.clone().is_zero());
         value = value.with(|object| object.present = Some(present.clone()));
     }
+    checks::received_length(cx, procedure, id, layout, present.clone());
     let passed = address.clone().deref_as(layout.stored.clone());
     if layout.is_described() && !attributes.intersects(Attributes::HOLDER) {
-        receive_descriptor(cx, variable, &passed, present.clone(), layout);
+        let may_have_gaps = is_interoperable && attributes.contains(Attributes::CONTIGUOUS);
+        let mut given = layout.clone();
+        given.attributes.set(
+            Attributes::CONTIGUOUS,
+            attributes.contains(Attributes::CONTIGUOUS) && !may_have_gaps,
+        );
+        receive_descriptor(cx, variable, &passed, present.clone(), &given);
+        if may_have_gaps {
+            let own = cx.module.place(variable);
+            let packed = packed_for_call(cx, own.clone().load(), present.clone(), layout);
+            array::describe(cx, &own, &packed);
+        }
     } else if attributes.contains(Attributes::VALUE) {
         cx.emit(Stmt::declare(variable));
         cx.when(present.clone(), |cx| {
@@ -287,6 +336,32 @@ pub fn receive(
         cx.out.extend((!reset.is_empty()).then(|| Stmt::when(present, reset)));
     }
     value
+}
+
+/// C may pass an array with gaps where the procedure needs one with none.
+fn packed_for_call(cx: &mut Lowering, descriptor: Expr, present: Expr, layout: &Layout) -> Value {
+    let (attributes, original) =
+        (layout.attributes - Attributes::CONTIGUOUS, cx.define(descriptor));
+    let loose = layout::object(cx, original, &Layout { attributes, ..layout.clone() });
+    let may_change = attributes & Attributes::INTENT != Attributes::IN;
+    array::contiguous(cx, loose.with(|it| it.present = Some(present)), may_change)
+}
+
+/// The address of text whose length is assumed and whose shape is not, from that of C's descriptor.
+fn sequence_from_c(cx: &mut Lowering, address: Expr, layout: &Layout) -> Expr {
+    if layout.rank == 0 {
+        return header_word(cx, address, DescriptorWord::Data);
+    }
+    let header = header_word(cx, address.clone(), DescriptorWord::Table).convert(hir::Type::I64);
+    let any_rank = layout.described(cx, tree::MOST_RANK);
+    let wide = ranks::widened(cx, address, header, &any_rank);
+    let (copy, present) = (cx.define(Expr::zero(any_rank.stored.clone())), !wide.clone().is_zero());
+    cx.emit(Stmt::when(
+        present.clone(),
+        vec![copy.clone().assign(wide.deref_as(copy.ty.clone()).load())],
+    ));
+    let packed = packed_for_call(cx, copy.load(), present, &any_rank);
+    array::address(cx, &packed)
 }
 
 /// Makes an argument with `value` independent of the data that the caller's object owns.
@@ -327,7 +402,7 @@ fn receive_descriptor(
     }
     cx.when(present, |cx| {
         array::describe(cx, &own, &actual);
-        if layout.is_polymorphic {
+        if layout.is_polymorphic || layout.ty == Type::Unlimited {
             cx.emit(table_word(&own).assign(table_word(passed).load()));
         }
     })
@@ -397,7 +472,17 @@ pub fn of_other_entry(
 /// A variable that stands for an object until the end of the block, as an associate name does.
 pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
     let tree::Object { ty, is_polymorphic, .. } = **cx.program()[id].as_object().sure();
-    let target = array::in_memory(cx, target);
+    // Programs call bindings of a constructor's value, and other compilers let those change it.
+    let is_record = target.as_constant().is_some() && target.rank() == 0 && ty.derived().is_some();
+    let mut target =
+        if is_record { array::copied(cx, &target) } else { array::in_memory(cx, target) };
+    if target.has(Attributes::ANY_RANK) {
+        target = ranks::selected(cx, id, target);
+        if cx.program()[id].has(Attributes::ANY_RANK | Attributes::HOLDER) {
+            cx.bindings.insert(id, target.clone());
+            return target;
+        }
+    }
     let object = target.as_object().sure();
     let mut attributes = object.part(object.first.clone()).attributes;
     attributes.set(
@@ -406,7 +491,7 @@ pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
     );
     let (rank, length) =
         (target.rank(), target.length.clone().filter(|length| length.as_int().is_some()));
-    let is_described = rank > 0 || is_polymorphic || ty == Type::Character && length.is_none();
+    let is_described = rank > 0 || is_polymorphic || ty.is_text() && length.is_none();
     let stored = if is_described {
         layout::descriptor_type(cx, ty, length.as_ref(), rank, false, is_polymorphic)
     } else {
@@ -422,6 +507,11 @@ pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
         } else {
             array::describe(cx, &descriptor, &target)
         };
+        if let Some(header) =
+            object.header.clone().filter(|_| ty == Type::Unlimited && !is_polymorphic)
+        {
+            c_descriptors::set_header(cx, &descriptor, header);
+        }
     } else {
         cx.emit(Stmt::bind(variable, object.first.clone().address()));
     }

@@ -109,7 +109,7 @@ pub fn allocate(
     statement.ty = spec
         .map(|spec| {
             if spec.length.as_ref().is_some_and(ast::Expr::is_star) {
-                Ok((Type::Character, None))
+                expr::base_type(cx, spec).map(|ty| (ty, None))
             } else {
                 expr::stated_type(cx, spec)
             }
@@ -197,13 +197,13 @@ fn check_object(
     );
     ensure!(
         cx,
-        !matches!(statement.ty, Some((Type::Character, None))) || length == Length::Assumed,
+        !matches!(statement.ty, Some((ty, None)) if ty.is_text()) || length == Length::Assumed,
         span,
         "only an argument of assumed length can be allocated with `*`"
     );
     ensure!(
         cx,
-        !matches!(statement.ty, Some((Type::Character, Some(_)))) || length != Length::Assumed,
+        !matches!(statement.ty, Some((_, Some(_)))) || length != Length::Assumed,
         span,
         "an argument of assumed length is allocated with the length `*`"
     );

@@ -101,7 +101,9 @@ pub fn suits(cx: &mut Context, dummy: SymbolId, value: &Expr, as_elemental: bool
     if wanted.contains(Attributes::ANY_DATA) {
         return Ok(true);
     }
-    Ok((as_elemental || object.rank() == value.rank() || wanted.contains(Attributes::ANY_RANK))
+    Ok((as_elemental
+        || object.rank() == value.rank()
+        || cx.program[dummy].has(Attributes::ANY_RANK))
         && !is_other_holder
         && takes_type(&cx.program, &object, value.ty))
 }
@@ -140,9 +142,11 @@ pub fn check_passed_procedure(cx: &mut Context, id: SymbolId, span: Span) -> Res
 pub fn check_unpaired(cx: &mut Context, Actual { keyword, value }: &Actual) -> Result<()> {
     let span = value.span;
     ensure!(cx, keyword.is_none(), span, "a keyword argument needs an explicit interface");
+    values::require_rank(cx, value)?;
     ensure!(
         cx,
-        !matches!(value.ty, Type::Null | Type::Boz)
+        !is_null(value)
+            && value.ty != Type::Boz
             && (value.ty != Type::Unlimited || value.is_polymorphic),
         span,
         "{} cannot be passed to a procedure that has no interface",
@@ -157,6 +161,9 @@ pub fn check_argument(
     value: &Expr,
     is_elemental: bool,
 ) -> Result<()> {
+    if !names::may_become_procedure(cx, dummy) {
+        cx.resolve(dummy)?;
+    }
     let (name, wanted, span) =
         (cx.program[dummy].name.name.clone(), cx.program[dummy].attributes, value.span);
     let changes = wanted.contains(Attributes::OUT);
@@ -181,7 +188,16 @@ pub fn check_argument(
             cx.needs(Revision::F2008, span, "`null()` for an argument that is no pointer")?;
         }
         if value.ty == Type::Null {
-            return cx.resolve(dummy);
+            cx.resolve(dummy)?;
+            let needs_rank = cx.program[dummy].has(Attributes::ANY_RANK)
+                && wanted.intersects(Attributes::HOLDER);
+            ensure!(
+                cx,
+                !needs_rank,
+                span,
+                "the argument `{name}` has an assumed rank, so `null` needs a mold"
+            );
+            return Ok(());
         }
     }
     if let Type::Procedure(given) = value.ty {
@@ -231,6 +247,11 @@ pub fn check_argument(
     let Some(object) = cx.object(dummy)? else {
         fail!(cx, span, "the argument `{name}` must be a procedure")
     };
+    if wanted.contains(Attributes::ANY_RANK) {
+        check_any_rank(cx, &name, wanted, value)?;
+    } else {
+        values::require_rank(cx, value)?;
+    }
     if wanted.contains(Attributes::ANY_DATA) {
         return check_changes(cx, &name, wanted, value);
     }
@@ -243,14 +264,14 @@ pub fn check_argument(
         cx.show(value.ty)
     );
     if object.ty == Type::Unlimited && !object.is_polymorphic {
-        let has_bindings = value.ty.derived().is_some_and(|it| {
-            !cx.program[it].bindings.is_empty() || !cx.program[it].finals.is_empty()
+        let has_bindings = value.ty.derived().map(|it| &cx.program[it]).is_some_and(|it| {
+            !it.bindings.is_empty() || !it.finals.is_empty() || !it.parameters.is_empty()
         });
         ensure!(
             cx,
             !has_bindings,
             span,
-            "the argument `{name}` has an assumed type, so it takes no type with bindings or final procedures"
+            "the argument `{name}` has an assumed type, so it takes no type with parameters, bindings or final procedures"
         );
     } else {
         ensure!(
@@ -289,6 +310,28 @@ pub fn check_argument(
         );
     }
     check_changes(cx, &name, wanted, value)
+}
+
+fn check_any_rank(cx: &mut Context, name: &str, wanted: Attributes, value: &Expr) -> Result<()> {
+    let is_sized = !values::is_assumed_size(cx, value);
+    ensure!(
+        cx,
+        value.ty != Type::Unlimited || value.is_polymorphic || value.rank() > 0 && is_sized,
+        value.span,
+        "the argument `{name}` has an assumed rank, so an assumed type needs an assumed shape or rank"
+    );
+    let needs_reset = value.is_polymorphic
+        || cx.program.needs_destruction(value.ty)
+        || cx.program.any_component(value.ty, |it| it.initial().is_some());
+    let may_lack_size = !is_sized
+        || cx.program.is_assumed_rank(value) && !cx.program.has(value, Attributes::HOLDER);
+    ensure!(
+        cx,
+        wanted & Attributes::INTENT != Attributes::OUT || !needs_reset || !may_lack_size,
+        value.span,
+        "an array whose size may be assumed cannot be reset, as `intent(out)` asks for this type"
+    );
+    Ok(())
 }
 
 fn check_changes(cx: &mut Context, name: &str, wanted: Attributes, value: &Expr) -> Result<()> {
@@ -349,12 +392,12 @@ fn check_shape(cx: &mut Context, name: &str, dummy: &Object, value: &Expr) -> Re
         );
     }
     if value.rank() == 0
-        && value.ty == Type::Character
+        && value.ty.is_text()
         && value.parts().all(|it| !matches!(*it.kind, ExprKind::Subscripted(..)))
     {
         cx.needs(Revision::F2003, span, "a string for an array argument")?;
     }
-    if value.rank() == 0 && value.ty != Type::Character && dummy.ty != Type::Unlimited {
+    if value.rank() == 0 && !value.ty.is_text() && dummy.ty != Type::Unlimited {
         let array = value.parts().find_map(|it| {
             if let ExprKind::Subscripted(array, _) = &*it.kind { Some(array) } else { None }
         });
@@ -376,11 +419,11 @@ fn check_shape(cx: &mut Context, name: &str, dummy: &Object, value: &Expr) -> Re
             "an element of an array that may have gaps, as the start of a sequence,",
         )?;
     }
-    let units = |shape: &Shape, length: Option<i64>, ty| {
+    let units = |shape: &Shape, length: Option<i64>, ty: Type| {
         shape
             .iter()
             .copied()
-            .chain((ty == Type::Character).then_some(length))
+            .chain(ty.is_text().then_some(length))
             .try_fold(1_i64, |all, it| all.checked_mul(it?))
     };
     if let (Some(wanted), Some(given), 1..) = (

@@ -9,7 +9,7 @@ use super::definable::Change;
 use super::{calls, definable, designators, entities, expr, pointers, values};
 use crate::options::Revision;
 use crate::syntax::ast;
-use crate::tree::{Assignment, Attributes, Call, Callee, Expr, StmtKind, SymbolId, Type};
+use crate::tree::{Assignment, Attributes, Call, Callee, Expr, ExprKind, StmtKind, SymbolId, Type};
 
 pub fn assignment(
     cx: &mut Context,
@@ -34,6 +34,9 @@ pub fn assignment(
     values::require_value(cx, &source)?;
     definable::require_definable(cx, &target, Change::Value)?;
     definable::require_distinct(cx, &target)?;
+    if matches!(*target.kind, ExprKind::Call(_)) {
+        cx.needs(Revision::F2008, span, "a function's result as a variable")?;
+    }
     ensure!(
         cx,
         has_rank,

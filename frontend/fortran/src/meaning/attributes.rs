@@ -39,6 +39,8 @@ const CONFLICTS: &[(A, A)] = &[
     (A::INTRINSIC, any(&[A::NAMELIST, A::DATA, A::BIND])),
     (A::NOPASS, A::all()),
     (A::PASS, A::all()),
+    (A::TYPE_PARAMETER, A::all()),
+    (A::ANY_DATA, any(&[A::HOLDER, A::VALUE, A::EXTERNAL, A::ANY_RANK])),
     (any(&[A::DEFERRED, A::ABSTRACT, A::NON_OVERRIDABLE]), A::all()),
 ];
 
@@ -73,7 +75,7 @@ pub fn check_symbol(cx: &mut Context, id: SymbolId) -> Result<()> {
             other.spelling()
         );
     }
-    let for_dummies = symbol.attributes & (A::INTENT | A::OPTIONAL | A::VALUE);
+    let for_dummies = symbol.attributes & (A::INTENT | A::OPTIONAL | A::VALUE | A::ANY_DATA);
     ensure!(
         cx,
         for_dummies.is_empty() || symbol.has(A::DUMMY),
@@ -208,6 +210,13 @@ pub fn check_form(cx: &mut Context, symbol: &Symbol, object: &Object) -> Result<
                 && (symbol.has(A::POINTER) || matches!(object.bounds, Bounds::Assumed(_))),
         span,
         "only an array pointer or an assumed shape can be `contiguous`"
+    );
+    ensure!(
+        cx,
+        !symbol.has(A::ANY_DATA)
+            || !symbol.is_described() && (object.rank() == 0 || object.is_assumed_size()),
+        span,
+        "`no_arg_check` is for a scalar, or an array of assumed size"
     );
     let is_fit = symbol.has(A::DUMMY)
         && !symbol.has(A::HOLDER | A::VALUE)

@@ -24,6 +24,8 @@ pub fn check_derived(
         .components()
         .skip(derived.parent.iter().len())
         .map(|it| check_component(cx, id, it)));
+    let is_empty = derived.attributes.contains(Attributes::BIND) && derived.fields.is_empty();
+    cx.frown(is_empty, span, "a type with `bind(c)` and no components")?;
     let is_marked = definition
         .components
         .iter()
@@ -85,6 +87,7 @@ fn check_component(cx: &mut Context, id: DerivedId, component: SymbolId) -> Resu
         "a component of an interoperable type is interoperable, and neither allocatable nor a pointer"
     );
     let Some(object) = symbol.as_object() else {
+        cx.needs(Revision::F2003, span, "a procedure component")?;
         return check_passed(cx, id, component, symbol.as_procedure().and_then(|it| it.pass), span);
     };
     if symbol.has(Attributes::ALLOCATABLE) {
@@ -201,9 +204,10 @@ fn check_finals(cx: &mut Context, id: DerivedId, definition: &ast::TypeDefinitio
                 "a final procedure's argument is a plain variable of this type, without `intent(out)`"
             )
         };
+        let takes_all = attributes.contains(Attributes::ANY_RANK);
         ensure!(
             cx,
-            ranks.insert(object.rank()),
+            ranks.insert(object.rank()) && (!takes_all || definition.finals.len() == 1),
             name.span,
             "another final procedure takes this rank"
         );

@@ -11,8 +11,8 @@ use super::designators::described;
 use super::{arguments, definable, foreign, names, values};
 use crate::options::Revision;
 use crate::tree::{
-    Attributes, Call, Expr, ExprKind, Ident, Length, Origin, Owner, Passing, Program, Route, Shape,
-    SymbolId, Type,
+    Attributes, Call, Constant, Expr, ExprKind, Ident, Length, Origin, Owner, Passing, Program,
+    Route, Shape, SymbolId, Type,
 };
 
 /// A procedure that a reference may mean.
@@ -126,7 +126,13 @@ pub fn defined(cx: &mut Context, generic: &str, actuals: &[Actual]) -> Result<Op
 /// A Hollerith constant stands for data of any type, so it is passed with no length.
 fn untyped(value: Expr) -> Expr {
     match value.is_hollerith() {
-        true => value.like(ExprKind::Passed(Passing::Address, value.clone())),
+        true => {
+            // The procedure reads it as whole words.
+            let mut text = value.as_text().map_or(Vec::new(), |it| it.to_vec());
+            text.resize(text.len().next_multiple_of(16), b' ');
+            let padded = Expr::constant(value.ty, Constant::Text(text.into()), value.span);
+            padded.like(ExprKind::Passed(Passing::Address, padded.clone()))
+        }
         false => value,
     }
 }

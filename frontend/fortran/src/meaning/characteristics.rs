@@ -65,7 +65,12 @@ pub fn entities_differ(
             || first.is_polymorphic != second.is_polymorphic)
     {
         because("has another type")
-    } else if first.rank() != second.rank() {
+    } else if first.rank() != second.rank()
+        && !cx.program[one]
+            .attributes
+            .intersection(cx.program[other].attributes)
+            .contains(Attributes::ANY_RANK)
+    {
         because("has another rank")
     } else if !differing.is_empty() {
         because(&format!("differs in `{}`", differing.spelling()))
@@ -155,6 +160,7 @@ fn are_distinct(program: &Program, one: SymbolId, other: SymbolId) -> bool {
     match (one.as_object(), other.as_object()) {
         (Some(first), Some(second)) => {
             first.rank() != second.rank()
+                && !(one.attributes | other.attributes).contains(Attributes::ANY_RANK)
                 || !takes_type(program, first, second.ty) && !takes_type(program, second, first.ty)
                 || (one.attributes | other.attributes).contains(Attributes::HOLDER)
         }

@@ -207,18 +207,20 @@ pub fn structure(
     );
     for Actual { keyword, value } in actuals {
         let first = flat.first().and_then(|it| cx.program[it.1].as_object()).map(|it| it.ty);
-        let is_parent = given.is_empty()
-            && value.rank() == 0
-            && cx.program[id].parent.map(Type::Derived) == Some(value.ty)
-            && first != Some(value.ty);
+        let is_first = given.is_empty() && value.rank() == 0 && first != Some(value.ty);
+        let parent = cx
+            .program
+            .ancestors(id)
+            .position(|it| Type::Derived(it) == value.ty)
+            .filter(|&it| it > 0 && is_first);
         let path = match &keyword {
             Some(name) => {
                 cx.needs(Revision::F2003, name.span, "a keyword in a constructor")?;
                 cx.program.component_path(id, &name.name)
             }
-            None if is_parent => {
-                order.retain(|path| path[0] != 0);
-                Some(vec![0])
+            None if let Some(depth) = parent => {
+                order.retain(|path| !path.starts_with(&vec![0; depth]));
+                Some(vec![0; depth])
             }
             None => order.pop_front(),
         };

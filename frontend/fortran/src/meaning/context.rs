@@ -13,8 +13,8 @@ use crate::options::{Options, Revision};
 use crate::syntax::ast;
 use crate::tree::Expr;
 use crate::tree::{
-    Call, Ident, Kinds, Name, Object, Procedure, Program, Scope, ScopeId, ScopeKind, SymbolId,
-    SymbolKind, Type,
+    Call, DerivedId, Ident, Kinds, Name, Object, Procedure, Program, Scope, ScopeId, ScopeKind,
+    SymbolId, SymbolKind, Type,
 };
 
 /// Steps that need the whole stage, which its lower layers call for what is declared elsewhere.
@@ -23,6 +23,8 @@ pub struct Hooks {
     pub resolve: fn(&mut Context, SymbolId) -> Result<()>,
     /// Finds the module that a `use` statement names.
     pub load: fn(&mut Context, &ast::Use) -> Result<ScopeId>,
+    /// Finds or makes the type that a template has for these parameters.
+    pub instantiate: fn(&mut Context, DerivedId, &[ast::Argument], Span) -> Result<DerivedId>,
 }
 
 /// What the statements of a scope say about one of its symbols.
@@ -69,6 +71,8 @@ pub struct Frame {
     pub counters: Vec<SymbolId>,
     /// What only allows references to pure procedures here.
     pub needs_purity: Option<&'static str>,
+    /// The scope of a `do concurrent` with `default(none)`, and the outer variables that it lists.
+    pub localities: Option<(ScopeId, Vec<SymbolId>)>,
     /// The expression gives a constant or a variable its initial value.
     pub is_initializer: bool,
 }
@@ -90,10 +94,14 @@ pub struct Context<'a> {
     /// By the name of the module file. `None` while a module is read.
     pub modules: FxHashMap<String, Option<Result<ScopeId>>>,
     pub loaded: crate::module_file::Loaded,
+    /// The external procedures that this file defines.
+    pub own_externals: FxHashSet<Name>,
     /// The calls that have no interface, to be compared with the definitions in this file.
     pub blind_calls: Vec<(Call, Span)>,
     /// For each intrinsic function that is passed or pointed at, a call of it on variables of its own.
     pub passed_intrinsics: FxHashMap<SymbolId, Expr>,
+    /// Lowering has begun, so no type can be added.
+    pub has_all_types: bool,
     faults: FxHashSet<(Span, String)>,
 }
 
@@ -105,10 +113,15 @@ impl<'a> Context<'a> {
         hooks: Hooks,
     ) -> Context<'a> {
         let size = |is_long| if is_long { 8 } else { 4 };
-        let double = if options.default_real_8 && !options.default_double_8 { 16 } else { 8 };
+        let long_real = options.long_default_real.or(options.default_real_8.then_some(8));
+        let double = if long_real.is_some() && !options.default_double_8 {
+            16
+        } else {
+            options.real_kind(8)
+        };
         let kinds = Kinds {
             integer: size(options.default_integer_8),
-            real: size(options.default_real_8),
+            real: long_real.unwrap_or(options.real_kind(4)),
             double,
         };
         let mut program = Program::default();
@@ -140,6 +153,8 @@ impl<'a> Context<'a> {
             loaded,
             blind_calls,
             passed_intrinsics,
+            has_all_types: false,
+            own_externals: FxHashSet::default(),
             faults,
         }
     }

@@ -69,7 +69,8 @@ fn check_part(cx: &mut Context, target: &Expr, change: Change, span: Span) -> Re
         return Ok(());
     }
     if let Some(selector) = cx.program.selector(target).cloned() {
-        return check_part(cx, &selector, Change::Value, span);
+        let is_whole = target.as_symbol().is_some() && cx.program.is_assumed_rank(&selector);
+        return check_part(cx, &selector, if is_whole { change } else { Change::Value }, span);
     }
     let Some(id) = target.root() else { return Ok(()) };
     let symbol = &cx.program[id];

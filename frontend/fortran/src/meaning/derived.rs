@@ -12,10 +12,12 @@ use crate::tree::{
     SymbolKind, Type,
 };
 
+/// `instance` is the parent, if the definition names a template for that.
 pub fn complete_derived(
     cx: &mut Context,
     id: DerivedId,
     definition: &TypeDefinition,
+    instance: Option<DerivedId>,
 ) -> Result<()> {
     let name = &definition.name;
     ensure!(
@@ -36,7 +38,7 @@ pub fn complete_derived(
         "a type with `sequence` or `bind(c)` has no parent and no bindings, and is not abstract"
     );
     if let Some(parent) = &definition.parent {
-        inherit(cx, id, parent)?;
+        inherit(cx, id, parent, instance)?;
     }
     let fields =
         all(definition.components.iter().map(|(name, facts)| add_component(cx, id, name, facts)));
@@ -62,8 +64,14 @@ pub fn complete_derived(
     Ok(())
 }
 
-fn inherit(cx: &mut Context, id: DerivedId, name: &Ident) -> Result<()> {
+fn inherit(
+    cx: &mut Context,
+    id: DerivedId,
+    name: &Ident,
+    instance: Option<DerivedId>,
+) -> Result<()> {
     let (symbol, parent) = names::type_named(cx, name)?;
+    let parent = instance.unwrap_or(parent);
     let is_later = cx.program[symbol].scope == cx.scope
         && cx.declared.get(&symbol).is_some_and(|it| Some(it.order) >= cx.order);
     ensure!(cx, !is_later, name.span, "the type `{}` is used before it is defined", name.name);
@@ -82,12 +90,13 @@ fn inherit(cx: &mut Context, id: DerivedId, name: &Ident) -> Result<()> {
         attributes: Attributes::empty(),
         kind,
     });
-    let Derived { name, scope, attributes, .. } = cx.program[id].clone();
+    let Derived { name, scope, attributes, parameters, .. } = cx.program[id].clone();
     cx.program[id] = Derived {
         name,
         scope,
         attributes,
         parent: Some(parent),
+        parameters,
         fields: vec![(field, 0)],
         finals: Vec::new(),
         default: None,
@@ -306,6 +315,13 @@ fn add_bindings(cx: &mut Context, id: DerivedId, definition: &TypeDefinition) ->
                 cx.error(name.span, format!("this type has no specific binding `{}`", name.name))
             })
         }))?;
+        let is_own = |it: &&(Ident, Attributes, Vec<Ident>)| it.0 == *generic;
+        let named = Vec::from_iter(definition.generics.iter().filter(is_own).flat_map(|it| &it.2));
+        if let Some(twice) =
+            specifics.iter().find(|name| named.iter().filter(|it| *it == name).count() > 1)
+        {
+            fail!(cx, twice.span, "`{}` is already in this generic binding", twice.name);
+        }
         let generics = &mut cx.program[id].generics;
         match generics.iter_mut().find(|it| it.0 == generic.name) {
             Some(known) => {

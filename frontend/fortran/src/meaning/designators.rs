@@ -51,6 +51,20 @@ pub fn named(cx: &mut Context, id: SymbolId, span: Span) -> Result<Expr> {
     cx.resolve(id)?;
     foreign::check_value(cx, id, span)?;
     names::mention(cx, id);
+    if let Some((scope, listed)) = &cx.frame.localities {
+        let symbol = &cx.program[id];
+        let is_outer = symbol.is_variable()
+            && cx.program.is_within(*scope, symbol.scope)
+            && symbol.scope != *scope
+            || symbol.is_variable() && cx.program[symbol.scope].is_module();
+        ensure!(
+            cx,
+            !is_outer || listed.contains(&id),
+            span,
+            "`{}` needs a locality, as `default(none)` asks",
+            cx.program[id].name.name
+        );
+    }
     let symbol = &mut cx.program[id];
     match symbol.kind.clone() {
         SymbolKind::Object(object) => {
@@ -221,12 +235,11 @@ pub fn substring(
     let (Ok(texts), Some(first), Some(length)) = (values(&text), first, length) else {
         return Ok(part);
     };
+    let width = text.ty.width() as usize;
     let cut = |it: Constant| {
-        Constant::Text(
-            it.as_text()
-                .filter(|_| length > 0)
-                .map_or([].into(), |it| it[first as usize - 1..][..length as usize].into()),
-        )
+        Constant::Text(it.as_text().filter(|_| length > 0).map_or([].into(), |it| {
+            it[(first as usize - 1) * width..][..length as usize * width].into()
+        }))
     };
     Ok(array_like(&part, part.shape.clone(), texts.into_iter().map(cut).collect()).unwrap_or(part))
 }
@@ -428,7 +441,7 @@ pub fn locate(program: &Program, designator: &Expr) -> Option<Location> {
             at.offset += i64::from(*is_imaginary) * element_bytes
         }
         ExprKind::Substring(_, ends) => {
-            at.offset += ends[0].as_ref().map_or(Some(1), Expr::as_int)? as i64 - 1
+            at.offset += (ends[0].as_ref().map_or(Some(1), Expr::as_int)? as i64 - 1) * ty.width()
         }
         ExprKind::Subscripted(_, subscripts) => {
             for (subscript, axis) in

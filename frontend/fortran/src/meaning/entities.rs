@@ -13,8 +13,8 @@ use crate::options::Revision;
 use crate::syntax::ast;
 use crate::syntax::ast::{BaseType, Dimension, Facts, TypeSpec};
 use crate::tree::{
-    Attributes, Bounds, Expr, Ident, Length, Name, Object, Origin, Procedure, ScopeId, Symbol,
-    SymbolId, SymbolKind, Type,
+    Attributes, Bounds, Expr, Ident, Length, MOST_RANK, Name, Object, Origin, Procedure, ScopeId,
+    Symbol, SymbolId, SymbolKind, Type,
 };
 
 const MOST_BYTES: u64 = 1 << 56;
@@ -177,7 +177,7 @@ fn typed_scalar(
         if is_held { expr::base_type(cx, spec) } else { expr::complete_type(cx, spec) }
     })?;
     let length = match &spec.length {
-        _ if ty != Type::Character => Length::NotText,
+        _ if !ty.is_text() => Length::NotText,
         None => Length::Explicit(Expr::integer(cx.integer_type(), 1, spec.span)),
         Some(star) if star.is_star() => Length::Assumed,
         Some(colon) if colon.as_range() == Some(&[None, None, None]) => {
@@ -288,6 +288,19 @@ fn resolve_object(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()> {
         typed_scalar(cx, &spec, scope, attributes)?,
         facts.dimensions.as_deref().unwrap_or_default(),
     );
+    let colons = vec![Dimension { lower: None, upper: None }; MOST_RANK];
+    let is_any_rank =
+        dimensions.iter().flat_map(|it| &it.upper).any(|it| it.kind == ast::ExprKind::AnyRank);
+    ensure!(
+        cx,
+        !is_any_rank || attributes & (Attributes::DUMMY | Attributes::VALUE) == Attributes::DUMMY,
+        span,
+        "only a dummy argument without `value` can have an assumed rank"
+    );
+    if is_any_rank {
+        cx.program[id].attributes |= Attributes::ANY_RANK;
+    }
+    let dimensions = if is_any_rank { &colons } else { dimensions };
     let initializer =
         facts.initializer.as_ref().filter(|_| attributes.contains(Attributes::PARAMETER));
     let has_star = object.length == Length::Assumed

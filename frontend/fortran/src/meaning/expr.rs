@@ -40,7 +40,8 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
             // The least integer is written as the negation of one more than the greatest.
             ensure!(
                 cx,
-                ty.kind().is_none_or(|kind| kind == 16 || *value <= 1 << (kind * 8 - 1)),
+                cx.options.ignores_ranges
+                    || ty.kind().is_none_or(|kind| kind == 16 || *value <= 1 << (kind * 8 - 1)),
                 span,
                 "this is too large for {}",
                 cx.show(ty)
@@ -68,7 +69,9 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
             };
             ensure!(
                 cx,
-                real != Real::infinity(format) || cx.program[cx.scope].is_imported,
+                real != Real::infinity(format)
+                    || cx.options.ignores_ranges
+                    || cx.program[cx.scope].is_imported,
                 span,
                 "this is too large for {}",
                 cx.show(ty)
@@ -81,13 +84,19 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
         Syntax::Text(text) => {
             Ok(Expr::constant(Type::Character, Constant::Text(text.clone()), span))
         }
+        Syntax::TextOfKind(codes, kind) => {
+            let ty = literal_type(cx, Type::Character, &Some(kind.clone()))?;
+            Ok(Expr::constant(ty, Constant::of_codes(ty, codes.iter().copied()), span))
+        }
         Syntax::Hollerith(text) => {
             let text = Constant::Text(text.clone());
             Ok(Expr::constant(Type::Character, text.clone(), span).like(ExprKind::Hollerith(text)))
         }
         Syntax::Boz(bits) => Ok(Expr::integer(Type::Boz, *bits as i128, span)),
         Syntax::Complex(parts) => complex_literal(cx, parts, span),
-        Syntax::Name(name) => name_value(cx, &Ident { name: name.clone(), span }),
+        Syntax::Name(_) => {
+            whole(cx, expr).and_then(|it| values::require_rank(cx, &it).map(|()| it))
+        }
         Syntax::Apply(base, arguments) => applied(cx, base, arguments, span),
         Syntax::Component(whole, name) => member(cx, whole, name, None, span),
         Syntax::Unary(operator, operand) => expression(cx, operand)
@@ -103,10 +112,19 @@ pub fn expression(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
         | Syntax::Range(_)
         | Syntax::Star
         | Syntax::Label(_)
-        | Syntax::Passed(..) => {
+        | Syntax::Passed(..)
+        | Syntax::AnyRank => {
             fail!(cx, span, "expected an expression")
         }
     })
+}
+
+/// An expression, or the name of an array of assumed rank.
+pub fn whole(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
+    match expr.as_ident() {
+        Some(name) => name_value(cx, &name),
+        None => expression(cx, expr),
+    }
 }
 
 /// An expression that is data.
@@ -147,8 +165,17 @@ pub fn variable(cx: &mut Context, expr: &ast::Expr) -> Result<Expr> {
 }
 
 fn literal_type(cx: &mut Context, usual: Type, kind: &Option<Box<ast::Expr>>) -> Result<Type> {
-    kind.as_ref().map_or(Ok(usual), |kind| {
-        scalar_integer(cx, kind).and_then(|kind| values::with_kind(cx, usual, &kind))
+    kind.as_ref().map_or(Ok(usual), |kind| written_kind(cx, usual, kind))
+}
+
+/// `-freal-4-real-8` and its kin change the kinds that this file writes.
+fn written_kind(cx: &mut Context, ty: Type, kind: &ast::Expr) -> Result<Type> {
+    let kind = scalar_integer(cx, kind)?;
+    Ok(match values::with_kind(cx, ty, &kind)? {
+        ty if cx.program[cx.scope].is_imported => ty,
+        Type::Real(kind) => Type::Real(cx.options.real_kind(kind)),
+        Type::Complex(kind) => Type::Complex(cx.options.real_kind(kind)),
+        ty => ty,
     })
 }
 
@@ -164,13 +191,25 @@ pub fn base_type(cx: &mut Context, spec: &ast::TypeSpec) -> Result<Type> {
         BaseType::Logical => Type::Logical(kinds.integer),
         BaseType::Character => Type::Character,
         BaseType::Derived(name) | BaseType::Class(Some(name)) => {
-            Type::Derived(names::type_named(cx, name)?.1)
+            return derived_type(cx, name, spec.kind.as_ref()).map(Type::Derived);
         }
         BaseType::Class(None) | BaseType::Assumed => Type::Unlimited,
     };
-    spec.kind.as_ref().map_or(Ok(ty), |kind| {
-        scalar_integer(cx, kind).and_then(|kind| values::with_kind(cx, ty, &kind))
-    })
+    spec.kind.as_ref().map_or(Ok(ty), |kind| written_kind(cx, ty, kind))
+}
+
+/// `applied` is the name with its parameters, if any are given.
+fn derived_type(cx: &mut Context, name: &Ident, applied: Option<&ast::Expr>) -> Result<DerivedId> {
+    let (symbol, id) = names::type_named(cx, name)?;
+    let definition = cx.declared.get(&symbol).and_then(|it| it.definition.as_ref());
+    if applied.is_some() || definition.is_some_and(|it| !it.parameters.is_empty()) {
+        cx.resolve(symbol)?;
+    }
+    match applied.map(|it| &it.kind) {
+        Some(Syntax::Apply(_, parameters)) => (cx.hooks.instantiate)(cx, id, parameters, name.span),
+        _ if cx.program[id].template.is_some() => (cx.hooks.instantiate)(cx, id, &[], name.span),
+        _ => Ok(id),
+    }
 }
 
 pub fn complete_type(cx: &mut Context, spec: &ast::TypeSpec) -> Result<Type> {
@@ -196,7 +235,7 @@ pub fn stated_type(cx: &mut Context, spec: &ast::TypeSpec) -> Result<(Type, Opti
         1,
         spec.span,
     ));
-    Ok((ty, (ty == Type::Character).then_some(length)))
+    Ok((ty, ty.is_text().then_some(length)))
 }
 
 fn complex_literal(cx: &mut Context, parts: &[ast::Expr; 2], span: Span) -> Result<Expr> {
@@ -263,7 +302,14 @@ fn subscripts(cx: &mut Context, arguments: &[ast::Argument]) -> Result<Vec<Subsc
                 optional_integer(cx, last)?,
                 optional_integer(cx, step)?,
             ])),
-            None => expression(cx, value).map(Subscript::Index),
+            None => {
+                let index = expression(cx, value)?;
+                if !matches!(index.ty, Type::Real(_)) {
+                    return Ok(Subscript::Index(index));
+                }
+                cx.frown(true, index.span, "a real subscript")?;
+                values::convert(cx, index, cx.integer_type()).map(Subscript::Index)
+            }
         }
     }))
 }
@@ -280,7 +326,7 @@ fn narrowed(
         return designators::subscripted(cx, whole, subscripts, span);
     }
     match (whole.ty, &subscripts[..]) {
-        (Type::Character, [Subscript::Range([first, last, None])]) => {
+        (ty, [Subscript::Range([first, last, None])]) if ty.is_text() => {
             designators::substring(cx, whole, [first.clone(), last.clone()], span)
         }
         _ => fail!(cx, span, "this is not an array, and this is not a substring"),
@@ -295,6 +341,14 @@ fn applied(
 ) -> Result<Expr> {
     match &base.kind {
         Syntax::Component(whole, name) => member(cx, whole, name, Some(arguments), span),
+        Syntax::Apply(inner, _)
+            if let Some(name) = inner.as_ident()
+                && let Some(symbol) = names::lookup(cx, &name.name)
+                && matches!(cx.program[symbol].kind, SymbolKind::Derived(_)) =>
+        {
+            let (id, actuals) = (derived_type(cx, &name, Some(base))?, actuals(cx, arguments)?);
+            constructors::structure(cx, id, actuals, span)
+        }
         Syntax::Name(name)
             if !arguments.iter().any(|it| it.value.as_range().is_some())
                 && !names::lookup(cx, name)
@@ -327,13 +381,21 @@ fn member(
     arguments: Option<&[ast::Argument]>,
     span: Span,
 ) -> Result<Expr> {
-    let whole = expression(cx, whole)?;
+    let whole = self::whole(cx, whole)?;
+    if whole.ty.kind().is_none() || !matches!(&*name.name, "len" | "kind") {
+        values::require_rank(cx, &whole)?;
+    }
     ensure!(
         cx,
         !matches!(*whole.kind, ExprKind::Call(_) | ExprKind::Intrinsic(_) | ExprKind::Structure(_)),
         span,
         "a function's result has no parts"
     );
+    let parameters = whole.ty.derived().map_or(&[][..], |it| &cx.program[it].parameters);
+    if let Some((_, value)) = parameters.iter().find(|it| it.0 == name.name && arguments.is_none())
+    {
+        return Ok(Expr { span, ..value.clone() });
+    }
     let path = match (whole.ty, &*name.name, arguments) {
         (Type::Derived(id), ..) => designators::check_access(cx, id, name)
             .map(|()| cx.program.component_path(id, &name.name))?,
@@ -435,7 +497,7 @@ fn actuals(cx: &mut Context, arguments: &[ast::Argument]) -> Result<Vec<Actual>>
 }
 
 fn actual(cx: &mut Context, written: &ast::Expr) -> Result<Expr> {
-    let Syntax::Passed(passing, inner) = &written.kind else { return expression(cx, written) };
+    let Syntax::Passed(passing, inner) = &written.kind else { return whole(cx, written) };
     let value = expression(cx, inner)?;
     let is_small = value.ty.is_plain()
         || matches!(value.ty, Type::Procedure(_))
@@ -493,16 +555,18 @@ fn referent(
     }
     // A function and a subroutine may share a name, if only one of them is intrinsic.
     let is_intrinsic = find(&name.name).is_some_and(|it| {
-        is_function
-            != matches!(
-                it.class,
-                library::intrinsics::Class::Subroutine
-                    | library::intrinsics::Class::ElementalSubroutine
-            )
+        let is_too_new =
+            cx.own_externals.contains(&name.name) && intrinsics::is_too_new(cx, &name.name);
+        it.has_form(is_function)
+            && !is_too_new
+            && (!it.is_vendors || intrinsics::means_vendors(cx, it, &name.name, actuals))
     });
     match (known, symbol.map(|it| it.kind.clone())) {
-        (Some(id), Some(SymbolKind::Derived(derived))) => {
-            return cx.resolve(id).map(|()| Referent::Constructor(derived));
+        (Some(id), Some(SymbolKind::Derived(_))) => {
+            return cx
+                .resolve(id)
+                .and_then(|()| derived_type(cx, name, None))
+                .map(Referent::Constructor);
         }
         (Some(id), Some(SymbolKind::Formula(formula))) => {
             return Ok(Referent::Formula(id, formula));

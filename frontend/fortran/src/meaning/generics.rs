@@ -125,7 +125,7 @@ fn misfit(program: &Program, generic: &str, procedure: &Procedure) -> Option<&'s
             (
                 !(target.is_numeric() && source.is_numeric()
                     || target.is_logical() && source.is_logical()
-                    || target == Type::Character && source == target)
+                    || target.is_text() && source == target)
                     || other != 0 && other != rank,
                 "assignment already has a meaning for such operands",
             ),

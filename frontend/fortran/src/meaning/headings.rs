@@ -6,7 +6,7 @@ use super::attributes::is_interoperable;
 use super::characteristics;
 use super::context::{Context, all};
 use crate::options::Revision;
-use crate::tree::{Attributes, Length, Object, Origin, Procedure, ScopeKind, SymbolId, Type};
+use crate::tree::{Attributes, Length, Object, Origin, Procedure, ScopeKind, SymbolId};
 
 pub fn check_heading(cx: &mut Context, id: SymbolId) -> Result<()> {
     let Some(procedure) = cx.procedure(id)? else { return Ok(()) };
@@ -120,9 +120,18 @@ fn check_dummy(cx: &mut Context, procedure: &Procedure, id: SymbolId) -> Result<
         ensure!(
             cx,
             !matches!(object.length, Length::Explicit(_))
-                || object.fixed_length() == Some(1) && !symbol.has(Attributes::HOLDER),
+                || object.fixed_length() == Some(1) && !symbol.has(Attributes::HOLDER)
+                || symbol.is_described()
+                    && !symbol.has(Attributes::HOLDER)
+                    && cx.options.revision == Revision::Extended,
             span,
             "an interoperable procedure's text has the length 1, or one that is assumed or deferred"
+        );
+        ensure!(
+            cx,
+            !symbol.attributes.contains(Attributes::POINTER | Attributes::CONTIGUOUS),
+            span,
+            "an interoperable procedure's pointer cannot be `contiguous`"
         );
         ensure!(
             cx,
@@ -171,7 +180,7 @@ fn check_result(cx: &mut Context, procedure: &Procedure, id: SymbolId) -> Result
         cx,
         !procedure.is(Attributes::BIND)
             || !object.is_polymorphic
-                && (object.ty != Type::Character || object.fixed_length() == Some(1))
+                && (!object.ty.is_text() || object.fixed_length() == Some(1))
                 && is_interoperable(&cx.program, &object),
         span,
         "an interoperable function's result must have an interoperable type, and text the length 1"
@@ -248,5 +257,13 @@ pub fn check_separate(cx: &mut Context, id: SymbolId) -> Result<()> {
     {
         fail!(cx, name.span, "this differs from its interface: {how}");
     }
+    let [own, declared] = [id, interface]
+        .map(|it| cx.program[it].as_procedure().is_some_and(|it| it.is(Attributes::BIND)));
+    ensure!(
+        cx,
+        own == declared,
+        name.span,
+        "this and its interface must both have `bind(c)`, or neither"
+    );
     Ok(())
 }

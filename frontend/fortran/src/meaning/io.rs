@@ -138,7 +138,7 @@ fn format_specifier(
     if let Some(chosen) = assigned_format(cx, &text, formats)? {
         return Ok(Specifier::Value(chosen));
     }
-    let holds_hollerith = text.ty.is_plain() && text.rank() > 0 && cx.program.is_variable(&text);
+    let holds_hollerith = text.ty.is_plain() && cx.program.is_variable(&text) && text.rank() > 0;
     cx.frown(holds_hollerith, span, "a format in an array of numbers")?;
     ensure!(
         cx,
@@ -327,7 +327,10 @@ pub fn loop_control(cx: &mut Context, control: &ast::Control) -> Result<Control>
     );
     ensure!(
         cx,
-        !step.as_ref().and_then(Expr::as_constant).is_some_and(Constant::is_zero),
+        !step.as_ref().and_then(Expr::as_constant).is_some_and(|it| {
+            it.is_zero()
+                || index.ty.is_integer() && it.as_real().is_some_and(|it| it.to_f64().abs() < 1.0)
+        }),
         index.span,
         "a loop's step cannot be zero"
     );
@@ -421,7 +424,7 @@ fn is_word(io: &Io, name: &str, word: &str) -> bool {
 
 fn check_transfer(cx: &mut Context, io: &Io, span: Span) -> Result<()> {
     let (format, unit) = (io.get("fmt"), io.value("unit"));
-    let is_internal = unit.is_some_and(|it| it.ty == Type::Character);
+    let is_internal = unit.is_some_and(|it| it.ty.is_text());
     let (is_explicit, is_group) = (
         matches!(format, Some(Specifier::Value(_))),
         matches!(format, Some(Specifier::Namelist(..))),

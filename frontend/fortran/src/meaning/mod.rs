@@ -9,9 +9,9 @@
 //! | Files | Their job |
 //! |---|---|
 //! | `units`, `operands` | the entry points: program units and modules, and the operands of directives |
-//! | `statements`, `assignments`, `allocation`, `io`, `formats` | executable statements |
+//! | `statements`, `assignments`, `allocation`, `ranks`, `io`, `formats` | executable statements |
 //! | `attributes`, `headings`, `bindings`, `generics`, `globals`, `reach`, `revisions` | what needs a whole scope, or the whole file |
-//! | `collect`, `uses`, `entities`, `derived`, `overlays`, `data`, `specification` | declarations |
+//! | `collect`, `uses`, `entities`, `derived`, `templates`, `overlays`, `data`, `specification` | declarations |
 //! | `expr` | the walk over expressions |
 //! | `intrinsics`, `calls`, `arguments`, `characteristics`, `constructors`, `operators`, `pointers` | operations on typed operands |
 //! | `definable`, `designators`, `values`, `fold`, `foreign` | variables, conversions and constants, and the limits on what gfortran compiled |
@@ -64,10 +64,12 @@ pub mod operands;
 mod operators;
 mod overlays;
 mod pointers;
+mod ranks;
 mod reach;
 mod revisions;
 mod specification;
 mod statements;
+mod templates;
 mod units;
 mod uses;
 mod values;

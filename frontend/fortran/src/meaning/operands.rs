@@ -6,7 +6,7 @@ use source::Span;
 
 use super::context::Context;
 
-pub use super::expr::{complete_type, condition, expression, scalar_integer};
+pub use super::expr::{complete_type, condition, scalar_integer, whole as expression};
 pub use super::names::{common_block, lookup, new_object};
 use super::{assignments, expr, names};
 use crate::syntax::ast;

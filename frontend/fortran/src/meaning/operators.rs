@@ -14,7 +14,7 @@ fn intrinsic_operator(operator: &str, left: Type, right: Type) -> Option<Operato
     let is_ordered = |ty: Type| ty.is_numeric() && !matches!(ty, Type::Complex(_));
     let (numbers, texts, logicals) = (
         left.is_numeric() && right.is_numeric(),
-        left == Type::Character && right == left,
+        left.is_text() && right == left,
         left.is_logical() && right.is_logical(),
     );
     let ordered = texts || is_ordered(left) && is_ordered(right);

@@ -8,7 +8,7 @@ use super::designators::locate;
 use super::{entities, expr};
 use crate::syntax::ast;
 use crate::syntax::ast::Declaration;
-use crate::tree::{Attributes, ExprKind, Location, Name, Overlay, SymbolId, Type};
+use crate::tree::{Attributes, ExprKind, Location, Name, Overlay, SymbolId};
 
 /// Symbols that share storage, each with its offset from a common origin.
 type Group = Vec<(SymbolId, i64)>;
@@ -125,9 +125,7 @@ fn equate(
     ensure!(cx, objects.len() > 1, span, "an equivalence needs two objects or more");
     let locations = all(objects.iter().map(|it| equivalenced(cx, it)))?;
     cx.frown(
-        locations
-            .iter()
-            .any(|it| (it.ty == Type::Character) != (locations[0].ty == Type::Character)),
+        locations.iter().any(|it| it.ty.is_text() != locations[0].ty.is_text()),
         span,
         "an equivalence of text and numbers",
     )?;
@@ -195,6 +193,15 @@ fn store_group(
         "this would begin before its common block"
     );
     for &(member, start) in &group {
+        let has_defaults = cx.program[member]
+            .as_object()
+            .is_some_and(|it| cx.program.any_component(it.ty, |it| it.initial().is_some()));
+        ensure!(
+            cx,
+            common.is_none() || !has_defaults || cx.program[member].has(Attributes::COMMON),
+            cx.program[member].name.span,
+            "an object with default values cannot be equivalenced into a common block"
+        );
         size = size.max(fixed_size(cx, member)?.0 + (start - origin) as u64);
     }
     let (common, members) = common.map_or_else(

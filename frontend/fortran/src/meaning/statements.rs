@@ -11,7 +11,7 @@ use source::Span;
 use super::context::{Context, all};
 use super::definable::Change;
 use super::io::Formats;
-use super::{allocation, assignments, collect, definable, expr, io, names, values};
+use super::{allocation, assignments, collect, definable, expr, io, names, ranks, values};
 use crate::meaning::fold::numbers::compare;
 use crate::options::Revision;
 use crate::syntax::ast;
@@ -157,7 +157,7 @@ fn associate(
     is_polymorphic: bool,
 ) -> SymbolId {
     let length = match selector.length {
-        _ if ty != Type::Character => Length::NotText,
+        _ if !ty.is_text() => Length::NotText,
         Some(length) => Length::Explicit(Expr::integer(Type::Integer(8), length, name.span)),
         None => Length::Deferred,
     };
@@ -308,6 +308,11 @@ impl Walk {
             Syntax::Select(selector, arms) => self.select_case(cx, selector, arms, span)?,
             Syntax::SelectType(name, selector, arms) => {
                 self.select_type(cx, name, selector, arms)?
+            }
+            Syntax::SelectRank(name, selector, arms) => {
+                ranks::select_rank(cx, name, selector, arms, &mut |cx, body| {
+                    self.statements(cx, body)
+                })?
             }
             Syntax::Do(control, body) => {
                 let (control, depth) = (io::loop_control(cx, control), cx.frame.counters.len());
@@ -572,7 +577,10 @@ impl Walk {
         ensure!(
             cx,
             selector.rank() == 0
-                && matches!(selector.ty, Type::Integer(_) | Type::Logical(_) | Type::Character),
+                && matches!(
+                    selector.ty,
+                    Type::Integer(_) | Type::Logical(_) | Type::Character | Type::WideCharacter
+                ),
             selector.span,
             "a selector is a scalar integer, logical or text"
         );
@@ -618,7 +626,7 @@ impl Walk {
                 );
                 ensure!(
                     cx,
-                    ty != Type::Character || spec.length.as_ref().is_some_and(ast::Expr::is_star),
+                    !ty.is_text() || spec.length.as_ref().is_some_and(ast::Expr::is_star),
                     spec.span,
                     "a guard's length is `*`"
                 );
@@ -672,7 +680,13 @@ impl Walk {
                 if !is_forall && cx.options.revision == Revision::Extended {
                     cx.frame.needs_purity = purity;
                 }
+                let outer = cx.frame.localities.clone();
+                if header.has_no_default {
+                    let listed = typed.locality.iter().filter_map(|it| it.1.as_symbol());
+                    cx.frame.localities = Some((typed.scope, listed.collect()));
+                }
                 let body = self.statements(cx, body);
+                cx.frame.localities = outer;
                 if let Some(stmt) = body.iter().find(|it| {
                     is_forall
                         && !matches!(

@@ -11,7 +11,7 @@ use super::collect::Collected;
 use super::context::{Context, Hooks};
 use super::{
     attributes, bindings, collect, data, derived, entities, foreign, generics, globals, headings,
-    names, overlays, reach,
+    names, overlays, reach, templates,
 };
 use crate::foreign::{Fragment, Home, Translation};
 use crate::library;
@@ -40,7 +40,12 @@ pub fn new_context<'a>(
     sources: &'a mut Sources,
     diagnostics: &'a mut Diagnostics,
 ) -> Context<'a> {
-    Context::new(options, sources, diagnostics, Hooks { resolve, load: load_used })
+    Context::new(
+        options,
+        sources,
+        diagnostics,
+        Hooks { resolve, load: load_used, instantiate: templates::instantiate },
+    )
 }
 
 fn parse(
@@ -71,7 +76,11 @@ pub fn analyse(cx: &mut Context, path: &Path, text: &[u8]) -> Result<Analysis> {
     let form = if cx.options.is_fixed_form { Form::Fixed } else { Form::Free };
     let (mut analysis, mut has_main) =
         (Analysis { units: Vec::new(), module_files: Vec::new() }, false);
-    for unit in parse(cx, &path.display().to_string(), text, form, cx.options)? {
+    let units = parse(cx, &path.display().to_string(), text, form, cx.options)?;
+    let procedures =
+        units.iter().filter(|it| matches!(it.kind, UnitKind::Function | UnitKind::Subroutine));
+    cx.own_externals = procedures.map(|it| it.name.name.clone()).collect();
+    for unit in units {
         if unit.kind == UnitKind::Program && std::mem::replace(&mut has_main, true) {
             cx.error(unit.name.span, "there is already a main program");
         }
@@ -83,13 +92,20 @@ pub fn analyse(cx: &mut Context, path: &Path, text: &[u8]) -> Result<Analysis> {
     }
     cx.diagnostics.check()?;
     globals::check_globals(cx, &analysis.units);
+    cx.has_all_types = true;
     cx.diagnostics.check().map(|()| analysis)
 }
 
 fn resolve(cx: &mut Context, id: SymbolId) -> Result<()> {
     match (&cx.program[id].kind, cx.declared.get(&id).and_then(|it| it.definition.clone())) {
         (&SymbolKind::Derived(derived), Some(definition)) => {
-            derived::complete_derived(cx, derived, &definition)
+            match templates::template(cx, &definition)? {
+                Some(template) => {
+                    cx.program[derived].template = Some(template.into());
+                    Ok(())
+                }
+                None => derived::complete_derived(cx, derived, &definition, None),
+            }
         }
         _ => entities::resolve_entity(cx, id),
     }
@@ -281,6 +297,9 @@ fn finish(cx: &mut Context, body: &ast::Body, interfaces: &[Collected]) {
         let _ =
             match (&cx.program[id].kind, cx.declared.get(&id).and_then(|it| it.definition.clone()))
             {
+                (&SymbolKind::Derived(derived), _) if cx.program[derived].template.is_some() => {
+                    Ok(())
+                }
                 (&SymbolKind::Derived(derived), Some(definition)) => {
                     bindings::check_derived(cx, derived, &definition)
                 }
@@ -339,7 +358,9 @@ fn load(
         "there is no intrinsic module `{}`",
         name.name
     );
-    match cx.modules.get(&file) {
+    // The program may have a module of its own with an intrinsic one's name.
+    let intrinsic = format!("{file} (intrinsic)");
+    match cx.modules.get(if is_intrinsic == Some(true) { &intrinsic } else { &file }) {
         Some(Some(known)) => return *known,
         Some(None) => fail!(cx, name.span, "the module `{}` uses itself", name.name),
         None => {}
@@ -350,6 +371,8 @@ fn load(
                 built_in.is_none() || is_intrinsic != Some(true) && module_file::is_own(text)
             },
         );
+    let is_provided = found.is_none() && built_in.is_some();
+    let own = cx.modules.get(&file).copied().filter(|_| is_provided);
     let outer = (cx.order.take(), std::mem::take(&mut cx.frame));
     let loaded = match (found, built_in) {
         (Some((text, path)), _) => {
@@ -371,7 +394,8 @@ fn load(
             .reported()),
     };
     (cx.order, cx.frame) = outer;
-    cx.modules.insert(file, Some(loaded));
+    cx.modules.extend(is_provided.then_some((intrinsic, Some(loaded))));
+    cx.modules.insert(file, own.unwrap_or(Some(loaded)));
     loaded
 }
 

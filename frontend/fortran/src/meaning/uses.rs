@@ -5,6 +5,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::context::{Context, all};
+use crate::library;
+use crate::options::Revision;
 use crate::syntax::ast;
 use crate::tree::{Attributes, Export, Name, Origin, SymbolId, SymbolKind, Type};
 
@@ -21,7 +23,12 @@ pub fn use_module(
         .clone()
         .filter(|_| cx.program[cx.scope].parent == Some(Context::GLOBAL));
     let exports = std::mem::take(&mut cx.program[module].exports);
-    let result = import_names(cx, statement, declarations, &exports);
+    let is_provided = cx.program[module].is_imported && statement.module.name.starts_with("iso_");
+    let is_known = |name: &Name| library::first_revision(name) <= cx.options.revision;
+    let older = (is_provided && cx.options.revision < Revision::Extended).then(|| {
+        exports.iter().filter(|it| is_known(it.0)).map(|it| (it.0.clone(), it.1.clone())).collect()
+    });
+    let result = import_names(cx, statement, declarations, older.as_ref().unwrap_or(&exports));
     cx.program[module].exports = exports;
     if let Some(own) = own {
         let is_clash = cx.rules(cx.scope).is_some_and(|it| it.ambiguous.contains(&own.name));

@@ -8,7 +8,7 @@ use source::Span;
 use super::context::Context;
 use crate::meaning::fold;
 use crate::meaning::fold::elements::MOST_ELEMENTS;
-use crate::tree::{Constant, Expr, ExprKind, Length, Object, Shape, Type};
+use crate::tree::{Attributes, Constant, Expr, ExprKind, Length, Object, Shape, Type};
 
 pub fn is_assumed_size(cx: &Context, value: &Expr) -> bool {
     value
@@ -23,9 +23,33 @@ pub fn is_null(value: &Expr) -> bool {
         || matches!(&*value.kind, ExprKind::Intrinsic(call) if call.name == "null")
 }
 
+pub fn require_rank(cx: &mut Context, value: &Expr) -> Result<()> {
+    ensure!(
+        cx,
+        !cx.program.is_assumed_rank(value),
+        value.span,
+        "an array of assumed rank can only be asked about, passed as one, or given to `select rank`"
+    );
+    Ok(())
+}
+
 /// Checks that an expression is data whose every element can be read.
 pub fn require_value(cx: &mut Context, value: &Expr) -> Result<()> {
     let span = value.span;
+    require_rank(cx, value)?;
+    let is_abstract = value
+        .ty
+        .derived()
+        .is_some_and(|it| cx.program[it].attributes.contains(Attributes::ABSTRACT));
+    ensure!(
+        cx,
+        !is_abstract
+            || value.is_polymorphic
+            || value.rank() > 0
+            || !matches!(*value.kind, ExprKind::Field(..)),
+        span,
+        "a parent of an abstract type has no value of its own"
+    );
     ensure!(
         cx,
         !matches!(value.ty, Type::Procedure(_)),
@@ -138,7 +162,7 @@ pub fn from_hollerith(cx: &Context, text: &Expr, ty: Type) -> Expr {
     Expr::constant(ty, number.unwrap_or(Constant::Zero), text.span)
 }
 
-/// Converts among numbers, or among logicals. Any other type converts only to itself.
+/// Converts among numbers, among logicals, or among kinds of text. Any other type converts only to itself.
 pub fn convert(cx: &mut Context, value: Expr, ty: Type) -> Result<Expr> {
     require_value(cx, &value)?;
     if cx.program.is_same_type(value.ty, ty) {
@@ -150,7 +174,9 @@ pub fn convert(cx: &mut Context, value: Expr, ty: Type) -> Result<Expr> {
     let is_whole = |ty: Type| ty.is_logical() || ty.is_integer();
     ensure!(
         cx,
-        value.ty.is_numeric() && ty.is_numeric() || is_whole(value.ty) && is_whole(ty),
+        value.ty.is_numeric() && ty.is_numeric()
+            || value.ty.is_text() && ty.is_text()
+            || is_whole(value.ty) && is_whole(ty),
         value.span,
         "{} cannot be converted to {}",
         cx.show(value.ty),
@@ -161,6 +187,14 @@ pub fn convert(cx: &mut Context, value: Expr, ty: Type) -> Result<Expr> {
         value.span,
         "a conversion between logical and integer",
     )?;
+    let codes =
+        value.as_constant().and_then(|it| it.codes(value.ty)).filter(|_| ty == Type::Character);
+    ensure!(
+        cx,
+        codes.is_none_or(|all| all.iter().all(|&it| it < 256)),
+        value.span,
+        "default text cannot hold all of these characters"
+    );
     fold::folded(cx, Expr { ty, ..value.like(ExprKind::Convert(value.clone(), None)) })
 }
 
@@ -221,9 +255,7 @@ pub fn initial_value(cx: &mut Context, value: Expr, object: &Object) -> Result<C
 /// The same intrinsic type, with another kind.
 pub fn with_kind(cx: &mut Context, ty: Type, kind: &Expr) -> Result<Type> {
     let Some(number) = kind.as_int() else { fail!(cx, kind.span, "a kind must be a constant") };
-    if (ty, number) == (Type::Character, 4) {
-        return Err(cx.unsupported(kind.span, "text of kind 4"));
-    }
+
     ty.with_kind(number)
         .ok_or_else(|| cx.error(kind.span, format!("this type has no kind {number}")))
 }

@@ -39,6 +39,14 @@ impl Loaded {
         }
     }
 
+    /// Likewise for a type that was made from a template, which any file may do.
+    pub fn note_instance(&mut self, program: &Program, id: DerivedId) {
+        let scope = &program[program[id].scope];
+        if let Some(module) = scope.name.as_ref().filter(|_| scope.is_module()) {
+            self.types.insert((module.name.clone(), program[id].name.name.clone()), id);
+        }
+    }
+
     /// By the module that declares it, and its name there.
     pub fn symbol(&self, key: &(Name, Name)) -> Option<SymbolId> {
         self.symbols.get(key).copied()

@@ -12,7 +12,7 @@ use crate::tree::{
     Attributes, Axis, Binding, Bounds, Call, Constant, Control, Derived, DerivedId, Export, Expr,
     ExprKind, Formula, Ident, Intrinsic, Item, Kinds, Length, Location, Name, Object, Operator,
     Origin, Overlay, OverlayId, Owner, Passing, Procedure, Reach, Route, ScopeId, Subscript,
-    Symbol, SymbolId, SymbolKind, Type,
+    Symbol, SymbolId, SymbolKind, Template, Type,
 };
 
 pub trait Stored: Sized {
@@ -104,13 +104,14 @@ records! {
     Reach { variables has_commons has_aliases is_open }
     Symbol { name scope attributes kind }
     Binding { name procedure attributes pass scope }
-    Derived { name scope attributes parent fields size align bindings generics finals default owns_memory is_finalized has_assigning_component foreign_table obstacle }
+    Derived { name scope attributes parent fields size align bindings generics finals default owns_memory is_finalized has_assigning_component template parameters foreign_table obstacle }
+    Template { parameters lines is_packed names }
     Overlay { scope common label size members }
     Export { symbol specifics }
 }
 
 choices! {
-    Type { Integer(kind) Real(kind) Complex(kind) Logical(kind) Character Derived(id) Unlimited Procedure(id) Boz Null }
+    Type { Integer(kind) Real(kind) Complex(kind) Logical(kind) Character WideCharacter Derived(id) Unlimited Procedure(id) Boz Null }
     Float { Half Single Double Extended Quad }
     Constant { Int(value) Real(value) Complex(real imaginary) Text(text) List(values) Pointer(target) Zero }
     BinaryOp { Add Subtract Multiply Divide Remainder ShiftLeft ShiftRight And Or Xor Min Max }

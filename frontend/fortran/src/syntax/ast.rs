@@ -29,6 +29,8 @@ pub enum ExprKind {
     Real(String, Option<Box<Expr>>),
     Logical(bool, Option<Box<Expr>>),
     Text(Rc<[u8]>),
+    /// `4_"text"`, by its characters.
+    TextOfKind(Rc<[u32]>, Box<Expr>),
     /// `4habcd`.
     Hollerith(Rc<[u8]>),
     Boz(u128),
@@ -48,6 +50,8 @@ pub enum ExprKind {
     Range(Box<[Option<Expr>; 3]>),
     /// `*`, only as an argument.
     Star,
+    /// `..`, only as the one upper bound of an array.
+    AnyRank,
     /// `*10`, an alternate return.
     Label(u32),
     /// `%val(x)` or `%ref(x)`, only as an argument.
@@ -80,6 +84,7 @@ pub struct Control {
 #[derive(Clone, Debug, Eq)]
 pub struct TypeSpec {
     pub base: BaseType,
+    /// For a derived type, its name applied to its parameters.
     pub kind: Option<Expr>,
     /// `Star` is assumed, and a `Range` is deferred.
     pub length: Option<Expr>,
@@ -161,15 +166,20 @@ const USED = 1 << 39;
         const POINTEE = 1 << 41;
         /// `loc` takes its address, so a pointee may share its storage.
         const LOCATED = 1 << 42;
-
-        // Only gfortran's module files give these.
-        /// A procedure whose calls are converted to gfortran's convention.
-        const GFORTRAN = 1 << 60;
+        /// It has an assumed rank.
+        const ANY_RANK = 1 << 43;
+        /// A derived type's parameter has one of these.
+        const KIND = 1 << 44;
+        const LEN = 1 << 45;
         /// A dummy argument that takes the address of any type, kind and rank.
-        const ANY_DATA = 1 << 61;
-        /// A dummy argument of assumed rank.
-        const ANY_RANK = 1 << 62;
+        const ANY_DATA = 1 << 46;
 
+        /// A procedure from gfortran's module files, whose calls are converted to its convention.
+        const GFORTRAN = 1 << 60;
+
+
+
+        const TYPE_PARAMETER = Self::KIND.bits() | Self::LEN.bits();
         const HOLDER = Self::ALLOCATABLE.bits() | Self::POINTER.bits(); const INTENT = Self::IN.bits() | Self::OUT.bits(); const ACCESS = Self::PUBLIC.bits() | Self::PRIVATE.bits();
     }
 }
@@ -278,11 +288,15 @@ pub struct Use {
     pub names: Vec<(Ident, Ident)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TypeDefinition {
     pub name: Ident,
     pub attributes: Attributes,
     pub parent: Option<Ident>,
+    /// Those in its heading. They are declared among its components.
+    pub parameters: Vec<Ident>,
+    /// All of it, which a module file keeps if it has parameters.
+    pub lines: Vec<Rc<Line>>,
     pub components: Vec<(Ident, Facts)>,
     /// A binding's procedure is its `initializer`, if that has another name.
     pub bindings: Vec<(Ident, Facts)>,
@@ -320,6 +334,8 @@ pub enum StmtKind {
     Select(Expr, Vec<(Vec<Argument>, Vec<Stmt>)>),
     /// A guard with no type is the default; `class is` has `BaseType::Class`.
     SelectType(Ident, Expr, Vec<(Option<TypeSpec>, Vec<Stmt>)>),
+    /// A guard with no rank is the default, and `Star` stands for an assumed size.
+    SelectRank(Ident, Expr, Vec<(Option<Expr>, Vec<Stmt>)>),
     Do(Box<Control>, Vec<Stmt>),
     While(Option<Expr>, Vec<Stmt>),
     Concurrent(Box<Concurrent>, Vec<Stmt>),
@@ -484,6 +500,7 @@ impl Attributes {
             "BIND" => "bind(c)".into(),
             "DUMMY" => "dummy argument".into(),
             "RESULT" => "function result".into(),
+            "ANY_DATA" => "no_arg_check".into(),
             "CRAY_POINTER" => "Cray pointer".into(),
             "POINTEE" => "Cray pointee".into(),
             name => name.to_lowercase(),

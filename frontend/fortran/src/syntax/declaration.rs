@@ -5,12 +5,13 @@ use directives::Result;
 use super::ast::*;
 use super::expr::{
     TYPE_WORDS, argument_value, bare_type, expression, operator, signed_primary, star_length,
-    type_spec, type_spec_if,
+    type_spec, type_spec_if, unescaped,
 };
 use super::parser::Parser;
 use crate::options::Revision;
 
-const ATTRIBUTES: [(&str, Attributes); 20] = [
+const ATTRIBUTES: [(&str, Attributes); 21] = [
+    ("no_arg_check", Attributes::ANY_DATA),
     ("allocatable", Attributes::ALLOCATABLE),
     ("pointer", Attributes::POINTER),
     ("target", Attributes::TARGET),
@@ -46,8 +47,10 @@ fn groups(
 }
 
 fn dimensions(p: &mut Parser) -> Result<Vec<Dimension>> {
-    if p.keyword("( ..") {
-        return Err(p.unsupported("an array of assumed rank"));
+    if p.keyword("( .. )") {
+        p.needs(Revision::F2018, "an assumed rank");
+        let upper = Some(Expr { kind: ExprKind::AnyRank, span: p.line.whole_span() });
+        return Ok(vec![Dimension { lower: None, upper }]);
     }
     let bound = |p: &mut Parser| match p.rest() {
         [b':' | b',' | b')', ..] => Ok(None),
@@ -108,12 +111,12 @@ pub fn attribute(p: &mut Parser, facts: &mut Facts) -> Result<()> {
     } else if p.keyword("pass") {
         facts.attributes |= Attributes::PASS;
         facts.pass = p.is_at("(").then(|| p.parenthesized(Parser::name)).transpose()?;
+    } else if let Some(word) = p.one_of(&["kind", "len"]) {
+        facts.attributes |= if word == "kind" { Attributes::KIND } else { Attributes::LEN };
+    } else if p.keyword("codimension") {
+        return Err(p.unsupported("a coarray"));
     } else {
-        return Err(match p.one_of(&["codimension", "kind", "len"]) {
-            Some("codimension") => p.unsupported("a coarray"),
-            Some(_) => p.unsupported("a parameterised derived type"),
-            None => p.expected("an attribute"),
-        });
+        return Err(p.expected("an attribute"));
     }
     let groups = [
         facts.attributes,
@@ -149,8 +152,14 @@ pub fn entity_declarations(p: &mut Parser) -> Result<Vec<(Ident, Facts)>> {
     if !is_procedure {
         facts.ty = Some(type_spec(p)?);
     } else if p.eat("(") {
-        match (!p.is_at(")")).then(|| bare_type(p)).transpose()? {
-            Some(TypeSpec { base: BaseType::Derived(name), .. }) => facts.interface = Some(name),
+        let is_type = p.ahead(|p| p.keyword("type ("));
+        match (!p.is_at(")"))
+            .then(|| if is_type { type_spec(p) } else { bare_type(p) })
+            .transpose()?
+        {
+            Some(TypeSpec { base: BaseType::Derived(name), kind: None, .. }) if !is_type => {
+                facts.interface = Some(name)
+            }
             ty => facts.ty = ty,
         }
         p.expect(")")?;
@@ -180,7 +189,7 @@ fn entity(p: &mut Parser, mut facts: Facts) -> Result<(Ident, Facts)> {
     } else if p.eat("/") {
         p.needs(Revision::Extended, "an initial value between slashes");
         facts.attributes |= Attributes::DATA;
-        let (start, mut values) = (p.at, p.separated(signed_primary)?);
+        let (start, mut values) = (p.at, p.separated(repeated_value)?);
         let array = |values| Expr {
             kind: ExprKind::Array(facts.ty.clone().map(Box::new), values),
             span: p.since(start),
@@ -344,6 +353,24 @@ fn named_groups(p: &mut Parser, word: &str, out: &mut Vec<Declaration>) -> Resul
     Ok(())
 }
 
+/// `value` or `count*value`, as an item of a constructor.
+fn repeated_value(p: &mut Parser) -> Result<Expr> {
+    let (start, first) = (p.start(), signed_primary(p)?);
+    if !p.eat("*") {
+        return Ok(first);
+    }
+    let (value, span) = (signed_primary(p)?, p.since(start));
+    let arguments = [value, Expr { kind: ExprKind::Integer(1, None), span }, first];
+    let spread = Box::new(Expr { kind: ExprKind::Name("%spread".into()), span });
+    Ok(Expr {
+        kind: ExprKind::Apply(
+            spread,
+            arguments.map(|value| Argument { keyword: None, value }).into(),
+        ),
+        span,
+    })
+}
+
 fn data_set(p: &mut Parser) -> Result<Declaration> {
     let objects = p.separated(signed_primary)?;
     p.expect("/")?;
@@ -410,7 +437,11 @@ pub fn simple_declaration(p: &mut Parser, out: &mut Vec<Declaration>) -> Option<
     } else if p.keyword("parameter") {
         p.rest_of_line(parameters)
     } else if let Some(label) = p.line.label.filter(|_| p.keyword("format")) {
-        let format = Declaration::Format(label, p.rest().into(), p.line.whole_span());
+        let text = match p.options.has_escapes {
+            true => unescaped(p.rest()).into_iter().map(|it| it as u8).collect(),
+            false => p.rest().into(),
+        };
+        let format = Declaration::Format(label, text, p.line.whole_span());
         p.next_line();
         Ok(format)
     } else if p.keyword("data") {

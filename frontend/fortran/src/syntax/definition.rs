@@ -79,14 +79,18 @@ fn type_heading(p: &mut Parser) -> Result<TypeDefinition> {
         );
     }
     let name = p.name()?;
-    if p.is_at("(") {
-        return Err(p.unsupported("a parameterised derived type"));
+    let parameters =
+        p.is_at("(").then(|| p.parenthesized(|p| p.separated(Parser::name))).transpose()?;
+    if parameters.is_some() {
+        p.needs(Revision::F2003, "a parameterised derived type");
     }
-    let (components, bindings, generics, finals) = Default::default();
+    let (lines, components, bindings, generics, finals) = Default::default();
     Ok(TypeDefinition {
         name,
         attributes: facts.attributes,
         parent,
+        parameters: parameters.unwrap_or_default(),
+        lines,
         components,
         bindings,
         generics,
@@ -104,12 +108,14 @@ struct Progress {
 }
 
 pub fn type_definition(p: &mut Parser) -> Result<Declaration> {
+    let first = p.done;
     let (mut heading, mut progress) = (p.rest_of_line(type_heading), Progress::default());
     let name = heading.as_ref().ok().map(|it| it.name.clone());
     until_end(p, "type", name.as_ref(), |p| {
         p.rest_of_line(|p| type_member(p, heading.as_mut().map_err(|fault| *fault)?, &mut progress))
     })?;
-    let definition = heading?;
+    let definition =
+        TypeDefinition { lines: p.lines[first..p.done.min(p.lines.len())].to_vec(), ..heading? };
     if definition.components.is_empty() {
         p.needs(Revision::F2003, "a type with no components");
     }

@@ -135,11 +135,16 @@ pub fn primary(p: &mut Parser) -> Result<Expr> {
             array_constructor(p, "]")?
         }
         [b'(', ..] => p.parenthesized(in_parentheses)?,
+        _ if p.keyword("% loc") => {
+            p.needs(Revision::Extended, "`%loc`");
+            ExprKind::Name("%loc".into())
+        }
         _ => match p.optional_name() {
             Some(name)
                 if name.name.ends_with('_') && matches!(p.text.get(p.at), Some(b'"' | b'\'')) =>
             {
-                ExprKind::Text(string(p).into())
+                let kind = ExprKind::Name(name.name[..name.name.len() - 1].into());
+                ExprKind::TextOfKind(codes(p).into(), Box::new(Expr { kind, span: name.span }))
             }
             Some(Ident { name, .. }) => ExprKind::Name(name),
             None => return Err(p.expected("an expression")),
@@ -148,7 +153,11 @@ pub fn primary(p: &mut Parser) -> Result<Expr> {
     let mut expr = node(p, start, kind);
     while matches!(
         expr.kind,
-        ExprKind::Name(_) | ExprKind::Text(_) | ExprKind::Apply(..) | ExprKind::Component(..)
+        ExprKind::Name(_)
+            | ExprKind::Text(_)
+            | ExprKind::TextOfKind(..)
+            | ExprKind::Apply(..)
+            | ExprKind::Component(..)
     ) {
         let kind = if p.is_at("(") {
             ExprKind::Apply(Box::new(expr), arguments(p)?)
@@ -176,37 +185,54 @@ fn boz(p: &mut Parser, letter: u8, digits: &[u8], start: usize) -> Result<ExprKi
 }
 
 fn string(p: &mut Parser) -> Vec<u8> {
+    let (start, codes) = (p.at, codes(p));
+    if codes.iter().any(|&it| it > 255) {
+        p.error(p.since(start), "default text cannot hold all of these characters");
+    }
+    codes.into_iter().map(|it| it as u8).collect()
+}
+
+/// The characters of a string. Each byte of the source is one.
+fn codes(p: &mut Parser) -> Vec<u32> {
     let (quote, mut bytes) = (p.text[p.at], Vec::new());
     loop {
         let end = p.line.end_of_string(p.at).min(p.text.len());
         bytes.extend(p.text.get(p.at + 1..end - 1).unwrap_or_default());
         p.at = end;
         if p.text.get(end) != Some(&quote) {
-            return if p.options.has_escapes { unescaped(&bytes) } else { bytes };
+            return if p.options.has_escapes {
+                unescaped(&bytes)
+            } else {
+                bytes.into_iter().map(u32::from).collect()
+            };
         }
         bytes.push(quote);
     }
 }
 
 /// A backslash before anything else stands for itself.
-fn unescaped(mut text: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
+pub fn unescaped(mut text: &[u8]) -> Vec<u32> {
+    let mut codes = Vec::new();
     while let [first, rest @ ..] = text {
-        let hexadecimal =
-            |digits: &[u8]| u8::from_str_radix(str::from_utf8(digits.get(..2)?).ok()?, 16).ok();
+        let hexadecimal = |count: usize| {
+            let digits = str::from_utf8(rest.get(1..=count)?).ok()?;
+            Some((u32::from_str_radix(digits, 16).ok()?, count + 2))
+        };
         let escape = match (first, rest) {
-            (b'\\', [b'x', digits @ ..]) => hexadecimal(digits).map(|code| (code, 4)),
+            (b'\\', [b'x', ..]) => hexadecimal(2),
+            (b'\\', [b'u', ..]) => hexadecimal(4),
+            (b'\\', [b'U', ..]) => hexadecimal(8),
             (b'\\', [letter, ..]) => {
                 let position = b"abfnrtv0\\".iter().position(|it| it == letter);
-                position.map(|it| (b"\x07\x08\x0c\n\r\t\x0b\0\\"[it], 2))
+                position.map(|it| (b"\x07\x08\x0c\n\r\t\x0b\0\\"[it].into(), 2))
             }
             _ => None,
         };
-        let (byte, length) = escape.unwrap_or((*first, 1));
-        bytes.push(byte);
+        let (code, length) = escape.unwrap_or(((*first).into(), 1));
+        codes.push(code);
         text = &text[length..];
     }
-    bytes
+    codes
 }
 
 fn number(p: &mut Parser) -> Result<ExprKind> {
@@ -231,11 +257,12 @@ fn number(p: &mut Parser) -> Result<ExprKind> {
         p.at += 1;
         return Ok(ExprKind::Hollerith(string(p).into()));
     }
-    if let [b'_', b'"' | b'\'', ..] = p.text[p.at..] {
-        p.at += 1;
-        return Ok(ExprKind::Text(string(p).into()));
-    }
     let value = whole.parse().map_err(|_| p.error(p.since(start), "this integer is too large"))?;
+    if let [b'_', b'"' | b'\'', ..] = p.text[p.at..] {
+        let kind = Box::new(node(p, start, ExprKind::Integer(value, None)));
+        p.at += 1;
+        return Ok(ExprKind::TextOfKind(codes(p).into(), kind));
+    }
     Ok(ExprKind::Integer(value, kind_suffix(p)?))
 }
 
@@ -307,18 +334,11 @@ pub fn argument_value(p: &mut Parser) -> Result<Expr> {
         let kind = p.optional_label().map_or(ExprKind::Star, ExprKind::Label);
         return Ok(node(p, start, kind));
     }
-    if let Some(word) = p.one_of(&["% val", "% ref", "% loc"]) {
+    if let Some(word) = p.one_of(&["% val", "% ref"]) {
         p.needs(Revision::Extended, &format!("`{}`", word.replace(' ', "")));
-        let (inner, name) = (p.parenthesized(expression)?, ExprKind::Name("%loc".into()));
-        let kind = match word {
-            "% val" => ExprKind::Passed(Passing::Value, Box::new(inner)),
-            "% ref" => ExprKind::Passed(Passing::Address, Box::new(inner)),
-            _ => {
-                let argument = Argument { keyword: None, value: inner };
-                ExprKind::Apply(Box::new(node(p, start, name)), vec![argument])
-            }
-        };
-        return Ok(node(p, start, kind));
+        let passing = if word == "% val" { Passing::Value } else { Passing::Address };
+        let inner = Box::new(p.parenthesized(expression)?);
+        return Ok(node(p, start, ExprKind::Passed(passing, inner)));
     }
     let part = |p: &mut Parser| {
         (!matches!(p.rest(), [] | [b':' | b',' | b')', ..])).then(|| expression(p)).transpose()
@@ -391,7 +411,7 @@ pub fn type_spec_if(
                 |base| TypeSpec { base, kind: None, length: None, span: source::Span::NONE };
             let ty = match (word == "class (", p.eat("*")) {
                 (true, true) => plain(BaseType::Class(None)),
-                (true, false) => plain(BaseType::Class(Some(p.name()?))),
+                (true, false) => derived_type(p, |name| BaseType::Class(Some(name)))?,
                 (false, true) => plain(BaseType::Assumed),
                 (false, false) => p.nested(bare_type)?,
             };
@@ -438,11 +458,15 @@ pub fn bare_type(p: &mut Parser) -> Result<TypeSpec> {
     if p.ahead(|p| is_intrinsic(p) && p.optional_name().is_none() && !p.is_at("_")) {
         return type_spec(p);
     }
-    let name = p.name()?;
-    if p.is_at("(") {
-        return Err(p.unsupported("a parameterised derived type"));
-    }
-    Ok(TypeSpec { span: name.span, base: BaseType::Derived(name), kind: None, length: None })
+    derived_type(p, BaseType::Derived)
+}
+
+fn derived_type(p: &mut Parser, base: fn(Ident) -> BaseType) -> Result<TypeSpec> {
+    let (start, name) = (p.start(), p.name()?);
+    let parameters =
+        p.is_at("(").then(|| p.parenthesized(|p| p.separated(argument))).transpose()?;
+    let kind = parameters.map(|it| node(p, start, ExprKind::Apply(Box::new((&name).into()), it)));
+    Ok(TypeSpec { span: name.span, base: base(name), kind, length: None })
 }
 
 pub fn star_length(p: &mut Parser) -> Result<Expr> {

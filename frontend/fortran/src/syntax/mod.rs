@@ -23,7 +23,22 @@ use directives::Result;
 
 use self::parser::Parser;
 use self::source_form::Reader;
-use ast::Unit;
+use crate::options::Options;
+use ast::{Declaration, TypeDefinition, Unit};
+use line::Line;
+
+/// The definition of a type, from the lines that a module file has kept.
+pub fn parse_type(
+    lines: &[Rc<Line>],
+    diagnostics: &mut source::Diagnostics,
+) -> Option<Rc<TypeDefinition>> {
+    let options = Options::default();
+    let mut parser = Parser::new(lines.first()?, lines, &options, diagnostics);
+    match parser.keyword("type").then(|| definition::type_definition(&mut parser))? {
+        Ok(Declaration::Type(definition)) => Some(definition),
+        _ => None,
+    }
+}
 
 pub fn parse(mut reader: Reader, name: &str, text: &[u8]) -> Result<Vec<Rc<Unit>>> {
     let errors = reader.diagnostics.error_count();

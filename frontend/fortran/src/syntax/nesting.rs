@@ -8,7 +8,7 @@ use directives::Result;
 use super::ast::*;
 use super::declaration::{generic_name, simple_declaration};
 use super::definition::{enumeration, type_definition, until_end};
-use super::expr::{arguments, control, expression};
+use super::expr::{argument_value, arguments, control, expression};
 use super::extent::gather_directives;
 use super::heading::{entry, new_unit, starts_subprogram, subprogram_head};
 use super::line::LineKind;
@@ -36,6 +36,9 @@ fn program_unit(p: &mut Parser) -> Result<Unit> {
         let mut arguments = Vec::new();
         while kind == UnitKind::Submodule && p.eat(if arguments.is_empty() { "(" } else { ":" }) {
             arguments.push(p.name()?);
+        }
+        if arguments.len() > 2 {
+            return Err(p.fault("a submodule names its ancestor, and at most one parent"));
         }
         if kind == UnitKind::Submodule {
             p.expect(")")?;
@@ -221,6 +224,7 @@ fn is_at_block_end(p: &mut Parser) -> bool {
         "class default",
         "classis",
         "classdefault",
+        "rank",
     ];
     let is_word = |p: &mut Parser| {
         p.is_at("end") && !p.keyword("end file") || starts.iter().any(|start| p.is_at(start))
@@ -373,6 +377,15 @@ fn executable(p: &mut Parser, open: &mut Open) -> Result<StmtKind> {
         let arms = self::arms(p, "select", open, type_guard);
         let (name, selector) = selector?;
         Ok(StmtKind::SelectType(name, selector, arms?))
+    } else if p.begins("select rank") {
+        p.needs(Revision::F2018, "`select rank`");
+        let selector = p.rest_of_line(|p| p.parenthesized(association));
+        let arms = self::arms(p, "select", open, |p| match p.keyword("rank default") {
+            true => Some(Ok(None)),
+            false => p.keyword("rank").then(|| p.parenthesized(argument_value).map(Some)),
+        });
+        let (name, selector) = selector?;
+        Ok(StmtKind::SelectRank(name, selector, arms?))
     } else if p.begins("associate") {
         p.needs(Revision::F2003, "`associate`");
         block(p, "associate", open, |p| p.parenthesized(|p| p.separated(association)))

@@ -53,6 +53,16 @@ fn is_comment(text: &[u8]) -> bool {
     matches!(text.trim_ascii_start(), [] | [b'!', ..])
 }
 
+/// Where `no_arg_check` begins, in a line `!gcc$ attributes no_arg_check :: names`.
+fn gcc_attribute(row: &[u8]) -> Option<usize> {
+    fn after<'t>(text: &'t [u8], word: &[u8]) -> Option<&'t [u8]> {
+        let (start, rest) = text.trim_ascii_start().split_at_checked(word.len())?;
+        start.eq_ignore_ascii_case(word).then_some(rest)
+    }
+    let rest = after(after(row, b"!gcc$")?, b"attributes")?;
+    after(rest, b"no_arg_check").map(|_| row.len() - rest.len())
+}
+
 fn is_format(line: &Line) -> bool {
     let rest = line.text.strip_prefix(b"format").filter(|_| line.label.is_some());
     rest.is_some_and(|it| it.trim_ascii_start().starts_with(b"("))
@@ -64,12 +74,13 @@ fn hollerith_count(line: &Line) -> usize {
     let (before, count) = line.text.split_at(line.text.len() - digits);
     let is_operand = match before.trim_ascii_end() {
         _ if is_format(line) => true,
-        [.., b'(' | b',' | b'=' | b'/' | b'+' | b'-' | b'.' | b'<' | b'>' | b'['] => true,
+        [.., b'(' | b')' | b',' | b'=' | b'/' | b'+' | b'-' | b'.' | b'<' | b'>' | b'['] => true,
         // A repeat count, and not a size as in `real*8 h`.
         [start @ .., b'*'] => start.last().is_some_and(u8::is_ascii_digit) && start.contains(&b'/'),
         _ => false,
     };
-    let is_counted = is_operand && line.kind == LineKind::Statement;
+    let is_stop = matches!(before.trim_ascii_end(), b"stop" | b"pause");
+    let is_counted = (is_operand || is_stop) && line.kind == LineKind::Statement;
     str::from_utf8(count).ok().and_then(|it| it.parse().ok()).filter(|_| is_counted).unwrap_or(0)
 }
 
@@ -147,6 +158,7 @@ impl Reader<'_> {
     fn free_row(&mut self, row: &[u8], offset: u32, pending: &mut Pending) {
         let indent = row.iter().take_while(|byte| is_blank(byte)).count();
         let (kind, mut start) = match &row[indent..] {
+            [b'!', ..] if let Some(start) = gcc_attribute(row) => (LineKind::Statement, start),
             [b'!', after @ ..] => match self.sentinel(after) {
                 Some((kind, length))
                     if length == 2 || !after.get(4).is_some_and(|&byte| is_word_byte(byte)) =>

@@ -67,7 +67,6 @@ fn unnested_action(p: &mut Parser) -> Result<StmtKind> {
         "allocate",
         "deallocate",
         "nullify",
-        "select rank",
     ];
     Ok(match p.one_of(&words) {
         Some("call") => match primary(p)? {
@@ -110,8 +109,7 @@ fn unnested_action(p: &mut Parser) -> Result<StmtKind> {
             Ok(StmtKind::Allocate(type_prefix(p)?.map(Box::new), p.separated(argument)?))
         })?,
         Some("deallocate") => StmtKind::Deallocate(expr::arguments(p)?),
-        Some("nullify") => StmtKind::Nullify(expr::arguments(p)?),
-        Some(other) => return Err(p.unsupported(&format!("`{other}`"))),
+        Some(_) => StmtKind::Nullify(expr::arguments(p)?),
         None if p.keyword("assign") => {
             p.needs(Revision::Extended, "`assign`");
             let label = p.label()?;
@@ -227,8 +225,8 @@ pub fn type_guard(p: &mut Parser) -> Option<Result<Option<TypeSpec>>> {
         return Some(Err(p.fault("`class is` takes an extensible derived type")));
     }
     Some(guard.map(|guard| match guard {
-        Some(TypeSpec { base: BaseType::Derived(name), span, .. }) if word == "class is" => {
-            Some(TypeSpec { base: BaseType::Class(Some(name)), kind: None, length: None, span })
+        Some(TypeSpec { base: BaseType::Derived(name), span, kind, .. }) if word == "class is" => {
+            Some(TypeSpec { base: BaseType::Class(Some(name)), kind, length: None, span })
         }
         other => other,
     }))

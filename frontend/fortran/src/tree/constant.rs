@@ -13,6 +13,7 @@ pub enum Constant {
     Int(i128),
     Real(Real),
     Complex(Real, Real),
+    /// As it lies in memory.
     Text(Rc<[u8]>),
     /// An array's elements in storage order, or a record's fields.
     List(Rc<[Constant]>),
@@ -41,6 +42,21 @@ pub struct Axis {
 }
 
 impl Constant {
+    /// Text of a type. Default text has `?` for each character that it lacks.
+    pub fn of_codes(ty: Type, codes: impl IntoIterator<Item = u32>) -> Constant {
+        let codes = codes.into_iter();
+        Constant::Text(match ty {
+            Type::WideCharacter => codes.flat_map(u32::to_le_bytes).collect(),
+            _ => codes.map(|it| it.try_into().unwrap_or(b'?')).collect(),
+        })
+    }
+
+    /// The characters of text that has this type.
+    pub fn codes(&self, ty: Type) -> Option<Vec<u32>> {
+        let code = |bytes: &[u8]| bytes.iter().rfold(0, |code, &it| code << 8 | u32::from(it));
+        Some(self.as_text()?.chunks(ty.width() as usize).map(code).collect())
+    }
+
     /// Arithmetic is `hir`'s, on its own constants.
     pub fn as_number(&self) -> Option<Number> {
         match *self {

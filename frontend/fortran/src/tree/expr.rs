@@ -9,6 +9,9 @@ use super::constant::Constant;
 use super::types::{SymbolId, Type};
 use crate::syntax::ast::Passing;
 
+/// An array of assumed rank has this many dimensions. Those that its argument lacks have one element.
+pub const MOST_RANK: usize = 15;
+
 /// The extents, fastest first, where they are constants. A scalar has none.
 pub type Shape = Vec<Option<i64>>;
 
@@ -19,7 +22,7 @@ pub struct Expr {
     pub ty: Type,
     pub is_polymorphic: bool,
     pub shape: Shape,
-    /// Of text, where it is a constant.
+    /// Of text, in characters, where it is a constant.
     pub length: Option<i64>,
     pub span: Span,
 }
@@ -205,7 +208,7 @@ impl Expr {
     }
 
     pub fn constant(ty: Type, constant: Constant, span: Span) -> Expr {
-        let length = constant.as_text().map(|text| text.len() as i64);
+        let length = constant.as_text().map(|text| text.len() as i64 / ty.width());
         Expr { length, ..Expr::new(ExprKind::Constant(constant), ty, span) }
     }
 

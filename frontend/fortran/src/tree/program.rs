@@ -106,24 +106,30 @@ impl Program {
 
     /// A type that is not a module's may be defined again in each procedure, with `sequence` or `bind(c)`.
     pub fn is_same_type(&self, left: Type, right: Type) -> bool {
+        self.is_alike(left, right, &mut Vec::new())
+    }
+
+    /// The pairs that are being compared are `assumed` to be alike, as a type may point at itself.
+    fn is_alike(&self, left: Type, right: Type, assumed: &mut Vec<[DerivedId; 2]>) -> bool {
         let (Type::Derived(first), Type::Derived(second), true) = (left, right, left != right)
         else {
             return left == right;
         };
+        if assumed.contains(&[first, second]) {
+            return true;
+        }
+        assumed.push([first, second]);
         let [first, second] = [&self[first], &self[second]];
         let field = |&(id, offset): &(SymbolId, u64)| {
-            (
-                &self[id].name,
-                offset,
-                self[id]
-                    .as_object()
-                    .map(|it| (it.ty.derived().map_or(it.ty, |_| Type::Null), it.shape())),
-            )
+            (&self[id].name, offset, self[id].as_object().map(|it| it.shape()))
         };
+        let ty = |id: SymbolId| self[id].as_object().map_or(Type::Null, |it| it.ty);
         !first.is_extensible()
             && !second.is_extensible()
             && first.name == second.name
             && first.fields.iter().map(field).eq(second.fields.iter().map(field))
+            && std::iter::zip(first.components(), second.components())
+                .all(|(one, other)| self.is_alike(ty(one), ty(other), assumed))
     }
 
     pub fn type_name(&self, ty: Type) -> String {
@@ -133,6 +139,7 @@ impl Program {
             Type::Complex(kind) => format!("complex({kind})"),
             Type::Logical(kind) => format!("logical({kind})"),
             Type::Character => "character".into(),
+            Type::WideCharacter => "character(kind=4)".into(),
             Type::Derived(id) => format!("type({})", self[id].name.name),
             Type::Unlimited => "class(*)".into(),
             Type::Procedure(_) => "procedure".into(),
@@ -173,7 +180,7 @@ impl Program {
             ));
         }
         let (size, align) = self.measure(object.ty);
-        let length = (object.ty == Type::Character).then(|| object.fixed_length());
+        let length = object.ty.is_text().then(|| object.fixed_length());
         Some((
             object
                 .shape()
@@ -255,9 +262,10 @@ impl Program {
         rank: usize,
     ) -> Option<(SymbolId, T)> {
         let has_rank = |it: &Rc<Procedure>| {
-            it.dummies()
-                .iter()
-                .all(|&dummy| self[dummy].as_object().is_some_and(|it| it.rank() == rank))
+            it.dummies().iter().all(|&dummy| {
+                self[dummy].has(Attributes::ANY_RANK)
+                    || self[dummy].as_object().is_some_and(|it| it.rank() == rank)
+            })
         };
         let mut elementals = candidates.clone().filter(|(it, _)| {
             self[*it].as_procedure().is_some_and(|it| it.is(Attributes::ELEMENTAL))
@@ -270,7 +278,13 @@ impl Program {
 
     /// The type's own final procedure for an object of this rank.
     pub fn final_procedure(&self, id: DerivedId, rank: usize) -> Option<SymbolId> {
-        Some(self.of_rank(self[id].finals.iter().map(|&it| (it, ())), rank)?.0)
+        // The types of one template share its final procedures.
+        let takes_it = |&&it: &&SymbolId| {
+            let dummy =
+                self[it].as_procedure().and_then(|it| self[*it.dummies().first()?].as_object());
+            self[id].parameters.is_empty() || dummy.is_some_and(|it| it.ty == Type::Derived(id))
+        };
+        Some(self.of_rank(self[id].finals.iter().filter(takes_it).map(|&it| (it, ())), rank)?.0)
     }
 
     /// The binding that assigns one component of this type and rank to another.
@@ -336,6 +350,10 @@ impl Program {
 
     pub fn has(&self, expr: &Expr, attributes: Attributes) -> bool {
         self.attributes(expr).intersects(attributes)
+    }
+
+    pub fn is_assumed_rank(&self, expr: &Expr) -> bool {
+        self.has(expr, Attributes::ANY_RANK)
     }
 
     /// What the associate name that a designator begins with stands for.

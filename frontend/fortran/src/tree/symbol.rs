@@ -145,10 +145,26 @@ pub struct Derived {
     pub owns_memory: bool,
     pub is_finalized: bool,
     pub has_assigning_component: bool,
+    /// Set if it has parameters. It then has no components, and no object has this type.
+    pub template: Option<Rc<Template>>,
+    /// The values with which it was made from a template.
+    pub parameters: Vec<(Name, Expr)>,
     /// The symbol of its table, if gfortran compiled it.
     pub foreign_table: Option<Name>,
     /// Why it cannot be used, if gfortran compiled it.
     pub obstacle: Option<Name>,
+}
+
+/// A parameterised type, from which each list of values makes a type of its own.
+#[derive(Debug)]
+pub struct Template {
+    /// Its parent's come first.
+    pub parameters: Vec<Name>,
+    /// Its definition. Fixed form has removed the blanks if it `is_packed`.
+    pub lines: Vec<Rc<[u8]>>,
+    pub is_packed: bool,
+    /// What the words of those lines mean around it.
+    pub names: Vec<(Name, Export)>,
 }
 
 #[derive(Clone, Debug)]
@@ -418,6 +434,8 @@ impl Derived {
             owns_memory: false,
             is_finalized: false,
             has_assigning_component: false,
+            template: None,
+            parameters: Vec::new(),
             foreign_table: None,
             obstacle: None,
         }

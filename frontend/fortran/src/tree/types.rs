@@ -23,6 +23,8 @@ pub enum Type {
     /// An integer that holds 0 or 1.
     Logical(u8),
     Character,
+    /// Text of the kind 4, in ISO 10646.
+    WideCharacter,
     Derived(DerivedId),
     /// `class(*)`, or `type(*)` where it is not polymorphic.
     Unlimited,
@@ -65,6 +67,15 @@ impl Type {
         matches!(self, Type::Logical(_))
     }
 
+    pub fn is_text(self) -> bool {
+        matches!(self, Type::Character | Type::WideCharacter)
+    }
+
+    /// The bytes of one character. What is no text counts its length in bytes.
+    pub fn width(self) -> i64 {
+        if self == Type::WideCharacter { 4 } else { 1 }
+    }
+
     /// Whether its values are numbers or truth values, which fit in registers.
     pub fn is_plain(self) -> bool {
         self.is_numeric() || self.is_logical()
@@ -81,6 +92,7 @@ impl Type {
                 Some(kind)
             }
             Type::Character => Some(1),
+            Type::WideCharacter => Some(4),
             _ => None,
         }
     }
@@ -92,7 +104,8 @@ impl Type {
             (Type::Logical(_), 1 | 2 | 4 | 8 | 16) => Type::Logical(kind as u8),
             (Type::Real(_), 4 | 8 | 10 | 16) => Type::Real(kind as u8),
             (Type::Complex(_), 4 | 8 | 10 | 16) => Type::Complex(kind as u8),
-            (Type::Character, 1) => self,
+            (Type::Character | Type::WideCharacter, 1) => Type::Character,
+            (Type::Character | Type::WideCharacter, 4) => Type::WideCharacter,
             _ => return None,
         })
     }
@@ -128,7 +141,9 @@ impl Type {
             Type::Real(kind) => hir::Type::Float(format_of(kind)),
             Type::Complex(kind) => hir::Type::Complex(format_of(kind)),
             Type::Procedure(_) | Type::Null => hir::Type::byte_pointer(),
-            Type::Character | Type::Derived(_) | Type::Unlimited => hir::Type::U8,
+            Type::Character | Type::WideCharacter | Type::Derived(_) | Type::Unlimited => {
+                hir::Type::U8
+            }
         }
     }
 }

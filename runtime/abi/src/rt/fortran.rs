@@ -40,6 +40,13 @@ functions! {
     fn _FortranARandomSeed(size: ptr, put: ptr, get: ptr, file: ptr, line: i32);
     fn _FortranARand(flag: ptr, file: ptr, line: i32) -> f32;
     fn srand_(seed: ptr);
+    fn _FortranAIrand(flag: ptr) -> i32;
+    fn _FortranAFtell(unit: i32) -> i64;
+    fn _FortranAFseek(unit: i32, offset: i64, whence: i32, file: ptr, line: i32) -> i32;
+    fn fnum_(unit: ptr) -> i32;
+
+    fn getlog_(name: ptr, bytes: i64);
+    fn backtrace_();
     fn _FortranASleep(seconds: i64);
     fn _FortranAFlush(unit: i32);
     fn _FortranAGetUnderflowMode() -> bool;
@@ -138,6 +145,7 @@ functions! {
     fn _FortranAioOutputComplex64(cookie: ptr, real: f64, imaginary: f64) -> bool;
     fn _FortranAioOutputLogical(cookie: ptr, value: bool) -> bool;
     fn _FortranAioOutputAscii(cookie: ptr, text: ptr, bytes: u64) -> bool;
+
 
     // Answers.
     fn _FortranAioInquireCharacter(cookie: ptr, keyword: u64, answer: ptr, bytes: u64) -> bool;

@@ -23,6 +23,40 @@ functions! {
     fn abort();
     fn exit(status: i32);
 
+    // What gfortran's own procedures stand on.
+    fn __errno_location() -> ptr;
+    fn strerror(code: i32) -> ptr;
+    fn perror(text: ptr);
+    fn access(name: ptr, mode: i32) -> i32;
+    fn chdir(name: ptr) -> i32;
+    fn unlink(name: ptr) -> i32;
+    fn rename(from: ptr, to: ptr) -> i32;
+    fn link(from: ptr, to: ptr) -> i32;
+    fn symlink(from: ptr, to: ptr) -> i32;
+    fn stat(name: ptr, status: ptr) -> i32;
+    fn lstat(name: ptr, status: ptr) -> i32;
+    fn fstat(file: i32, status: ptr) -> i32;
+    fn isatty(file: i32) -> i32;
+    fn ttyname(file: i32) -> ptr;
+    fn umask(mask: u32) -> u32;
+    fn getcwd(name: ptr, bytes: u64) -> ptr;
+    fn gethostname(name: ptr, bytes: u64) -> i32;
+    fn getpid() -> i32;
+    fn getuid() -> u32;
+    fn getgid() -> u32;
+    fn kill(process: i32, number: i32) -> i32;
+    fn signal(number: i32, handler: ptr) -> ptr;
+    fn alarm(seconds: u32) -> u32;
+    fn posix_spawnp(child: ptr, file: ptr, actions: ptr, settings: ptr, words: ptr, environment: ptr) -> i32;
+    fn waitpid(child: i32, status: ptr, options: i32) -> i32;
+    fn time(copy: ptr) -> i64;
+    fn clock() -> i64;
+    fn clock_gettime(clock: i32, time: ptr) -> i32;
+    fn getrusage(whose: i32, usage: ptr) -> i32;
+    fn ctime_r(seconds: ptr, text: ptr) -> ptr;
+    fn gmtime_r(seconds: ptr, parts: ptr) -> ptr;
+    fn localtime_r(seconds: ptr, parts: ptr) -> ptr;
+
     fn feclearexcept(flags: i32) -> i32;
     fn fesetexcept(flags: i32) -> i32;
     fn fetestexcept(flags: i32) -> i32;

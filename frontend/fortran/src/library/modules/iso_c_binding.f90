@@ -5,6 +5,7 @@ module iso_c_binding
   integer, parameter :: c_int8_t = 1, c_int16_t = 2, c_int32_t = 4, c_int64_t = 8, c_int128_t = 16
   integer, parameter :: c_int_least8_t = 1, c_int_least16_t = 2, c_int_least32_t = 4, c_int_least64_t = 8
   integer, parameter :: c_int_fast8_t = 1, c_int_fast16_t = 8, c_int_fast32_t = 8, c_int_fast64_t = 8
+  integer, parameter :: c_int_least128_t = 16, c_int_fast128_t = 16
   integer, parameter :: c_float = 4, c_double = 8, c_long_double = 10, c_float128 = 16
   integer, parameter :: c_float_complex = 4, c_double_complex = 8, c_long_double_complex = 10
   integer, parameter :: c_float128_complex = 16, c_bool = 1, c_char = 1
@@ -21,5 +22,5 @@ module iso_c_binding
   type(c_ptr), parameter :: c_null_ptr = c_ptr(0)
   type(c_funptr), parameter :: c_null_funptr = c_funptr(0)
 
-  intrinsic :: c_loc, c_funloc, c_associated, c_f_pointer, c_f_procpointer, c_sizeof
+  intrinsic :: c_loc, c_funloc, c_associated, c_f_pointer, c_f_procpointer, c_sizeof, f_c_string
 end module

@@ -203,7 +203,7 @@ fn declare_reduction(op: &mut Operands, directive: &openmp::Directive) -> Result
     for phrase in types.split(",") {
         let ty = op.type_name(phrase)?;
         let (stored, span) = (layout::lowered(op.lowering, ty, None), phrase.span());
-        if ty == Type::Character {
+        if ty.is_text() {
             return Err(op.lowering.unsupported(span, "a reduction of text"));
         } else if predefined(&name, ty).is_some_and(|known| applies(&known, &stored)) {
             return Err(op.error(phrase, "this reduction cannot be declared for this type"));

@@ -9,7 +9,7 @@ use crate::lower::pointees::Pins;
 use crate::lower::{array, expr, functions, globals, mirrors, storage};
 use crate::meaning::operands;
 use crate::syntax::ast;
-use crate::tree::{Attributes, OverlayId, ScopeKind, SymbolId, Type};
+use crate::tree::{Attributes, OverlayId, ScopeKind, SymbolId};
 
 /// The common block `/name/`, if the phrase has that form.
 fn common_block(op: &mut Operands, phrase: Phrase) -> Option<Result<OverlayId>> {
@@ -149,7 +149,7 @@ fn designated(
         _ => return Ok((typed_value(cx, syntax)?, Vec::new())),
     };
     let array = typed_value(cx, base)?;
-    if array.rank() == 0 && array.ty == Type::Character {
+    if array.rank() == 0 && array.ty.is_text() {
         return Err(cx.unsupported(syntax.span, "a substring in a directive"));
     } else if array.rank() != subscripts.len() {
         let message = format!("this needs {} subscripts", array.rank());

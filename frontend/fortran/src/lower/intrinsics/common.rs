@@ -6,7 +6,7 @@ use source::Span;
 
 use crate::lower::context::{Lowering, Value};
 use crate::lower::object::negated;
-use crate::lower::{array, assign, operators};
+use crate::lower::{array, assign, memory, operators};
 use crate::tree::Type;
 use std::ops::Index;
 
@@ -160,6 +160,16 @@ pub fn dimension(cx: &mut Lowering, dim: &Value) -> Expr {
     cx.keep(dim.index() - 1)
 }
 
+/// The same, which must be one that an array has.
+pub fn dimension_of(cx: &mut Lowering, array: &Value, dim: &Value) -> Expr {
+    let dimension = dimension(cx, dim);
+    // `select rank` asks a scalar for its one element too.
+    let rank = array.true_rank().max(Expr::i64(1)).convert(hir::Type::U64);
+    let is_inside = dimension.clone().convert(hir::Type::U64).less_than(rank);
+    memory::require(cx, is_inside, "the array has no dimension that `dim` names");
+    dimension
+}
+
 /// Stores a number in an argument, if the call has it.
 pub fn report(cx: &mut Lowering, argument: Option<&Value>, number: Expr) {
     let number = cx.keep(number);
@@ -182,4 +192,49 @@ pub fn integers(cx: &mut Lowering, vector: &Value) -> Vec<Expr> {
 
 pub fn extents(cx: &mut Lowering, vector: &Value) -> Vec<Expr> {
     integers(cx, vector).into_iter().map(|extent| extent.max(Expr::i64(0))).collect()
+}
+
+/// A number, computed now. It has the type of the function's result, unless a subroutine is called.
+pub fn answer(cx: &mut Lowering, call: &Call, number: Expr) -> Value {
+    let usual =
+        if matches!(number.ty, hir::Type::Float(_)) { Type::Real(8) } else { Type::Integer(8) };
+    Value::of(if call.ty == Type::Null { usual } else { call.ty }, cx.keep(number))
+}
+
+/// Calls a function of the C library now.
+pub fn library<const N: usize>(
+    cx: &mut Lowering,
+    function: rt::Function<N>,
+    arguments: [Expr; N],
+) -> Expr {
+    let call = cx.module.call_runtime(function, arguments);
+    cx.keep(call)
+}
+
+pub fn errno(cx: &mut Lowering) -> Expr {
+    let address = library(cx, rt::__errno_location, []);
+    cx.keep(address.deref_as(hir::Type::I32).load())
+}
+
+/// `errno` if the last call `has_failed`, and otherwise 0.
+pub fn outcome(cx: &mut Lowering, call: &Call, has_failed: Expr) -> Value {
+    let code = has_failed.select(errno(cx), Expr::i32(0));
+    answer(cx, call, code)
+}
+
+/// The text at an address, up to its null; no text if the address is null.
+pub fn from_c(cx: &mut Lowering, string: Expr) -> Value {
+    let length = cx.module.call_runtime(rt::strlen, [string.clone()]).convert(hir::Type::I64);
+    let length = cx.keep(string.clone().is_zero().select(Expr::i64(0), length));
+    Value::text_at(string, length)
+}
+
+/// Stores numbers in the first elements of a vector, as far as it has room.
+pub fn store_all(cx: &mut Lowering, vector: &Value, numbers: impl IntoIterator<Item = Expr>) {
+    for (position, number) in (0..).map(Expr::i64).zip(numbers) {
+        cx.when(position.clone().less_than(vector.size()), |cx| {
+            let element = array::element(cx, vector, &[position]);
+            assign::assign(cx, &element, Value::of(vector.ty, number))
+        })
+    }
 }

@@ -6,7 +6,7 @@ use super::common;
 use super::common::{Call, nth};
 use crate::lower::context::{Lowering, Value};
 use crate::lower::object::{Sure, has_data, word};
-use crate::lower::{array, layout, lifecycle, tables};
+use crate::lower::{array, checks, layout, lifecycle, tables};
 use crate::tree::{Attributes, Constant, Type};
 
 const IOSTAT_END: i64 = -1;
@@ -16,6 +16,7 @@ const IOSTAT_EOR: i64 = -2;
 /// `size`, `lbound` and `ubound`.
 pub fn bounds(cx: &mut Lowering, call: &Call) -> Value {
     let (array, ty) = (&call[0], call.ty);
+    checks::has_target(cx, array, &format!("the argument of `{}`", call.name));
     let answer = |at: usize| {
         let is_empty = array.shape[at].clone().is_zero();
         match call.name {
@@ -32,16 +33,23 @@ pub fn bounds(cx: &mut Lowering, call: &Call) -> Value {
             let extent = nth(&answers, &(dim.index() - 1)).unwrap_or(array.size());
             dim.is_present().select(extent, array.size())
         }
-        Some(dim) => nth(&answers, &common::dimension(cx, dim)).unwrap_or(array.size()),
+        Some(dim) => nth(&answers, &common::dimension_of(cx, array, dim)).unwrap_or(array.size()),
         None if call.name == "size" => array.size(),
-        None => return common::vector_of(cx, ty, answers),
+        None => return for_each_dimension(cx, call, answers),
     };
     Value::of(ty, cx.keep(scalar))
 }
 
 pub fn shape(cx: &mut Lowering, call: &Call) -> Value {
-    let ty = call.ty;
-    common::vector_of(cx, ty, call[0].shape.clone())
+    for_each_dimension(cx, call, call[0].shape.clone())
+}
+
+fn for_each_dimension(cx: &mut Lowering, call: &Call, answers: Vec<Expr>) -> Value {
+    Value { shape: vec![cx.keep(call[0].true_rank())], ..common::vector_of(cx, call.ty, answers) }
+}
+
+pub fn rank(_: &mut Lowering, call: &Call) -> Value {
+    Value::of(call.ty, call[0].true_rank())
 }
 
 pub fn bytes(cx: &mut Lowering, call: &Call) -> Value {
@@ -74,7 +82,7 @@ pub fn associated(cx: &mut Lowering, call: &Call) -> Value {
     let mut holds = !address.clone().is_zero();
     if let Some(target) = call.get(1) {
         let mut is_same = address.equals(referent(cx, target));
-        if pointer.ty == Type::Character {
+        if pointer.ty.is_text() {
             is_same = is_same
                 .and(pointer.text_length().equals(target.text_length()))
                 .and(!pointer.text_length().is_zero());
@@ -132,8 +140,10 @@ pub fn allocated(cx: &mut Lowering, call: &Call) -> Value {
     Value::of(call.ty, cx.keep(has_data(call.given().next().and_then(Value::holder).sure())))
 }
 
-pub fn null(_: &mut Lowering, _: &Call) -> Value {
-    Value::constant(Type::Null, Constant::Zero)
+/// It has the rank of its mold, for an argument of assumed rank.
+pub fn null(_: &mut Lowering, call: &Call) -> Value {
+    let shape = vec![Expr::i64(0); call.get(0).map_or(0, Value::rank)];
+    Value { shape, ..Value::constant(Type::Null, Constant::Zero) }
 }
 
 pub fn move_allocation(cx: &mut Lowering, call: &Call) {

@@ -2,12 +2,15 @@
 //! the system. `meaning` has checked each call, and folded those that it could.
 
 mod bits;
+mod clocks;
 mod common;
+mod files;
 mod ieee;
 mod inquiry;
 mod interoperate;
 mod model;
 mod numeric;
+mod process;
 mod products;
 mod reductions;
 mod routines;
@@ -21,9 +24,10 @@ use hir::Expr;
 use rustc_hash::FxHashMap;
 
 use self::Handler::*;
-use crate::lower::array;
 use crate::lower::context::{Lowering, Value};
+use crate::lower::{array, assign};
 use crate::tree::Type;
+
 pub use common::Call;
 
 type Function = fn(&mut Lowering, &Call) -> Value;
@@ -36,6 +40,8 @@ enum Handler {
     Whole(Function),
     Subroutine(Action),
     ElementalSubroutine(Action),
+    /// A subroutine's last argument receives what the function returns.
+    Either(Function),
 }
 
 #[rustfmt::skip]
@@ -43,7 +49,7 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("abs", Elemental(numeric::absolute)),
     ("aimag", Elemental(numeric::imaginary)),
     ("conjg", Elemental(numeric::conjugate)),
-    ("int real", Elemental(numeric::converted)),
+    ("int int2 int8 long real", Elemental(numeric::converted)),
     ("dble sngl", Elemental(numeric::converted)),
     ("logical", Elemental(numeric::converted)),
     ("cmplx", Elemental(numeric::complex)),
@@ -108,6 +114,7 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("lge lgt lle llt", Elemental(text::compared)),
     ("size lbound ubound", Whole(inquiry::bounds)),
     ("shape", Whole(inquiry::shape)),
+    ("rank", Whole(inquiry::rank)),
     ("storage_size", Whole(inquiry::bytes)),
     ("sizeof c_sizeof", Whole(inquiry::bytes)),
     ("present", Whole(inquiry::present)),
@@ -127,6 +134,9 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("maxloc minloc", Whole(reductions::extreme_location)),
     ("findloc", Whole(reductions::location)),
     ("norm2", Whole(reductions::norm)),
+    ("reduce", Whole(reductions::by_procedure)),
+    ("out_of_range", Whole(model::out_of_range)),
+    ("f_c_string", Whole(text::c_string)),
     ("dot_product", Whole(products::dot)),
     ("matmul", Whole(products::matrices)),
     ("merge", Elemental(shapes::merge)),
@@ -149,19 +159,40 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("get_environment_variable", Subroutine(system::environment)),
     ("getenv", Subroutine(system::environment)),
     ("execute_command_line", Subroutine(system::execute)),
-    ("system", Subroutine(system::execute)),
+    ("system", Either(system::shell)),
     ("cpu_time", Subroutine(system::processor_time)),
     ("system_clock", Subroutine(system::clock)),
     ("date_and_time", Subroutine(system::date)),
     ("random_number", Subroutine(system::random_number)),
     ("random_seed", Subroutine(system::random_seed)),
     ("random_init", Subroutine(system::random_start)),
-    ("rand", Whole(system::old_random)),
+    ("rand ran irand", Whole(system::old_random)),
     ("srand", Subroutine(system::of_integer)),
     ("sleep", Subroutine(system::of_integer)),
     ("exit", Subroutine(system::of_integer)),
     ("flush", Subroutine(system::of_integer)),
     ("abort", Subroutine(system::abort)),
+    ("cotan cotand", Elemental(numeric::cotangent)),
+    ("atan2d", Elemental(numeric::angle_in_degrees)),
+    ("chdir unlink rename link symlnk", Either(files::by_names)),
+    ("access", Whole(files::access)),
+    ("chmod", Either(files::change_mode)),
+    ("stat lstat fstat", Either(files::status)),
+    ("fnum isatty", Whole(files::of_descriptor)),
+    ("ttynam", Either(files::terminal)),
+    ("ftell", Either(files::tell)),
+    ("fseek", Either(files::seek)),
+    ("fgetc fget", Either(files::get)),
+    ("fputc fput", Either(files::put)),
+    ("getpid getuid getgid ierrno malloc", Whole(process::number)),
+    ("free backtrace perror getlog", Subroutine(process::action)),
+    ("gerror", Either(process::last_fault)),
+    ("getcwd hostnm", Either(process::name)),
+    ("umask kill signal alarm", Either(process::control)),
+    ("time time8 mclock mclock8 secnds", Whole(clocks::reading)),
+    ("etime dtime second", Either(clocks::usage)),
+    ("ctime fdate", Either(clocks::spelled)),
+    ("idate itime gmtime ltime", Subroutine(clocks::parts)),
 ];
 
 /// Returns a function's result.
@@ -177,13 +208,20 @@ pub fn perform(cx: &mut Lowering, call: Call) -> Option<Value> {
     match handler {
         Whole(function) => return Some(function(cx, &call)),
         Subroutine(action) => action(cx, &call),
+        Either(function) if call.ty != Type::Null => return Some(function(cx, &call)),
+        Either(function) => {
+            let result = function(cx, &call);
+            if let Some(Some(last)) = call.arguments.last() {
+                cx.when(last.is_present(), |cx| assign::assign(cx, last, result));
+            }
+        }
         ElementalSubroutine(action) => {
             array::each_element(cx, &given, |cx, scalars| action(cx, &call.with_arguments(scalars)))
         }
         Elemental(function) => {
             let length = match call.name {
-                _ if call.ty != Type::Character => None,
-                "achar" | "char" => Some(Expr::i64(1)),
+                _ if !call.ty.is_text() => None,
+                "achar" | "char" => Some(Expr::i64(call.ty.width())),
                 "max" | "min" => given.iter().map(Value::text_length).reduce(Expr::max),
                 _ => call[0].length.clone(),
             };

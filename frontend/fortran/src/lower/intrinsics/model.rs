@@ -9,6 +9,7 @@ use crate::library::model::{INTEGERS, MODELS};
 use crate::lower::context::{Lowering, Value};
 use crate::lower::object::negated;
 use crate::lower::{array, operators, text};
+use crate::tree::Type;
 
 fn is_finite(cx: &mut Lowering, x: &Expr, model: &Model) -> Expr {
     operators::math(cx, rt::math::fabs, [x.clone()])
@@ -49,6 +50,35 @@ pub fn part(cx: &mut Lowering, call: &Call) -> Value {
         _ => operators::math(cx, rt::math::scalbn, [x, power.unwrap_or(Expr::i32(0)) - exponent]),
     };
     Value::of(ty, is_finite.select(result, Real::nan(model.format(), 0, false).expr()))
+}
+
+/// Only the mold's type matters.
+pub fn out_of_range(cx: &mut Lowering, call: &Call) -> Value {
+    let (from, to, ty) = (call[0].ty, call[1].ty, call.ty);
+    let rounds = common::is_set(cx, call.get(2));
+    array::elemental(cx, vec![call[0].clone()], ty, None, move |cx, each| {
+        let x = common::kept(cx, &each[0]);
+        let is_outside = match (from, to) {
+            (Type::Real(_), Type::Integer(kind)) => {
+                let [nearest, cut] = [rt::math::round, rt::math::trunc]
+                    .map(|it| operators::math(cx, it, [x.clone()]));
+                let (whole, limit) = (
+                    cx.keep(rounds.clone().select(nearest, cut)),
+                    Model::of(from).power_of_two(8 * i32::from(kind) - 1),
+                );
+                !at_least(whole.clone(), limit.negate().expr()).and(whole.less_than(limit.expr()))
+            }
+            (Type::Real(_), _) => {
+                let narrow = cx.keep(x.clone().convert(to.scalar()));
+                is_finite(cx, &x, Model::of(from)).and(!is_finite(cx, &narrow, Model::of(to)))
+            }
+            (_, Type::Integer(_)) => {
+                !x.clone().convert(to.scalar()).convert(x.ty.clone()).equals(x)
+            }
+            _ => Expr::bool(false),
+        };
+        Value::of(ty, is_outside)
+    })
 }
 
 pub fn nearest(cx: &mut Lowering, call: &Call) -> Value {
@@ -101,14 +131,18 @@ pub fn character_kind(cx: &mut Lowering, call: &Call) -> Value {
     let start = array::address(cx, &given);
     cx.each(&[given.text_length()], |cx, at| {
         let byte = start.offset_bytes(at[0].clone()).deref();
-        common::set(
+        let code = byte.clone().load();
+        let is_capital = at_least(code.clone(), code.like(b'A'.into()))
+            .and(at_least(code.like(b'Z'.into()), code.clone()));
+        common::set_if(
             cx,
+            is_capital,
             &byte,
-            byte.clone().load().binary(BinaryOp::Or, Expr::int(LOWER_CASE, hir::Type::U8)),
+            code.clone().binary(BinaryOp::Or, code.like(LOWER_CASE.into())),
         );
     });
-    for name in ["default", "ascii"] {
-        kinds.push((text::compare_text(cx, &given, &Value::text(name.as_bytes())).is_zero(), 1));
+    for (name, kind) in [("default", 1), ("ascii", 1), ("iso_10646", 4)] {
+        kinds.push((text::compare_text(cx, &given, &Value::text(name.as_bytes())).is_zero(), kind));
     }
     first_kind(call, kinds.into_iter(), Expr::i32(-1))
 }

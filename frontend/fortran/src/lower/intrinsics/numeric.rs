@@ -66,7 +66,12 @@ pub fn remainder(cx: &mut Lowering, call: &Call) -> Value {
     let rest = cx.keep(rest);
     let has_wrong_sign = (!rest.clone().is_zero())
         .and(is_negative(rest.clone()).binary(BinaryOp::Xor, is_negative(p.clone())));
-    Value::of(ty, has_wrong_sign.select(rest.clone() + p, rest))
+    let rest = has_wrong_sign.select(rest.clone() + p.clone(), rest);
+    // A zero has the divisor's sign too.
+    Value::of(
+        ty,
+        if ty.is_integer() { rest } else { operators::math(cx, rt::math::copysign, [rest, p]) },
+    )
 }
 
 pub fn sign(cx: &mut Lowering, call: &Call) -> Value {
@@ -85,7 +90,7 @@ pub fn difference(cx: &mut Lowering, call: &Call) -> Value {
 
 pub fn extreme(cx: &mut Lowering, call: &Call) -> Value {
     let is_max = call.name.contains("max");
-    if call.given().any(|value| value.ty == Type::Character) {
+    if call.given().any(|value| value.ty.is_text()) {
         return extreme_text(cx, call, if is_max { Comparison::Greater } else { Comparison::Less });
     }
     // An argument that may be absent stands for the first, which never is.
@@ -105,10 +110,8 @@ pub fn extreme(cx: &mut Lowering, call: &Call) -> Value {
 
 fn extreme_text(cx: &mut Lowering, call: &Call, beats: Comparison) -> Value {
     let length = call.given().map(Value::text_length).reduce(Expr::max);
-    let best = Value {
-        length: length.clone(),
-        ..array::temporary(cx, Type::Character, length, Vec::new())
-    };
+    let best =
+        Value { length: length.clone(), ..array::temporary(cx, call[0].ty, length, Vec::new()) };
     assign::assign(cx, &best, call[0].clone());
     for other in call.given().skip(1) {
         cx.when(other.is_present(), |cx| {
@@ -149,6 +152,25 @@ pub fn in_degrees(cx: &mut Lowering, call: &Call) -> Value {
         }
     };
     Value::of(call[0].ty, result)
+}
+
+pub fn cotangent(cx: &mut Lowering, call: &Call) -> Value {
+    let tangent = match call.name {
+        "cotan" => library(cx, &Call { name: "tan", ..call.clone() }),
+        _ => in_degrees(cx, &Call { name: "tand", ..call.clone() }),
+    };
+    Value::of(call.ty, Value::of(call.ty, Expr::i32(1)).scalar() / tangent.scalar())
+}
+
+pub fn angle_in_degrees(cx: &mut Lowering, call: &Call) -> Value {
+    let wide = hir::Type::Float(if call.ty == Type::Real(4) { Float::Double } else { Float::Quad });
+    let angle = operators::math(
+        cx,
+        rt::math::atan2,
+        [0, 1].map(|at| call[at].scalar().convert(wide.clone())),
+    );
+    let half_turn = operators::math(cx, rt::math::acos, [real(-1.0, &wide)]);
+    Value::of(call.ty, angle / half_turn * real(180.0, &wide))
 }
 
 /// `exp(x * x) * erfc(x)`, by its asymptotic series where those factors would lose the product.

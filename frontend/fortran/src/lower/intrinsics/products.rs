@@ -59,7 +59,7 @@ pub fn matrices(cx: &mut Lowering, call: &Call) -> Value {
 
     let (inner, rows, columns) = (b.shape[0].clone(), &a.shape[..a.rank() - 1], &b.shape[1..]);
 
-    memory::check(
+    memory::require(
         cx,
         inner.clone().equals(a.shape[a.rank() - 1].clone()),
         "the columns and the rows of `matmul` differ in number",

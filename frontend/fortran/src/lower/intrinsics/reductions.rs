@@ -5,9 +5,10 @@ use hir::{BinaryOp, Comparison, Expr, Place, rt};
 use super::common;
 use super::common::{Call, nth, real};
 use crate::library::model::huge;
+use crate::lower::call::{Target, invoke};
 use crate::lower::context::{Lowering, Value};
-use crate::lower::object::negated;
-use crate::lower::{array, memory, operators, text};
+use crate::lower::object::{Sure, negated};
+use crate::lower::{array, assign, lifecycle, memory, operators, text};
 use crate::tree::{Type, format_of};
 
 /// `indices`, with `inserted` put in at an `I64` position that may be known only at run time.
@@ -87,7 +88,7 @@ fn reduce(
         .filter(|mask| mask.ty.is_logical())
         .map(|mask| array::pin(cx, mask.clone()));
     array::common_shape(cx, &Vec::from_iter([array.clone()].into_iter().chain(mask.clone())));
-    let dimension = call.get(dim).map(|dim| common::dimension(cx, dim));
+    let dimension = call.get(dim).map(|dim| common::dimension_of(cx, &array, dim));
     let line = Line { array, mask, along: None };
     let Some(dimension) = dimension else { return kernel(cx, &line) };
     let shape = with_removed(&line.array.shape, &dimension);
@@ -98,7 +99,7 @@ fn reduce(
     if line.array.rank() == 1 {
         return kernel(cx, &along(&line, &[]));
     }
-    let length = line.array.length.clone().filter(|_| ty == Type::Character);
+    let length = line.array.length.clone().filter(|_| ty.is_text());
 
     Value::lazy(ty, length, shape, move |cx, others| kernel(cx, &along(&line, others)))
 }
@@ -148,6 +149,42 @@ pub fn count(cx: &mut Lowering, call: &Call) -> Value {
     reduce(cx, call, 1, ty, move |cx, line| Value::of(ty, fold(cx, line, Expr::i64(0), add)))
 }
 
+/// `reduce`, which combines the elements in order.
+pub fn by_procedure(cx: &mut Lowering, call: &Call) -> Value {
+    let Type::Procedure(id) = call[1].ty else {
+        unreachable!("`meaning` has checked the operation")
+    };
+    let (ty, identity) = (call.ty, call.get(4).cloned());
+    let procedure = cx.program()[id].as_procedure().cloned().sure();
+    let operation = Target::at(procedure, cx.keep(call[1].scalar()));
+    let result = reduce(cx, call, 2, ty, move |cx, line| {
+        let total = array::temporary(cx, ty, line.array.length.clone(), Vec::new())
+            .with(|it| it.is_variable = true);
+        lifecycle::initialize(cx, &total);
+        cx.defer(|cx| array::release_components(cx, &total));
+        let is_empty = cx.define(Expr::bool(true));
+        line.each(cx, |cx, element, _| {
+            let operands = vec![Some(total.clone()), Some(element.clone())];
+            let combine = cx.block(|cx| {
+                let next = invoke(cx, operation.clone(), operands).sure();
+                assign::assign(cx, &total, next)
+            });
+            let begin = cx.block(|cx| assign::assign(cx, &total, element));
+            cx.emit(hir::Stmt::branch(is_empty.clone().load(), begin, combine));
+            common::set(cx, &is_empty, Expr::bool(false));
+        });
+        let has_identity = identity.as_ref().map_or(Expr::bool(false), Value::is_present);
+        let is_lacking = is_empty.clone().load().and(!has_identity);
+        memory::fail_if(cx, is_lacking, "`reduce` has no elements, and no `identity`");
+        identity.iter().for_each(|it| {
+            cx.when(is_empty.clone().load(), |cx| assign::assign(cx, &total, it.clone()))
+        });
+        total.with(|it| it.is_variable = false)
+    });
+    // The operation may read what the result is assigned to.
+    if result.rank() > 0 { array::copied(cx, &result) } else { result }
+}
+
 /// Scales the sum by the largest magnitude so far, so that no square overflows.
 pub fn norm(cx: &mut Lowering, call: &Call) -> Value {
     let ty = call[0].ty;
@@ -183,7 +220,7 @@ struct Best {
 
 impl Best {
     fn new(cx: &mut Lowering, array: &Value, is_max: bool) -> Best {
-        let value = if array.ty == Type::Character {
+        let value = if array.ty.is_text() {
             let text = array::temporary(cx, array.ty, array.length.clone(), Vec::new());
             let address = array::address(cx, &text);
             memory::fill_bytes(cx, address, if is_max { 0 } else { u8::MAX }, text.text_length());
@@ -207,7 +244,7 @@ impl Best {
     ) {
         let element = array::pin(cx, element);
         let (a, b) = match element.ty {
-            Type::Character => {
+            ty if ty.is_text() => {
                 let order = text::compare_text(cx, &element, &self.value);
                 (cx.keep(order), Expr::i32(0))
             }

@@ -65,7 +65,8 @@ pub fn call_routine(cx: &mut Lowering, call: &Call) -> Option<Value> {
     let result = cx.keep(result);
     Some(match routine.result {
         "" => {
-            receive_text(cx, answer?, result);
+            let string = super::common::from_c(cx, result);
+            text::store_text(cx, answer?, &string);
             return None;
         }
         "flag" => Value::of(call.ty, has_elements.and(is_empty.or(!result.is_zero()))),
@@ -144,14 +145,6 @@ fn move_scattered(cx: &mut Lowering, routine: &str, data: &Actual, queue: Option
     let modifiers = MapModifiers { present: leaf == Leaf::Update, ..MapModifiers::default() };
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
     emit_as_directive(cx, routine, leaf, ClauseKind::Map(map), queue, span);
-}
-
-/// Assigns a C string, or blanks for a null pointer.
-fn receive_text(cx: &mut Lowering, target: &Value, string: Expr) {
-    let length = cx.module.call_runtime(rt::strlen, [string.clone()]);
-    let length =
-        cx.keep(string.clone().is_zero().select(Expr::i64(0), length.convert(hir::Type::I64)));
-    text::store_text(cx, target, &Value::text_at(string, length))
 }
 
 /// `acc_attach` and its kin are their directives, which bring a descriptor's bounds along.

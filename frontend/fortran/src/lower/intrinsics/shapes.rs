@@ -7,7 +7,7 @@ use super::common::{Call, at_least, is_negative, nth};
 use super::reductions::{with_inserted, with_removed};
 use crate::lower::context::{Lowering, Value};
 use crate::lower::object::{Dynamic, Sure, packed_strides};
-use crate::lower::{array, assign, layout, memory};
+use crate::lower::{array, assign, checks, layout, memory};
 use crate::tree::{Attributes, Constant, Type};
 
 /// An array of the first argument's type, whose elements come from the arguments.
@@ -89,6 +89,7 @@ fn flat_element(cx: &mut Lowering, array: &Value, position: Expr) -> Value {
 }
 
 pub fn merge(cx: &mut Lowering, call: &Call) -> Value {
+    checks::same_length(cx, &call[0], call[1].text_length(), "the sources of `merge`");
     pick(cx, call[2].truth(), call[0].clone(), call[1].clone())
 }
 
@@ -112,6 +113,20 @@ pub fn reshape(cx: &mut Lowering, call: &Call) -> Value {
         let order: Vec<_> =
             common::integers(cx, order).into_iter().map(|dimension| dimension - 1).collect();
 
+        if cx.front.options.checks_bounds {
+            let names = |dimension| {
+                order
+                    .iter()
+                    .map(move |it| it.clone().equals(Expr::i64(dimension)))
+                    .fold(Expr::bool(false), Expr::or)
+            };
+            let names_all = (0..shape.len() as i64).map(names).fold(Expr::bool(true), Expr::and);
+            memory::check(
+                cx,
+                names_all,
+                "the `order` of `reshape` does not name each dimension once",
+            );
+        }
         let steps = packed_strides(
             Expr::i64(1),
             &Vec::from_iter(order.iter().filter_map(|dimension| nth(&shape, dimension))),
@@ -211,7 +226,7 @@ pub fn circular_shift(cx: &mut Lowering, call: &Call) -> Value {
 pub fn end_off_shift(cx: &mut Lowering, call: &Call) -> Value {
     let (array, shift) = (addressable(cx, &call[0]), Shift::new(cx, call, call.get(3)));
     let usual = match array.ty {
-        Type::Character => {
+        ty if ty.is_text() => {
             let blanks = array::temporary(cx, array.ty, array.length.clone(), Vec::new());
             assign::assign(cx, &blanks, Value::text(*b""));
             Some(blanks)

@@ -70,15 +70,21 @@ pub fn environment(cx: &mut Lowering, call: &Call) {
     common::report(cx, call.get(3), status)
 }
 
-/// `execute_command_line` and `system`.
+pub fn shell(cx: &mut Lowering, call: &Call) -> Value {
+    let status = Value::at(Type::Integer(4), cx.define(Expr::i32(0)));
+    execute(
+        cx,
+        &Call {
+            arguments: vec![Some(call[0].clone()), None, Some(status.clone())],
+            ..call.clone()
+        },
+    );
+    common::answer(cx, call, status.scalar())
+}
 pub fn execute(cx: &mut Lowering, call: &Call) {
     // Without a `cmdstat`, the runtime stops the program when a command exits with an error.
     let outcome = Value::at(Type::Integer(4), cx.define(Expr::i32(0)));
-    let (waits, status, message) = match call.name {
-        "system" => (Expr::bool(true), 1, usize::MAX),
-        _ => (is_not_cleared(call.get(1)), 2, 4),
-    };
-    let [command, status] = described(cx, call, [0, status]);
+    let (waits, [command, status]) = (is_not_cleared(call.get(1)), described(cx, call, [0, 2]));
     let reason =
         array::temporary(cx, Type::Character, Some(Expr::i64(MOST_REASON_BYTES)), Vec::new());
     // The command may read what the program has written.
@@ -97,7 +103,7 @@ pub fn execute(cx: &mut Lowering, call: &Call) {
         .map(|it| code.clone().equals(Expr::i32(it)))
         .into_iter()
         .fold(Expr::bool(false), Expr::or);
-    if let Some(message) = call.get(message) {
+    if let Some(message) = call.get(4) {
         cx.when(message.is_present().and(!has_run.clone()), |cx| {
             assign::assign(cx, message, reason)
         });
@@ -180,6 +186,10 @@ fn by_reference(cx: &mut Lowering, argument: Option<&Value>) -> Expr {
 
 pub fn old_random(cx: &mut Lowering, call: &Call) -> Value {
     let flag = by_reference(cx, call.get(0));
+    if call.name == "irand" {
+        let number = cx.module.call_runtime(rt::_FortranAIrand, [flag]);
+        return common::answer(cx, call, number);
+    }
     let number = located(cx, *rt::_FortranARand, [flag]);
     Value::of(Type::Real(4), cx.keep(number))
 }

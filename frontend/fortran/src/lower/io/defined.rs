@@ -142,7 +142,7 @@ fn category(ty: Type) -> i64 {
         Type::Integer(_) => 0,
         Type::Real(_) => 2,
         Type::Complex(_) => 3,
-        Type::Character => 4,
+        Type::Character | Type::WideCharacter => 4,
         Type::Logical(_) => 5,
         _ => 6,
     }
@@ -251,7 +251,7 @@ fn component_entry(
     );
     words[entry::OFFSET] = array::address(cx, component).convert(hir::Type::I64)
         - record.clone().convert(hir::Type::I64);
-    place(&mut words, entry::LENGTH, vec![Expr::i64(IS_EXPLICIT), component.text_length()]);
+    place(&mut words, entry::LENGTH, vec![Expr::i64(IS_EXPLICIT), component.characters()]);
     if let Some(table) = table {
         place(&mut words, entry::TYPE, packed(table, ty, 8 * table::WORDS, &[]));
     }

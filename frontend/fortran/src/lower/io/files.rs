@@ -68,7 +68,15 @@ pub fn file_statement(cx: &mut Lowering, io: &Io) -> Statement {
     if io.verb == "close" {
         cookie::set_modes(cx, &statement, io, &[STATUS]);
     } else if io.verb == "open" {
-        cookie::set_modes(cx, &statement, io, &CONNECTION_MODES);
+        // `unknown` is the default, and the runtime would refuse it for a unit that is open already.
+        let status = io.value("status").and_then(crate::tree::Expr::as_text);
+        let is_idle = status.is_some_and(|it| it.trim_ascii_end().eq_ignore_ascii_case(b"unknown"));
+        cookie::set_modes(
+            cx,
+            &statement,
+            io,
+            &CONNECTION_MODES[..CONNECTION_MODES.len() - usize::from(is_idle)],
+        );
         cookie::set_modes(cx, &statement, io, &EDITING_MODES);
         cookie::set_number(cx, &statement, io.value("recl"), rt::_FortranAioSetRecl);
     }

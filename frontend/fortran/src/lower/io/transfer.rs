@@ -64,7 +64,7 @@ fn begin_transfer(
     };
     let no_scratch = vec![Expr::null(), Expr::i64(0)];
     let mut external = None;
-    let (function, arguments) = if value.ty != Type::Character {
+    let (function, arguments) = if !value.ty.is_text() {
         let number = cookie::unit_number(cx, value);
         external = Some(number.clone());
         let function = match format {
@@ -82,7 +82,7 @@ fn begin_transfer(
             ),
         };
         (function, [text, vec![number]].concat())
-    } else if value.rank() == 0 {
+    } else if value.rank() == 0 && value.ty == Type::Character {
         let function = if text.is_empty() {
             either(*rt::_FortranAioBeginInternalListInput, *rt::_FortranAioBeginInternalListOutput)
         } else {

@@ -50,7 +50,7 @@ pub fn transform(call: &Intrinsic, result: &Expr) -> Folded<Expr> {
     let dimension = |position| integer(call, position).map_or(0, |it| it as usize - 1);
     let vector = |values: Vec<Constant>| array_like(result, shape_of(&[values.len()]), values);
     match call.name {
-        "trim" | "repeat" => scalar(text_function(call)?),
+        "trim" | "repeat" => scalar(text_function(call, result.ty)?),
         "transpose" => build(result, &wanted, |at| Ok(pick(array, &[at[1], at[0]]))),
         "spread" => build(result, &wanted, |at| Ok(pick(array, &without(&at, dimension(1))))),
         "reshape" => {
@@ -258,10 +258,10 @@ fn combine(name: &str, array: &Expr, line: &[usize], result: &Expr) -> Folded<Co
         "maxval" | "minval" => {
             return Ok(match (best_of(name == "maxval", array, line, false)?, huge(array.ty)) {
                 (Some(best), _) => value_at(array, best),
-                _ if array.ty == Type::Character => Constant::Text(
-                    vec![if name == "maxval" { 0 } else { u8::MAX }; known(array.length)? as usize]
-                        .into(),
-                ),
+                _ if array.ty.is_text() => {
+                    let bytes = (known(array.length)? * array.ty.width()) as usize;
+                    Constant::Text(vec![if name == "maxval" { 0 } else { u8::MAX }; bytes].into())
+                }
                 (_, Constant::Int(most)) if name == "maxval" => Constant::Int(!most),
                 (_, Constant::Real(most)) if name == "maxval" => Constant::Real(most.negate()),
                 (_, most) => most,

@@ -9,7 +9,7 @@ use crate::tree::{Constant, DerivedId, Expr, ExprKind, Intrinsic, Program, Symbo
 pub fn element_bytes(program: &Program, value: &Expr) -> Option<i64> {
     match value.ty {
         _ if value.is_polymorphic => None,
-        Type::Character => value.length,
+        ty if ty.is_text() => Some(value.length? * ty.width()),
         Type::Unlimited => None,
         ty => Some(program.measure(ty).0 as i64),
     }
@@ -63,7 +63,7 @@ fn decode(program: &Program, bytes: &[u8], model: &Expr) -> Folded<Expr> {
     let at = |position: usize| {
         let bytes = &bytes[position * size..][..size];
         match model.ty {
-            Type::Character => Ok(Constant::Text(bytes.into())),
+            ty if ty.is_text() => Ok(Constant::Text(bytes.into())),
             Type::Derived(id) => plain_fields(program, id, model)?
                 .iter()
                 .map(|(field, offset)| {

@@ -46,7 +46,7 @@ pub fn extents(array: &Expr) -> Vec<usize> {
 /// What all bytes zero mean in a type, but for text, which is blank.
 pub fn zero(ty: Type, length: Option<i64>) -> Constant {
     match ty {
-        Type::Character => Constant::Text(vec![b' '; length.unwrap_or(0) as usize].into()),
+        _ if ty.is_text() => Constant::of_codes(ty, vec![' '.into(); length.unwrap_or(0) as usize]),
         _ if ty.is_plain() => hir::constant::Constant::zero(&ty.scalar())
             .and_then(Constant::of_number)
             .unwrap_or(Constant::Zero),
@@ -78,9 +78,12 @@ pub fn integers(array: &Expr) -> Option<Vec<i128>> {
 
 /// A constant of the type of `model`, which is a scalar if the shape is empty.
 pub fn array_like(model: &Expr, shape: Shape, mut values: Vec<Constant>) -> Folded<Expr> {
-    let length =
-        values.first().and_then(Constant::as_text).map(|it| it.len() as i64).or(model.length);
-    known(length.or((model.ty != Type::Character).then_some(0)))?;
+    let length = values
+        .first()
+        .and_then(Constant::as_text)
+        .map(|it| it.len() as i64 / model.ty.width())
+        .or(model.length);
+    known(length.or((!model.ty.is_text()).then_some(0)))?;
     let constant =
         if shape.is_empty() { known(values.pop())? } else { Constant::List(values.into()) };
     Ok(Expr { shape, length, ..Expr::constant(model.ty, constant, model.span) })
@@ -110,8 +113,12 @@ pub fn lower_bounds(program: &Program, array: &Expr) -> Shape {
         return lowers.iter().copied().map(Some).collect();
     }
     match program.entity(array).and_then(|it| program[it].as_object()) {
-        Some(object) if let Some(selector) = &object.selector => lower_bounds(program, selector),
-        Some(object) if object.rank() == array.rank() => object.lowers(),
+        Some(object) if let Some(selector) = &object.selector => {
+            lower_bounds(program, &Expr { shape: array.shape.clone(), ..selector.clone() })
+        }
+        Some(object) if object.rank() == array.rank() || program.is_assumed_rank(array) => {
+            object.lowers()[..array.rank()].to_vec()
+        }
         None if program.has(array, Attributes::POINTER) => vec![None; array.rank()],
         _ => vec![Some(1); array.rank()],
     }

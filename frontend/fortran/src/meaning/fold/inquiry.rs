@@ -17,7 +17,12 @@ pub fn inquire(
     let x = match (call.name, call.get(0)) {
         ("compiler_version", _) => return text(concat!("Ferry ", env!("CARGO_PKG_VERSION"))),
         ("compiler_options", _) => return text(&options.spelled),
-        ("new_line", _) => return text("\n"),
+        ("new_line", _) => return scalar(Constant::of_codes(result.ty, ['\n'.into()])),
+        ("rank" | "size" | "lbound" | "ubound" | "shape", Some(x))
+            if program.is_assumed_rank(x) =>
+        {
+            return Err(Failure::Unknown);
+        }
         ("ieee_support_rounding", Some(mode)) => {
             return match known(mode.as_constant())? {
                 Constant::List(code) => scalar(truth(code[0].as_int() >= Some(0))),

@@ -15,7 +15,7 @@ use self::elements::count;
 use self::elements::{Failure, Folded, array_like, element, integer, operand, truth};
 use crate::library::intrinsics::{Class, find};
 use crate::meaning::context::Context;
-use crate::tree::{Constant, Expr, ExprKind, Intrinsic, Type};
+use crate::tree::{Constant, Expr, ExprKind, Intrinsic};
 
 /// A constant in place of the expression, if its value can be known now.
 pub fn folded(cx: &mut Context, expr: Expr) -> Result<Expr> {
@@ -32,7 +32,18 @@ pub fn folded(cx: &mut Context, expr: Expr) -> Result<Expr> {
         (ExprKind::Intrinsic(call), _) if call.name == "transfer" => {
             bytes::transfer(&cx.program, call, &expr)
         }
+        (ExprKind::Intrinsic(call), _) if call.name == "out_of_range" && !is_known => {
+            let Some(mold) = call.get(1).filter(|it| it.as_constant().is_none()) else {
+                return Ok(expr);
+            };
+            // Only the mold's type matters.
+            let mut call = call.clone();
+            call.arguments[1] =
+                Some(Expr::constant(mold.ty, elements::zero(mold.ty, None), mold.span));
+            return folded(cx, expr.like(ExprKind::Intrinsic(call)));
+        }
         _ if !is_known => return Ok(expr),
+        (_, Some(Class::Either(_))) => return Ok(expr),
         (ExprKind::Intrinsic(call), Some(Class::Transformational(_))) => {
             arrays::transform(call, &expr)
         }
@@ -43,10 +54,8 @@ pub fn folded(cx: &mut Context, expr: Expr) -> Result<Expr> {
             let call = Intrinsic { name: call.name, arguments };
             match call.name {
                 "merge" => Ok(operand(&call, usize::from(integer(&call, 2)? == 0))?.clone()),
-                _ if expr.ty == Type::Character
-                    || call.given().any(|it| it.ty == Type::Character) =>
-                {
-                    text::text_function(&call)
+                _ if expr.ty.is_text() || call.given().any(|it| it.ty.is_text()) => {
+                    text::text_function(&call, expr.ty)
                 }
                 name if bits::is_about_bits(name) => bits::bit_function(&call, expr.ty),
                 _ => numbers::number_function(&call, expr.ty),
@@ -59,6 +68,7 @@ pub fn folded(cx: &mut Context, expr: Expr) -> Result<Expr> {
         }
         (ExprKind::Convert(..), _) => elementwise(&expr, |it| match it.get(1) {
             Some(length) => text::padded(&it[0], length),
+            None if expr.ty.is_text() => Ok(Constant::of_codes(expr.ty, text::codes(&it[0])?)),
             None => numbers::converted(&it[0], expr.ty),
         }),
         _ => return Ok(expr),

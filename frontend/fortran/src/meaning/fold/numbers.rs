@@ -44,8 +44,8 @@ pub fn negate(value: &Expr) -> Folded<Constant> {
 }
 
 pub fn compare(comparison: Comparison, left: &Expr, right: &Expr) -> Folded<bool> {
-    if let (Some(left), Some(right)) = (left.as_text(), right.as_text()) {
-        return Ok(hir::constant::holds(comparison, Some(text::order(left, right))));
+    if let (Ok(left), Ok(right)) = (text::codes(left), text::codes(right)) {
+        return Ok(hir::constant::holds(comparison, Some(text::order(&left, &right))));
     }
     let ty = left.ty.common(right.ty);
     known(number(&as_type(left, ty)?)?.compare(
@@ -157,7 +157,7 @@ pub fn number_function(call: &Intrinsic, ty: Type) -> Folded<Constant> {
         ("conjg", &Constant::Complex(real, imaginary)) => {
             Ok(Constant::Complex(real, imaginary.negate()))
         }
-        ("int" | "real" | "dble" | "sngl" | "logical", _)
+        ("int" | "int2" | "int8" | "long" | "real" | "dble" | "sngl" | "logical", _)
         | ("cmplx" | "dcmplx", Constant::Complex(..)) => converted(x, ty),
         ("cmplx" | "dcmplx" | "complex", _) => {
             let part = |it: Option<&Expr>| {
@@ -188,6 +188,11 @@ pub fn number_function(call: &Intrinsic, ty: Type) -> Folded<Constant> {
             };
             let is_zero =
                 compare(Comparison::Equal, &rest, &Expr::integer(Type::Integer(4), 0, x.span))?;
+            if let (true, "modulo", Some(&Constant::Real(zero))) =
+                (is_zero, name, rest.as_constant())
+            {
+                return Ok(Constant::Real(zero.with_sign(is_negative(&divisor))));
+            }
             as_result(
                 if name == "modulo" && !is_zero && is_negative(&rest) != is_negative(&divisor) {
                     arithmetic(BinaryOp::Add, &rest, &divisor)?
@@ -220,6 +225,22 @@ pub fn number_function(call: &Intrinsic, ty: Type) -> Folded<Constant> {
         ("is_iostat_end" | "is_iostat_eor", &Constant::Int(code)) => {
             Ok(truth(code == if name == "is_iostat_end" { -1 } else { -2 }))
         }
+        ("out_of_range", &Constant::Int(whole)) => Ok(truth(
+            given[1].ty.is_integer() && hir::constant::wrap(whole, &given[1].ty.scalar()) != whole,
+        )),
+        ("out_of_range", _) => Ok(truth(match given[1].ty {
+            Type::Integer(kind) => {
+                let rounds = integer(call, 2).is_ok_and(|it| it != 0);
+                let whole = real_function(
+                    if rounds { "round" } else { "trunc" },
+                    &[Constant::Real(real(0)?)],
+                )?;
+                let limit = Model::of(x.ty).power_of_two(8 * i32::from(kind) - 1);
+                !(whole.compare(limit).is_some_and(Ordering::is_lt)
+                    && whole.compare(limit.negate()).is_some_and(Ordering::is_ge))
+            }
+            mold => is_finite(real(0)?) && !is_finite(known(converted(x, mold)?.as_real())?),
+        })),
         ("nearest", _) => {
             let infinity = Real::infinity(real(0)?.format);
             known(
@@ -234,6 +255,28 @@ pub fn number_function(call: &Intrinsic, ty: Type) -> Folded<Constant> {
         }
         ("sind" | "cosd" | "tand" | "asind" | "acosd" | "atand", _) => {
             in_degrees(name, real(0)?).map(Constant::Real)
+        }
+        ("cotan" | "cotand", _) => {
+            let name = name.trim_start_matches("co");
+            let tangent =
+                number_function(&Intrinsic { name, arguments: call.arguments.clone() }, ty)?;
+            as_result(arithmetic(
+                BinaryOp::Divide,
+                &Expr::integer(Type::Integer(4), 1, x.span),
+                &typed(tangent),
+            )?)
+        }
+        ("atan2d", _) => {
+            let angle = |y: Real, x: Real| {
+                real_function("atan2", &[y, x].map(|it| Constant::Real(it.convert(Float::Quad))))
+            };
+            let wide = |it: f64| Real::from_f64(it, Float::Quad);
+            let turns = known(
+                angle(real(0)?, real(1)?)?.binary(BinaryOp::Divide, angle(wide(0.0), wide(-1.0))?),
+            )?;
+            Ok(Constant::Real(
+                known(turns.binary(BinaryOp::Multiply, wide(180.0)))?.convert(real(0)?.format),
+            ))
         }
         ("erfc_scaled", _) => {
             let wide = known(Some(real(0)?.convert(Float::Quad)).filter(|it| it.to_f64() < 100.0))?;
@@ -290,6 +333,10 @@ fn of_library(name: &str, given: &[&Expr], ty: Type) -> Folded<Constant> {
 
 /// The widest format keeps multiples of 30 and 45 degrees exact after rounding.
 fn in_degrees(name: &str, x: Real) -> Folded<Real> {
+    demand(
+        !matches!(name, "asind" | "acosd") || x.to_f64().abs() <= 1.0,
+        &format!("`{name}` is not defined for this value"),
+    )?;
     let wide = |it: f64| Real::from_f64(it, Float::Quad);
     let of = |name, it| real_function(name, &[Constant::Real(it)]);
     let (stem, degree, given) = (
@@ -339,7 +386,11 @@ pub fn selected_kind(call: &Intrinsic) -> Folded<i128> {
     Ok(match call.name {
         "selected_char_kind" => {
             let name = known(operand(call, 0)?.as_text())?.trim_ascii_end().to_ascii_lowercase();
-            if name == b"default" || name == b"ascii" { 1 } else { -1 }
+            match &name[..] {
+                b"default" | b"ascii" => 1,
+                b"iso_10646" => 4,
+                _ => -1,
+            }
         }
         "selected_int_kind" | "selected_logical_kind" => INTEGERS
             .iter()

@@ -9,7 +9,7 @@ use std::iter::zip;
 use directives::Result;
 use source::Span;
 
-pub use self::rules::check_age;
+pub use self::rules::{check_age, is_too_new};
 use crate::library::intrinsics::{Class, Parameter, Row, find};
 use crate::meaning::arguments::Actual;
 use crate::meaning::context::Context;
@@ -34,7 +34,7 @@ fn unmet_need(cx: &Context, parameter: &Parameter, value: &Expr) -> Option<Strin
         Type::Real(_) => 'r',
         Type::Complex(_) => 'c',
         Type::Logical(_) => 'l',
-        Type::Character => 't',
+        Type::Character | Type::WideCharacter => 't',
         Type::Derived(_) => 'd',
         _ => ' ',
     };
@@ -55,6 +55,19 @@ fn unmet_need(cx: &Context, parameter: &Parameter, value: &Expr) -> Option<Strin
         .iter()
         .find(|(mark, holds, _)| parameter.has(*mark) && !holds)
         .map(|(.., need)| (*need).to_owned())
+}
+
+/// Whether a name that nothing declares means gfortran's procedure. It means the program's own under
+/// `-std`, if this file defines one, or if the arguments are not those of gfortran's.
+pub fn means_vendors(cx: &Context, row: &Row, name: &str, actuals: &[Actual]) -> bool {
+    let fits = |(parameter, actual): (&Parameter, &Actual)| {
+        actual.keyword.is_some() || unmet_need(cx, parameter, &actual.value).is_none()
+    };
+    let required = row.parameters.iter().filter(|it| !it.has('?')).count();
+    cx.options.revision == Revision::Extended
+        && !cx.own_externals.contains(name)
+        && (required..=row.parameters.len()).contains(&actuals.len())
+        && zip(&row.parameters, actuals).all(fits)
 }
 
 /// Puts the arguments in the order of the parameters, and checks each.
@@ -138,8 +151,23 @@ pub fn intrinsic_function(
     span: Span,
 ) -> Result<Expr> {
     let (row, call) = matched(cx, name, actuals, span)?;
-    let (Class::Elemental(result) | Class::Transformational(result) | Class::Inquiry(result)) =
-        row.class
+    if matches!(row.class, Class::Either(_)) {
+        ensure!(
+            cx,
+            call.get(row.parameters.len() - 1).is_none(),
+            span,
+            "`{name}` has too many arguments"
+        );
+    }
+    if matches!(row.class, Class::Either(_))
+        || row.is_vendors && !matches!(row.class, Class::Elemental(_))
+    {
+        definable::forbid_impure(cx, span, "can only call others that are pure")?;
+    }
+    let (Class::Elemental(result)
+    | Class::Transformational(result)
+    | Class::Inquiry(result)
+    | Class::Either(result)) = row.class
     else {
         fail!(cx, span, "`{name}` is a subroutine, so it needs `call`")
     };
@@ -148,7 +176,7 @@ pub fn intrinsic_function(
         part.root().into_iter().for_each(|it| cx.program[it].attributes |= Attributes::LOCATED);
         located = cx.program.selector(&part).cloned();
     }
-    let is_discrete = |it: &Expr| it.ty.is_integer() || it.ty == Type::Character;
+    let is_discrete = |it: &Expr| it.ty.is_integer() || it.ty.is_text();
     let takes_discrete = call.given().all(is_discrete);
     let value = results::typed_result(cx, row, result, call, span)?;
     let is_in_f95 = match row.class {
@@ -185,7 +213,7 @@ pub fn intrinsic_subroutine(
         }
         Class::Subroutine
             if name == "move_alloc" || name.starts_with("ieee_") || name.starts_with("c_f_") => {}
-        Class::Subroutine => {
+        Class::Subroutine | Class::Either(_) => {
             definable::forbid_impure(cx, span, "can only call others that are pure")?
         }
         _ => fail!(cx, span, "`{name}` is a function, so it cannot be called"),

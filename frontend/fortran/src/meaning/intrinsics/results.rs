@@ -34,13 +34,17 @@ fn result_type(cx: &mut Context, result: Yield, call: &Intrinsic, span: Span) ->
         ),
         (Yield::Complex, _) => Type::Complex(kinds.real),
         (Yield::Logical, _) => cx.logical_type(),
+        (Yield::Text, "new_line") => first,
         (Yield::Text, _) => Type::Character,
         (Yield::Own, "ieee_class") => {
             names::standard_type(cx, "ieee_arithmetic", "ieee_class_type", span)?
         }
         (Yield::Own, "c_loc") => names::standard_type(cx, "iso_c_binding", "c_ptr", span)?,
         (Yield::Own, "c_funloc") => names::standard_type(cx, "iso_c_binding", "c_funptr", span)?,
-        (Yield::Own, "rand") => Type::Real(4),
+        (Yield::Own, "rand" | "ran" | "etime" | "dtime" | "second") => Type::Real(4),
+        (Yield::Own, "int2") => Type::Integer(2),
+        (Yield::Own, "long") => Type::Integer(4),
+        (Yield::Own, "int8") => Type::Integer(8),
         (Yield::Own, "transfer") => call.get(1).map_or(first, |mold| mold.ty),
         (Yield::Own, _) => types.last().unwrap_or(first),
     })
@@ -54,7 +58,7 @@ fn result_length(call: &Intrinsic) -> Option<i64> {
     let length = |position| call.get(position)?.length;
     match call.name {
         "achar" | "char" => Some(1),
-        "trim" => None,
+        "trim" | "f_c_string" => None,
         "repeat" => length(0)?.checked_mul(as_count(call.get(1))?),
         "transfer" => length(1),
         "max" | "min" => call.given().try_fold(0, |longest, it| Some(it.length?.max(longest))),
@@ -73,8 +77,10 @@ pub fn without_dimension(shape: &Shape, dim: Option<&Expr>) -> Shape {
 fn result_shape(cx: &mut Context, row: &Row, call: &Intrinsic, span: Span) -> Result<Shape> {
     let shape = |position| call.get(position).map_or(Shape::new(), |it| it.shape.clone());
     let (own, dim) = (shape(0), named_argument(row, call, "dim"));
-    let one_for_each = vec![Some(own.len() as i64)];
+    let has_rank = call.get(0).is_none_or(|it| !cx.program.is_assumed_rank(it));
+    let one_for_each = vec![has_rank.then_some(own.len() as i64)];
     Ok(match call.name {
+        "out_of_range" => own,
         _ if matches!(row.class, Class::Elemental(_)) => values::common_shape(
             cx,
             call.given().skip(usize::from(call.name == "ieee_value")),
@@ -148,11 +154,9 @@ pub fn typed_result(
     if let Some(kind) = named_argument(row, &call, "kind") {
         ty = values::with_kind(cx, ty, kind)?;
     }
-    let (shape, length) = (
-        result_shape(cx, row, &call, span)?,
-        result_length(&call).filter(|_| ty == Type::Character),
-    );
-    let is_polymorphic = (result == Yield::First || call.name == "null")
+    let (shape, length) =
+        (result_shape(cx, row, &call, span)?, result_length(&call).filter(|_| ty.is_text()));
+    let is_polymorphic = (result == Yield::First && call.name != "reduce" || call.name == "null")
         && call.get(0).is_some_and(|it| it.is_polymorphic);
     Ok(Expr { shape, length, is_polymorphic, ..Expr::new(ExprKind::Intrinsic(call), ty, span) })
 }

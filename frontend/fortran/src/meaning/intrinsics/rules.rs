@@ -19,10 +19,10 @@ use crate::tree::SymbolId;
 use crate::tree::{Attributes, Expr, Intrinsic, Type};
 
 /// Those that take a BOZ literal.
-const TAKE_BITS: &str = "int real dble cmplx dcmplx complex iand ior ieor and or xor bge bgt ble blt dshiftl dshiftr merge_bits";
+const TAKE_BITS: &str = "int int2 int8 real dble cmplx dcmplx complex iand ior ieor and or xor bge bgt ble blt dshiftl dshiftr merge_bits";
 
 /// Those whose arguments need not be data with a value.
-const TAKE_ANYTHING: &str = "present associated null c_loc c_funloc loc c_f_procpointer size lbound ubound shape rank is_contiguous sizeof c_sizeof len";
+const TAKE_ANYTHING: &str = "reduce signal alarm present associated null c_loc c_funloc loc c_f_procpointer size lbound ubound shape rank is_contiguous sizeof c_sizeof len";
 
 /// The names of the later revisions, by the first that has them.
 const NEWER: [(Revision, &str); 5] = [
@@ -38,8 +38,8 @@ const NEWER: [(Revision, &str); 5] = [
         Revision::F2008,
         "gamma log_gamma erf erfc erfc_scaled bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn c_sizeof compiler_options compiler_version",
     ),
-    (Revision::F2018, "rank random_init"),
-    (Revision::F2023, "selected_logical_kind"),
+    (Revision::F2018, "rank random_init reduce out_of_range"),
+    (Revision::F2023, "selected_logical_kind f_c_string"),
 ];
 
 fn lists(names: &str, name: &str) -> bool {
@@ -51,6 +51,10 @@ struct Rules<'r, 'c> {
     cx: &'r mut Context<'c>,
     call: &'r Intrinsic,
     span: Span,
+}
+
+pub fn is_too_new(cx: &Context, name: &str) -> bool {
+    NEWER.iter().any(|(revision, names)| *revision > cx.options.revision && lists(names, name))
 }
 
 /// Refuses a name that the revision of `-std` lacks.
@@ -70,13 +74,24 @@ pub fn check_call(
     for (position, value) in call.given().enumerate() {
         ensure!(
             cx,
-            value.ty != Type::Boz || lists(TAKE_BITS, call.name) && spelling != "float",
+            value.ty != Type::Boz
+                || lists(TAKE_BITS, call.name)
+                    && (spelling != "float" || cx.options.allows_any_boz),
             value.span,
             "`{spelling}` takes no BOZ literal"
         );
         let is_asked_about = matches!(row.class, Class::Inquiry(_))
             && values::is_assumed_size(cx, value)
             || call.name == "transfer" && position == 1 && is_null(value) && value.ty != Type::Null;
+        let is_inquiry =
+            matches!(row.class, Class::Inquiry(_)) || lists("c_loc loc null", call.name);
+        if is_inquiry
+            && cx.program.is_assumed_rank(value)
+            && (position == 0 || !lists("size lbound ubound", call.name))
+        {
+            continue;
+        }
+        values::require_rank(cx, value)?;
         if !lists(TAKE_ANYTHING, call.name) && !is_asked_about {
             values::require_value(cx, value)?;
         }
@@ -99,6 +114,13 @@ pub fn check_call(
     {
         common_shape(rules.cx, [rules.at(0), mask], span)?;
     }
+    let takes_any_text = matches!(row.class, Class::Elemental(_) | Class::Inquiry(_))
+        || row.parameters.iter().all(|it| !it.has('t') || it.has('i'))
+        || lists("trim repeat move_alloc", call.name);
+    rules.need(
+        takes_any_text || call.given().all(|it| it.ty != Type::WideCharacter),
+        "text of the default kind",
+    )?;
     rules.later_forms()?;
     rules.numbers(spelling)?;
     rules.bits()?;
@@ -143,6 +165,13 @@ impl<'r> Rules<'r, '_> {
         )
     }
 
+    fn room(&mut self, position: usize, count: i64) -> Result<()> {
+        self.need(
+            self.at(position).size().is_none_or(|it| it >= count),
+            &format!("room for {count} values"),
+        )
+    }
+
     fn is_zero(&self, position: usize) -> bool {
         self.call.get(position).and_then(|it| values(it).ok()).is_some_and(|all| {
             all.iter()
@@ -160,7 +189,17 @@ impl<'r> Rules<'r, '_> {
                 (matches!(first.ty, Type::Complex(_)), Revision::F2008, "a complex argument here")
             }
             "min" | "max" | "minval" | "maxval" => {
-                (first.ty == Type::Character, Revision::F2003, "text as this argument")
+                (first.ty.is_text(), Revision::F2003, "text as this argument")
+            }
+            "system_clock" if self.cx.options.revision == Revision::F2023 => {
+                let kinds = Vec::from_iter(
+                    call.given().filter(|it| it.ty.is_integer()).map(|it| it.ty.kind()),
+                );
+                (
+                    kinds.iter().any(|&it| it != kinds[0] || it < Some(default)),
+                    Revision::Extended,
+                    "a small integer here, or a mixture of kinds,",
+                )
             }
             "system_clock" => (
                 call.given().any(|it| it.ty != Type::Integer(default)),
@@ -248,7 +287,13 @@ impl<'r> Rules<'r, '_> {
             "selected_real_kind" | "ieee_selected_real_kind" => {
                 self.need(!types.is_empty(), "an argument")
             }
-            "achar" | "char" => self.within(0, 0..=255, "a code"),
+            "achar" | "char" => {
+                let is_wide = call.get(1).and_then(Expr::as_int) == Some(4);
+                self.within(0, 0..=if is_wide { u32::MAX.into() } else { 255 }, "a code")
+            }
+            "index" | "scan" | "verify" | "lge" | "lgt" | "lle" | "llt" => {
+                self.need(types[0] == types[1], "text of one kind")
+            }
             "iachar" | "ichar" => {
                 self.need(self.at(0).length.is_none_or(|it| it == 1), "one character")
             }
@@ -358,14 +403,19 @@ impl<'r> Rules<'r, '_> {
                 self.same_type(0, 2)
             }
             "pack" => self.same_type(0, 2),
+            "reduce" => self.reduce(),
+            "out_of_range" => self.need(
+                call.get(2).is_none()
+                    || matches!((self.at(0).ty, self.at(1).ty), (Type::Real(_), Type::Integer(_))),
+                "a real and an integer mold, where it has `round`",
+            ),
             "unpack" => {
                 common_shape(self.cx, [self.at(1), self.at(2)], self.span)?;
                 self.same_type(0, 2)
             }
             "reshape" => self.reshape(),
             "transfer" => self.need(
-                rank(1) == 0
-                    || call.get(2).is_some()
+                rank(1) == 0 && call.get(2).is_none_or(|it| it.as_int() == Some(0))
                     || element_bytes(&self.cx.program, self.at(1)) != Some(0)
                     || element_bytes(&self.cx.program, self.at(0)).is_none_or(|it| it == 0)
                     || self.at(0).size().is_none_or(|it| it == 0),
@@ -380,12 +430,56 @@ impl<'r> Rules<'r, '_> {
                     <= 1,
                 "one argument at most",
             ),
+            "stat" | "lstat" | "fstat" => self.room(1, 13),
+            "gmtime" | "ltime" => self.room(1, 9),
+            "idate" | "itime" => self.room(0, 3),
+            "etime" | "dtime" => self.room(0, 2),
+            "signal" | "alarm" => self.need(
+                matches!(self.at(1).ty, Type::Integer(_) | Type::Procedure(_)),
+                "a procedure or an integer as its handler",
+            ),
             "date_and_time" => self.need(
                 call.get(3).and_then(Expr::size).is_none_or(|it| it >= 8),
                 "room for eight values",
             ),
             _ => Ok(()),
         }
+    }
+
+    fn reduce(&mut self) -> Result<()> {
+        let array = self.at(0);
+        values::require_value(self.cx, array)?;
+        let operation =
+            if let Type::Procedure(id) = self.at(1).ty { self.cx.procedure(id)? } else { None };
+        let operation = operation.filter(|it| it.is(Attributes::PURE) && it.dummies().len() == 2);
+        let Some((dummies, result)) =
+            operation.as_ref().and_then(|it| Some((it.dummies(), it.result?)))
+        else {
+            return self.need(false, "a pure function of two arguments as its operation");
+        };
+        for &id in dummies.iter().chain([&result]) {
+            let is_alike = self.cx.object(id)?.is_some_and(|it| {
+                self.cx.program.is_same_type(it.ty, array.ty)
+                    && it.rank() == 0
+                    && !it.is_polymorphic
+                    && it.fixed_length().zip(array.length).is_none_or(|(own, other)| own == other)
+            });
+            let is_plain =
+                id == result || !self.cx.program[id].has(Attributes::HOLDER | Attributes::OPTIONAL);
+            self.need(
+                is_alike && is_plain,
+                "an operation that takes and returns plain scalars like its elements",
+            )?;
+        }
+        let marks = |id: SymbolId| {
+            self.cx.program[id].attributes
+                & (Attributes::VALUE | Attributes::TARGET | Attributes::ASYNCHRONOUS)
+        };
+        self.need(
+            marks(dummies[0]) == marks(dummies[1]),
+            "an operation whose arguments have the same attributes",
+        )?;
+        self.same_type(0, 4)
     }
 
     fn reshape(&mut self) -> Result<()> {
@@ -454,7 +548,9 @@ impl<'r> Rules<'r, '_> {
                 let is_related = self.cx.program.is_extension(target.ty, first.ty)
                     || self.cx.program.is_extension(first.ty, target.ty);
                 self.need(
-                    is_related && target.rank() == first.rank(),
+                    is_related
+                        && (target.rank() == first.rank()
+                            || self.cx.program.is_assumed_rank(first)),
                     "a target of the pointer's type and rank",
                 )?;
                 self.need(
