@@ -88,7 +88,8 @@ fn data_object(cx: &mut Context, object: &ast::Expr, supply: &mut Supply) -> Res
             let size = cx.program.storage(at.symbol).map_or(0, |it| it.0 as i64);
             ensure!(
                 cx,
-                at.offset.min(last) >= 0 && at.offset.max(last) + at.element_bytes <= size,
+                at.element_bytes == 0
+                    || at.offset.min(last) >= 0 && at.offset.max(last) + at.element_bytes <= size,
                 span,
                 "this is outside the bounds of its variable"
             );

@@ -7,7 +7,7 @@ use super::context::{Context, Progress};
 use super::foreign;
 use crate::syntax::ast;
 use crate::tree::{
-    Attributes, DerivedId, Ident, Object, OverlayId, ScopeId, ScopeKind, Symbol, SymbolId,
+    Attributes, DerivedId, Ident, Object, Origin, OverlayId, ScopeId, ScopeKind, Symbol, SymbolId,
     SymbolKind, Type,
 };
 
@@ -52,7 +52,8 @@ pub fn specifics(cx: &Context, name: &str) -> Option<Vec<SymbolId>> {
             !matches!(it.kind, SymbolKind::Derived(_))
                 && it.as_procedure().is_none_or(|it| {
                     it.dummies.is_none()
-                        || !scope.generics.contains_key(name) && scope.procedure.is_none()
+                        || !scope.generics.contains_key(name)
+                            && (scope.procedure.is_none() || it.origin == Origin::Internal)
                 })
         };
         if scope.names.get(name).is_some_and(|&it| is_hiding(&cx.program[it])) {

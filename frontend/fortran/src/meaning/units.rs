@@ -152,7 +152,7 @@ fn open_module(cx: &mut Context, unit: &Rc<Unit>) -> Result<Collected> {
             .is_some_and(|it| it.is_some_and(|it| it.is_ok_and(|it| !cx.program[it].is_imported)));
         ensure!(
             cx,
-            !is_repeated,
+            !is_repeated || cx.program[cx.scope].is_imported,
             unit.name.span,
             "the module `{}` is defined twice",
             unit.name.name

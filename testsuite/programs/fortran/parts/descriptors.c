@@ -4,6 +4,13 @@
 
 #define NEED(holds) if (!(holds)) return __LINE__
 
+// gfortran's functions check nothing.
+#ifdef TRUSTS_CALLERS
+#define REFUSED(holds)
+#else
+#define REFUSED NEED
+#endif
+
 int weigh(CFI_cdesc_t *a, CFI_cdesc_t *name);
 void grow(CFI_cdesc_t *a);
 
@@ -21,7 +28,7 @@ int provide(CFI_cdesc_t *a, CFI_cdesc_t *text, CFI_cdesc_t *p, CFI_cdesc_t *whol
     CFI_CDESC_T(1) room;
     CFI_cdesc_t *row = (CFI_cdesc_t *)&room;
     NEED(a->attribute == CFI_attribute_allocatable && CFI_allocate(a, low, high, 0) == CFI_SUCCESS);
-    NEED(CFI_allocate(a, low, high, 0) == CFI_ERROR_BASE_ADDR_NOT_NULL);
+    REFUSED(CFI_allocate(a, low, high, 0) == CFI_ERROR_BASE_ADDR_NOT_NULL);
     memcpy(a->base_addr, (int[]){10, 20, 30}, 3 * sizeof(int));
     NEED(CFI_allocate(text, NULL, NULL, 5) == CFI_SUCCESS);
     memcpy(text->base_addr, "hello", 5);
@@ -45,6 +52,7 @@ int call_back(void) {
     CFI_establish(matrix, NULL, CFI_attribute_allocatable, CFI_type_double, 0, 2, NULL);
     grow(matrix);
     NEED(matrix->rank == 2 && matrix->dim[1].extent == 3 && ((double *)matrix->base_addr)[5] == 2);
-    NEED(CFI_deallocate(matrix) == CFI_SUCCESS && CFI_deallocate(matrix) == CFI_ERROR_BASE_ADDR_NULL);
+    NEED(CFI_deallocate(matrix) == CFI_SUCCESS);
+    REFUSED(CFI_deallocate(matrix) == CFI_ERROR_BASE_ADDR_NULL);
     return 0;
 }

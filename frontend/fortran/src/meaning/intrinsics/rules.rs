@@ -415,7 +415,7 @@ impl<'r> Rules<'r, '_> {
             }
             "reshape" => self.reshape(),
             "transfer" => self.need(
-                rank(1) == 0 && call.get(2).is_none_or(|it| it.as_int() == Some(0))
+                rank(1) == 0
                     || element_bytes(&self.cx.program, self.at(1)) != Some(0)
                     || element_bytes(&self.cx.program, self.at(0)).is_none_or(|it| it == 0)
                     || self.at(0).size().is_none_or(|it| it == 0),
