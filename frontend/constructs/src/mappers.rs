@@ -2,7 +2,9 @@
 //! mapper, so the maps that use it are spelled out.
 
 use directives::{Category, Direction, MapBehavior, MapModifiers, Operand};
-use hir::{Block, Clause, ClauseKind, Construct, Item, Map, MapperId, Module, Type};
+use hir::{
+    Block, Clause, ClauseKind, Construct, Item, Map, Mapper, MapperId, Module, RecordId, Type,
+};
 
 use crate::{base_variable, element_type, whole_item};
 
@@ -24,6 +26,66 @@ pub fn hides_local_mapper(
         && members.any(|ty| {
             local(module, ty, visible(ty)).is_some() || hides_local_mapper(module, ty, visible)
         })
+}
+
+/// The mapper for a type where these default ones are visible. If only its members have one that
+/// their types do not carry, it is a new mapper, which applies those.
+pub fn default_mapper_among(
+    module: &mut Module,
+    ty: &Type,
+    visible: &[(Type, MapperId)],
+) -> Option<MapperId> {
+    let own = visible.iter().find(|it| it.0 == *ty).map(|it| it.1);
+    let is_any_local =
+        visible.iter().any(|(ty, mapper)| local(module, ty, Some(*mapper)).is_some());
+    let &Type::Record(record) = ty else { return None };
+    if own.is_some() || !is_any_local || !holds_local(module, ty, visible, &mut Vec::new()) {
+        return own;
+    }
+    let (variable, span) = (module.temporary(ty.clone()), module[record].span);
+    let whole = whole_item(module, variable, span);
+    let name = "default".to_owned();
+    let mapper = module.mappers.alloc(Mapper { name, variable, maps: Vec::new(), span });
+    // A type may hold its own kind.
+    let visible = [visible, &[(ty.clone(), mapper)]].concat();
+    let map = |item, mapper| {
+        let (modifiers, iterators) = Default::default();
+        Map { item, direction: Direction::ToFrom, modifiers, mapper, iterators }
+    };
+    let mut maps = vec![map(whole.clone(), None)];
+    for position in 0..module[record].fields.len() as u32 {
+        let place = module.field(whole.place.clone(), position);
+        let inner =
+            owned_element(&place.ty).and_then(|it| default_mapper_among(module, it, &visible));
+        maps.extend(inner.map(|it| map(Item { place, ..whole.clone() }, Some(it))));
+    }
+    module[mapper].maps = maps;
+    Some(mapper)
+}
+
+/// The type of the objects that a member is, or owns.
+fn owned_element(ty: &Type) -> Option<&Type> {
+    match ty {
+        Type::Descriptor(it) => it.owns_data.then(|| it.element.innermost()),
+        other => Some(other.innermost()),
+    }
+}
+
+fn holds_local(
+    module: &Module,
+    ty: &Type,
+    visible: &[(Type, MapperId)],
+    seen: &mut Vec<RecordId>,
+) -> bool {
+    let &Type::Record(record) = ty else { return false };
+    if let Some(&(_, mapper)) = visible.iter().find(|it| it.0 == *ty) {
+        return local(module, ty, Some(mapper)).is_some();
+    } else if seen.contains(&record) || module[record].default_mapper.is_some() {
+        return false;
+    }
+    seen.push(record);
+    let mut members = module[record].fields.iter().filter_map(|it| owned_element(&it.ty));
+    members.any(|it| holds_local(module, it, visible, seen))
 }
 
 /// The variables that a compute region uses and its clauses do not name.

@@ -63,8 +63,16 @@ pub struct Variant {
     pub base: FunctionId,
     pub function: FunctionId,
     pub selector: Selector,
-    /// The positions of the arguments that `dispatch` turns into device pointers.
-    pub device_pointers: Vec<usize>,
-    /// How many interoperability objects the function takes after the base's arguments.
-    pub appended: usize,
+    /// The arguments that `dispatch` turns into the device's.
+    pub adjusted: Vec<Adjusted>,
+    /// The interoperability objects that the function takes too, each with its position.
+    pub appended: Vec<(usize, crate::Expr)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Adjusted {
+    pub position: usize,
+    /// The argument points at an object of this type, whose first word is the address to change.
+    /// Otherwise it is that address, or a record of just that.
+    pub holder: Option<crate::Type>,
 }

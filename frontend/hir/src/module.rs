@@ -29,6 +29,9 @@ pub struct Module {
     pub variants: Vec<crate::Variant>,
     pub aliases: Vec<Alias>,
     pub type_tables: Vec<TypeTable>,
+    /// That of the elements of any polymorphic descriptor. Each function takes an element's address,
+    /// and then its table. `copy` completes an element whose bytes were copied.
+    pub dynamic_lifecycle: crate::Lifecycle,
     /// File-scope assembly, for the host.
     pub assembly: Vec<String>,
     pub requirements: Requirements,

@@ -103,7 +103,10 @@ fn lends_bounds(module: &Module, kind: &ClauseKind) -> bool {
 pub fn copies_allocation(module: &Module, construct: &Construct, place: &Place) -> bool {
     let is_pointer = matches!(place.ty, Type::Descriptor(_))
         && !place.as_variable().is_some_and(|it| module[it].describes_own_data());
-    construct.standard == Standard::OpenMp && !is_pointer && module.has_owning_members(&place.ty)
+    let may_own = matches!(&place.ty, Type::Descriptor(it) if it.is_polymorphic);
+    construct.standard == Standard::OpenMp
+        && !is_pointer
+        && (may_own || module.has_owning_members(&place.ty))
 }
 
 struct Finder<'a> {

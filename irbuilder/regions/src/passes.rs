@@ -54,7 +54,7 @@ pub const ONCE: &[OncePass] = &[
     },
     Pass {
         name: "reduced-members",
-        job: "refuses a reduction of a member that would be wrong",
+        job: "gives a reduced member a variable of its own, where it needs one",
         needs: &[],
         leaves: &[],
         run: once::members::run,

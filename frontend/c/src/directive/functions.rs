@@ -40,8 +40,8 @@ pub fn definition<'a>(
         base,
         function,
         selector,
-        device_pointers: Vec::new(),
-        appended: 0,
+        adjusted: Vec::new(),
+        appended: Vec::new(),
     });
     Ok(())
 }
@@ -122,5 +122,21 @@ fn declare_variant(
         |one: &ast::TypeName| one.declarator.name.map_or("", |name| lowering.unit.text(name.name));
     let names: Vec<_> = parameters.iter().map(name).collect();
     let functions = [function_of(lowering, base)?, function_of(lowering, variant)?];
-    Builder::new(operands, Standard::OpenMp).declare_variant(directive, functions, &names)
+    let adjust = |name: &str, need| {
+        if need == constructs::Need::Address {
+            return Err("C has no references, so this takes `need_device_ptr`");
+        }
+        let position = names.iter().position(|&it| it == name);
+        position
+            .map(|position| hir::Adjusted { position, holder: None })
+            .ok_or("the function has no parameter of this name")
+    };
+    let appended =
+        (names.len()..).take(directive.appended_arguments()).map(|it| (it, hir::Expr::null()));
+    Builder::new(operands, Standard::OpenMp).declare_variant(
+        directive,
+        functions,
+        &adjust,
+        appended.collect(),
+    )
 }

@@ -85,8 +85,8 @@ impl Builder<'_> {
                     base,
                     function,
                     selector,
-                    device_pointers: Vec::new(),
-                    appended: 0,
+                    adjusted: Vec::new(),
+                    appended: Vec::new(),
                 });
             }
         }

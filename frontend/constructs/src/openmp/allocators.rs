@@ -16,8 +16,15 @@ const DEFAULT_MEMORY_SPACE: u64 = 0;
 /// `omp_null_allocator`, which stands for the default one.
 const NO_ALLOCATOR: u64 = 0;
 
+fn declares(stmt: &Stmt, variable: VarId) -> bool {
+    matches!(stmt.kind, StmtKind::Let(one) | StmtKind::Bind(one, _) if one == variable)
+}
+
 impl Builder<'_> {
     pub(super) fn allocate(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
+        if directive.argument.is_none() {
+            return Err(self.error(directive.span, "here `allocate` needs a list of variables"));
+        }
         let allocator = directive.find("allocator").map(|clause| clause.argument);
         let allocator =
             allocator.map(|phrase| self.expression(phrase, Wanted::Allocator)).transpose()?;
@@ -35,10 +42,7 @@ impl Builder<'_> {
             let align = align.max(self.ir().align_of(&self.ir()[variable].ty));
             let align = align.max(self.module()[variable].align.unwrap_or(1));
             if self.module()[variable].global.is_none() {
-                if !out
-                    .iter()
-                    .any(|stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable))
-                {
+                if !out.iter().any(|stmt| declares(stmt, variable)) {
                     return Err(
                         self.error(span, "`allocate` belongs in the block that declares this")
                     );
@@ -63,9 +67,7 @@ impl Builder<'_> {
         let memory = module.call_runtime(rt::omp_aligned_alloc, arguments);
         let memory = module.keep(out, memory);
         let release = module.call_runtime(rt::omp_free, [memory.clone(), allocator.clone()]);
-        let is_declaration =
-            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(one) if one == variable);
-        let declared = out.iter().position(is_declaration);
+        let declared = out.iter().rposition(|stmt| declares(stmt, variable));
         let since = &out[declared.map_or(0, |position| position + 1)..];
         match declared.filter(|_| !hir::uses::free_variables(module, since).contains_key(&variable))
         {

@@ -16,6 +16,7 @@ use source::Span;
 
 use crate::{Builder, Context, Shape};
 pub use sharing::is_listed;
+pub use variants::Need;
 
 #[derive(Default)]
 pub struct State {
@@ -114,6 +115,9 @@ impl Builder<'_> {
         }
         match directive.outermost() {
             Name::Metadirective => return self.metadirective(directive, out),
+            Name::Allocators => {
+                return Err(self.error(directive.span, "this directive is for Fortran"));
+            }
             Name::Assume => return self.assume(directive, out),
             _ => {}
         }

@@ -3,11 +3,21 @@
 
 use directives::openmp::{self, Directive, GRAMMAR, Name};
 use directives::{Language, Leaf, Phrase, Result};
-use hir::{Block, FunctionId, Selector, Variant};
+use hir::{Adjusted, Block, FunctionId, Selector, Variant};
 
 use super::{Effect, State};
 use crate::parts::choice;
 use crate::{Builder, Shape};
+
+/// What `adjust_args` asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Nothing,
+    /// The device's address of what the argument points at.
+    Pointer,
+    /// That of the argument itself.
+    Address,
+}
 
 impl State {
     /// The selector of the innermost open `begin declare variant`, which is `None` inside if it
@@ -105,45 +115,39 @@ impl Builder<'_> {
         selector.map(drop)
     }
 
-    /// `parameters` are the names of the base's. The frontend has compared the two functions' types.
+    /// The frontend has compared the two functions' types. `adjust` finds a parameter of the base by
+    /// its name, or else the fault.
     pub fn declare_variant(
         &mut self,
         directive: &Directive,
         [base, function]: [FunctionId; 2],
-        parameters: &[&str],
+        adjust: &dyn Fn(&str, Need) -> std::result::Result<Adjusted, &'static str>,
+        appended: Vec<(usize, hir::Expr)>,
     ) -> Result<()> {
         let Some(selector) = self.match_clause(directive)? else { return Ok(()) };
-        let appended = directive.appended_arguments();
-        if (appended > 0 || directive.has("adjust_args"))
+        if (!appended.is_empty() || directive.has("adjust_args"))
             && !selector.constructs.contains(&Leaf::Dispatch)
         {
             return Err(self
                 .error(directive.span, "only a variant for `dispatch` can change the arguments"));
         }
-        let mut device_pointers = Vec::new();
+        let mut adjusted = Vec::new();
         for clause in directive.all("adjust_args") {
             let (action, list) =
                 clause.argument.split_once(":").unwrap_or((clause.argument, clause.argument));
-            let is_needed = action
-                .choose(&[("nothing", false), ("need_device_ptr", true)], self.diagnostics())?;
+            let needs = [
+                ("nothing", Need::Nothing),
+                ("need_device_ptr", Need::Pointer),
+                ("need_device_addr", Need::Address),
+            ];
+            let need = action.choose(&needs, self.diagnostics())?;
             for phrase in list.split(",") {
-                let Some(position) =
-                    parameters.iter().position(|&name| phrase.word() == Some(name))
-                else {
-                    return Err(
-                        self.error(phrase.span(), "the function has no parameter of this name")
-                    );
-                };
-                device_pointers.extend(is_needed.then_some(position));
+                let found = adjust(phrase.word().unwrap_or_default(), need);
+                let found = found.map_err(|fault| self.error(phrase.span(), fault))?;
+                adjusted.extend((need != Need::Nothing).then_some(found));
             }
         }
-        self.module().variants.push(Variant {
-            base,
-            function,
-            selector,
-            device_pointers,
-            appended,
-        });
+        self.module().variants.push(Variant { base, function, selector, adjusted, appended });
         Ok(())
     }
 }

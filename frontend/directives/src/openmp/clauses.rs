@@ -35,7 +35,8 @@ pub(super) const CLAUSES: &[ClauseRule<Name>] = &[
     once("exclusive", Form::List(Role::Exclusive), &[Scan]),
     once("init_complete", Form::Unsupported, &[Scan]),
     many("allocate", Form::Allocate,
-        &[Target, Teams, Distribute, Parallel, For, Taskloop, Sections, Single, Scope, Task, Taskgroup]),
+        &[Target, Teams, Distribute, Parallel, For, Taskloop, Sections, Single, Scope, Task, Taskgroup,
+          Allocators]),
 
     // Devices and their data.
     once("device", Form::Value(Setting::Device),

@@ -68,7 +68,8 @@ directives! {
     DeclareSimd         "declare simd"          Declarative Optional None,
     Threadprivate       "threadprivate"         Declarative Required None,
     Groupprivate        "groupprivate"          Declarative Required None,
-    Allocate            "allocate"              Declarative Required None,
+    Allocate            "allocate"              Declarative Optional None,
+    Allocators          "allocators"            Block       Never    None,
     Requires            "requires"              Declarative Never    None,
 
     Assume              "assume"                Block       Never    None,

@@ -199,6 +199,11 @@ pub fn module_source(name: &str) -> Option<&'static str> {
 }
 
 impl Routine {
+    /// Whether it takes data of any type, so that it is no one procedure.
+    pub fn is_generic(&self) -> bool {
+        self.parameters().any(|it| matches!(it.1, "data" | "pointer" | "answer"))
+    }
+
     /// Each dummy argument's name and what it takes, and whether it is optional.
     pub fn parameters(&self) -> impl Iterator<Item = (&'static str, &'static str, bool)> {
         self.dummies.split_whitespace().map(|dummy| {

@@ -1,12 +1,13 @@
 //! `allocate` and `deallocate`.
 
-use hir::{Expr, Stmt};
+use hir::{Expr, Stmt, rt};
 
+use super::around::Placement;
 use super::context::{Helper, Lowering, Value};
 use super::object::{has_data, table_word};
 use super::{array, assign, checks, expr, layout, lifecycle, memory, mirrors, tables};
 use crate::lower::object::Sure;
-use crate::tree::{Allocation, Attributes};
+use crate::tree::{Allocation, Attributes, SymbolId};
 
 /// Where a statement reports failure, if not by stopping the program.
 struct Status {
@@ -56,6 +57,35 @@ fn status(cx: &mut Lowering, statement: &Allocation) -> Status {
     Status { code, message }
 }
 
+/// No allocator is taken to align its memory to more than a huge page.
+const MOST_ALIGNMENT: i64 = 2 << 20;
+
+/// Heap memory, or null. Any file may free an allocatable, and knows of no allocator. So one that a
+/// directive names is only asked whether it has the memory, and how it would align that.
+fn try_allocate(cx: &mut Lowering, object: Option<SymbolId>, bytes: Expr) -> Expr {
+    let placements = &cx.directives.around.placements;
+    let find = |object| placements.iter().find(|it| it.object == object).cloned();
+    let Some(Placement { allocator, align, .. }) = find(object).or_else(|| find(None)) else {
+        return memory::try_allocate(cx, bytes);
+    };
+    let (bytes, allocator) = (cx.keep(bytes.max(Expr::i64(1))), cx.keep(allocator));
+    let least = Expr::i64(align.max(16).into());
+    let sample = cx
+        .module
+        .call_runtime(rt::omp_aligned_alloc, [least.clone(), bytes.clone(), allocator.clone()]);
+    let (sample, memory) = (cx.keep(sample), cx.define(Expr::null()));
+    cx.when(!sample.clone().is_zero(), |cx| {
+        let address = sample.clone().convert(hir::Type::I64);
+        let lowest_bit = address.clone().binary(hir::BinaryOp::And, Expr::i64(0) - address);
+        let align = cx.keep(lowest_bit.min(Expr::i64(MOST_ALIGNMENT)).max(least));
+        let release = cx.module.call_runtime(rt::omp_free, [sample, allocator]);
+        let bytes = (bytes + align.clone() - 1) / align.clone() * align.clone();
+        let taken = cx.module.call_runtime(rt::aligned_alloc, [align, bytes]);
+        cx.out.extend([release.eval(), memory.clone().assign(taken)]);
+    });
+    memory.load()
+}
+
 pub fn allocate_statement(cx: &mut Lowering, statement: &Allocation) {
     let status = self::status(cx, statement);
     // The source may be an inquiry about what is being allocated.
@@ -97,7 +127,8 @@ pub fn allocate_statement(cx: &mut Lowering, statement: &Allocation) {
             if target.has(Attributes::ALLOCATABLE) { has_data(holder) } else { Expr::bool(false) };
         checked(cx, is_taken, &format!("`{name}` is already allocated"), &status, |cx| {
             let bytes = cx.keep(layout::element_bytes(cx, typed));
-            let memory = memory::try_allocate(cx, checked_product(bytes.clone(), &shaped.shape));
+            let total = checked_product(bytes.clone(), &shaped.shape);
+            let memory = try_allocate(cx, object.as_symbol(), total);
             checked(
                 cx,
                 memory.clone().is_zero(),

@@ -1,7 +1,7 @@
 //! What the directives around the walk, and those among the declarations, have said.
 
 use directives::Standard;
-use hir::{MapperId, ReducerId};
+use hir::{Expr, MapperId, ReducerId};
 use rustc_hash::FxHashSet;
 
 use crate::tree::{Name, ScopeId, SymbolId};
@@ -30,6 +30,18 @@ pub struct Around {
     pub shares_arrays: bool,
     /// The allocatables whose data belongs to the code inside, and not to a mapping.
     pub unmapped: FxHashSet<Name>,
+    /// For the `allocate` statement that these directives govern.
+    pub placements: Vec<Placement>,
+}
+
+/// The memory that a directive asks for.
+#[derive(Clone)]
+pub struct Placement {
+    /// `None` stands for any object that has no placement of its own.
+    pub object: Option<SymbolId>,
+    /// A `U64`.
+    pub allocator: Expr,
+    pub align: u32,
 }
 
 /// What a scope has declared a name to mean, for one type.

@@ -7,7 +7,8 @@ use source::Span;
 
 use super::context::{Helper, Lowering};
 use super::convention::{external_name, module_symbol};
-use super::layout;
+use super::{layout, passed_routines};
+use crate::library::routines::routine;
 use crate::lower::object::Sure;
 use crate::tree::{Attributes, Ident, Origin, Symbol, SymbolId, Type};
 
@@ -20,6 +21,9 @@ fn declaration(cx: &mut Lowering, symbol: hir::Symbol, span: Span) -> FunctionId
 /// The function that a procedure's name stands for.
 pub fn function_of(cx: &mut Lowering, id: SymbolId) -> FunctionId {
     let Symbol { name: Ident { name, span }, scope, .. } = cx.program()[id].clone();
+    if let Some(routine) = routine(&name).filter(|_| cx.program()[id].has(Attributes::INTRINSIC)) {
+        return passed_routines::function(cx, id, routine);
+    }
     let procedure = cx.program()[id].as_procedure().cloned().sure();
     let linked = match (procedure.origin, &procedure.label) {
         (Origin::Internal, _) => None,

@@ -2,10 +2,12 @@
 //! and the types' tables are defined last, as each may ask for others.
 
 use hir::{DescriptorWord, Expr, Place, Referent};
+use source::Span;
 
 use super::context::{Body, Helper, Lowering, Value};
 use super::lifecycle::MOST_FINAL_RANK;
 use super::object::{has_data, word};
+use super::tables::Slot;
 use super::{
     array, call, functions, images, layout, lifecycle, memory, overwrite, records, tables,
 };
@@ -47,6 +49,38 @@ pub fn publish_lifecycles(cx: &mut Lowering) {
             assign: assign.filter(|_| !cx.program()[id].is_finalized),
         };
     }
+}
+
+/// The same for polymorphic objects, through their types' tables.
+pub fn publish_dynamic_lifecycle(cx: &mut Lowering) {
+    if cx.module.dynamic_lifecycle.copy.is_some() {
+        return;
+    }
+    let slots = [
+        ("initialize", Slot::Initialize),
+        ("duplicate", Slot::Duplicate),
+        ("destroy", Slot::Destroy),
+    ];
+    let [initialize, copy, destroy] = slots.map(|(name, slot)| {
+        let parameters = [(); 2].map(|()| cx.module.temporary(hir::Type::byte_pointer()));
+        let [element, table] = parameters.map(|it| cx.module.load(it));
+        let body = cx.block(|cx| {
+            let function = tables::slot(cx, &table, slot);
+            let function = cx.keep(function);
+            let call = functions::call_expr(cx, function.clone(), vec![element], hir::Type::Void);
+            cx.emit(hir::Stmt::when(!function.is_zero(), vec![call.eval()]));
+        });
+        let symbol = hir::Symbol::new(format!("class.{name}"), hir::Linkage::Internal);
+        Some(cx.module.define_function(
+            symbol,
+            parameters.into(),
+            hir::Type::Void,
+            body,
+            Span::NONE,
+        ))
+    });
+    cx.module.dynamic_lifecycle =
+        hir::Lifecycle { initialize, copy, destroy, mimic: None, assign: None };
 }
 
 fn helper_body(cx: &mut Lowering, id: DerivedId, helper: Helper, objects: &[Value]) {

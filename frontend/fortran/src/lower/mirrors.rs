@@ -2,10 +2,11 @@
 //! their storage, and the device's copy of an allocatable in `acc declare` comes and goes with the host's.
 
 use directives::{Direction, Flag, Leaf, MapModifiers, Result, Standard};
-use hir::{Clause, ClauseKind, Construct, Item, Map, Place, Section, Stmt, StmtKind};
+use hir::{Clause, ClauseKind, Construct, Expr, Item, Map, Place, Section, Stmt, StmtKind};
 use source::Span;
 
 use super::context::{Lowering, Value};
+use super::object::Object;
 
 /// Whether an assignment here may have to give an allocatable a new shape. Both standards
 /// forbid that for what is mapped, so a kernel needs neither the test nor a heap.
@@ -85,14 +86,32 @@ pub fn item(
         return Err(cx.error(span, "expected a variable"));
     };
     let is_unsized_text = value.ty.is_text() && object.first.ty == hir::Type::U8;
+    let item = |place, sections| Ok(Item { place, sections, text, span, id: None });
     match &object.whole {
-        Some(whole) => Ok(Item { place: whole.clone(), sections, text, span, id: None }),
+        // The characters of a substring lie behind the descriptor's pointer.
+        Some(whole)
+            if value.rank() == 0
+                && !sections.is_empty()
+                && matches!(whole.ty, hir::Type::Descriptor(_)) =>
+        {
+            item(characters(object), sections)
+        }
+        Some(whole) => item(whole.clone(), sections),
         None if value.rank() > 0 => {
-            Err(cx.unsupported(span, "a part of each element of an array, in a directive"))
+            Err(cx.error(span, "expected whole elements, and not a part of each"))
         }
-        None if is_unsized_text => {
-            Err(cx.unsupported(span, "an element of text of deferred length, in a directive"))
+        None if is_unsized_text && sections.is_empty() => {
+            let all = Section { lower: Expr::i64(0), length: value.text_length(), stride: None };
+            item(characters(object), vec![all])
         }
-        None => Ok(Item { place: object.first.clone(), sections, text, span, id: None }),
+        None if is_unsized_text => item(characters(object), sections),
+        None => item(object.first.clone(), sections),
     }
+}
+
+fn characters(text: &Object) -> Place {
+    text.first
+        .clone()
+        .address()
+        .deref_as(hir::Type::Array(hir::Type::U8.into(), hir::Length::Unknown))
 }

@@ -13,7 +13,7 @@
 //! | `intrinsics`, `designator`, `constructor`, `assign`, `overwrite`, `operators`, `text` | operations on values |
 //! | `call`, `arguments`, `convention`, `c_descriptors`, `ranks`, `foreign_call`, `foreign_descriptors` | the one path of all calls, and its conversions for what gfortran compiled |
 //! | `lifecycle`, `records`, `array`, `runtime`, `mirrors`, `checks` | objects: their parts, copies and ends |
-//! | `images`, `presets`, `globals`, `tables`, `functions`, `layout`, `memory` | what has a symbol or a size |
+//! | `images`, `presets`, `globals`, `tables`, `functions`, `passed_routines`, `layout`, `memory` | what has a symbol or a size |
 //! | `context`, `object`, `around` | the state, and values |
 
 mod allocate;
@@ -53,6 +53,7 @@ mod mirrors;
 mod object;
 mod operators;
 mod overwrite;
+mod passed_routines;
 mod pointees;
 mod presets;
 mod procedure;

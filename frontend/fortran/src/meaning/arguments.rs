@@ -120,7 +120,8 @@ pub fn check_passed_procedure(cx: &mut Context, id: SymbolId, span: Span) -> Res
     let Some(procedure) = cx.procedure(id)? else {
         ensure!(
             cx,
-            library::intrinsics::passed_signature(&name, cx.kinds()).is_some(),
+            library::intrinsics::passed_signature(&name, cx.kinds()).is_some()
+                || library::routines::routine(&name).is_some_and(|it| !it.is_generic()),
             span,
             "the intrinsic `{name}` cannot be passed as a procedure"
         );

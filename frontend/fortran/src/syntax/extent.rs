@@ -58,11 +58,14 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
     };
     let is_block = matches!(rest.front(), Some(Stmt { kind: StmtKind::Block(_), .. }));
     let body = match (words.association(), &*name) {
+        (_, "allocate") if leads_to_allocation(rest) => Vec::from_iter(piece(rest, depth + 1)?),
         (None | Some(Association::Alone | Association::Declarative), _) | (_, "section") => {
             return Ok(Some(stmt));
         }
         (_, "atomic") => rest.drain(..atomic_length(rest, words.has_clause("capture"))).collect(),
-        (Some(Association::Loop), _) | (_, "dispatch") => Vec::from_iter(piece(rest, depth + 1)?),
+        (Some(Association::Loop), _) | (_, "dispatch" | "allocators") => {
+            Vec::from_iter(piece(rest, depth + 1)?)
+        }
         (_, "metadirective") if !words.is_begin => Vec::from_iter(piece(rest, depth + 1)?),
         // A `block` construct is a whole body, which needs no end directive.
         _ if is_block && words.standard == Standard::OpenMp && !words.is_begin => {
@@ -79,7 +82,8 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
             body
         }
     };
-    let end = is_ended(rest)
+    // Only `begin metadirective` has an end, so this one may be that of another around it.
+    let end = ((name != "metadirective" || words.is_begin) && is_ended(rest))
         .then(|| rest.pop_front())
         .flatten()
         .and_then(|end| directive_of(&end).cloned());
@@ -87,6 +91,15 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
         kind: StmtKind::Directive(Directive { line: line.clone(), body, end }),
         ..stmt
     }))
+}
+
+/// Whether an `allocate` statement comes next, after any more directives about it.
+fn leads_to_allocation(rest: &Rest) -> bool {
+    let is_about_it =
+        |it: &&Stmt| directive_of(it).is_some_and(|it| Words::new(it).name() == "allocate");
+    rest.iter()
+        .find(|it| !is_about_it(it))
+        .is_some_and(|it| matches!(it.kind, StmtKind::Allocate { .. }))
 }
 
 /// One statement; or for a capture, all up to the end directive.

@@ -148,7 +148,7 @@ fn interface(p: &mut Parser, is_abstract: bool) -> Result<Declaration> {
 /// Parses a declaration, if one stands here.
 fn declaration(p: &mut Parser, out: &mut Vec<Declaration>) -> Option<()> {
     if p.line.kind != LineKind::Statement {
-        return is_declarative(p.line).then(|| {
+        return is_declarative(&p.lines[p.done..]).then(|| {
             out.push(Declaration::Directive(p.lines[p.done].clone()));
             p.next_line();
         });

@@ -2,6 +2,7 @@
 //! keywords that Fortran lets run together are apart.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use directives::{Association, Grammar, Phrase, Standard, Token, TokenKind, openacc, openmp};
 use source::Span;
@@ -55,10 +56,17 @@ fn keywords(standard: Standard, word: &str) -> Option<Vec<usize>> {
     Some(lengths)
 }
 
-/// Whether the directive stands among the declarations, and governs nothing.
-pub fn is_declarative(line: &Line) -> bool {
-    let words = Words::new(line);
-    let is_executed = words.tokens.iter().any(|token| token.text == "execution");
+/// Whether the directive that begins these lines stands among the declarations, and governs nothing.
+pub fn is_declarative(lines: &[Rc<Line>]) -> bool {
+    let words = Words::new(&lines[0]);
+    let is_allocate =
+        |it: &Line| it.kind == LineKind::OpenMp && Words::new(it).name() == "allocate";
+    let allocates = |it: &Rc<Line>| {
+        let rest = it.text.strip_prefix(b"allocate").unwrap_or_default();
+        it.kind == LineKind::Statement && rest.trim_ascii_start().starts_with(b"(")
+    };
+    let is_executed = words.tokens.iter().any(|token| token.text == "execution")
+        || lines.iter().find(|it| !is_allocate(it)).is_some_and(allocates);
     !words.is_end && words.association() == Some(Association::Declarative) && !is_executed
 }
 
@@ -164,6 +172,11 @@ impl<'l> Words<'l> {
 
     pub fn has_clause(&self, name: &str) -> bool {
         self.after_name().split_once(name).is_some()
+    }
+
+    /// Adds a line that holds only clauses.
+    pub fn add_clauses(&mut self, line: &'l Line) {
+        line.tokens().into_iter().for_each(|(range, token)| self.push(line, range, token));
     }
 
     /// Adds the clauses of the end directive, which mean what they would on this one.

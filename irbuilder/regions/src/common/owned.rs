@@ -32,8 +32,16 @@ fn element_type(place: &Place) -> &Type {
     }
 }
 
+/// The dynamic type of a polymorphic descriptor's elements, if the frontend has said how to use that.
+fn table(module: &Module, place: &Place) -> Option<Expr> {
+    let is_polymorphic = matches!(&place.ty, Type::Descriptor(it) if it.is_polymorphic);
+    (is_polymorphic && module.dynamic_lifecycle.copy.is_some())
+        .then(|| word(place, DescriptorWord::Table).load())
+}
+
 pub fn lifecycle(module: &Module, place: &Place) -> Lifecycle {
     match element_type(place) {
+        _ if table(module, place).is_some() => module.dynamic_lifecycle,
         Type::Record(record) => module[*record].lifecycle,
         _ => Lifecycle::default(),
     }
@@ -126,15 +134,19 @@ fn call(module: &Module, function: Option<FunctionId>, addresses: &[&Expr]) -> B
 /// Copies each element into raw storage.
 fn copy_elements(module: &mut Module, to: &Place, from: &Place) -> Block {
     let (copy, bytes) = (lifecycle(module, to).copy, element_bytes(module, to));
+    let table = table(module, to);
     each_element(module, [to, from], |module, [to, from]| {
         let mut block = vec![copy_bytes(to.clone(), from, bytes)];
-        block.extend(call(module, copy, &[&to, &to]));
+        block.extend(call(module, copy, &[&to, table.as_ref().unwrap_or(&to)]));
         block
     })
 }
 
 fn apply(module: &mut Module, function: Option<FunctionId>, place: &Place) -> Block {
-    each_element(module, [place], |module, [it]| call(module, function, &[&it, &it]))
+    let table = table(module, place);
+    each_element(module, [place], |module, [it]| {
+        call(module, function, &[&it, table.as_ref().unwrap_or(&it)])
+    })
 }
 
 /// Gives a place that holds the bytes of another value all that it needs of its own. Unless it
@@ -163,6 +175,10 @@ pub fn separate(module: &mut Module, place: &Place, keeps_value: bool) -> Block 
 
 /// Makes a new variable with members allocated as the original's are, until the end of the block.
 pub fn mimic_for_now(module: &mut Module, place: &Place, original: &Place) -> Block {
+    // A type's table has no such function, so a polymorphic object keeps its value.
+    if table(module, place).is_some() {
+        return separate_for_now(module, place, true);
+    }
     let mimic = lifecycle(module, place).mimic;
     let mut block = each_element(module, [place, original], |module, [to, from]| {
         call(module, mimic, &[&to, &from])
@@ -205,6 +221,7 @@ pub fn assign(module: &mut Module, to: &Place, from: &Place) -> Block {
         return overwrite.unwrap_or(replaced);
     }
     let sizes = dimensions(to).map(DescriptorWord::Extent).chain([DescriptorWord::ElementBytes]);
+    let sizes = sizes.chain(table(module, to).map(|_| DescriptorWord::Table));
     let is_equal = |size| word(to, size).load().equals(word(from, size).load());
     let is_alike = sizes.map(is_equal).fold(has_data(to).and(has_data(from)), Expr::and);
     let overwritten = overwrite.unwrap_or_else(|| {

@@ -6,6 +6,7 @@ pub const DEVICE_LIBC_PREFIX: &str = "__ferry_libc_";
 functions! {
     LIBC:
     fn malloc(bytes: u64) -> ptr;
+    fn aligned_alloc(alignment: u64, bytes: u64) -> ptr;
     fn free(memory: ptr);
     fn mmap(address: ptr, bytes: u64, protection: i32, flags: i32, file: i32, offset: i64) -> ptr;
     fn mprotect(address: ptr, bytes: u64, protection: i32) -> i32;

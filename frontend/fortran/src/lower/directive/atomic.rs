@@ -1,12 +1,13 @@
 //! Fortran's side of `atomic`: its ways to write each form, and the arithmetic of their operands.
 
-use directives::Result;
+use directives::{Leaf, Result, Standard};
 use hir::visit::with_stack;
-use hir::{Block, Expr, StmtKind};
+use hir::{Block, Clause, ClauseKind, Construct, Expr, Stmt, StmtKind};
+use source::Span;
 
 use super::arrays::forward_temporaries;
 use crate::lower::context::{Body, Lowering, Value};
-use crate::lower::{array, assign, expr, operators};
+use crate::lower::{array, assign, expr, operators, statement};
 use crate::tree;
 use crate::tree::{Attributes, Ident, Symbol, SymbolId, SymbolKind, Type};
 use constructs::atomic::{
@@ -134,8 +135,42 @@ impl Meaning<tree::Expr> for Evaluated<'_, '_> {
     }
 }
 
+/// Whether these are the form's statements, with `=>` for `=`.
+fn assigns_pointers(form: AtomicForm, stmts: &[tree::Stmt]) -> bool {
+    let points = |it: &tree::Stmt| matches!(it.kind, tree::StmtKind::Point(..));
+    let is_test = |it: &tree::Stmt| match &it.kind {
+        tree::StmtKind::If(arms) => {
+            arms.len() <= 2
+                && arms.iter().all(|(_, arm)| matches!(&arm[..], [only] if points(only)))
+        }
+        _ => false,
+    };
+    match (form, stmts) {
+        (AtomicForm::Read | AtomicForm::Write, [only]) => points(only),
+        (AtomicForm::Capture, [one, other]) => points(one) && points(other),
+        (AtomicForm::Compare | AtomicForm::CompareCapture, [only]) => is_test(only),
+        (AtomicForm::CompareCapture, [one, other]) => {
+            is_test(one) && points(other) || points(one) && is_test(other)
+        }
+        _ => false,
+    }
+}
+
+/// A pointer is several words, which no instruction can change at once.
+fn under_lock(cx: &mut Lowering, stmts: &[tree::Stmt], span: Span) {
+    let name = Clause { kind: ClauseKind::Name("atomic.pointer".into()), name: "atomic", span };
+    let critical =
+        Construct::new(cx.module.new_directive(), Leaf::Critical, Standard::OpenMp, span);
+    let body = statement::statement_block(cx, stmts);
+    cx.emit(Stmt::construct(Construct { clauses: vec![name], ..critical }, body));
+}
+
 pub fn atomic_statements(cx: &mut Lowering, kind: AtomicKind, stmts: &[tree::Stmt]) -> Result<()> {
     let span = stmts.first().map_or(cx.span, |it| it.span);
+    if assigns_pointers(kind.form, stmts) {
+        under_lock(cx, stmts, span);
+        return Ok(());
+    }
     let statements: Option<Vec<_>> = stmts.iter().map(restate).collect();
     let (form, first) = (
         atomic::recognise(kind.form, statements.as_deref(), span, cx.front.diagnostics)?,

@@ -2,7 +2,7 @@
 
 use directives::{Leaf, Reported, Result, Standard};
 use hir::visit::VisitorMut;
-use hir::{Block, Construct, For, LabelId, Stmt, StmtKind};
+use hir::{Block, Construct, Expr, For, LabelId, Stmt, StmtKind};
 use rustc_hash::FxHashSet;
 use source::Span;
 
@@ -149,14 +149,11 @@ fn associated_loop(cx: &mut Lowering, stmt: Option<&tree::Stmt>, nest: Nest) -> 
             loops::with_exits(cx, stmt, |cx| canonical_loop(cx, control, body, nest))
         }
         Typed::Concurrent(header, body) if nest.depth <= header.controls.len() => {
-            if effects::changes_own_mask(cx.program(), header, body) {
-                return Err(cx.unsupported(
-                    stmt.span,
-                    "a directive on a loop whose iterations may change what its mask reads",
-                ));
-            }
             loops::with_exits(cx, stmt, |cx| {
-                let loops = statement::concurrent_loops(cx, header, body);
+                let loops = match effects::changes_own_mask(cx.program(), header, body) {
+                    true => on_one_thread(cx, header, body),
+                    false => statement::concurrent_loops(cx, header, body),
+                };
                 cx.out.extend(loops)
             });
             Ok(())
@@ -164,6 +161,26 @@ fn associated_loop(cx: &mut Lowering, stmt: Option<&tree::Stmt>, nest: Nest) -> 
         Typed::Directive(directive) => (nest.nested)(cx, directive, Some(nest.depth)),
         _ => Err(missing_loop(cx, stmt.span, nest)),
     }
+}
+
+/// The mask must pick all the iterations before any runs, which threads cannot do for their shares.
+/// So the directive gets a nest of one iteration, which holds the whole loop.
+fn on_one_thread(cx: &mut Lowering, header: &tree::Concurrent, body: &[tree::Stmt]) -> Block {
+    let (span, mut block) = (cx.span, Block::new());
+    cx.front
+        .diagnostics
+        .warning(
+            span,
+            "this loop runs on one thread, as its iterations may change what its mask reads",
+        )
+        .name("serial-loop")
+        .help("store the mask in an array first");
+    let mut nest = cx.block(|cx| statement::ordered_concurrent(cx, header, body));
+    for _ in &header.controls {
+        let counter = cx.module.declare(&mut block, hir::Type::I64);
+        nest = vec![Stmt::count(counter, Expr::i64(0), Expr::i64(1), nest).at(span)];
+    }
+    [block, nest].concat()
 }
 
 fn missing_loop(cx: &mut Lowering, span: Span, nest: Nest) -> Reported {

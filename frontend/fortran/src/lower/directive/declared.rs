@@ -1,15 +1,13 @@
 //! The declarative directives.
 
-use std::iter::zip;
-
 use constructs::Builder;
-use directives::{Phrase, Result, Standard, Wanted, openacc, openmp};
+use directives::{Phrase, Result, Standard, openacc, openmp};
 use hir::uses::free_variables;
 use hir::{Block, Expr, Mapper, Reducer, VarId};
 
 use super::meanings::{DEFAULT_MAPPER, predefined};
 use super::operand::{Directive, Operands};
-use super::{items, meanings, operand};
+use super::{allocators, items, meanings, operand, variants};
 use crate::lower::around::Declaration;
 use crate::lower::context::{Lowering, Value};
 use crate::lower::{layout, lifecycle, statement};
@@ -17,8 +15,7 @@ use crate::meaning::operands;
 use crate::syntax::ast;
 use crate::syntax::line::Line;
 use crate::syntax::words::Words;
-use crate::tree::{Attributes, Ident, ScopeId, ScopeKind, SymbolId, Type};
-use constructs::Frontend;
+use crate::tree::{Ident, ScopeId, ScopeKind, Type};
 use constructs::operators::applies;
 
 /// Whether callers of a procedure must know of the directive.
@@ -74,13 +71,13 @@ fn declaration(op: &mut Operands, directive: &Directive, out: &mut Block) -> Res
     let has_list = directive.argument.is_some()
         || ["to", "enter", "local", "link"].into_iter().any(|name| directive.has(name));
     match directive.outermost() {
-        DeclareVariant => declare_variant(op, directive),
+        DeclareVariant => variants::declare_variant(op, directive),
         DeclareTarget if !has_list && op.function.is_none() => {
             Err(op.lowering.error(directive.span, "outside a procedure, this needs a list"))
         }
         DeclareMapper => declare_mapper(op, directive),
         DeclareReduction => declare_reduction(op, directive),
-        Allocate => allocate_directive(op, directive),
+        Allocate => allocators::place_variables(op, directive),
         BeginDeclareTarget | BeginDeclareVariant | BeginAssumes => {
             Err(op.lowering.error(directive.span, "this directive is for C"))
         }
@@ -88,73 +85,15 @@ fn declaration(op: &mut Operands, directive: &Directive, out: &mut Block) -> Res
     }
 }
 
-/// The allocatable or the pointer that a phrase names.
-fn holder_named(cx: &Lowering, phrase: Phrase) -> Option<SymbolId> {
-    operands::lookup(&cx.front, phrase.word()?)
-        .filter(|&it| cx.program()[it].has(Attributes::HOLDER))
-}
-
 fn acc_declare(op: &mut Operands, directive: &openacc::Directive, out: &mut Block) -> Result<()> {
     let lists = directive.all("create").chain(directive.all("device_resident"));
     let held = Vec::from_iter(
-        lists.flat_map(|it| it.argument.split(",")).filter_map(|it| holder_named(op.lowering, it)),
+        lists
+            .flat_map(|it| it.argument.split(","))
+            .filter_map(|it| items::holder_named(op.lowering, it)),
     );
     op.lowering.directives.mirrored.extend(held);
     Builder::new(op, Standard::OpenAcc).openacc(directive, out)
-}
-
-/// The variables move to the allocator's memory as soon as the scope's prologue declares them.
-fn allocate_directive(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
-    for phrase in directive.argument.into_iter().flat_map(|list| list.split(",")) {
-        if holder_named(op.lowering, phrase).is_some() {
-            return Err(op.lowering.unsupported(phrase.span(), "an allocator for `allocate`"));
-        }
-        items::referent(op, phrase)?;
-    }
-    if let Some(clause) = directive.find("allocator") {
-        op.expression(clause.argument, Wanted::Allocator)?;
-    }
-    let scope = op.lowering.front.scope;
-    let mut prologue = op.lowering.prologues.remove(&scope).unwrap_or_default();
-    let result = Builder::new(op, Standard::OpenMp).openmp(directive, 1, &mut prologue);
-    op.lowering.prologues.entry(scope).or_default().splice(..0, prologue);
-    result
-}
-
-/// `declare variant([base:] variant)`.
-fn declare_variant(op: &mut Operands, directive: &openmp::Directive) -> Result<()> {
-    let argument = directive.argument.ok_or_else(|| op.lowering.aftermath())?;
-    let (base, variant) = match argument.split_once(":") {
-        Some((base, variant)) => (Some(items::named_function(op, base)?), variant),
-        None => (op.function, argument),
-    };
-    let functions = [
-        base.ok_or_else(|| op.error(argument, "this belongs in a procedure"))?,
-        items::named_function(op, variant)?,
-    ];
-    let (front, program) = (&op.lowering.front, op.lowering.program());
-    let other = variant
-        .word()
-        .and_then(|it| operands::lookup(front, it))
-        .and_then(|it| program[it].as_procedure()?.dummies.as_ref());
-    if let Some((own, others)) = program.procedure_of(front.scope).zip(other) {
-        let is_alike = |(&one, &other): (&SymbolId, &SymbolId)| {
-            program[one].is_described() == program[other].is_described()
-                && program[one]
-                    .as_object()
-                    .zip(program[other].as_object())
-                    .is_none_or(|(one, other)| program.is_same_type(one.ty, other.ty))
-        };
-        if others.len() != own.dummies().len() + directive.appended_arguments()
-            || !zip(own.dummies(), others).all(is_alike)
-        {
-            return Err(op.error(variant, "this does not have the arguments of its base"));
-        }
-    }
-    if directive.has("adjust_args") || directive.has("append_args") {
-        return Err(op.lowering.unsupported(directive.span, "changing the arguments of a variant"));
-    }
-    Builder::new(op, Standard::OpenMp).declare_variant(directive, functions, &[])
 }
 
 /// `declare mapper([name:] type :: variable) map(...)`.

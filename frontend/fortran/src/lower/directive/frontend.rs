@@ -1,26 +1,27 @@
 //! Executable directives, and the answers that `constructs` gets while it builds any directive.
 
 use constructs::{Builder, Frontend, Message};
-use directives::{ItemKind, Phrase, Result, Standard, Wanted, openacc, openmp};
+use directives::{Association, ItemKind, Phrase, Result, Standard, Wanted, openacc, openmp};
 use hir::{Block, Construct, Expr, FunctionId, Hir, Item, MapperId, Referent, VarId};
 use source::Span;
 
 use super::bodies::governed;
 use super::items::{list_items, referent};
 use super::meanings::{find_mapper, reduction_operator};
-use super::operand;
 use super::operand::{Directive, Operands, symbol_of};
 use super::sharing::imply_clauses;
+use super::{allocators, operand};
 use crate::lower::array::address;
 use crate::lower::context::{Lowering, Value};
-use crate::lower::expr;
 use crate::lower::expr::evaluate;
 use crate::lower::pointees::Pins;
 use crate::lower::statement::forget_labels;
+use crate::lower::{expr, memory};
 use crate::meaning::operands;
+use crate::syntax::line::{Line, LineKind};
 use crate::syntax::words::Words;
 use crate::tree;
-use crate::tree::{Ident, Name, ScopeKind, Type, each_statement};
+use crate::tree::{Ident, Locality, Name, ScopeKind, Type, each_statement};
 use constructs::{Context, Shape};
 use directives::Range;
 use hir::Operator;
@@ -32,7 +33,9 @@ pub fn executable(cx: &mut Lowering, directive: &tree::Directive) {
 
 /// `needed` is the number of loops that a construct around this one needs from it.
 fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usize>) -> Result<()> {
+    let reductions = concurrent_reductions(cx, written);
     let mut words = Words::new(&written.line);
+    reductions.iter().for_each(|it| words.add_clauses(it));
     if let Some(end) = &written.end {
         words.take_end(end).map_err(|(span, fault)| cx.error(span, fault))?;
     }
@@ -44,6 +47,14 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
     let result = operand::in_scope(cx, written.scope, |cx| {
         let mut op = Operands::new(cx, &words, &written.body);
         match (&directive, needed) {
+            (Directive::OpenMp(directive), None)
+                if matches!(
+                    directive.outermost(),
+                    openmp::Name::Allocate | openmp::Name::Allocators
+                ) && op.lowering.front.options.openmp =>
+            {
+                allocators::place_allocation(&mut op, directive, &mut out)
+            }
             (Directive::OpenMp(directive), _)
                 if needed.is_none() || constructs::leaves_one_loop(directive) =>
             {
@@ -64,6 +75,30 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
     cx.directives.around = outer;
     cx.out.extend(out);
     result
+}
+
+/// Under an OpenMP directive, each `reduce` of a `do concurrent` is that directive's `reduction`.
+fn concurrent_reductions(cx: &Lowering, written: &tree::Directive) -> Vec<Line> {
+    let [tree::Stmt { kind: tree::StmtKind::Concurrent(header, _), .. }] = &written.body[..] else {
+        return Vec::new();
+    };
+    let words = Words::new(&written.line);
+    if words.standard != Standard::OpenMp || words.association() != Some(Association::Loop) {
+        return Vec::new();
+    }
+    let is_listed = |name: &str| {
+        let (phrase, tokens) = (words.phrase(), words.phrase().tokens().iter());
+        tokens.enumerate().any(|(at, it)| {
+            it.text == name && words.clause_around(phrase.skip(at).take(1)) == Some("reduction")
+        })
+    };
+    let clause = |(locality, variable): &(Locality, tree::Expr)| {
+        let Locality::Reduce(operator) = locality else { return None };
+        let name = memory::written(cx, variable.span).to_lowercase();
+        let text = format!("reduction({operator}: {name})").into_bytes();
+        (!is_listed(&name)).then(|| Line::made(LineKind::OpenMp, text, variable.span.start))
+    };
+    header.locality.iter().filter_map(clause).collect()
 }
 
 /// Notes what a directive means for the statements in it.

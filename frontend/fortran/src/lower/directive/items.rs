@@ -5,6 +5,7 @@ use hir::{Block, Expr, Item, Referent, Section};
 
 use super::operand::Operands;
 use crate::lower::context::{Lowering, Value};
+use crate::lower::object::Object;
 use crate::lower::pointees::Pins;
 use crate::lower::{array, expr, functions, globals, mirrors, storage};
 use crate::meaning::operands;
@@ -60,6 +61,11 @@ pub fn list_items(
     }
     let (read, evaluation) = op.lowering.gather(|cx| designated(cx, &syntax, wanted));
     let (value, sections) = read?;
+    let is_part = |it: &Object| it.is_variable && it.whole.is_none() && value.rank() > 0;
+    if value.as_object().is_some_and(is_part) {
+        before.extend(evaluation);
+        return parts_of_elements(op, phrase, &syntax, value, before);
+    }
     if op.is_repeated && !evaluation.is_empty() {
         return Err(op.lowering.unsupported(span, "a computed subscript in this position"));
     }
@@ -78,6 +84,60 @@ pub fn list_items(
     }
     let own = mirrors::item(op.lowering, &value, sections, text, span)?;
     Ok(vec![op.listed.add(own, value)])
+}
+
+/// `cells%mass`, which is an array with gaps. Where that is mapped, all of `cells` needs storage.
+fn parts_of_elements(
+    op: &mut Operands,
+    phrase: Phrase,
+    syntax: &ast::Expr,
+    value: Value,
+    before: &mut Block,
+) -> Result<Vec<Item>> {
+    let (text, span) = (op.words.text(phrase), phrase.span());
+    let clause = op.words.clause_around(phrase).unwrap_or_default();
+    if clause.contains("private") || clause.contains("reduction") || clause.contains("use_device") {
+        return Err(
+            op.error(phrase, format!("`{clause}` takes whole elements, and not a part of each"))
+        );
+    } else if op.is_repeated {
+        return Err(op
+            .lowering
+            .unsupported(span, "a part of each element of an array, in this position"));
+    }
+    let only_refers =
+        op.words.name().contains("update") || matches!(clause, "depend" | "affinity" | "cache");
+    let (items, evaluation) = op.lowering.gather(|cx| {
+        let place = array::descriptor(cx, &value);
+        let mut items = vec![(Item { place, sections: Vec::new(), text, span, id: None }, value)];
+        if !only_refers {
+            let (whole, sections) = enclosing_array(cx, syntax)?;
+            items.insert(
+                0,
+                (mirrors::item(cx, &whole, sections, items[0].0.text.clone(), span)?, whole),
+            );
+        }
+        Ok(items)
+    });
+    before.extend(evaluation);
+    let items = Vec::from_iter(items?.into_iter().map(|(item, value)| op.listed.add(item, value)));
+    op.listed.only_stored.extend(items[0].id.filter(|_| !only_refers));
+    Ok(items)
+}
+
+/// The array or the section of whose elements the designator takes a part.
+fn enclosing_array(cx: &mut Lowering, mut syntax: &ast::Expr) -> Result<(Value, Vec<Section>)> {
+    loop {
+        let (ast::ExprKind::Apply(base, _) | ast::ExprKind::Component(base, _)) = &syntax.kind
+        else {
+            return Err(cx.error(syntax.span, "expected an array, or a section of one"));
+        };
+        syntax = base;
+        let (value, sections) = designated(cx, syntax, ItemKind::Locator)?;
+        if value.rank() > 0 && value.as_object().is_some_and(|it| it.whole.is_some()) {
+            return Ok((value, sections));
+        }
+    }
 }
 
 /// A named constant stands for nothing.
@@ -109,6 +169,12 @@ pub fn referent(op: &mut Operands, phrase: Phrase) -> Result<Option<Referent>> {
     }
     let variable = storage::variable_of(cx, id);
     Ok(Some(Referent::Variable(globals::static_storage(cx, variable).unwrap_or(variable))))
+}
+
+/// The allocatable or the pointer that a phrase names.
+pub fn holder_named(cx: &Lowering, phrase: Phrase) -> Option<SymbolId> {
+    operands::lookup(&cx.front, phrase.word()?)
+        .filter(|&it| cx.program()[it].has(Attributes::HOLDER))
 }
 
 pub fn named_function(op: &mut Operands, phrase: Phrase) -> Result<hir::FunctionId> {
@@ -149,8 +215,15 @@ fn designated(
         _ => return Ok((typed_value(cx, syntax)?, Vec::new())),
     };
     let array = typed_value(cx, base)?;
-    if array.rank() == 0 && array.ty.is_text() {
-        return Err(cx.unsupported(syntax.span, "a substring in a directive"));
+    let is_substring = array.ty.is_text()
+        && (array.rank() == 0 || matches!(base.kind, ast::ExprKind::Apply(..)));
+    if is_substring && array.rank() == 0 && subscripts.len() == 1 {
+        let characters = Value { shape: vec![array.characters()], ..array.clone() };
+        let Section { lower, length, stride } = section_of(cx, &characters, 0, &subscripts[0].value)?;
+        let width = if array.ty == Type::WideCharacter { 4 } else { 1 };
+        return Ok((array, vec![Section { lower: lower * width, length: length * width, stride }]));
+    } else if is_substring {
+        return Ok((typed_value(cx, syntax)?, Vec::new()));
     } else if array.rank() != subscripts.len() {
         let message = format!("this needs {} subscripts", array.rank());
         return Err(cx.error(syntax.span, message));

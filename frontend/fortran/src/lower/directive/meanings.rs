@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 
 use crate::lower::around::{Declaration, Declared};
 use crate::lower::context::Lowering;
-use crate::tree::{Ident, Type};
+use crate::meaning::operands;
+use crate::tree::{Attributes, Ident, Type};
 use constructs::element_type;
 use constructs::operators::{applies, applies_to_members};
 use hir::Operator;
@@ -68,7 +69,10 @@ pub fn reduction_operator(
         Standard::OpenMp => applies(known, element),
         Standard::OpenAcc => applies_to_members(&cx.module, known, element),
     };
-    declared.or(predefined(name, ty).filter(is_defined)).ok_or_else(|| {
+    // `use` may have renamed an intrinsic function.
+    let symbol = operands::lookup(&cx.front, name).map(|it| &cx.program()[it]);
+    let own = symbol.filter(|it| it.has(Attributes::INTRINSIC)).map_or(name, |it| &it.name.name);
+    declared.or(predefined(own, ty).filter(is_defined)).ok_or_else(|| {
         cx.error(item.span, format!("there is no reduction `{name}` for {}", cx.front.show(ty)))
     })
 }
@@ -88,8 +92,7 @@ pub fn find_mapper(
     let ty = element_type(item);
     let Some(name) = name.filter(|name| &*name.name != DEFAULT_MAPPER) else {
         let own = if let hir::Type::Record(it) = ty { cx.module[*it].default_mapper } else { None };
-        refuse_hidden_mapper(cx, item)?;
-        return Ok(visible_mapper(cx, DEFAULT_MAPPER, ty).or(own));
+        return Ok(default_mapper(cx, ty).or(own));
     };
     visible_mapper(cx, &name.name, ty).map(Some).ok_or_else(|| {
         let message = format!("no mapper of this name is declared for the type of `{}`", item.text);
@@ -97,31 +100,23 @@ pub fn find_mapper(
     })
 }
 
-fn refuse_hidden_mapper(cx: &mut Lowering, item: &Item) -> Result<()> {
-    let visible = |ty: &hir::Type| visible_mapper(cx, DEFAULT_MAPPER, ty);
-    if cx.directives.declared.is_empty()
-        || !constructs::hides_local_mapper(&cx.module, element_type(item), &visible)
-    {
-        return Ok(());
-    }
-    let what = format_args!("a procedure's default mapper for a component of `{}`", item.text);
-    Err(cx
-        .front
-        .diagnostics
-        .unsupported(item.span, what)
-        .help("declare the mapper beside its type")
-        .reported())
+/// The default mapper that is visible for a type, or else one that applies those of its components.
+fn default_mapper(cx: &mut Lowering, ty: &hir::Type) -> Option<MapperId> {
+    let declared = cx.directives.declared.iter().filter(|it| it.name == DEFAULT_MAPPER);
+    let visible = Vec::from_iter(
+        declared
+            .filter_map(|it| Some((it.ty.clone(), visible_mapper(cx, DEFAULT_MAPPER, &it.ty)?))),
+    );
+    constructs::default_mapper_among(&mut cx.module, ty, &visible)
 }
 
 /// Spells out the implicit maps of a compute region that use a procedure's default mapper.
-pub fn apply_local_mappers(cx: &mut Lowering, compute: &mut Construct, body: &Block) -> Result<()> {
+pub fn apply_local_mappers(cx: &mut Lowering, compute: &mut Construct, body: &Block) {
     if cx.directives.declared.is_empty() {
-        return Ok(());
+        return;
     }
     for item in constructs::unlisted_items(&cx.module, compute, body) {
-        refuse_hidden_mapper(cx, &item)?;
-        let visible = visible_mapper(cx, DEFAULT_MAPPER, element_type(&item));
+        let visible = default_mapper(cx, element_type(&item));
         constructs::map_by_local_mapper(&cx.module, compute, item, visible);
     }
-    Ok(())
 }

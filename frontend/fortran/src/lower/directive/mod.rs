@@ -1,6 +1,7 @@
 //! OpenMP and OpenACC in Fortran. The `directives` crate has the grammar and `constructs` builds
 //! the `hir`; this module gives them Fortran's expressions, names and statements.
 
+mod allocators;
 mod arrays;
 mod atomic;
 mod bodies;
@@ -12,6 +13,7 @@ mod meanings;
 mod operand;
 mod shapes;
 mod sharing;
+mod variants;
 
 pub use concurrent::concurrent_loop;
 pub use declared::{declarations, outlines};

@@ -16,16 +16,20 @@ use crate::tree::{Attributes, Ident, ScopeId, ScopeKind, SymbolId, Type};
 
 /// What the list items of a directive stand for, by their ids.
 #[derive(Default)]
-pub struct Listed(Vec<Value>);
+pub struct Listed {
+    values: Vec<Value>,
+    /// The arrays that are listed only so that a part of their elements has storage.
+    pub only_stored: Vec<usize>,
+}
 
 impl Listed {
     pub fn get(&self, item: &Item) -> Option<&Value> {
-        self.0.get(item.id?)
+        self.values.get(item.id?)
     }
 
     pub fn add(&mut self, item: Item, value: Value) -> Item {
-        self.0.push(value);
-        Item { id: Some(self.0.len() - 1), ..item }
+        self.values.push(value);
+        Item { id: Some(self.values.len() - 1), ..item }
     }
 }
 

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use super::operand::Operands;
 use super::{meanings, operand};
 use crate::lower::context::{Lowering, Value};
-use crate::lower::{expr, globals, memory, mirrors};
+use crate::lower::{expr, globals, helpers, memory, mirrors};
 use crate::tree;
 use crate::tree::{Attributes, Concurrent, Locality, ScopeKind, SymbolId};
 use constructs::{base_variable, is_listed, whole_item};
@@ -125,7 +125,7 @@ pub fn imply_clauses(op: &mut Operands, leaves: &mut [Construct], body: &Block) 
         map_resident_members(cx, &mut leaves[0], body);
     }
     if (leaves[0].leaf, leaves[0].standard) == (Leaf::Compute, Standard::OpenMp) {
-        meanings::apply_local_mappers(cx, &mut leaves[0], body)?;
+        meanings::apply_local_mappers(cx, &mut leaves[0], body);
         map_scalar_targets(cx, leaves, body);
     }
     Ok(())
@@ -134,6 +134,14 @@ pub fn imply_clauses(op: &mut Operands, leaves: &mut [Construct], body: &Block) 
 fn settle_clause(op: &mut Operands, clause: &mut Clause) -> Result<()> {
     let (cx, name) = (&mut *op.lowering, clause.name);
     let (item, needs_size) = match &mut clause.kind {
+        ClauseKind::Map(map)
+            if map.item.id.is_some_and(|it| op.listed.only_stored.contains(&it)) =>
+        {
+            if map.direction != Direction::Delete {
+                map.direction = Direction::Neither;
+            }
+            return Ok(());
+        }
         ClauseKind::Map(map) => (&map.item, map.direction != Direction::Neither),
         ClauseKind::Reduction(reduction) => (&reduction.item, true),
         // These mean the handle itself, and not a descriptor of it.
@@ -163,9 +171,8 @@ fn settle_clause(op: &mut Operands, clause: &mut Clause) -> Result<()> {
                 other => other,
             };
             let is_copied = matches!(role, Role::Private | Role::FirstPrivate | Role::LastPrivate);
-            let is_open = |it: &Value| it.dynamic().is_some() && !it.has(Attributes::POINTER);
-            if is_copied && value.is_some_and(is_open) {
-                return Err(cx.unsupported(item.span, "a private copy of a polymorphic object"));
+            if is_copied && value.is_some_and(|it| it.dynamic().is_some()) {
+                helpers::publish_dynamic_lifecycle(cx);
             }
             (&*item, is_copied)
         }
@@ -280,17 +287,16 @@ pub fn describe_concurrent(
     header: &Concurrent,
     looping: &mut Construct,
 ) -> Result<()> {
+    let is_openacc = looping.standard == Standard::OpenAcc;
     if looping.leaf == Leaf::Loop && uses::loop_depth(looping) == 1 {
         let kind =
             ClauseKind::Constant(directives::Constant::Collapse, header.controls.len() as u32);
         looping.take_constant(directives::Constant::Collapse);
         looping.clauses.push(Clause { kind, name: "collapse", span: looping.span });
     }
-    for (locality, variable) in &header.locality {
+    // OpenMP deals a reduction out among the leaves, so it was added to the directive's clauses.
+    for (locality, variable) in header.locality.iter().filter(|_| is_openacc) {
         let (Locality::Reduce(operator), span) = (locality, variable.span) else { continue };
-        if looping.standard == Standard::OpenMp {
-            return Err(cx.unsupported(span, "`reduce` under an OpenMP directive"));
-        }
         let value = expr::evaluate(cx, variable);
         let own =
             mirrors::item(cx, &value, Vec::new(), memory::written(cx, span).to_lowercase(), span)?;

@@ -22,8 +22,8 @@ use std::sync::Arc;
 use directives::{Leaf, Property, Role, Setting};
 use hir::visit::VisitorMut;
 use hir::{
-    Attributes, Block, Call, ClauseKind, Construct, Expr, ExprKind, Function, FunctionId, Linkage,
-    Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant, rt,
+    Adjusted, Attributes, Block, Call, ClauseKind, Construct, Expr, ExprKind, Function, FunctionId,
+    Linkage, Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant, rt,
 };
 use rustc_hash::FxHashMap;
 use source::Span;
@@ -43,8 +43,15 @@ pub fn run(cx: &mut Context) {
     for function in functions {
         let Some(mut body) = module[function].body.take() else { continue };
         let variants = &variants;
-        Expander { module, variants, function, around: Vec::new(), dispatch: None }
-            .block(&mut body);
+        Expander {
+            module,
+            variants,
+            function,
+            around: Vec::new(),
+            dispatch: None,
+            copies: Vec::new(),
+        }
+        .block(&mut body);
         module[function].body = Some(body);
     }
 }
@@ -56,6 +63,8 @@ struct Expander<'e> {
     /// The enclosing constructs, from the innermost `target` if there is one.
     around: Vec<Leaf>,
     dispatch: Option<Dispatch>,
+    /// Declares the arguments that were adjusted for that.
+    copies: Block,
 }
 
 /// The clauses of the `dispatch` whose call is being looked for.
@@ -193,6 +202,7 @@ impl Expander<'_> {
         self.dispatch = Some(Dispatch { allows_variants, is_in_context, device_pointers });
         self.block(&mut body);
         self.dispatch = None;
+        out.append(&mut self.copies);
         out.extend(body);
         out
     }
@@ -212,7 +222,10 @@ impl Expander<'_> {
             None => self.rank(&selectors, None),
         };
         let is_on_host = |argument: &Expr| {
-            let variable = strip_conversions(argument).as_variable();
+            let variable = match &strip_conversions(argument).kind {
+                ExprKind::Address(place) => place.root(),
+                _ => strip_conversions(argument).as_variable(),
+            };
             self.dispatch.as_ref().is_some_and(|dispatch| {
                 variable.is_none_or(|variable| !dispatch.device_pointers.contains(&variable))
             })
@@ -237,23 +250,41 @@ impl Expander<'_> {
     }
 
     fn replace(&mut self, mut call: Call, variant: &Variant, needs_translation: &[bool]) -> Call {
-        for (position, argument) in call.arguments.iter_mut().enumerate() {
-            if needs_translation[position] && variant.device_pointers.contains(&position) {
-                let arguments =
-                    [argument.clone().convert(Type::byte_pointer()), self.default_device()];
-                let ty = argument.ty.clone();
-                let mapped =
-                    self.module.call_runtime(rt::omp_get_mapped_ptr, arguments).convert(ty);
-                let mut before = Vec::new();
-                let mapped = self.module.keep(&mut before, mapped);
-                *argument = mapped.clone().is_zero().select(argument.clone(), mapped).after(before);
+        for Adjusted { position, holder } in &variant.adjusted {
+            if needs_translation.get(*position) == Some(&true) {
+                let argument = &mut call.arguments[*position];
+                *argument = self.adjusted(argument.clone(), holder.as_ref());
             }
         }
-        if variant.appended > 0 {
-            call.signature = self.module[variant.function].signature.clone();
-            call.arguments.extend(vec![Expr::null(); variant.appended]);
+        for (position, value) in &variant.appended {
+            let position = (*position).min(call.arguments.len());
+            Arc::make_mut(&mut call.signature).parameters.insert(position, value.ty.clone());
+            call.arguments.insert(position, value.clone());
         }
         Call { callee: self.module.function_pointer(variant.function), ..call }
+    }
+
+    /// The argument, or the address of a copy of its holder, with the device's address in it.
+    fn adjusted(&mut self, argument: Expr, holder: Option<&Type>) -> Expr {
+        let ty = holder.unwrap_or(&argument.ty).clone();
+        let (copy, mut work) = (self.module.temporary(ty.clone()), Vec::new());
+        self.copies.push(Stmt::declare(copy));
+        let copy = self.module.place(copy);
+        let value =
+            if holder.is_some() { argument.clone().deref_as(ty).load() } else { argument.clone() };
+        work.push(copy.clone().assign(value));
+        let mut word = copy.clone().address().deref_as(Type::byte_pointer());
+        word.access -= hir::Access::TYPED;
+        let arguments = [word.clone().load(), self.default_device()];
+        let mapped = self.module.call_runtime(rt::omp_get_mapped_ptr, arguments);
+        let mapped = self.module.keep(&mut work, mapped);
+        work.push(Stmt::when(!mapped.clone().is_zero(), vec![word.assign(mapped)]));
+        if holder.is_none() {
+            return copy.load().after(work);
+        }
+        // An optional argument may be absent.
+        let address = copy.address().convert(argument.ty.clone()).after(work);
+        argument.clone().is_zero().select(argument, address)
     }
 
     /// The positions of the selectors that may match here, best first, each with the condition on
