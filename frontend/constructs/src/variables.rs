@@ -109,7 +109,7 @@ pub fn fault(module: &Module, item: &Item, wanted: ItemKind) -> Option<&'static 
     match wanted {
         ItemKind::Threadprivate if !is_threadprivate => Some("is not threadprivate"),
         ItemKind::Linear if !matches!(item.place.ty, Type::Int { .. } | Type::Pointer(_)) => {
-            Some("is neither an integer nor a pointer")
+            Some(module.language.pick("is neither an integer nor a pointer", "is not an integer"))
         }
         ItemKind::Variable | ItemKind::Assigned | ItemKind::Linear if is_threadprivate => {
             Some("is threadprivate")

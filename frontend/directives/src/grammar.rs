@@ -8,6 +8,8 @@ use crate::{
 #[derive(Debug)]
 pub struct Grammar<N: 'static> {
     pub standard: Standard,
+    /// What the base language writes for `for`, which is the word in the tables.
+    pub loop_word: &'static str,
     pub directives: &'static [DirectiveRule<N>],
     pub clauses: &'static [ClauseRule<N>],
     /// Whether a combined directive that begins with these leaves may go on with this one.
@@ -133,7 +135,12 @@ impl<N: Copy + Eq> Grammar<N> {
     }
 
     pub fn spelling(&self, name: N) -> &'static str {
-        self.rule(name).spelling
+        self.spelled(self.rule(name).spelling)
+    }
+
+    /// A word of the tables, as the base language has it.
+    pub fn spelled<'w>(&self, word: &'w str) -> &'w str {
+        if word == "for" { self.loop_word } else { word }
     }
 }
 

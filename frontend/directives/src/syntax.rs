@@ -74,7 +74,7 @@ impl<N: Copy + Eq> Grammar<N> {
     ) -> Result<Directive<'t, N>> {
         let (names, mut rest) = self.names(phrase);
         let Some(&last) = names.last() else {
-            let spellings = self.directives.iter().map(|rule| rule.spelling);
+            let spellings = self.directives.iter().map(|rule| self.spelled(rule.spelling));
             return Err(unknown(phrase, "a directive", spellings, diagnostics));
         };
         let span = phrase.take(phrase.len() - rest.len()).span();
@@ -166,7 +166,8 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         {
             let mut found = set.iter().filter_map(|name| self.find(name));
             if let (Some(first), Some(second)) = (found.next(), found.next()) {
-                let (one, other) = (first.rule.name, second.rule.name);
+                let (one, other) =
+                    (self.grammar.spelled(first.rule.name), self.grammar.spelled(second.rule.name));
                 let message = format!("`{one}` and `{other}` cannot stand together");
                 return Err(diagnostics.error(second.span, message).reported());
             }
@@ -176,6 +177,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         {
             if when.is_none_or(|name| self.has(name)) && !set.iter().any(|name| self.has(name)) {
                 let subject = when.map_or_else(|| self.spelling(), str::to_owned);
+                let set = Vec::from_iter(set.iter().map(|it| self.grammar.spelled(it)));
                 let message = format!("`{subject}` needs the clause `{}`", set.join("` or `"));
                 return Err(diagnostics.error(self.span, message).reported());
             }
@@ -202,10 +204,19 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
 
     fn refuse(&self, name: Phrase, diagnostics: &mut Diagnostics) -> Reported {
         if self.grammar.clauses.iter().any(|rule| rule.name == name.first()) {
-            let message = format!("`{}` takes no `{}` clause", self.spelling(), name.first());
+            let message = format!(
+                "`{}` takes no `{}` clause",
+                self.spelling(),
+                self.grammar.spelled(name.first())
+            );
             return diagnostics.error(name.span(), message).reported();
         }
-        unknown(name, "a clause", self.clause_rules().map(|rule| rule.name), diagnostics)
+        unknown(
+            name,
+            "a clause",
+            self.clause_rules().map(|rule| self.grammar.spelled(rule.name)),
+            diagnostics,
+        )
     }
 
     fn add(&mut self, mut clause: Written<'t, N>, diagnostics: &mut Diagnostics) -> Result<()> {
@@ -231,7 +242,8 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         if !clause.rule.is_repeatable
             && let Some(earlier) = group.filter(|earlier| earlier.rule.name == name).find(overlaps)
         {
-            let mut diagnostic = diagnostics.error(clause.span, format!("`{name}` is given twice"));
+            let mut diagnostic = diagnostics
+                .error(clause.span, format!("`{}` is given twice", self.grammar.spelled(name)));
             return Err(diagnostic.note(earlier.span, "the first one is here").reported());
         }
         self.clauses.push(clause);
@@ -256,7 +268,7 @@ impl<'t, N: Copy + Eq> Directive<'t, N> {
         if self.names.contains(&rule.name) && clause.rule.on.contains(&rule.name) {
             (clause.only, clause.argument) = (Some(rule.name), rest.skip(1));
         } else if clause.rule.name == "if" {
-            let (leaf, whole) = (rule.spelling, self.spelling());
+            let (leaf, whole) = (self.grammar.spelling(rule.name), self.spelling());
             let message = format!("`{leaf}` is no part of `{whole}` that takes `if`");
             return Err(diagnostics.error(clause.argument.take(1).span(), message).reported());
         }

@@ -66,12 +66,19 @@ pub enum SourceLanguage {
 }
 
 impl SourceLanguage {
-    /// For messages.
+    /// The language's own of two wordings.
+    pub fn pick<T>(self, c: T, fortran: T) -> T {
+        if self == SourceLanguage::Fortran { fortran } else { c }
+    }
+
     pub fn word_for_function(self) -> &'static str {
-        match self {
-            SourceLanguage::C => "function",
-            SourceLanguage::Fortran => "procedure",
-        }
+        self.pick("function", "procedure")
+    }
+
+    /// What a program calls the function or the variable that has this symbol.
+    pub fn name_of(self, symbol: &str) -> &str {
+        let in_module = abi::label::module_and_name(symbol).map(|it| it.1);
+        self.pick(symbol, in_module.or(symbol.strip_suffix('_')).unwrap_or(symbol))
     }
 }
 

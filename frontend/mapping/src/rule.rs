@@ -1,6 +1,7 @@
 //! The reasons for which data gets its treatment, in the words of `--explain`.
 
-use std::fmt;
+use directives::Standard;
+use hir::SourceLanguage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -28,10 +29,28 @@ pub enum Rule {
     Mapper,
 }
 
-impl fmt::Display for Rule {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Rule::Clause(name) => return write!(formatter, "the `{name}` clause lists it"),
+impl Rule {
+    pub fn reason(self, standard: Standard, language: SourceLanguage) -> String {
+        let (is_openacc, is_fortran) =
+            (standard == Standard::OpenAcc, language == SourceLanguage::Fortran);
+        String::from(match self {
+            Rule::Clause(name) => return format!("the `{name}` clause lists it"),
+            Rule::DefaultMap if is_openacc => {
+                "no clause lists it, so the construct's default applies"
+            }
+            Rule::DeclareTarget if is_openacc => "`declare` puts it on the device",
+            Rule::BasePointer if is_openacc => "it is the base pointer of a listed item",
+            Rule::Path if is_openacc => "this pointer leads to a listed item",
+            Rule::Aggregate if is_fortran => {
+                "it is an array, text or a derived type, and no clause lists it"
+            }
+            Rule::UsedMember if is_fortran => {
+                "the region uses this component, and no clause lists it"
+            }
+            Rule::OnlyMembers if is_fortran => {
+                "it owns data, and the region uses only some of its components"
+            }
+            Rule::Gap if is_fortran => "it is cut around components that have rules of their own",
             Rule::Implied => "the construct implies it",
             Rule::DefaultMap => "no clause lists it, and `defaultmap` applies",
             Rule::Scalar => "it is a scalar that no clause lists",

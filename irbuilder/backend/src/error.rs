@@ -20,7 +20,7 @@ pub enum Error {
 pub struct Missing {
     /// A whole clause, as in "`fopen` is not available".
     pub problem: String,
-    /// From the kernel, or the variable, to the function that has the problem.
+    /// From the kernel, or the variable, to the function that has the problem. Each is a phrase.
     pub chain: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ impl fmt::Display for Error {
                     write!(formatter, "\n  {problem}")?;
                     for (index, user) in chain.iter().rev().enumerate() {
                         let relation = if index == 0 { "used by" } else { "reached from" };
-                        write!(formatter, "\n    {relation} `{user}`")?;
+                        write!(formatter, "\n    {relation} {user}")?;
                     }
                 }
                 Ok(())

@@ -51,9 +51,7 @@ impl Dependence {
             }
             Cause::Obstacle(Obstacle::ChangesCounter) => "its variable does not just count".into(),
             Cause::Obstacle(Obstacle::Calls(Some(callee))) => {
-                let symbol = &module[*callee].symbol.name;
-                let name = symbol.rsplit("_MOD_").next().filter(|_| is_fortran);
-                let name = name.map_or(&**symbol, |it| it.strip_suffix('_').unwrap_or(it));
+                let name = module.language.name_of(&module[*callee].symbol.name);
                 format!("`{name}` may have side effects")
             }
             Cause::Obstacle(Obstacle::Calls(None)) => {

@@ -16,7 +16,7 @@ END
 fails '`getenv` is not in a GPU'\''s C library
     used by `load`
     reached from `step`
-    reached from `__ferry_main_l5' ferry -fopenmp -O2 --offload-arch=sm_90 main.c load.c
+    reached from the region at line 5 of `main`' ferry -fopenmp -O2 --offload-arch=sm_90 main.c load.c
 prints 'warning' ferry -fopenmp main.c load.c -o program
 ./program
 

@@ -71,7 +71,8 @@ impl Builder<'_> {
             (Some(name), _) => self.named_function(name)?,
             (None, Some(function)) => function,
             (None, None) => {
-                return Err(self.error(directive.span, "expected the name of a function"));
+                let unit = self.ir().language.word_for_function();
+                return Err(self.error(directive.span, format!("expected the name of a {unit}")));
             }
         };
         let mut coarsest = None;
@@ -105,7 +106,10 @@ impl Builder<'_> {
     fn named_function(&mut self, name: Phrase) -> Result<FunctionId> {
         match self.frontend.referents(name)?[..] {
             [Referent::Function(function)] => Ok(function),
-            _ => Err(self.error(name.span(), "expected a function")),
+            _ => Err(self.error(
+                name.span(),
+                format!("expected a {}", self.ir().language.word_for_function()),
+            )),
         }
     }
 

@@ -52,7 +52,10 @@ impl Builder<'_> {
                 // All predefined allocators draw on the same memory for a static variable.
                 self.module()[variable].align = Some(align);
             } else {
-                return Err(self.error(span, "a static variable needs a predefined allocator"));
+                let kind = self.ir().language.pick("static", "saved");
+                return Err(
+                    self.error(span, format!("a {kind} variable needs a predefined allocator"))
+                );
             }
         }
         Ok(())
@@ -123,7 +126,11 @@ impl Builder<'_> {
         let Some(variable) =
             handle.as_variable().filter(|_| matches!(handle.ty, Type::Int { bits: 64, .. }))
         else {
-            return Err(self.error(name.span(), "expected an `omp_allocator_handle_t`"));
+            let ty = self
+                .ir()
+                .language
+                .pick("omp_allocator_handle_t", "integer(omp_allocator_handle_kind)");
+            return Err(self.error(name.span(), format!("expected an `{ty}`")));
         };
         let uses_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Allocate { allocator: Some(used), .. } if used.as_int().is_none());
         if parts.leaves.iter().flat_map(|leaf| leaf.kinds()).any(uses_it) {

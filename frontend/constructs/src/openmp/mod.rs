@@ -72,7 +72,8 @@ impl State {
 impl Context<'_> {
     /// `phrase` begins after the sentinel.
     pub fn parse_openmp<'t>(&mut self, phrase: Phrase<'t>) -> Result<Directive<'t>> {
-        let mut directive = openmp::GRAMMAR.parse(phrase, self.diagnostics)?;
+        let grammar = self.module.language.pick(&openmp::GRAMMAR, &openmp::FORTRAN_GRAMMAR);
+        let mut directive = grammar.parse(phrase, self.diagnostics)?;
         directive.check(self.diagnostics)?;
         if self.state.openmp.is_simd_only && directive.innermost() == Name::Simd {
             directive.keep_only(Name::Simd);
@@ -138,7 +139,8 @@ impl Builder<'_> {
 
     pub(crate) fn misplaced(&mut self, span: Span, name: &str) -> directives::Reported {
         let place = if self.frontend.is_in_function() { "outside" } else { "inside" };
-        self.error(span, format!("`{name}` belongs {place} a function"))
+        let unit = self.ir().language.word_for_function();
+        self.error(span, format!("`{name}` belongs {place} a {unit}"))
     }
 
     fn declarative(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {

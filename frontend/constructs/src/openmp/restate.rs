@@ -59,7 +59,8 @@ impl Builder<'_> {
         let first = &mut parts.leaves[0];
         match directive.outermost() {
             Name::Section => {
-                let message = "`section` must stand directly in the braces of `sections`";
+                let place = self.ir().language.pick("in the braces of", "inside");
+                let message = format!("`section` must stand directly {place} `sections`");
                 return Err(self.error(directive.span, message));
             }
             Name::Target if directive.is_reverse_offload() => {
@@ -250,7 +251,8 @@ impl Builder<'_> {
         let (_, name) = clause.argument.modifiers();
         let object = self.item(name, ItemKind::Variable)?.place;
         if self.ir().size_of(&object.ty) != Some(8) || object.ty.is_aggregate() {
-            return Err(self.error(name.span(), "expected an `omp_interop_t`"));
+            let ty = self.ir().language.pick("omp_interop_t", "integer(omp_interop_kind)");
+            return Err(self.error(name.span(), format!("expected an `{ty}`")));
         }
         if clause.rule.name != "use" {
             parts.after.push(object.clone().assign(Expr::zero(object.ty)));

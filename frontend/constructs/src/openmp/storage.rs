@@ -57,6 +57,10 @@ impl Context<'_> {
         wanted: Residence,
         span: Span,
     ) -> Result<()> {
+        let unsaved = self.module.language.pick(
+            "this directive takes only static variables",
+            "this directive takes only saved variables and common blocks",
+        );
         let residence = match referent {
             Referent::Function(function) if wanted != Residence::Link => {
                 Ok(&mut self.module[function].residence)
@@ -64,7 +68,7 @@ impl Context<'_> {
             Referent::Variable(variable) => match &mut self.module[variable].global {
                 Some(global) if global.extent == Extent::Program => Ok(&mut global.residence),
                 Some(_) => Err("a device cannot share this variable with the host"),
-                None => Err("this directive takes only static variables"),
+                None => Err(unsaved),
             },
             _ => Err("`link` takes only variables"),
         };
@@ -178,7 +182,11 @@ impl Builder<'_> {
     pub(super) fn threadprivate(&mut self, directive: &Directive) -> Result<()> {
         for (variable, span) in self.variables(directive.argument)? {
             let Some(global) = &mut self.module()[variable].global else {
-                return Err(self.error(span, "`threadprivate` takes only static variables"));
+                let kinds = self
+                    .ir()
+                    .language
+                    .pick("static variables", "saved variables and common blocks");
+                return Err(self.error(span, format!("`threadprivate` takes only {kinds}")));
             };
             (global.extent, global.residence) = (Extent::Thread, Residence::Unstated);
         }

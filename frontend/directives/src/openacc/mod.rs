@@ -14,6 +14,7 @@ pub type Directive<'t> = crate::Directive<'t, Name>;
 
 pub static GRAMMAR: Grammar<Name> = Grammar {
     standard: Standard::OpenAcc,
+    loop_word: "for",
     directives: tables::DIRECTIVES,
     clauses: tables::CLAUSES,
     combines: |outer, next| matches!(outer, [name] if name.is_compute()) && next == Name::Loop,

@@ -82,7 +82,10 @@ pub(super) fn check_meanings<L: Language>(
 ) -> Result<()> {
     let mut faults = Vec::new();
     if directive.names.ends_with(&[Distribute, Parallel]) {
-        faults.push((directive.span, "expected `for` after `distribute parallel`".to_owned()));
+        faults.push((
+            directive.span,
+            format!("expected `{}` after `distribute parallel`", directive.grammar.loop_word),
+        ));
     }
     if let Some(clause) =
         directive.find("ordered").filter(|_| directive.names.contains(&Distribute))
@@ -138,7 +141,10 @@ fn modifier_fault(directive: &Directive, kind: ReductionKind) -> Option<&'static
     let has = |names: &[Name]| directive.names.iter().any(|name| names.contains(name));
     match kind {
         ReductionKind::Inscan if !has(&[For, Simd]) || has(&[Distribute, Taskloop]) => {
-            Some("`inscan` belongs on `for`, `simd` or `for simd`")
+            Some(match directive.grammar.loop_word {
+                "do" => "`inscan` belongs on `do`, `simd` or `do simd`",
+                _ => "`inscan` belongs on `for`, `simd` or `for simd`",
+            })
         }
         ReductionKind::Inscan if directive.has("ordered") || directive.has("schedule") => {
             Some("a loop with an `inscan` reduction takes neither `ordered` nor `schedule`")

@@ -17,14 +17,20 @@ use crate::{Association, Grammar, Phrase, Standard};
 pub type Directive<'t> = crate::Directive<'t, Name>;
 pub type Written<'t> = crate::Written<'t, Name>;
 
-pub static GRAMMAR: Grammar<Name> = Grammar {
-    standard: Standard::OpenMp,
-    directives: names::DIRECTIVES,
-    clauses: clauses::CLAUSES,
-    combines: names::combines,
-    exclusive: legality::EXCLUSIVE,
-    required: legality::REQUIRED,
-};
+pub static GRAMMAR: Grammar<Name> = grammar("for");
+pub static FORTRAN_GRAMMAR: Grammar<Name> = grammar("do");
+
+const fn grammar(loop_word: &'static str) -> Grammar<Name> {
+    Grammar {
+        standard: Standard::OpenMp,
+        loop_word,
+        directives: names::DIRECTIVES,
+        clauses: clauses::CLAUSES,
+        combines: names::combines,
+        exclusive: legality::EXCLUSIVE,
+        required: legality::REQUIRED,
+    }
+}
 
 /// How deeply a metadirective's variants are searched for further metadirectives.
 const DEEPEST_METADIRECTIVE: usize = 8;

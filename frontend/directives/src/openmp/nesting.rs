@@ -53,7 +53,10 @@ pub fn check_nesting(
         around.iter().rev().filter(|outer| !outer.name.transforms_loops()).collect();
     let Some((fault, outer)) = missing_parent(directive, &around).or_else(|| {
         let outer = forbidding(directive, &around)?;
-        Some((format!("cannot stand inside `{}`", outer.name.spelling()), Some(outer)))
+        Some((
+            format!("cannot stand inside `{}`", directive.grammar.spelling(outer.name)),
+            Some(outer),
+        ))
     }) else {
         return Ok(());
     };
@@ -78,6 +81,7 @@ fn missing_parent<'a>(
             parent.clauses.contains(&"ordered") && (is_doacross || !parent.is_doacross)
         })
     };
+    let loops = format!("`{}`", directive.grammar.loop_word);
     let (is_met, needed) = match directive.outermost() {
         Teams => (parent.is_none() || is_in(&[Target]), "`target`, or outside all constructs"),
         Distribute => (parent.is_none() || is_in(&[Teams]), "`teams`"),
@@ -94,7 +98,7 @@ fn missing_parent<'a>(
         Cancel | CancellationPoint if directive.has("parallel") => {
             (is_in(&[Parallel]), "`parallel`")
         }
-        Cancel | CancellationPoint if directive.has("for") => (is_in(&[For]), "`for`"),
+        Cancel | CancellationPoint if directive.has("for") => (is_in(&[For]), &*loops),
         Cancel | CancellationPoint if directive.has("sections") => {
             (is_in(&[Sections, Section]), "`sections`")
         }

@@ -160,7 +160,8 @@ impl<L: Language, H: Fn(Phrase) -> bool> SelectorReader<'_, L, H> {
         use Name::*;
         let name = GRAMMAR.name(phrase).map(|(rule, _)| (rule.name, rule.leaf));
         let Some((Target | Teams | Parallel | For | Simd | Dispatch, Some(leaf))) = name else {
-            let message = "expected `target`, `teams`, `parallel`, `for`, `simd` or `dispatch`";
+            let message =
+                "expected `target`, `teams`, `parallel`, `simd`, `dispatch` or a worksharing loop";
             return Err(self.error(phrase, message));
         };
         // A `simd` variant takes vectors, and no loop here is vectorised through such functions.

@@ -36,10 +36,18 @@ pub fn source_of(symbol: &str) -> Option<&'static str> {
     SOURCES.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, source)| source)
 }
 
-/// `physics::step` for what the module `physics` names `step`, as debuggers write it.
+pub fn is_source(file: &str) -> bool {
+    let extension = std::path::Path::new(file).extension().and_then(|it| it.to_str());
+    extension.is_some_and(|it| it.starts_with(['f', 'F']))
+}
+
+/// `physics::step` for what the module `physics` names `step`, as debuggers write it, and `solve` for
+/// the external `solve_`.
 pub fn as_written(symbol: &str) -> String {
     match abi::label::module_and_name(symbol) {
         Some((module, name)) => format!("{module}::{name}"),
-        None => symbol.to_owned(),
+        None if symbol == "MAIN__" => "main".to_owned(),
+        None if symbol == "__BLNK__" => "//".to_owned(),
+        None => symbol.strip_suffix('_').unwrap_or(symbol).to_owned(),
     }
 }

@@ -7,7 +7,7 @@ use abi::registration::attribute::{
 use llvm_sys::LLVMLinkage;
 
 use super::link::Link;
-use super::missing::{Suspects, plain};
+use super::missing::Suspects;
 use super::{graph, kernels, tables};
 use crate::Result;
 use crate::ir::{ModuleExt, Value};
@@ -31,7 +31,7 @@ pub(super) fn leave_out(link: &Link<'_, '_>, suspects: &Suspects) -> Result<Vec<
         suspects.culprits(link).into_iter().map(|it| (it, suspects.problem_with(it), IMPLIED)),
     );
     for function in link.module.definitions() {
-        let name = plain(&function.name()).to_owned();
+        let name = link.name_of(&function.name());
         if function.has(CALLS_POINTERS) {
             obstacles.push((function, format!("`{name}` calls a procedure pointer"), IMPLIED));
         }

@@ -8,10 +8,9 @@ use inkwell::module::Module;
 use llvm_sys::{LLVMOpcode, LLVMTypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fortran::{self, as_written};
 use super::graph::{self, Graph, Pointers};
 use super::link::Link;
-use super::{gpu, host_thread, kernels, math};
+use super::{fortran, gpu, host_thread, kernels, math};
 use crate::ir::{Builder, ModuleExt, Value};
 use crate::{Error, Missing, Result, Target, system};
 
@@ -56,17 +55,16 @@ impl Suspects {
     pub fn survey(&mut self, link: &Link<'_, '_>, is_whole_program: bool) {
         for variable in link.module.variables() {
             if variable.is_thread_local() && link.target != Target::Cpu {
-                let problem = format!(
-                    "`{}` is thread-local, which a GPU cannot have",
-                    plain(&variable.name())
-                );
+                let kind = if link.has_fortran { "threadprivate" } else { "thread-local" };
+                let name = link.phrase_for(&variable.name());
+                let problem = format!("{name} is {kind}, which a GPU cannot have");
                 self.problems.insert(variable.name(), problem);
             }
         }
         for symbol in link.module.undefined().into_iter().filter(|_| is_whole_program) {
             let name = symbol.name();
             if !comes_later(&name, link.target) {
-                let problem = undefined(&name, symbol.is_function());
+                let problem = undefined(link, &name, symbol.is_function());
                 self.problems.entry(name).or_insert(problem);
             }
         }
@@ -94,15 +92,17 @@ impl Suspects {
     }
 
     pub fn check(&self, link: &Link<'_, '_>, graph: &Graph) -> Result<()> {
-        let chain_to = |name: &str| {
-            let chain = self.original.as_ref().unwrap_or(graph).chain_to(name);
-            let is_users = |name: &&String| !name.starts_with(abi::rt::DEVICE_LIBC_PREFIX);
-            chain.iter().filter(is_users).map(|name| as_written(plain(name))).collect::<Vec<_>>()
+        let chain_to = |name: &str| self.original.as_ref().unwrap_or(graph).chain_to(name);
+        let in_words = |mut chain: Vec<String>| {
+            chain.retain(|name| !name.starts_with(abi::rt::DEVICE_LIBC_PREFIX));
+            let mut phrases = Vec::from_iter(chain.iter().map(|name| link.phrase_for(name)));
+            phrases.dedup();
+            phrases
         };
         let users_of = |name: &str| {
             let mut chain = chain_to(name);
             chain.pop();
-            chain
+            in_words(chain)
         };
         let mut missing = Vec::new();
         for name in link.module.globals().into_iter().map(Value::name) {
@@ -116,8 +116,9 @@ impl Suspects {
         if !link.target.runs_on_host() {
             let found = beyond_gpus(link.module, link.target, graph).into_iter();
             let found = found.take(MOST_REPORTED - missing.len());
-            missing
-                .extend(found.map(|(name, problem)| Missing { problem, chain: chain_to(&name) }));
+            missing.extend(
+                found.map(|(name, problem)| Missing { problem, chain: in_words(chain_to(&name)) }),
+            );
         }
         if missing.is_empty() {
             Ok(())
@@ -144,12 +145,12 @@ fn comes_later(name: &str, target: Target) -> bool {
     }
 }
 
-fn undefined(name: &str, is_function: bool) -> String {
+fn undefined(link: &Link<'_, '_>, name: &str, is_function: bool) -> String {
     if let Some(source) = fortran::source_of(name) {
         return format!("{source} cannot run on a device");
     }
-    let name = &as_written(name);
-    if system::library_has(name) {
+    let (symbol, name) = (name, link.name_of(name));
+    if system::library_has(symbol) {
         format!("`{name}` is not in a GPU's C library")
     } else if name.starts_with("omp_") || name.starts_with("acc_") {
         format!("`{name}` cannot be called on a device")
@@ -158,15 +159,12 @@ fn undefined(name: &str, is_function: bool) -> String {
             "`{name}` has no device code: no file that Ferry compiled for offloading defines it"
         )
     } else {
-        format!("the variable `{name}` is not on the device: its definition needs `declare target`")
+        let is_common = link.has_fortran && name != symbol && !name.contains("::");
+        let kind = if is_common { "common block" } else { "variable" };
+        format!(
+            "the {kind} `{name}` is not on the device: it needs `declare target`, or OpenACC's `declare`"
+        )
     }
-}
-
-/// A name without the number that LLVM adds to keep two files' static symbols apart.
-pub(super) fn plain(name: &str) -> &str {
-    let numbered =
-        name.rsplit_once('.').filter(|(_, last)| last.bytes().all(|byte| byte.is_ascii_digit()));
-    numbered.map_or(name, |(stem, _)| stem)
 }
 
 /// What would stop a GPU's code generator or its driver, by the symbol that holds it.
@@ -198,7 +196,7 @@ fn beyond_gpu(instruction: Value) -> Option<&'static str> {
     let mut values = instruction.operands();
     values.push(instruction);
     let is_quad = |value: &Value| value.ty().scalar().kind() == LLVMTypeKind::LLVMFP128TypeKind;
-    values.iter().any(is_quad).then_some("a GPU has no `_Float128` arithmetic")
+    values.iter().any(is_quad).then_some("a GPU has no arithmetic in quadruple precision")
 }
 
 fn is_circular(variable: Value) -> bool {

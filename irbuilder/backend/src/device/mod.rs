@@ -92,7 +92,16 @@ fn link_with(
     let neutral = Machine::device(Target::Cpu, options)?;
     neutral.adopt(&module);
     let messages = Messages::of(&module);
-    let link = Link { context: &context, module: &module, target, options, neutral, messages };
+    let has_fortran = units.iter().any(|unit| fortran::is_source(unit.name));
+    let link = Link {
+        context: &context,
+        module: &module,
+        target,
+        options,
+        has_fortran,
+        neutral,
+        messages,
+    };
 
     program::gather(&link, units)?;
     let mut suspects = Suspects::mark(&link);

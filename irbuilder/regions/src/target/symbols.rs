@@ -172,9 +172,14 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
             prologue.push(Stmt::bind(variable, module.load(pointer)));
         } else if !exists_on_device(module, variable) && !is_declaration {
             // A declaration is left to the link, as another file may put it on the device.
-            let name = &module[variable].name;
+            let (symbol, language) = (&global.symbol.name, module.language);
+            let own = &module[variable].name;
+            let (kind, name) = match own == symbol && own != language.name_of(symbol) {
+                true => ("common block", language.name_of(symbol)),
+                false => ("variable", &**own),
+            };
             let reason =
-                format!("the variable `{name}`, which no `declare` directive puts on the device");
+                format!("the {kind} `{name}`, which no `declare` directive puts on the device");
             let reason = module.string(reason.as_bytes());
             prologue.push(module.call_runtime(rt::__ferry_unavailable, [reason]).eval());
             prologue.push(Stmt::bind(variable, Expr::null()));

@@ -69,7 +69,7 @@ fn code_that_could_not_be_lowered_gives_its_reason() {
         cannot link the device code for cpu
           no way here
             used by `k`
-          the variable `elsewhere` is not on the device: its definition needs `declare target`
+          the variable `elsewhere` is not on the device: it needs `declare target`, or OpenACC's `declare`
             used by `k`"#]],
     );
 }
@@ -120,7 +120,7 @@ fn what_would_stop_the_code_generator_is_refused_first() {
             used by `greedy`
           `own` is thread-local, which a GPU cannot have
             used by `greedy`
-          a GPU has no `_Float128` arithmetic
+          a GPU has no arithmetic in quadruple precision
             used by `quad`
           a team needs 50000 bytes of shared memory, and has 49152
             used by `greedy`

@@ -47,8 +47,10 @@ impl Bounds {
             let is_second = bounds.has_teams
                 && [&count, &limit, &bounds.teams].into_iter().any(Option::is_some);
             if is_second || !count.iter().chain(&limit).all(is_known) {
-                cx.diagnostics
-                    .unsupported(teams.span, "a bound on teams that is settled inside the region");
+                cx.diagnostics.unsupported(
+                    teams.span,
+                    "a bound on teams or gangs that is settled inside the region",
+                );
                 return false;
             }
             bounds.has_teams = true;

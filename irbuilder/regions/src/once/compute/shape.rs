@@ -40,7 +40,12 @@ impl Design {
             Shape::Team => "team",
             Shape::ForkJoin => "fork-join",
         };
-        Explanation::new(construct, "kernel", decision, self.reason)
+        if construct.standard == Standard::OpenMp {
+            return Explanation::new(construct, "kernel", decision, self.reason);
+        }
+        let [decision, reason] = [decision, self.reason]
+            .map(|it| it.replace("team", "gang").replace("parallel region", "vector loop"));
+        Explanation::new(construct, "kernel", decision, reason)
     }
 }
 

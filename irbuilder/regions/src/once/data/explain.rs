@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use abi::map::MapFlags;
-use directives::Leaf;
+use directives::{Leaf, Standard};
 use hir::{Construct, Expansion, Explanation, Module};
 use mapping::{Capture, Entry, Origin, Passing, Plan, Rule};
 use source::Sources;
@@ -37,9 +37,14 @@ pub fn record_plan(module: &mut Module, construct: &Construct, plan: &Plan) {
         if entry.flags.contains(MapFlags::ATTACH) && entry.origin.rule == Rule::BasePointer {
             continue;
         }
-        let decision = decision(module, construct.leaf, entry) + suffix;
+        let decision = decision(module, construct, entry) + suffix;
         let Origin { text, rule, .. } = &entry.origin;
-        module.explanations.push(Explanation::new(construct, text, decision, rule.to_string()));
+        module.explanations.push(Explanation::new(
+            construct,
+            text,
+            decision,
+            rule.reason(construct.standard, module.language),
+        ));
     }
 }
 
@@ -56,13 +61,18 @@ pub fn record_captures(module: &mut Module, construct: &Construct, captures: &[C
             Passing::DeviceAddress => "on the device already",
             _ => "the device's own",
         };
-        let explanation =
-            Explanation::new(construct, &variable.name, decision, capture.rule.to_string());
+        let explanation = Explanation::new(
+            construct,
+            &variable.name,
+            decision,
+            capture.rule.reason(construct.standard, module.language),
+        );
         module.explanations.push(explanation);
     }
 }
 
-fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
+fn decision(module: &Module, construct: &Construct, entry: &Entry) -> String {
+    let (leaf, is_openacc) = (construct.leaf, construct.standard == Standard::OpenAcc);
     let has = |flag| entry.flags.contains(flag);
     let bytes = entry.size.as_int();
     let map_type = match (has(MapFlags::TO), has(MapFlags::FROM)) {
@@ -71,6 +81,7 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
         _ if has(MapFlags::RETURN_PARAM) => return "device address".to_owned(),
         _ if bytes == Some(0) => return "look up".to_owned(),
         _ if has(MapFlags::PRIVATE) => "copied for each launch",
+        _ if is_openacc => clause_of_openacc(leaf, entry.flags),
         (true, true) => "tofrom",
         (true, false) => "to",
         (false, true) => "from",
@@ -87,7 +98,12 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
         (MapFlags::ZERO, "zeroed"),
     ];
     let mut parts = vec![map_type.to_owned()];
-    parts.extend(modifiers.iter().filter(|(flag, _)| has(*flag)).map(|(_, word)| word.to_string()));
+    // OpenACC's clauses imply these.
+    let implied = MapFlags::HOLD | MapFlags::PRESENT | MapFlags::NO_CREATE;
+    let is_shown = |flag| has(flag) && !(is_openacc && implied.contains(flag));
+    parts.extend(
+        modifiers.iter().filter(|(flag, _)| is_shown(*flag)).map(|(_, word)| word.to_string()),
+    );
     let is_strided = entry.strides.is_some() && (leaf == Leaf::Update || bytes.is_some());
     parts.extend(is_strided.then(|| "strided".to_owned()));
     parts.extend(bytes.filter(|_| !is_strided).map(|bytes| match bytes {
@@ -96,8 +112,24 @@ fn decision(module: &Module, leaf: Leaf, entry: &Entry) -> String {
     }));
     parts.extend(entry.expansion.map(|expansion| match expansion {
         Expansion::Declared(mapper) => format!("mapper `{}`", module[mapper].name),
-        Expansion::Members(_) => "its members' mappers".to_owned(),
+        Expansion::Members(_) => {
+            module.language.pick("its members' mappers", "with its components").to_owned()
+        }
         Expansion::Dynamic { .. } => "its dynamic type's mappers".to_owned(),
     }));
     parts.join(", ")
+}
+
+fn clause_of_openacc(leaf: Leaf, flags: MapFlags) -> &'static str {
+    match (flags.contains(MapFlags::TO), flags.contains(MapFlags::FROM)) {
+        (true, _) if leaf == Leaf::Update => "device",
+        _ if leaf == Leaf::Update => "self",
+        _ if flags.contains(MapFlags::NO_CREATE) => "no_create",
+        (true, true) => "copy",
+        (true, false) => "copyin",
+        (false, true) => "copyout",
+        (false, false) if leaf == Leaf::ExitData => "delete",
+        (false, false) if flags.contains(MapFlags::PRESENT) => "present",
+        (false, false) => "create",
+    }
 }

@@ -16,7 +16,7 @@ pub mod queues;
 pub mod words;
 
 use deferred::Deferral;
-use directives::Leaf;
+use directives::{Leaf, Standard};
 use hir::*;
 
 use crate::common::context::Context;
@@ -55,8 +55,11 @@ fn refuse_nested(cx: &mut Context, region: &mut Block) {
     rewrite::each_stmt_mut(region, |stmt| {
         let offloads = |leaf: Leaf| leaf == Leaf::Compute || leaf.is_data_directive();
         if let Some((nested, _)) = rewrite::take_if(stmt, offloads) {
-            cx.diagnostics
-                .unsupported(nested.span, "a `target` construct inside a `target` region");
+            let what = match nested.standard {
+                Standard::OpenMp => "a `target` construct inside a region that is offloaded",
+                Standard::OpenAcc => "this directive inside a region that is offloaded",
+            };
+            cx.diagnostics.unsupported(nested.span, what);
         }
         true
     });

@@ -71,7 +71,8 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
     let (mut stores, mut gathers) = (Block::new(), Block::new());
     for partial in partials {
         let Some(slots) = partial.workspace.map(|it| cx.module.load(it.results)) else {
-            cx.diagnostics.unsupported(partial.span, "a reduction across teams in this position");
+            cx.diagnostics
+                .unsupported(partial.span, "a reduction across teams or gangs in this position");
             continue;
         };
         let bytes = partial.bytes(cx.module);

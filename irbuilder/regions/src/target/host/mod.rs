@@ -80,7 +80,10 @@ impl Runtime for Libomp {
         let mut block = Block::new();
         let memory = cx.module.call_runtime(rt::omp_aligned_alloc, arguments);
         let memory = cx.module.keep(&mut block, memory);
-        let message = format!("no memory for a private variable in `{}`", cx.function_name);
+        let message = format!(
+            "no memory for a private variable in `{}`",
+            cx.module.language.name_of(&cx.function_name)
+        );
         let arguments = [Expr::null(), Expr::i32(FATAL), cx.module.string(message.as_bytes())];
         block.push(Stmt::when(
             memory.clone().is_zero(),
