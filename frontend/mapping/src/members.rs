@@ -23,7 +23,7 @@ pub fn used_members(module: &Module, body: &[Stmt]) -> Members {
     finder.found
 }
 
-/// The member as a list item, spelt as in C.
+/// The member as a list item, spelt as its language would.
 pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
     fn spell(module: &Module, place: &Place) -> String {
         match &place.kind {
@@ -31,7 +31,7 @@ pub fn member_item(module: &Module, place: &Place, span: Span) -> Item {
                 "" => spell(module, base),
                 name => match spell(module, base) {
                     pointer if pointer.ends_with("->") => pointer + name,
-                    record => format!("{record}.{name}"),
+                    record => record + module.language.pick(".", "%") + name,
                 },
             },
             kind => {

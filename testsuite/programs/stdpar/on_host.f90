@@ -1,7 +1,7 @@
 ! flags: -stdpar
 ! sources: parts/physics.f90
 ! env: FERRY_SANITIZE_IGNORE=stale
-! warning: `__physics_MOD_grow` may allocate a part of an argument
+! warning: `physics::grow` may allocate a part of an argument
 ! prints: 200.
 ! A loop that no device can run acts on mapped data just as a kernel would.
 program on_host

@@ -64,7 +64,7 @@ pub fn governed(lowering: &mut Lowering, body: &ast::Stmt, shape: Shape) -> Resu
         }
         Shape::Sections(like) => block = lower_sections(lowering, like, body)?,
         Shape::Workshare(like) => {
-            return Err(lowering.unit.error(like.span, "`workshare` is for Fortran"));
+            return Err(lowering.unit.error(like.span, "this directive is for Fortran"));
         }
         Shape::Atomic(kind) => atomic::atomic_statement(lowering, kind, body, &mut block)?,
     }

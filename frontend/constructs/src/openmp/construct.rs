@@ -4,11 +4,11 @@ use std::mem;
 
 use directives::openmp::{self, Directive, Name};
 use directives::{Association, Language, Leaf, Phrase, Result};
-use hir::{Block, Stmt, StmtKind};
+use hir::{Block, Construct, Expr, Module, Stmt, StmtKind, Type};
 use source::Span;
 
 use super::induction::innermost_body;
-use crate::parts::Parts;
+use crate::parts::{Parts, implied};
 use crate::{Builder, Shape};
 
 /// A `teams` construct in the body of a `target` that is not all of that body.
@@ -33,6 +33,24 @@ fn crowded_teams(body: &[Stmt]) -> Option<Span> {
     found
 }
 
+/// `workdistribute`, from the constructs that `workshare` would be. Teams cannot wait for each other,
+/// so they share only a sole assignment. The threads of one team share any more.
+fn among_teams(module: &mut Module, like: &Construct, mut shared: Block) -> Block {
+    let leaf =
+        |leaf, is_continuation| Construct { is_continuation, ..implied(leaf, like, Vec::new()) };
+    if let [Stmt { kind: StmtKind::Construct(only, _), .. }] = &mut shared[..]
+        && only.leaf == Leaf::For
+    {
+        only.is_continuation = true;
+        let threads = Stmt::construct(leaf(Leaf::Parallel, true), shared);
+        return vec![Stmt::construct(leaf(Leaf::Distribute, like.is_continuation), vec![threads])];
+    }
+    let (mut once, threads) = (Block::new(), Stmt::construct(leaf(Leaf::Parallel, false), shared));
+    let counter = module.declare(&mut once, Type::I64);
+    once.push(Stmt::count(counter, Expr::i64(0), Expr::i64(1), vec![threads]));
+    vec![Stmt::construct(leaf(Leaf::Distribute, like.is_continuation), once)]
+}
+
 impl Builder<'_> {
     pub(super) fn construct(
         &mut self,
@@ -50,6 +68,10 @@ impl Builder<'_> {
         self.state().openmp.around.truncate(outside);
         let mut body = body?;
 
+        if parts.leaves.is_empty() {
+            out.extend(body);
+            return Ok(());
+        }
         if directive.outermost() == Name::Target {
             self.keep_statics_on_device(variables);
         }
@@ -134,7 +156,11 @@ impl Builder<'_> {
             _ if !directive.has_body() => Ok(Vec::new()),
             Name::Sections => self.frontend.body(Shape::Sections(innermost)),
             Name::Workshare => self.frontend.body(Shape::Workshare(innermost)),
-            Name::Workdistribute => Err(self.unsupported(directive.span, "`workdistribute`")),
+            Name::Workdistribute => {
+                let like = parts.leaves.pop().expect("the directive has this leaf");
+                let shared = self.frontend.body(Shape::Workshare(&like))?;
+                Ok(among_teams(self.module(), &like, shared))
+            }
             Name::Dispatch => self.frontend.body(Shape::Call),
             Name::Fuse => self.loop_sequence(
                 directive.find("looprange").map(|clause| clause.argument),

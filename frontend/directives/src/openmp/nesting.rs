@@ -85,6 +85,7 @@ fn missing_parent<'a>(
     let (is_met, needed) = match directive.outermost() {
         Teams => (parent.is_none() || is_in(&[Target]), "`target`, or outside all constructs"),
         Distribute => (parent.is_none() || is_in(&[Teams]), "`teams`"),
+        Workdistribute => (is_in(&[Teams]), "`teams`"),
         Loop if directive.keyword("bind") == Some("teams") => {
             (parent.is_none() || is_in(&[Teams]), "`teams`, to bind to it")
         }
@@ -114,9 +115,9 @@ fn forbidding<'a>(directive: &Directive, around: &[&'a Enclosing]) -> Option<&'a
     let is_harmless = name.transforms_loops() || matches!(name, Atomic | Loop);
     let is_allowed = match parent.name {
         Simd => is_harmless || matches!(name, Simd | Scan) || directive.has("simd"),
-        Teams => is_harmless || matches!(name, Distribute | Parallel | Simd),
+        Teams => is_harmless || matches!(name, Distribute | Workdistribute | Parallel | Simd),
         Loop => is_harmless || matches!(name, Parallel | Simd),
-        Atomic => false,
+        Atomic | Workdistribute => false,
         _ => true,
     };
     if !is_allowed {

@@ -182,7 +182,9 @@ pub fn module_source(name: &str) -> Option<&'static str> {
         let names = Vec::from_iter(own.map(|routine| routine.function.name)).join(", ");
         [
             format!("module {name}_kinds\n{constants}\nend module\n"),
-            format!("module {name}\nuse {name}_kinds\nintrinsic {names}\nend module\n"),
+            format!(
+                "module {name}\nuse {name}_kinds\nuse, intrinsic :: iso_c_binding, only:\nintrinsic {names}\nend module\n"
+            ),
         ]
     }
     static OPENMP: LazyLock<[String; 2]> =

@@ -2,7 +2,7 @@
 
 use directives::Standard;
 use hir::{Expr, MapperId, ReducerId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::{Name, ScopeId, SymbolId};
 
@@ -14,6 +14,8 @@ pub struct State {
     pub declared: Vec<Declared>,
     /// The allocatables that `acc declare` keeps on the device whenever they are allocated.
     pub mirrored: Vec<SymbolId>,
+    /// By their lengths, the records as which strings are reduced.
+    pub text_records: FxHashMap<u64, hir::Type>,
 }
 
 /// What the directives around the walk have to say about the statements in them.

@@ -469,6 +469,24 @@ pub fn of_other_entry(
     value.with(|object| object.present = is_optional.then(|| Expr::bool(false)))
 }
 
+/// Whether a place is the same object for as long as a name may be associated with it.
+fn stays_put(cx: &Lowering, place: &hir::Place) -> bool {
+    use hir::{ExprKind, PlaceKind};
+    let is_pointer = matches!(&place.ty, hir::Type::Descriptor(it) if !it.owns_data)
+        && !place.as_variable().is_some_and(|it| cx.module[it].is_restrict);
+    !is_pointer
+        && match &place.kind {
+            PlaceKind::Var(_) => true,
+            PlaceKind::Field(base, _) | PlaceKind::Described(base, _) => stays_put(cx, base),
+            PlaceKind::Deref(address) => {
+                let address =
+                    if let ExprKind::Convert(inner) = &address.kind { inner } else { address };
+                matches!(&address.kind, ExprKind::Load(word) if matches!(word.kind, PlaceKind::Described(..)) && stays_put(cx, word))
+            }
+            _ => false,
+        }
+}
+
 /// A variable that stands for an object until the end of the block, as an associate name does.
 pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
     let tree::Object { ty, is_polymorphic, .. } = **cx.program()[id].as_object().sure();
@@ -485,6 +503,20 @@ pub fn alias(cx: &mut Lowering, id: SymbolId, target: Value) -> Value {
     }
     let object = target.as_object().sure();
     let mut attributes = object.part(object.first.clone()).attributes;
+    // A variable that a kernel has set cannot pass to the next, so `kernels` would be one launch.
+    if cx.directives.around.shares_arrays
+        && !is_polymorphic
+        && ty == target.ty
+        && target.length.is_none()
+        && object.dynamic.is_none()
+    {
+        let place = object.whole.as_ref().or((target.rank() == 0).then_some(&object.first));
+        if place.is_some_and(|it| stays_put(cx, it)) {
+            let value = target.with(|it| (it.attributes, it.present) = (attributes, None));
+            cx.bindings.insert(id, value.clone());
+            return value;
+        }
+    }
     attributes.set(
         Attributes::CONTIGUOUS,
         object.is_contiguous && (object.dynamic.is_none() || is_polymorphic),

@@ -16,6 +16,8 @@ pub enum Key {
     Word(Polynomial, u64),
     Binary(BinaryOp, [Polynomial; 2], Type),
     Convert(Polynomial, Type),
+    /// The second value if the first is 0, and else the third.
+    IfZero([Polynomial; 3]),
     /// A subscript and the bounds of its dimension.
     Confined([Polynomial; 3]),
 }

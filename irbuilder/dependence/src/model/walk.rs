@@ -6,6 +6,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 use source::Span;
 
+use super::atoms::Key;
 use super::counter;
 use super::flow::{Set, Value};
 use super::integers::Integer;
@@ -545,6 +546,7 @@ impl<'a, 's> Walk<'a, 's> {
                     self.branch(condition, |it| it.value(then), |it| it.value(otherwise));
                 let chosen =
                     if is_integer { self.choice(operands, first, [&one, &other]) } else { None };
+                let chosen = chosen.or_else(|| self.bound_of_array(condition, [&one, &other], ty));
                 chosen.unwrap_or_else(|| one.or(other, &mut self.at.arithmetic()))
             }
             ExprKind::Sequence(stmts, last) => {
@@ -578,6 +580,31 @@ impl<'a, 's> Walk<'a, 's> {
         let is_pure = self.at.model.accesses[first_access..].iter().all(|it| !it.is_write);
         let values = values.map(|it| self.at.as_integer(it.clone()));
         is_pure.then(|| Value::Integer(self.at.arithmetic().binary(op, values, &operands[1].ty)))
+    }
+
+    /// Fortran's `lbound` and `ubound` ask whether an extent is 0. They change only if that does.
+    fn bound_of_array(
+        &mut self,
+        condition: &'a Expr,
+        values: [&Value; 2],
+        ty: &Type,
+    ) -> Option<Value> {
+        let ExprKind::Compare(Comparison::Equal, operands) = &condition.kind else { return None };
+        let [extent, zero] = &**operands;
+        let is_word = matches!(&extent.kind, ExprKind::Load(it) if matches!(it.kind, PlaceKind::Described(_, DescriptorWord::Extent(_))));
+        if !is_word || !matches!(zero.kind, ExprKind::Zero | ExprKind::Int(0)) || *ty != Type::I64 {
+            return None;
+        }
+        let extent = self.integer(extent);
+        let [one, other] = values.map(|it| self.at.as_integer(it.clone()));
+        let given = extent.given.and(one.given).and(other.given);
+        let (parts, atoms) = ([extent.value, one.value, other.value], &mut self.at.model.atoms);
+        let value = match parts.each_ref().map(|it| atoms.compute(it, ty)) {
+            [Some(extent), Some(one), Some(other)] => Some(extent.is_zero().select(one, other)),
+            _ => None,
+        };
+        let atom = atoms.derived(Key::IfZero(parts.clone()), &parts, value);
+        Some(Value::Integer(Integer { value: atom.into(), given }))
     }
 
     /// Updates whose results nobody sees may happen in any order.

@@ -113,7 +113,7 @@ void short_rows(int n, int m, double *restrict a, double *restrict y) {
   }
 }
 END
-prints team grep '  kernel ' said
+prints "gang  " grep '  kernel ' said
 prints flat grep '  kernel ' said
 
 # The host follows a loop that ends when the device's data says so.

@@ -3,14 +3,14 @@
 use constructs::Builder;
 use directives::{Phrase, Result, Standard, openacc, openmp};
 use hir::uses::free_variables;
-use hir::{Block, Expr, Mapper, Reducer, VarId};
+use hir::{Block, Expr, Mapper, Reducer, VarId, Variable};
 
 use super::meanings::{DEFAULT_MAPPER, predefined};
 use super::operand::{Directive, Operands};
-use super::{allocators, items, meanings, operand, variants};
+use super::{allocators, items, meanings, operand, texts, variants};
 use crate::lower::around::Declaration;
 use crate::lower::context::{Lowering, Value};
-use crate::lower::{layout, lifecycle, statement};
+use crate::lower::{layout, lifecycle, memory, statement};
 use crate::meaning::operands;
 use crate::syntax::ast;
 use crate::syntax::line::Line;
@@ -139,23 +139,40 @@ fn declare_reduction(op: &mut Operands, directive: &openmp::Directive) -> Result
         return Err(op.lowering.error(directive.span, "expected `(name: types: combiner)`"));
     };
     let name = op.words.text(name);
+    let mut declared = Vec::new();
     for phrase in types.split(",") {
-        let ty = op.type_name(phrase)?;
-        let (stored, span) = (layout::lowered(op.lowering, ty, None), phrase.span());
-        if ty.is_text() {
-            return Err(op.lowering.unsupported(span, "a reduction of text"));
-        } else if predefined(&name, ty).is_some_and(|known| applies(&known, &stored)) {
+        match op.type_name(phrase)? {
+            ty @ Type::Character => {
+                let lengths = texts::declared_lengths(op, phrase)?.into_iter();
+                declared.extend(lengths.map(|it| (phrase, ty, texts::record_for(op.lowering, it))));
+            }
+            Type::WideCharacter => {
+                return Err(op
+                    .lowering
+                    .unsupported(phrase.span(), "a reduction of text of kind 4"));
+            }
+            ty => declared.push((phrase, ty, layout::lowered(op.lowering, ty, None))),
+        }
+    }
+    for (phrase, ty, stored) in declared {
+        if predefined(&name, ty).is_some_and(|known| applies(&known, &stored)) {
             return Err(op.error(phrase, "this reduction cannot be declared for this type"));
         }
-        let [destination, source] = ["omp_out", "omp_in"]
-            .map(|name| op.new_variable(&Ident { name: name.into(), span }, ty));
+        let [destination, source] = ["omp_out", "omp_in"].map(|name| {
+            op.lowering.module.variables.alloc(Variable::local(name, stored.clone(), phrase.span()))
+        });
         let bound = |first, second| [(first, destination), (second, source)];
         let (combiner, copy) = (
             stylized(op, combiner, bound("omp_out", "omp_in"), ty)?,
             op.lowering.module.place(destination),
         );
         let mut initializer = vec![copy.clone().assign(Expr::zero(stored.clone()))];
-        initializer.extend(op.lowering.block(|cx| lifecycle::initialize(cx, &Value::at(ty, copy))));
+        initializer.extend(op.lowering.block(|cx| match ty {
+            Type::Character => {
+                memory::fill_bytes(cx, copy.address(), b' ', cx.module.size(&stored))
+            }
+            _ => lifecycle::initialize(cx, &Value::at(ty, copy)),
+        }));
         if let Some(clause) = directive.find("initializer") {
             initializer.extend(stylized(op, clause.argument, bound("omp_priv", "omp_orig"), ty)?);
         }

@@ -46,7 +46,7 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
     let pins = Pins::for_kernel(cx, if starts_kernel { &written.body } else { &[] });
     let result = operand::in_scope(cx, written.scope, |cx| {
         let mut op = Operands::new(cx, &words, &written.body);
-        match (&directive, needed) {
+        let result = match (&directive, needed) {
             (Directive::OpenMp(directive), None)
                 if matches!(
                     directive.outermost(),
@@ -69,7 +69,9 @@ fn construct_of(cx: &mut Lowering, written: &tree::Directive, needed: Option<usi
                 Builder::new(&mut op, Standard::OpenAcc).openacc(directive, &mut out)
             }
             _ => Err(op.lowering.error(written.line.whole_span(), "expected a `do` loop")),
-        }
+        };
+        op.restore_bindings();
+        result
     });
     pins.release(cx);
     cx.directives.around = outer;
@@ -252,6 +254,7 @@ impl Frontend for Operands<'_, '_> {
 
     fn open_copy(&mut self) -> Result<()> {
         forget_labels(self.lowering, self.body);
+        self.restore_bindings();
         self.open_scope();
         Ok(())
     }

@@ -4,13 +4,14 @@ use directives::{ItemKind, Phrase, Result, Standard};
 use hir::{Block, Expr, Item, Referent, Section};
 
 use super::operand::Operands;
+use super::texts;
 use crate::lower::context::{Lowering, Value};
 use crate::lower::object::Object;
 use crate::lower::pointees::Pins;
 use crate::lower::{array, expr, functions, globals, mirrors, storage};
 use crate::meaning::operands;
 use crate::syntax::ast;
-use crate::tree::{Attributes, OverlayId, ScopeKind, SymbolId};
+use crate::tree::{Attributes, OverlayId, ScopeKind, SymbolId, Type};
 
 /// The common block `/name/`, if the phrase has that form.
 fn common_block(op: &mut Operands, phrase: Phrase) -> Option<Result<OverlayId>> {
@@ -61,6 +62,10 @@ pub fn list_items(
     }
     let (read, evaluation) = op.lowering.gather(|cx| designated(cx, &syntax, wanted));
     let (value, sections) = read?;
+    if wanted == ItemKind::Reduced && value.ty == Type::Character && value.is_variable() {
+        let whole = named.filter(|_| syntax.as_name().is_some());
+        return texts::reduced(op, whole, value, span, before).map(|item| vec![item]);
+    }
     let is_part = |it: &Object| it.is_variable && it.whole.is_none() && value.rank() > 0;
     if value.as_object().is_some_and(is_part) {
         before.extend(evaluation);
@@ -215,11 +220,12 @@ fn designated(
         _ => return Ok((typed_value(cx, syntax)?, Vec::new())),
     };
     let array = typed_value(cx, base)?;
-    let is_substring = array.ty.is_text()
-        && (array.rank() == 0 || matches!(base.kind, ast::ExprKind::Apply(..)));
+    let is_substring =
+        array.ty.is_text() && (array.rank() == 0 || matches!(base.kind, ast::ExprKind::Apply(..)));
     if is_substring && array.rank() == 0 && subscripts.len() == 1 {
         let characters = Value { shape: vec![array.characters()], ..array.clone() };
-        let Section { lower, length, stride } = section_of(cx, &characters, 0, &subscripts[0].value)?;
+        let Section { lower, length, stride } =
+            section_of(cx, &characters, 0, &subscripts[0].value)?;
         let width = if array.ty == Type::WideCharacter { 4 } else { 1 };
         return Ok((array, vec![Section { lower: lower * width, length: length * width, stride }]));
     } else if is_substring {

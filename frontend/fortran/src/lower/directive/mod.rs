@@ -13,6 +13,7 @@ mod meanings;
 mod operand;
 mod shapes;
 mod sharing;
+mod texts;
 mod variants;
 
 pub use concurrent::concurrent_loop;

@@ -55,6 +55,8 @@ pub struct Operands<'o, 'a> {
     pub body: &'o [tree::Stmt],
     pub function: Option<FunctionId>,
     pub listed: Listed,
+    /// The symbols that stand for something else inside the directive, and what they stood for.
+    pub rebound: Vec<(SymbolId, Option<Value>)>,
     /// Its loop runs in order, so `exit` may end it.
     pub is_in_order: bool,
     /// Its items are evaluated many times, or elsewhere, so nothing can run before them.
@@ -80,6 +82,7 @@ impl<'o, 'a> Operands<'o, 'a> {
             body,
             function,
             listed: Listed::default(),
+            rebound: Vec::new(),
             is_in_order: false,
             is_repeated: false,
         }
@@ -139,22 +142,28 @@ impl<'o, 'a> Operands<'o, 'a> {
         }
     }
 
-    /// Makes a name in the current scope stand for a scalar variable.
+    /// Makes a name in the current scope stand for a scalar variable. Text is all of its bytes.
     pub fn name_variable(&mut self, name: &Ident, ty: Type, variable: VarId) {
         let cx = &mut *self.lowering;
-        let id = operands::new_object(
-            &mut cx.front,
-            name,
-            Attributes::empty(),
-            tree::Object::scalar(ty),
-        );
-        cx.bindings
-            .insert(id, Value::at(ty, cx.module.place(variable)).with(|it| it.is_variable = true));
+        let (mut object, mut value) =
+            (tree::Object::scalar(ty), Value::at(ty, cx.module.place(variable)));
+        if let Some(bytes) =
+            cx.module.size_of(&cx.module[variable].ty).filter(|_| ty == Type::Character)
+        {
+            object.length = tree::Length::Explicit(tree::Expr::integer(
+                Type::Integer(8),
+                bytes as i64,
+                name.span,
+            ));
+            value = Value::text_at(cx.module.address(variable), hir::Expr::i64(bytes as i64));
+        }
+        let id = operands::new_object(&mut cx.front, name, Attributes::empty(), object);
+        cx.bindings.insert(id, value.with(|it| it.is_variable = true));
         cx.owners.insert(variable, id);
     }
 
     /// A variable that has no storage yet.
-    pub fn new_variable(&mut self, name: &Ident, ty: Type) -> VarId {
+    fn new_variable(&mut self, name: &Ident, ty: Type) -> VarId {
         let ty = lowered(self.lowering, ty, None);
         self.lowering.module.variables.alloc(Variable::local(&*name.name, ty, name.span))
     }
@@ -163,6 +172,15 @@ impl<'o, 'a> Operands<'o, 'a> {
         let variable = self.new_variable(name, ty);
         self.name_variable(name, ty, variable);
         variable
+    }
+
+    pub fn restore_bindings(&mut self) {
+        for (id, earlier) in self.rebound.drain(..).rev() {
+            match earlier {
+                Some(value) => self.lowering.bindings.insert(id, value),
+                None => self.lowering.bindings.remove(&id),
+            };
+        }
     }
 
     pub fn open_scope(&mut self) {

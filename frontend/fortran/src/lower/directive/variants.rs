@@ -102,11 +102,7 @@ fn hidden_arguments(program: &Program, procedure: &Procedure) -> usize {
     let Some(result) = procedure.result else { return 0 };
     match returning(program, procedure, result) {
         Returning::Value => 0,
-        Returning::Buffer
-            if program[result].as_object().is_some_and(|it| it.ty == Type::Character) =>
-        {
-            2
-        }
+        Returning::Buffer if program[result].as_object().is_some_and(|it| it.ty.is_text()) => 2,
         _ => 1,
     }
 }

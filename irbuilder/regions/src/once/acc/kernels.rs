@@ -284,10 +284,22 @@ impl Series<'_, '_> {
             StmtKind::Bind(..) | StmtKind::Defer(_) => true,
             _ => false,
         };
-        if jumps || body.iter().any(is_lasting) || !needs_host(&body) {
+        if !needs_host(&body) {
             return self.launch(body);
+        } else if jumps {
+            return self.launch_in_one_gang(body, "its block has a label");
+        } else if body.iter().any(is_lasting) {
+            return self.launch_in_one_gang(
+                body,
+                "it is in the scope of a temporary or a variable that only a kernel can hold",
+            );
         }
-        let Some(confined) = self.keep_addresses(&body) else { return self.launch(body) };
+        let Some(confined) = self.keep_addresses(&body) else {
+            return self.launch_in_one_gang(
+                body,
+                "it uses a pointer or a name that the region associates",
+            );
+        };
         let (mut block, mut run, mut declared) = (Block::new(), Block::new(), Vec::new());
         for stmt in body {
             match stmt.kind {
@@ -368,6 +380,24 @@ impl Series<'_, '_> {
             _ => stmt = Stmt::block(self.launch(vec![stmt])),
         }
         block.push(stmt);
+    }
+
+    /// For statements that the host cannot step through. Gangs cannot wait for each other, so there is
+    /// only one.
+    fn launch_in_one_gang(&mut self, body: Block, reason: &str) -> Block {
+        let mut first = None;
+        visit::each_stmt(&body, |stmt| {
+            let parallel = as_loop(stmt).filter(|it| is_parallel(it.0));
+            first = first.or(parallel.map(|it| it.0.span));
+        });
+        if let Some(span) = first.filter(|_| !self.compute.has_flag(Flag::InPlace)) {
+            self.cx
+                .diagnostics
+                .warning(span, format!("this loop runs in one gang, as {reason}"))
+                .name("serial-loop")
+                .help("give the loop a region of its own, and keep any temporary in an array of yours");
+        }
+        self.launch(body)
     }
 
     fn launch(&mut self, mut body: Block) -> Block {

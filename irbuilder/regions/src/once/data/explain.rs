@@ -39,6 +39,7 @@ pub fn record_plan(module: &mut Module, construct: &Construct, plan: &Plan) {
         }
         let decision = decision(module, construct, entry) + suffix;
         let Origin { text, rule, .. } = &entry.origin;
+        let text = if text.is_empty() { "a temporary" } else { text };
         module.explanations.push(Explanation::new(
             construct,
             text,
