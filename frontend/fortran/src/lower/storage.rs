@@ -182,10 +182,15 @@ fn new_local(cx: &mut Lowering, id: SymbolId) -> Value {
         }
         _ => automatic(cx, id, variable, &value, &layout),
     }
+    let is_main = cx.program()[symbol.scope].kind == ScopeKind::Program;
+    // Without directives it would be static, and programs come to count on its zeros.
+    if is_main && layout.stored.is_aggregate() && !layout.is_described() && layout.is_fixed() {
+        cx.emit(cx.module.place(variable).assign(Expr::zero(layout.stored.clone())));
+    }
     preset(cx, &value);
     lifecycle::initialize(cx, &value);
     // A main program's variables are saved, so they are never finalised.
-    if !symbol.has(Attributes::RESULT) && cx.program()[symbol.scope].kind != ScopeKind::Program {
+    if !symbol.has(Attributes::RESULT) && !is_main {
         cx.defer(|cx| lifecycle::destroy(cx, &value));
     }
     value
