@@ -13,6 +13,7 @@ pub fn compile_host(module: &Module<'_>, options: &Options, output: Output) -> R
     machine.adopt(module);
     ir::verify(module, "in the host's code")?;
     crate::vector_math::offer(module, &options.processor);
+    crate::long_functions::split(&machine, module)?;
     machine.optimize(module)?;
     module.place_hooks();
     let code = machine.emit(module, output)?;

@@ -4,6 +4,7 @@ mod device;
 mod error;
 mod host;
 mod ir;
+mod long_functions;
 mod machine;
 mod options;
 mod sanitize;

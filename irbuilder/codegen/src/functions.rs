@@ -37,6 +37,23 @@ pub struct Frame<'a, 'ctx> {
     pub describer: Describer,
 }
 
+/// Whether so many loops stand side by side that LLVM's time would grow with their square.
+fn has_many_loops(body: &[hir::Stmt]) -> bool {
+    const MOST: usize = 150;
+    struct Outermost(usize);
+    impl visit::Visitor for Outermost {
+        fn stmt(&mut self, stmt: &hir::Stmt) {
+            match stmt.kind {
+                hir::StmtKind::For(_) | hir::StmtKind::While(_) => self.0 += 1,
+                _ => self.walk_stmt(stmt),
+            }
+        }
+    }
+    let mut loops = Outermost(0);
+    visit::Visitor::block(&mut loops, body);
+    loops.0 > MOST
+}
+
 /// Values of LLVM's `memory` attribute, which has two bits for each kind of location.
 pub const TOUCHES_NO_MEMORY: u64 = 0;
 const ONLY_READS_MEMORY: u64 = 0x555;
@@ -155,6 +172,14 @@ impl<'ctx> Generator<'_, 'ctx> {
             if function.attributes.contains(own) && self.options.target != Target::Host {
                 add(name, "");
             }
+        }
+        // C's loops may hold `setjmp`, and could not move to another function.
+        if self.options.target == Target::Host
+            && self.options.optimize
+            && self.hir.language == hir::SourceLanguage::Fortran
+            && has_many_loops(function.body.as_deref().unwrap_or_default())
+        {
+            add(attribute::MANY_LOOPS, "");
         }
         if !self.is_gpu() {
             let table = self.ir.attribute("uwtable", ASYNCHRONOUS_UNWIND_TABLE);

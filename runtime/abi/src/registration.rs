@@ -113,4 +113,6 @@ pub mod attribute {
     pub const CONCURRENT: &str = "ferry-concurrent";
     pub const MOVES_STORAGE: &str = "ferry-moves-storage";
     pub const CALLS_POINTERS: &str = "ferry-calls-pointers";
+    /// On a function of the host whose outermost loops are to be optimised one by one.
+    pub const MANY_LOOPS: &str = "ferry-many-loops";
 }

@@ -70,7 +70,7 @@ fn define(
     if body.iter().any(|it| matches!(it.kind, StmtKind::Defer(_)))
         && storage::own_procedure(cx).is_none_or(|it| it.alternate_returns == 0)
     {
-        returns::share_return(&mut cx.module, &mut rest);
+        returns::share_return(&mut cx.module, &mut body, &mut rest);
     }
     let ((parameters, result), count) = (self::parameters(cx), rest.len());
     body.splice(0..0, absent_parameters(cx, &parameters));

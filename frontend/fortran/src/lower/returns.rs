@@ -1,12 +1,13 @@
 //! Rewrites the `return`s among a procedure's statements.
 
 use hir::visit::VisitorMut;
-use hir::{Block, Expr, LabelId, Module, Stmt, StmtKind, VarId};
+use hir::{Access, Block, Expr, LabelId, Module, Place, PlaceKind, Stmt, StmtKind, VarId};
 
 /// Replaces each `return` by a jump to one label.
 struct Jumper<'m> {
     module: &'m mut Module,
     label: Option<LabelId>,
+    jumps: usize,
 }
 
 impl VisitorMut for Jumper<'_> {
@@ -14,6 +15,7 @@ impl VisitorMut for Jumper<'_> {
         match stmt.kind {
             StmtKind::Return(_) => {
                 let label = self.label.get_or_insert_with(|| self.module.new_label());
+                self.jumps += 1;
                 stmt.kind = StmtKind::Goto(*label)
             }
             _ => self.walk_stmt(stmt),
@@ -22,10 +24,30 @@ impl VisitorMut for Jumper<'_> {
 }
 
 /// Makes each `return` a jump to the last, so that the code which ends the variables stands once.
-pub fn share_return(module: &mut Module, statements: &mut Block) {
-    let (last, mut jumper) = (statements.pop(), Jumper { module, label: None });
+pub fn share_return(module: &mut Module, declarations: &mut Block, statements: &mut Block) {
+    let (last, mut jumper) = (statements.pop(), Jumper { module, label: None, jumps: 0 });
     jumper.block(statements);
     statements.extend(jumper.label.map(|it| StmtKind::Label(it).into()).into_iter().chain(last));
+    let ends = declarations.iter().filter(|it| matches!(it.kind, StmtKind::Defer(_))).count();
+    if ends * jumper.jumps > MOST_MERGED_VALUES {
+        KeepInMemory.block(declarations);
+    }
+}
+
+/// In registers, each allocatable's descriptor would be merged from each jump.
+const MOST_MERGED_VALUES: usize = 400;
+
+/// Makes the code that begins and ends allocatables use their descriptors in memory.
+struct KeepInMemory;
+
+impl VisitorMut for KeepInMemory {
+    fn place(&mut self, place: &mut Place) {
+        let is_owner = |it: &Place| matches!(&it.ty, hir::Type::Descriptor(own) if own.owns_data);
+        if is_owner(place) || matches!(&place.kind, PlaceKind::Described(it, _) if is_owner(it)) {
+            place.access |= Access::VOLATILE;
+        }
+        self.walk_place(place);
+    }
 }
 
 /// Makes a `return` inside a data region go to the region's end, and return from there.
