@@ -53,6 +53,13 @@ pub const ONCE: &[OncePass] = &[
         run: once::lost::run,
     },
     Pass {
+        name: "device-members",
+        job: "gives a name to each component that `use_device_addr` lists",
+        needs: &[NoChoices],
+        leaves: &[],
+        run: once::device_members::run,
+    },
+    Pass {
         name: "reduced-members",
         job: "gives a reduced member a variable of its own, where it needs one",
         needs: &[],

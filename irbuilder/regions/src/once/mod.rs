@@ -5,6 +5,7 @@ pub mod binding;
 pub mod compute;
 pub mod data;
 pub mod device_addresses;
+pub mod device_members;
 pub mod hidden;
 pub mod lost;
 pub mod members;
