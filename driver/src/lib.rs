@@ -29,9 +29,13 @@ use toolchain::Toolchain;
 /// Room for LLVM's recursive passes. Only what is used is touched.
 const STACK_BYTES: usize = 256 << 20;
 
-pub fn main(arguments: Vec<OsString>) -> ExitCode {
+/// `arguments` begin with the program's name.
+pub fn main(mut arguments: Vec<OsString>) -> ExitCode {
+    let is_cxx = arguments
+        .drain(..1.min(arguments.len()))
+        .any(|name| name.as_encoded_bytes().ends_with(b"++"));
     let outcome = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    match outcome.map_err(Into::into).and_then(|pool| pool.install(|| run(arguments))) {
+    match outcome.map_err(Into::into).and_then(|pool| pool.install(|| run(arguments, is_cxx))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             report::failure(&error);
@@ -40,9 +44,9 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
     }
 }
 
-fn run(arguments: Vec<OsString>) -> Result<()> {
+fn run(arguments: Vec<OsString>, is_cxx: bool) -> Result<()> {
     let toolchain = Toolchain::locate()?;
-    let options = arguments::parse(arguments, &toolchain)?;
+    let options = arguments::parse(arguments, is_cxx, &toolchain)?;
     if query::answer(&options, &toolchain)? {
         return Ok(());
     }

@@ -1,5 +1,5 @@
 //! The `ferry` command.
 
 fn main() -> std::process::ExitCode {
-    driver::main(std::env::args_os().skip(1).collect())
+    driver::main(std::env::args_os().collect())
 }

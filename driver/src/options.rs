@@ -29,6 +29,9 @@ pub struct Options {
     /// `None` if the command line leaves the choice to `ferry.toml`, or at a link to the objects.
     pub targets: Option<Vec<Target>>,
     pub language: c::Options,
+    /// How many of the macros, from the first, only tell of other options.
+    pub implied_macros: usize,
+    pub clang: crate::arguments::clang::Options,
     pub fortran: fortran::Options,
     /// Where Fortran's module files go.
     pub module_folder: PathBuf,
@@ -88,6 +91,8 @@ pub struct Source {
 pub enum Language {
     C,
     PreprocessedC,
+    Cxx,
+    PreprocessedCxx,
     Fortran { is_fixed_form: bool, has_macros: bool },
     Assembly,
     AssemblyWithMacros,

@@ -95,6 +95,16 @@ impl Report {
         Ok(())
     }
 
+    /// Adds the messages of another program.
+    pub fn add(&mut self, messages: &str) {
+        self.messages.push(messages.to_owned());
+    }
+
+    pub fn add_failure(&mut self, messages: &str) -> Reported {
+        self.add(messages);
+        Reported(())
+    }
+
     /// Writes a file, or the standard output if `path` is `-`.
     pub fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
         if path != "-" {

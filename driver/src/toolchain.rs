@@ -70,6 +70,11 @@ impl Toolchain {
         self.root.join("lib")
     }
 
+    /// Holds `ferry-clang`, and Clang's own headers.
+    pub fn clang_folder(&self) -> PathBuf {
+        self.root.join("lib/clang")
+    }
+
     pub fn header_folders(&self, sysroot: Option<&Path>) -> Vec<PathBuf> {
         let system =
             self.system_headers.iter().map(|folder| match (sysroot, folder.strip_prefix("/")) {

@@ -35,7 +35,9 @@ pub fn install(shell: &Shell, mut arguments: Arguments) -> Result<()> {
     arguments.finish()?;
     let bin = shell.create_dir(prefix.join("bin"))?;
     lay_out(shell, &prefix.join("lib/ferry"))?;
-    toolchain::link("../lib/ferry/bin/ferry", &bin.join("ferry"))?;
+    for name in ["ferry", "ferry++"] {
+        toolchain::link(Path::new("../lib/ferry/bin").join(name), &bin.join(name))?;
+    }
     eprintln!("Installed as {}", bin.join("ferry").display());
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod bench;
 mod dist;
+mod glue;
 mod gpu_kit;
 mod jobs;
 mod run_folder;
@@ -25,6 +26,7 @@ Usage: cargo xtask COMMAND
   example                     build the toolchain, then build and run examples/heat.c
   test [--debug] [FILTER...]  build the toolchain and run the tests; the rest goes to nextest
   set-up                      install the packages and NVIDIA's tools that the tests need
+  check-glue                  run clang-format and clang-tidy on the C++ in frontend/cxx/clang
   build-toolchain [--debug] [--out DIR]
                               leave a relocatable toolchain in target/toolchain
   run-folder DIR [--devices cpu,emu32] [--timeout SECONDS] [--jobs N] [--containing TEXT]
@@ -56,6 +58,7 @@ fn run(mut arguments: Arguments) -> Result<ExitCode> {
         Some("example") => arguments.finish().and_then(|()| example(&shell)),
         Some("test") => test(&shell, arguments),
         Some("set-up") => arguments.finish().and_then(|()| set_up::ensure(&shell, Purpose::Test)),
+        Some("check-glue") => arguments.finish().and_then(|()| glue::check(&shell)),
         Some("build-toolchain") => {
             let profile = Profile::chosen(&mut arguments);
             let root = arguments.path("--out")?.unwrap_or_else(toolchain::usual_root);

@@ -25,7 +25,11 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
     (Purpose::Build, "rocm-device-libs", ROCM_BITCODE),
     (Purpose::Build, "libzstd-dev", "/usr/include/zstd.h"),
     (Purpose::Build, "zlib1g-dev", "/usr/include/zlib.h"),
-    (Purpose::Test, "clang-22", "clang-22"),
+    (Purpose::Build, "clang-22", "clang-22"),
+    (Purpose::Build, "libclang-22-dev", "/usr/lib/llvm-22/lib/libclangSema.a"),
+    (Purpose::Build, "libclang-cpp22-dev", "/usr/lib/llvm-22/lib/libclang-cpp.so"),
+    (Purpose::Test, "clang-format-22", "clang-format-22"),
+    (Purpose::Test, "clang-tidy-22", "clang-tidy-22"),
     (Purpose::Test, "clang-tools-22", "/usr/lib/llvm-22/bin/clang-linker-wrapper"),
     (Purpose::Test, "liboffload-22-dev", "/usr/lib/llvm-22/lib/libomptarget.so"),
     (Purpose::Test, "gfortran", "gfortran"),
@@ -41,6 +45,7 @@ const PACKAGES: &[(Purpose, &str, &str)] = &[
     (Purpose::Test, "libhdf5-openmpi-dev", "h5pfc"),
 ];
 
+pub const CLANG_HEADERS: &str = "/usr/lib/llvm-22/lib/clang/22/include";
 pub const LIBOMP: &str = "/usr/lib/llvm-22/lib/libomp.so";
 pub const FORTRAN_RUNTIME: &str =
     "/usr/lib/llvm-22/lib/clang/22/lib/x86_64-pc-linux-gnu/libflang_rt.runtime.a";

@@ -9,7 +9,10 @@ use testsuite::{nvidia_folder, repository, target_folder};
 use xshell::{Shell, cmd};
 
 use crate::arguments::Arguments;
-use crate::set_up::{self, FORTRAN_RUNTIME, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE};
+use crate::glue;
+use crate::set_up::{
+    self, CLANG_HEADERS, FORTRAN_RUNTIME, LIBDEVICE, LIBOMP, Purpose, ROCM_BITCODE,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
@@ -52,6 +55,8 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
     copy(Path::new(ROCM_BITCODE), &lib.join("amdgcn"))?;
     copy(&repository().join("include"), &root.join("include"))?;
     copy(&repository().join("driver/ferry.toml"), &root.join("ferry.toml"))?;
+    link("ferry", &root.join("bin/ferry++"))?;
+    clang(shell, profile, root)?;
     llvm_compat(shell, &lib)?;
     eprintln!("The compiler is {}", root.join("bin/ferry").display());
     Ok(())
@@ -67,6 +72,21 @@ fn fortran_runtime(shell: &Shell, lib: &Path) -> Result<()> {
     let renamed = folder.path().join("runtime.a");
     cmd!(shell, "objcopy -D {renames...} {FORTRAN_RUNTIME} {renamed}").quiet().run()?;
     copy(&renamed, &lib.join("libflang_rt.runtime.a"))
+}
+
+/// The program that runs Clang, and Clang's own headers, with Ferry's in place of libomp's.
+fn clang(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
+    let folder = root.join("lib/clang");
+    copy(&glue::build(shell, profile == Profile::Release)?, &folder.join("ferry-clang"))?;
+    copy(Path::new(CLANG_HEADERS), &folder.join("include"))?;
+    let is_own = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        ["omp", "openacc", "acc_", "ISO_"].iter().any(|start| name.starts_with(start))
+    };
+    for header in shell.read_dir(repository().join("include"))?.into_iter().filter(is_own) {
+        copy(&header, &folder.join("include").join(header.file_name().unwrap_or_default()))?;
+    }
+    Ok(())
 }
 
 /// Libraries with libomptarget's names and symbol version, which do nothing but load libferry.

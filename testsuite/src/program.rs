@@ -34,7 +34,7 @@ pub enum Expectation {
 }
 
 /// The extensions of programs.
-pub const PROGRAMS: &str = "c f90 F90 f F";
+pub const PROGRAMS: &str = "c cpp f90 F90 f F";
 
 /// The files with one of `extensions` at any depth, in order. A folder named `parts` holds no test.
 pub fn files_under(folder: &Path, extensions: &str) -> Result<Vec<PathBuf>> {

@@ -164,6 +164,8 @@ impl Choice {
             Some(name) => MacroOption::Undefine(name.into()),
             None => MacroOption::Define(change.into()),
         });
+        let changes = Vec::from_iter(changes);
+        options.implied_macros = changes.len();
         language.preprocessor.macros.splice(..0, changes);
     }
 }

@@ -17,6 +17,8 @@ pub fn of_file(path: &Path) -> Result<Option<Language>> {
     Ok(Some(match &*extension {
         "c" | "h" => Language::C,
         "i" => Language::PreprocessedC,
+        _ if lists("C cc cp cpp CPP cxx c++ hh hpp hxx", &extension) => Language::Cxx,
+        "ii" => Language::PreprocessedCxx,
         "s" => Language::Assembly,
         "S" | "sx" => Language::AssemblyWithMacros,
         _ if path == "-" => Language::C,
@@ -26,8 +28,11 @@ pub fn of_file(path: &Path) -> Result<Option<Language>> {
         _ if is_fortran("f90 f95 f03 f08 f18") => {
             Language::Fortran { is_fixed_form: false, has_macros }
         }
-        _ if lists("C cc cp cpp cxx c++ cu cuf hip m", &extension) => {
-            bail!("`{}` is not C or Fortran, the languages that Ferry compiles", path.display());
+        _ if lists("cu cuf hip m", &extension) => {
+            bail!(
+                "`{}` is not C, C++ or Fortran, the languages that Ferry compiles",
+                path.display()
+            );
         }
         _ => return Ok(None),
     }))
@@ -37,6 +42,8 @@ pub fn of_file(path: &Path) -> Result<Option<Language>> {
 pub fn named(name: &str) -> Result<Option<Language>> {
     Ok(Some(match name {
         "c" => Language::C,
+        "c++" | "c++-header" => Language::Cxx,
+        "c++-cpp-output" => Language::PreprocessedCxx,
         "cpp-output" => Language::PreprocessedC,
         "assembler" => Language::Assembly,
         "assembler-with-cpp" => Language::AssemblyWithMacros,

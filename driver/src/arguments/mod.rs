@@ -1,6 +1,7 @@
 //! Reads the command line, in GCC's and Clang's spellings. An option that is not known is an error,
 //! unless it only steers warnings.
 
+pub mod clang;
 mod code;
 mod languages;
 mod offload;
@@ -41,10 +42,14 @@ struct Parser {
     late_folders: Vec<PathBuf>,
     sysroot: Option<PathBuf>,
     omits_standard_folders: bool,
+    is_cxx: bool,
 }
 
-pub fn parse(arguments: Vec<OsString>, toolchain: &Toolchain) -> Result<Options> {
+/// `is_cxx` says that the program was called as `ferry++`.
+pub fn parse(arguments: Vec<OsString>, is_cxx: bool, toolchain: &Toolchain) -> Result<Options> {
     let mut parser = Parser::default();
+    parser.options.clang.links_library = is_cxx;
+    parser.is_cxx = is_cxx;
     parser.options.colored =
         std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let mut words = Words::new(arguments);
@@ -66,7 +71,8 @@ impl Parser {
         }
         tables::refuse(&text)?;
         self.note_spelling(&text);
-        if self.fortran.accept(&text, &mut self.options)?
+        if self.options.clang.accept(&text)
+            || self.fortran.accept(&text, &mut self.options)?
             || self.flag(&text)?
             || self.devices.accept(&text, words)?
         {
@@ -109,6 +115,13 @@ impl Parser {
     fn input(&mut self, path: PathBuf) -> Result<()> {
         let language =
             if self.language.is_some() { self.language } else { languages::of_file(&path)? };
+        // `g++` takes a `.c` file for C++ too.
+        let language = match language {
+            Some(Language::C) if self.is_cxx && self.language.is_none() => Some(Language::Cxx),
+            other => other,
+        };
+        self.options.clang.links_library |=
+            matches!(language, Some(Language::Cxx | Language::PreprocessedCxx));
         self.options.names_linker_input |= language.is_none();
         self.options.inputs.push(match language {
             Some(language) => Input::Source(Source { path, language }),
@@ -257,6 +270,10 @@ impl Parser {
         (preprocessor.openmp, preprocessor.openacc) = (self.devices.openmp, self.devices.openacc);
         options.codegen.locates_routines = self.devices.openacc;
         preprocessor.include_folders.extend(folders_in_variable("CPATH"));
+        options.clang.system_folders = preprocessor.system_folders.clone();
+        options.clang.late_folders = self.late_folders.clone();
+        let sysroot = self.sysroot.iter().map(|root| format!("--sysroot={}", root.display()));
+        options.clang.flags.extend(sysroot);
         preprocessor.system_folders.extend(folders_in_variable("C_INCLUDE_PATH"));
         if !self.omits_standard_folders {
             preprocessor.system_folders.extend(toolchain.header_folders(self.sysroot.as_deref()));

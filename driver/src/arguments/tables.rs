@@ -15,10 +15,10 @@ pub const WITHOUT_EFFECT: &str = "\
     -fschedule-* -fexpensive-optimizations -fprefetch-loop-arrays -fstrength-reduce \
     -ffunction-sections -fno-function-sections -fdata-sections -fno-data-sections -fplt -fno-plt \
     -fsemantic-interposition -fno-semantic-interposition -fasynchronous-unwind-tables \
-    -fno-asynchronous-unwind-tables -funwind-tables -fno-unwind-tables -fno-exceptions \
+    -fno-asynchronous-unwind-tables -funwind-tables -fno-unwind-tables \
     -fcf-protection=none -fexcess-precision=* \
     -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
-    -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants -fvisibility-inlines-hidden \
+    -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch \
     -fstack-arrays -fno-stack-arrays \
     -fmax-stack-var-size=* -fno-second-underscore -frecord-marker=4 -ffpe-summary=* \
@@ -116,7 +116,7 @@ pub fn look_up(table: &[(&str, &'static str)], word: &str) -> Option<&'static st
 
 /// They go to the system's `cc` at the link, in their place among the inputs.
 pub const FOR_THE_LINK: &str = "\
-    -Wl,* -shared -static -static-pie -static-libgcc -shared-libgcc -pie -no-pie -rdynamic -s -r \
+    -Wl,* -shared -static -static-pie -static-libgcc -static-libstdc++ -shared-libgcc -pie -no-pie -rdynamic -s -r \
     -nostdlib -nostartfiles -nodefaultlibs -nolibc -fuse-ld=*";
 
 /// What `-m` turns on and `-mno-` turns off.

@@ -5,6 +5,7 @@ use super::*;
 fn parsed(line: &str) -> Result<Options> {
     parse(
         line.split(' ').map(Into::into).collect(),
+        false,
         &Toolchain::at("/opt/ferry".into(), "version = 1")?,
     )
 }

@@ -12,7 +12,7 @@ use crate::output;
 use crate::report::Report;
 
 /// For a frontend that gives neither a result nor an error.
-const UNEXPLAINED: &str = "the frontend gave up, through a fault of its own";
+pub(super) const UNEXPLAINED: &str = "the frontend gave up, through a fault of its own";
 
 /// One source on its way through a frontend.
 struct Unit<'a> {
@@ -75,7 +75,7 @@ impl Compilation<'_> {
         let mut module = module.context(UNEXPLAINED)?;
         module.uses_float_environment |=
             options.language.rounding_math || options.fortran.traps != 0;
-        let code = self.compile_module(module, sources, diagnostics);
+        let code = self.compile_module(module, None, sources, diagnostics);
         report.take(diagnostics, sources)?;
         Ok(self.rule(&unit.dependencies)?.into_iter().chain(unit.products).chain(code?).collect())
     }
@@ -109,7 +109,7 @@ impl Compilation<'_> {
         unit.dependencies = std::mem::take(&mut tokens.dependencies);
         let options =
             c::Options { name: path.display().to_string(), ..self.options.language.clone() };
-        c::translate(tokens, &options, sources, diagnostics)
+        Some(c::translate(tokens, &options, sources, diagnostics)?.module)
     }
 
     fn translate_fortran(

@@ -1,6 +1,7 @@
 //! Takes one source file as far as the options ask.
 
 mod assemble;
+mod clang;
 mod frontends;
 mod targets;
 
@@ -35,6 +36,11 @@ impl Compilation<'_> {
         }
         let products = match self.source.language {
             Language::Assembly | Language::AssemblyWithMacros => self.assemble()?,
+            Language::Cxx | Language::PreprocessedCxx => {
+                let text =
+                    if self.source.path == Path::new("-") { self.read()?.1 } else { Vec::new() };
+                self.compile_with_clang(&text, report)?
+            }
             _ => self.compile(report)?,
         };
         for (path, bytes) in products {

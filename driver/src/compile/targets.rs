@@ -16,10 +16,17 @@ use crate::options::{Input, Side, Stage};
 use crate::output;
 use crate::report;
 
+/// What Clang has made of a file, beside the constructs in its `hir`.
+pub struct Half {
+    pub bitcode: Vec<u8>,
+    pub seams: cxx::Seams,
+}
+
 /// A module that has been through the passes that run once.
 #[derive(Clone, Copy)]
 struct Program<'a> {
     module: &'a hir::Module,
+    half: Option<&'a Half>,
     sources: &'a Sources,
     pipeline: Pipeline,
 }
@@ -45,6 +52,7 @@ impl Compilation<'_> {
     pub(super) fn compile_module(
         &self,
         mut module: hir::Module,
+        half: Option<&Half>,
         sources: &Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Products> {
@@ -65,7 +73,7 @@ impl Compilation<'_> {
         if options.explains && !module.explanations.is_empty() {
             report::say(regions::explain(&module, sources).trim_end());
         }
-        let program = Program { module: &module, sources, pipeline };
+        let program = Program { module: &module, half, sources, pipeline };
         match (options.stage, options.side) {
             (Stage::Check, _) => Ok(Vec::new()),
             _ if matches!(pipeline.stop, Stop::Once(_)) => {
@@ -130,8 +138,17 @@ impl Compilation<'_> {
             options.target = if is_cpu { codegen::Target::Cpu } else { codegen::Target::Gpu };
         }
         let lowered = program.lower(target, diagnostics)?;
-        let module = codegen::generate(context, &lowered, program.sources, &options, diagnostics);
+        let mut module =
+            codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         report::check(diagnostics)?;
+        if let Some(Half { bitcode, seams: cxx::Seams { private, renamings } }) = program.half {
+            let globals =
+                lowered.variables.values().filter_map(|variable| variable.global.as_ref());
+            let stand_ins =
+                globals.filter(|it| it.is_stand_in).map(|it| &*it.symbol.name).collect();
+            let half = backend::Half { bitcode, private, renamings, stand_ins };
+            module = backend::join(context, module, &half, target)?;
+        }
         if sanitizes {
             let is_openacc = self.options.language.preprocessor.openacc;
             backend::sanitize(

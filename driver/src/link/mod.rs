@@ -100,6 +100,14 @@ impl Link<'_> {
         }
         let has_libraries =
             !["-nostdlib", "-nodefaultlibs", "-r"].iter().any(|flag| self.has_flag(flag));
+        if has_libraries && self.options.clang.links_library {
+            let is_static = self.has_flag("-static-libstdc++");
+            arguments.push(if is_static { "-l:libstdc++.a" } else { "-lstdc++" }.into());
+            arguments.extend(
+                (!self.has_flag("-static-libgcc") && !self.has_flag("-static"))
+                    .then(|| "-shared-libgcc".into()),
+            );
+        }
         if has_libraries || needs_runtime {
             arguments.push("-Wl,--push-state,--as-needed".into());
             if needs_runtime {

@@ -19,6 +19,9 @@ pub struct Attributes {
     pub is_gnu_inline: bool,
     pub is_transparent: bool,
     pub may_alias: bool,
+    /// See [`BOUND`](crate::vocabulary::BOUND) and the attribute after it.
+    pub is_bound: bool,
+    pub is_exclusive: bool,
     pub is_common: Option<bool>,
     pub function: Flags,
     pub section: Option<String>,

@@ -41,7 +41,9 @@ use hir::visit::with_stack;
 use preprocess::{Preprocessed, Vocabulary};
 use source::{Diagnostics, Sources, Span};
 
+pub use lower::Translation;
 pub use options::Options;
+pub use vocabulary::{BOUND, EXCLUSIVE};
 
 /// What the preprocessor must be told of C.
 pub const VOCABULARY: Vocabulary =
@@ -69,7 +71,7 @@ pub fn compile(
         sources,
         diagnostics,
     )?;
-    translate(preprocessed, options, sources, diagnostics)
+    Some(translate(preprocessed, options, sources, diagnostics)?.module)
 }
 
 /// `None` if there are errors, which are among the diagnostics.
@@ -78,7 +80,7 @@ pub fn translate(
     options: &Options,
     sources: &Sources,
     diagnostics: &mut Diagnostics,
-) -> Option<hir::Module> {
+) -> Option<Translation> {
     let Preprocessed { tokens, names, .. } = preprocessed;
     stacker::grow(STACK_BYTES, || {
         let declarations =
@@ -89,7 +91,7 @@ pub fn translate(
             return None;
         }
         let mut unit = unit::Unit::new(options, &names, sources, diagnostics);
-        let module = lower::translation_unit(&mut unit, &declarations, &directive::BothStandards);
-        (!diagnostics.has_errors()).then_some(module)
+        let made = lower::translation_unit(&mut unit, &declarations, &directive::BothStandards);
+        (!diagnostics.has_errors()).then_some(made)
     })
 }

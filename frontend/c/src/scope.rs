@@ -47,6 +47,11 @@ impl<T> NameSpace<T> {
         self.bindings[name.index()].last()
     }
 
+    /// The meaning of each name that has one.
+    pub fn meanings(&self) -> impl Iterator<Item = (Name, &T)> {
+        self.scopes.iter().flatten().filter_map(|&name| Some((name, &self.find(name)?.meaning)))
+    }
+
     pub fn find_in_current(&self, name: Name) -> Option<&Binding<T>> {
         self.find(name).filter(|binding| binding.depth == self.scopes.len())
     }

@@ -74,3 +74,10 @@ pub const BUILTIN_TYPES: &[(&str, Option<MakeKind>)] = &[
     ("_Float64x", Some(|| Kind::Float(Float::Extended))),
     ("_Float128", Some(|| Kind::Float(Float::Quad))),
 ];
+
+/// An attribute for the C that stands for C++, where no source can spell it: the variable is the
+/// object at the address that initialises it.
+pub const BOUND: &str = "bound to";
+
+/// Another such attribute: nothing but its name reaches the variable.
+pub const EXCLUSIVE: &str = "exclusive to";

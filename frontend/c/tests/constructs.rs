@@ -24,7 +24,8 @@ fn translate(directive: &str, options: &c::Options) -> (Option<hir::Module>, Dia
         sources,
         found,
     );
-    let module = tokens.and_then(|tokens| c::translate(tokens, options, sources, found));
+    let module =
+        tokens.and_then(|tokens| Some(c::translate(tokens, options, sources, found)?.module));
     (module, diagnostics)
 }
 

@@ -33,7 +33,7 @@ fn check_c(text: &str, expected: Expect) {
             sources,
             diagnostics,
         )?;
-        c::translate(tokens, &options, sources, diagnostics)
+        Some(c::translate(tokens, &options, sources, diagnostics)?.module)
     };
     check(translate, expected);
 }

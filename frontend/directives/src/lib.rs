@@ -18,6 +18,7 @@ pub mod openmp;
 mod operands;
 mod phrase;
 mod reader;
+pub mod sections;
 mod syntax;
 #[cfg(test)]
 mod tests;

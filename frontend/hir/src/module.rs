@@ -62,6 +62,7 @@ pub struct Module {
 pub enum SourceLanguage {
     #[default]
     C,
+    Cxx,
     Fortran,
 }
 
@@ -141,6 +142,9 @@ pub struct Global {
     pub is_local: bool,
     /// The compiler made it for its own use, so each target may have an instance of its own.
     pub is_artificial: bool,
+    /// Another compiler has made the definition, which takes the place of this one when the two
+    /// modules are joined. So `initializer` says nothing of the value.
+    pub is_stand_in: bool,
 }
 
 /// Who shares one instance of a global.
@@ -232,6 +236,8 @@ pub struct Function {
     pub parameters: Vec<VarId>,
     /// Falling off the end returns an arbitrary value.
     pub body: Option<Block>,
+    /// For a declaration whose code another compiler has made, and which joins this module's.
+    pub summary: Option<Summary>,
     pub attributes: Attributes,
     pub residence: Residence,
     /// The least alignment of its code on the host, where the source states one.
@@ -243,6 +249,14 @@ pub struct Function {
     /// Set by `regions` on a device's entry points.
     pub kernel: Option<Kernel>,
     pub span: Span,
+}
+
+/// What a function does, with all the functions that it calls and the module does not know.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub callees: Vec<FunctionId>,
+    pub calls_pointers: bool,
+    pub is_atomic: bool,
 }
 
 bitflags::bitflags! {
@@ -378,6 +392,7 @@ impl Function {
             signature,
             parameters: Vec::new(),
             body: None,
+            summary: None,
             attributes: Attributes::empty(),
             residence: Residence::Unstated,
             align: None,

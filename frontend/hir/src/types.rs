@@ -102,6 +102,9 @@ pub struct Lifecycle {
     pub mimic: Option<FunctionId>,
     /// Intrinsic assignment, in which what has the right shape keeps its storage.
     pub assign: Option<FunctionId>,
+    /// C++'s rule: a value may know its own address, so its bytes never move. `copy` constructs in
+    /// raw storage, from another object. Elements end in the reverse of their order.
+    pub is_pinned: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -31,6 +31,7 @@ use source::{Diagnostics, Sources};
 pub use headers::Dependency;
 pub use listing::Listing;
 pub use options::{MacroOption, Options, Standard, Text, Vocabulary};
+pub use predefined::own_macros;
 pub use token::{Keyword, Name, Names, Punct, Token, TokenKind};
 
 use preprocessor::{Preprocessor, Result};

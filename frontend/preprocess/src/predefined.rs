@@ -8,6 +8,18 @@ use crate::{MacroOption, Options, Text};
 /// of OpenMP, or no OpenMP.
 const OPENMP_DATE: u32 = 201811;
 
+/// The macros that tell of Ferry and of its directives, in every language.
+pub fn own_macros(options: &Options) -> impl Iterator<Item = (&'static str, String)> {
+    let macros = [
+        (true, "__ferry__", "1".to_owned()),
+        (true, "__ferry_major__", env!("CARGO_PKG_VERSION_MAJOR").to_owned()),
+        (true, "__ferry_minor__", env!("CARGO_PKG_VERSION_MINOR").to_owned()),
+        (options.openmp, "_OPENMP", options.openmp_date.unwrap_or(OPENMP_DATE).to_string()),
+        (options.openacc, "_OPENACC", "202211".to_owned()),
+    ];
+    macros.into_iter().filter_map(|(holds, name, value)| holds.then_some((name, value)))
+}
+
 /// The platform's integer types: the stem of their macros, their spelling and their width.
 const INTEGERS: &[(&str, &str, u32)] = &[
     ("SCHAR", "signed char", 8),
@@ -76,13 +88,10 @@ pub fn built_in(options: &Options) -> String {
         (!is_c, "__GNUC__ 12"),
         (!is_c, "__GNUC_MINOR__ 2"),
         (!is_c, "__GNUC_PATCHLEVEL__ 0"),
-        (true, "__ferry__ 1"),
         (true, "__linux__ 1"),
         (true, "__unix__ 1"),
         (true, "__x86_64__ 1"),
         (true, concat!("__VERSION__ \"Ferry ", env!("CARGO_PKG_VERSION"), "\"")),
-        (true, concat!("__ferry_major__ ", env!("CARGO_PKG_VERSION_MAJOR"))),
-        (true, concat!("__ferry_minor__ ", env!("CARGO_PKG_VERSION_MINOR"))),
         (true, &format!("__DATE__ \"{date}\"")),
         (true, &format!("__TIME__ \"{time}\"")),
         (year == 1989, "__GNUC_GNU_INLINE__ 1"),
@@ -94,9 +103,8 @@ pub fn built_in(options: &Options) -> String {
         (is_c && is_gnu, "linux 1"),
         (is_c && is_gnu, "unix 1"),
         (is_c && !is_gnu, "__STRICT_ANSI__ 1"),
-        (options.openmp, &format!("_OPENMP {}", options.openmp_date.unwrap_or(OPENMP_DATE))),
-        (options.openacc, "_OPENACC 202211"),
     ];
+    text.extend(own_macros(options).map(|(name, value)| format!("#define {name} {value}\n")));
     text.extend(chosen.iter().filter(|(holds, _)| *holds).map(|(_, it)| format!("#define {it}\n")));
     text
 }

@@ -103,6 +103,12 @@ impl Names {
         })
     }
 
+    /// A name that differs from all others, though it may be spelled as one of them is.
+    pub fn fresh(&mut self, spelling: &str) -> Name {
+        self.spellings.push(spelling.as_bytes().into());
+        Name(self.spellings.len() as u32 - 1)
+    }
+
     pub fn find(&self, spelling: impl AsRef<[u8]>) -> Option<Name> {
         self.by_spelling.get(spelling.as_ref()).copied()
     }
@@ -129,7 +135,7 @@ macro_rules! punctuators {
         pub enum Punct { $($variant),* }
 
         impl Punct {
-            const ALL: &[Punct] = &[$(Punct::$variant),*];
+            pub const ALL: &[Punct] = &[$(Punct::$variant),*];
 
             pub fn spelling(self) -> &'static str {
                 match self { $(Punct::$variant => $spelling),* }

@@ -108,13 +108,13 @@ impl Dependence {
     /// What would let the loop run in parallel, if the programmer knows better.
     pub fn advice(&self, module: &Module) -> &'static str {
         match (&self.cause, module.language) {
-            (Cause::Overlap(..) | Cause::TooManyTests, SourceLanguage::C) => {
+            (Cause::Overlap(..) | Cause::TooManyTests, SourceLanguage::C | SourceLanguage::Cxx) => {
                 "declare the pointers `restrict`, or mark the loop `#pragma acc loop independent`"
             }
             (Cause::Carried(_) | Cause::Outlives(_), _) => {
                 "if it is a reduction or private, say so on an `acc loop` directive; if the order matters, say `seq`"
             }
-            (_, SourceLanguage::C) => {
+            (_, SourceLanguage::C | SourceLanguage::Cxx) => {
                 "mark it `#pragma acc loop independent` if it is, or else `seq`"
             }
             (_, SourceLanguage::Fortran) => {

@@ -99,5 +99,5 @@ fn translate_c(
         sources,
         diagnostics,
     )?;
-    c::translate(unit, &options, sources, diagnostics)
+    Some(c::translate(unit, &options, sources, diagnostics)?.module)
 }

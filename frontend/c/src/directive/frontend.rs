@@ -10,7 +10,6 @@ use crate::ast::{self, Identifier};
 use crate::lower::Lowering;
 use crate::scope::Entity;
 use crate::types::{Qualifiers, Type};
-use crate::unit::Unit;
 use crate::{Result, constants};
 
 impl Frontend for Operands<'_, '_> {
@@ -109,14 +108,14 @@ impl Frontend for Operands<'_, '_> {
     }
 
     fn is_visible(&self, variable: VarId) -> bool {
-        let Lowering { unit: Unit { names, module, .. }, scopes, globals, .. } = &*self.lowering;
-        match names.find(&module[variable].name).and_then(|name| scopes.lookup(name)) {
-            Some(Entity::Local(found, _)) => *found == variable,
-            Some(Entity::Global(global, _)) => {
+        let Lowering { scopes, globals, .. } = &*self.lowering;
+        scopes.ordinary.meanings().any(|(_, entity)| match entity {
+            Entity::Local(found, _) => *found == variable,
+            Entity::Global(global, _) => {
                 globals[*global].referent == Some(Referent::Variable(variable))
             }
             _ => false,
-        }
+        })
     }
 
     fn body(&mut self, shape: Shape) -> Result<Block> {

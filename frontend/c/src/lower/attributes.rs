@@ -6,7 +6,8 @@ use crate::ast::{Attribute, Expr, ExprKind, Identifier};
 use crate::attributes::Attributes;
 use crate::check::arithmetic_modes;
 use crate::vocabulary::{
-    ADVISORY, FUNCTION_FLAGS, UNSUPPORTED, WITH_ARGUMENTS, is_listed, visibility_named,
+    ADVISORY, BOUND, EXCLUSIVE, FUNCTION_FLAGS, UNSUPPORTED, WITH_ARGUMENTS, is_listed,
+    visibility_named,
 };
 
 const MOST_ALIGNMENT: i128 = 1 << 28;
@@ -31,6 +32,8 @@ impl Lowering<'_> {
                     }
                 }
             }
+            (BOUND, _) => into.is_bound = true,
+            (EXCLUSIVE, _) => into.is_exclusive = true,
             ("packed", _) => into.is_packed = true,
             ("weak", _) => into.is_weak = true,
             ("used" | "retain", _) => into.is_kept = true,

@@ -183,6 +183,14 @@ impl Lowering<'_> {
         out: &mut Block,
     ) -> Result<()> {
         let variable = self.declare_local(name, &declared)?;
+        if let (true, Some(Initializer::Expr(address))) =
+            (declared.attributes.is_bound, &item.initializer)
+        {
+            self.unit.module[variable].is_exclusive = declared.attributes.is_exclusive;
+            let address = self.value(address)?.expr;
+            out.push(Stmt::bind(variable, address).at(name.span));
+            return Ok(());
+        }
         if let Some(register) = &item.symbol {
             let register = String::from_utf8_lossy(&register.bytes);
             self.named_registers.insert(variable, register.trim_start_matches('%').to_owned());

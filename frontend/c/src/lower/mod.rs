@@ -35,11 +35,17 @@ use crate::unit::Unit;
 pub use builtins::has_builtin;
 pub use lowering::{Directives, Lowering};
 
+pub struct Translation {
+    pub module: hir::Module,
+    /// Those of file scope, by their tags.
+    pub records: Vec<(preprocess::Name, hir::RecordId)>,
+}
+
 pub fn translation_unit<'a>(
     unit: &'a mut Unit<'a>,
     declarations: &'a [ExternalDeclaration],
     directives: &'a dyn Directives,
-) -> hir::Module {
+) -> Translation {
     let mut lowering = Lowering::new(unit, directives);
     lowering.declare_builtin_types();
     for declaration in declarations {
@@ -48,7 +54,9 @@ pub fn translation_unit<'a>(
     }
     lowering.finish_globals();
     directives.finish(&mut lowering);
-    std::mem::take(&mut lowering.unit.module)
+    let tags = lowering.scopes.tags.meanings();
+    let records = tags.filter_map(|(name, tag)| Some((name, tag.ty.as_record()?))).collect();
+    Translation { module: std::mem::take(&mut lowering.unit.module), records }
 }
 
 impl<'a> Lowering<'a> {

@@ -42,6 +42,7 @@ pub fn publish_lifecycles(cx: &mut Lowering) {
             [Helper::Initialize, Helper::Copy, Helper::Destroy, Helper::Mimic, Helper::Overwrite]
                 .map(|it| functions::helper(cx, Type::Derived(id), it));
         cx.module[record].lifecycle = hir::Lifecycle {
+            is_pinned: false,
             initialize,
             copy,
             destroy,
@@ -80,7 +81,7 @@ pub fn publish_dynamic_lifecycle(cx: &mut Lowering) {
         ))
     });
     cx.module.dynamic_lifecycle =
-        hir::Lifecycle { initialize, copy, destroy, mimic: None, assign: None };
+        hir::Lifecycle { initialize, copy, destroy, ..hir::Lifecycle::default() };
 }
 
 fn helper_body(cx: &mut Lowering, id: DerivedId, helper: Helper, objects: &[Value]) {

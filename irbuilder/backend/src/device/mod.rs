@@ -6,6 +6,7 @@
 mod calls;
 mod closures;
 mod context;
+pub(crate) mod cxx;
 mod extended;
 mod fences;
 mod fortran;

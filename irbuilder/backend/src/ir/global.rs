@@ -115,6 +115,17 @@ impl Value {
         self.as_variable().set_initializer(&value.as_constant());
     }
 
+    /// Takes a variable's definition away.
+    pub fn make_declaration(self) {
+        let variable = self.as_variable().as_value_ref();
+        // SAFETY: it is a variable, and null stands for no initialiser and for no comdat.
+        unsafe {
+            core::LLVMSetInitializer(variable, std::ptr::null_mut());
+            llvm_sys::comdat::LLVMSetComdat(variable, std::ptr::null_mut());
+        }
+        self.set_linkage(LLVMLinkage::LLVMExternalLinkage);
+    }
+
     pub fn is_read_only(self) -> bool {
         self.as_variable().is_constant()
     }

@@ -141,6 +141,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             true,
             match self.hir.language {
                 SourceLanguage::C => DWARFSourceLanguage::C11,
+                SourceLanguage::Cxx => DWARFSourceLanguage::CPlusPlus14,
                 SourceLanguage::Fortran => DWARFSourceLanguage::Fortran95,
             },
             &prefixes.apply(&self.hir.name),
@@ -179,7 +180,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         let ty = debugger.signature(debugger.has_variables.then_some(&*function.signature));
         let symbol = llvm.get_name().to_string_lossy();
         let name = match self.hir.language {
-            SourceLanguage::C => &symbol,
+            SourceLanguage::C | SourceLanguage::Cxx => &symbol,
             SourceLanguage::Fortran => abi::label::module_and_name(&symbol)
                 .map_or(symbol.strip_suffix('_').unwrap_or(&symbol), |(_, name)| name),
         };

@@ -18,7 +18,8 @@ fn c(text: &str) -> Module {
         sources,
         found,
     );
-    let module = tokens.and_then(|tokens| c::translate(tokens, &options, sources, found));
+    let module =
+        tokens.and_then(|tokens| Some(c::translate(tokens, &options, sources, found)?.module));
     module.unwrap_or_else(|| panic!("{found:#?}"))
 }
 

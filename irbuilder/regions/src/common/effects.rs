@@ -81,6 +81,12 @@ impl CallGraph {
             let mut survey = Survey::default();
             match &function.body {
                 Some(body) if function.symbol.linkage != Linkage::Weak => survey.block(body),
+                None if let Some(summary) = &function.summary => {
+                    survey.callees.clone_from(&summary.callees);
+                    survey.effects.set(Effects::all(), summary.calls_pointers);
+                    survey.effects |=
+                        if summary.is_atomic { Effects::ATOMIC } else { Effects::empty() };
+                }
                 _ => survey.effects = presumed(function),
             }
             effects.insert(id, survey.effects);

@@ -1,0 +1,61 @@
+// Lines of JSON on the standard input and output.
+
+#include "glue.h"
+
+using namespace clang;
+
+namespace ferry {
+
+size_t Session::declaration(NamedDecl *declaration) {
+  return declarations.number(cast<NamedDecl>(declaration->getCanonicalDecl()));
+}
+
+// An answer brings along all that it is the first to mention.
+void send(Session &session, json::Value answer) {
+  json::Array declarations;
+  json::Array types;
+  json::Array files;
+  for (;;) {
+    if (auto declaration = session.declarations.next_new())
+      declarations.push_back(describe_declaration(session, *declaration));
+    else if (auto type = session.types.next_new())
+      types.push_back(describe_type(session, *type));
+    else
+      break;
+  }
+  while (auto file = session.files.next_new()) {
+    const SourceManager &sources = session.compiler.getSourceManager();
+    SourceLocation start = sources.getLocForStartOfFile(*file);
+    files.push_back(json::Object{{"name", json::fixUTF8(sources.getBufferName(start))},
+                                 {"is_system", sources.isInSystemHeader(start)}});
+  }
+  llvm::outs() << json::Value(json::Object{{"answer", std::move(answer)},
+                                           {"declarations", std::move(declarations)},
+                                           {"types", std::move(types)},
+                                           {"files", std::move(files)}})
+               << '\n';
+  llvm::outs().flush();
+}
+
+json::Object converse(Session &session, json::Value answer) {
+  for (;;) {
+    send(session, std::move(answer));
+    std::string line;
+    // The other side hangs up when it has all that it wants.
+    if (!std::getline(std::cin, line))
+      std::_Exit(0);
+    json::Object request = std::move(*llvm::cantFail(json::parse(line)).getAsObject());
+    if (const json::Array *path = request.getArray("look_up"))
+      answer = look_up(session, *path);
+    else if (const json::Value *function = request.get("body"))
+      answer = describe_body(session, cast<FunctionDecl>(session.declarations[*function]));
+    else if (const json::Value *type = request.get("layout"))
+      answer = describe_layout(session, session.types[*type]);
+    else if (const json::Object *wanted = request.getObject("instantiate"))
+      answer = instantiate(session, *wanted->getString("name"), *wanted->getArray("types"));
+    else
+      return request;
+  }
+}
+
+} // namespace ferry

@@ -1,0 +1,14 @@
+//! Adds to the `hir` of the restated C what only C++ implies.
+
+pub mod closures;
+pub mod lifecycles;
+pub mod members;
+pub mod symbols;
+
+use hir::RecordId;
+use rustc_hash::FxHashMap;
+
+use crate::tree::TypeId;
+
+/// The class that each record stands for.
+pub type Classes = FxHashMap<RecordId, TypeId>;
