@@ -15,6 +15,10 @@ C     Hollerith constants, ASSIGN, real loops, BYTE, %VAL, %REF and %LOC.
       IF (TEXT .NE. 'a,b(c;') STOP 2
       WRITE (TEXT, FORM) 7, 'OK'
       IF (TEXT .NE. '  7OK') STOP 3
+      WORDS(2) = FORM(1)
+      WORDS(3) = FORM(2)
+      WRITE (TEXT, WORDS(2)) 8, 'GO'
+      IF (TEXT .NE. '  8GO') STOP 13
       IF (SMALL(1) .NE. 65 .OR. KIND(SMALL) .NE. 1) STOP 4
       CALL SPELL(8HABCDEFGH, TEXT)
       IF (TEXT .NE. 'EFGH') STOP 5

@@ -319,6 +319,13 @@ fn resolve_object(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()> {
             .into(),
         );
     }
+    // Its bounds may ask for its length.
+    if initializer.is_none()
+        && !dimensions.is_empty()
+        && matches!(object.length, Length::Explicit(_))
+    {
+        cx.program[id].kind = SymbolKind::Object(object.clone().into());
+    }
     let model = initializer.map(|it| initializing(cx, |cx| expr::value(cx, it))).transpose()?;
     if let (Length::Assumed, Some(length)) =
         (&object.length, model.as_ref().and_then(|it| it.length))

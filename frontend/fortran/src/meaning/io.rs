@@ -138,8 +138,10 @@ fn format_specifier(
     if let Some(chosen) = assigned_format(cx, &text, formats)? {
         return Ok(Specifier::Value(chosen));
     }
-    let holds_hollerith = text.ty.is_plain() && cx.program.is_variable(&text) && text.rank() > 0;
-    cx.frown(holds_hollerith, span, "a format in an array of numbers")?;
+    let holds_hollerith = text.ty.is_plain()
+        && cx.program.is_variable(&text)
+        && (text.rank() > 0 || !text.ty.is_integer() || text.as_symbol().is_none());
+    cx.frown(holds_hollerith, span, "a format in a variable that is no text")?;
     ensure!(
         cx,
         (text.ty == Type::Character || holds_hollerith) && text.size() != Some(0),
@@ -282,8 +284,8 @@ pub fn io_statement(
         find_transfers(cx, value, &generic, &mut defined)?;
     }
     for (_, member) in members {
-        if member.is_polymorphic {
-            return Err(cx.unsupported(span, "a polymorphic member of a namelist"));
+        if member.is_polymorphic && member.rank() > 0 {
+            return Err(cx.unsupported(span, "a polymorphic array in a namelist"));
         } else if verb == "read" {
             definable::require_definable(cx, member, Change::Value)?;
         }

@@ -41,11 +41,19 @@ program late_intrinsics
   if (len(f_c_string(padded)) /= 3 .or. f_c_string(padded, asis=.true.) /= 'ab  ' // c_null_char) error stop 6
   if (second%value /= 7 .or. any(fives /= [5, 5, 6])) error stop 7
   if (sign(1.0, modulo(-2 * x, x)) < 0 .or. sign(1.0, modulo(4.0, -2.0)) > 0) error stop 8
+  if (size(squares(3)) /= 4) error stop 10
   row(2:3) = pair
   if (rows /= 2 .or. ones /= 0) error stop 9
   open (newunit=unit, status='scratch')
   open (unit, status='unknown', blank='zero')
 contains
+  function squares(n) result(text)
+    integer, intent(in) :: n
+    character(n) :: text
+    dimension text(len(text) + 1)
+    text = ''
+  end function
+
   pure integer function append(left, right)
     integer, intent(in) :: left, right
     append = 10 * left + right

@@ -72,6 +72,16 @@ pub fn transfer_table(
     runtime::words(cx, vec![count, list, Expr::i64(0)])
 }
 
+/// What the runtime is to take for an item. For a polymorphic scalar, that is its descriptor.
+pub fn as_passed(cx: &mut Lowering, item: &Value) -> Value {
+    if item.dynamic().is_none() {
+        return item.clone();
+    }
+    let descriptor = cx.declare(layout::descriptor_type(cx, item.ty, None, 0, false, true));
+    array::describe_with_type(cx, &descriptor, item);
+    layout::packed_at(cx, descriptor.address(), item.ty, None, Vec::new())
+}
+
 /// The descriptor and the table with which the runtime transfers a scalar by `function`.
 pub fn defined_operands(
     cx: &mut Lowering,
@@ -79,15 +89,9 @@ pub fn defined_operands(
     function: FunctionId,
     direction: Direction,
 ) -> [Expr; 2] {
-    let mut address = array::address(cx, item);
-    if item.dynamic().is_some() {
-        let descriptor = cx.declare(layout::descriptor_type(cx, item.ty, None, 0, false, true));
-        array::describe_with_type(cx, &descriptor, item);
-        address = descriptor.address();
-    }
     // A format with no `dt` takes the components one by one, if they allow that.
     let is_plain = item.dynamic().is_none() && is_transferable(cx, item.ty);
-    let record = layout::packed_at(cx, address, item.ty, None, Vec::new());
+    let record = as_passed(cx, item);
     let components = if is_plain { records::components(cx, &record) } else { Vec::new() };
     let table = record_table(cx, &record, &components, None);
     [

@@ -41,7 +41,10 @@ pub fn namelist_group(
     for (name, member) in members {
         let value = &expr::evaluate(cx, member);
         let descriptor = match defined::type_table(cx, value, Some(&mut defined)) {
-            Some(table) => defined::typed_descriptor(cx, value, table),
+            Some(table) => {
+                let record = defined::as_passed(cx, value);
+                defined::typed_descriptor(cx, &record, table)
+            }
             None => runtime::runtime_descriptor(cx, value),
         };
         items.extend([cx.module.string(name.as_bytes()), descriptor]);

@@ -171,6 +171,18 @@ fn format_used(cx: &mut Lowering, io: &Io, direction: Direction) -> Format {
         Some(Specifier::Namelist(name, members)) => {
             Format::Namelist(namelist::namelist_group(cx, name, members, direction))
         }
+        // Hollerith text that begins in an element goes on in those after it.
+        Some(Specifier::Value(first))
+            if let tree::ExprKind::Subscripted(whole, _) = &*first.kind
+                && first.rank() == 0
+                && !first.ty.is_text()
+                && let Some(count) = whole.size() =>
+        {
+            let [first, whole] = [first, whole].map(|it| expr::evaluate(cx, it));
+            let [start, origin] = [&first, &whole].map(|it| array::address(cx, it));
+            let skipped = start.clone().convert(hir::Type::I64) - origin.convert(hir::Type::I64);
+            Format::Text([start, layout::element_bytes(cx, &whole) * count - skipped])
+        }
         Some(Specifier::Value(text)) => {
             let text = expr::evaluate(cx, text);
             let text = array::contiguous(cx, text, false);

@@ -12,11 +12,11 @@ use source::Span;
 pub use self::rules::{check_age, is_too_new};
 use crate::library::intrinsics::{Class, Parameter, Row, find};
 use crate::meaning::arguments::Actual;
-use crate::meaning::context::Context;
+use crate::meaning::context::{Context, Progress};
 use crate::meaning::definable::Change;
 use crate::meaning::{definable, fold, values};
 use crate::options::Revision;
-use crate::tree::{Attributes, Expr, Intrinsic, Type};
+use crate::tree::{Attributes, Expr, ExprKind, Intrinsic, Length, Type};
 
 const TYPES: [(char, &str); 6] = [
     ('i', "an integer"),
@@ -82,6 +82,8 @@ fn matched(
     let (mut arguments, mut next) = (vec![None; parameters.len()], 0);
     for Actual { keyword, value } in actuals {
         let span = value.span;
+        // Only `real` and its kin take the bits of a BOZ literal.
+        let value = if name == "float" { values::tolerate_boz(cx, value) } else { value };
         ensure!(
             cx,
             value.passing().is_none(),
@@ -190,7 +192,26 @@ pub fn intrinsic_function(
     if cx.frame.is_initializer && !is_in_f95 {
         cx.needs(Revision::F2003, span, &format!("`{name}` in an initial value"))?;
     }
-    fold::folded(cx, value)
+    match own_length(cx, &value) {
+        Some(length) => {
+            let length = values::convert(cx, length, value.ty)?;
+            let least = Expr::integer(value.ty, 0, span);
+            intrinsic_function(cx, "max", vec![length.into(), least.into()], span)
+        }
+        None => fold::folded(cx, value),
+    }
+}
+
+/// For `len(a)` among the bounds of `a` itself, which has no storage yet, the length that it declares.
+fn own_length(cx: &Context, call: &Expr) -> Option<Expr> {
+    let ExprKind::Intrinsic(Intrinsic { name: "len", arguments }) = &*call.kind else {
+        return None;
+    };
+    let id = arguments[0].as_ref()?.as_symbol()?;
+    match (cx.declared.get(&id)?.progress, &cx.program[id].as_object()?.length) {
+        (Progress::Started, Length::Explicit(length)) => Some(length.clone()),
+        _ => None,
+    }
 }
 
 pub fn intrinsic_subroutine(

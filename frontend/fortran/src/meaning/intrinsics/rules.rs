@@ -53,8 +53,13 @@ struct Rules<'r, 'c> {
     span: Span,
 }
 
+/// Whether the revision of `-std` leaves this name to the program.
 pub fn is_too_new(cx: &Context, name: &str) -> bool {
-    NEWER.iter().any(|(revision, names)| *revision > cx.options.revision && lists(names, name))
+    cx.options.revision < Revision::Extended
+        && lists("abort exit flush getarg getenv iargc rand sleep srand system", name)
+        || NEWER
+            .iter()
+            .any(|(revision, names)| *revision > cx.options.revision && lists(names, name))
 }
 
 /// Refuses a name that the revision of `-std` lacks.
@@ -74,9 +79,7 @@ pub fn check_call(
     for (position, value) in call.given().enumerate() {
         ensure!(
             cx,
-            value.ty != Type::Boz
-                || lists(TAKE_BITS, call.name)
-                    && (spelling != "float" || cx.options.allows_any_boz),
+            value.ty != Type::Boz || lists(TAKE_BITS, call.name) && spelling != "float",
             value.span,
             "`{spelling}` takes no BOZ literal"
         );
