@@ -3,11 +3,13 @@
 //! One is a descriptor of Ferry's whose third word is a *header*: the version, the rank, the attribute
 //! and the type. Unless it is of an allocatable or a pointer, its lower bounds are 0.
 
-use hir::{BinaryOp, DescriptorWord, Expr, Place};
+use hir::{BinaryOp, DescriptorWord, Expr, Place, Stmt};
 
 use super::context::{Lowering, Value};
+use super::layout::Layout;
 use super::object::{table_word, word};
-use crate::tree::{Attributes, Program, Type};
+use super::{array, layout, ranks};
+use crate::tree::{Attributes, MOST_RANK, Program, Type};
 
 const VERSION: i64 = 1;
 const TYPE_SHIFT: i64 = 48;
@@ -52,4 +54,42 @@ pub fn make_interoperable(cx: &mut Lowering, descriptor: &Place, rank: usize, he
     for index in 0..rank as u8 {
         cx.emit(word(descriptor, DescriptorWord::Lower(index)).assign(Expr::i64(0)));
     }
+}
+
+/// One of the first words of the descriptor at an address; 0 if that is null.
+pub fn header_word(cx: &mut Lowering, address: Expr, which: DescriptorWord) -> Expr {
+    let any = layout::descriptor_type(cx, Type::Unlimited, None, 0, false, false);
+    let own = word(&address.clone().deref_as(any), which).load();
+    cx.keep(address.is_zero().select(Expr::zero(own.ty.clone()), own))
+}
+
+/// C may pass an array with gaps where the procedure needs one with none.
+pub fn packed_for_call(
+    cx: &mut Lowering,
+    descriptor: Expr,
+    present: Expr,
+    layout: &Layout,
+) -> Value {
+    let (attributes, original) =
+        (layout.attributes - Attributes::CONTIGUOUS, cx.define(descriptor));
+    let loose = layout::object(cx, original, &Layout { attributes, ..layout.clone() });
+    let may_change = attributes & Attributes::INTENT != Attributes::IN;
+    array::contiguous(cx, loose.with(|it| it.present = Some(present)), may_change)
+}
+
+/// The address of text whose length is assumed and whose shape is not, from that of C's descriptor.
+pub fn sequence_from_c(cx: &mut Lowering, address: Expr, layout: &Layout) -> Expr {
+    if layout.rank == 0 {
+        return header_word(cx, address, DescriptorWord::Data);
+    }
+    let header = header_word(cx, address.clone(), DescriptorWord::Table).convert(hir::Type::I64);
+    let any_rank = layout.described(cx, MOST_RANK);
+    let wide = ranks::widened(cx, address, header, &any_rank);
+    let (copy, present) = (cx.define(Expr::zero(any_rank.stored.clone())), !wide.clone().is_zero());
+    cx.emit(Stmt::when(
+        present.clone(),
+        vec![copy.clone().assign(wide.deref_as(copy.ty.clone()).load())],
+    ));
+    let packed = packed_for_call(cx, copy.load(), present, &any_rank);
+    array::address(cx, &packed)
 }

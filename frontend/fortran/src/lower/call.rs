@@ -241,7 +241,9 @@ fn returned(cx: &mut Lowering, ty: Type, call: Expr) -> Value {
     let place = cx.define(call);
     match ty {
         Type::Derived(_) => Value::at(ty, place).with(|object| object.is_expiring = true),
-        _ if ty.is_text() => Value::text_at(place.address(), Expr::i64(ty.width())).as_text_of(ty),
+        _ if ty.is_text() => {
+            Value::text_at(place.address(), Expr::i64(ty.width())).into_text_of(ty)
+        }
         _ => Value::new(ty, Body::Scalar(place.load())),
     }
 }

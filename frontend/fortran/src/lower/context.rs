@@ -396,7 +396,7 @@ impl Value {
     }
 
     /// The same bytes, as text of this type.
-    pub fn as_text_of(self, ty: Type) -> Value {
+    pub fn into_text_of(self, ty: Type) -> Value {
         Value { ty, ..self }
     }
 

@@ -104,7 +104,11 @@ fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
             if own_procedure(cx).is_some_and(|it| has_described_length(&it, &cx.program()[id])) =>
         {
             let address = cx.parameter(id, false, hir::Type::byte_pointer());
-            Some(header_word(cx, cx.module.load(address), DescriptorWord::ElementBytes))
+            Some(c_descriptors::header_word(
+                cx,
+                cx.module.load(address),
+                DescriptorWord::ElementBytes,
+            ))
         }
         Length::Assumed => {
             let parameter = cx.parameter(owner, true, hir::Type::I64);
@@ -137,13 +141,6 @@ fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
         }
     }
     layout::layout_with(cx, id, length, lowers, shape)
-}
-
-/// One of the first words of the descriptor at an address; 0 if that is null.
-fn header_word(cx: &mut Lowering, address: Expr, which: DescriptorWord) -> Expr {
-    let any = layout::descriptor_type(cx, Type::Unlimited, None, 0, false, false);
-    let own = word(&address.clone().deref_as(any), which).load();
-    cx.keep(address.is_zero().select(Expr::zero(own.ty.clone()), own))
 }
 
 pub fn own_procedure(cx: &Lowering) -> Option<Rc<Procedure>> {
@@ -278,7 +275,8 @@ pub fn receive(
     let is_interoperable = procedure.is(Attributes::BIND);
     if attributes.contains(Attributes::ANY_RANK) {
         let header = if is_interoperable {
-            header_word(cx, address.clone(), DescriptorWord::Table).convert(hir::Type::I64)
+            c_descriptors::header_word(cx, address.clone(), DescriptorWord::Table)
+                .convert(hir::Type::I64)
         } else {
             let header = cx.parameter(id, true, hir::Type::I64);
             cx.module.load(header)
@@ -286,7 +284,7 @@ pub fn receive(
         address = ranks::widened(cx, address, header.clone(), layout);
         value = value.with(|object| object.header = Some(header));
     } else if !layout.is_described() && has_described_length(procedure, &cx.program()[id]) {
-        address = sequence_from_c(cx, address, layout);
+        address = c_descriptors::sequence_from_c(cx, address, layout);
     }
     cx.module[parameter].is_restrict = !attributes.intersects(
         Attributes::TARGET | Attributes::VOLATILE | Attributes::POINTER | Attributes::LOCATED,
@@ -308,7 +306,8 @@ pub fn receive(
         receive_descriptor(cx, variable, &passed, present.clone(), &given);
         if may_have_gaps {
             let own = cx.module.place(variable);
-            let packed = packed_for_call(cx, own.clone().load(), present.clone(), layout);
+            let packed =
+                c_descriptors::packed_for_call(cx, own.clone().load(), present.clone(), layout);
             array::describe(cx, &own, &packed);
         }
     } else if attributes.contains(Attributes::VALUE) {
@@ -341,32 +340,6 @@ pub fn receive(
         cx.out.extend((!reset.is_empty()).then(|| Stmt::when(present, reset)));
     }
     value
-}
-
-/// C may pass an array with gaps where the procedure needs one with none.
-fn packed_for_call(cx: &mut Lowering, descriptor: Expr, present: Expr, layout: &Layout) -> Value {
-    let (attributes, original) =
-        (layout.attributes - Attributes::CONTIGUOUS, cx.define(descriptor));
-    let loose = layout::object(cx, original, &Layout { attributes, ..layout.clone() });
-    let may_change = attributes & Attributes::INTENT != Attributes::IN;
-    array::contiguous(cx, loose.with(|it| it.present = Some(present)), may_change)
-}
-
-/// The address of text whose length is assumed and whose shape is not, from that of C's descriptor.
-fn sequence_from_c(cx: &mut Lowering, address: Expr, layout: &Layout) -> Expr {
-    if layout.rank == 0 {
-        return header_word(cx, address, DescriptorWord::Data);
-    }
-    let header = header_word(cx, address.clone(), DescriptorWord::Table).convert(hir::Type::I64);
-    let any_rank = layout.described(cx, tree::MOST_RANK);
-    let wide = ranks::widened(cx, address, header, &any_rank);
-    let (copy, present) = (cx.define(Expr::zero(any_rank.stored.clone())), !wide.clone().is_zero());
-    cx.emit(Stmt::when(
-        present.clone(),
-        vec![copy.clone().assign(wide.deref_as(copy.ty.clone()).load())],
-    ));
-    let packed = packed_for_call(cx, copy.load(), present, &any_rank);
-    array::address(cx, &packed)
 }
 
 /// Makes an argument with `value` independent of the data that the caller's object owns.

@@ -271,7 +271,7 @@ fn bounds(
 fn resolve_object(cx: &mut Context, id: SymbolId, facts: &Facts) -> Result<()> {
     let Symbol { name, attributes, .. } = cx.program[id].clone();
     let span = name.span;
-    let address = attributes.contains(Attributes::CRAY_POINTER).then(|| TypeSpec {
+    let address = attributes.contains(Attributes::CRAY_POINTER).then_some(TypeSpec {
         base: BaseType::Integer,
         kind: Some(ast::Expr { kind: ast::ExprKind::Integer(8, None), span }),
         length: None,

@@ -90,7 +90,7 @@ pub fn character(cx: &mut Lowering, call: &Call) -> Value {
     let width = call.ty.width();
     let code = cx
         .define(call[0].scalar().convert(hir::Type::Int { bits: 8 * width as u8, signed: false }));
-    Value::text_at(code.address(), Expr::i64(width)).as_text_of(call.ty)
+    Value::text_at(code.address(), Expr::i64(width)).into_text_of(call.ty)
 }
 
 pub fn code(cx: &mut Lowering, call: &Call) -> Value {
@@ -113,7 +113,7 @@ pub fn trimmed_length(cx: &mut Lowering, call: &Call) -> Value {
 pub fn trimmed(cx: &mut Lowering, call: &Call) -> Value {
     let text = Text::of(cx, &call[0]);
     let length = without_blanks(cx, &text);
-    Value::text_at(text.address.clone(), text.bytes(length)).as_text_of(text.ty).with(|object| {
+    Value::text_at(text.address.clone(), text.bytes(length)).into_text_of(text.ty).with(|object| {
         object.is_view = call[0].as_object().is_some_and(|it| it.is_variable || it.is_view)
     })
 }
