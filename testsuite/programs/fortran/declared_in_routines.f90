@@ -30,6 +30,11 @@ program declared
     call shift(a(:, i))
   end do
   if (any(a(:, 4) /= [(2 * i + 1, i = 1, 8)])) error stop 2
+
+  !$acc serial copy(a) if(.false.)
+  call shift(a(:, 1))
+  !$acc end serial
+  if (a(1, 1) /= 4) error stop 3
 contains
   subroutine weigh(column)
     !$acc routine seq

@@ -3,7 +3,8 @@
 module parts
   type :: cell
     real :: charge = 1, mass = 2
-    integer :: kind = 3
+    integer :: kind = 3, links(2) = 0
+    character(3) :: tag = 'abc'
   end type
   type :: span
     integer, pointer :: values(:)
@@ -45,6 +46,13 @@ end do
 !$acc exit data copyout(cells%mass) delete(waves)
 if (any(cells%mass /= [4, 8, 8, 8, 8, 4]) .or. any(cells%charge /= 9)) error stop 2
 if (any(waves /= (1, 6))) error stop 3
+
+!$acc parallel loop copy(cells(2:3)%links(2), cells(2:3)%tag(2:2))
+do i = 2, 3
+  cells(i)%links = i
+  cells(i)%tag = 'XYZ'
+end do
+if (any(cells(3)%links /= [0, 3]) .or. cells(2)%tag /= 'aYc') error stop 6
 
 word = 'abcdefgh'
 line = 'abcdefgh'

@@ -104,6 +104,22 @@ fn add_copy(compute: &mut Construct, item: Item) {
 }
 
 impl Builder<'_> {
+    fn is_in_routine(&self) -> bool {
+        self.frontend.function().is_some_and(|function| {
+            matches!(self.ir()[function].residence, Residence::Both | Residence::DeviceOnly)
+        })
+    }
+
+    /// A routine's `present` is meant for the device. The host may run it too, as for `if(0)`, and
+    /// then needs no device's copy.
+    pub(super) fn excuse_absence(&self, data: &mut Construct) {
+        for clause in data.clauses.iter_mut().filter(|_| self.is_in_routine()) {
+            if let ClauseKind::Map(Map { modifiers, .. }) = &mut clause.kind {
+                modifiers.optional |= std::mem::take(&mut modifiers.present);
+            }
+        }
+    }
+
     /// Spells out what a compute construct owes to reductions, to `default` and to the data clauses
     /// around it.
     pub(super) fn imply_data(&mut self, leaves: &mut [Construct], body: &Block) -> Result<()> {
@@ -176,9 +192,8 @@ impl Builder<'_> {
     pub(super) fn declare(&mut self, directive: &Directive, out: &mut Block) -> Result<()> {
         let Some(mut entry) = openacc::constructs(self, directive)?.pop() else { return Ok(()) };
         let is_global = !self.frontend.is_in_function();
-        let is_routine = self.frontend.function().is_some_and(|function| {
-            matches!(self.ir()[function].residence, Residence::Both | Residence::DeviceOnly)
-        });
+        let is_routine = self.is_in_routine();
+        self.excuse_absence(&mut entry);
         let mut exits = Vec::new();
         self.widen_array_parameters(&mut entry);
         self.state().openacc.declared.extend(visible(&entry));
@@ -188,7 +203,7 @@ impl Builder<'_> {
             let variable =
                 map.item.place.as_variable().and_then(|one| self.frontend.static_storage(one));
             let is_permanent = matches!(map.direction, Direction::To | Direction::Neither)
-                && !map.modifiers.present;
+                && !(map.modifiers.present || map.modifiers.optional);
             // A device cannot enter data as a routine starts. And each unit that declares a common
             // block must find the same instance of it.
             let is_common = variable.is_some() && variable != map.item.place.as_variable();

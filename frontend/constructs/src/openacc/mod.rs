@@ -185,6 +185,7 @@ impl Builder<'_> {
         self.state().openacc.around.pop();
         if directive.outermost() == Name::Data {
             leaves[0].take_items(directives::Role::IsDevicePointer);
+            self.excuse_absence(&mut leaves[0]);
         }
         Parts { leaves, before, ..Parts::default() }.around(completed?, span, out);
         Ok(())

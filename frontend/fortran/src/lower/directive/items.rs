@@ -133,11 +133,16 @@ fn parts_of_elements(
 /// The array or the section of whose elements the designator takes a part.
 fn enclosing_array(cx: &mut Lowering, mut syntax: &ast::Expr) -> Result<(Value, Vec<Section>)> {
     loop {
-        let (ast::ExprKind::Apply(base, _) | ast::ExprKind::Component(base, _)) = &syntax.kind
-        else {
-            return Err(cx.error(syntax.span, "expected an array, or a section of one"));
+        // A component's subscripts go with it, as `cells%weights` alone would be an array of arrays.
+        let unsubscripted = match &syntax.kind {
+            ast::ExprKind::Apply(base, _) => base,
+            _ => syntax,
         };
-        syntax = base;
+        syntax = match &unsubscripted.kind {
+            ast::ExprKind::Component(base, _) => base,
+            _ if !std::ptr::eq(unsubscripted, syntax) => unsubscripted,
+            _ => return Err(cx.error(syntax.span, "expected an array, or a section of one")),
+        };
         let (value, sections) = designated(cx, syntax, ItemKind::Locator)?;
         if value.rank() > 0 && value.as_object().is_some_and(|it| it.whole.is_some()) {
             return Ok((value, sections));
@@ -220,15 +225,15 @@ fn designated(
         _ => return Ok((typed_value(cx, syntax)?, Vec::new())),
     };
     let array = typed_value(cx, base)?;
-    let is_substring =
-        array.ty.is_text() && (array.rank() == 0 || matches!(base.kind, ast::ExprKind::Apply(..)));
-    if is_substring && array.rank() == 0 && subscripts.len() == 1 {
+    let is_part = array.rank() > 0 && array.as_object().is_some_and(|it| it.whole.is_none());
+    if array.ty.is_text() && array.rank() == 0 && subscripts.len() == 1 {
         let characters = Value { shape: vec![array.characters()], ..array.clone() };
         let Section { lower, length, stride } =
             section_of(cx, &characters, 0, &subscripts[0].value)?;
         let width = if array.ty == Type::WideCharacter { 4 } else { 1 };
         return Ok((array, vec![Section { lower: lower * width, length: length * width, stride }]));
-    } else if is_substring {
+    } else if is_part && array.ty.is_text() {
+        // A substring of each element.
         return Ok((typed_value(cx, syntax)?, Vec::new()));
     } else if array.rank() != subscripts.len() {
         let message = format!("this needs {} subscripts", array.rank());
