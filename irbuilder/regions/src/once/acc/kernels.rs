@@ -253,13 +253,18 @@ impl Series<'_, '_> {
     }
 
     /// Sees that the addresses which pass between the block's launches stay good, unless it cannot.
-    /// Returns the variables that the launch which uses them must declare.
-    fn keep_addresses(&mut self, body: &[Stmt]) -> Option<Vec<VarId>> {
+    /// What is left in `held` is declared by the block itself.
+    fn keep_addresses(&mut self, body: &[Stmt]) -> Option<addresses::Split> {
         let module = &*self.cx.module;
         let mut split = addresses::split(module, body, |stmt| needs_host(from_ref(stmt)))?;
         let is_present = self.compute.kinds().any(|it| matches!(it, ClauseKind::DefaultMap { .. }));
         split.held.retain(|&it| !is_present && !lists(&self.compute, it));
-        for variable in split.held {
+        let declares = |variable| {
+            body.iter().any(|it| matches!(it.kind, StmtKind::Let(own) if own == variable))
+        };
+        let (own, outer): (_, Vec<VarId>) =
+            split.held.iter().partition(|&&it| declares(it) && !self.is_queued());
+        for variable in outer {
             if !self.uses.contains_key(&variable)
                 || addresses::has_described_elements(module, variable)
             {
@@ -269,10 +274,38 @@ impl Series<'_, '_> {
                 self.held.push(variable);
             }
         }
-        Some(split.confined)
+        Some(addresses::Split { held: own, ..split })
     }
 
-    fn split(&mut self, body: Block) -> Block {
+    /// Gives some of a block's own variables storage on the device while its launches run.
+    fn with_storage(&self, variables: &[VarId], mut launches: Block) -> Block {
+        if variables.is_empty() {
+            return launches;
+        }
+        let is_own =
+            |it: &mut Stmt| matches!(it.kind, StmtKind::Let(own) if variables.contains(&own));
+        let mut block = Vec::from_iter(launches.extract_if(.., is_own));
+        let mut data = Construct { leaf: Leaf::Data, ..self.compute.clone() };
+        data.clauses.retain(|it| matches!(it.kind, ClauseKind::Value(Setting::If, _)));
+        for &variable in variables {
+            copy(&mut data, rewrite::whole(self.cx.module, variable, self.compute.span));
+        }
+        block.push(Stmt::construct(data, launches));
+        block
+    }
+
+    fn split(&mut self, mut body: Block) -> Block {
+        // With one way out, a temporary can be freed by the last launch. It lies in the device's heap.
+        let has_labels = visit::any_stmt(&body, |it| matches!(it.kind, StmtKind::Label(_)));
+        if !self.is_queued() && !has_labels && !jumps_out(&body) && any_parallel(&body, |_, _| true)
+        {
+            let deferred =
+                Vec::from_iter(body.extract_if(.., |it| matches!(it.kind, StmtKind::Defer(_))));
+            body.extend(deferred.into_iter().rev().filter_map(|it| match it.kind {
+                StmtKind::Defer(ending) => Some(Stmt::block(ending)),
+                _ => None,
+            }));
+        }
         let jumps =
             body.iter().any(|it| matches!(it.kind, StmtKind::Label(_) | StmtKind::Switch(_)));
         // A variable on the host's stack would not outlive an asynchronous launch.
@@ -294,7 +327,7 @@ impl Series<'_, '_> {
                 "it is in the scope of a temporary or a variable that only a kernel can hold",
             );
         }
-        let Some(confined) = self.keep_addresses(&body) else {
+        let Some(addresses::Split { confined, held }) = self.keep_addresses(&body) else {
             return self.launch_in_one_gang(
                 body,
                 "it uses a pointer or a name that the region associates",
@@ -315,7 +348,7 @@ impl Series<'_, '_> {
             }
         }
         block.extend(self.launch(run));
-        block
+        self.with_storage(&held, block)
     }
 
     /// Adds to `block` a statement that [needs the host](needs_host).
