@@ -34,13 +34,13 @@
 #include "../cuda/common.cuh"
 #else
 static inline void *send(void *host, size_t bytes) {
-  char *data = host;
+  char *data = (char *)host;
   DIRECTIVE(omp target enter data map(to : data[0:bytes]), , acc enter data copyin(data[0:bytes]))
   return host;
 }
 
 static inline void fetch(void *host, void *sent, size_t bytes) {
-  char *data = host;
+  char *data = (char *)host;
   DIRECTIVE(omp target update from(data[0:bytes]), , acc update self(data[0:bytes]))
 }
 #endif

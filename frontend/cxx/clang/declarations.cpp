@@ -86,7 +86,11 @@ void describe_structure(Session &session, QualType type, json::Object &out) {
     const auto *enumeration = type->getAsEnumDecl();
     bool is_bool = (enumeration ? enumeration->getIntegerType() : type)->isBooleanType();
     out["kind"] = is_bool ? "bool" : "integer";
-    out["is_signed"] = type->isSignedIntegerOrEnumerationType();
+    // An enumeration that is stored as `unsigned` may yet take part in arithmetic as `int`.
+    QualType promoted = enumeration ? enumeration->getPromotionType() : QualType();
+    bool is_as_wide = !promoted.isNull() && session.context().getTypeSize(promoted) ==
+                                                session.context().getTypeSize(type);
+    out["is_signed"] = (is_as_wide ? promoted : type)->isSignedIntegerOrEnumerationType();
   } else if (type->isRealFloatingType() && !type->isBFloat16Type() && !type->isHalfType()) {
     out["kind"] = type->isFloat128Type() ? "quad" : "float";
   } else if (type->isComplexType()) {

@@ -160,6 +160,9 @@ private:
 
   /// No warning is given about the code between `start` and `end`, which the user did not write.
   void enter(const Tokens &tokens, SourceLocation start, SourceLocation end) {
+    // After `_Pragma`, Clang looks at a stream's last token.
+    if (tokens.empty())
+      return;
     DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
     diagnostics.pushMappings(start);
     diagnostics.setSeverity(diag::warn_dangling_else, diag::Severity::Ignored, start);

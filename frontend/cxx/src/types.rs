@@ -92,12 +92,15 @@ impl Types {
         self.records.insert(id, Vec::new());
         let (ty, head, mut members) = (clang.ty(id), self.mention(clang, id)?, Vec::new());
         gather(clang, id, 0, &mut members)?;
+        let has_bits = members.extract_if(.., |it| clang.decl(it.0).is_bit_field).count() > 0;
         members.sort_by_key(|&(.., offset)| offset);
         let is_packed = members.iter().any(|&(field, _, offset)| {
             let align = clang.ty(clang.decl(field).ty).align.max(1);
             align > ty.align || offset % align != 0
         });
 
+        // A gap may hold bit-fields, which a copy of each field must not lose.
+        let is_tight = is_packed || has_bits;
         let (mut fields, mut lines, mut end) = (Vec::new(), Code::default(), 0_u64);
         let pad = |fields: &mut Vec<Field>, lines: &mut Code, bytes: u64| {
             let name = Code::word(format_args!("padding{}", fields.len()));
@@ -110,7 +113,7 @@ impl Types {
             if offset < end {
                 continue;
             }
-            if end.next_multiple_of(if is_packed { 1 } else { own.align.max(1) }) != offset {
+            if end.next_multiple_of(if is_tight { 1 } else { own.align.max(1) }) != offset {
                 pad(&mut fields, &mut lines, offset - end);
             }
             let inner = clang.innermost(decl.ty);
@@ -128,7 +131,7 @@ impl Types {
             end = if ty.is_union { 0 } else { offset + own.size.unwrap_or(0) };
         }
         let size = ty.size.unwrap_or(0);
-        if end.next_multiple_of(ty.align) < size {
+        if end.next_multiple_of(if has_bits { 1 } else { ty.align }) < size {
             pad(&mut fields, &mut lines, size - end);
         }
         let packing = c!(if is_packed { "packed ," } else { "" });
@@ -192,7 +195,6 @@ fn gather(
     for &(inner, offset) in &layout.bases {
         gather(clang, inner, base + offset, members)?;
     }
-    let whole = layout.fields.iter().filter(|(field, _)| !clang.decl(*field).is_bit_field);
-    members.extend(whole.map(|&(field, offset)| (field, base, base + offset)));
+    members.extend(layout.fields.iter().map(|&(field, offset)| (field, base, base + offset)));
     Ok(())
 }

@@ -61,7 +61,9 @@ pub fn update(
 ) -> Result<Value> {
     let ty = object.ty.unqualified();
     // The read and the write are one step, which a call in the operand cannot come between.
-    if object.ty.is_atomic() || !is_pure(&operand.expr) {
+    // And C++ has the operand evaluated before any effect of finding the object.
+    if object.ty.is_atomic() || !is_pure(&operand.expr) || !is_pure(&object.place.clone().address())
+    {
         operand = objects::keep(unit, operand, out);
     }
     let apply = |unit: &mut Unit, old: Value| {

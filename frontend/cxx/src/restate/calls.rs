@@ -61,7 +61,15 @@ pub fn call(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     // Clang expands its own built-in functions, such as `std::move`, and may have no body for them.
     let is_expanded = decl.is_builtin
         && (!decl.is_c || decl.name.starts_with("__") || decl.name.starts_with("_m"));
-    if decl.is_virtual || decl.is_trivial || is_expanded {
+    // A destructor has no one symbol, and does more than its body says.
+    if decl.is_virtual || decl.is_trivial || is_expanded || decl.symbol.is_none() {
+        return Err(Stop::Opaque);
+    }
+    if let (Kind::OperatorCall, [left, right]) = (node.kind, given)
+        && is_assignment(&node.detail)
+        && (has_effects(left) || has_effects(right) && left.bare().kind != Kind::Name)
+    {
+        // C would evaluate the left first.
         return Err(Stop::Opaque);
     }
     frame.unit.signature(decl.ty, decl.object, Code::default(), Vec::new())?;
@@ -86,6 +94,19 @@ pub fn call(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     }
     let arguments = Code::list(object.into_iter().chain(arguments(frame, node, given)?));
     Ok(c!("$ ( $ )", callee(frame, id)?, arguments))
+}
+
+pub fn is_assignment(operator: &str) -> bool {
+    operator.ends_with('=') && !matches!(operator, "==" | "!=" | "<=" | ">=")
+}
+
+fn has_effects(node: &Rc<Node>) -> bool {
+    node.all().any(|it| match it.kind {
+        Kind::Call | Kind::MethodCall | Kind::OperatorCall | Kind::Construction => true,
+        Kind::Unary => it.detail.ends_with("++") || it.detail.ends_with("--"),
+        Kind::Binary => is_assignment(&it.detail),
+        _ => false,
+    })
 }
 
 /// An argument is an object exactly if its parameter is a reference.
@@ -113,7 +134,10 @@ pub fn reference(
         && ty.is_scalar()
         && !ty.is_volatile
     {
-        // The holder lets the variable's address go nowhere, so a result that refers to it is read.
+        // The holder lets the variable's address go nowhere, so a result that refers to it is read,
+        // though that may be anywhere in the full expression.
+        let whole = frame.whole.clone();
+        let within = whole.as_ref().map_or(within, std::slice::from_ref);
         let context = if within[0].is_object { Use::Read } else { context };
         let uses = frame.unit.usage.of(frame.unit.clang, within, context)?;
         if uses.get(&variable) == Some(&Use::Read)

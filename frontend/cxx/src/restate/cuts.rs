@@ -71,6 +71,11 @@ fn cut(
         ));
     }
 
+    // Only a statement's cut can tell where it has jumped to.
+    if form != Form::Statements && exits.iter().any(|it| !it.is_empty()) {
+        return Err(Stop::Opaque);
+    }
+
     let keeps_form = std::mem::take(&mut frame.keeps_form);
     let subjects = subjects(frame, nodes)?;
     let mut arguments = Vec::from_iter(made);

@@ -12,11 +12,13 @@ use crate::unit::{Result, Stop};
 
 /// A full expression, which is either plain or cut as a whole: its temporaries last as long as it.
 pub fn full(frame: &mut Frame, node: &Rc<Node>, form: Form) -> Result<Code> {
+    let outer = frame.whole.replace(node.clone());
     let plain = frame.attempt(|frame| match form {
         Form::Value => value(frame, node),
         Form::Address => address(frame, node),
         _ => effects(frame, node),
     })?;
+    frame.whole = outer;
     plain.map_or_else(|| cuts::expression(frame, node, form), Ok)
 }
 
@@ -49,6 +51,12 @@ pub fn effects(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
             c!("( $ ? ( void ) $ : ( void ) $ )", test, then, effects(frame, otherwise)?)
         }
         (Kind::Name, ..) if !frame.type_of(node).is_volatile => c!("0"),
+        // C would read it.
+        (Kind::Member | Kind::Subscript, ..) | (Kind::Unary, "*", _)
+            if node.is_object && !frame.type_of(node).is_volatile =>
+        {
+            c!("( ( void ) $ )", address(frame, node)?)
+        }
         _ => value(frame, node)?,
     };
     Ok(code.at(frame.span(node)))
@@ -148,10 +156,7 @@ fn operation(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         ("post++" | "post--", [object]) => Ok(c!("( $ $ )", place(frame, object)?, operator)),
         ("+" | "-" | "~" | "!", [operand]) => Ok(c!("( $ $ )", operator, value(frame, operand)?)),
         (_, [_]) | (".*" | "->*" | "<=>", _) => Err(Stop::Opaque),
-        ("==" | "!=" | "<=" | ">=", [left, right]) => {
-            Ok(c!("( $ $ $ )", value(frame, left)?, operator, value(frame, right)?))
-        }
-        (assignment, [left, right]) if assignment.ends_with('=') => {
+        (assignment, [left, right]) if calls::is_assignment(assignment) => {
             Ok(c!("( $ $ $ )", place(frame, left)?, operator, value(frame, right)?))
         }
         (_, [left, right]) => {

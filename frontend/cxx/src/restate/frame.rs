@@ -63,6 +63,8 @@ pub struct Frame<'f, 'u, 's> {
     pub is_in_kernel: bool,
     /// A directive needs the form of these expressions, so only their operands may be cut.
     pub keeps_form: bool,
+    /// The full expression that is being written.
+    pub whole: Option<Rc<Node>>,
 }
 
 impl<'f, 'u, 's> Frame<'f, 'u, 's> {
@@ -83,6 +85,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
             returns,
             is_in_kernel,
             keeps_form,
+            whole: None,
         }
     }
 

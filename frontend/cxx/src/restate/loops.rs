@@ -198,7 +198,16 @@ pub fn iterator_loop(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code
         Some(("--", _)) => c!("( - 1l )"),
         Some(("+=", [_, amount])) => c!("( ( long ) $ )", amount_of(frame, amount)?),
         Some(("-=", [_, amount])) => c!("( - ( long ) $ )", amount_of(frame, amount)?),
-        _ => return Err(fault(frame, step, "expected `++`, `--`, `+=` or `-=` on the iterator")),
+        Some(("=", [_, sum])) if let Some((sign, amount)) = addend(sum, names_it) => {
+            c!("( $ ( long ) $ )", Code::word(sign), amount_of(frame, amount)?)
+        }
+        _ => {
+            return Err(fault(
+                frame,
+                step,
+                "expected a step that adds to the iterator, or subtracts",
+            ));
+        }
     };
     let name = frame.unit.fresh("");
     let (last, limit) = operand(frame, name, &limit)?;
@@ -224,6 +233,20 @@ pub fn iterator_loop(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code
         frame.declared.remove(&id);
     }
     Ok(counted(counter, count, c!("$ $ $", first, advance, body)))
+}
+
+/// The operator and the `n` of `it + n`, `n + it` or `it - n`.
+fn addend(sum: &Rc<Node>, names_it: impl Fn(&Rc<Node>) -> bool) -> Option<(&str, &Rc<Node>)> {
+    let call = sum.all().find(|it| it.kind == Kind::OperatorCall)?;
+    let is_alone = |it: &Rc<Node>| names_it(it) && it.all().all(|it| it.kind != Kind::OperatorCall);
+    match (&*call.detail, &call.children[1..]) {
+        (sign @ ("+" | "-"), [it, amount]) | (sign @ "+", [amount, it])
+            if is_alone(it) && !names_it(amount) =>
+        {
+            Some((sign, amount))
+        }
+        _ => None,
+    }
 }
 
 fn amount_of(frame: &mut Frame, amount: &Rc<Node>) -> Result<Code> {

@@ -97,6 +97,11 @@ fn plain(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code> {
         (Kind::While, [declared, test, body]) if !declared.is_present() => {
             c!("while ( $ ) $", full(frame, test, Form::Value)?, braced(frame, body, 0)?)
         }
+        (Kind::While, [declared, test, body]) => {
+            let (declared, test) =
+                (statement(frame, declared, 0)?, full(frame, test, Form::Value)?);
+            c!("for ( ; ; ) { $ if ( ! $ ) break ; $ }", declared, test, braced(frame, body, 0)?)
+        }
         (Kind::Do, [body, test]) => {
             c!("do $ while ( $ ) ;", braced(frame, body, 0)?, full(frame, test, Form::Value)?)
         }
