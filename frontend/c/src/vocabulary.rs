@@ -81,3 +81,5 @@ pub const BOUND: &str = "bound to";
 
 /// Another such attribute: nothing but its name reaches the variable.
 pub const EXCLUSIVE: &str = "exclusive to";
+/// The name of the variable that stands for C++'s `*this`, on which no `default` clause bears.
+pub const THIS: &str = "this[0]";

@@ -177,7 +177,8 @@ fn complete_constructs(unit: &mut Unit, classes: &Classes, module: &mut hir::Mod
             before.map_err(|stop| outcome = Err(stop)).unwrap_or_default()
         };
         Computes(each).block(&mut body);
-        needs.find(module, &body, &[]);
+        complete::members::share_this(module, &mut body);
+        needs.find(module, &body, &Default::default());
         module[id].body = Some(body);
     }
     outcome.and_then(|()| needs.supply(unit, classes, module))

@@ -108,7 +108,10 @@ impl Frontend for Operands<'_, '_> {
     }
 
     fn is_visible(&self, variable: VarId) -> bool {
-        let Lowering { scopes, globals, .. } = &*self.lowering;
+        let Lowering { scopes, globals, unit, .. } = &*self.lowering;
+        if unit.module[variable].name == crate::vocabulary::THIS {
+            return false;
+        }
         scopes.ordinary.meanings().any(|(_, entity)| match entity {
             Entity::Local(found, _) => *found == variable,
             Entity::Global(global, _) => {

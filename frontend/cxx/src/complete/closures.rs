@@ -9,12 +9,14 @@
 //! ```
 //!
 //! A `mutable` lambda keeps its state between calls, so it is mapped, and its captures attached.
+//! If it is `firstprivate`, that is done to a copy of it.
 
+use directives::{Leaf, Role};
 use hir::visit::VisitorMut;
 use hir::*;
 
 use super::Classes;
-use super::members::{add_map, pointee, spelling};
+use super::members::{add_map, list, pointee, spelling};
 use crate::tree::{DeclId, TypeId};
 use crate::types::Field;
 use crate::unit::{Result, Unit};
@@ -52,8 +54,15 @@ pub fn split(
     for variable in free.into_keys() {
         let place = splitter.module.place(variable);
         match splitter.closure(&place.ty)? {
-            Some((_, true)) => splitter.attach(&place),
+            Some(_) if lists(splitter.compute, Role::Private, variable) => {}
+            Some((_, true)) => {
+                if splitter.take_first_private(variable) {
+                    splitter.copy(variable, body);
+                }
+                splitter.attach(&place)
+            }
             Some((_, false)) => {
+                splitter.take_first_private(variable);
                 let making = splitter.making(place.clone(), &spelling(splitter.module, &place))?;
                 Rewriter { module: splitter.module, variable, making }.block(body);
             }
@@ -63,7 +72,33 @@ pub fn split(
     Ok(splitter.before)
 }
 
+fn is_listing(kind: &ClauseKind, role: Role, variable: VarId) -> bool {
+    matches!(kind, ClauseKind::Listed(it, item) if *it == role && item.place.as_variable() == Some(variable))
+}
+
+fn lists(construct: &Construct, role: Role, variable: VarId) -> bool {
+    construct.kinds().any(|kind| is_listing(kind, role, variable))
+}
+
 impl Splitter<'_, '_, '_> {
+    fn take_first_private(&mut self, variable: VarId) -> bool {
+        let is_it =
+            |kind: &ClauseKind| is_listing(kind, Role::FirstPrivate, variable).then_some(());
+        !self.compute.take(is_it).is_empty()
+    }
+
+    /// The host's copy is what gets mapped. Each of OpenACC's gangs then copies that.
+    fn copy(&mut self, variable: VarId, body: &mut Block) {
+        let copy = self.module.define(&mut self.before, self.module.load(variable));
+        self.before.push(Stmt::bind(variable, self.module.address(copy)));
+        if let [Stmt { kind: StmtKind::Construct(teams, _), .. }] = &mut body[..]
+            && teams.leaf == Leaf::Teams
+            && teams.standard == directives::Standard::OpenAcc
+        {
+            list(self.module, teams, Role::FirstPrivate, variable);
+        }
+    }
+
     fn class(&self, ty: &Type) -> Option<TypeId> {
         let Type::Record(record) = ty else { return None };
         self.classes

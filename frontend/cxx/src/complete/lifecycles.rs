@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use constructs::element_type;
-use directives::{Leaf, Role};
+use directives::{Leaf, ReductionKind, Role};
 use hir::*;
 use source::Span;
 
@@ -21,92 +21,127 @@ enum Need {
     Destroy,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Urgency {
+    Required,
+    /// Only for a class that is pinned.
+    IfPinned,
+    /// Only a GPU would use it, and no standard demands it of the class.
+    IfPossible,
+}
+
 /// What the clauses in a function ask for.
 #[derive(Default)]
-pub struct Needs(Vec<(RecordId, Need, Span)>);
+pub struct Needs(Vec<(RecordId, Need, Urgency, Span)>);
+
+/// What tells whether a task shares a variable or copies it.
+#[derive(Clone, Default)]
+pub struct Team {
+    /// All its threads see these.
+    shared: Vec<VarId>,
+    /// A construct has made copies of these.
+    private: Vec<VarId>,
+}
+
+fn needs_of(construct: &Construct, kind: &ClauseKind) -> &'static [Need] {
+    use Need::*;
+    match kind {
+        ClauseKind::Listed(Role::Private, _) => &[Construct, Destroy],
+        ClauseKind::Listed(Role::FirstPrivate, _) => &[Copy, Destroy],
+        ClauseKind::Listed(Role::LastPrivate, item) => {
+            let is_first = |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::FirstPrivate, it) if same_item(it, item));
+            if construct.kinds().any(is_first) { &[Assign] } else { &[Construct, Assign, Destroy] }
+        }
+        ClauseKind::Listed(Role::CopyIn | Role::CopyPrivate, _) => &[Assign],
+        ClauseKind::Reduction(it) if it.kind == ReductionKind::Inscan => &[Copy, Assign, Destroy],
+        ClauseKind::Reduction(_) => &[Destroy],
+        _ => &[],
+    }
+}
 
 impl Needs {
-    fn add(&mut self, ty: &Type, needs: &[Need], span: Span) {
+    fn add(&mut self, ty: &Type, needs: &[Need], urgency: Urgency, span: Span) {
         if let Type::Record(record) = *ty.innermost() {
-            self.0.extend(needs.iter().map(|&need| (record, need, span)));
+            self.0.extend(needs.iter().map(|&need| (record, need, urgency, span)));
         }
     }
 
-    /// `shared` are the variables that all the threads of the team around `block` see.
-    pub fn find(&mut self, module: &Module, block: &[Stmt], shared: &[VarId]) {
-        struct Finder<'a>(&'a mut Needs, &'a Module, &'a [VarId]);
+    /// `team` is the one around `block`.
+    pub fn find(&mut self, module: &Module, block: &[Stmt], team: &Team) {
+        struct Finder<'a>(&'a mut Needs, &'a Module, &'a Team);
         impl visit::Visitor for Finder<'_> {
             fn stmt(&mut self, stmt: &Stmt) {
                 match &stmt.kind {
                     StmtKind::Construct(construct, body) => {
-                        self.0.construct(self.1, construct, body, self.2)
+                        self.0.construct(self.1, construct, body, self.2.clone())
                     }
                     _ => self.walk_stmt(stmt),
                 }
             }
         }
-        visit::Visitor::block(&mut Finder(self, module, shared), block);
+        visit::Visitor::block(&mut Finder(self, module, team), block);
     }
 
-    fn construct(
-        &mut self,
-        module: &Module,
-        construct: &Construct,
-        body: &[Stmt],
-        shared: &[VarId],
-    ) {
+    fn construct(&mut self, module: &Module, construct: &Construct, body: &[Stmt], mut team: Team) {
         use Need::*;
         let (mut listed, mut private) = (Vec::new(), Vec::new());
         for kind in construct.kinds() {
-            let needs: &[Need] = match kind {
-                ClauseKind::Listed(Role::Private, _) => &[Construct, Destroy],
-                ClauseKind::Listed(Role::FirstPrivate, _) => &[Copy, Destroy],
-                ClauseKind::Listed(Role::LastPrivate, item) => {
-                    let is_first = |kind: &ClauseKind| matches!(kind, ClauseKind::Listed(Role::FirstPrivate, it) if same_item(it, item));
-                    if construct.kinds().any(is_first) {
-                        &[Assign]
-                    } else {
-                        &[Construct, Assign, Destroy]
-                    }
+            let Some(item) = kind.item() else { continue };
+            let (ty, needs) = (element_type(item), needs_of(construct, kind));
+            self.add(ty, needs, Urgency::Required, item.span);
+            match kind {
+                ClauseKind::Listed(Role::CopyPrivate, _) => {
+                    self.add(ty, &[Copy, Destroy], Urgency::IfPossible, item.span)
                 }
-                ClauseKind::Listed(Role::CopyIn | Role::CopyPrivate, _) => &[Assign],
-                ClauseKind::Reduction(Reduction { operator: Operator::Declared(_), .. }) => {
-                    &[Destroy]
+                ClauseKind::Reduction(it) if !matches!(it.operator, Operator::Declared(_)) => {
+                    self.add(ty, &[Construct], Urgency::IfPinned, item.span)
                 }
-                _ => &[],
-            };
-            if let Some(item) = kind.item() {
-                self.add(element_type(item), needs, item.span);
-                let is_sharing = matches!(kind, ClauseKind::Listed(..) | ClauseKind::Reduction(_));
-                listed.extend(item.place.as_variable().filter(|_| is_sharing));
-                private.extend(item.place.as_variable().filter(|_| needs.contains(&Destroy)));
+                _ => {}
             }
+            let is_sharing = matches!(kind, ClauseKind::Listed(..) | ClauseKind::Reduction(_));
+            listed.extend(item.place.as_variable().filter(|_| is_sharing));
+            let has_copy = needs.contains(&Destroy) && construct.leaf != Leaf::Taskgroup;
+            private.extend(item.place.as_variable().filter(|_| has_copy));
         }
-        let free = uses::free_variables(module, body).into_keys();
-        let mut shared = shared.to_vec();
+        let free = || uses::free_variables(module, body).into_keys();
         match construct.leaf {
-            Leaf::Parallel | Leaf::Teams => shared = free.collect(),
+            Leaf::Parallel | Leaf::Teams => {
+                team = Team { shared: free().collect(), private: Vec::new() }
+            }
             Leaf::Task | Leaf::Taskloop => {
+                let is_shared =
+                    |it: &VarId| team.shared.contains(it) || module[*it].global.is_some();
                 let is_copied = |it: &VarId| {
-                    !listed.contains(it) && !shared.contains(it) && module[*it].global.is_none()
+                    !listed.contains(it) && (team.private.contains(it) || !is_shared(it))
                 };
-                for variable in free.filter(is_copied) {
-                    self.add(&module[variable].ty, &[Copy, Destroy], construct.span);
+                for variable in free().filter(is_copied) {
+                    let ty = &module[variable].ty;
+                    self.add(ty, &[Copy, Destroy], Urgency::Required, construct.span);
                 }
             }
             _ => {}
         }
-        shared.retain(|it| !private.contains(it));
-        self.find(module, body, &shared);
+        team.private.extend(private);
+        self.find(module, body, &team);
     }
 
     pub fn supply(self, unit: &mut Unit, classes: &Classes, module: &mut Module) -> Result<()> {
         let mut met = Vec::new();
-        for (record, need, span) in self.0 {
+        for (record, need, urgency, span) in self.0 {
             let Some(&class) = classes.get(&record).filter(|_| !met.contains(&(record, need)))
             else {
                 continue;
             };
+            let is_pinned = unit.clang.ty(class).has_copier;
+            module[record].lifecycle.is_pinned = is_pinned;
+            let is_wanted = match urgency {
+                Urgency::Required => true,
+                Urgency::IfPinned => is_pinned,
+                Urgency::IfPossible => unit.clang.instantiate("copy", &[class])?.is_some(),
+            };
+            if !is_wanted {
+                continue;
+            }
             met.push((record, need));
             let Some(symbol) = symbol(unit, class, need, span)? else { continue };
             let count = if matches!(need, Need::Copy | Need::Assign) { 2 } else { 1 };
@@ -117,7 +152,6 @@ impl Needs {
                 Function::declaration(Symbol::new(symbol, Linkage::External), signature, span);
             let function = Some(module.functions.alloc(function));
             let lifecycle = &mut module[record].lifecycle;
-            lifecycle.is_pinned = true;
             match need {
                 Need::Construct => lifecycle.initialize = function,
                 Need::Copy => lifecycle.copy = function,

@@ -3,10 +3,11 @@
 //! - What a reference member refers to is mapped and attached, if the construct names the member.
 //! - An object whose address goes to a function, as `this` does to a method, is mapped whole even
 //!   if the clauses list only parts of it.
+//! - `*this` is no variable of the program's: `defaultmap` passes it by, and tasks share it.
 
 use constructs::{base_variable, whole_item};
-use directives::{Direction, Leaf, MapModifiers};
-use hir::visit::Visitor;
+use directives::{Category, Direction, Leaf, MapBehavior, MapModifiers, Role, Standard};
+use hir::visit::{Visitor, VisitorMut};
 use hir::*;
 
 use super::Classes;
@@ -18,7 +19,7 @@ pub fn is_compute(construct: &Construct) -> bool {
 }
 
 pub fn add_map(construct: &mut Construct, item: Item, is_constant: bool) {
-    let is_held = construct.standard == directives::Standard::OpenAcc;
+    let is_held = construct.standard == Standard::OpenAcc;
     let modifiers = MapModifiers { implicit: true, hold: is_held, ..MapModifiers::default() };
     let direction = if is_constant { Direction::To } else { Direction::ToFrom };
     let map = Map { item, direction, modifiers, mapper: None, iterators: Vec::new() };
@@ -113,6 +114,59 @@ pub fn imply(
             add_map(compute, whole_item(module, variable, compute.span), false);
         }
     }
+    apply_default_map(unit, classes, module, compute, free.into_keys());
+}
+
+/// States what `defaultmap` means for `*this`, and for the objects that it has constructed.
+fn apply_default_map(
+    unit: &Unit,
+    classes: &Classes,
+    module: &Module,
+    compute: &mut Construct,
+    free: impl Iterator<Item = VarId>,
+) {
+    let behavior = compute.kinds().find_map(|kind| match *kind {
+        ClauseKind::DefaultMap { category: Category::Aggregate, behavior } => Some(behavior),
+        _ => None,
+    });
+    let Some(behavior) = behavior.filter(|_| compute.standard == Standard::OpenMp) else { return };
+    for variable in free {
+        let Type::Record(record) = module[variable].ty.innermost() else { continue };
+        if items(compute).any(|it| base_variable(&it.place) == Some(variable)) {
+            continue;
+        }
+        if module[variable].name == c::THIS {
+            let item = whole_item(module, variable, compute.span);
+            add_map(compute, item, module[variable].is_constant);
+        } else if matches!(behavior, MapBehavior::FirstPrivate)
+            && module[variable].global.as_ref().is_none_or(|it| it.residence == Residence::Unstated)
+            && classes.get(record).is_some_and(|&class| unit.clang.ty(class).has_copier)
+        {
+            list(module, compute, Role::FirstPrivate, variable);
+        }
+    }
+}
+
+pub fn list(module: &Module, construct: &mut Construct, role: Role, variable: VarId) {
+    let kind = ClauseKind::Listed(role, whole_item(module, variable, construct.span));
+    construct.clauses.push(Clause { kind, name: "an implied clause", span: construct.span });
+}
+
+pub fn share_this(module: &Module, body: &mut Block) {
+    struct Tasks<'m>(&'m Module);
+    impl VisitorMut for Tasks<'_> {
+        fn stmt(&mut self, stmt: &mut Stmt) {
+            if let StmtKind::Construct(task, body) = &mut stmt.kind
+                && matches!(task.leaf, Leaf::Task | Leaf::Taskloop)
+                && let mut free = uses::free_variables(self.0, body).into_keys()
+                && let Some(this) = free.find(|&it| self.0[it].name == c::THIS)
+            {
+                list(self.0, task, Role::Shared, this);
+            }
+            self.walk_stmt(stmt);
+        }
+    }
+    Tasks(module).block(body);
 }
 
 fn items(construct: &Construct) -> impl Iterator<Item = &Item> {

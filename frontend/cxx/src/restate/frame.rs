@@ -200,7 +200,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
                 None => c!("( * $ )", Code::name(Entity::This, "this")),
             }),
             _ => {
-                let name = Code::name(Entity::Made(0), "this[0]").at(self.span(node));
+                let name = Code::name(Entity::Made(0), ::c::THIS).at(self.span(node));
                 self.bind(Subject::This, node, name, self.type_of(node).element)
             }
         }

@@ -10,6 +10,7 @@ pub mod loops;
 pub mod mappers;
 pub mod names;
 pub mod owned;
+pub mod pinned;
 pub mod pointees;
 pub mod rewrite;
 pub mod spacing;

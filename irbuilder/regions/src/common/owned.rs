@@ -1,11 +1,13 @@
 //! The recipes of values that are more than their bytes: descriptors whose data belongs to them,
 //! and records with a lifecycle. A copy begins as the original's bytes, and is then *separated*.
+//! Only `is_deep`, `assign` and `shadow` also take the records that are `pinned`.
 //!
 //! Data comes from `malloc`, as an allocatable's does, since the program may free or replace it.
 
 use hir::*;
 
 use super::bytes::copy_bytes;
+use super::pinned::{self, Objects, is_pinned};
 
 pub fn word(descriptor: &Place, word: DescriptorWord) -> Place {
     let ty = word.ty();
@@ -86,7 +88,7 @@ pub fn is_deep(module: &Module, place: &Place) -> bool {
         Type::Descriptor(descriptor) => {
             descriptor.owns_data || place.as_variable().is_some_and(|it| module[it].is_restrict)
         }
-        _ => initialize.or(copy).or(destroy).is_some(),
+        other => initialize.or(copy).or(destroy).is_some() || is_pinned(module, other),
     }
 }
 
@@ -202,13 +204,16 @@ pub fn destroy(module: &mut Module, place: &Place) -> Block {
 
 /// As [`separate`], until the end of the block.
 pub fn separate_for_now(module: &mut Module, place: &Place, keeps_value: bool) -> Block {
-    let (mut block, end) = (separate(module, place, keeps_value), destroy(module, place));
-    block.extend((!end.is_empty()).then(|| StmtKind::Defer(end).into()));
+    let mut block = separate(module, place, keeps_value);
+    block.extend(pinned::deferred(destroy(module, place)));
     block
 }
 
 /// Intrinsic assignment. An array that has the right shape keeps its storage.
 pub fn assign(module: &mut Module, to: &Place, from: &Place) -> Block {
+    if is_pinned(module, &to.ty) {
+        return vec![Objects::at(module, to).assign(module, from.clone().address())];
+    }
     let overwrite = lifecycle(module, to).assign.map(|function| {
         each_element(module, [to, from], |module, [to, from]| {
             call(module, Some(function), &[&to, &from])
@@ -253,6 +258,10 @@ pub fn shadow(module: &mut Module, variable: VarId, keeps_value: bool) -> Block 
     let is_read = keeps_value || matches!(place.ty, Type::Descriptor(_));
     let original = is_read.then(|| module.keep(&mut block, place.clone().address()));
     block.push(Stmt::declare(variable));
+    if is_pinned(module, &place.ty) {
+        block.extend(pinned::make_for_now(module, &place, original));
+        return block;
+    }
     block
         .extend(original.map(|it| copy_bytes(place.clone().address(), it, module.size(&place.ty))));
     block.extend(separate_for_now(module, &place, keeps_value));

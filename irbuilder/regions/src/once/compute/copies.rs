@@ -1,11 +1,13 @@
 //! A launch passes only bytes and plain arrays. So a compute construct's copy of anything deeper, such
 //! as a record with allocatable members, is made inside its body, or on the host and then mapped.
+//! An object of C++ is always constructed inside, from the bytes that the launch has passed.
 
 use directives::{Direction, Leaf, MapModifiers, Role, Standard};
 use hir::uses::{Usage, Uses};
 use hir::*;
 
 use crate::common::owned::{is_deep, lifecycle, mimic_for_now, shadow};
+use crate::common::pinned::is_pinned;
 use crate::common::rewrite;
 
 /// Moves such copies out of the construct's clauses. `uses` are those of its `body`. Returns
@@ -34,6 +36,13 @@ pub fn move_out(
         let mimics = role == Role::Private && uses::copies_allocation(module, compute, &item.place);
         if role == Role::Private && !mimics {
             inward.push((clause, variable, false));
+            continue;
+        }
+        if is_pinned(module, &item.place.ty) {
+            if item.sections.is_empty() && !is_copied_by_next_leaves(body, variable) {
+                inward.push((clause.clone(), variable, true));
+            }
+            compute.clauses.push(clause);
             continue;
         }
         let has_parts = lifecycle(module, &item.place).copy.is_some();
@@ -74,6 +83,20 @@ pub fn move_out(
         }
     }
     changes_body
+}
+
+/// Whether the rest of a combined construct makes copies, so that nothing else uses the first.
+fn is_copied_by_next_leaves(body: &[Stmt], variable: VarId) -> bool {
+    let lists = |role, leaf: &Construct| {
+        leaf.kinds().any(|kind| {
+            matches!(kind, ClauseKind::Listed(it, item) if *it == role && item.place.as_variable() == Some(variable))
+        })
+    };
+    rewrite::sole_construct(body).is_some_and(|(leaf, inner)| {
+        leaf.is_continuation
+            && !lists(Role::LastPrivate, leaf)
+            && (lists(Role::FirstPrivate, leaf) || is_copied_by_next_leaves(inner, variable))
+    })
 }
 
 /// As [`shadow`], for a `private` copy whose members are allocated as the original's are.

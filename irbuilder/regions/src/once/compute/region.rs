@@ -9,6 +9,7 @@ use source::Span;
 use crate::common::bytes::copy_bytes;
 use crate::common::context::Context;
 use crate::common::owned;
+use crate::common::pinned::is_pinned;
 use crate::common::pointees::Pointees;
 use crate::once::data::entries::realize;
 use crate::once::data::{explain, words};
@@ -174,6 +175,8 @@ impl Builder<'_> {
             Passing::Described if is_copy => {
                 block.extend(owned::shadow(self.module, variable, true))
             }
+            // The body constructs its own copy.
+            Passing::FirstPrivate if is_pinned(self.module, &self.module[variable].ty) => {}
             // A copy that nothing changes cannot be told from the original.
             Passing::FirstPrivate | Passing::Translated if capture.usage != Usage::READ => {
                 let original = self.module.keep(block, self.module.address(variable));

@@ -17,6 +17,7 @@ use crate::common::counts::take_count;
 use crate::common::effects::{CallGraph, Effects};
 use crate::common::items::LARGEST_ON_GPU_STACK;
 use crate::common::loops::{Header, Nest, number};
+use crate::common::pinned::is_pinned;
 use crate::common::rewrite;
 
 /// The operands of the launch are the host's to evaluate.
@@ -298,7 +299,8 @@ impl<'a> Region<'a> {
                     || self.by_value.contains(&variable)
                     || !self.survey.uses.contains_key(&variable);
             let is_scalar = !self.module[variable].ty.is_aggregate();
-            let is_copy = self.module[variable].describes_own_data()
+            let is_copy = (self.module[variable].describes_own_data()
+                || is_pinned(self.module, &self.module[variable].ty))
                 && outer.iter().any(|(construct, _)| rewrite::privatizes(construct, variable));
             let is_unshared = (usage == Usage::READ && !is_copy)
                 || (is_scalar && !usage.contains(Usage::ADDRESSED) && !can_synchronize);

@@ -97,8 +97,7 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -
         };
         run_loop(cx, &mut shared, chunks);
         block.extend(shared.block);
-        let partials = reduce::into_first_thread(cx, &mut block, &shared.privates.partials, span);
-        block.extend(reduce::across_teams(cx, &partials, span));
+        block.extend(reduce::across_all(cx, &shared.privates.partials, span));
     }
     construct.finish(&mut cx.diagnostics);
     block

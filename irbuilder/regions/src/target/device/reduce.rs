@@ -1,4 +1,5 @@
-//! Reductions on a device, through the type-blind routines of `devicertl`.
+//! Reductions on a device, through the type-blind routines of `devicertl`. Those move bytes, so for a
+//! pinned type the threads take turns instead, and each adds its copy where that stands.
 
 use hir::*;
 use source::Span;
@@ -18,8 +19,21 @@ fn element_arguments(cx: &mut Lowering, block: &mut Block, partial: &Partial) ->
     [number(bytes), module.address(scratch), module.function_pointer(partial.recipe.combine)]
 }
 
+/// Every thread of the region runs `merges`, in the order of their numbers.
+fn in_turns(cx: &mut Lowering, merges: Block, span: Span) -> Block {
+    if merges.is_empty() {
+        return merges;
+    }
+    let [me, threads] = [rt::omp_get_thread_num, rt::omp_get_num_threads].map(|it| cx.ask(it));
+    let mut block = vec![cx.barrier(span)];
+    let whose = cx.module.declare(&mut block, Type::U64);
+    let turn = vec![Stmt::when(cx.module.load(whose).equals(me), merges), cx.barrier(span)];
+    block.push(Stmt::count(whose, number(0), threads, turn));
+    block
+}
+
 /// Totals the region's copies in those of its first thread, which it returns.
-pub fn into_first_thread(
+fn into_first_thread(
     cx: &mut Lowering,
     block: &mut Block,
     partials: &[Partial],
@@ -39,11 +53,26 @@ pub fn into_first_thread(
 
 pub fn across_threads(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
     let mut block = Block::new();
-    let totals = into_first_thread(cx, &mut block, partials, span);
+    let (pinned, movable) = part_by_pinning(cx, partials);
+    let totals = into_first_thread(cx, &mut block, &movable, span);
     if !totals.is_empty() {
         let merges = totals.iter().map(|total| total.merge(cx.module)).collect();
         block.push(Stmt::when(cx.is_first_thread(), merges));
     }
+    let merges = pinned.iter().map(|partial| partial.merge(cx.module)).collect();
+    block.extend(in_turns(cx, merges, span));
+    block
+}
+
+fn part_by_pinning(cx: &Lowering, partials: &[Partial]) -> (Vec<Partial>, Vec<Partial>) {
+    partials.iter().cloned().partition(|partial| partial.is_pinned(cx.module))
+}
+
+/// Every thread of the launch has a copy.
+pub fn across_all(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
+    let ((pinned, movable), mut block) = (part_by_pinning(cx, partials), Block::new());
+    let totals = into_first_thread(cx, &mut block, &movable, span);
+    block.extend(across_teams(cx, &[totals, pinned].concat(), true, span));
     block
 }
 
@@ -66,9 +95,15 @@ pub fn checked_bytes(cx: &mut Lowering, block: &mut Block, reduction: &Reduction
     bytes
 }
 
-/// Every thread of the region runs this, where the first holds the team's totals.
-pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Block {
-    let (mut stores, mut gathers) = (Block::new(), Block::new());
+/// Every thread of the region runs this, where the first holds the team's totals. If
+/// `each_has_copy`, the pinned ones are yet to be totalled.
+pub fn across_teams(
+    cx: &mut Lowering,
+    partials: &[Partial],
+    each_has_copy: bool,
+    span: Span,
+) -> Block {
+    let [mut stores, mut merges, mut gathers] = [(); 3].map(|()| Block::new());
     for partial in partials {
         let Some(slots) = partial.workspace.map(|it| cx.module.load(it.results)) else {
             cx.diagnostics
@@ -79,6 +114,13 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         let own = slots
             .clone()
             .offset_bytes(cx.ask(rt::omp_get_team_num).convert(Type::I64) * bytes.clone());
+        if partial.is_pinned(cx.module) {
+            stores.push(Partial { copy: own.clone(), ..partial.clone() }.reset(cx.module));
+            let merge = Partial { original: own, ..partial.clone() }.merge(cx.module);
+            if each_has_copy { &mut merges } else { &mut stores }.push(merge);
+            gathers.push(gather_pinned(cx, partial, slots));
+            continue;
+        }
         stores.push(if partial.count.as_int() == Some(1) {
             // A copy of bytes has no alignment, and on a GPU would store them one by one.
             let [to, from] =
@@ -109,10 +151,22 @@ pub fn across_teams(cx: &mut Lowering, partials: &[Partial], span: Span) -> Bloc
         return Block::new();
     };
     let arguments = [cx.module.load(kernel.word).convert(Type::byte_pointer()), site(cx, span)];
-    vec![
-        Stmt::when(cx.is_first_thread(), stores),
-        Stmt::when(cx.test(rt::__ferry_is_last_team, arguments), gathers),
-    ]
+    let mut block = vec![Stmt::when(cx.is_first_thread(), stores)];
+    block.extend(in_turns(cx, merges, span));
+    block.push(Stmt::when(cx.test(rt::__ferry_is_last_team, arguments), gathers));
+    block
+}
+
+/// The first thread adds every team's total to the original, and ends that total.
+fn gather_pinned(cx: &mut Lowering, partial: &Partial, slots: Expr) -> Stmt {
+    let teams = cx.ask(rt::omp_get_num_teams).convert(Type::I64);
+    let (module, mut block) = (&mut *cx.module, Block::new());
+    let team = module.declare(&mut block, Type::I64);
+    let copy = slots.offset_bytes(module.load(team) * partial.bytes(module));
+    let total = Partial { copy, ..partial.clone() };
+    let each = [vec![total.merge(module)], total.objects(&total.copy).destroy(module)].concat();
+    block.push(Stmt::count(team, Expr::i64(0), teams, each));
+    Stmt::when(cx.is_first_thread(), block)
 }
 
 /// For an original with gaps, which the runtime cannot index: each thread takes some elements, and

@@ -17,7 +17,7 @@ pub fn lower(cx: &mut Lowering, construct: &mut Construct, body: Block) -> Block
     }
     let privates = privatize(cx, &mut block, construct);
     block.push(Stmt::block(body));
-    let finish = reduce::across_teams(cx, &privates.partials, construct.span);
+    let finish = reduce::across_teams(cx, &privates.partials, false, construct.span);
     if cx.forking == Forking::Together && !finish.is_empty() {
         block.push(Stmt::construct(rewrite::like(construct, Leaf::Parallel, Vec::new()), finish));
     } else {

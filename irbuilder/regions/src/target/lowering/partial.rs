@@ -5,6 +5,7 @@ use hir::*;
 use source::Span;
 
 use super::recipes::Recipe;
+use crate::common::pinned::{Objects, is_pinned};
 use crate::common::spacing::Spacing;
 
 /// Its expressions are cheap to repeat.
@@ -30,6 +31,20 @@ impl Partial {
         self.count.clone() * module.size(&self.element)
     }
 
+    pub fn is_pinned(&self, module: &Module) -> bool {
+        is_pinned(module, &self.element)
+    }
+
+    /// As many elements as the copy has.
+    pub fn objects(&self, first: &Expr) -> Objects {
+        Objects { first: first.clone(), element: self.element.clone(), count: self.count.clone() }
+    }
+
+    /// Resets a copy that is in use.
+    pub fn renew(&self, module: &mut Module) -> Block {
+        [self.objects(&self.copy).destroy(module), vec![self.reset(module)]].concat()
+    }
+
     /// Calls a part of the recipe for each pair of elements.
     pub fn apply(&self, module: &mut Module, part: FunctionId, to: Expr, from: Expr) -> Stmt {
         if self.count.as_int() == Some(1) {
@@ -43,6 +58,7 @@ impl Partial {
         Stmt::block(block)
     }
 
+    /// The copy is raw storage.
     pub fn reset(&self, module: &mut Module) -> Stmt {
         let (copy, original, part) =
             (self.copy.clone(), self.original.clone(), self.recipe.initialize);
@@ -68,7 +84,7 @@ impl Partial {
     /// Moves a scalar's copy to a temporary, so that giving its address to the runtime does not
     /// keep it out of a register during the loop.
     pub fn detached(&self, module: &mut Module, block: &mut Block) -> Partial {
-        if self.count.as_int() != Some(1) {
+        if self.count.as_int() != Some(1) || self.is_pinned(module) {
             return self.clone();
         }
         let moved = module.define(block, self.copy.clone().deref_as(self.element.clone()).load());

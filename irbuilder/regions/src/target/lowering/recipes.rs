@@ -7,6 +7,8 @@ use hir::*;
 use rustc_hash::FxHashMap;
 use source::Span;
 
+use crate::common::pinned::Objects;
+
 #[derive(Clone, Copy)]
 pub struct Recipe {
     /// Its source is the original.
@@ -32,9 +34,11 @@ impl Recipes {
             Some(reducer) => declared(module, reducer, ty),
             None => Recipe {
                 initialize: part(module, "initialize", ty, |module, to, from| {
-                    each_scalar(module, to, from, &|to, _| {
+                    let mut block = Objects::at(module, &to).construct(module);
+                    block.extend(each_scalar(module, to, from, &|to, _| {
                         to.clone().assign(identity(operator, &to.ty))
-                    })
+                    }));
+                    block
                 }),
                 combine: part(module, "combine", ty, |module, to, from| {
                     each_scalar(module, to, from, &|to, from| {

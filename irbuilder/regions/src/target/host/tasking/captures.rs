@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::common::bytes::clear_bytes;
 use crate::common::owned;
+use crate::common::pinned::{Objects, is_pinned};
 use crate::target::lowering::Lowering;
 
 /// The size of libomp's `kmp_task_t`, rounded up to [`ALIGN`].
@@ -22,6 +23,8 @@ pub struct Captures {
     pub store: Block,
     /// Declares the variables again, in the function that runs the task.
     pub restore: Block,
+    /// Follows `restore`, and destroys the pinned copies, even those of a task that never runs.
+    pub end: Block,
 }
 
 /// `new` and `running` point at the task in its creator and in its own function.
@@ -34,6 +37,15 @@ pub fn capture(
     let module = &mut *cx.module;
     let mut uses = free_variables(module, body);
     uses.retain(|variable, _| copied.contains(variable) || !cx.scope.is_global(module, *variable));
+    // A constructor has its effects even if nothing uses the copy.
+    let mut objects =
+        Vec::from_iter(copied.iter().filter(|&&it| is_pinned(module, &module[it].ty)));
+    objects.sort_unstable();
+    for &object in objects {
+        for variable in module[object].ty.length_variables().chain([object]) {
+            uses.entry(variable).or_insert(Usage::READ);
+        }
+    }
     let lengths: FxHashSet<VarId> =
         uses.keys().flat_map(|&it| module[it].ty.length_variables()).collect();
     let is_copied = |variable: VarId, usage: Usage| {
@@ -47,7 +59,7 @@ pub fn capture(
     captured.sort_by_key(|&(it, is_copied)| is_copied && module.size_of(&module[it].ty).is_none());
 
     let mut end = Expr::int(HEADER_BYTES, Type::I64);
-    let (mut store, mut restore) = (Block::new(), Block::new());
+    let [mut store, mut restore, mut ends] = [(); 3].map(|()| Block::new());
     for (variable, is_copied) in captured {
         let place = module.place(variable);
         let stored = if is_copied { place.ty.clone() } else { Type::byte_pointer() };
@@ -58,6 +70,22 @@ pub fn capture(
         if !is_copied {
             store.push(to.deref_as(stored.clone()).assign(place.address()));
             restore.push(Stmt::bind(variable, from.deref_as(stored).load()));
+            continue;
+        }
+        if is_pinned(module, &stored) {
+            // It cannot move to a place with more alignment, so it gets room to spare.
+            let wanted = module.align_of(&stored).max(module[variable].align.unwrap_or(1));
+            let spare = Some(i64::from(wanted)).filter(|&wanted| wanted > align);
+            end = end + spare.unwrap_or(0);
+            let [to, from] = [to, from].map(|slot| match spare {
+                Some(align) => aligned(slot, align),
+                None => slot,
+            });
+            store.push(
+                Objects::at(module, &to.deref_as(stored)).copy(module, place.clone().address()),
+            );
+            restore.push(Stmt::bind(variable, from));
+            ends.splice(..0, Objects::at(module, &place).destroy(module));
             continue;
         }
         let [to, from] = [to, from]
@@ -80,7 +108,12 @@ pub fn capture(
             restore.push(StmtKind::Defer(owned::destroy(module, &place)).into());
         }
     }
-    Captures { bytes: end, store, restore }
+    Captures { bytes: end, store, restore, end: ends }
+}
+
+fn aligned(address: Expr, align: i64) -> Expr {
+    let number = address.clone().convert(Type::I64);
+    address.offset_bytes((number.clone() + (align - 1)) / align * align - number)
 }
 
 fn is_usable_in_place(module: &Module, variable: VarId) -> bool {

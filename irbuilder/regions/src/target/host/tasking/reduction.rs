@@ -79,9 +79,9 @@ pub fn begin_taskgroup(cx: &mut Lowering, items: &[Partial], span: Span) -> Stmt
         let source = array_of_words(cx, &mut block, source);
         let bytes = item.bytes(cx.module) + HEADER_BYTES;
         let [initialize, combine] = [initializer(cx, item), combiner(cx, item)];
-        let (no_finalizer, no_flags) = (Expr::null(), Expr::i64(0));
+        let (finalize, no_flags) = (finalizer(cx, item), Expr::i64(0));
         let rest: [Expr; INPUT_WORDS - 1] =
-            [source, bytes, initialize, no_finalizer, combine, no_flags];
+            [source, bytes, initialize, finalize, combine, no_flags];
         let names = if hir::same(&item.copy, &item.original) { 1 } else { 2 };
         for name in [&item.copy, &item.original].into_iter().take(names) {
             words.push(name.clone());
@@ -119,13 +119,13 @@ fn array_of_words(cx: &mut Lowering, block: &mut Block, words: Vec<Expr>) -> Exp
     cx.module.address(array)
 }
 
-/// A function of two addresses.
-fn callback(
+/// A function of addresses.
+fn callback<const N: usize>(
     cx: &mut Lowering,
     role: &str,
-    body: impl FnOnce(&mut Module, [Expr; 2]) -> Block,
+    body: impl FnOnce(&mut Module, [Expr; N]) -> Block,
 ) -> Expr {
-    let parameters = [(); 2].map(|()| cx.module.temporary(Type::byte_pointer()));
+    let parameters = [(); N].map(|()| cx.module.temporary(Type::byte_pointer()));
     let addresses = parameters.map(|parameter| cx.module.load(parameter));
     let body = body(cx.module, addresses);
     let function = helper(cx, role, parameters.into(), Type::Void, body, Span::NONE);
@@ -146,6 +146,16 @@ fn combiner(cx: &mut Lowering, item: &Partial) -> Expr {
     callback(cx, "combine", |module, [_, copy]| {
         let total = copy.clone().offset_bytes(Expr::i64(8)).deref_as(Type::byte_pointer()).load();
         vec![with_header(item, total, copy).merge(module)]
+    })
+}
+
+fn finalizer(cx: &mut Lowering, item: &Partial) -> Expr {
+    if !item.is_pinned(cx.module) {
+        return Expr::null();
+    }
+    callback(cx, "finalize", |module, [copy]| {
+        let item = with_header(item, Expr::null(), copy);
+        item.objects(&item.copy).destroy(module)
     })
 }
 

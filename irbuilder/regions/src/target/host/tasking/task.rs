@@ -9,6 +9,7 @@ use super::cancel::end_on_cancellation;
 use super::captures::capture;
 use super::depend::{Dependences, dependences, wait_for};
 use super::reduction::take_part;
+use crate::common::pinned::is_pinned;
 use crate::common::{owned, rewrite};
 use crate::target::host::caller::kmp;
 use crate::target::lowering::Lowering;
@@ -18,10 +19,12 @@ use crate::target::lowering::privates::privatize;
 /// The flags of `__kmpc_omp_task_alloc`.
 const TIED: i32 = 1;
 const FINAL: i32 = 2;
+const HAS_DESTRUCTOR: i32 = 8;
 const HAS_PRIORITY: i32 = 0x20;
 const DETACHABLE: i32 = 0x40;
 
-/// Where `kmp_task_t` has its priority.
+/// Where `kmp_task_t` has its destructor and its priority.
+const DESTRUCTOR_OFFSET: i64 = 24;
 const PRIORITY_OFFSET: i64 = 32;
 
 /// The clauses that say when and where tasks run. Their values are cheap to repeat.
@@ -85,7 +88,10 @@ pub fn take_copied(
             }
             ClauseKind::Listed(Role::FirstPrivate, item) => copied.extend(item.place.as_variable()),
             // The original's bounds may be gone by the time that the task runs.
-            ClauseKind::Listed(Role::Private, item) if owned::is_deep(cx.module, &item.place) => {
+            ClauseKind::Listed(Role::Private, item)
+                if owned::is_deep(cx.module, &item.place)
+                    && !is_pinned(cx.module, &item.place.ty) =>
+            {
                 copied.extend(item.place.as_variable())
             }
             ClauseKind::Reduction(reduction) => {
@@ -145,12 +151,17 @@ pub fn spawn(
     let [new, running] = [(); 2].map(|()| cx.module.temporary(Type::byte_pointer()));
     let task = cx.module.load(new);
     let captures = capture(cx, &body, copied, [task.clone(), cx.module.load(running)]);
-    let mut inside = captures.restore;
-    inside.extend([Stmt::block(body).at(span), StmtKind::Return(Some(Expr::i32(0))).into()]);
-    let parameters = vec![cx.module.temporary(Type::I32), running];
-    let function = helper(cx, "task", parameters, Type::I32, inside, span);
+    let mut routine = |role, body| {
+        let mut inside = captures.restore.clone();
+        inside.extend([Stmt::block(body).at(span), StmtKind::Return(Some(Expr::i32(0))).into()]);
+        let parameters = vec![cx.module.temporary(Type::I32), running];
+        helper(cx, role, parameters, Type::I32, inside, span)
+    };
+    let function = routine("task", body);
+    let destructor = (!captures.end.is_empty()).then(|| routine("destructor", captures.end));
 
     let flags = TIED
+        | if destructor.is_some() { HAS_DESTRUCTOR } else { 0 }
         | if scheduling.priority.is_some() { HAS_PRIORITY } else { 0 }
         | if scheduling.event.is_some() { DETACHABLE } else { 0 };
     let flags = scheduling.is_final.clone().select(Expr::i32(flags | FINAL), Expr::i32(flags));
@@ -170,6 +181,10 @@ pub fn spawn(
     if let Some(priority) = scheduling.priority.clone() {
         let field = task.clone().offset_bytes(Expr::i64(PRIORITY_OFFSET)).deref_as(Type::I32);
         block.push(field.assign(priority.min(Expr::i64(i32::MAX.into())).convert(Type::I32)));
+    }
+    if let Some(destructor) = destructor.map(|it| cx.module.function_pointer(it)) {
+        let field = task.clone().offset_bytes(Expr::i64(DESTRUCTOR_OFFSET));
+        block.push(field.deref_as(destructor.ty.clone()).assign(destructor));
     }
     block.extend(captures.store);
     let (later, now) =

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::reduction::{begin_taskgroup, end_taskgroup, reduced_items, take_part};
 use super::task::{scheduling, spawn, take_copied};
 use crate::common::loops::{Nest, Range, Space, number};
-use crate::common::rewrite;
+use crate::common::pinned::{is_pinned, make_for_now};
+use crate::common::{owned, rewrite};
 use crate::target::lowering::worksharing::shared::{absorb_simd, open_loop, run_loop};
 use crate::target::lowering::{Chunks, Lowering};
 
@@ -121,7 +122,16 @@ fn take_starting_values(
             *step = cx.module.keep(block, step.clone());
         }
     }
-    variables.into_iter().map(|it| (it, cx.module.define(block, cx.module.load(it)))).collect()
+    let places = Vec::from_iter(variables.into_iter().map(|it| (it, cx.module.place(it))));
+    let mut keep = |place: Place| {
+        if !is_pinned(cx.module, &place.ty) {
+            return cx.module.define(block, place.load());
+        }
+        let value = cx.module.declare(block, place.ty.clone());
+        block.extend(make_for_now(cx.module, &cx.module.place(value), Some(place.address())));
+        value
+    };
+    places.into_iter().map(|(variable, place)| (variable, keep(place))).collect()
 }
 
 /// The body of one task.
@@ -153,8 +163,20 @@ fn run_share(
         _ => true,
     });
 
+    // The task's copy of a pinned value is itself the private copy.
+    let (pinned, starting): (Vec<_>, Vec<_>) =
+        starting.iter().partition(|(it, _)| is_pinned(cx.module, &cx.module[*it].ty));
+    let mut copy_out = Block::new();
+    for (variable, value) in pinned {
+        construct.clauses.retain(|clause| rewrite::privatized(&clause.kind) != Some(variable));
+        let original = cx.module.keep(&mut inside, cx.module.address(variable)).deref();
+        inside.push(Stmt::bind(variable, cx.module.address(value)));
+        copy_out.extend(owned::assign(cx.module, &original, &cx.module.place(variable)));
+    }
+
     let Some(mut shared) = open_loop(cx, construct, body, is_simd, &[]) else { return inside };
-    for &(variable, value) in starting {
+    shared.privates.copy_out.extend(copy_out);
+    for (variable, value) in starting {
         let value = cx.module.load(value);
         let linear = shared.privates.linear.iter().find(|linear| linear.variable == variable);
         let start = linear.and_then(|linear| linear.start.as_variable()).unwrap_or(variable);

@@ -54,8 +54,7 @@ pub fn privatize_in(
     }) {
         match copy_section(cx, &item, role == Role::FirstPrivate, &allocators, [block, &mut copies])
         {
-            Some(copied) if role == Role::FirstPrivate => block.extend(copied.fill(cx.module)),
-            Some(_) => {}
+            Some(copied) => block.extend(copied.make(cx.module, role == Role::FirstPrivate)),
             None => {
                 _ = cx
                     .diagnostics

@@ -6,7 +6,7 @@ use hir::*;
 use super::storage::{Allocators, storage};
 use crate::common::items::extent;
 use crate::common::spacing::Spacing;
-use crate::common::{owned, rewrite};
+use crate::common::{owned, pinned, rewrite};
 use crate::target::lowering::{Lowering, Partial};
 
 /// A section's copy holds just the section. Its variable is set back from there as far as the
@@ -87,6 +87,7 @@ pub fn copy_reduced(
     // A task that takes part in a reduction finds its thread's copy under way.
     if reduction.kind != ReductionKind::Participant {
         copies.push(partial.reset(module));
+        copies.extend(pinned::deferred(partial.objects(&partial.copy).destroy(module)));
     }
     Some(partial)
 }

@@ -7,15 +7,19 @@
 use hir::*;
 
 use super::storage::{Allocators, storage};
-use crate::common::bytes::copy_bytes;
+use crate::common::owned;
+use crate::common::pinned::{Objects, deferred, is_pinned};
 use crate::target::lowering::{Lowering, Partial};
 
 /// One dimension of a section. Its expressions are cheap to repeat.
+#[derive(Clone)]
 struct Dimension {
     lower: Expr,
     length: Expr,
     /// Where a copy of the array or pointer that it indexes gets its elements.
     storage: Option<Expr>,
+    /// A walk begins at its last index.
+    is_backward: bool,
 }
 
 /// The copy of a section, in terms that no later declaration changes.
@@ -43,10 +47,17 @@ impl Copied {
         };
         let mut block = Block::from_iter(on_row(module, dimension, copy.clone(), row.clone()));
         let step = module.declare(&mut block, Type::I64);
+        let position = match dimension.is_backward {
+            true => dimension.length.clone() - 1 - module.load(step),
+            false => module.load(step),
+        };
         let places =
-            [copy, original].map(|it| it.index(dimension.lower.clone() + module.load(step)));
-        let row = row * dimension.length.clone() + module.load(step);
+            [copy, original].map(|it| it.index(dimension.lower.clone() + position.clone()));
+        let row = row * dimension.length.clone() + position;
         let body = Copied::walk(module, inner, places, row, on_row, on_element);
+        if block.len() == 1 && body.is_empty() {
+            return body;
+        }
         block.push(Stmt::count(step, Expr::i64(0), dimension.length.clone(), body));
         block
     }
@@ -67,11 +78,30 @@ impl Copied {
         )
     }
 
-    pub fn fill(&self, module: &mut Module) -> Block {
-        self.each_element(module, |module, copy, original| {
-            let bytes = module.size(&copy.ty);
-            vec![copy_bytes(copy.address(), original.address(), bytes)]
-        })
+    /// Gives the elements their first values, which last until the end of the block.
+    pub fn make(&self, module: &mut Module, keeps_value: bool) -> Block {
+        let mut block = self.each_element(module, |module, copy, original| {
+            let objects = Objects::at(module, &copy);
+            match keeps_value {
+                true => vec![objects.copy(module, original.address())],
+                false if is_pinned(module, &copy.ty) => objects.construct(module),
+                false if owned::lifecycle(module, &copy).destroy.is_some() => Block::new(),
+                false => owned::separate(module, &copy, false),
+            }
+        });
+        block.extend(self.destroy_later(module));
+        block
+    }
+
+    fn destroy_later(&self, module: &mut Module) -> Option<Stmt> {
+        let turned = |it: &Dimension| Dimension { is_backward: true, ..it.clone() };
+        let (copy, original) = (self.copy.clone(), self.original.clone());
+        let backward =
+            Copied { copy, original, dimensions: self.dimensions.iter().map(turned).collect() };
+        deferred(
+            backward
+                .each_element(module, |module, copy, _| Objects::at(module, &copy).destroy(module)),
+        )
     }
 }
 
@@ -105,7 +135,7 @@ pub fn copy_section(
                 cx.module.address(array)
             })
         });
-        dimensions.push(Dimension { lower, length, storage });
+        dimensions.push(Dimension { lower, length, storage, is_backward: false });
         indexed = element;
     }
     let module = &mut *cx.module;
@@ -173,6 +203,7 @@ pub fn reduce_scattered(
     copies.extend(copied.each_element(cx.module, |module, copy, original| {
         vec![partial(copy, original).reset(module)]
     }));
+    copies.extend(copied.destroy_later(cx.module));
     let merges = copied.each_element(cx.module, |module, copy, original| {
         vec![partial(copy, original).merge(module)]
     });

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::storage::{Allocators, storage};
 use crate::common::bytes::{clear_bytes, copy_bytes};
-use crate::common::{owned, rewrite};
+use crate::common::{owned, pinned, rewrite};
 use crate::target::lowering::{Lowering, Partial};
 
 pub struct Linear {
@@ -82,6 +82,7 @@ pub fn copy_variable(
     let (bytes, is_aggregate) = (cx.module.size(&place.ty), place.ty.is_aggregate());
     let is_written = request.copies_out || request.is_conditional;
     let is_deep = owned::is_deep(cx.module, &place) || !request.sections.is_empty();
+    let is_pinned = pinned::is_pinned(cx.module, &place.ty);
     let is_optional = cx.module[variable].is_optional;
     let mimics = request.copies_allocation && !request.copies_in;
     // Even an uninitialised array has the bounds of its original.
@@ -106,6 +107,10 @@ pub fn copy_variable(
     };
     match (&value, &original) {
         (Some(value), _) => copies.push(place.clone().assign(value.clone())),
+        _ if is_pinned => {
+            let model = original.clone().filter(|_| request.copies_in);
+            copies.extend(pinned::make_for_now(cx.module, &place, model));
+        }
         (None, Some(_)) if mimics && !is_optional && !matches!(place.ty, Type::Descriptor(_)) => {}
         (None, Some(from)) if reads => {
             if is_optional && is_deep {
@@ -126,7 +131,7 @@ pub fn copy_variable(
             }
             copies.extend(owned::mimic_for_now(cx.module, &place, &model.deref()));
         }
-        None if is_deep => {
+        None if is_deep && !is_pinned => {
             copies.extend(owned::separate_for_now(cx.module, &place, request.copies_in))
         }
         None => {}

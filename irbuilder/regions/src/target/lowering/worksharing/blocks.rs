@@ -3,11 +3,10 @@
 use directives::{Constant, Flag, Leaf, Role, Schedule, ScheduleKind, Setting};
 use hir::*;
 
-use super::buffer::with_team_buffer;
+use super::copy_private::copy_private;
 use super::loops::{close, lower_for};
-use crate::common::bytes::copy_bytes;
 use crate::common::loops::number;
-use crate::common::{owned, rewrite};
+use crate::common::rewrite;
 use crate::target::lowering::Lowering;
 use crate::target::lowering::privates::privatize;
 
@@ -47,32 +46,7 @@ pub fn lower_single(cx: &mut Lowering, construct: &mut Construct, body: Block) -
     inside.push(cx.module.place(was_me).assign(Expr::bool(true)));
     block.push(cx.runtime.single(cx, inside, span));
 
-    let (mut parts, mut total) = (Vec::new(), Expr::i64(0));
-    for Item { place, .. } in copied {
-        let align = i64::from(cx.module.align_of(&place.ty));
-        let (offset, bytes) = ((total + (align - 1)) / align * align, cx.module.size(&place.ty));
-        total = offset.clone() + bytes.clone();
-        parts.push((place, offset, bytes));
-    }
-    let (bytes, is_source) = (total.convert(Type::U64), cx.module.load(was_me));
-    let fill = |_: &Module, memory: Expr| {
-        let store = |(own, offset, bytes): (Place, Expr, Expr)| {
-            copy_bytes(memory.clone().offset_bytes(offset), own.address(), bytes)
-        };
-        parts.iter().cloned().map(store).collect()
-    };
-    let read = |cx: &mut Lowering, memory: Expr| {
-        let load = |(own, offset, bytes): (Place, Expr, Expr)| {
-            let stored = memory.clone().offset_bytes(offset);
-            match owned::is_deep(cx.module, &own) {
-                true => owned::assign(cx.module, &own, &stored.deref_as(own.ty.clone())),
-                false => vec![copy_bytes(own.address(), stored, bytes)],
-            }
-        };
-        let loads = parts.iter().cloned().flat_map(load).collect();
-        vec![Stmt::when(!cx.module.load(was_me), loads)]
-    };
-    block.push(with_team_buffer(cx, bytes, is_source, span, fill, read));
+    block.push(copy_private(cx, copied, cx.module.load(was_me), span));
     // The copying has ended with a barrier.
     construct.take_flag(Flag::Nowait);
     block

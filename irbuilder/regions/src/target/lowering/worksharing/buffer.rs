@@ -11,7 +11,7 @@ pub fn with_team_buffer(
     bytes: Expr,
     is_source: Expr,
     span: Span,
-    fill: impl FnOnce(&Module, Expr) -> Block,
+    fill: impl FnOnce(&mut Module, Expr) -> Block,
     use_it: impl FnOnce(&mut Lowering, Expr) -> Block,
 ) -> Stmt {
     let mut block = Block::new();

@@ -27,7 +27,7 @@ pub fn track_assignments(cx: &mut Lowering, shared: &mut SharedLoop, span: Span)
         });
 
         let is_first = cx.is_first_thread();
-        let start = |module: &Module, memory: Expr| {
+        let start = |module: &mut Module, memory: Expr| {
             vec![memory.deref_as(Type::U64).assign(module.load(stamp))]
         };
         let compete = |cx: &mut Lowering, memory: Expr| {

@@ -3,6 +3,7 @@
 pub mod blocks;
 mod buffer;
 mod conditional;
+mod copy_private;
 pub mod loops;
 mod scan;
 pub mod shared;

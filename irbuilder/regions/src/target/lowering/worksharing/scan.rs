@@ -10,9 +10,8 @@ use hir::*;
 use source::Span;
 
 use super::shared::{SharedLoop, run_loop};
-use crate::common::bytes::copy_bytes;
 use crate::common::loops::number;
-use crate::common::rewrite;
+use crate::common::{pinned, rewrite};
 use crate::target::lowering::{Chunks, Lowering, Partial, Share};
 
 struct Phases {
@@ -61,9 +60,9 @@ pub fn scan_in_sequence(cx: &mut Lowering, shared: &mut SharedLoop, span: Span) 
         return true;
     };
     let module = &mut *cx.module;
-    let reset: Block = partials.iter().map(|it| it.reset(module)).collect();
+    let reset: Block = partials.iter().flat_map(|it| it.renew(module)).collect();
     let merge: Block = partials.iter().map(|it| it.merge(module)).collect();
-    let read = |it: &Partial| copy_bytes(it.copy.clone(), it.original.clone(), it.bytes(module));
+    let read = |it: &Partial| it.objects(&it.copy).assign(module, it.original.clone());
     let read: Block = partials.iter().map(read).collect();
     shared.body = match is_inclusive {
         true => [reset, before, merge, read, after].concat(),
@@ -86,8 +85,7 @@ pub fn scan_in_parallel(cx: &mut Lowering, shared: &mut SharedLoop, share: &Shar
     let [mut start, mut record, mut turn, mut read, mut advance] = [(); 5].map(|()| Block::new());
     for partial in shared.privates.partials.clone() {
         // The buffer holds the running value, the block's total, and each iteration's input.
-        let bytes = partial.bytes(cx.module);
-        let size = bytes.clone().convert(Type::U64);
+        let size = partial.bytes(cx.module).convert(Type::U64);
         let align = cx.module.align_of(&partial.element);
         let buffer = cx.heap(&mut shared.block, (length.clone() + 2) * size.clone(), align, None);
         let slot = |index: Expr| buffer.clone().offset_bytes(index * size.clone());
@@ -96,14 +94,17 @@ pub fn scan_in_parallel(cx: &mut Lowering, shared: &mut SharedLoop, share: &Shar
         let Partial { original, copy, recipe, .. } = partial.clone();
         let module = &mut *cx.module;
 
-        shared.block.push(copy_bytes(total.clone(), copy.clone(), bytes.clone()));
-        start.push(partial.reset(module));
-        record.push(copy_bytes(input.clone(), copy.clone(), bytes.clone()));
+        shared.block.push(partial.objects(&total).copy(module, copy.clone()));
+        start.extend(partial.renew(module));
+        record.push(partial.objects(&input).copy(module, copy.clone()));
         record.push(partial.apply(module, recipe.combine, total.clone(), copy.clone()));
-        turn.push(copy_bytes(running.clone(), original.clone(), bytes.clone()));
-        turn.push(partial.apply(module, recipe.combine, original, total));
-        read.push(copy_bytes(copy, running.clone(), bytes));
-        advance.push(partial.apply(module, recipe.combine, running, input));
+        turn.push(partial.objects(&running).copy(module, original.clone()));
+        turn.push(partial.apply(module, recipe.combine, original, total.clone()));
+        turn.extend(partial.objects(&total).destroy(module));
+        read.push(partial.objects(&copy).assign(module, running.clone()));
+        advance.push(partial.apply(module, recipe.combine, running.clone(), input.clone()));
+        advance.extend(partial.objects(&input).destroy(module));
+        shared.block.extend(pinned::deferred(partial.objects(&running).destroy(module)));
     }
     let (first_pass, second_pass) = match is_inclusive {
         true => ([start, before, record].concat(), [advance, read, after].concat()),
