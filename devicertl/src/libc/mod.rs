@@ -33,6 +33,8 @@ mod bitmap;
 mod complex;
 mod complex_arithmetic;
 mod console;
+mod cxx;
+mod dynamic_cast;
 mod environment;
 mod extended;
 mod failure;

@@ -78,7 +78,13 @@ impl Compilation<'_> {
             [fixed, action, color, "-x", language].into_iter().flat_map(str::split_whitespace);
         let mut arguments = Vec::from_iter(words.map(OsString::from));
         arguments.extend(standard.iter().map(|standard| format!("-std={standard}").into()));
+        // As for C, and before the user's own options.
+        arguments.push("-ffp-contract=fast-honor-pragmas".into());
         arguments.extend(clang.flags.iter().filter(|it| *it != "-MG").map(OsString::from));
+        if options.sanitizes && options.codegen.debug_info == codegen::DebugInfo::None {
+            // The sanitizer labels the accesses in Clang's code by their positions.
+            arguments.push("-gline-tables-only".into());
+        }
 
         let own =
             preprocess::own_macros(preprocessor).map(|(name, value)| format!("-D{name}={value}"));

@@ -148,6 +148,12 @@ impl Compilation<'_> {
                 globals.filter(|it| it.is_stand_in).map(|it| &*it.symbol.name).collect();
             let half = backend::Half { bitcode, private, renamings, stand_ins };
             module = backend::join(context, module, &half, target)?;
+            if target.is_none() && !self.targets().is_empty() {
+                for backend::TableEntry { address, name } in backend::table_entries(&module, &half)
+                {
+                    offload::offer_table(&module, address, &name);
+                }
+            }
         }
         if sanitizes {
             let is_openacc = self.options.language.preprocessor.openacc;

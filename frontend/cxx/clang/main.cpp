@@ -53,10 +53,14 @@ public:
     const json::Object &finish = *request.getObject("finish");
     if (has_failed())
       return;
-    for (FunctionDecl *function : apply_edits(session, *finish.getArray("edits")))
+    std::vector<FunctionDecl *> cuts = apply_edits(session, *finish.getArray("edits"));
+    for (FunctionDecl *function : cuts)
       HandleTopLevelDecl(DeclGroupRef(function));
     for (const std::function<void()> &step : steps)
       step();
+    // One with a parameter of a private type is private too, and no code of Clang's calls it.
+    for (FunctionDecl *function : cuts)
+      require(function);
     for (const json::Value &wanted : *finish.getArray("wanted"))
       require(session.declarations[wanted]);
     generator->HandleTranslationUnit(tree);

@@ -102,7 +102,8 @@ impl<'u, 's> Unit<'u, 's> {
     /// A symbol that this file's two modules share, and no other sees.
     pub fn fresh_symbol(&mut self, stem: &str, kind: &str) -> String {
         self.made += 1;
-        let stem = stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        // Clang's name for a lambda has a `$`.
+        let stem = stem.replace(|it: char| !it.is_ascii_alphanumeric() && it != '$', "_");
         format!("{stem}.{kind}.{}", self.made)
     }
 

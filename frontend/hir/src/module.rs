@@ -1,5 +1,6 @@
 //! A translation unit: its records, variables and functions.
 
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -77,9 +78,12 @@ impl SourceLanguage {
     }
 
     /// What a program calls the function or the variable that has this symbol.
-    pub fn name_of(self, symbol: &str) -> &str {
+    pub fn name_of(self, symbol: &str) -> Cow<'_, str> {
+        if self != SourceLanguage::Fortran {
+            return abi::label::source_name(symbol);
+        }
         let in_module = abi::label::module_and_name(symbol).map(|it| it.1);
-        self.pick(symbol, in_module.or(symbol.strip_suffix('_')).unwrap_or(symbol))
+        in_module.or(symbol.strip_suffix('_')).unwrap_or(symbol).into()
     }
 }
 

@@ -85,7 +85,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         let function = self.frame.function.map_or("", |(_, function)| &function.symbol.name);
         let site = self
             .emitter()
-            .site(&hir::label(self.sources, self.hir.language.name_of(function), span), device);
+            .site(&hir::label(self.sources, &self.hir.language.name_of(function), span), device);
         (site, built(self.emitter().arrays(&slots, |index| mappers[index])))
     }
 

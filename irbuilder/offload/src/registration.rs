@@ -41,6 +41,13 @@ pub fn offer_fortran_io(module: &Module<'_>) {
     }
 }
 
+/// Adds the entry that tells a device's pair of this name where the host has a type's table.
+pub fn offer_table<'ctx>(module: &Module<'ctx>, address: PointerValue<'ctx>, name: &str) {
+    let table = EntryTable { section: ENTRY_SECTION, kind: ENTRY_KIND_OPENMP };
+    let flags = EntryFlags::INDIRECT.bits();
+    table.add(module, Entry { address: Some(address), name, size: 16, flags, data: 0 });
+}
+
 /// An `abi::registration::BinaryDescriptor`.
 fn binary_descriptor<'ctx>(module: &Module<'ctx>, images: &[&[u8]]) -> PointerValue<'ctx> {
     let context = module.get_context();

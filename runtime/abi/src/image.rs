@@ -90,6 +90,10 @@ pub enum Shape {
     ForkJoin,
 }
 
+/// The kernel that constructs an image's variables, if any need that. It has one thread, and only the
+/// runtime's own parameter.
+pub const INITIALIZER_KERNEL: &str = "__ferry_initialize_variables";
+
 impl Shape {
     /// How an object's bitcode marks a kernel. Stored objects hold these names.
     const NAMES: [(Shape, &str); 6] = [

@@ -4,8 +4,11 @@
 //! for a construct. Ferry appends the text of the source line, so that a message can show it on
 //! a machine without the source, and writes `;`, `%` and NUL in a field as `%3B`, `%25` and `%00`.
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
+
+use cpp_demangle::DemangleOptions;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Label {
@@ -62,6 +65,40 @@ pub fn variable_name(symbol: &str) -> &str {
     name.strip_prefix("__").and_then(|it| it.split_once("_MOD_")).map_or(name, |(_, name)| name)
 }
 
+/// A symbol without the ending of a part that the C++ frontend has cut from its function.
+pub fn whole_function(symbol: &str) -> &str {
+    let ending = [".region.", ".cut."].into_iter().filter_map(|it| symbol.find(it)).min();
+    &symbol[..ending.unwrap_or(symbol.len())]
+}
+
+/// What C++ calls a function or a variable, without its type. Any other symbol stays as it is.
+pub fn source_name(symbol: &str) -> Cow<'_, str> {
+    let symbol = whole_function(symbol);
+    let demangled = || {
+        // LLVM and Ferry tell private symbols apart by what they append.
+        let mangled = symbol.split('.').next().filter(|it| it.starts_with("_Z"))?;
+        let (parsed, _) = cpp_demangle::Symbol::with_tail(mangled.as_bytes()).ok()?;
+        parsed.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()
+    };
+    demangled().map_or(Cow::Borrowed(symbol), Cow::Owned)
+}
+
+/// Whether the symbol is that of a C++ constructor, which repeats the name of its class.
+pub fn is_constructor(symbol: &str) -> bool {
+    let (mut plain, mut depth) = (String::new(), 0);
+    for letter in source_name(symbol).chars() {
+        match letter {
+            '<' | '[' => depth += 1,
+            '>' | ']' => depth -= 1,
+            _ if depth == 0 => plain.push(letter),
+            _ => {}
+        }
+    }
+    let mut names = plain.rsplit("::");
+    // An inherited constructor has the name of the base.
+    names.next() == names.next() || symbol.starts_with("_ZN") && symbol.contains("CI1")
+}
+
 fn escape(field: &str) -> String {
     field.replace('%', "%25").replace(';', "%3B").replace('\0', "%00")
 }
@@ -97,6 +134,14 @@ mod tests {
         assert_eq!(variable_name("_step_count_1_14215e03d8a22fed"), "step_count");
         assert_eq!(variable_name("__physics_MOD_gravity"), "gravity");
         assert_eq!(variable_name("_table_1_2"), "_table_1_2");
+    }
+
+    #[test]
+    fn a_symbol_of_cxx_gives_its_name() {
+        assert_eq!(source_name("_ZN5FieldIfE4rampERKf.region.1"), "Field<float>::ramp");
+        assert_eq!(source_name("main.cut.12"), "main");
+        assert_eq!(source_name("_ZL5count_14215e03d8a22fed"), "count");
+        assert!(is_constructor("_ZN5FieldIfEC2Ei") && !is_constructor("_ZN5FieldIfED2Ev"));
     }
 
     #[test]

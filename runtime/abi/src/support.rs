@@ -268,3 +268,15 @@ impl Reader<'_> {
         }
     }
 }
+
+/// How the description of a C++ class gives its bases. On a device, its first word points at this.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug)]
+pub enum Bases {
+    None = 1,
+    /// A pointer to the description of a public base, at the same address.
+    One,
+    Listed,
+    /// No file with device code describes the class.
+    Unknown,
+}

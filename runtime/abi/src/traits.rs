@@ -16,3 +16,14 @@ pub fn has_property(architecture: &str, property: &str) -> bool {
         _ => property == architecture,
     }
 }
+
+/// The values of `acc_device_t` that fit a device: `acc_device_not_host`, and its own.
+pub fn acc_device_types(architecture: &str) -> [i32; 2] {
+    let own = match architecture {
+        "cpu" => 16,
+        _ if architecture.starts_with("sm_") => 5,
+        _ if architecture.starts_with("gfx") => 8,
+        _ => 17,
+    };
+    [4, own]
+}

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use abi::label::{source_name, variable_name};
 use abi::registration::Requirements;
 use device::support::Setup;
 use device::{Address, Device, Direction, Queue, Transfer};
@@ -11,10 +12,10 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::data::{Environment, Lifetime};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::launch::{Lane, Limits};
 use crate::library::{self, Library, Role, Symbol};
-use crate::program::{Kernel, Program};
+use crate::program::{Callable, Kernel, Program};
 use crate::queues::Queues;
 use crate::registry;
 
@@ -156,6 +157,7 @@ impl Accelerator {
                     variables.extend(bytes.map(|bytes| (symbol, bytes, address)));
                 }
             }
+            self.construct_variables(program)?;
         }
 
         let mut programs = self.programs.write();
@@ -176,13 +178,32 @@ impl Accelerator {
             sanitizer::use_host_memory();
         }
         for (Symbol { host, name, .. }, bytes, address) in variables {
-            let lifetime = Lifetime::Declared(abi::label::variable_name(name).into());
+            let lifetime = Lifetime::Declared(source_name(variable_name(name)).into());
             if table.associate(*host..host + bytes, address, lifetime) {
                 loaded.variables.push(*host);
             }
         }
         programs.loaded.insert(library.id, loaded);
         Ok(())
+    }
+
+    /// Runs the constructors of C++'s `declare target` objects.
+    fn construct_variables(&self, program: &Arc<Program>) -> Result<()> {
+        let name = abi::image::INITIALIZER_KERNEL.into();
+        let Some(kernel) = program.kernel(&name, &FxHashMap::default()) else { return Ok(()) };
+        let Callable::Ferry { traits, handle, support } = kernel.callable()? else { return Ok(()) };
+        let running = support.begin(traits)?;
+        let outcome = self.with_lane(|lane| {
+            let (grid, parameters) = (device::Grid { teams: 1, threads: 1 }, [lane.counter()?]);
+            // SAFETY: that is the kernel's one parameter, and the lane outlasts the wait.
+            let launched = unsafe { lane.queue().launch(handle, grid, &parameters) };
+            Ok(launched.and(lane.queue().finish())?)
+        });
+        outcome.map_err(|error| {
+            let reason = running.console().and_then(|console| console.flush());
+            let error = reason.map_or(error, Error::new);
+            error.note("this was in the initialiser of a `declare target` variable", None)
+        })
     }
 
     /// Tells a device variable what it must know of the host. Returns its size, if it is mapped.

@@ -56,7 +56,8 @@ fn cut(
         Purpose::Declaration => "declared".to_owned(),
         Purpose::Region(holder) => {
             regions::among(frame.unit, holder, nodes, false)?;
-            frame.unit.clang.decl(holder.function).name.clone()
+            let decl = frame.unit.clang.decl(holder.function);
+            decl.symbol.as_ref().unwrap_or(&decl.name).clone()
         }
     };
     let span = frame.span(&nodes[0]);

@@ -71,7 +71,7 @@ fn region(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], may_return: bool
     let body = statements::sequence(&mut frame, nodes, 0)?;
     let (span, Frame { top, arguments, .. }) = (frame.span(&nodes[0]), frame);
 
-    let symbol = unit.fresh_symbol(&decl.name, "region");
+    let symbol = unit.fresh_symbol(decl.symbol.as_ref().unwrap_or(&decl.name), "region");
     let (arguments, parameters): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
     let parameters = if parameters.is_empty() { c!("void") } else { Code::list(parameters) };
     let (ty, ending) = match returns {

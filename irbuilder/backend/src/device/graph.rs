@@ -127,7 +127,7 @@ impl Graph {
 }
 
 /// A function that is only handed to the runtime is called by whoever hands it over.
-fn is_pointed_at(function: Value) -> bool {
+pub(super) fn is_pointed_at(function: Value) -> bool {
     function.users().into_iter().any(|user| {
         !user.is_call()
             || (user.arguments().contains(&function)

@@ -9,7 +9,7 @@ use super::graph::{Graph, Pointers};
 use crate::ir::{ModuleExt, Place, Value};
 use crate::{Error, Result};
 
-const KERNEL: &str = "ferry-kernel";
+pub(super) const KERNEL: &str = "ferry-kernel";
 
 pub(super) struct Kernel {
     /// Optimisation keeps it, since it is exported.

@@ -6,6 +6,7 @@ use inkwell::module::Module;
 use super::fortran;
 use crate::ir::Messages;
 use crate::machine::Machine;
+use crate::marks::INITIALIZER_PREFIX;
 use crate::{Error, Options, Output, Result, Target};
 
 /// The device code of one source file.
@@ -35,15 +36,22 @@ pub(super) const TIDY: &str = "function(sroa,early-cse,dce,simplifycfg)";
 impl Link<'_, '_> {
     /// A symbol as the source names it.
     pub fn name_of(&self, symbol: &str) -> String {
+        let symbol = abi::label::whole_function(symbol);
         // LLVM adds a number to keep two files' static symbols apart.
         let numbered =
             symbol.rsplit_once('.').filter(|it| it.1.bytes().all(|byte| byte.is_ascii_digit()));
         let plain = numbered.map_or(symbol, |(stem, _)| stem);
-        if self.has_fortran { fortran::as_written(plain) } else { plain.to_owned() }
+        let plain = abi::label::source_name(plain);
+        if self.has_fortran { fortran::as_written(&plain) } else { plain.into_owned() }
     }
 
     /// A function or a variable, as a phrase for a message.
     pub fn phrase_for(&self, symbol: &str) -> String {
+        if symbol == abi::image::INITIALIZER_KERNEL {
+            return "the loading of the device's code".to_owned();
+        } else if symbol.starts_with(INITIALIZER_PREFIX) {
+            return "the initialiser of a `declare target` variable".to_owned();
+        }
         // The parts that were outlined from a function have its name before a dot.
         let whole = symbol.split('.').next().filter(|it| !it.is_empty()).unwrap_or(symbol);
         let kernel = whole.strip_prefix("__ferry_").and_then(|it| it.rsplit_once("_l"));

@@ -152,6 +152,8 @@ fn undefined(link: &Link<'_, '_>, name: &str, is_function: bool) -> String {
     let (symbol, name) = (name, link.name_of(name));
     if system::library_has(symbol) {
         format!("`{name}` is not in a GPU's C library")
+    } else if symbol.starts_with("_Z") && name.contains("std::") || symbol.starts_with("__cxa_") {
+        format!("`{name}` is in the host's C++ library, and not in its headers")
     } else if name.starts_with("omp_") || name.starts_with("acc_") {
         format!("`{name}` cannot be called on a device")
     } else if is_function {
@@ -159,7 +161,8 @@ fn undefined(link: &Link<'_, '_>, name: &str, is_function: bool) -> String {
             "`{name}` has no device code: no file that Ferry compiled for offloading defines it"
         )
     } else {
-        let is_common = link.has_fortran && name != symbol && !name.contains("::");
+        let is_common =
+            link.has_fortran && name != symbol && !symbol.starts_with("_Z") && !name.contains("::");
         let kind = if is_common { "common block" } else { "variable" };
         format!(
             "the {kind} `{name}` is not on the device: it needs `declare target`, or OpenACC's `declare`"

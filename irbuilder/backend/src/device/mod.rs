@@ -4,17 +4,19 @@
 //! goes through the same steps. That is what lets the emulator stand for a GPU.
 
 mod calls;
+mod classes;
 mod closures;
 mod context;
-pub(crate) mod cxx;
 mod extended;
 mod fences;
 mod fortran;
 mod frames;
 mod gpu;
 mod graph;
+mod host_only;
 mod host_thread;
 mod implied;
+mod initializers;
 mod kernels;
 mod link;
 mod lockstep;
@@ -27,6 +29,7 @@ mod ptx;
 mod regions;
 mod runtime;
 mod search;
+mod sharing;
 mod stack_atomics;
 mod tables;
 mod team_memory;
@@ -105,6 +108,10 @@ fn link_with(
     };
 
     program::gather(&link, units)?;
+    if target != Target::Cpu {
+        sharing::move_variables(&module);
+    }
+    host_only::prepare(&module);
     let mut suspects = Suspects::mark(&link);
     if target != Target::Cpu {
         frames::bound(&module);
@@ -115,6 +122,7 @@ fn link_with(
     calls::reconcile(&module);
     suspects.survey(&link, output == Output::Binary);
     runtime::inline(&link)?;
+    host_only::remove(&link, &suspects)?;
     let left_out = implied::leave_out(&link, &suspects)?;
     tables::prune(&link, &suspects)?;
     let has_fortran_io = module.function(abi::rt::__ferry_end_statement.name).is_some();

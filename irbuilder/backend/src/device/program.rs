@@ -6,8 +6,9 @@ use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
 use super::link::{Link, Unit};
-use super::{calls, extended, kernels};
+use super::{calls, classes, extended, initializers, kernels};
 use crate::ir::{self, Builder, ModuleExt, Value};
+use crate::marks::VIRTUAL_PAIR_SECTION;
 use crate::{Error, Result, Target};
 
 /// Holds a `{host address, device address}` pair for each `indirect` function.
@@ -50,6 +51,9 @@ fn join<'ctx>(link: &Link<'_, 'ctx>, module: &Module<'ctx>, units: &[Unit<'_>]) 
     indirect.into_iter().for_each(Value::clear_section);
     define_translation(module, rt::__ferry_device_table, TABLE_PAIR_SECTION);
     define_translation(module, rt::__ferry_device_assignment, ASSIGNMENT_SECTION);
+    classes::define_translation(module, &in_section(module, VIRTUAL_PAIR_SECTION));
+    classes::describe_types(module);
+    initializers::define_kernel(module);
     for global in module.globals() {
         if global.linkage() == LLVMLinkage::LLVMExternalWeakLinkage {
             global.replace_uses_with(global.ty().zero());
@@ -66,7 +70,8 @@ fn join<'ctx>(link: &Link<'_, 'ctx>, module: &Module<'ctx>, units: &[Unit<'_>]) 
     }
     link.neutral.run(module, "globaldce")?;
     // These survive, with all the tables, only if some kernel asks for a dynamic type.
-    for pair in in_section(module, TABLE_PAIR_SECTION) {
+    for pair in [TABLE_PAIR_SECTION, VIRTUAL_PAIR_SECTION].map(|it| in_section(module, it)).concat()
+    {
         pair.clear_section();
         export(pair);
     }

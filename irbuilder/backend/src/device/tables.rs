@@ -10,6 +10,7 @@ use super::missing::Suspects;
 use super::{graph, program};
 use crate::Result;
 use crate::ir::{ModuleExt, Value};
+use crate::marks::VIRTUAL_TABLE_PREFIX;
 
 pub(super) fn all(module: &inkwell::module::Module<'_>) -> Vec<Value> {
     let mut tables =
@@ -17,6 +18,8 @@ pub(super) fn all(module: &inkwell::module::Module<'_>) -> Vec<Value> {
     // The copy of a table that the link has kept may be from a released object, and in no section.
     let pairs = module.variables().into_iter().filter(|it| it.name().ends_with(TABLE_ENTRY_SUFFIX));
     tables.extend(pairs.flat_map(|pair| graph::globals_in(pair.initializer().into_iter())));
+    // C++'s have a step of their own.
+    tables.retain(|table| !table.name().starts_with(VIRTUAL_TABLE_PREFIX));
     tables
 }
 

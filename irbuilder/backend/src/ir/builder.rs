@@ -180,6 +180,12 @@ impl Builder {
         })
     }
 
+    /// Of two integers without a sign.
+    pub fn is_below(&self, left: Value, right: Value) -> Value {
+        let (left, right) = (left.as_integer(), right.as_integer());
+        built(self.0.build_int_compare(IntPredicate::ULT, left, right, ""))
+    }
+
     /// Replaces a member of a structure.
     pub fn insert(&self, whole: Value, part: Value, index: u32) -> Value {
         let whole = whole.as_basic().into_struct_value();

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use inkwell::values::AsValueRef;
 use llvm_sys::transforms::pass_builder;
-use llvm_sys::{LLVMLinkage, LLVMValueKind, LLVMVisibility, core};
+use llvm_sys::{LLVMLinkage, LLVMValueKind, LLVMVisibility, comdat, core};
 
 use super::handle::{Block, Type, Value};
 use super::raw;
@@ -118,12 +118,22 @@ impl Value {
     /// Takes a variable's definition away.
     pub fn make_declaration(self) {
         let variable = self.as_variable().as_value_ref();
-        // SAFETY: it is a variable, and null stands for no initialiser and for no comdat.
-        unsafe {
-            core::LLVMSetInitializer(variable, std::ptr::null_mut());
-            llvm_sys::comdat::LLVMSetComdat(variable, std::ptr::null_mut());
-        }
+        // SAFETY: it is a variable, and null stands for no initialiser.
+        unsafe { core::LLVMSetInitializer(variable, std::ptr::null_mut()) };
+        self.leave_comdat();
         self.set_linkage(LLVMLinkage::LLVMExternalLinkage);
+    }
+
+    pub fn leave_comdat(self) {
+        // SAFETY: it is a function or a variable, and null stands for no comdat.
+        unsafe { comdat::LLVMSetComdat(self.as_object().as_value_ref(), std::ptr::null_mut()) }
+    }
+
+    /// Has the linker keep this exactly if it keeps the other.
+    pub fn join_comdat_of(self, other: Value) {
+        if let Some(comdat) = other.as_object().get_comdat() {
+            self.as_object().set_comdat(comdat);
+        }
     }
 
     pub fn is_read_only(self) -> bool {
@@ -157,6 +167,20 @@ impl Value {
 
     pub fn first_instruction(self) -> Value {
         Block(self.as_function().get_first_basic_block().expect("the function has a body")).first()
+    }
+
+    /// The first instruction after the slots at a function's start.
+    pub fn first_statement(self) -> Value {
+        let mut code = self.first_instruction().block().instructions();
+        let is_slot = |it: &Value| {
+            it.opcode() == Some(llvm_sys::LLVMOpcode::LLVMAlloca) && it.operand(0).is_constant()
+        };
+        code.find(|it| !is_slot(it)).expect("a block has a terminator")
+    }
+
+    /// Removes what follows each call that does not return.
+    pub fn drop_unreachable_code(self) {
+        self.run_passes(c"simplifycfg");
     }
 
     pub fn append_block(self) -> Block {

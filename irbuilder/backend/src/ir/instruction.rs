@@ -190,14 +190,20 @@ impl Value {
         unsafe { core::LLVMSetAtomicSyncScopeID(self.0, scope) }
     }
 
-    /// Gives a call the fast-math flags and the metadata of the one that it replaces.
-    pub fn inherit_from(self, original: Value) {
-        let (old, new, mut count) = (original.as_instruction(), self.as_instruction(), 0);
+    /// Gives a call the fast-math flags of the one that it replaces.
+    pub fn inherit_flags(self, original: Value) {
+        let (old, new) = (original.as_instruction(), self.as_instruction());
         if let Some(flags) =
             old.get_fast_math_flags().ok().filter(|_| new.can_use_fast_math_flags())
         {
             new.set_fast_math_flags(flags).expect("it takes flags");
         }
+    }
+
+    /// The same for the metadata too.
+    pub fn inherit_from(self, original: Value) {
+        self.inherit_flags(original);
+        let mut count = 0;
         // SAFETY: both are instructions, and the list goes straight from LLVM to its reader.
         unsafe {
             let list = core::LLVMInstructionGetAllMetadataOtherThanDebugLoc(original.0, &mut count);

@@ -3,6 +3,7 @@
 use abi::rt::{Precision, Prototype, Scalar};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
+use llvm_sys::transforms::pass_builder;
 use llvm_sys::{LLVMLinkage, core};
 
 use super::handle::{Type, Value};
@@ -113,7 +114,7 @@ pub(crate) trait ModuleExt<'ctx> {
     /// A constant C string.
     fn new_text(&self, text: &str) -> Value {
         let data = Value::of(self.llvm().get_context().const_string(text.as_bytes(), true));
-        let variable = self.new_variable("", data.ty(), 0);
+        let variable = self.new_variable("ferry.text", data.ty(), 0);
         variable.set_initializer(data);
         variable.set_read_only(true);
         variable.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
@@ -180,7 +181,7 @@ pub(crate) trait ModuleExt<'ctx> {
         let mut slots = Vec::new();
         for (list, array) in [("llvm.global_ctors", "init"), ("llvm.global_dtors", "fini")] {
             for row in self.take_list(list) {
-                let [priority, function, ..] = row.operands()[..] else { continue };
+                let [priority, function, owner] = row.operands()[..] else { continue };
                 let section = match priority.as_number().unwrap_or(DEFAULT_PRIORITY) {
                     DEFAULT_PRIORITY => format!(".{array}_array"),
                     priority => format!(".{array}_array.{priority:05}"),
@@ -190,6 +191,10 @@ pub(crate) trait ModuleExt<'ctx> {
                 slot.set_initializer(function);
                 slot.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
                 slot.set_section(&section);
+                // Of an inline variable's constructors, the linker keeps one file's.
+                if owner.is_variable() || owner.is_function() {
+                    slot.join_comdat_of(owner);
+                }
                 slots.push(slot);
             }
         }
@@ -208,15 +213,35 @@ pub(crate) trait ModuleExt<'ctx> {
 
     /// Stops the optimiser from removing these, though nothing uses them.
     fn keep(&self, globals: &[Value]) {
+        self.extend_list("llvm.compiler.used", globals);
+    }
+
+    /// Adds to a list, which a link joins with those of its name in other modules.
+    fn extend_list(&self, name: &str, globals: &[Value]) {
         if globals.is_empty() {
             return;
         }
-        let kept = [&self.take_list("llvm.compiler.used"), globals].concat();
+        let kept = [&self.take_list(name), globals].concat();
         let members = self.pointer().array_of(&kept);
-        let list = self.new_variable("llvm.compiler.used", members.ty(), 0);
+        let list = self.new_variable(name, members.ty(), 0);
         list.set_initializer(members);
         list.set_linkage(LLVMLinkage::LLVMAppendingLinkage);
         list.set_section("llvm.metadata");
+    }
+
+    /// Removes the symbols that nothing uses and no other module can need.
+    fn drop_unused(&self) {
+        let (module, no_target) = (self.llvm().as_mut_ptr(), std::ptr::null_mut());
+        // SAFETY: the options live through the call. LLVM allows the null target, which inkwell
+        // does not.
+        let error = unsafe {
+            let options = pass_builder::LLVMCreatePassBuilderOptions();
+            let error =
+                pass_builder::LLVMRunPasses(module, c"globaldce".as_ptr(), no_target, options);
+            pass_builder::LLVMDisposePassBuilderOptions(options);
+            error
+        };
+        assert!(error.is_null(), "LLVM knows the pass");
     }
 
     /// The linker takes a `linkonce` symbol only if it is used.

@@ -17,6 +17,11 @@ impl Value {
         unsafe { raw::text(core::LLVMGetValueName2(self.0, &mut length), length) }
     }
 
+    /// The name without the number that keeps it apart from its like.
+    pub fn stem(self) -> String {
+        self.name().trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned()
+    }
+
     pub fn set_name(self, name: &str) {
         assert!(!self.ty().is_void(), "only what has a value can have a name");
         // SAFETY: LLVM copies that many bytes.

@@ -13,7 +13,7 @@ mod accesses;
 mod checks;
 mod copies;
 mod lifetimes;
-mod slots;
+pub(crate) mod slots;
 mod tasks;
 #[cfg(test)]
 mod tests;

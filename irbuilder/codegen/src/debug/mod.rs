@@ -179,8 +179,9 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
         let Position { file, line, .. } = debugger.position(function.span);
         let ty = debugger.signature(debugger.has_variables.then_some(&*function.signature));
         let symbol = llvm.get_name().to_string_lossy();
-        let name = match self.hir.language {
-            SourceLanguage::C | SourceLanguage::Cxx => &symbol,
+        let as_written = abi::label::source_name(&symbol);
+        let name: &str = match self.hir.language {
+            SourceLanguage::C | SourceLanguage::Cxx => &as_written,
             SourceLanguage::Fortran => abi::label::module_and_name(&symbol)
                 .map_or(symbol.strip_suffix('_').unwrap_or(&symbol), |(_, name)| name),
         };

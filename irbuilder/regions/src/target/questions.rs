@@ -7,7 +7,7 @@
 
 use std::mem;
 
-use abi::traits::has_property;
+use abi::traits::{acc_device_types, has_property};
 use hir::visit::VisitorMut;
 use hir::*;
 use rustc_hash::FxHashMap;
@@ -21,12 +21,16 @@ pub fn run(cx: &mut Context, target: &Target) {
     }
 }
 
-fn resolve(module: &mut Module, target: &Target) {
-    let architecture = match target {
+fn architecture(target: &Target) -> &str {
+    match target {
         Target::Host => "host",
         Target::Cpu => "cpu",
         Target::Gpu { arch } => arch,
-    };
+    }
+}
+
+fn resolve(module: &mut Module, target: &Target) {
+    let architecture = architecture(target);
     let answer =
         |(property, function): (String, _)| (function, has_property(architecture, &property));
     let answers: FxHashMap<_, _> =
@@ -87,18 +91,6 @@ impl VisitorMut for Folder {
     }
 }
 
-/// Values of `acc_device_t`.
-const NOT_HOST: i32 = 4;
-
-fn device_type(target: &Target) -> i32 {
-    match target {
-        Target::Gpu { arch } if arch.starts_with("sm_") => 5,
-        Target::Gpu { arch } if arch.starts_with("gfx") => 8,
-        Target::Gpu { .. } => 17,
-        Target::Host | Target::Cpu => 16,
-    }
-}
-
 fn define_acc_on_device(module: &mut Module, target: &Target) {
     let declared =
         module.functions.iter().filter(|(_, it)| it.is(*rt::acc_on_device) && it.body.is_none());
@@ -107,7 +99,8 @@ fn define_acc_on_device(module: &mut Module, target: &Target) {
         let [ty] = &signature.parameters[..] else { continue };
         let asked = module.temporary(ty.clone());
         let is = |kind| module.load(asked).convert(Type::I32).equals(Expr::i32(kind));
-        let answer = is(NOT_HOST).or(is(device_type(target))).convert(signature.result.clone());
+        let [not_host, own] = acc_device_types(architecture(target));
+        let answer = is(not_host).or(is(own)).convert(signature.result.clone());
         let function = &mut module[function];
         (function.parameters, function.body) =
             (vec![asked], Some(vec![StmtKind::Return(Some(answer)).into()]));

@@ -99,10 +99,14 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
     }
     for (id, function) in module.functions.iter() {
         let is_defined = function.body.is_some() && function.symbol.linkage != Linkage::Inline;
-        if is_defined && function.attributes.contains(Attributes::INDIRECT) {
+        let is_clangs = function.summary.is_some();
+        if (is_defined || is_clangs) && function.attributes.contains(Attributes::INDIRECT) {
+            // The module does not know whether another file may use the name of one of Clang's.
+            let linkage = if is_clangs { Linkage::Internal } else { function.symbol.linkage };
+            let symbol = Symbol { linkage, ..function.symbol.clone() };
             pairs.push(OffloadEntry {
                 host: Referent::Function(id),
-                device_symbol: name(&function.symbol, id.into_raw().into_u32()) + "__indirect",
+                device_symbol: name(&symbol, id.into_raw().into_u32()) + "__indirect",
                 size: INDIRECT_BYTES,
                 flags: EntryFlags::INDIRECT,
             });
@@ -174,9 +178,9 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
             // A declaration is left to the link, as another file may put it on the device.
             let (symbol, language) = (&global.symbol.name, module.language);
             let own = &module[variable].name;
-            let (kind, name) = match own == symbol && own != language.name_of(symbol) {
+            let (kind, name) = match own == symbol && **own != *language.name_of(symbol) {
                 true => ("common block", language.name_of(symbol)),
-                false => ("variable", &**own),
+                false => ("variable", own.into()),
             };
             let reason =
                 format!("the {kind} `{name}`, which no `declare` directive puts on the device");

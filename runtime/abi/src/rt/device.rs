@@ -7,6 +7,8 @@ functions! {
     DEVICE:
     fn __ferry_start(thread_limit: u32);
     fn __ferry_fail(message: ptr);
+    fn __ferry_throw(message: ptr);
+    fn __ferry_dynamic_cast(object: ptr, from: ptr, to: ptr, translate: ptr) -> ptr;
     fn __ferry_allocate(bytes: u64, align: u64) -> ptr;
     fn __ferry_print(stream: u64, format: ptr, arguments: ptr, wants_count: u32) -> i32;
     fn __ferry_end_statement(cookie: ptr, wants_status: u32) -> i32;

@@ -26,6 +26,8 @@ functions! {
     fn __ferry_device_function(function: ptr) -> ptr;
     /// Turns the host's address of a table into the device's.
     fn __ferry_device_table(table: ptr) -> ptr;
+    /// The same for an address inside one of C++'s virtual tables.
+    fn __ferry_device_virtual_table(address: ptr) -> ptr;
     /// Turns a table into the function that is paired with it in the section of assignments.
     fn __ferry_device_assignment(table: ptr) -> ptr;
 

@@ -198,8 +198,8 @@ impl Outliner {
 
     fn kernel_name(&mut self, cx: &mut Context, function: FunctionId, span: Span) -> String {
         let suffix = self.suffix.get_or_insert_with(|| names::file_suffix(cx));
-        let function =
-            cx.module[function].symbol.name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let function = abi::label::whole_function(&cx.module[function].symbol.name)
+            .replace(|it: char| !it.is_ascii_alphanumeric(), "_");
         let line = cx.sources.locate(span).map_or(0, |location| location.line);
         let name = format!("__ferry_{function}_l{line}");
         let count = self.names.entry(name.clone()).or_default();

@@ -146,7 +146,7 @@ impl Lowering<'_> {
 
     /// The encoded label of the construct at `span`.
     pub fn label(&self, span: Span) -> String {
-        hir::label(self.sources, self.module.language.name_of(&self.function_name), span)
+        hir::label(self.sources, &self.module.language.name_of(&self.function_name), span)
             .encode_construct()
     }
 

@@ -1,0 +1,57 @@
+//! What C++'s polymorphic classes need of the whole program: a way from the host's virtual tables to
+//! the device's, and the descriptions of types that libstdc++ holds.
+
+use abi::rt;
+use abi::support::Bases;
+use inkwell::module::Module;
+use llvm_sys::LLVMLinkage;
+
+use crate::ir::{Builder, ModuleExt, Value};
+
+/// Comes before the unused functions go. An object points into the middle of its table.
+pub(super) fn define_translation(module: &Module<'_>, pairs: &[Value]) {
+    let Some(function) = module.function(rt::__ferry_device_virtual_table.name) else { return };
+    let (pointer, word) = (module.pointer(), module.integer(64));
+    let (builder, given) = (Builder::body_of(function), function.parameters()[0]);
+    let number = builder.reinterpret(given, word);
+    let found = pairs.iter().fold(given, |otherwise, &pair| {
+        let Some(table) = pair.initializer().map(|it| it.operand(1)) else { return otherwise };
+        let host = builder.reinterpret(builder.load(pointer, pair), word);
+        let offset = builder.subtract(number, host);
+        let is_inside = builder.is_below(offset, word.int(module.size_of(table.value_type())));
+        builder.select(is_inside, builder.element(module.integer(8), table, offset), otherwise)
+    });
+    builder.ret(found);
+}
+
+/// A description is an object of one of libstdc++'s classes. Only the device runtime looks at the
+/// table of such a class, so that holds just a number for the class.
+pub(super) fn describe_types(module: &Module<'_>) {
+    let (pointer, word) = (module.pointer(), module.integer(64));
+    let constant = |words: &[Value]| {
+        let words = pointer.array_of(words);
+        let variable = module.new_variable("type", words.ty(), 0);
+        variable.set_initializer(words);
+        variable.set_read_only(true);
+        variable.set_linkage(LLVMLinkage::LLVMPrivateLinkage);
+        variable
+    };
+    let number = |bases: Bases| pointer.address(word.int(bases as u64));
+    for missing in module.undefined().into_iter().filter(|it| it.is_variable()) {
+        let symbol = missing.name();
+        let defined = if let Some(class) = symbol.strip_prefix("_ZTVN10__cxxabiv1") {
+            let bases = match class {
+                "20__si_class_type_infoE" => Bases::One,
+                "21__vmi_class_type_infoE" => Bases::Listed,
+                _ => Bases::None,
+            };
+            constant(&[pointer.zero(), pointer.zero(), number(bases)])
+        } else if let Some(name) = symbol.strip_prefix("_ZTI") {
+            constant(&[constant(&[number(Bases::Unknown)]), module.new_text(name)])
+        } else {
+            continue;
+        };
+        missing.replace_uses_with(defined);
+        missing.delete();
+    }
+}
