@@ -277,6 +277,7 @@ impl Parser {
         preprocessor.system_folders.extend(folders_in_variable("C_INCLUDE_PATH"));
         if !self.omits_standard_folders {
             preprocessor.system_folders.extend(toolchain.header_folders(self.sysroot.as_deref()));
+            preprocessor.clang_folder = Some(toolchain.clang_folder().join("include"));
         }
         preprocessor.system_folders.extend(self.late_folders);
         options.fortran.stdpar = self.devices.stdpar;

@@ -77,6 +77,14 @@ impl Compilation<'_> {
         let words =
             [fixed, action, color, "-x", language].into_iter().flat_map(str::split_whitespace);
         let mut arguments = Vec::from_iter(words.map(OsString::from));
+        // Ferry's own frontend, like GCC 12, only warns of these.
+        let obsolete = [
+            "implicit-int",
+            "implicit-function-declaration",
+            "int-conversion",
+            "incompatible-pointer-types",
+        ];
+        arguments.extend(obsolete.map(|name| format!("-Wno-error={name}").into()));
         arguments.extend(standard.iter().map(|standard| format!("-std={standard}").into()));
         // As for C, and before the user's own options.
         arguments.push("-ffp-contract=fast-honor-pragmas".into());

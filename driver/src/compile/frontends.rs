@@ -27,6 +27,10 @@ struct Unit<'a> {
 }
 
 impl Unit<'_> {
+    fn is_for_clang(&self) -> bool {
+        self.preprocessor.text == Text::C && self.diagnostics.iter().any(|it| it.is_for_clang)
+    }
+
     fn list(&mut self, listing: Listing) -> Option<Vec<u8>> {
         let Unit { path, text, preprocessor, sources, diagnostics, .. } = self;
         let vocabulary =
@@ -53,6 +57,9 @@ impl Compilation<'_> {
         }
         if options.stage == Stage::Preprocess {
             let text = unit.list(options.listing);
+            if unit.is_for_clang() {
+                return self.compile_with_clang(&unit.text, report);
+            }
             report.take(&mut unit.diagnostics, &unit.sources)?;
             let text = (self.destination(), text.context(UNEXPLAINED)?);
             let text = Some(text).filter(|_| !options.dependencies.is_alone);
@@ -70,6 +77,9 @@ impl Compilation<'_> {
             }
             _ => self.translate_c(&mut unit),
         };
+        if unit.is_for_clang() {
+            return self.compile_with_clang(&unit.text, report);
+        }
         let Unit { sources, diagnostics, .. } = &mut unit;
         report.take(diagnostics, sources)?;
         let mut module = module.context(UNEXPLAINED)?;

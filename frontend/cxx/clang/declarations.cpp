@@ -45,7 +45,8 @@ void describe_function(Session &session, FunctionDecl *function, json::Object &o
                                             method->isMoveAssignmentOperator());
   out["is_virtual"] = method && method->isVirtual();
   out["is_c"] = function->isExternC();
-  out["is_builtin"] = function->getBuiltinID() != 0;
+  out["is_builtin"] = function->getBuiltinID() != 0 ||
+                      (function->hasAttr<TargetAttr>() && function->hasAttr<AlwaysInlineAttr>());
   out["never_returns"] = function->isNoReturn();
   out["has_fixed_body"] = function->hasBody() && !function->isWeak() &&
                           !function->isMultiVersion() && !function->hasAttr<GNUInlineAttr>();

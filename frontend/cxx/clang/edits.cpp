@@ -113,7 +113,13 @@ public:
     std::vector<ParmVarDecl *> parameters = redirect(*edit.getArray("variables"), body);
     QualType result = shape(*edit.getString("form"), body, parameters);
     FunctionDecl *function = make.function(*edit.getString("symbol"), result, parameters, false);
-    function->addAttr(AlwaysInlineAttr::CreateImplicit(make.context));
+    // Code for a richer processor cannot be inlined into its region, which is for the usual one.
+    const json::Value &holder = *edit.get("holder");
+    auto *richer = holder.getAsNull()
+                       ? nullptr
+                       : session.declarations[holder]->getMostRecentDecl()->getAttr<TargetAttr>();
+    function->addAttr(richer ? richer
+                             : static_cast<Attr *>(AlwaysInlineAttr::CreateImplicit(make.context)));
     function->setBody(make.block(body));
     made.push_back(function);
   }

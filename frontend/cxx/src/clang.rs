@@ -74,6 +74,8 @@ pub enum Edit {
         form: Form,
         variables: Vec<NodeId>,
         exits: [Vec<NodeId>; 2],
+        /// The function that the nodes are in, if it may ask for a processor of its own.
+        holder: Option<DeclId>,
     },
     Threadprivate(DeclId),
 }

@@ -44,6 +44,7 @@ pub struct Decl {
     pub is_copy: bool,
     pub is_virtual: bool,
     pub is_c: bool,
+    /// Or one of the processor's intrinsics.
     pub is_builtin: bool,
     pub never_returns: bool,
     /// It is defined here, and no other definition can take that one's place.

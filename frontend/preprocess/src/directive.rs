@@ -89,7 +89,7 @@ impl Preprocessor<'_> {
                 self.renumber(&line, span, true)?;
             }
             "ident" | "sccs" => {}
-            "embed" => self.error(span, "`#embed` is not supported yet")?,
+            "embed" => _ = self.diagnostics.unsupported(span, "`#embed`").for_clang(true),
             _ => self.error(span, format!("`#{word}` is not a directive"))?,
         }
         Ok(())

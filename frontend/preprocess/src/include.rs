@@ -110,7 +110,11 @@ impl Preprocessor<'_> {
 
     fn missing(&mut self, name: &Path, span: Span) -> Result<()> {
         if !self.options.allows_missing_headers {
-            return self.fatal(span, format!("cannot find the header `{}`", name.display()));
+            let is_clangs =
+                self.options.clang_folder.as_ref().is_some_and(|it| it.join(name).is_file());
+            let message = format!("cannot find the header `{}`", name.display());
+            self.diagnostics.error(span, message).for_clang(is_clangs);
+            return Err(crate::preprocessor::Fatal);
         }
         self.headers.dependencies.push(Dependency { path: name.to_owned(), is_system: false });
         Ok(())

@@ -46,6 +46,8 @@ pub struct Options {
     pub quote_folders: Vec<PathBuf>,
     pub include_folders: Vec<PathBuf>,
     pub system_folders: Vec<PathBuf>,
+    /// Never searched. A file that needs one of these headers is left to Clang.
+    pub clang_folder: Option<PathBuf>,
     /// Applied in order, after the predefined macros.
     pub macros: Vec<MacroOption>,
     /// Read before the main file, for `-include`.

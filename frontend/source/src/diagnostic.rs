@@ -22,6 +22,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The warning's name, GCC's or Clang's if they have one, for `-Wno-NAME` and `-Werror=NAME`.
     pub name: Option<&'static str>,
+    /// It refuses C that Clang's parser takes, with the same meaning.
+    pub is_for_clang: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +43,7 @@ impl Diagnostic {
             notes: Vec::new(),
             help: None,
             name: None,
+            is_for_clang: false,
         }
     }
 
@@ -90,6 +93,11 @@ impl Fault<'_> {
 
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.0.help(help);
+        self
+    }
+
+    pub fn for_clang(&mut self, is_for_clang: bool) -> &mut Self {
+        self.0.is_for_clang = is_for_clang;
         self
     }
 

@@ -11,7 +11,12 @@ use crate::{Result, ast, constants};
 impl Lowering<'_> {
     pub(super) fn assembly(&mut self, assembly: &ast::Assembly, out: &mut Block) -> Result<()> {
         if let Some(label) = assembly.labels.first() {
-            return Err(self.unit.unsupported(label.span, "`asm goto`"));
+            return Err(self
+                .unit
+                .diagnostics
+                .unsupported(label.span, "`asm goto`")
+                .for_clang(true)
+                .reported());
         }
         let mut outputs = Vec::new();
         for ast::AssemblyOperand { constraint, value, .. } in &assembly.outputs {

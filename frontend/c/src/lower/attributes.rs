@@ -74,7 +74,12 @@ impl Lowering<'_> {
                     .error(span, format!("the attribute `{name}` does not take these arguments")));
             }
             _ if is_listed(UNSUPPORTED, name) => {
-                return Err(self.unit.unsupported(span, format!("the attribute `{name}`")));
+                let mut fault =
+                    self.unit.diagnostics.unsupported(span, format!("the attribute `{name}`"));
+                // Clang would only warn of these, and ignore them.
+                return Err(fault
+                    .for_clang(!is_listed("scalar_storage_order symver", name))
+                    .reported());
             }
             _ => self.unit.warn_of(
                 "attributes",

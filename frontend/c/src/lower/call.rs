@@ -55,7 +55,12 @@ impl Lowering<'_> {
     fn declare_implicitly(&mut self, name: Identifier) -> Result<()> {
         let text = self.unit.text(name.name);
         if text.starts_with("__builtin_") {
-            return Err(self.unit.unsupported(name.span, format!("`{text}`")));
+            return Err(self
+                .unit
+                .diagnostics
+                .unsupported(name.span, format!("`{text}`"))
+                .for_clang(true)
+                .reported());
         }
         self.unit.obsolete(
             "implicit-function-declaration",

@@ -230,6 +230,10 @@ impl<'a> Parser<'a> {
         self.diagnostics.unsupported(span, what).reported()
     }
 
+    pub(super) fn leave_to_clang(&mut self, span: Span, what: &str) -> Reported {
+        self.diagnostics.unsupported(span, what).for_clang(true).reported()
+    }
+
     pub(super) fn expected(&mut self, what: &str) -> Reported {
         let token = self.peek();
         let (span, found) = match token.kind {

@@ -185,7 +185,7 @@ impl Parser<'_> {
                 TypeSpecifier::Atomic(Box::new(self.parenthesized(Self::type_name)?))
             }
             Keyword::AutoType => TypeSpecifier::Inferred,
-            Keyword::BitInt => return Err(self.unsupported(span, "`_BitInt`")),
+            Keyword::BitInt => return Err(self.leave_to_clang(span, "`_BitInt`")),
             _ => return Ok(None),
         }))
     }
@@ -221,7 +221,7 @@ impl Parser<'_> {
         };
         match kind {
             Some(Kind::Integer(_)) if complex > 0 => {
-                Err(self.unsupported(span, "a complex integer"))
+                Err(self.leave_to_clang(span, "a complex integer"))
             }
             Some(kind) => Ok(kind),
             None => Err(self.error(span, "these words do not make a type")),

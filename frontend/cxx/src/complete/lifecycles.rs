@@ -192,6 +192,13 @@ fn symbol(unit: &mut Unit, class: TypeId, need: Need, span: Span) -> Result<Opti
     let variables = initializer.all().filter(is_original).map(|node| node.id).collect();
     let (nodes, symbol) = (vec![initializer.id], unit.fresh_symbol(name, "cut"));
     let (form, exits) = (Form::Initialization, Default::default());
-    unit.edits.push(Edit::Cut { nodes, symbol: symbol.clone(), form, variables, exits });
+    unit.edits.push(Edit::Cut {
+        nodes,
+        symbol: symbol.clone(),
+        form,
+        variables,
+        exits,
+        holder: None,
+    });
     Ok(Some(symbol))
 }

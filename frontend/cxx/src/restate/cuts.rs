@@ -103,7 +103,9 @@ fn cut(
     frame.unit.declarations.push(c!("$ $ ( $ ) ;", declared, name.clone(), parameters).at(span));
     let variables = subjects.values().map(|node| node.id).collect();
     let nodes = nodes.iter().map(|node| node.id).collect();
-    frame.unit.edits.push(Edit::Cut { nodes, symbol, form, variables, exits });
+    let holder =
+        if let Purpose::Region(holder) = frame.purpose { Some(holder.function) } else { None };
+    frame.unit.edits.push(Edit::Cut { nodes, symbol, form, variables, exits, holder });
 
     let mut call = c!("$ ( $ )", name, Code::list(arguments));
     if is_variable {
