@@ -26,7 +26,7 @@ const SHARED: &str = "\
     -fno-builtin* -fomit-frame-pointer -fno-omit-frame-pointer -fstack-protector* -fno-stack-protector \
     -fstack-clash-protection -fno-delete-null-pointer-checks -ffile-prefix-map=* -fmacro-prefix-map=* \
     -fdebug-prefix-map=* -fcx-limited-range -w -pedantic -pedantic-errors -ferror-limit=* -nostdinc \
-    -dM -P -MG";
+    -dM -P";
 
 #[derive(Debug, Default)]
 pub struct Options {

@@ -88,7 +88,10 @@ impl Compilation<'_> {
         arguments.extend(standard.iter().map(|standard| format!("-std={standard}").into()));
         // As for C, and before the user's own options.
         arguments.push("-ffp-contract=fast-honor-pragmas".into());
-        arguments.extend(clang.flags.iter().filter(|it| *it != "-MG").map(OsString::from));
+        arguments.extend(clang.flags.iter().map(OsString::from));
+        if preprocessor.allows_missing_headers {
+            arguments.extend(["-M", "-MG", "-MF", "/dev/null"].map(OsString::from));
+        }
         if options.sanitizes && options.codegen.debug_info == codegen::DebugInfo::None {
             // The sanitizer labels the accesses in Clang's code by their positions.
             arguments.push("-gline-tables-only".into());

@@ -108,7 +108,11 @@ public:
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     Preprocessor &preprocessor = compiler.getPreprocessor();
-    preprocessor.setPredefines(preprocessor.getPredefines() + start.getString("prelude")->str());
+    // The prelude comes before the user's macros, which could spoil it.
+    std::string text = preprocessor.getPredefines();
+    text.insert(std::min(text.find("# 1 \"<command line>\""), text.size()),
+                start.getString("prelude")->str());
+    preprocessor.setPredefines(std::move(text));
     std::vector<StringRef> standards;
     for (const json::Value &standard : *start.getArray("standards"))
       standards.push_back(*standard.getAsString());

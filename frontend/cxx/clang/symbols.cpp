@@ -8,7 +8,7 @@ namespace ferry {
 
 // The answer covers the named symbols that the module has, and all that they call.
 json::Value describe_symbols(Session &session, const json::Array &names) {
-  const Module &module = *session.generator->GetModule();
+  const llvm::Module &module = *session.generator->GetModule();
   std::vector<const GlobalValue *> pending;
   for (const json::Value &name : names)
     pending.push_back(module.getNamedValue(*name.getAsString()));

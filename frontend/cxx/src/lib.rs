@@ -82,7 +82,10 @@ pub fn compile(
     diagnostics: &mut Diagnostics,
 ) -> std::io::Result<(Option<Compiled>, Remains)> {
     let mut clang = Clang::spawn(&job.program, &job.arguments, job.folder, sources)?;
-    let compiled = converse(job, &mut clang, diagnostics);
+    // Each instance of a template has the same faults, which the merging shows once.
+    let mut found = Diagnostics::default();
+    let compiled = converse(job, &mut clang, &mut found);
+    diagnostics.merge(found);
     Ok((compiled.ok(), clang.end()))
 }
 

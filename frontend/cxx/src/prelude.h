@@ -12,9 +12,9 @@ template <class T> auto __ferry_assign(T &to, T &from) -> decltype(void(to = fro
 template <class T> struct __ferry_ender {
   static void end(T &object) { object.~T(); }
 };
-template <class T, __SIZE_TYPE__ N> struct __ferry_ender<T[N]> {
+template <class T, unsigned long N> struct __ferry_ender<T[N]> {
   static void end(T (&array)[N]) {
-    for (__SIZE_TYPE__ i = N; i-- > 0;)
+    for (unsigned long i = N; i-- > 0;)
       __ferry_ender<T>::end(array[i]);
   }
 };

@@ -47,6 +47,11 @@ OMPI_CXX=ferry++ mpicxx -fopenmp -std=c++11 main.cpp report.o -o mixed
 prints 'sums 55 10' ./mixed
 
 prints 'field.hpp' ferry++ -MM main.cpp
+echo '#include "made.h"' >later.cpp
+prints 'made.h' ferry++ -MM -MG later.cpp
+ferry++ -fopenmp -E main.cpp -o main.ii
+ferry++ -fopenmp -fsyntax-only main.ii
+ferry++ -fopenmp -DN=4 -DT=float -fsyntax-only -x c++ /dev/null
 prints '#define _OPENACC' ferry -x c++ -fopenacc -dM -E - </dev/null
 echo 'int main() { return missing; }' >wrong.cpp
 fails 'wrong.cpp:1:21: error: use of undeclared identifier' ferry++ -fopenmp -c wrong.cpp

@@ -156,6 +156,9 @@ pub fn pragma(
                 }
                 item(frame, node, words.is_empty())
             }
+            Role::Integer if node.kind == Kind::Unary && node.detail == "+" => {
+                full(frame, &node.children[0], Form::Value)
+            }
             _ if node.is_object => place(frame, node),
             _ => full(frame, node, Form::Value),
         })?;
