@@ -3,7 +3,7 @@ cat > faults.f90 <<'END'
 program faults
   character(8) :: which
   character(:), allocatable, target :: short
-  character(4), pointer :: view
+  character(4), pointer :: view; character(4, 4), pointer :: wide
   integer, allocatable :: none(:)
   integer :: i, zero
   call get_command_argument(1, which)
@@ -24,11 +24,16 @@ program faults
     do i = 1, 2
       call take(short // short)
       call again(0)
+      call aim(null())
+      call aim(null(wide))
     end do
   end select
 contains
   subroutine take(text)
     character(4) :: text
+  end subroutine
+  subroutine aim(text)
+    character(4, 4), pointer, intent(in) :: text
   end subroutine
   subroutine again(more)
     if (more > 0) call again(more - 1)

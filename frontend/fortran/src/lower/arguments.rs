@@ -41,6 +41,11 @@ pub fn pass(
         let passing = passings.get(position).copied().flatten();
         let dummy = procedure.dummies().get(position).filter(|_| passing.is_none());
         let layout = dummy.map(|&dummy| layout::fixed_layout(cx, dummy));
+        // `null(mold)` has its mold's length, and no type of its own.
+        let characters = |value: &Value| match (&layout, value.ty) {
+            (Some(dummy), Type::Null) => value.clone().into_text_of(dummy.ty).characters(),
+            _ => value.characters(),
+        };
         let may_lack = layout.as_ref().is_some_and(|it| {
             it.attributes.intersects(Attributes::HOLDER)
                 || it.attributes.contains(Attributes::OPTIONAL)
@@ -57,7 +62,7 @@ pub fn pass(
         if let Some((&dummy, layout)) = dummy.zip(layout.as_ref()).filter(|_| !is_procedure)
             && needs_header(cx, procedure, dummy, layout)
         {
-            let length = actual.as_ref().map_or(Expr::i64(0), Value::characters);
+            let length = actual.as_ref().map_or(Expr::i64(0), characters);
             let (address, header) = actual
                 .map_or((Expr::null(), Expr::i64(0)), |it| with_header(cx, procedure, layout, it));
             arguments.push(address);
@@ -72,7 +77,7 @@ pub fn pass(
         let ty = layout.as_ref().map(|it| it.ty).or(actual.as_ref().map(|it| it.ty)).sure();
         lengths.extend(
             (!is_procedure && passing.is_none() && passes_length(procedure, ty))
-                .then(|| actual.as_ref().map_or(Expr::i64(0), Value::characters)),
+                .then(|| actual.as_ref().map_or(Expr::i64(0), characters)),
         );
         arguments.push(match (actual, layout) {
             (None, _) => Expr::null(),

@@ -43,8 +43,11 @@ pub fn received_length(
     let reason = format!("the argument for `{}` does not have its length", symbol.name.name);
     let given = cx.parameter(id, true, hir::Type::I64);
     let given = text_bytes(layout.ty, cx.module.load(given));
+    // `null()` comes with no length.
+    let is_null =
+        Expr::bool(layout.attributes.intersects(Attributes::HOLDER)).and(given.clone().is_zero());
     let fits = if layout.is_described() { given.equals(own) } else { !given.less_than(own) };
-    memory::check(cx, (!present).or(fits), &reason);
+    memory::check(cx, (!present).or(is_null).or(fits), &reason);
 }
 
 /// Under `-fcheck=pointer`, stops unless an allocatable or a pointer has data.

@@ -294,7 +294,7 @@ pub fn receive(
         present = cx.keep(!address.clone().is_zero());
         value = value.with(|object| object.present = Some(present.clone()));
     }
-    checks::received_length(cx, procedure, id, layout, present.clone());
+
     let passed = address.clone().deref_as(layout.stored.clone());
     if layout.is_described() && !attributes.intersects(Attributes::HOLDER) {
         let may_have_gaps = is_interoperable && attributes.contains(Attributes::CONTIGUOUS);
@@ -324,6 +324,7 @@ pub fn receive(
         cx.module[variable].is_optional = attributes.contains(Attributes::OPTIONAL);
         cx.emit(Stmt::bind(variable, address));
     }
+    checks::received_length(cx, procedure, id, layout, present.clone());
     if attributes.contains(Attributes::VALUE) {
         own_value(cx, &value, present.clone());
     }
