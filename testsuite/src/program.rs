@@ -109,18 +109,18 @@ impl Program {
     }
 
     fn comment_mark(&self) -> &'static str {
-        if self.is_c() { "// " } else { "! " }
+        if self.is_c_or_cxx() { "// " } else { "! " }
     }
 
-    fn is_c(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == "c")
+    fn is_c_or_cxx(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "c" || extension == "cpp")
     }
 
     pub fn build(&self, device: &Device, executable: &Path, limit: Duration) -> Result<Finished> {
         let mut compiler = Command::new(ferry());
         compiler.env("FERRY_VERIFY_HIR", "1");
         compiler.current_dir(self.path.parent().context("the program has no folder")?);
-        if !self.is_c() {
+        if !self.is_c_or_cxx() {
             compiler.arg("-J").arg(executable.with_file_name(""));
         }
         compiler.args(&self.sources).arg(self.path.file_name().context("the program has no name")?);

@@ -1,4 +1,5 @@
 // A lambda's captures reach a kernel as the variables themselves would.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <algorithm>
 #include <vector>
