@@ -72,7 +72,10 @@ impl Machine {
 
     fn x86(options: &Options, models: (RelocMode, CodeModel)) -> Result<Machine> {
         static START: Once = Once::new();
-        START.call_once(|| LlvmTarget::initialize_x86(&InitializationConfig::default()));
+        START.call_once(|| {
+            LlvmTarget::initialize_x86(&InitializationConfig::default());
+            omit_name_index();
+        });
         let Processor { name, features } = &options.processor;
         Machine::new("x86_64-unknown-linux-gnu", name, features, models, options.level)
     }
@@ -136,6 +139,14 @@ impl Machine {
         let buffer = self.llvm.write_to_memory_buffer(module, kind);
         Ok(buffer.map_err(|message| Error::Failed(message.to_string()))?.as_slice().to_vec())
     }
+}
+
+/// gdb takes an index of names to cover a whole program, and fails where another compiler's part has
+/// none. LLVM's C interface has no other way to leave it out.
+fn omit_name_index() {
+    let words = [c"ferry".as_ptr(), c"-accel-tables=Disable".as_ptr()];
+    // SAFETY: these are two strings that last, and no machine for x86 exists yet to read the option.
+    unsafe { llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()) }
 }
 
 /// An AMD code object carries the IR that it was made from, for the simulator to run. LLVM keeps a
