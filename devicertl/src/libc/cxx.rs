@@ -21,6 +21,10 @@ unsafe extern "C" {
 #[unsafe(export_name = "__ferry_libc__ZSt7nothrow")]
 static NOTHROW: u8 = 0;
 
+/// Has the counts of shared pointers change atomically.
+#[unsafe(export_name = "__ferry_libc___libc_single_threaded")]
+static IS_SINGLE_THREADED: u8 = 0;
+
 /// The device link knows a throw by this call.
 #[unsafe(no_mangle)]
 #[inline(never)]

@@ -208,6 +208,27 @@ impl Number {
     }
 }
 
+/// Takes out a power of two, which leaves `m` near 1, and sums `2 atanh((m - 1) / (m + 1))`.
+fn logarithm(positive: Number) -> u128 {
+    const ROOT_OF_TWO: u128 = 0xb504_f333_f9de_6484;
+    const LOG_OF_TWO: Number = finite(false, 0xb172_17f7_d1cf_79ac, -64);
+    let integer = |value: i32| EXTENDED.pack(finite(value < 0, value.unsigned_abs() as u128, 0));
+    let exponent = if positive.significand > ROOT_OF_TWO { -64 } else { -63 };
+    let rest = EXTENDED.pack(Number { exponent, ..positive });
+    let ratio =
+        __extended_divide(__extended_add(rest, integer(-1)), __extended_add(rest, integer(1)));
+    let (square, mut sum) = (__extended_multiply(ratio, ratio), 0);
+    let mut odd = if rank(ratio) == 0 { 1 } else { 27 };
+    while odd > 0 {
+        let coefficient = __extended_divide(integer(2), integer(odd));
+        sum = __extended_multiply_add(sum, square, coefficient);
+        odd -= 2;
+    }
+    let (power, fraction) =
+        (integer(positive.exponent - exponent), __extended_multiply(sum, ratio));
+    __extended_multiply_add(power, EXTENDED.pack(LOG_OF_TWO), fraction)
+}
+
 /// Apart from NaNs, numbers are in the order of these.
 fn rank(bits: u128) -> i128 {
     let size = (bits & (SIGN - 1)) as i128;
@@ -295,6 +316,20 @@ library! {
 
     #[inline(never)]
     fn sqrtl(bits: u128) -> u128 { EXTENDED.pack(operand(bits).root()) }
+
+    /// Unlike the others, it may differ from the host's in the last bits. libstdc++'s distributions
+    /// of random numbers need it.
+    #[inline(never)]
+    fn logl(bits: u128) -> u128 {
+        let number = operand(bits);
+        match number.class {
+            _ if number.is_zero() => EXTENDED.pack(infinite(true)),
+            _ if number.is_negative => EXTENDED.pack(NAN),
+            Class::Finite => logarithm(number),
+            _ => bits,
+        }
+    }
+
     fn fabsl(bits: u128) -> u128 { bits & !SIGN }
     fn copysignl(size: u128, sign: u128) -> u128 { size & !SIGN | sign & SIGN }
 

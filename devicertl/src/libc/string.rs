@@ -5,6 +5,12 @@ use core::ptr::null;
 
 const UNBOUNDED: usize = usize::MAX;
 
+#[repr(C)]
+pub struct Division {
+    quotient: i64,
+    remainder: i64,
+}
+
 library! {
     unsafe fn strnlen(text: *const u8, most: usize) -> usize {
         let mut length = 0;
@@ -113,6 +119,20 @@ library! {
 
     unsafe fn strcspn(text: *const u8, set: *const u8) -> usize {
         span(text, set, false)
+    }
+
+    fn div(dividend: i32, divisor: i32) -> u64 {
+        // The quotient and the remainder share a register.
+        let Division { quotient, remainder } = ldiv(dividend as i64, divisor as i64);
+        (remainder as u64) << 32 | quotient as u32 as u64
+    }
+
+    fn ldiv(dividend: i64, divisor: i64) -> Division {
+        Division { quotient: dividend / divisor, remainder: dividend % divisor }
+    }
+
+    fn lldiv(dividend: i64, divisor: i64) -> Division {
+        ldiv(dividend, divisor)
     }
 
     fn abs(value: i32) -> i32 {

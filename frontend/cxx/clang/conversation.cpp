@@ -47,8 +47,8 @@ json::Object converse(Session &session, json::Value answer) {
     json::Object request = std::move(*llvm::cantFail(json::parse(line)).getAsObject());
     if (const json::Array *path = request.getArray("look_up"))
       answer = look_up(session, *path);
-    else if (const json::Value *function = request.get("body"))
-      answer = describe_body(session, cast<FunctionDecl>(session.declarations[*function]));
+    else if (const json::Value *owner = request.get("body"))
+      answer = describe_body(session, session.declarations[*owner]);
     else if (const json::Value *type = request.get("layout"))
       answer = describe_layout(session, session.types[*type]);
     else if (const json::Object *wanted = request.getObject("instantiate"))

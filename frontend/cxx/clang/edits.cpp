@@ -159,7 +159,10 @@ private:
       if (const VariableArrayType *array = context.getAsVariableArrayType(type))
         type =
             context.getIncompleteArrayType(array->getElementType(), ArraySizeModifier::Normal, 0);
-      type = context.getPointerType(declaration ? type : type->getPointeeType());
+      // Either is passed as an address, but a debugger shows a reference as the variable itself.
+      type = declaration && context.getLangOpts().CPlusPlus
+                 ? context.getLValueReferenceType(type)
+                 : context.getPointerType(declaration ? type : type->getPointeeType());
       auto *variable = dyn_cast_or_null<VarDecl>(declaration);
       auto &table = variable && variable->hasGlobalStorage() ? global_stand_ins : stand_ins;
       ParmVarDecl *&parameter = table[declaration];
@@ -211,6 +214,8 @@ private:
   Expr *substitute(Expr *use, ParmVarDecl *stand_in) const {
     Maker here{make.context, use->getBeginLoc()};
     QualType type = stand_in->getType();
+    if (type->isReferenceType())
+      return here.name(stand_in);
     Expr *pointer = here.cast(here.name(stand_in), type, CK_LValueToRValue);
     return use->isGLValue() ? here.unary(UO_Deref, pointer, type->getPointeeType(), VK_LValue)
                             : pointer;

@@ -83,7 +83,7 @@ json::Value describe_layout(Session &session, clang::QualType type);
 // statements.cpp
 
 json::Value describe_node(Session &session, clang::Stmt *stmt, clang::Stmt **slot = nullptr);
-json::Value describe_body(Session &session, clang::FunctionDecl *function);
+json::Value describe_body(Session &session, clang::NamedDecl *owner);
 
 // edits.cpp
 

@@ -187,8 +187,12 @@ json::Value describe_node(Session &session, Stmt *stmt, Stmt **slot) {
   return out;
 }
 
-json::Value describe_body(Session &session, FunctionDecl *function) {
-  function = function->getDefinition();
+// That of a variable is its initialiser.
+json::Value describe_body(Session &session, NamedDecl *owner) {
+  if (auto *variable = dyn_cast<VarDecl>(owner))
+    return json::Object{
+        {"root", describe_node(session, const_cast<Expr *>(variable->getAnyInitializer()))}};
+  FunctionDecl *function = cast<FunctionDecl>(owner)->getDefinition();
   if (!function)
     return json::Object{};
   json::Array parameters;

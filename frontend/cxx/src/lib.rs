@@ -114,6 +114,7 @@ fn converse(job: &Job, clang: &mut Clang, diagnostics: &mut Diagnostics) -> Resu
         }
         return Err(stop);
     }
+    let mentions = complete::initializers::declare_mentioned(&mut unit)?;
     let parts =
         [&mut unit.types.code, &mut unit.declarations, &mut unit.directives, &mut unit.definitions];
     let code = Code::from_iter(parts.map(std::mem::take));
@@ -125,6 +126,7 @@ fn converse(job: &Job, clang: &mut Clang, diagnostics: &mut Diagnostics) -> Resu
     }
     let (mut module, classes) = translate(&mut unit, code, job.options)?;
     module.language = if job.is_c { hir::SourceLanguage::C } else { hir::SourceLanguage::Cxx };
+    complete::initializers::place_mentioned(&mentions, &mut module);
     complete_constructs(&mut unit, &classes, &mut module)?;
     let seams = finish(&mut unit, &mut module)?;
     Ok(Compiled { module, seams })

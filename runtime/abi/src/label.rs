@@ -78,7 +78,8 @@ pub fn source_name(symbol: &str) -> Cow<'_, str> {
         // LLVM and Ferry tell private symbols apart by what they append.
         let mangled = symbol.split('.').next().filter(|it| it.starts_with("_Z"))?;
         let (parsed, _) = cpp_demangle::Symbol::with_tail(mangled.as_bytes()).ok()?;
-        parsed.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()
+        let briefly = DemangleOptions::new().no_params().no_return_type();
+        parsed.demangle_with_options(&briefly.hide_expression_literal_types()).ok()
     };
     demangled().map_or(Cow::Borrowed(symbol), Cow::Owned)
 }

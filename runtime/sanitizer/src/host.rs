@@ -141,6 +141,8 @@ fn agree_with_image(shadow: Shadow<'_>, device: Address, image: &Range<u64>) -> 
     shadow.set_snapshot(values);
     shadow.set_states(AGREED);
     shadow.set_pointers_apart(values, image);
+    // A constructor on the device may have taken memory from its heap.
+    shadow.set_pointers_apart(values, &arena::data());
     true
 }
 

@@ -8,10 +8,12 @@
 #include <cmath>
 #include <complex>
 #include <cstdarg>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -23,6 +25,7 @@ template <class T> double reals(T x) {
   sum += std::frexp(x, &exponent) + std::modf(x, &whole) + std::ldexp(x, 3) + std::lround(x);
   sum += std::isnan(x) + std::isfinite(x) + std::signbit(-x) + std::fpclassify(x) + std::llrint(x);
   sum += std::fmax(x, std::numeric_limits<T>::lowest()) + std::lerp(x, T(4), T(0.5));
+  sum += __builtin_powi(x, exponent);
   return sum + exponent + whole + std::atan2(x, T(1)) + std::log1p(x) + std::floor(x);
 }
 
@@ -67,6 +70,14 @@ double heap(int count) {
   return sum;
 }
 
+double chance(int seed) {
+  std::minstd_rand engine(seed);
+  std::function<int(int)> add = [kept = std::make_shared<int>(seed)](int x) { return x + *kept; };
+  CHECK(std::abs(std::log(seed * 0.7L) - std::log(seed * 0.7)) < 1e-15);
+  return std::uniform_real_distribution(1.0, 2.0)(engine) + add(std::div(-7, seed).rem) +
+         std::div(9L, long(seed)).quot;
+}
+
 double total(int count, ...) {
   va_list list;
   va_start(list, count);
@@ -96,17 +107,17 @@ template <class... Ts> void say(std::tuple<Ts...> all) {
   std::apply([](auto... each) { printf("%d %.2f %s %ld %c\n", each...); }, all);
 }
 
-std::array<double, 7> everything(int n) {
+std::array<double, 8> everything(int n) {
   return {reals(n + 0.3), reals(n + 0.3f), complexes(n * 0.5), complexes(n * 0.5f),
-          sequences(n),   heap(n),         further(n)};
+          sequences(n),   heap(n),         further(n),      chance(n)};
 }
 
 int main() {
-  std::array<double, 7> results[3];
+  std::array<double, 8> results[3];
 #pragma omp target teams distribute parallel for map(from : results)
   for (int i = 0; i < 3; i++) results[i] = everything(i + 1);
   for (int i = 0; i < 3; i++)
-    for (int j = 0; j < 7; j++) CHECK(std::abs(results[i][j] / everything(i + 1)[j] - 1) < 1e-5);
+    for (int j = 0; j < 8; j++) CHECK(std::abs(results[i][j] / everything(i + 1)[j] - 1) < 1e-5);
 
   int made = 0, sum = 0;
 #pragma omp target teams distribute parallel for map(made) reduction(+ : sum)

@@ -1,10 +1,15 @@
 // What `declare target` means for the variables and functions that Clang compiles.
+// flags: -DN=1 -DT=2
 // env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <array>
 #include <omp.h>
 #include <openacc.h>
 #include <vector>
+
+// These two come along, as an initialiser names them.
+int backing[2] = {30, 40};
+static int start = 10;
 
 #pragma omp begin declare target
 #include <iostream>
@@ -14,9 +19,10 @@ struct Origin {
   Origin(int number = 2) : side(omp_is_initial_device() ? 0 : 1), number(number) {}
   int next() const { return number + 1; }
 };
-Origin first(10), several[3];
+Origin first(start), several[3];
 static Origin second(first.next());
 std::vector<int> squares{1, 4, 9};
+int *pointer = backing + 1;
 int derived = second.next();
 inline Origin shared(12);
 #pragma omp end declare target
@@ -60,9 +66,9 @@ int main() {
 #pragma omp target map(sides, numbers)
   {
     sides = first.side + second.side + several[2].side + shared.side;
-    numbers = first.number + second.number + shared.number + squares[2] + derived;
+    numbers = first.number + second.number + shared.number + squares[2] + derived + *pointer;
   }
-  CHECK(sides == 4 && numbers == 10 + 11 + 12 + 9 + 12);
+  CHECK(sides == 4 && numbers == 10 + 11 + 12 + 9 + 12 + 40);
 #pragma omp target update from(first)
   CHECK(first.number == 10);
 

@@ -1,6 +1,7 @@
 //! Adds to the `hir` of the restated C what only C++ implies.
 
 pub mod closures;
+pub mod initializers;
 pub mod lifecycles;
 pub mod members;
 pub mod symbols;

@@ -154,6 +154,10 @@ fn undefined(link: &Link<'_, '_>, name: &str, is_function: bool) -> String {
         format!("`{name}` is not in a GPU's C library")
     } else if symbol.starts_with("_Z") && name.contains("std::") || symbol.starts_with("__cxa_") {
         format!("`{name}` is in the host's C++ library, and not in its headers")
+    } else if let Some(class) = name.strip_prefix("{vtable(").and_then(|it| it.strip_suffix(")}")) {
+        format!(
+            "`{class}` has no device code: no file that Ferry compiled for offloading defines its first virtual function"
+        )
     } else if name.starts_with("omp_") || name.starts_with("acc_") {
         format!("`{name}` cannot be called on a device")
     } else if is_function {

@@ -150,6 +150,11 @@ impl Builder {
         built(self.0.build_int_cast_sign_flag(integer.as_integer(), ty, false, ""))
     }
 
+    /// Of an integer with a sign.
+    pub fn to_real(&self, integer: Value, ty: Type) -> Value {
+        self.cast(InstructionOpcode::SIToFP, integer, ty)
+    }
+
     /// The same bits in another type.
     pub fn reinterpret(&self, value: Value, ty: Type) -> Value {
         use LLVMTypeKind::{LLVMIntegerTypeKind, LLVMPointerTypeKind};

@@ -23,6 +23,9 @@ pub(super) fn adapt(module: &Module<'_>, target: Target) {
             {
                 call_by_name(module, function, stem, width);
             }
+            ["llvm", "powi", width @ ("f32" | "f64"), _] if target != Target::Cpu => {
+                raise_to_real(module, function, width);
+            }
             _ if name == rt::acc_on_device.name => define_acc_on_device(function, target),
             _ => {}
         }
@@ -64,6 +67,17 @@ fn call_by_name(module: &Module<'_>, intrinsic: Value, stem: &str, width: &str) 
         let value = builder.call_as(signature, module.declare(&name, signature), &[x, slot]);
         let both = builder.insert(result.undefined(), value, 0);
         call.replace(builder.insert(both, builder.load(second, slot), 1));
+    }
+}
+
+/// A GPU's code generator would make a `pow` of it too late for the math library.
+fn raise_to_real(module: &Module<'_>, intrinsic: Value, width: &str) {
+    let real = intrinsic.value_type().result();
+    let power = module.declare(&format!("llvm.pow.{width}"), real.function(&[real, real], false));
+    for call in intrinsic.calls() {
+        let builder = Builder::before(call);
+        let exponent = builder.to_real(call.operand(1), real);
+        call.replace(builder.call(power, &[call.operand(0), exponent]));
     }
 }
 

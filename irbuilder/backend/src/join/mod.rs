@@ -59,6 +59,7 @@ pub fn join<'ctx>(
             variable.set_visibility(LLVMVisibility::LLVMHiddenVisibility);
         }
     }
+    half.private.iter().filter_map(|name| module.function(name)).for_each(drop_promises);
     let mut resident = FxHashSet::default();
     for variable in half.stand_ins.iter().filter_map(|name| own.variable(name)) {
         resident.extend((!variable.is_declaration()).then(|| variable.name()));
@@ -86,6 +87,15 @@ pub fn join<'ctx>(
 /// of its objects.
 pub fn table_entries<'ctx>(module: &Module<'ctx>, half: &Half) -> Vec<TableEntry<'ctx>> {
     dispatch::entries(module, half.suffix())
+}
+
+/// A cut takes references, but to objects of which only a part may be mapped, or none.
+fn drop_promises(cut: Value) {
+    for index in 0..cut.parameters().len() {
+        for promise in ["nonnull", "dereferenceable"] {
+            cut.remove(Place::Parameter(index), promise);
+        }
+    }
 }
 
 fn needed_by(own: &Module<'_>, module: &Module<'_>) -> Vec<Value> {

@@ -126,6 +126,9 @@ impl<'a, 'ctx> Checks<'a, 'ctx> {
         {
             return report(0, self.module.pointer().zero(), Event::empty());
         }
+        // Every form of C++'s `delete` frees a block from `malloc`.
+        let name =
+            if name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv") { "free" } else { &name };
         let known = if self.is_host { &HOST_CALLS[..] } else { &DEVICE_CALLS };
         if let Some(&(_, operand, event)) = known.iter().find(|(known, ..)| *known == name)
             && let Some(&address) = call.arguments().get(operand as usize)

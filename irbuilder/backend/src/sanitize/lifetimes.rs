@@ -92,7 +92,7 @@ fn only_returns_after(first: Value) -> bool {
         let is_work = |it: Value| {
             it.is_call_or_invoke()
                 && !(it.callee().is_function() && it.callee().is_intrinsic())
-                && library_name(it).is_none_or(|name| name != "free")
+                && library_name(it).is_none_or(|name| name != "free" && !name.starts_with("_Zd"))
         };
         if block.instructions().skip_while(|&it| it != start).any(is_work) {
             return false;
