@@ -178,6 +178,11 @@ impl<'ctx> Generator<'_, 'ctx> {
         if !(self.options.optimize || is_watched) || reach.is_bypassed {
             return;
         }
+        // An allocatable's descriptor is too small to be worth sharing a slot, and there may be thousands.
+        let is_small = matches!(ty, Type::Descriptor(it) if it.owns_data);
+        if is_small && !is_watched && self.frame.loops.is_empty() {
+            return;
+        }
         if ty.is_aggregate() || self.frame.outline.is_addressed(variable) {
             self.mark_lifetime("lifetime.start", slot);
             self.on_exit(stmt, Cleanup::EndLifetime(slot));

@@ -109,6 +109,8 @@ impl References {
             let bind = |&it: &VarId| Some(Stmt::bind(it, table.slot(module, it)?.load()));
             let binds = Vec::from_iter(needs.iter().filter_map(bind));
             module[reader].body.get_or_insert_default().splice(0..0, binds);
+            // Inlined from its end upwards, a chain would be optimised again at each link.
+            module[reader].attributes |= hir::Attributes::NEVER_INLINE;
             captures[&reader] = IndexSet::from([table.variable]);
         }
         let names_reader = |it: &FunctionId| !self.named[it].is_disjoint(&readers);
