@@ -141,12 +141,18 @@ impl Compilation<'_> {
         let mut module =
             codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         report::check(diagnostics)?;
-        if let Some(Half { bitcode, seams: cxx::Seams { private, renamings } }) = program.half {
+        if let Some(Half { bitcode, seams }) = program.half {
+            let cxx::Seams { private, renamings, redirections } = seams;
             let globals =
                 lowered.variables.values().filter_map(|variable| variable.global.as_ref());
             let stand_ins =
                 globals.filter(|it| it.is_stand_in).map(|it| &*it.symbol.name).collect();
-            let half = backend::Half { bitcode, private, renamings, stand_ins };
+            let redirections = Vec::from_iter(redirections.iter().map(|it| backend::Redirection {
+                callee: &it.callee,
+                caller: it.caller.as_deref(),
+                chooser: &it.chooser,
+            }));
+            let half = backend::Half { bitcode, private, renamings, stand_ins, redirections };
             module = backend::join(context, module, &half, target)?;
             if target.is_none() && !self.targets().is_empty() {
                 for backend::TableEntry { address, name } in backend::table_entries(&module, &half)

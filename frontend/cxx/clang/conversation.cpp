@@ -37,6 +37,13 @@ void send(Session &session, json::Value answer) {
   llvm::outs().flush();
 }
 
+static json::Value never_fold(FunctionDecl *function) {
+  for (FunctionDecl *each : function->redecls())
+    if (!each->isConsteval())
+      each->setConstexprKind(ConstexprSpecKind::Unspecified);
+  return nullptr;
+}
+
 json::Object converse(Session &session, json::Value answer) {
   for (;;) {
     send(session, std::move(answer));
@@ -47,6 +54,10 @@ json::Object converse(Session &session, json::Value answer) {
     json::Object request = std::move(*llvm::cantFail(json::parse(line)).getAsObject());
     if (const json::Array *path = request.getArray("look_up"))
       answer = look_up(session, *path);
+    else if (const json::Value *pattern = request.get("instances"))
+      answer = instances(session, session.declarations[*pattern]);
+    else if (const json::Value *base = request.get("never_fold"))
+      answer = never_fold(cast<FunctionDecl>(session.declarations[*base]));
     else if (const json::Value *owner = request.get("body"))
       answer = describe_body(session, session.declarations[*owner]);
     else if (const json::Value *type = request.get("layout"))

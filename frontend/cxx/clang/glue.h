@@ -71,6 +71,7 @@ void watch_directives(Session &session, llvm::ArrayRef<llvm::StringRef> standard
 
 json::Value look_up(Session &session, const json::Array &path);
 json::Value instantiate(Session &session, llvm::StringRef name, const json::Array &types);
+json::Value instances(Session &session, clang::NamedDecl *declaration);
 json::Value outline(Session &session);
 
 // declarations.cpp

@@ -118,6 +118,9 @@ private:
     auto *variable = dyn_cast<VarDecl>(declaration);
     if (variable && variable->isFileVarDecl() && !variable->isTemplated())
       add("variable", session.declaration(variable));
+    if (auto *pattern = dyn_cast<VarTemplateDecl>(declaration))
+      for (VarDecl *instance : pattern->specializations())
+        add_declared(instance);
     if (isa<FunctionDecl, FunctionTemplateDecl>(declaration)) {
       json::Array functions;
       add_functions(session, declaration, functions);
@@ -203,6 +206,18 @@ json::Value instantiate(Session &session, StringRef name, const json::Array &typ
   sema.MarkFunctionReferenced(pattern->getLocation(), function);
   finish_instantiating(sema);
   return session.declaration(function);
+}
+
+json::Value instances(Session &session, NamedDecl *declaration) {
+  json::Array found;
+  if (auto *pattern = dyn_cast<VarTemplateDecl>(declaration))
+    for (VarDecl *instance : pattern->specializations())
+      found.push_back(session.declaration(instance));
+  else if (isa<FunctionTemplateDecl>(declaration))
+    add_functions(session, declaration, found);
+  else
+    found.push_back(session.declaration(declaration));
+  return found;
 }
 
 json::Value outline(Session &session) {

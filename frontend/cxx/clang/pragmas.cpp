@@ -137,12 +137,24 @@ private:
                         {"tokens", std::move(tokens)},
                         {"is_outermost", !llvm::is_contained(braces, false)}};
     json::Object reply = converse(session, json::Object{{"directive", std::move(pragma)}});
+    if (std::optional<StringRef> last = reply.getString("skip"))
+      return skip_to(*last);
     for (const json::Value &part : *reply.getArray("replace")) {
       if (auto text = part.getAsString())
         lex(*text, place, replacement);
       else
         replacement.push_back(directive.at(*part.getAsUINT64()));
     }
+  }
+
+  void skip_to(StringRef last) {
+    Token token;
+    do {
+      preprocessor.Lex(token);
+      // The other side reports the missing end.
+      if (token.is(tok::eof))
+        std::_Exit(1);
+    } while (!is_word(token, last));
   }
 
   /// All the tokens get one place, so that no message shows their text.

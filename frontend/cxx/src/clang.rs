@@ -20,7 +20,7 @@ use crate::tree::{At, Body, Decl, DeclId, Entry, Layout, NodeId, Symbol, Type, T
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request<'r> {
-    /// These three let Clang go on, to the next [`Event`].
+    /// These four let Clang go on, to the next [`Event`].
     Start {
         prelude: &'r str,
         standards: &'r [&'r str],
@@ -29,6 +29,8 @@ pub enum Request<'r> {
     },
     /// What the parser reads in place of a directive.
     Replace(&'r [Part]),
+    /// The parser reads nothing up to this word, which must come in place of a later directive.
+    Skip(&'r str),
     /// `wanted` are emitted even if nothing in Clang's module refers to them.
     Finish {
         edits: &'r [Edit],
@@ -38,6 +40,10 @@ pub enum Request<'r> {
 
     /// The parts of a qualified name, where the parser now stands.
     LookUp(&'r [&'r str]),
+    /// Those of a template of functions or of variables. Anything else is its own.
+    Instances(DeclId),
+    /// From now on, no call of this function is a constant.
+    NeverFold(DeclId),
     Body(DeclId),
     Layout(TypeId),
     /// A function template of the prelude.

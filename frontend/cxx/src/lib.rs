@@ -37,6 +37,7 @@ pub use clang::Remains;
 use clang::{Clang, Edit, Event, Request};
 use code::{Code, Entity};
 use complete::Classes;
+pub use complete::variants::Redirection;
 use unit::{Result, Stop, Unit};
 
 pub struct Job<'j> {
@@ -65,6 +66,7 @@ pub struct Seams {
     pub private: Vec<String>,
     /// Clang's name for a global, and the `hir`'s.
     pub renamings: Vec<(String, String)>,
+    pub redirections: Vec<Redirection>,
 }
 
 /// Runs Clang's preprocessor alone.
@@ -97,12 +99,17 @@ fn converse(job: &Job, clang: &mut Clang, diagnostics: &mut Diagnostics) -> Resu
         Vec::from_iter(standards.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)));
     let prelude = if standards.is_empty() { "" } else { include_str!("prelude.h") };
     let (mut event, mut marks) = (clang.start(prelude, &standards)?, Vec::new());
+    let mut nesting = marks::Nesting::default();
     while let Event::Directive(written) = event {
-        let number = written.mark;
-        let (mark, parts) = marks::mark(clang, written, job.is_c, diagnostics)?;
+        let (number, was_skipping) = (written.mark, nesting.is_skipping());
+        let (mark, parts) = marks::mark(clang, written, job.is_c, &mut nesting, diagnostics)?;
         marks.truncate(number);
         marks.push(Rc::new(mark));
-        event = clang.ask(Request::Replace(&parts))?;
+        let request = match nesting.is_skipping() && !was_skipping {
+            true => Request::Skip(marks::RESUME),
+            false => Request::Replace(&parts),
+        };
+        event = clang.ask(request).inspect_err(|_| nesting.report_open(diagnostics))?;
     }
     let Event::Parsed(entries) = event else { return Err(Stop::Failed) };
     diagnostics.check()?;
@@ -182,6 +189,7 @@ fn complete_constructs(unit: &mut Unit, classes: &Classes, module: &mut hir::Mod
             before.map_err(|stop| outcome = Err(stop)).unwrap_or_default()
         };
         Computes(each).block(&mut body);
+        complete::threadprivate::reach_by_calls(unit, module, &mut body);
         complete::members::share_this(module, &mut body);
         needs.find(module, &body, &Default::default());
         module[id].body = Some(body);
@@ -205,12 +213,18 @@ fn finish(unit: &mut Unit, module: &mut hir::Module) -> Result<Seams> {
 
     complete::symbols::drop_unused_regions(&symbols, module);
     complete::symbols::summarize(&symbols, module);
+    let cuts = Vec::from_iter(edits.iter().filter_map(|edit| match edit {
+        Edit::Cut { symbol, .. } => Some(symbol),
+        _ => None,
+    }));
+    let redirections = complete::variants::redirect(unit, &symbols, &cuts, module)?;
     let private = edits.into_iter().filter_map(|edit| match edit {
         Edit::Replace { symbol, .. } | Edit::Cut { symbol, .. } => Some(symbol),
         Edit::Threadprivate(_) => None,
     });
     Ok(Seams {
-        private: private.collect(),
+        private: private.chain(redirections.iter().map(|it| it.chooser.clone())).collect(),
+        redirections,
         renamings: complete::symbols::stand_in(unit, &symbols, module),
     })
 }

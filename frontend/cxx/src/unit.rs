@@ -55,7 +55,11 @@ pub struct Unit<'u, 's> {
     pub restated: FxHashMap<DeclId, bool>,
     /// The functions of which a call may become one of another.
     pub bases: FxHashSet<DeclId>,
+    /// The symbols of the variants that `begin declare variant` defines.
+    pub namesakes: FxHashSet<String>,
     pub threadprivate: FxHashSet<DeclId>,
+    /// For each such variable that its first use constructs, the cut that gives its address.
+    pub makers: FxHashMap<String, String>,
     /// The clause that gives the level of each of OpenACC's routines.
     pub levels: FxHashMap<DeclId, Code>,
     made: usize,
@@ -85,6 +89,8 @@ impl<'u, 's> Unit<'u, 's> {
             threadprivate,
             levels,
             lasting_edits: Vec::new(),
+            namesakes: FxHashSet::default(),
+            makers: FxHashMap::default(),
             made: 0,
         }
     }

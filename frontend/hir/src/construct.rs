@@ -69,6 +69,15 @@ pub struct Variant {
     pub appended: Vec<(usize, crate::Expr)>,
 }
 
+/// A function that gives the address of what a call of `base` means, for code outside the module.
+#[derive(Clone, Debug)]
+pub struct Chooser {
+    pub function: FunctionId,
+    pub base: FunctionId,
+    /// The constructs around that call.
+    pub around: Vec<directives::Leaf>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Adjusted {
     pub position: usize,

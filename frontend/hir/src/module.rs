@@ -28,6 +28,7 @@ pub struct Module {
     pub mappers: Arena<Mapper>,
     pub reducers: Arena<Reducer>,
     pub variants: Vec<crate::Variant>,
+    pub choosers: Vec<crate::Chooser>,
     pub aliases: Vec<Alias>,
     pub type_tables: Vec<TypeTable>,
     /// That of the elements of any polymorphic descriptor. Each function takes an element's address,

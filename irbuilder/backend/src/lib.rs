@@ -18,7 +18,7 @@ pub use device::{LeftOut, Linked, Unit, link_device, link_wide_cpu};
 pub use error::{Error, Missing, Result};
 pub use host::{compile_host, embed};
 pub use ir::bitcode;
-pub use join::{Half, TableEntry, join, table_entries};
+pub use join::{Half, Redirection, TableEntry, join, table_entries};
 pub use options::{Level, Options, Output, Processor, Tools};
 pub use sanitize::{Sanitizing, sanitize};
 pub use target::Target;

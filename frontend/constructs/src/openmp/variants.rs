@@ -104,13 +104,17 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub(super) fn begin_declare_variant(&mut self, directive: &Directive) -> Result<()> {
-        let selector = self.match_clause(directive);
-        let own = selector.clone().ok().flatten();
-        let merged = match self.state().openmp.open_selector() {
+    /// Adds the selector of any `begin declare variant` around.
+    fn effective(&mut self, own: Option<Selector>) -> Option<Selector> {
+        match self.state().openmp.open_selector() {
             Some(outer) => outer.zip(own).map(|(outer, own)| outer.merged(own, hir::Expr::and)),
             None => own,
-        };
+        }
+    }
+
+    pub(super) fn begin_declare_variant(&mut self, directive: &Directive) -> Result<()> {
+        let selector = self.match_clause(directive);
+        let merged = self.effective(selector.clone().ok().flatten());
         self.begin(directive, Name::BeginDeclareVariant, Effect::Variant(merged.map(Box::new)))?;
         selector.map(drop)
     }
@@ -124,7 +128,8 @@ impl Builder<'_> {
         adjust: &dyn Fn(&str, Need) -> std::result::Result<Adjusted, &'static str>,
         appended: Vec<(usize, hir::Expr)>,
     ) -> Result<()> {
-        let Some(selector) = self.match_clause(directive)? else { return Ok(()) };
+        let own = self.match_clause(directive)?;
+        let Some(selector) = self.effective(own) else { return Ok(()) };
         if (!appended.is_empty() || directive.has("adjust_args"))
             && !selector.constructs.contains(&Leaf::Dispatch)
         {

@@ -126,7 +126,7 @@ impl Needs {
     }
 
     pub fn supply(self, unit: &mut Unit, classes: &Classes, module: &mut Module) -> Result<()> {
-        let mut met = Vec::new();
+        let (mut met, mut outcome) = (Vec::new(), Ok(()));
         for (record, need, urgency, span) in self.0 {
             let Some(&class) = classes.get(&record).filter(|_| !met.contains(&(record, need)))
             else {
@@ -137,13 +137,16 @@ impl Needs {
             let is_wanted = match urgency {
                 Urgency::Required => true,
                 Urgency::IfPinned => is_pinned,
-                Urgency::IfPossible => unit.clang.instantiate("copy", &[class])?.is_some(),
+                Urgency::IfPossible => {
+                    is_pinned && unit.clang.instantiate("copy", &[class])?.is_some()
+                }
             };
             if !is_wanted {
                 continue;
             }
             met.push((record, need));
-            let Some(symbol) = symbol(unit, class, need, span)? else { continue };
+            let symbol = symbol(unit, class, need, span).map_err(|stop| outcome = Err(stop));
+            let Ok(Some(symbol)) = symbol else { continue };
             let count = if matches!(need, Need::Copy | Need::Assign) { 2 } else { 1 };
             let parameters = vec![Type::byte_pointer(); count];
             let signature =
@@ -159,7 +162,7 @@ impl Needs {
                 Need::Destroy => lifecycle.destroy = function,
             }
         }
-        Ok(())
+        outcome
     }
 }
 
@@ -175,6 +178,11 @@ fn symbol(unit: &mut Unit, class: TypeId, need: Need, span: Span) -> Result<Opti
         Need::Destroy => (ty.has_destructor, "destroy", "destructor"),
     };
     if !is_needed {
+        // A deleted function counts as trivial. Before C++11 there is none, and no prelude either.
+        let may_be_deleted = matches!(need, Need::Copy | Need::Assign);
+        if may_be_deleted && unit.clang.instantiate("destroy", &[class])?.is_some() {
+            unit.instance(name, &[class], span, lack)?;
+        }
         return Ok(None);
     }
     let function = unit.instance(name, &[class], span, lack)?;

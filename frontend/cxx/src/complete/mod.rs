@@ -5,6 +5,8 @@ pub mod initializers;
 pub mod lifecycles;
 pub mod members;
 pub mod symbols;
+pub mod threadprivate;
+pub mod variants;
 
 use hir::RecordId;
 use rustc_hash::FxHashMap;

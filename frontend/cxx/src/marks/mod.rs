@@ -8,6 +8,7 @@
 //! ```
 
 mod operands;
+mod variants;
 
 use std::ops::Range;
 
@@ -16,8 +17,9 @@ use source::{Diagnostics, Span};
 
 use crate::clang::{Clang, Gone, Part, Request, Written};
 use crate::tree::DeclId;
-use operands::{Finder, Step};
+use operands::{Finder, Step, split_outside_templates};
 pub use operands::{Operand, Role};
+pub use variants::{Nesting, RESUME, namespace};
 
 pub struct Mark {
     pub class: Class,
@@ -26,6 +28,8 @@ pub struct Mark {
     pub operands: Vec<Operand>,
     /// The names that may be those of overloaded functions, which no expression could hold.
     pub names: Vec<(Range<usize>, Vec<DeclId>)>,
+    /// The arguments of `bind`.
+    pub bound: Vec<Range<usize>>,
     /// A kernel's body follows it.
     pub is_compute: bool,
 }
@@ -69,6 +73,14 @@ impl Mark {
         })
     }
 
+    /// Whether `declare target` or `routine` lists its subjects.
+    pub fn has_list(&self) -> bool {
+        let is_item = |operand: &Operand| matches!(operand.role, Role::Item { .. });
+        let items = self.operands.iter().filter(|it| is_item(it)).map(|it| &it.range);
+        let mut lists = self.names.iter().map(|(range, _)| range).chain(items);
+        lists.any(|range| range.start <= 3 || self.begins_with("omp declare target"))
+    }
+
     pub fn span(&self) -> Span {
         Phrase::new(&self.tokens()).skip(1).span()
     }
@@ -79,6 +91,7 @@ pub fn mark(
     clang: &mut Clang,
     written: Written,
     is_c: bool,
+    nesting: &mut Nesting,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Mark, Vec<Part>), Gone> {
     let tokens = written.tokens.into_iter().map(|token| {
@@ -89,17 +102,23 @@ pub fn mark(
         };
         (kind, token.text, clang.span(token.at))
     });
-    let (operands, names) = Default::default();
+    let (operands, names, bound) = Default::default();
     let mut mark = Mark {
         class: Class::Dropped,
         tokens: tokens.collect(),
         operands,
         names,
+        bound,
         is_compute: false,
     };
     let tokens = mark.tokens();
     let (phrase, mut finder) = (Phrase::new(&tokens), Finder::default());
-    let (mut parts, mut is_compute) = (Vec::new(), false);
+    let (mut parts, mut brace, mut is_compute) = (Vec::new(), Vec::new(), false);
+    if nesting.is_skipping() {
+        let directive = openmp::GRAMMAR.parse(phrase.skip(1), &mut Diagnostics::default());
+        let parts = directive.map(|it| nesting.pass(&it, written.mark, false)).unwrap_or_default();
+        return Ok((mark, parts));
+    }
     let class = if phrase.first() == "acc" {
         openacc::GRAMMAR.parse(phrase.skip(1), diagnostics).map(|directive| {
             finder.openacc(&directive);
@@ -118,12 +137,17 @@ pub fn mark(
             finder.openmp(&directive);
             is_compute = directive.outermost() == openmp::Name::Target;
             let class = classify(&directive, phrase.skip(1), written.is_outermost);
+            let begins_variants = directive.outermost() == openmp::Name::BeginDeclareVariant;
+            brace = nesting.pass(&directive, written.mark, !finder.never_matches);
             match class {
-                _ if directive.outermost() == openmp::Name::BeginDeclareVariant => {
-                    let what = "`begin declare variant` in code that Clang parses";
+                _ if nesting.is_skipping() => return Ok(Class::Dropped),
+                _ if begins_variants && !written.is_outermost => {
+                    let what = "`begin declare variant` in a class or a function";
                     return Err(diagnostics.unsupported(directive.span, what).reported());
                 }
-                Class::Reduction | Class::Mapper if is_c => {
+                _ if is_c
+                    && (begins_variants || matches!(class, Class::Reduction | Class::Mapper)) =>
+                {
                     let what = "this directive in a C file that needs Clang's own headers";
                     return Err(diagnostics.unsupported(directive.span, what).reported());
                 }
@@ -154,6 +178,7 @@ pub fn mark(
         }
         Class::Reduction | Class::Mapper | Class::Dropped => {}
     }
+    parts.extend(brace.into_iter().filter(|_| written.is_outermost && !is_c));
     let mut names = Vec::new();
     for range in finder.names {
         let name = phrase.take(range.end).skip(range.start);
@@ -169,7 +194,7 @@ pub fn mark(
         Step::Open(_) | Step::Close => None,
     });
     (mark.class, mark.operands, mark.names) = (class, operands.collect(), names);
-    mark.is_compute = is_compute;
+    (mark.is_compute, mark.bound) = (is_compute, finder.bound);
     Ok((mark, parts))
 }
 
@@ -217,25 +242,6 @@ fn holding(steps: &[Step], end: &'static str) -> Vec<Part> {
     parts
 }
 
-/// Cuts a list of types at the commas outside their template arguments.
-fn split_types(list: Phrase) -> Vec<Range<usize>> {
-    let (mut types, mut depth) = (Vec::<Range<usize>>::new(), 0);
-    for part in list.split(",") {
-        match types.last_mut() {
-            Some(open) if depth > 0 => open.end = part.range().end,
-            _ => types.push(part.range()),
-        }
-        let steps = part.tokens().iter().map(|token| match token.text {
-            "<" => 1,
-            ">" => -1,
-            ">>" => -2,
-            _ => 0,
-        });
-        depth += steps.sum::<i32>();
-    }
-    types
-}
-
 /// For each type, a class with the functions `combine` and `initialize`.
 fn reduction(
     directive: &openmp::Directive,
@@ -250,7 +256,7 @@ fn reduction(
             .reported());
     };
     let mut parts = Vec::new();
-    for (position, ty) in split_types(types).into_iter().enumerate() {
+    for (position, ty) in split_outside_templates(types).into_iter().enumerate() {
         let text = |text| vec![Part::Text(text)];
         let (ty, phrase) = (
             || Vec::from_iter(copied(ty.clone())),

@@ -41,8 +41,12 @@ pub enum Step {
 
 #[derive(Default)]
 pub struct Finder {
+    /// What each `bind` of a routine names, which may be declared later.
+    pub bound: Vec<Range<usize>>,
     pub steps: Vec<Step>,
     pub names: Vec<Range<usize>>,
+    /// So says the selector of a `match` clause.
+    pub never_matches: bool,
     is_variable: bool,
     diagnostics: Diagnostics,
 }
@@ -50,6 +54,25 @@ pub struct Finder {
 pub fn mapper_declaration<'t>(directive: &openmp::Directive<'t>) -> Phrase<'t> {
     let argument = directive.argument.unwrap_or(Phrase::new(&[]));
     argument.split_once(":").map_or(argument, |(_, declaration)| declaration)
+}
+
+/// Cuts a list at the commas outside template arguments.
+pub fn split_outside_templates(list: Phrase) -> Vec<Range<usize>> {
+    let (mut entries, mut depth) = (Vec::<Range<usize>>::new(), 0);
+    for part in list.split(",") {
+        match entries.last_mut() {
+            Some(open) if depth > 0 => open.end = part.range().end,
+            _ => entries.push(part.range()),
+        }
+        let steps = part.tokens().iter().map(|token| match token.text {
+            "<" => 1,
+            ">" => -1,
+            ">>" => -2,
+            _ => 0,
+        });
+        depth += steps.sum::<i32>();
+    }
+    entries
 }
 
 impl Finder {
@@ -64,9 +87,17 @@ impl Finder {
     }
 
     fn note_names(&mut self, list: Phrase) {
-        let names =
-            list.split(",").into_iter().filter(|it| !it.is_empty() && !it.first().starts_with('"'));
-        self.names.extend(names.map(Phrase::range));
+        for range in split_outside_templates(list) {
+            let start = list.range().start;
+            let name = list.take(range.end - start).skip(range.start - start);
+            if name.tokens().iter().any(|token| token.text == "<") {
+                // Only Clang's parser can read a template's arguments.
+                let sections = (range.end..range.end, 0);
+                self.note(name, Role::Item { is_variable: false, sections, operator: None });
+            } else if !name.is_empty() && !name.first().starts_with('"') {
+                self.names.push(range);
+            }
+        }
     }
 
     /// The parts of `[a:b][c]`. Returns the number of brackets.
@@ -108,9 +139,9 @@ impl Finder {
             (_, None) => {}
         }
         self.clauses(directive, |finder, name, argument| match name {
+            "bind" => finder.bound.push(argument.range()),
             "self" => finder.note(argument, Role::Condition),
             "device_num" | "default_async" => finder.note(argument, Role::Integer),
-            "bind" => finder.note_names(argument),
             _ => {}
         });
     }
@@ -137,7 +168,7 @@ impl Finder {
     }
 
     fn selector(&mut self, phrase: Phrase) {
-        _ = openmp::selector(self, phrase, |_| true);
+        self.never_matches = matches!(openmp::selector(self, phrase, |_| true), Ok(None));
     }
 
     fn nested(&mut self, phrase: Phrase) {

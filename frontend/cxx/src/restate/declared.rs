@@ -1,7 +1,10 @@
 //! Reductions and mappers. C++ finds one by its scope, its name and its type. Each region declares
 //! those that it finds, so that C has no choice left.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
+
+use source::Span;
 
 use super::expressions::full;
 use super::frame::{Frame, Holder, Purpose};
@@ -33,13 +36,7 @@ pub fn reductions(
         if constructs::operators::predefined(name.text).is_some() && clang.ty(ty).is_scalar() {
             continue;
         }
-        let functions = match find(frame.unit, holder, number, name.text, ty) {
-            Some(declared) => declared.functions.clone(),
-            None => by_operators(frame.unit, name.text, ty)?,
-        };
-        if let [combine, initialize] = functions[..] {
-            let (combine, initialize) =
-                (part(frame.unit, combine, ty, false)?, part(frame.unit, initialize, ty, true)?);
+        if let Some([combine, initialize]) = reducer(frame.unit, holder, number, name, ty)? {
             let pragma = c!(
                 "#pragma omp declare reduction ( $ : $ : $ ( & omp_out , & omp_in ) ) \
                  initializer ( $ ( & omp_priv , & omp_orig ) ) #end",
@@ -52,6 +49,93 @@ pub fn reductions(
         }
     }
     Ok(code)
+}
+
+/// The combiner and the initialiser: the type's own, else those of its nearest base, else those of its
+/// operators.
+fn reducer(
+    unit: &mut Unit,
+    holder: &Holder,
+    number: usize,
+    name: &directives::Token,
+    ty: TypeId,
+) -> Result<Option<[Code; 2]>> {
+    let mut pending = VecDeque::from([(ty, 0)]);
+    while let Some((class, offset)) = pending.pop_front() {
+        if let Some(declared) = find(unit, holder, number, name.text, class) {
+            let Some(parts) = parts(unit, &declared.functions, class)? else { break };
+            if class == ty {
+                return Ok(Some(parts));
+            }
+            let has_initializer = unit.marks[declared.mark].find("initializer").is_some();
+            let base = Base { class, offset, parts, has_initializer };
+            return base.extend(unit, ty, name.span).map(Some);
+        }
+        if unit.clang.ty(class).kind == TypeKind::Record {
+            let layout = unit.clang.layout(class)?;
+            pending.extend(layout.bases.iter().map(|&(base, step)| (base, offset + step)));
+        }
+    }
+    let functions = by_operators(unit, name.text, ty)?;
+    parts(unit, &functions, ty)
+}
+
+fn parts(unit: &mut Unit, functions: &[DeclId], ty: TypeId) -> Result<Option<[Code; 2]>> {
+    let &[combine, initialize] = functions else { return Ok(None) };
+    Ok(Some([part(unit, combine, ty, false)?, part(unit, initialize, ty, true)?]))
+}
+
+/// A base class that has a reducer.
+struct Base {
+    class: TypeId,
+    offset: u64,
+    parts: [Code; 2],
+    has_initializer: bool,
+}
+
+impl Base {
+    /// A copy of a derived class is constructed whole, and then its base gets the initialiser's value.
+    fn extend(self, unit: &mut Unit, derived: TypeId, span: Span) -> Result<[Code; 2]> {
+        let ([combine, initialize], base) = (self.parts, unit.spell(self.class)?);
+        let [to, from, first] = [(); 3].map(|()| unit.fresh(""));
+        let [to_base, from_base] = [&to, &from].map(|it| {
+            c!("( $ * ) ( ( char * ) $ + $ )", base.clone(), it.clone(), Code::word(self.offset))
+        });
+        let zero = unit.instance(
+            "zero",
+            &[derived],
+            span,
+            "default constructor, which a private copy needs",
+        )?;
+        let mut start =
+            c!("$ ( $ , $ ) ;", part(unit, zero, derived, true)?, to.clone(), from.clone());
+        if self.has_initializer {
+            let assign = unit.instance(
+                "assign",
+                &[self.class],
+                span,
+                "copy assignment, which this clause needs",
+            )?;
+            let destroy = unit.instance("destroy", &[self.class], span, "destructor")?;
+            start.push(c!("$ $ ;", base, first.clone()));
+            start.push(c!("$ ( & $ , $ ) ;", initialize, first.clone(), from_base.clone()));
+            start.push(c!(
+                "$ ( $ , & $ ) ;",
+                unit.function(assign)?,
+                to_base.clone(),
+                first.clone()
+            ));
+            start.push(c!("$ ( & $ ) ;", unit.function(destroy)?, first));
+        }
+        let ty = unit.spell(derived)?;
+        let parameters = c!("$ * $ , $ * $", ty.clone(), to, ty, from);
+        Ok([c!("$ ( $ , $ ) ;", combine, to_base, from_base), start].map(|body| {
+            let name = unit.fresh("reduction");
+            let head = c!("static inline void $ ( $ )", name.clone(), parameters.clone());
+            unit.definitions.push(c!("$ { $ }", head, body).at(span));
+            name
+        }))
+    }
 }
 
 /// The latest declaration in the nearest scope. One in a namespace that is not around the directive

@@ -19,6 +19,7 @@
 mod calls;
 mod cuts;
 mod declarations;
+mod declarative;
 mod declared;
 mod expressions;
 mod file;
@@ -27,5 +28,6 @@ mod loops;
 mod pragmas;
 mod regions;
 mod statements;
+mod variants;
 
 pub use file::restate;

@@ -8,7 +8,7 @@ use directives::Phrase;
 use super::expressions::{full, is_made_on_first_use, place};
 use super::frame::{Frame, Purpose};
 use super::{declared, loops, statements};
-use crate::clang::Form;
+use crate::clang::{Edit, Form};
 use crate::code::{Code, c};
 use crate::marks::{Class, Mark, Role};
 use crate::tree::{DeclKind, Kind, Node, TypeKind};
@@ -43,7 +43,8 @@ pub fn directive(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code> {
     let (mark, operands) = (frame.unit.marks[number].clone(), operands(held));
     let reductions = declared::reductions(frame, holder, number, &operands)?;
     frame.top.push(reductions);
-    let pragma = pragma(frame, &mark, &operands, Vec::new())?;
+    let statics = shared_statics(frame, &mark, governed)?;
+    let pragma = pragma(frame, &mark, &operands, statics)?;
     if mark.class != Class::Governing {
         return Ok(pragma);
     }
@@ -60,6 +61,28 @@ pub fn directive(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code> {
         true => c!("$ $", pragma, body?),
         false => c!("{ $ $ $ }", preparation, pragma, body?),
     })
+}
+
+/// The C declares all static variables before the construct, where its `default` would cover them.
+fn shared_statics(frame: &mut Frame, mark: &Mark, governed: &Rc<Node>) -> Result<Vec<Replacement>> {
+    let Some(position) = mark
+        .find("default")
+        .filter(|_| mark.begins_with("omp") && !mark.begins_with("omp metadirective"))
+    else {
+        return Ok(Vec::new());
+    };
+    let mut clauses = Code::default();
+    for id in governed.all().filter(|it| it.kind == Kind::Declared).filter_map(|it| it.decl) {
+        let decl = frame.unit.clang.decl(id);
+        if decl.symbol.is_some()
+            && decl.is_local
+            && !decl.is_thread_local
+            && !frame.unit.threadprivate.contains(&id)
+        {
+            clauses.push(c!("shared ( $ )", frame.unit.global(id)?));
+        }
+    }
+    Ok(vec![(position..position + 1, c!("$ default", clauses))])
 }
 
 /// The loop has an iterator of its own, so the one that it names outside would keep its value.
@@ -146,7 +169,7 @@ pub fn pragma(
                 frame.declared.insert(id);
                 Ok(c!("$ $", frame.spell(node.ty.ok_or(Stop::Opaque)?)?, frame.unit.name(id)))
             }
-            Role::Item { sections: (sections, _), .. } => {
+            Role::Item { sections: (sections, _), is_variable, .. } => {
                 let words = Vec::from_iter(tokens[sections.clone()].iter().map(|it| it.text));
                 if node.kind == Kind::This
                     && matches!(words[..], [] | ["[", ":", "1", "]"] | ["[", "0", ":", "1", "]"])
@@ -154,7 +177,7 @@ pub fn pragma(
                     range.end = range.end.max(sections.end);
                     return frame.this(node);
                 }
-                item(frame, node, words.is_empty())
+                item(frame, node, words.is_empty(), *is_variable)
             }
             Role::Integer if node.kind == Kind::Unary && node.detail == "+" => {
                 full(frame, &node.children[0], Form::Value)
@@ -190,12 +213,32 @@ pub fn written(tokens: &[directives::Token]) -> Code {
     tokens.iter().map(token).collect()
 }
 
-fn item(frame: &mut Frame, node: &Rc<Node>, is_whole: bool) -> Result<Code> {
-    if let (Kind::Name, Some(id)) = (node.kind, node.decl)
-        && is_made_on_first_use(frame, id)
-        && matches!(frame.purpose, Purpose::Declaration)
-    {
-        return frame.unit.global(id);
+fn item(frame: &mut Frame, node: &Rc<Node>, is_whole: bool, is_variable: bool) -> Result<Code> {
+    if let (Kind::Name, Some(id)) = (node.kind, node.decl) {
+        let (decl, is_declared) =
+            (frame.unit.clang.decl(id), matches!(frame.purpose, Purpose::Declaration));
+        if decl.kind == DeclKind::Function {
+            return frame.unit.function(id);
+        }
+        if is_made_on_first_use(frame, id) && (is_declared || is_variable) {
+            let unit = &mut *frame.unit;
+            if let Some(name) =
+                decl.symbol.clone().filter(|it| !is_declared && !unit.makers.contains_key(it))
+            {
+                let (nodes, symbol) = (vec![node.id], unit.fresh_symbol(&decl.name, "cut"));
+                unit.makers.insert(name, symbol.clone());
+                let (form, variables, exits) = (Form::Address, Vec::new(), Default::default());
+                unit.lasting_edits.push(Edit::Cut {
+                    nodes,
+                    symbol,
+                    form,
+                    variables,
+                    exits,
+                    holder: None,
+                });
+            }
+            return unit.global(id);
+        }
     }
     if !node.is_object {
         return full(frame, node, Form::Value);

@@ -10,6 +10,7 @@ mod library;
 mod throws;
 mod variables;
 mod variadic;
+mod variants;
 
 use std::hash::{Hash, Hasher};
 
@@ -21,6 +22,7 @@ pub use self::dispatch::TableEntry;
 use crate::ir::{self, Messages, ModuleExt, Place, Value};
 use crate::marks::FROM_CLANG;
 use crate::{Result, Target};
+pub use variants::Redirection;
 
 /// What Clang says of every function, unless an option or an attribute asks for more.
 const BASE_FEATURES: &str = "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87";
@@ -33,6 +35,7 @@ pub struct Half<'h> {
     pub renamings: &'h [(String, String)],
     /// The globals that Ferry's module defines only in Clang's stead.
     pub stand_ins: Vec<&'h str>,
+    pub redirections: Vec<Redirection<'h>>,
 }
 
 impl Half<'_> {
@@ -68,6 +71,7 @@ pub fn join<'ctx>(
     if let Some(target) = target {
         adapt_to_device(&module, &own, &resident, half.suffix(), target);
     }
+    variants::redirect(&module, &half.redirections);
     let mut hidden = Vec::new();
     for definition in needed_by(&own, &module).into_iter().filter(|it| it.is_local()) {
         definition.set_linkage(LLVMLinkage::LLVMExternalLinkage);

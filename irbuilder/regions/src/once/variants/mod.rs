@@ -22,8 +22,9 @@ use std::sync::Arc;
 use directives::{Leaf, Property, Role, Setting};
 use hir::visit::VisitorMut;
 use hir::{
-    Adjusted, Attributes, Block, Call, ClauseKind, Construct, Expr, ExprKind, Function, FunctionId,
-    Linkage, Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant, rt,
+    Adjusted, Attributes, Block, Call, Chooser, ClauseKind, Construct, Expr, ExprKind, Function,
+    FunctionId, Linkage, Module, Selector, Signature, Stmt, StmtKind, Symbol, Type, VarId, Variant,
+    rt,
 };
 use rustc_hash::FxHashMap;
 use source::Span;
@@ -53,6 +54,12 @@ pub fn run(cx: &mut Context) {
         }
         .block(&mut body);
         module[function].body = Some(body);
+    }
+    for Chooser { function, base, around } in mem::take(&mut module.choosers) {
+        let (variants, dispatch, copies) = (&variants, None, Vec::new());
+        let chosen =
+            Expander { module, variants, function, around, dispatch, copies }.address(base);
+        module[function].body = Some(vec![StmtKind::Return(Some(chosen)).into()]);
     }
 }
 
@@ -247,6 +254,17 @@ impl Expander<'_> {
             chain = condition.select(as_expr(replacement), chain);
         }
         chain.after(before)
+    }
+
+    /// The address of the best variant, or else of the base.
+    fn address(&mut self, base: FunctionId) -> Expr {
+        let variants = &self.variants[&base];
+        let ranked = self.rank(&Vec::from_iter(variants.iter().map(|it| &it.selector)), None);
+        let address =
+            |function| self.module.function_pointer(function).convert(Type::byte_pointer());
+        ranked.into_iter().rev().fold(address(base), |chain, (position, condition)| {
+            condition.select(address(variants[position].function), chain)
+        })
     }
 
     fn replace(&mut self, mut call: Call, variant: &Variant, needs_translation: &[bool]) -> Call {
