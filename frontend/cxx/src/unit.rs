@@ -99,6 +99,10 @@ impl<'u, 's> Unit<'u, 's> {
         self.diagnostics.unsupported(span, what).reported().into()
     }
 
+    pub fn has_unified_memory(&self) -> bool {
+        self.marks.iter().any(|mark| mark.find("unified_shared_memory").is_some())
+    }
+
     /// A name of the compiler's own. Passes know a variable for such by its empty spelling.
     pub fn fresh(&mut self, spelling: &str) -> Code {
         self.made += 1;

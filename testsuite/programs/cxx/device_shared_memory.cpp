@@ -13,9 +13,12 @@ std::vector<int> table{1, 2, 3};
 static int calls[2];
 #pragma omp end declare target
 
+static int unmarked;
+
 struct Reader {
+  static inline int reads;
   virtual ~Reader() = default;
-  virtual int read(int i) const { return calls[1]++, table.at(i) + omp_is_initial_device(); }
+  virtual int read(int i) const { return reads++, unmarked++, calls[1]++, table.at(i) + omp_is_initial_device(); }
 };
 
 int main() {
@@ -24,5 +27,5 @@ int main() {
   int found = 0;
 #pragma omp target map(found)
   found = reader->read(3);
-  CHECK(found == 40 && calls[1] == 1);
+  CHECK(found == 40 && calls[1] == 1 && Reader::reads == 1 && unmarked == 1);
 }

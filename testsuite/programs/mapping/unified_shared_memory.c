@@ -8,7 +8,8 @@
 
 int total = 1;
 #pragma omp declare target enter(total)
-static void add(int amount) { total += amount; }
+static int additions;
+static void add(int amount) { total += amount, additions++; }
 
 // The host may use what a device allocates.
 static void allocated(void) {
@@ -31,5 +32,5 @@ int main(void) {
     holder.values[0] = total++;
     on_host = omp_is_initial_device();
   }
-  CHECK(!on_host && total == 23 && values[0] == 22);
+  CHECK(!on_host && total == 23 && values[0] == 22 && additions == 1);
 }

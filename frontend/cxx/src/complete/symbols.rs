@@ -81,6 +81,7 @@ pub fn stand_in(unit: &Unit, symbols: &Symbols, module: &mut Module) -> Vec<(Str
     let (suffix, mut renamings) = (file_suffix(&module.name, unit.clang.sources), Vec::new());
     let decls = unit.wanted.iter().map(|&id| unit.clang.decl(id));
     let decls = FxHashMap::from_iter(decls.filter_map(|decl| Some((decl.symbol.clone()?, decl))));
+    let has_unified_memory = unit.has_unified_memory();
     let holds_pointer =
         |module: &Module, variable: VarId| holds_pointer(module, &module[variable].ty);
     for id in Vec::from_iter(module.variables.iter().map(|(id, _)| id)) {
@@ -103,7 +104,8 @@ pub fn stand_in(unit: &Unit, symbols: &Symbols, module: &mut Module) -> Vec<(Str
             linkage: if symbol.is_shared { Linkage::Weak } else { Linkage::External },
             ..global.symbol.clone()
         };
-        if symbol.is_local && is_stated {
+        let is_unified = has_unified_memory && !module[id].is_constant && !decl.is_local;
+        if symbol.is_local && (is_stated || is_unified) {
             own.name =
                 format!("{}_{suffix}", name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"));
             renamings.push((name.clone(), own.name.clone()));

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::frame::Holder;
 use super::{declarative, declared, regions};
+use crate::code::c;
 use crate::marks::Class;
 use crate::tree::{DeclId, Declarative, Entry, Kind, Node};
 use crate::unit::{Result, Stop, Unit};
@@ -30,13 +31,34 @@ pub fn restate(unit: &mut Unit, entries: &[Entry]) -> Result<()> {
         };
         outcome = outcome.and(done);
     }
-    outcome = outcome.and(open.finish(unit));
+    outcome = outcome.and(open.finish(unit)).and(mention_variables(unit, entries));
     for entry in entries {
         if let Entry::Holder { function, scopes } = entry {
             outcome = outcome.and(holder(unit, *function, scopes, &declared));
         }
     }
     outcome
+}
+
+/// Under unified shared memory any device function may use any variable, so the `hir` must know all.
+fn mention_variables(unit: &mut Unit, entries: &[Entry]) -> Result<()> {
+    if !unit.has_unified_memory() {
+        return Ok(());
+    }
+    for entry in entries {
+        let Entry::Variable(id) = *entry else { continue };
+        let decl = unit.clang.decl(id);
+        let is_constant = unit.clang.ty(decl.ty).is_const && !decl.is_set_by_code;
+        if !is_constant && !decl.is_thread_local && !unit.threadprivate.contains(&id) {
+            let mention = c!(
+                "static const volatile void * const $ = & $ ;",
+                unit.fresh(""),
+                unit.global(id)?
+            );
+            unit.definitions.push(mention);
+        }
+    }
+    Ok(())
 }
 
 fn file_mapper(unit: &mut Unit, directive: &Declarative) -> Result<()> {

@@ -9,7 +9,7 @@
 
 use std::collections::BTreeSet;
 
-use abi::registration::{EntryFlags, LOAN_SUFFIX};
+use abi::registration::{EntryFlags, LOAN_SUFFIX, Requirements};
 use hir::uses::free_variables;
 use hir::visit::VisitorMut;
 use hir::{
@@ -81,7 +81,11 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
     for variable in globals(module) {
         let (shown, flags) = match mapping::residence(module, variable) {
             Residence::Both => (variable, EntryFlags::empty()),
-            residence if residence == Residence::Link || lent.contains(&variable) => {
+            residence
+                if residence == Residence::Link
+                    || lent.contains(&variable)
+                    || is_unified(module, variable) =>
+            {
                 (mapping::link_pointer(module, variable), EntryFlags::LINK)
             }
             _ => continue,
@@ -113,6 +117,15 @@ fn pairs(cx: &mut Context) -> Vec<OffloadEntry> {
         }
     }
     pairs
+}
+
+/// Under unified shared memory, functions reach the host's variable with no `declare target`.
+fn is_unified(module: &Module, variable: VarId) -> bool {
+    let is_defined = |it: &Global| it.initializer.is_some() && it.extent == Extent::Program;
+    module.requirements.contains(Requirements::UNIFIED_SHARED_MEMORY)
+        && module[variable].global.as_ref().is_some_and(is_defined)
+        && mapping::residence(module, variable) == Residence::Unstated
+        && !exists_on_device(module, variable)
 }
 
 /// The globals that functions with [`Attributes::CONCURRENT`] read, whose values are the host's.
@@ -171,7 +184,7 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
         let borrows = module[function].attributes.contains(Attributes::CONCURRENT)
             && residence == Residence::Unstated
             && can_be_lent(module, variable);
-        if residence == Residence::Link || borrows {
+        if residence == Residence::Link || borrows || is_unified(module, variable) {
             let pointer = mapping::link_pointer(module, variable);
             prologue.push(Stmt::bind(variable, module.load(pointer)));
         } else if !exists_on_device(module, variable) && !is_declaration {
