@@ -7,6 +7,7 @@ use inkwell::module::Module;
 use llvm_sys::LLVMLinkage;
 
 use crate::ir::{Builder, ModuleExt, Value};
+use crate::marks::FROM_CLANG;
 
 /// Comes before the unused functions go. An object points into the middle of its table.
 pub(super) fn define_translation(module: &Module<'_>, pairs: &[Value]) {
@@ -53,5 +54,23 @@ pub(super) fn describe_types(module: &Module<'_>) {
         };
         missing.replace_uses_with(defined);
         missing.delete();
+    }
+}
+
+/// One function stands in the tables for every pure virtual one, and a GPU cannot call a function
+/// with other arguments than it takes. So each call through a pointer looks for it first.
+pub(super) fn catch_pure_calls(module: &Module<'_>) {
+    let Some(pure) = module.function("__cxa_pure_virtual") else { return };
+    let check = module.new_function("check_callee", module.void().function(&[pure.ty()], false));
+    check.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+    check.add("alwaysinline");
+    let [test, stop, go_on] = [(); 3].map(|()| Builder::body_of(check));
+    test.branch(test.equal(check.parameters()[0], pure), &stop, &go_on);
+    stop.call(pure, &[]);
+    stop.unreachable();
+    go_on.ret_void();
+    let functions = module.definitions().into_iter().filter(|function| function.has(FROM_CLANG));
+    for call in functions.flat_map(Value::instructions).filter(|it| it.is_indirect_call()) {
+        Builder::before(call).call(check, &[call.callee()]);
     }
 }

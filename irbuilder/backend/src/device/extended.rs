@@ -11,7 +11,7 @@ use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 
 use super::link::Link;
 use crate::Result;
-use crate::ir::{self, Builder, ModuleExt, Type, Value};
+use crate::ir::{self, Builder, ModuleExt, Place, Type, Value};
 
 const TYPE: &str = "x86_fp80";
 
@@ -40,7 +40,18 @@ pub(super) fn soften<'ctx>(link: &Link<'_, 'ctx>, module: Module<'ctx>) -> Resul
     }
     replace_operations(&module);
     link.neutral.run(&module, "globaldce")?;
+    drop_float_promises(&module);
     ir::parse(link.context, &retyped(&module.print_to_string().to_string_lossy()))
+}
+
+/// Under `-ffast-math`, Clang says of each argument and result that it is finite. An integer cannot be.
+fn drop_float_promises(module: &Module<'_>) {
+    let calls = module.instructions().into_iter().filter(|each| each.is_call());
+    for holder in module.functions().into_iter().chain(calls) {
+        let count = if holder.is_call() { holder.arguments() } else { holder.parameters() }.len();
+        let places = (0..count).map(Place::Parameter).chain([Place::Result]);
+        places.for_each(|place| holder.remove(place, "nofpclass"));
+    }
 }
 
 fn replace_operations(module: &Module<'_>) {

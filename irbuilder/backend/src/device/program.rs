@@ -18,6 +18,9 @@ pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
     let mut program = link.context.create_module("program");
     link.neutral.adopt(&program);
     join(link, &program, units)?;
+    if !link.target.runs_on_host() {
+        classes::catch_pure_calls(&program);
+    }
     if link.target != Target::Cpu {
         program = extended::soften(link, program)?;
         calls::use_memory_intrinsics(&program);

@@ -77,15 +77,17 @@ fn define_release(module: &Module<'_>) -> Value {
 
 fn move_off_stack(module: &Module<'_>, function: Value, [take, release]: [Value; 2]) {
     let (instructions, word) = (function.instructions(), module.integer(64));
-    let (slots, start) = (Slots::of(&instructions), function.first_statement());
+    let (slots, first_block) = (Slots::of(&instructions), instructions[0].block());
     let returns = instructions.iter().filter(|it| it.opcode() == Some(LLVMOpcode::LLVMRet));
     let returns = Vec::from_iter(returns.copied());
     let all = instructions.iter().copied().filter(|it| it.opcode() == Some(LLVMOpcode::LLVMAlloca));
     let (mut fixed, grown): (Vec<_>, Vec<_>) =
-        all.partition(|it| it.block() == start.block() && it.operand(0).as_number() == Some(1));
+        all.partition(|it| it.block() == first_block && it.operand(0).as_number() == Some(1));
     fixed.retain(|&slot| !slots.is_private(slot));
+    let users = fixed.iter().flat_map(|slot| slot.users());
+    users.filter(|&it| is_lifetime_marker(it)).for_each(Value::erase);
 
-    let entry = Builder::before(start);
+    let entry = Builder::before(function.first_statement());
     let mut variables =
         Vec::from_iter(fixed.iter().map(|&it| (it, it.allocated_type(), it.alignment())));
     for (index, parameter) in function.parameters().into_iter().enumerate() {
@@ -96,7 +98,6 @@ fn move_off_stack(module: &Module<'_>, function: Value, [take, release]: [Value;
     }
     let mut moved = Vec::new();
     for (variable, ty, alignment) in variables {
-        variable.users().into_iter().filter(|&it| is_lifetime_marker(it)).for_each(Value::erase);
         let bytes = word.int(module.size_of(ty));
         let place = entry.call(take, &[module.pointer().zero(), bytes, word.int(alignment.into())]);
         variable.replace_uses_with(place);
