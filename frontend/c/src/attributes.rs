@@ -21,7 +21,7 @@ pub struct Attributes {
     pub may_alias: bool,
     /// See [`BOUND`](crate::vocabulary::BOUND) and the attribute after it.
     pub is_bound: bool,
-    pub is_exclusive: bool,
+    pub outside: hir::Outside,
     pub is_common: Option<bool>,
     pub function: Flags,
     pub section: Option<String>,

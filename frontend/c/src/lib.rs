@@ -43,7 +43,7 @@ use source::{Diagnostics, Sources, Span};
 
 pub use lower::Translation;
 pub use options::Options;
-pub use vocabulary::{BOUND, EXCLUSIVE, THIS};
+pub use vocabulary::{BOUND, OUTSIDE, THIS};
 
 /// What the preprocessor must be told of C.
 pub const VOCABULARY: Vocabulary =

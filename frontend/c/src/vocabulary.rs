@@ -79,7 +79,7 @@ pub const BUILTIN_TYPES: &[(&str, Option<MakeKind>)] = &[
 /// object at the address that initialises it.
 pub const BOUND: &str = "bound to";
 
-/// Another such attribute: nothing but its name reaches the variable.
-pub const EXCLUSIVE: &str = "exclusive to";
+/// This and the name of one of [`hir::Outside`]'s flags make another such attribute.
+pub const OUTSIDE: &str = "outside ";
 /// The name of the variable that stands for C++'s `*this`, on which no `default` clause bears.
 pub const THIS: &str = "this[0]";

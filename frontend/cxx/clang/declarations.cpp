@@ -48,6 +48,8 @@ void describe_function(Session &session, FunctionDecl *function, json::Object &o
   out["is_builtin"] = function->getBuiltinID() != 0 ||
                       (function->hasAttr<TargetAttr>() && function->hasAttr<AlwaysInlineAttr>());
   out["never_returns"] = function->isNoReturn();
+  const auto *allocation = function->getAttr<RestrictAttr>();
+  out["allocates"] = allocation && !allocation->getDeallocator();
   out["has_fixed_body"] = function->hasBody() && !function->isWeak() &&
                           !function->isMultiVersion() && !function->hasAttr<GNUInlineAttr>();
   json::Array names;

@@ -26,6 +26,19 @@ std::optional<std::string> constant_value(const ASTContext &context, const Expr 
   return text.data();
 }
 
+/// Whether an attribute, which the canonical type lacks, relaxes the rules for an access.
+bool is_relaxed(const ASTContext &context, QualType type) {
+  for (auto *alias = type->getAs<TypedefType>(); alias;
+       alias = alias->desugar()->getAs<TypedefType>())
+    if (const TypedefNameDecl *name = alias->getDecl();
+        name->hasAttr<MayAliasAttr>() ||
+        (name->hasAttr<AlignedAttr>() && !type->isIncompleteType() &&
+         context.getTypeAlign(type) < context.getTypeAlign(type.getCanonicalType())))
+      return true;
+  const TagDecl *tag = type->getAsTagDecl();
+  return tag && tag->hasAttr<MayAliasAttr>();
+}
+
 /// Those of a statement with optional parts have fixed positions.
 std::vector<Stmt *> parts_of(Stmt *stmt) {
   if (auto *it = dyn_cast<IfStmt>(stmt))
@@ -114,6 +127,8 @@ std::string detail_of(const ASTContext &context, Stmt *stmt) {
     return it->isArrow() ? "->" : ".";
   if (auto *it = dyn_cast<CXXConstructExpr>(stmt))
     return it->requiresZeroInitialization() ? "zeroed" : "";
+  if (auto *it = dyn_cast<CXXNewExpr>(stmt))
+    return it->getNumPlacementArgs() > 0 ? "placed" : "";
   if (auto *it = dyn_cast<MaterializeTemporaryExpr>(stmt))
     return it->getExtendingDecl() ? "extended" : "";
   if (auto *it = dyn_cast<UnaryExprOrTypeTraitExpr>(stmt))
@@ -161,6 +176,11 @@ json::Value describe_node(Session &session, Stmt *stmt, Stmt **slot) {
   if (auto *expr = dyn_cast<Expr>(stmt); expr && !expr->getType().isNull()) {
     out["type"] = session.type(expr->getType());
     out["is_object"] = expr->isGLValue();
+    QualType reached = expr->getType();
+    if (auto *member = dyn_cast<MemberExpr>(expr); member && member->isArrow())
+      reached = member->getBase()->getType()->getPointeeType();
+    if (expr->isGLValue() && !isa<DeclRefExpr>(expr) && is_relaxed(context, reached))
+      out["is_relaxed"] = true;
     if (auto value = constant_value(context, expr)) {
       out["kind"] = "Constant";
       out["detail"] = std::move(*value);

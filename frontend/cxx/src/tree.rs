@@ -47,6 +47,8 @@ pub struct Decl {
     /// Or one of the processor's intrinsics.
     pub is_builtin: bool,
     pub never_returns: bool,
+    /// Nothing else points at what it returns.
+    pub allocates: bool,
     /// It is defined here, and no other definition can take that one's place.
     pub has_fixed_body: bool,
 }
@@ -166,6 +168,8 @@ pub struct Node {
     pub ty: Option<TypeId>,
     /// An lvalue or an xvalue.
     pub is_object: bool,
+    /// An attribute lets it overlap objects of other types, or be misaligned.
+    pub is_relaxed: bool,
     /// What it names, declares or calls.
     pub decl: Option<DeclId>,
     /// An operator, a kind of cast, a constant's value, or a string's bytes in hexadecimal.
@@ -241,6 +245,8 @@ pub enum Kind {
     OperatorCall,
     #[serde(alias = "CXXConstructExpr", alias = "CXXTemporaryObjectExpr")]
     Construction,
+    #[serde(rename = "CXXNewExpr")]
+    New,
     #[serde(rename = "InitListExpr")]
     List,
     #[serde(rename = "MaterializeTemporaryExpr")]

@@ -104,6 +104,24 @@ pub struct TypeTable {
     pub record: Option<crate::RecordId>,
 }
 
+bitflags::bitflags! {
+    /// A construct of C++ is a function of its own, which binds the variables of the function around
+    /// it. These say what that one does with a variable.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Outside: u8 {
+        /// It is a local variable there, and exclusive.
+        const LOCAL = 1;
+        /// A device may hold a copy of it, or a queue be about to change it.
+        const MAPPED = 1 << 1;
+        /// Nothing reads the value that the construct leaves in it.
+        const DEAD = 1 << 2;
+        /// A parameter that keeps its value.
+        const GIVEN = 1 << 3;
+        /// It points only into storage that was allocated for it.
+        const ALLOCATED = 1 << 4;
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Variable {
     /// As in the source; empty for the compiler's own.
@@ -119,6 +137,7 @@ pub struct Variable {
     /// Fortran's rule for what is no `target`: if this variable or data that it owns is changed, it
     /// is reached only by this name, and by addresses that the same function takes of it.
     pub is_exclusive: bool,
+    pub outside: Outside,
     /// An argument that may be absent, and is then bound to the null address.
     pub is_optional: bool,
     /// For debuggers alone: those of a Fortran array of explicit shape, unless all are 1.
@@ -349,6 +368,7 @@ impl Variable {
             is_constant: false,
             is_restrict: false,
             is_exclusive: false,
+            outside: Outside::empty(),
             is_optional: false,
             lower_bounds: Vec::new(),
             global: None,

@@ -77,7 +77,8 @@ pub fn keep_dead(
 /// Whether a variable is worth asking about.
 pub fn can_follow(module: &Module, names: &Names, variable: VarId) -> bool {
     let declared = &module[variable];
-    let is_callers = declared.is_restrict && matches!(declared.ty, Type::Descriptor(_));
+    let is_callers = declared.is_restrict && matches!(declared.ty, Type::Descriptor(_))
+        || declared.outside & (Outside::LOCAL | Outside::DEAD) == Outside::LOCAL;
     let is_static = declared.global.as_ref().is_some_and(|it| {
         it.symbol.linkage == Linkage::Internal
             && it.residence == Residence::Unstated

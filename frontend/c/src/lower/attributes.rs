@@ -6,7 +6,7 @@ use crate::ast::{Attribute, Expr, ExprKind, Identifier};
 use crate::attributes::Attributes;
 use crate::check::arithmetic_modes;
 use crate::vocabulary::{
-    ADVISORY, BOUND, EXCLUSIVE, FUNCTION_FLAGS, UNSUPPORTED, WITH_ARGUMENTS, is_listed,
+    ADVISORY, BOUND, OUTSIDE, FUNCTION_FLAGS, UNSUPPORTED, WITH_ARGUMENTS, is_listed,
     visibility_named,
 };
 
@@ -33,7 +33,9 @@ impl Lowering<'_> {
                 }
             }
             (BOUND, _) => into.is_bound = true,
-            (EXCLUSIVE, _) => into.is_exclusive = true,
+            _ if let Some(fact) = name.strip_prefix(OUTSIDE).and_then(hir::Outside::from_name) => {
+                into.outside |= fact
+            }
             ("packed", _) => into.is_packed = true,
             ("weak", _) => into.is_weak = true,
             ("used" | "retain", _) => into.is_kept = true,

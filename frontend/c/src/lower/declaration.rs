@@ -186,7 +186,8 @@ impl Lowering<'_> {
         if let (true, Some(Initializer::Expr(address))) =
             (declared.attributes.is_bound, &item.initializer)
         {
-            self.unit.module[variable].is_exclusive = declared.attributes.is_exclusive;
+            let (bound, outside) = (&mut self.unit.module[variable], declared.attributes.outside);
+            (bound.outside, bound.is_exclusive) = (outside, outside.contains(hir::Outside::LOCAL));
             let address = self.value(address)?.expr;
             out.push(Stmt::bind(variable, address).at(name.span));
             return Ok(());

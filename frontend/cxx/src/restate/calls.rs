@@ -3,11 +3,14 @@
 
 use std::rc::Rc;
 
+use hir::Outside;
+
 use super::expressions::{address, place, value};
 use super::frame::{Frame, Purpose};
 use super::statements;
 use crate::code::{Code, Entity, c};
 use crate::tree::{DeclId, DeclKind, Kind, Node, TypeKind};
+use crate::types::qualified;
 use crate::unit::{Result, Stop, Unit};
 use crate::usage::Use;
 
@@ -129,7 +132,7 @@ pub fn reference(
 ) -> Result<Code> {
     let ty = frame.type_of(object);
     if let Some(variable) =
-        object.decl.filter(|&it| object.kind == Kind::Name && frame.is_exclusive(it))
+        object.decl.filter(|&it| object.kind == Kind::Name && frame.outside(it).contains(Outside::LOCAL))
         && frame.is_in_kernel
         && ty.is_scalar()
         && !ty.is_volatile
@@ -179,7 +182,12 @@ fn restate(unit: &mut Unit, id: DeclId) -> Result<()> {
     }
     let layout =
         decl.object.map(|object| unit.clang.layout(object)).transpose()?.unwrap_or_default();
-    let names = Vec::from_iter(body.parameters.iter().map(|&it| unit.name(it)));
+    // The function's type lacks the qualifiers of its parameters.
+    let declarator = |&id: &DeclId| {
+        let own = unit.clang.ty(unit.clang.decl(id).ty);
+        c!("$ $", qualified(Code::default(), &own), unit.name(id))
+    };
+    let names = Vec::from_iter(body.parameters.iter().map(declarator));
     let name = Code::name(Entity::Restated(id), &decl.name);
     let head = unit.signature(decl.ty, decl.object, name, names)?.at(unit.clang.span(decl.at));
 

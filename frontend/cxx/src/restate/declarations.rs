@@ -28,7 +28,7 @@ pub fn declaration(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         if declared.detail == "binding" {
             let object = &declared.children[0];
             let ty = frame.spell(object.ty.ok_or(Stop::Opaque)?)?;
-            code.push(bound(ty, name, address(frame, object)?, false));
+            code.push(bound(ty, name, address(frame, object)?));
             continue;
         }
         code.push(frame.fix_lengths(decl.ty)?);
@@ -61,7 +61,7 @@ pub fn variable(
     let ty = clang.ty(id);
     if ty.is_reference() {
         let address = full(frame, initializer, Form::Address)?;
-        return Ok(bound(frame.spell(ty.element)?, name, address, false));
+        return Ok(bound(frame.spell(ty.element)?, name, address));
     }
 
     let mut attributes =

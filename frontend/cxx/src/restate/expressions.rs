@@ -217,7 +217,7 @@ fn plain_place(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     let ty = frame.type_of(node);
     frame.unit.types.complete(frame.unit.clang, id)?;
     match (node.kind, &*node.detail, &node.children[..]) {
-        _ if ty.kind == TypeKind::Function => Err(Stop::Opaque),
+        _ if ty.kind == TypeKind::Function || node.is_relaxed => Err(Stop::Opaque),
         (Kind::Name, ..) => named(frame, node),
         (Kind::Member, _, [base]) => member(frame, node, base),
         (Kind::Subscript, _, [left, right]) if !left.is_object => {

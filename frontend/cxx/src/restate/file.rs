@@ -2,15 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::frame::Holder;
+use super::locals::Locals;
 use super::{declarative, declared, regions};
 use crate::code::c;
 use crate::marks::Class;
-use crate::tree::{DeclId, Declarative, Entry, Kind, Node};
+use crate::tree::{DeclId, Declarative, Entry, Node};
 use crate::unit::{Result, Stop, Unit};
-use crate::usage::Use;
 
 /// Goes on after a fault, so that one run reports several.
 pub fn restate(unit: &mut Unit, entries: &[Entry]) -> Result<()> {
@@ -77,26 +75,8 @@ fn holder(
 ) -> Result<()> {
     let body = unit.clang.body(function)?;
     let root: &Rc<Node> = &body.root;
-    let uses = unit.usage.of(unit.clang, std::slice::from_ref(root), Use::Read)?;
-    let own = root
-        .all()
-        .filter(|node| node.kind == Kind::Declared && node.detail.is_empty())
-        .filter_map(|node| node.decl);
-    let is_exclusive = |id: &DeclId| {
-        let decl = unit.clang.decl(*id);
-        let ty = unit.clang.ty(unit.clang.innermost(decl.ty));
-        // A constructor sees its object's address.
-        decl.symbol.is_none()
-            && !ty.is_reference()
-            && !ty.has_constructor
-            && !ty.has_copier
-            && uses.get(id) != Some(&Use::Escapes)
-    };
-    // A constructor's initialisers are not in its body, and may keep a parameter's address.
-    let parameters =
-        body.parameters.iter().copied().filter(|_| unit.clang.decl(function).symbol.is_some());
-    let exclusive = FxHashSet::from_iter(own.chain(parameters).filter(is_exclusive));
-    let holder = Holder { function, root: root.clone(), scopes, exclusive, declared };
+    let locals = Locals::of(unit, function, &body)?;
+    let holder = Holder { function, root: root.clone(), scopes, locals, declared };
     match regions::among(unit, &holder, std::slice::from_ref(root), false) {
         Err(Stop::Opaque) => {
             let span = unit.clang.span(unit.clang.decl(function).at);

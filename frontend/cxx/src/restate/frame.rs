@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use hir::Outside;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
+use super::locals::Locals;
 use crate::clang::Argument;
 use crate::code::{Code, Entity, c};
 use crate::tree::{Capture, DeclId, Declarative, Kind, Node, NodeId, Type, TypeId, TypeKind};
@@ -17,8 +19,7 @@ pub struct Holder<'h> {
     pub function: DeclId,
     pub root: Rc<Node>,
     pub scopes: &'h [DeclId],
-    /// Its own variables whose addresses it never lets go.
-    pub exclusive: FxHashSet<DeclId>,
+    pub locals: Locals,
     /// The reductions and mappers of the whole file.
     pub declared: &'h [&'h Declarative],
 }
@@ -51,6 +52,8 @@ pub struct Frame<'f, 'u, 's> {
     /// References that are replaced by what they refer to.
     pub aliases: FxHashMap<DeclId, Rc<Node>>,
     pub members: FxHashSet<DeclId>,
+    /// The holder's variables whose values end with the region.
+    pub dead: FxHashSet<DeclId>,
     free: IndexMap<Subject, Code>,
     /// The variable that holds each length of an array, by the expression that gave it.
     lengths: FxHashMap<NodeId, Code>,
@@ -86,6 +89,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
             is_in_kernel,
             keeps_form,
             whole: None,
+            dead: FxHashSet::default(),
         }
     }
 
@@ -151,8 +155,12 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         lengths.filter(|(_, length)| !self.lengths.contains_key(&length.id)).collect()
     }
 
-    pub fn is_exclusive(&self, variable: DeclId) -> bool {
-        matches!(self.purpose, Purpose::Region(holder) if holder.exclusive.contains(&variable))
+    /// What the function around a region does with a variable.
+    pub fn outside(&self, variable: DeclId) -> Outside {
+        let Purpose::Region(holder) = self.purpose else { return Outside::MAPPED };
+        let mut known = holder.locals.get(variable);
+        known.set(Outside::DEAD, self.dead.contains(&variable));
+        known
     }
 
     /// The variable that `node` names.
@@ -229,8 +237,11 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         }
         let address = self.unit.fresh("");
         self.arguments.push((Argument::AddressOf(node.id), c!("void * $", address.clone())));
-        let is_exclusive = matches!(subject, Subject::Variable(id) if self.is_exclusive(id));
-        let declaration = bound(self.spell(ty)?, name.clone(), address, is_exclusive);
+        let outside = match subject {
+            Subject::Variable(id) => self.outside(id),
+            Subject::This | Subject::Member(_) => Outside::MAPPED,
+        };
+        let declaration = bound_with(self.spell(ty)?, name.clone(), address, outside);
         self.top.push(declaration);
         let name = name.all_at(Span::NONE);
         self.free.insert(subject, name.clone());
@@ -239,8 +250,12 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
 }
 
 /// Declares `name` as the object at an address.
-pub fn bound(ty: Code, name: Code, address: Code, is_exclusive: bool) -> Code {
-    let attributes = [::c::BOUND, ::c::EXCLUSIVE].map(Code::word);
-    let attributes = Code::list(attributes.into_iter().take(1 + usize::from(is_exclusive)));
+pub fn bound(ty: Code, name: Code, address: Code) -> Code {
+    bound_with(ty, name, address, Outside::MAPPED)
+}
+
+fn bound_with(ty: Code, name: Code, address: Code, outside: Outside) -> Code {
+    let facts = outside.iter_names().map(|(fact, _)| Code::word(format_args!("{}{fact}", ::c::OUTSIDE)));
+    let attributes = Code::list(facts.chain([Code::word(::c::BOUND)]));
     c!("$ $ __attribute__ ( ( $ ) ) = $ ;", ty, name, attributes, address)
 }

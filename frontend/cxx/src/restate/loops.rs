@@ -128,7 +128,7 @@ fn operand(frame: &mut Frame, name: Code, node: &Rc<Node>) -> Result<(Code, Iter
     let made = temporary_of(node).unwrap_or(node);
     let ty = made.ty.ok_or(Stop::Opaque)?;
     let code = match made.is_object {
-        true => bound(frame.spell(ty)?, name.clone(), full(frame, made, Form::Address)?, false),
+        true => bound(frame.spell(ty)?, name.clone(), full(frame, made, Form::Address)?),
         false => variable(frame, name.clone(), ty, 0, made)?,
     };
     Ok((code, Iterator { name, ty }))

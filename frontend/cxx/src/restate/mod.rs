@@ -24,6 +24,7 @@ mod declared;
 mod expressions;
 mod file;
 mod frame;
+mod locals;
 mod loops;
 mod pragmas;
 mod regions;

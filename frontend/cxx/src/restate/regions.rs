@@ -68,6 +68,11 @@ fn region(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], may_return: bool
     let mut frame = Frame::new(unit, Purpose::Region(holder));
     (frame.returns, frame.is_in_kernel) = (result, level.is_some());
     note_listed_members(&mut frame, nodes);
+    // Only the loops that OpenACC leaves to the compiler gain from it.
+    let mut marks = nodes.iter().flat_map(Node::all).filter_map(|node| node.mark);
+    if marks.any(|mark| frame.unit.marks[mark].begins_with("acc")) {
+        frame.dead = holder.locals.dead_after(&holder.root, nodes);
+    }
     let body = statements::sequence(&mut frame, nodes, 0)?;
     let (span, Frame { top, arguments, .. }) = (frame.span(&nodes[0]), frame);
 

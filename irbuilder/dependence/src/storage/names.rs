@@ -39,11 +39,18 @@ impl Names {
             escaped: survey.escaped.clone(),
         };
         for &variable in &names.locals {
-            let Variable { ty, name, is_restrict, .. } = &module[variable];
+            let Variable { ty, name, is_restrict, outside, .. } = &module[variable];
             let own = |link| Reach::from(Path::new(variable, false)).then(Step::Through(link));
             let mut reach = Reach::default();
             if parameters.contains(&variable) {
                 reach.include(&own(if ty.is_pointer() { Link::Given } else { Link::Plain }));
+            }
+            if survey.inherited.contains(&variable) && ty.is_pointer() {
+                reach.include(&own(match outside {
+                    _ if outside.contains(Outside::GIVEN) => Link::Given,
+                    _ if outside.contains(Outside::ALLOCATED) => Link::Sole,
+                    _ => Link::Plain,
+                }));
             }
             if survey.repointed.contains(&variable) && ty.is_pointer() {
                 reach.include(&own(Link::Plain));
@@ -82,7 +89,7 @@ impl Names {
         objects.extend(self.bound.keys());
         // Whatever a pointer is based on leaks with it.
         let mut pointers = FxHashSet::default();
-        for &variable in survey.leaked.iter().chain(&survey.addressed) {
+        for &variable in survey.leaked.iter().chain(&survey.addressed).chain(&survey.inherited) {
             let sources = self.assigned.get(&variable).into_iter().flat_map(|it| &it.paths);
             pointers.extend(sources.map(|it| it.variable).chain([variable]));
         }

@@ -8,6 +8,8 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 pub struct Survey {
     pub declared: FxHashSet<VarId>,
+    /// Those of them that have a value from the function around this one.
+    pub inherited: FxHashSet<VarId>,
     /// Declared inside a kernel or a loop construct.
     pub fleeting: FxHashSet<VarId>,
     /// Each binding, and its address.
@@ -136,6 +138,14 @@ impl Visitor for Walk<'_> {
             StmtKind::Let(variable) => {
                 self.survey.declared.insert(*variable);
                 self.survey.fleeting.extend((self.constructs > 0).then_some(*variable));
+            }
+            // The first binding of a C++ function's own variable is as good as its declaration.
+            StmtKind::Bind(variable, _)
+                if self.module[*variable].outside.contains(Outside::LOCAL)
+                    && self.constructs == 0
+                    && self.survey.declared.insert(*variable) =>
+            {
+                self.survey.inherited.insert(*variable);
             }
             StmtKind::Bind(variable, address) => {
                 self.survey.bindings.push((*variable, address.clone()));

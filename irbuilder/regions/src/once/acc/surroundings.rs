@@ -29,7 +29,9 @@ impl Surroundings {
                 written_by_queues.extend(uses.filter(|it| it.1 != Usage::READ).map(|it| it.0));
             }
         });
-        Surroundings { mapped, bound: rewrite::bound(body), written_by_queues }
+        let bound = rewrite::bound(body);
+        mapped.extend(bound.iter().filter(|&&it| module[it].outside.contains(Outside::MAPPED)));
+        Surroundings { mapped, bound, written_by_queues }
     }
 
     /// Whether a device may hold a copy of a local variable.

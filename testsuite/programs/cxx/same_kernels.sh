@@ -1,0 +1,51 @@
+# A loop gets the same decisions and the same code in C++ as in C, however its body is wrapped.
+
+for language in c c++; do
+    ferry -x $language -O2 -fopenacc --offload-arch=sm_90 --offload-device-only -S --explain \
+        "$HERE/parts/twins.c" -o twins.ptx >"$language.txt" 2>&1
+    grep -c 'ld\.global\.nc' twins.ptx >>"$language.txt"
+done
+grep -q flat c.txt
+diff c.txt c++.txt
+
+cat >plain.c <<'END'
+void scale(int n, double *x, const double *y, double factor) {
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < n; i++) x[i] = factor * y[i];
+}
+END
+
+# wrapped TEXT: TEXT does what `scale` does, through `each`.
+wrapped() {
+    cat >wrapped.cpp <<END
+template <class Body> void each(int n, const Body &body) {
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < n; i++) body(i);
+}
+template <class T> struct View {
+  T *data;
+  T &operator[](int i) const { return data[i]; }
+};
+struct Scale {
+  double *x;
+  const double *y;
+  double factor;
+  void operator()(int i) const { x[i] = factor * y[i]; }
+};
+void scale(int n, double *x, const double *y, double factor) { $1 }
+END
+    instructions wrapped.cpp >wrapped.txt
+    diff plain.txt wrapped.txt
+}
+
+# Registers and parameters may come in another order.
+instructions() {
+    prints ': flat' ferry -O2 -fopenmp --offload-arch=sm_90 --offload-device-only -S --explain "$1" -o kernel.ptx
+    grep -oP '^\t(@\S+ )?\K[a-z][a-z0-9.]*' kernel.ptx | sort
+}
+
+instructions plain.c >plain.txt
+wrapped 'each(n, [=](int i) { x[i] = factor * y[i]; });'
+wrapped 'each(n, [&](auto i) { x[i] = factor * y[i]; });'
+wrapped 'View<double> to{x}; View<const double> from{y}; each(n, [=](int i) { to[i] = factor * from[i]; });'
+wrapped 'auto inner = [=](int i) { return factor * y[i]; }; each(n, [=](int i) { x[i] = inner(i); });'
