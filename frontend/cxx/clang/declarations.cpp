@@ -162,6 +162,11 @@ json::Value describe_declaration(Session &session, NamedDecl *declaration) {
   } else if (auto *field = dyn_cast<FieldDecl>(declaration)) {
     out["kind"] = "field";
     out["is_bit_field"] = field->isBitField();
+    ASTContext &context = session.context();
+    if (field->isBitField() && !field->hasAttr<PackedAttr>() &&
+        context.getASTRecordLayout(field->getParent()).getAlignment() >=
+            context.getTypeAlignInChars(field->getType()))
+      out["bits"] = json::Array{context.getFieldOffset(field), field->getBitWidthValue()};
   }
   return out;
 }

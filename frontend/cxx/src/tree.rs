@@ -35,6 +35,8 @@ pub struct Decl {
     pub is_set_by_code: bool,
     pub has_cleanup: bool,
     pub is_bit_field: bool,
+    /// The offset and the width of one that is not packed.
+    pub bits: Option<(u64, u64)>,
 
     /// The type of a method's `*this`.
     pub object: Option<TypeId>,
@@ -120,6 +122,11 @@ impl Type {
 
     pub fn is_scalar(&self) -> bool {
         self.is_number() || matches!(self.kind, TypeKind::Pointer | TypeKind::Complex)
+    }
+
+    /// A class whose copies are only bytes, so that C can have values of it.
+    pub fn is_plain_record(&self) -> bool {
+        self.kind == TypeKind::Record && self.size.is_some() && !self.has_copier
     }
 
     pub fn is_reference(&self) -> bool {
@@ -308,6 +315,22 @@ impl Node {
 
     pub fn is_cast(&self, detail: &str) -> bool {
         matches!(self.kind, Kind::Conversion | Kind::Cast) && self.detail == detail
+    }
+
+    pub fn is_assignment(&self) -> bool {
+        matches!(self.kind, Kind::Binary | Kind::OperatorCall)
+            && self.detail.ends_with('=')
+            && !matches!(&*self.detail, "==" | "!=" | "<=" | ">=")
+    }
+
+    /// Apart from those of its operands.
+    pub fn may_have_effects(&self) -> bool {
+        use Kind::*;
+        match self.kind {
+            Call | MethodCall | OperatorCall | Construction | New | Other => true,
+            Unary => self.detail.ends_with("++") || self.detail.ends_with("--"),
+            _ => self.is_assignment(),
+        }
     }
 
     pub fn is_loop(&self) -> bool {

@@ -13,6 +13,7 @@ pub struct Types {
     /// Declares and defines the structs, in an order that C accepts.
     pub code: Code,
     declared: FxHashSet<TypeId>,
+    words: FxHashSet<DeclId>,
     /// The fields of each class that is defined, in C's order.
     pub records: IndexMap<TypeId, Vec<Field>>,
 }
@@ -44,6 +45,32 @@ impl Types {
 
     pub fn has_field(&self, record: TypeId, field: DeclId, base: u64) -> bool {
         self.records.get(&record).is_some_and(|it| it.contains(&Field::Member(field, base)))
+    }
+
+    /// A struct whose one member, `bits`, lies as a bit-field does in its aligned word, and the offset
+    /// of that word in the class. `None` if there is no such word.
+    pub fn word_of(
+        &mut self,
+        clang: &mut Clang,
+        field: DeclId,
+    ) -> Result<Option<(Code, u64)>, Gone> {
+        let decl = clang.decl(field);
+        let (Some((start, width)), Some(size)) = (decl.bits, clang.ty(decl.ty).size) else {
+            return Ok(None);
+        };
+        let (tag, shift) =
+            (c!("struct $", Code::name(Entity::Declared(field), &decl.name)), start % (size * 8));
+        if shift + width > size * 8 {
+            return Ok(None);
+        }
+        if self.words.insert(field) {
+            let (ty, width) = (self.mention(clang, decl.ty)?, Code::word(width));
+            let word = c!(["unsigned char", "unsigned short", "unsigned", "unsigned long"]
+                [size.ilog2().min(3) as usize]);
+            let before = c!("$ : $ ;", word, Code::word(shift));
+            self.code.push(c!("$ { $ $ bits : $ ; } ;", tag.clone(), before, ty, width));
+        }
+        Ok(Some((tag, (start - shift) / 8)))
     }
 
     fn mention(&mut self, clang: &mut Clang, id: TypeId) -> Result<Code, Gone> {

@@ -179,18 +179,30 @@ impl<'u, 's> Unit<'u, 's> {
         names: Vec<Code>,
     ) -> Result<Code> {
         let ty = self.clang.ty(function);
-        let is_plain = |&id: &TypeId| {
-            let ty = self.clang.ty(id);
-            (ty.is_scalar() || ty.is_reference() || ty.kind == TypeKind::Void)
-                && !self.clang.has_variable_length(id)
-        };
         if ty.kind != TypeKind::Function
-            || !ty.parameters.iter().chain([&ty.element]).all(is_plain)
+            || !ty.parameters.iter().chain([&ty.element]).all(|&id| self.is_passed_as_in_c(id))
             || ty.parameters.is_empty() && ty.is_variadic
         {
             return Err(Stop::Opaque);
         }
-        let mut parameters = Vec::new();
+        self.any_signature(function, object, declarator, names)
+    }
+
+    pub fn is_passed_as_in_c(&self, id: TypeId) -> bool {
+        let ty = self.clang.ty(id);
+        (ty.is_scalar() || ty.is_reference() || ty.kind == TypeKind::Void)
+            && !self.clang.has_variable_length(id)
+    }
+
+    /// The same, for a function that only the C defines and calls.
+    pub fn any_signature(
+        &mut self,
+        function: TypeId,
+        object: Option<TypeId>,
+        declarator: Code,
+        names: Vec<Code>,
+    ) -> Result<Code> {
+        let (ty, mut parameters) = (self.clang.ty(function), Vec::new());
         if let Some(object) = object {
             parameters.push(c!("$ * $", self.spell(object)?, Code::name(Entity::This, "this")));
         }

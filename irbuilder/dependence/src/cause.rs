@@ -50,6 +50,11 @@ impl Dependence {
                 "it may write what its bounds are made of".into()
             }
             Cause::Obstacle(Obstacle::ChangesCounter) => "its variable does not just count".into(),
+            Cause::Obstacle(Obstacle::Calls(Some(callee)))
+                if module[*callee].symbol.name.contains(".cut.") =>
+            {
+                "it has C++ whose effects are unknown".into()
+            }
             Cause::Obstacle(Obstacle::Calls(Some(callee))) => {
                 let name = module.language.name_of(&module[*callee].symbol.name);
                 format!("`{name}` may have side effects")

@@ -40,6 +40,15 @@ struct Flags {
   int last;
 };
 
+struct Point {
+  int x, y[2];
+  Point moved(int by) const { return {x + by, {y[0] + by, y[1]}}; }
+};
+
+static Point swapped(Point p) { return p = Point{p.y[0], {p.x}}, p; }
+static Point climbed(Point p, int steps) { return steps ? climbed(p.moved(1), steps - 1) : p; }
+typedef int __attribute__((may_alias)) AnyInt;
+static float punned(float *real, AnyInt *bits) { return *real = 1, *bits = 0, *real; }
 static int raise(int &x) { return x += 10; }
 static int *skip(int *&p) { return p++; }
 static int pair(const int &first, int second) { return first * 10 + second; }
@@ -106,6 +115,36 @@ int main() {
   // A function is not the library's for having its name.
   IN_BOTH(double x = 4; EXPECT(own::sqrt(x) == 5 && own::fabs(x) == 3 && std::sqrt(x) == 2);
           EXPECT(std::sqrt(float(x)) == 2 && std::fabs(-x) == 4););
+
+  // Classes that are only bytes are values, as C's structs are.
+  IN_BOTH(Point p = {1, {2, 3}}, q = swapped(p).moved(10);
+          EXPECT(p.x == 1 && q.x == 12 && q.y[0] == 11 && q.y[1] == 0););
+  IN_BOTH(Point p{5, {p.x + 1}}; p = {p.y[0], {p.x}}; EXPECT(p.x == 6 && p.y[0] == 5););
+  IN_BOTH(EXPECT(climbed({0, {4, 5}}, 3).y[0] == 7););
+
+  IN_BOTH(double nan = NAN, one = -minus; EXPECT(std::max(one, nan) == 1 && std::min(one, nan) == 1);
+          EXPECT(std::isnan(std::max(nan, one)) && std::max<int>(2.5, std::min(minus, 7)) == 2););
+  IN_BOTH(Counter c; EXPECT(std::max(c.next(), 0) == 1 && c.last == 1););
+  IN_BOTH(float real; EXPECT(punned(&real, (AnyInt *)&real) == 0););
+  IN_BOTH(int n = 3, sum = 0; while (int left = n--) sum += left; EXPECT(sum == 6););
+
+  Flags counts{1, 2, 3};
+#pragma omp target teams distribute parallel for map(counts)
+  for (int i = 0; i < 100; i++) {
+#pragma omp atomic
+    counts.hidden = counts.hidden - 1;
+  }
+  CHECK(counts.first == 1 && counts.hidden == -98 && counts.last == 3);
+
+  // The device's copy of a scalar counts, whichever directive of the function made it.
+  int factor = 2, product = 0;
+#pragma acc enter data copyin(factor)
+#pragma acc serial present(factor)
+  factor = 5;
+#pragma acc kernels
+  product = factor * 3;
+#pragma acc exit data delete (factor)
+  CHECK(product == 15);
 
   Flags flags{1, 2, 3};
   auto hidden = [flags] { return flags.hidden; };

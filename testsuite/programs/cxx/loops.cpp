@@ -22,7 +22,7 @@ int main() {
 
   std::vector<int> values(10, 1);
 #pragma omp parallel for
-  for (auto it = values.begin(); it < values.end(); it += 3) *it = 2;
+  for (auto it = values.begin(); it < values.end(); it = it + 3) *it = 2;
 #pragma omp parallel for
   for (auto it = values.end() - 1; it >= values.begin() + 8; --it) *it += 10;
   std::vector<int>::iterator outer;

@@ -8,6 +8,33 @@ done
 grep -q flat c.txt
 diff c.txt c++.txt
 
+cat >values.cpp <<'END'
+#include <algorithm>
+#include <cmath>
+struct Pair { float x, y; };
+inline Pair operator+(Pair a, Pair b) { return {a.x + b.x, a.y + b.y}; }
+inline Pair operator*(const Pair &a, float b) { return Pair{a.x * b, a.y * b}; }
+inline int twice(const int &x) { return 2 * x; }
+void read(int *);
+
+float classes(int n, Pair *__restrict a, const Pair *b, float most) {
+#pragma acc kernels present(a[:n], b[:n])
+  for (int i = 0; i < n; i++) a[i] = a[i] + (b[i] + Pair{1, 2}) * most;
+#pragma acc kernels present(a[:n])
+  for (int i = 0; i < n; i++) most = std::max(most, std::abs(a[i].x));
+  return most;
+}
+
+void references(int n, int *a) {
+  int limit;
+  read(&limit);
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < std::min(n, limit); i++) a[i] = std::min(a[i], limit) + twice(limit);
+}
+END
+ferry++ -Werror -fopenmp -fopenacc --offload-arch=sm_90 --explain -fsyntax-only values.cpp >values.txt 2>&1
+[[ $(grep -oP '^  kernel +\K\S+' values.txt | xargs) == 'flat grid-stride flat' ]]
+
 cat >plain.c <<'END'
 void scale(int n, double *x, const double *y, double factor) {
 #pragma omp target teams distribute parallel for
@@ -26,12 +53,6 @@ template <class T> struct View {
   T *data;
   T &operator[](int i) const { return data[i]; }
 };
-struct Scale {
-  double *x;
-  const double *y;
-  double factor;
-  void operator()(int i) const { x[i] = factor * y[i]; }
-};
 void scale(int n, double *x, const double *y, double factor) { $1 }
 END
     instructions wrapped.cpp >wrapped.txt
@@ -40,7 +61,7 @@ END
 
 # Registers and parameters may come in another order.
 instructions() {
-    prints ': flat' ferry -O2 -fopenmp --offload-arch=sm_90 --offload-device-only -S --explain "$1" -o kernel.ptx
+    prints ' flat ' ferry -O2 -fopenmp --offload-arch=sm_90 --offload-device-only -S --explain "$1" -o kernel.ptx
     grep -oP '^\t(@\S+ )?\K[a-z][a-z0-9.]*' kernel.ptx | sort
 }
 

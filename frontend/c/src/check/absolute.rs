@@ -12,6 +12,12 @@ const FUNCTIONS: [&[(&str, u64)]; 3] = [
     &[("cabsf", 8), ("cabs", 16), ("cabsl", 32)],
 ];
 
+/// Whether a function has the argument's own type for its parameter, as one of C++'s overloads does.
+pub fn is_taken_whole(callee: &Type, argument: &Type) -> bool {
+    matches!(callee.pointee().map(Type::kind), Some(Kind::Function(it))
+        if it.parameters.first().is_some_and(|it| it.lowered() == argument.lowered()))
+}
+
 pub fn check_call(unit: &mut Unit, name: &str, argument: &Type, span: Span) {
     let name = name.trim_start_matches("__builtin_");
     let taken = FUNCTIONS.iter().enumerate().find_map(|(family, functions)| {

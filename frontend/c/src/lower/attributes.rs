@@ -6,7 +6,7 @@ use crate::ast::{Attribute, Expr, ExprKind, Identifier};
 use crate::attributes::Attributes;
 use crate::check::arithmetic_modes;
 use crate::vocabulary::{
-    ADVISORY, BOUND, OUTSIDE, FUNCTION_FLAGS, UNSUPPORTED, WITH_ARGUMENTS, is_listed,
+    ADVISORY, BOUND, FUNCTION_FLAGS, OUTSIDE, UNSUPPORTED, WITH_ARGUMENTS, is_listed,
     visibility_named,
 };
 

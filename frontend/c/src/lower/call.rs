@@ -45,6 +45,7 @@ impl Lowering<'_> {
             arguments.iter().map(|argument| Ok((self.value(argument)?, argument.span))).collect();
         if let (ast::ExprKind::Identifier(name), [Ok((value, span))]) = (&callee.kind, &values[..])
             && matches!(self.scopes.lookup(*name), Some(Entity::Global(..)) | None)
+            && !function.as_ref().is_ok_and(|it| absolute::is_taken_whole(&it.ty, &value.ty))
         {
             absolute::check_call(self.unit, self.unit.text(*name), &value.ty, *span);
         }

@@ -3,13 +3,11 @@
 
 use std::rc::Rc;
 
-use hir::Outside;
-
 use super::expressions::{address, place, value};
 use super::frame::{Frame, Purpose};
 use super::statements;
 use crate::code::{Code, Entity, c};
-use crate::tree::{DeclId, DeclKind, Kind, Node, TypeKind};
+use crate::tree::{DeclId, DeclKind, Kind, Node, TypeId, TypeKind};
 use crate::types::qualified;
 use crate::unit::{Result, Stop, Unit};
 use crate::usage::Use;
@@ -68,14 +66,19 @@ pub fn call(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     if decl.is_virtual || decl.is_trivial || is_expanded || decl.symbol.is_none() {
         return Err(Stop::Opaque);
     }
+    let has_effects = |operand: &Rc<Node>| operand.all().any(|it| it.may_have_effects());
     if let (Kind::OperatorCall, [left, right]) = (node.kind, given)
-        && is_assignment(&node.detail)
+        && node.is_assignment()
         && (has_effects(left) || has_effects(right) && left.bare().kind != Kind::Name)
     {
         // C would evaluate the left first.
         return Err(Stop::Opaque);
     }
-    frame.unit.signature(decl.ty, decl.object, Code::default(), Vec::new())?;
+    // Only a restated function surely takes and gives a class as C does.
+    match frame.unit.signature(decl.ty, decl.object, Code::default(), Vec::new()) {
+        Err(Stop::Opaque) if is_restated(frame, id)? => {}
+        other => _ = other?,
+    }
 
     let head = head.bare();
     let object = match (node.kind, decl.object, &head.children[..]) {
@@ -99,23 +102,13 @@ pub fn call(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     Ok(c!("$ ( $ )", callee(frame, id)?, arguments))
 }
 
-pub fn is_assignment(operator: &str) -> bool {
-    operator.ends_with('=') && !matches!(operator, "==" | "!=" | "<=" | ">=")
-}
-
-fn has_effects(node: &Rc<Node>) -> bool {
-    node.all().any(|it| match it.kind {
-        Kind::Call | Kind::MethodCall | Kind::OperatorCall | Kind::Construction => true,
-        Kind::Unary => it.detail.ends_with("++") || it.detail.ends_with("--"),
-        Kind::Binary => is_assignment(&it.detail),
-        _ => false,
-    })
-}
-
 /// An argument is an object exactly if its parameter is a reference.
 fn arguments(frame: &mut Frame, call: &Rc<Node>, given: &[Rc<Node>]) -> Result<Vec<Code>> {
     let argument = |argument: &Rc<Node>| match argument.is_object {
         false if frame.type_of(argument).is_scalar() => value(frame, argument),
+        false if call.decl.is_some_and(|it| frame.unit.restated.get(&it) == Some(&true)) => {
+            value(frame, argument)
+        }
         false => Err(Stop::Opaque),
         true => reference(frame, argument.bare(), std::slice::from_ref(call), Use::Escapes),
     };
@@ -132,12 +125,12 @@ pub fn reference(
 ) -> Result<Code> {
     let ty = frame.type_of(object);
     if let Some(variable) =
-        object.decl.filter(|&it| object.kind == Kind::Name && frame.outside(it).contains(Outside::LOCAL))
+        object.decl.filter(|&it| object.kind == Kind::Name && frame.has_one_name(it))
         && frame.is_in_kernel
         && ty.is_scalar()
         && !ty.is_volatile
     {
-        // The holder lets the variable's address go nowhere, so a result that refers to it is read,
+        // The variable's address goes nowhere, so a result that refers to it is read,
         // though that may be anywhere in the full expression.
         let whole = frame.whole.clone();
         let within = whole.as_ref().map_or(within, std::slice::from_ref);
@@ -157,21 +150,27 @@ pub fn reference(
 }
 
 pub fn callee(frame: &mut Frame, id: DeclId) -> Result<Code> {
-    let decl = frame.unit.clang.decl(id);
-    if frame.is_in_kernel && decl.has_fixed_body && !frame.unit.bases.contains(&id) {
-        if !frame.unit.restated.contains_key(&id) {
-            // A recursive call goes to Clang's own.
-            frame.unit.restated.insert(id, false);
-            match restate(frame.unit, id) {
-                Err(Stop::Opaque) => {}
-                other => _ = frame.unit.restated.insert(id, other.map(|()| true)?),
-            }
-        }
-        if frame.unit.restated[&id] {
-            return Ok(Code::name(Entity::Restated(id), &decl.name));
+    match is_restated(frame, id)? {
+        true => Ok(Code::name(Entity::Restated(id), &frame.unit.clang.decl(id).name)),
+        false => frame.unit.function(id),
+    }
+}
+
+/// Restates a function if it is new, and if a call of it here should be one of that.
+fn is_restated(frame: &mut Frame, id: DeclId) -> Result<bool> {
+    let has_fixed_body = frame.unit.clang.decl(id).has_fixed_body;
+    if !frame.is_in_kernel || !has_fixed_body || frame.unit.bases.contains(&id) {
+        return Ok(false);
+    }
+    if !frame.unit.restated.contains_key(&id) {
+        // A recursive call goes to Clang's own.
+        frame.unit.restated.insert(id, false);
+        match restate(frame.unit, id) {
+            Err(Stop::Opaque) => {}
+            other => _ = frame.unit.restated.insert(id, other.map(|()| true)?),
         }
     }
-    frame.unit.function(id)
+    Ok(frame.unit.restated[&id])
 }
 
 fn restate(unit: &mut Unit, id: DeclId) -> Result<()> {
@@ -189,7 +188,11 @@ fn restate(unit: &mut Unit, id: DeclId) -> Result<()> {
     };
     let names = Vec::from_iter(body.parameters.iter().map(declarator));
     let name = Code::name(Entity::Restated(id), &decl.name);
-    let head = unit.signature(decl.ty, decl.object, name, names)?.at(unit.clang.span(decl.at));
+    let is_plain = |&id: &TypeId| unit.is_passed_as_in_c(id) || unit.clang.ty(id).is_plain_record();
+    if !ty.parameters.iter().chain([&ty.element]).all(is_plain) {
+        return Err(Stop::Opaque);
+    }
+    let head = unit.any_signature(decl.ty, decl.object, name, names)?.at(unit.clang.span(decl.at));
 
     let references =
         body.parameters.iter().filter(|&&it| unit.clang.ty(unit.clang.decl(it).ty).is_reference());

@@ -7,8 +7,8 @@ use super::cuts;
 use super::expressions::{address, full, value};
 use super::frame::{Frame, bound};
 use crate::clang::Form;
-use crate::code::{Code, c};
-use crate::tree::{Kind, Node, TypeId, TypeKind};
+use crate::code::{Code, Entity, c};
+use crate::tree::{DeclId, Kind, Node, TypeId, TypeKind};
 use crate::unit::{Result, Stop};
 
 pub fn declaration(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
@@ -102,6 +102,29 @@ pub fn variable(
     })
 }
 
+/// The list that gives each member of a class its value.
+pub fn members(frame: &mut Frame, list: &Node) -> Result<Code> {
+    let ty = frame.type_of(list);
+    frame.unit.types.complete(frame.unit.clang, ty.unqualified)?;
+    let layout = frame.unit.clang.layout(ty.unqualified)?;
+    if ty.is_union || !layout.bases.is_empty() || layout.fields.len() != list.children.len() {
+        return Err(Stop::Opaque);
+    }
+    let member = |(&(field, _), given): (&(DeclId, u64), &Rc<Node>)| {
+        let decl = frame.unit.clang.decl(field);
+        if given.is_object || !frame.unit.types.has_field(ty.unqualified, field, 0) {
+            return Err(Stop::Opaque);
+        }
+        Ok(c!(
+            ". $ = $",
+            Code::name(Entity::Field(field, 0), &decl.name),
+            initial_value(frame, given)?
+        ))
+    };
+    let members = layout.fields.iter().zip(&list.children).map(member);
+    Ok(c!("{ $ }", Code::list(members.collect::<Result<Vec<_>>>()?)))
+}
+
 fn initial_value(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     let (node, ty) = (node.bare(), frame.type_of(node));
     match (node.kind, ty.kind) {
@@ -119,6 +142,16 @@ fn initial_value(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
             element.is_scalar().then(|| c!("{ $ }", Code::list(elements))).ok_or(Stop::Opaque)
         }
         (_, TypeKind::Array) => Err(Stop::Opaque),
+        // The members are set in place, where a later one may read an earlier.
+        (Kind::List, TypeKind::Record)
+            if ty.is_plain_record()
+                && node
+                    .children
+                    .iter()
+                    .all(|it| frame.type_of(it).unqualified != ty.unqualified) =>
+        {
+            members(frame, node)
+        }
         _ => value(frame, node),
     }
 }

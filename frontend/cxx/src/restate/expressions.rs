@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::frame::{Frame, Purpose};
-use super::{calls, cuts};
+use super::{calls, cuts, declarations, extremes};
 use crate::clang::Form;
 use crate::code::{Code, Entity, c};
 use crate::tree::{DeclKind, Kind, Node, TypeKind};
@@ -66,6 +66,8 @@ pub fn effects(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
 fn loaded(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
     let node = node.bare();
     match node.kind {
+        Kind::Call if let Some(choice) = extremes::choice(frame, node)? => Ok(choice),
+        Kind::Temporary if frame.type_of(node).is_plain_record() => value(frame, &node.children[0]),
         Kind::Binary | Kind::Conditional => operation(frame, node),
         Kind::Unary if node.detail == "++" || node.detail == "--" => operation(frame, node),
         Kind::Temporary if frame.type_of(node).is_scalar() => {
@@ -93,6 +95,7 @@ fn computed(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         }
         (Kind::Conversion, [object]) if node.detail == "LValueToRValue" => value(frame, object),
         (Kind::Binary, _) if node.detail == "=" => operation(frame, node),
+        _ if ty.is_plain_record() => record(frame, node),
         _ if !ty.is_scalar() && ty.kind != TypeKind::Void => Err(Stop::Opaque),
         (Kind::Constant, _) => constant(frame, node),
         (Kind::Zero | Kind::List, []) => Ok(c!("( ( $ ) 0 )", frame.spell(ty.unqualified)?)),
@@ -104,6 +107,27 @@ fn computed(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         (Kind::Size, [array]) if node.detail == "sizeof" => {
             Ok(c!("( sizeof $ )", place(frame, array)?))
         }
+        _ => Err(Stop::Opaque),
+    }
+}
+
+/// The value of a class that is only bytes.
+fn record(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
+    match (node.kind, &node.children[..]) {
+        (Kind::Cast, [made]) if matches!(&*node.detail, "NoOp" | "ConstructorConversion") => {
+            value(frame, made)
+        }
+        (Kind::List, [only])
+            if frame.type_of(only).unqualified == frame.type_of(node).unqualified =>
+        {
+            value(frame, only)
+        }
+        (Kind::List, _) => {
+            let ty = frame.spell(frame.type_of(node).unqualified)?;
+            Ok(c!("( ( $ ) $ )", ty, declarations::members(frame, node)?))
+        }
+        (Kind::Conditional, _) => operation(frame, node),
+        (Kind::Call | Kind::MethodCall | Kind::OperatorCall, _) => calls::call(frame, node),
         _ => Err(Stop::Opaque),
     }
 }
@@ -156,7 +180,7 @@ fn operation(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         ("post++" | "post--", [object]) => Ok(c!("( $ $ )", place(frame, object)?, operator)),
         ("+" | "-" | "~" | "!", [operand]) => Ok(c!("( $ $ )", operator, value(frame, operand)?)),
         (_, [_]) | (".*" | "->*" | "<=>", _) => Err(Stop::Opaque),
-        (assignment, [left, right]) if calls::is_assignment(assignment) => {
+        (_, [left, right]) if node.is_assignment() => {
             Ok(c!("( $ $ $ )", place(frame, left)?, operator, value(frame, right)?))
         }
         (_, [left, right]) => {
@@ -197,6 +221,10 @@ fn cast(frame: &mut Frame, node: &Rc<Node>, operand: &Rc<Node>) -> Result<Code> 
 
 /// The object that an expression stands for.
 pub fn place(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
+    if frame.keeps_form && node.bare().decl.is_some_and(|it| frame.unit.clang.decl(it).is_bit_field)
+    {
+        return Ok(bit_field(frame, node.bare())?.at(frame.span(node)));
+    }
     // A temporary would end with the cut.
     let may_be_cut = frame.keeps_form
         && frame.type_of(node).is_number()
@@ -245,6 +273,10 @@ fn plain_place(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         (Kind::Temporary, "", [made]) if ty.is_scalar() => {
             Ok(c!("( ( $ ) { $ } )", frame.spell(ty.unqualified)?, value(frame, made)?))
         }
+        // A struct's value can initialise an element, but not a whole literal.
+        (Kind::Temporary, "", [made]) if ty.is_plain_record() && frame.is_in_kernel => {
+            Ok(c!("( ( $ [ 1 ] ) { $ } ) [ 0 ]", frame.spell(ty.unqualified)?, value(frame, made)?))
+        }
         (Kind::Cast, "NoOp" | "LValueBitCast", [object]) => {
             Ok(c!("( * ( $ * ) $ )", frame.spell(id)?, address(frame, object)?))
         }
@@ -254,6 +286,17 @@ fn plain_place(frame: &mut Frame, node: &Rc<Node>) -> Result<Code> {
         }
         _ => Err(Stop::Opaque),
     }
+}
+
+/// A class has no bit-fields in C, and a cut cannot give the address of one. So this lays a struct
+/// over its word, for a directive that must see the object itself.
+fn bit_field(frame: &mut Frame, node: &Node) -> Result<Code> {
+    let (id, base) = (node.decl.ok_or(Stop::Opaque)?, &node.children[0]);
+    let Some((tag, offset)) = frame.unit.types.word_of(frame.unit.clang, id)? else {
+        return Err(frame.unit.unsupported(frame.span(node), "a packed bit-field in this place"));
+    };
+    let object = full(frame, base, if node.detail == "->" { Form::Value } else { Form::Address })?;
+    Ok(c!("( ( $ * ) ( ( char * ) $ + $ ) ) -> bits", tag, object, Code::word(offset)))
 }
 
 fn named(frame: &mut Frame, node: &Node) -> Result<Code> {

@@ -54,6 +54,8 @@ pub struct Frame<'f, 'u, 's> {
     pub members: FxHashSet<DeclId>,
     /// The holder's variables whose values end with the region.
     pub dead: FxHashSet<DeclId>,
+    /// The variables of which the kernel has copies that only their names reach.
+    pub copied: FxHashSet<DeclId>,
     free: IndexMap<Subject, Code>,
     /// The variable that holds each length of an array, by the expression that gave it.
     lengths: FxHashMap<NodeId, Code>,
@@ -89,6 +91,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
             is_in_kernel,
             keeps_form,
             whole: None,
+            copied: FxHashSet::default(),
             dead: FxHashSet::default(),
         }
     }
@@ -155,8 +158,12 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         lengths.filter(|(_, length)| !self.lengths.contains_key(&length.id)).collect()
     }
 
+    pub fn has_one_name(&self, variable: DeclId) -> bool {
+        self.outside(variable).contains(Outside::LOCAL) || self.copied.contains(&variable)
+    }
+
     /// What the function around a region does with a variable.
-    pub fn outside(&self, variable: DeclId) -> Outside {
+    fn outside(&self, variable: DeclId) -> Outside {
         let Purpose::Region(holder) = self.purpose else { return Outside::MAPPED };
         let mut known = holder.locals.get(variable);
         known.set(Outside::DEAD, self.dead.contains(&variable));
@@ -255,7 +262,8 @@ pub fn bound(ty: Code, name: Code, address: Code) -> Code {
 }
 
 fn bound_with(ty: Code, name: Code, address: Code, outside: Outside) -> Code {
-    let facts = outside.iter_names().map(|(fact, _)| Code::word(format_args!("{}{fact}", ::c::OUTSIDE)));
+    let facts =
+        outside.iter_names().map(|(fact, _)| Code::word(format_args!("{}{fact}", ::c::OUTSIDE)));
     let attributes = Code::list(facts.chain([Code::word(::c::BOUND)]));
     c!("$ $ __attribute__ ( ( $ ) ) = $ ;", ty, name, attributes, address)
 }

@@ -6,8 +6,7 @@ use std::rc::Rc;
 use hir::Outside;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pragmas::operands;
-use crate::marks::Role;
+use crate::marks::{Mark, Role};
 use crate::tree::{Body, DeclId, Kind, Node, TypeKind};
 use crate::unit::{Result, Unit};
 use crate::usage::{Use, Uses};
@@ -50,13 +49,8 @@ impl Locals {
             self.0.get_mut(&id).into_iter().for_each(|known| how(known, flag))
         };
         match (node.mark.map(|it| unit.marks[it].clone()), &node.children[..]) {
-            (Some(mark), [.., held, governed]) => {
-                for (operand, node) in std::iter::zip(&mark.operands, operands(held)) {
-                    if let Role::Item { is_variable: false, .. } = operand.role {
-                        let named = node.all().filter_map(|it| it.decl);
-                        named.for_each(|id| change(id, Outside::insert, Outside::MAPPED));
-                    }
-                }
+            (Some(mark), [.., governed]) => {
+                mapped_by(&mark, node).for_each(|id| change(id, Outside::insert, Outside::MAPPED));
                 if mark.find("async").is_some() {
                     let changed = uses(unit, governed, Use::Read)?.into_iter();
                     let changed = changed.filter(|it| it.1 != Use::Read);
@@ -94,6 +88,28 @@ impl Locals {
         flow.walk(root, &mut Variables::default());
         flow.dead
     }
+}
+
+/// The scalars of which a compute construct makes copies, and lets no address go.
+pub fn copied(unit: &mut Unit, holder: &Rc<Node>, compute: &Rc<Node>) -> Result<Variables> {
+    let mut copied = uses(unit, compute, Use::Read)?;
+    copied.retain(|&id, &mut used| used != Use::Escapes && unit.clang.decl(id).symbol.is_none());
+    for node in holder.all() {
+        let Some(mark) = node.mark.map(|it| &unit.marks[it]) else { continue };
+        let maps_scalars = mark.begins_with("acc kernels") || mark.find("defaultmap").is_some();
+        if maps_scalars && node.id == compute.id {
+            copied.clear();
+        }
+        mapped_by(mark, node).for_each(|id| _ = copied.remove(&id));
+    }
+    Ok(copied.into_keys().collect())
+}
+
+/// The variables in the items of a directive, but for those that get new storage.
+fn mapped_by<'n>(mark: &'n Mark, node: &'n Node) -> impl Iterator<Item = DeclId> + 'n {
+    let items = std::iter::zip(&mark.operands, super::pragmas::operands(&node.children[3]));
+    let items = items.filter(|it| matches!(it.0.role, Role::Item { is_variable: false, .. }));
+    items.flat_map(|it| it.1.all()).filter_map(|it| it.decl)
 }
 
 fn only_if(holds: bool, flag: Outside) -> Outside {

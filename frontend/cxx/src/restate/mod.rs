@@ -22,6 +22,7 @@ mod declarations;
 mod declarative;
 mod declared;
 mod expressions;
+mod extremes;
 mod file;
 mod frame;
 mod locals;

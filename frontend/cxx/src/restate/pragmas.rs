@@ -7,7 +7,7 @@ use directives::Phrase;
 
 use super::expressions::{full, is_made_on_first_use, place};
 use super::frame::{Frame, Purpose};
-use super::{declared, loops, statements};
+use super::{declared, locals, loops, statements};
 use crate::clang::{Edit, Form};
 use crate::code::{Code, c};
 use crate::marks::{Class, Mark, Role};
@@ -34,7 +34,7 @@ pub fn operands(node: &Rc<Node>) -> Vec<&Rc<Node>> {
 }
 
 /// A directive among statements, with the one that it governs.
-pub fn directive(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code> {
+pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code> {
     let (Some(number), [.., held, governed], Purpose::Region(holder)) =
         (node.mark, &node.children[..], frame.purpose)
     else {
@@ -54,9 +54,13 @@ pub fn directive(frame: &mut Frame, node: &Node, nest: usize) -> Result<Code> {
 
     let was_in_kernel = frame.is_in_kernel;
     frame.is_in_kernel |= mark.is_compute;
+    if mark.is_compute {
+        frame.copied = locals::copied(frame.unit, &holder.root, node)?;
+    }
     frame.keeps_form = mark.begins_with("omp atomic") || mark.begins_with("acc atomic");
     let body = statements::braced(frame, governed, nest);
     (frame.is_in_kernel, frame.keeps_form) = (was_in_kernel, false);
+    frame.copied.retain(|_| was_in_kernel);
     Ok(match preparation.is_empty() {
         true => c!("$ $", pragma, body?),
         false => c!("{ $ $ $ }", preparation, pragma, body?),
