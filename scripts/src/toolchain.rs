@@ -63,14 +63,18 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
 }
 
 /// LLVM's own `CFI_` functions get other names. They read its codes, and C must not reach them with
-/// gfortran's, which Ferry's descriptors have.
+/// gfortran's, which Ferry's descriptors have. Its external procedures become weak, since a program
+/// may have its own `qsort` or `backtrace`.
 fn fortran_runtime(shell: &Shell, lib: &Path) -> Result<()> {
     let names =
         "address allocate deallocate establish is_contiguous section select_part setpointer";
     let renames = names.split(' ').map(|it| format!("--redefine-sym=CFI_{it}=__flang_CFI_{it}"));
+    let externals = "access backtrace dsecnds fdate flush fnum getarg getlog hostnm iargc ierrno \
+        mclock qsort secnds srand";
+    let weak = externals.split(' ').map(|it| format!("--weaken-symbol={it}_"));
     let folder = shell.create_temp_dir()?;
     let renamed = folder.path().join("runtime.a");
-    cmd!(shell, "objcopy -D {renames...} {FORTRAN_RUNTIME} {renamed}").quiet().run()?;
+    cmd!(shell, "objcopy -D {renames...} {weak...} {FORTRAN_RUNTIME} {renamed}").quiet().run()?;
     copy(&renamed, &lib.join("libflang_rt.runtime.a"))
 }
 

@@ -10,6 +10,16 @@ contains
   end function
 end module
 
+module settings
+  integer :: steps = 1
+  namelist /run/ steps
+contains
+  subroutine describe(text)
+    character(*) :: text
+    write(text, nml=run)
+  end subroutine
+end module
+
 program extensions
   implicit none
   logical :: flags(3) = [.true., .false., .true.]
@@ -34,7 +44,20 @@ program extensions
   !$acc end parallel
   !$acc end data
   if (sum(squares) /= 30) error stop 'a short end directive'
+  call longer_group
 contains
+  subroutine longer_group
+    use settings
+    integer :: cells
+    character(80) :: text
+    namelist /run/ cells
+    text = '&run steps=3, cells=4 /'
+    read(text, nml=run)
+    if (steps /= 3 .or. cells /= 4) error stop 'members are added to a namelist'
+    call describe(text)
+    if (index(text, 'CELLS') /= 0) error stop 'the module keeps its own group'
+  end subroutine
+
   integer function unset_total(last)
     integer, intent(in) :: last
     integer :: k

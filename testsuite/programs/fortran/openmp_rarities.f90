@@ -39,6 +39,14 @@ do i = 1, 10
 end do
 !$omp end metadirective
 if (any(a /= 3)) error stop 5
+! With no `begin` around it, a plain one may have an end.
+a = 0
+!$omp metadirective when(user={condition(.true.)}: parallel do)
+do i = 1, 10
+  a(i) = omp_get_num_threads()
+end do
+!$omp end metadirective
+if (any(a /= 3)) error stop 50
 
 k = 99
 !$omp parallel do reduction(least: k)

@@ -8,6 +8,15 @@ contains
     integer :: a(:)
     call acc_copyin(a)
   end subroutine
+  subroutine bring_any(a)
+    type(*) :: a(..)
+    call acc_copyin(a)
+    if (.not. acc_is_present(a)) error stop 'an assumed rank is absent'
+  end subroutine
+  subroutine fetch_any(a)
+    integer :: a(..)
+    call acc_copyout(a)
+  end subroutine
   subroutine add(a, amount)
     integer :: a(:), amount, j
     !$acc parallel loop present(a)
@@ -46,4 +55,17 @@ call add(v(5:1:-2), 10)
 call acc_update_self(v(3:1:-2))
 call acc_delete(v(5:1:-2))
 if (any(v /= [11, 2, 13, 4, 5]) .or. acc_is_present(v(::2))) error stop 'a negative stride'
+
+m = 1
+call bring_any(m)
+call add(m(:, 4), 1)
+call fetch_any(m)
+call bring_any(m(2, :))
+call add(m(2, :), 10)
+m(1, 1) = 5
+call fetch_any(m(2, :))
+call bring_any(v(2))
+call add(v(2:2), 1)
+call fetch_any(v(2))
+if (sum(m) /= 59 .or. m(2, 4) /= 12 .or. v(2) /= 3) error stop 'assumed rank'
 end

@@ -306,6 +306,10 @@ const SPECIFIC: &[(&str, &str)] = &[
     ("sqrt", "dsqrt csqrt cdsqrt zsqrt"), ("tan", "dtan"), ("tanh", "dtanh"),
 ];
 
+/// Those of the older names that libraries and programs often define for themselves.
+const VENDORS_SPELLINGS: &str = "besj0 besj1 besjn besy0 besy1 besyn dbesj0 dbesj1 dbesjn dbesy0 dbesy1 \
+    dbesyn dacosd dasind datand dcosd dsind dtand";
+
 /// The names that can be passed, by the type of their arguments.
 const INTEGER: &str = "iabs idim isign mod";
 const REAL: &str = "abs acos aint alog alog10 amod anint asin atan atan2 cos cosh dim dprod exp nint sign sin \
@@ -326,13 +330,13 @@ pub fn find(name: &str) -> Option<&'static Row> {
                     .iter()
                     .filter(|(generic, _)| *generic == name)
                     .flat_map(|(_, older)| older.split(' '));
-                let row = || Row {
+                let row = |spelling| Row {
                     name,
                     parameters: parameters.split_whitespace().map(Parameter::parse).collect(),
                     class,
-                    is_vendors,
+                    is_vendors: is_vendors || VENDORS_SPELLINGS.split(' ').any(|it| it == spelling),
                 };
-                rows.extend(older.chain([name]).map(|spelling| (spelling, row())));
+                rows.extend(older.chain([name]).map(|spelling| (spelling, row(spelling))));
             }
         }
         rows

@@ -358,25 +358,33 @@ fn collect_declaration(cx: &mut Context, declaration: &Declaration, order: usize
             set_access(cx, name, definition.attributes)?;
         }
         Declaration::Enum(enumerators) => collect_enumerators(cx, enumerators, order)?,
-        Declaration::Namelist(group, _)
-            if !cx.program[scope]
-                .names
-                .get(&group.name)
-                .is_some_and(|&it| matches!(cx.program[it].kind, SymbolKind::Namelist(_))) =>
-        {
-            let symbol = own_symbol(cx, group)?;
-            ensure!(
-                cx,
-                cx.declared.remove(&symbol).is_none() && cx.program[symbol].attributes.is_empty(),
-                group.span,
-                "`{}` already has a meaning in this scope",
-                group.name
-            );
-            cx.program[symbol].kind = SymbolKind::Namelist(Vec::new());
-        }
+        Declaration::Namelist(group, _) => collect_group(cx, group)?,
         Declaration::Directive(line) => cx.program[scope].directives.push(line.clone()),
         _ => {}
     }
+    Ok(())
+}
+
+/// Adding to a module's group makes a group of this scope, which begins with the module's members.
+fn collect_group(cx: &mut Context, group: &Ident) -> Result<()> {
+    let known = cx.program[cx.scope].names.get(&group.name).map(|&it| &cx.program[it]);
+    if let Some(Symbol { kind: kind @ SymbolKind::Namelist(_), scope, .. }) = known {
+        if *scope != cx.scope {
+            let kind = kind.clone();
+            cx.frown(true, group.span, "adding to a module's namelist")?;
+            names::new_symbol(cx, cx.scope, group, Attributes::empty(), kind);
+        }
+        return Ok(());
+    }
+    let symbol = own_symbol(cx, group)?;
+    ensure!(
+        cx,
+        cx.declared.remove(&symbol).is_none() && cx.program[symbol].attributes.is_empty(),
+        group.span,
+        "`{}` already has a meaning in this scope",
+        group.name
+    );
+    cx.program[symbol].kind = SymbolKind::Namelist(Vec::new());
     Ok(())
 }
 

@@ -554,14 +554,12 @@ fn referent(
         return Ok(Referent::Routine(routine));
     }
     // A function and a subroutine may share a name, if only one of them is intrinsic.
-    let is_intrinsic = find(&name.name).is_some_and(|it| {
-        let is_too_new =
-            cx.own_externals.contains(&name.name) && intrinsics::is_too_new(cx, &name.name);
-        it.has_form(is_function)
-            && !is_too_new
-            && (!it.is_vendors || intrinsics::means_vendors(cx, it, &name.name, actuals))
-    });
-    match (known, symbol.map(|it| it.kind.clone())) {
+    let (is_declared, kind) = (declared.is_some(), symbol.map(|it| it.kind.clone()));
+    let is_intrinsic = match find(&name.name).filter(|it| it.has_form(is_function)) {
+        Some(row) => intrinsics::means_intrinsic(cx, row, &name.name, actuals)?,
+        None => false,
+    };
+    match (known, kind) {
         (Some(id), Some(SymbolKind::Derived(_))) => {
             return cx
                 .resolve(id)
@@ -571,7 +569,7 @@ fn referent(
         (Some(id), Some(SymbolKind::Formula(formula))) => {
             return Ok(Referent::Formula(id, formula));
         }
-        _ if declared.is_some() => return Ok(Referent::Intrinsic(called)),
+        _ if is_declared => return Ok(Referent::Intrinsic(called)),
         (Some(id), _)
             if !is_generic
                 && (names::is_procedure(cx, id) || cx.program[id].has(Attributes::DUMMY)) => {}

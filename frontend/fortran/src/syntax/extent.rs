@@ -28,7 +28,7 @@ fn end_at(rest: &Rest, position: usize) -> Option<&Rc<Line>> {
 pub fn gather_directives(p: &mut Parser, stmts: Vec<Stmt>) -> Vec<Stmt> {
     let (mut rest, mut gathered) = (Rest::from(stmts), Vec::new());
     while !rest.is_empty() {
-        match piece(&mut rest, 0) {
+        match piece(&mut rest, 0, false) {
             Ok(stmt) => gathered.extend(stmt),
             Err((span, fault)) => _ = p.error(span, fault),
         }
@@ -36,8 +36,12 @@ pub fn gather_directives(p: &mut Parser, stmts: Vec<Stmt>) -> Vec<Stmt> {
     gathered
 }
 
-/// Takes one statement, or one whole construct.
-fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fault> {
+/// Takes one statement, or one whole construct. `is_in_begin` says that a `begin metadirective` is open.
+fn piece(
+    rest: &mut Rest,
+    depth: usize,
+    is_in_begin: bool,
+) -> std::result::Result<Option<Stmt>, Fault> {
     let Some(stmt) = rest.pop_front() else { return Ok(None) };
     let Some(line) = directive_of(&stmt).cloned() else { return Ok(Some(stmt)) };
     let (words, span) = (Words::new(&line), stmt.span);
@@ -56,17 +60,18 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
             end.kind == line.kind && (ended == name || Some(&*ended) == short_name)
         })
     };
+    let inner = |rest: &mut Rest| piece(rest, depth + 1, is_in_begin || words.is_begin);
     let is_block = matches!(rest.front(), Some(Stmt { kind: StmtKind::Block(_), .. }));
     let body = match (words.association(), &*name) {
-        (_, "allocate") if leads_to_allocation(rest) => Vec::from_iter(piece(rest, depth + 1)?),
+        (_, "allocate") if leads_to_allocation(rest) => Vec::from_iter(inner(rest)?),
         (None | Some(Association::Alone | Association::Declarative), _) | (_, "section") => {
             return Ok(Some(stmt));
         }
         (_, "atomic") => rest.drain(..atomic_length(rest, words.has_clause("capture"))).collect(),
         (Some(Association::Loop), _) | (_, "dispatch" | "allocators") => {
-            Vec::from_iter(piece(rest, depth + 1)?)
+            Vec::from_iter(inner(rest)?)
         }
-        (_, "metadirective") if !words.is_begin => Vec::from_iter(piece(rest, depth + 1)?),
+        (_, "metadirective") if !words.is_begin => Vec::from_iter(inner(rest)?),
         // A `block` construct is a whole body, which needs no end directive.
         _ if is_block && words.standard == Standard::OpenMp && !words.is_begin => {
             Vec::from_iter(rest.pop_front())
@@ -74,7 +79,7 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
         _ => {
             let mut body = Vec::new();
             while !rest.is_empty() && end_at(rest, 0).is_none() {
-                body.extend(piece(rest, depth + 1)?);
+                body.extend(inner(rest)?);
             }
             if !is_ended(rest) {
                 return Err((span, format!("this has no `end {name}`")));
@@ -82,8 +87,8 @@ fn piece(rest: &mut Rest, depth: usize) -> std::result::Result<Option<Stmt>, Fau
             body
         }
     };
-    // Only `begin metadirective` has an end, so this one may be that of another around it.
-    let end = ((name != "metadirective" || words.is_begin) && is_ended(rest))
+    // A plain `metadirective` may have an end, but leaves it to a `begin metadirective` around it.
+    let end = ((name != "metadirective" || words.is_begin || !is_in_begin) && is_ended(rest))
         .then(|| rest.pop_front())
         .flatten()
         .and_then(|end| directive_of(&end).cloned());

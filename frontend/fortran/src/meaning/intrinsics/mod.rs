@@ -1,5 +1,7 @@
 //! Calls of the procedures that `library` lists: matching their arguments, and typing their results.
 
+mod namesakes;
+mod needs;
 mod results;
 pub mod routines;
 mod rules;
@@ -9,66 +11,16 @@ use std::iter::zip;
 use directives::Result;
 use source::Span;
 
-pub use self::rules::{check_age, is_too_new};
-use crate::library::intrinsics::{Class, Parameter, Row, find};
+pub use self::namesakes::means_intrinsic;
+use self::needs::unmet_need;
+pub use self::rules::check_age;
+use crate::library::intrinsics::{Class, Row, find};
 use crate::meaning::arguments::Actual;
 use crate::meaning::context::{Context, Progress};
 use crate::meaning::definable::Change;
 use crate::meaning::{definable, fold, values};
 use crate::options::Revision;
-use crate::tree::{Attributes, Expr, ExprKind, Intrinsic, Length, Type};
-
-const TYPES: [(char, &str); 6] = [
-    ('i', "an integer"),
-    ('r', "real"),
-    ('c', "complex"),
-    ('l', "logical"),
-    ('t', "a character string"),
-    ('d', "of a derived type"),
-];
-
-/// What an argument should be, if it is not.
-fn unmet_need(cx: &Context, parameter: &Parameter, value: &Expr) -> Option<String> {
-    let letter = match value.ty {
-        Type::Integer(_) | Type::Boz => 'i',
-        Type::Real(_) => 'r',
-        Type::Complex(_) => 'c',
-        Type::Logical(_) => 'l',
-        Type::Character | Type::WideCharacter => 't',
-        Type::Derived(_) => 'd',
-        _ => ' ',
-    };
-    let allowed = Vec::from_iter(
-        TYPES.iter().filter(|(mark, _)| parameter.has(*mark)).map(|(_, name)| *name),
-    );
-    if !allowed.is_empty() && !parameter.has(letter) {
-        return Some(allowed.join(" or "));
-    }
-    let needs = [
-        ('.', value.rank() == 0, "a scalar"),
-        ('+', value.rank() > 0, "an array"),
-        ('1', value.rank() == 1, "an array of rank one"),
-        ('=', value.as_constant().is_some(), "a constant"),
-        ('!', cx.program.is_variable(value), "a variable"),
-    ];
-    needs
-        .iter()
-        .find(|(mark, holds, _)| parameter.has(*mark) && !holds)
-        .map(|(.., need)| (*need).to_owned())
-}
-
-/// Whether a name that nothing declares means gfortran's procedure. It means the program's own under
-/// `-std`, if this file defines one, or if the arguments are not those of gfortran's.
-pub fn means_vendors(cx: &Context, row: &Row, name: &str, actuals: &[Actual]) -> bool {
-    let fits = |(parameter, actual): (&Parameter, &Actual)| {
-        actual.keyword.is_some() || unmet_need(cx, parameter, &actual.value).is_none()
-    };
-    let required = row.parameters.iter().filter(|it| !it.has('?')).count();
-    cx.options.revision == Revision::Extended
-        && !cx.own_externals.contains(name)
-        && (required..=row.parameters.len()).contains(&actuals.len())
-        && zip(&row.parameters, actuals).all(fits)
-}
+use crate::tree::{Attributes, Expr, ExprKind, Intrinsic, Length};
 
 /// Puts the arguments in the order of the parameters, and checks each.
 fn matched(
@@ -162,7 +114,9 @@ pub fn intrinsic_function(
         );
     }
     if matches!(row.class, Class::Either(_))
-        || row.is_vendors && !matches!(row.class, Class::Elemental(_))
+        || row.is_vendors
+            && !matches!(row.class, Class::Elemental(_))
+            && !row.name.starts_with("bessel_")
     {
         definable::forbid_impure(cx, span, "can only call others that are pure")?;
     }

@@ -56,6 +56,7 @@ pub fn routine_call(
         ensure!(cx, is_optional, span, "the argument `{name}` is missing");
         if kind == "bytes"
             && let Some(data) = &arguments[position - 1]
+            && !cx.program.is_assumed_rank(data)
         {
             values::require_value(cx, data)?;
         }
