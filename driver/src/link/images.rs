@@ -8,8 +8,8 @@ use anyhow::{Result, anyhow, bail};
 use backend::{Linked, Output, Processor, Target, Unit};
 use inkwell::context::Context;
 use rayon::prelude::*;
-use source::Severity;
 
+use super::warning::warn;
 use crate::device_code::{LEVELS, Record};
 use crate::options::Options;
 use crate::output;
@@ -77,20 +77,13 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
 
 /// `stays` has a reason and the targets for each place.
 fn warn_of_stays(options: &Options, stays: BTreeMap<String, (String, Vec<&str>)>) -> Result<()> {
-    const NAME: &str = "concurrent-on-host";
     let mut outcome = Ok(());
     for (place, (reason, targets)) in stays {
         let targets = targets.join(", ");
         let text = format!(
             "the `do concurrent` at {place} runs on the host, and not on {targets}: {reason}"
         );
-        match options.warnings.severity(Some(NAME)) {
-            Some(Severity::Error) => outcome = Err(report::failure(&anyhow!(text)).into()),
-            Some(Severity::Warning) => {
-                report::say(format_args!("ferry: warning: {text} [-W{NAME}]"))
-            }
-            None => {}
-        }
+        outcome = outcome.and(warn(options, "concurrent-on-host", &text));
     }
     outcome
 }

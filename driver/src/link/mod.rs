@@ -4,6 +4,8 @@
 mod gather;
 mod gfortran;
 mod images;
+mod namesakes;
+mod warning;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -65,6 +67,9 @@ pub fn link(
     };
     system::pass_on_messages(&messages);
     output::print(&messages.stdout)?;
+    if !is_partial {
+        namesakes::check(options, link.output.path())?;
+    }
     // `-Wl,--version` and its kin succeed without making anything.
     let is_unwritten = link.output.path().metadata().map_or(true, |file| file.len() == 0);
     if is_unwritten { Ok(()) } else { link.output.finish() }

@@ -79,3 +79,14 @@ ferry -fcheck=bounds shapes.f90 -o shapes
 ./shapes
 ferry -fcheck=bounds -fno-realloc-lhs shapes.f90 -o shapes
 prints 'shapes.f90:3: error: the shapes' bash -c './shapes; true'
+
+# The link tells of a procedure that one of gfortran's hides, from an archive too.
+printf 'function ran(i)\nran = 2\nend\nsubroutine other\nend\n' >own.f90
+printf 'call other\nif (ran(1) > 1) print "(a)", "own"\nif (secnds(0.) < 0 .or. fnum(6) < 0) stop 1\nend\n' >hides.f90
+ferry -c own.f90
+ar rc libown.a own.o
+prints 'the program defines `ran`' ferry -O2 -fopenmp hides.f90 libown.a -o hides
+fails 'the program defines `ran`' ferry -Werror hides.f90 own.o -o hides
+sed -i '1i external ran' hides.f90
+never warning ferry hides.f90 own.o -o hides
+prints own ./hides

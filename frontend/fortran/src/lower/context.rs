@@ -99,6 +99,8 @@ pub struct Made {
     pub text_comparisons: FxHashMap<Type, FunctionId>,
     /// What `dtime` last saw.
     pub last_times: Option<VarId>,
+    /// Those of gfortran's procedures whose use the object records.
+    pub vendors_marks: FxHashSet<String>,
 }
 
 pub struct Lowering<'a> {

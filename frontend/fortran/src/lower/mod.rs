@@ -67,4 +67,5 @@ mod tables;
 mod text;
 mod units;
 
+pub use intrinsics::INTRINSIC_MARK;
 pub use units::lower;
