@@ -73,7 +73,8 @@ impl Compilation<'_> {
         let color = if options.colored { "-fcolor-diagnostics" } else { "-fno-color-diagnostics" };
         // A call may be inlined at any level, and GCC's names for warnings do no harm.
         let fixed = "--target=x86_64-pc-linux-gnu -Xclang -disable-O0-optnone -Qunused-arguments \
-                     -Wno-unknown-warning-option -Wno-vla-cxx-extension -fno-discard-value-names";
+                     -Wno-unknown-warning-option -Wno-vla-cxx-extension \
+                     -Wno-invalid-constexpr -fno-discard-value-names";
         let words =
             [fixed, action, color, "-x", language].into_iter().flat_map(str::split_whitespace);
         let mut arguments = Vec::from_iter(words.map(OsString::from));

@@ -58,6 +58,8 @@ json::Object converse(Session &session, json::Value answer) {
       answer = instances(session, session.declarations[*pattern]);
     else if (const json::Value *base = request.get("never_fold"))
       answer = never_fold(cast<FunctionDecl>(session.declarations[*base]));
+    else if (request.get("outline"))
+      answer = outline(session);
     else if (const json::Value *owner = request.get("body"))
       answer = describe_body(session, session.declarations[*owner]);
     else if (const json::Value *type = request.get("layout"))

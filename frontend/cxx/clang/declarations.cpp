@@ -17,7 +17,10 @@ void describe_variable(Session &session, VarDecl *variable, json::Object &out) {
     variable = definition;
   out["kind"] = "variable";
   out["type"] = session.type(variable->getType());
-  out["align"] = variable->getMaxAlignment() / 8;
+  // A typedef's alignment is no part of the canonical type.
+  unsigned align = context.getTypeAlignIfKnown(variable->getType());
+  bool is_stated = align > context.getTypeAlignIfKnown(variable->getType().getCanonicalType());
+  out["align"] = std::max(variable->getMaxAlignment(), is_stated ? align : 0) / 8;
   out["is_local"] = variable->isLocalVarDeclOrParm() && !variable->hasExternalStorage();
   out["is_thread_local"] = variable->getTLSKind() != VarDecl::TLS_None;
   out["has_cleanup"] = variable->hasAttr<CleanupAttr>();
@@ -29,6 +32,9 @@ void describe_variable(Session &session, VarDecl *variable, json::Object &out) {
     variable->addAttr(AsmLabelAttr::CreateImplicit(context, name));
   }
   out["symbol"] = symbol_of(session, variable);
+  out["may_be_set_elsewhere"] = context.getLangOpts().CPlusPlus && !variable->hasDefinition() &&
+                                variable->getTLSKind() != VarDecl::TLS_Static &&
+                                !variable->hasAttr<ConstInitAttr>();
   out["is_set_by_code"] =
       context.getLangOpts().CPlusPlus && variable->hasInit() &&
       !variable->getInit()->isConstantInitializer(context, variable->getType()->isReferenceType());
@@ -72,6 +78,7 @@ void describe_record(Session &session, const RecordDecl *record, json::Object &o
   out["has_copier"] = object && !object->isTriviallyCopyable();
   out["has_destructor"] = object && !object->hasTrivialDestructor();
   out["has_mutable_part"] = object && object->hasMutableFields();
+  out["has_virtual_base"] = object && object->getNumVBases() > 0;
   if (object) {
     const ASTRecordLayout &layout = session.context().getASTRecordLayout(object);
     out["lends_padding"] = object->isEmpty() || layout.getDataSize() != layout.getSize();

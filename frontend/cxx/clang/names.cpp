@@ -224,8 +224,11 @@ json::Value outline(Session &session) {
   Outliner outliner(session);
   if (!session.marks.empty())
     outliner.visit_members(session.context().getTranslationUnitDecl());
-  finish_instantiating(session.compiler.getSema());
-  return std::move(outliner.entries);
+  // What a reduction or a mapper instantiates may hold directives too.
+  Sema &sema = session.compiler.getSema();
+  bool is_complete = session.marks.empty() || sema.PendingInstantiations.empty();
+  finish_instantiating(sema);
+  return is_complete ? std::move(outliner.entries) : outline(session);
 }
 
 } // namespace ferry

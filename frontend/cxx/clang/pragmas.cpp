@@ -166,6 +166,10 @@ private:
       if (token.is(tok::raw_identifier))
         preprocessor.LookUpIdentifierInfo(token);
       token.setLocation(place);
+      // Clang finds no indentation misleading after a macro's `else`.
+      if (token.is(tok::kw_else))
+        token.setLocation(preprocessor.getSourceManager().createExpansionLoc(
+            preprocessor.getSourceManager().getSpellingLoc(place), place, place, 1));
       tokens.push_back(token);
     }
   }

@@ -20,9 +20,13 @@ std::optional<std::string> constant_value(const ASTContext &context, const Expr 
     return llvm::toString(result.Val.getInt(), 10);
   if (!result.Val.isFloat())
     return std::nullopt;
+  // The text of a NaN would lose its payload.
+  const llvm::APFloat &number = result.Val.getFloat();
+  if (number.isNaN() &&
+      !number.bitwiseIsEqual(llvm::APFloat::getQNaN(number.getSemantics(), number.isNegative())))
+    return std::nullopt;
   std::array<char, 64> text{};
-  result.Val.getFloat().convertToHexString(text.data(), 0, false,
-                                           llvm::APFloat::rmNearestTiesToEven);
+  number.convertToHexString(text.data(), 0, false, llvm::APFloat::rmNearestTiesToEven);
   return text.data();
 }
 

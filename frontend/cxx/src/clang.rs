@@ -44,6 +44,8 @@ pub enum Request<'r> {
     Instances(DeclId),
     /// From now on, no call of this function is a constant.
     NeverFold(DeclId),
+    /// The entries of [`Event::Parsed`], as they now are.
+    Outline(()),
     Body(DeclId),
     Layout(TypeId),
     /// A function template of the prelude.
@@ -173,6 +175,8 @@ pub struct Clang<'s> {
     files: Vec<Option<u32>>,
     bodies: FxHashMap<DeclId, Rc<Body>>,
     layouts: FxHashMap<TypeId, Rc<Layout>>,
+    /// There may be instances of the user's templates that the first outline lacked.
+    pub has_instantiated: bool,
 }
 
 impl<'s> Clang<'s> {
@@ -200,6 +204,7 @@ impl<'s> Clang<'s> {
             files,
             bodies,
             layouts,
+            has_instantiated: false,
         })
     }
 
@@ -313,6 +318,7 @@ impl<'s> Clang<'s> {
     /// `None` if the template does not suit the types.
     pub fn instantiate(&mut self, name: &str, types: &[TypeId]) -> Result<Option<DeclId>, Gone> {
         let types = Vec::from_iter(types.iter().map(|&ty| self.ty(ty).unqualified));
+        self.has_instantiated = true;
         self.ask(Request::Instantiate { name: &format!("__ferry_{name}"), types: &types })
     }
 }

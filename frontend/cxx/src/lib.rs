@@ -38,6 +38,7 @@ use clang::{Clang, Edit, Event, Request};
 use code::{Code, Entity};
 use complete::Classes;
 pub use complete::variants::Redirection;
+use tree::Entry;
 use unit::{Result, Stop, Unit};
 
 pub struct Job<'j> {
@@ -111,17 +112,36 @@ fn converse(job: &Job, clang: &mut Clang, diagnostics: &mut Diagnostics) -> Resu
         };
         event = clang.ask(request).inspect_err(|_| nesting.report_open(diagnostics))?;
     }
-    let Event::Parsed(entries) = event else { return Err(Stop::Failed) };
+    let Event::Parsed(mut entries) = event else { return Err(Stop::Failed) };
     diagnostics.check()?;
+    loop {
+        let mut unit = Unit::new(clang, diagnostics, marks.clone());
+        let mut module = constructs(job, &mut unit, &entries)?;
+        // A clause may be the first to need a template's constructor, which may hold directives.
+        if unit.clang.has_instantiated {
+            let later: Vec<Entry> = unit.clang.ask(Request::Outline(()))?;
+            let with_directives =
+                |it: &&Entry| matches!(it, Entry::Holder { .. } | Entry::Directive(_));
+            if later.iter().filter(with_directives).count()
+                > entries.iter().filter(with_directives).count()
+            {
+                entries = later;
+                continue;
+            }
+        }
+        let seams = finish(&mut unit, &mut module)?;
+        return Ok(Compiled { module, seams });
+    }
+}
 
-    let mut unit = Unit::new(clang, diagnostics, marks);
-    if let Err(stop) = restate::restate(&mut unit, &entries) {
+fn constructs(job: &Job, unit: &mut Unit, entries: &[Entry]) -> Result<hir::Module> {
+    if let Err(stop) = restate::restate(unit, entries) {
         if matches!(stop, Stop::Opaque) {
             unit.diagnostics.aftermath(source::Span::NONE);
         }
         return Err(stop);
     }
-    let mentions = complete::initializers::declare_mentioned(&mut unit)?;
+    let mentions = complete::initializers::declare_mentioned(unit)?;
     let parts =
         [&mut unit.types.code, &mut unit.declarations, &mut unit.directives, &mut unit.definitions];
     let code = Code::from_iter(parts.map(std::mem::take));
@@ -131,12 +151,11 @@ fn converse(job: &Job, clang: &mut Clang, diagnostics: &mut Diagnostics) -> Resu
                 .error(source::Span::NONE, format!("cannot write `{}`: {error}", path.display()));
         });
     }
-    let (mut module, classes) = translate(&mut unit, code, job.options)?;
+    let (mut module, classes) = translate(unit, code, job.options)?;
     module.language = if job.is_c { hir::SourceLanguage::C } else { hir::SourceLanguage::Cxx };
     complete::initializers::place_mentioned(&mentions, &mut module);
-    complete_constructs(&mut unit, &classes, &mut module)?;
-    let seams = finish(&mut unit, &mut module)?;
-    Ok(Compiled { module, seams })
+    complete_constructs(unit, &classes, &mut module)?;
+    Ok(module)
 }
 
 fn translate(unit: &mut Unit, code: Code, options: &c::Options) -> Result<(hir::Module, Classes)> {

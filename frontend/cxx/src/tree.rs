@@ -33,6 +33,8 @@ pub struct Decl {
     pub is_thread_local: bool,
     /// Its initialiser runs when the program does.
     pub is_set_by_code: bool,
+    /// Another file defines it, perhaps with such an initialiser.
+    pub may_be_set_elsewhere: bool,
     pub has_cleanup: bool,
     pub is_bit_field: bool,
     /// The offset and the width of one that is not packed.
@@ -91,6 +93,7 @@ pub struct Type {
     pub has_copier: bool,
     pub has_destructor: bool,
     pub has_mutable_part: bool,
+    pub has_virtual_base: bool,
     /// A derived class may keep members of its own in these bytes.
     pub lends_padding: bool,
 }
@@ -304,6 +307,8 @@ pub enum Kind {
     Attributed,
     #[serde(rename = "CXXCatchStmt")]
     Catch,
+    #[serde(alias = "CoawaitExpr", alias = "CoyieldExpr", alias = "CoreturnStmt")]
+    Suspension,
     #[serde(other)]
     Other,
 }

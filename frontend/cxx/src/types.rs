@@ -121,13 +121,21 @@ impl Types {
         gather(clang, id, 0, &mut members)?;
         let has_bits = members.extract_if(.., |it| clang.decl(it.0).is_bit_field).count() > 0;
         members.sort_by_key(|&(.., offset)| offset);
+        // C has no field in another's padding, so only the inner one gets a name.
+        let overlaps = members.windows(2).filter(|pair| {
+            let size = clang.ty(clang.decl(pair[0].0).ty).size.unwrap_or(0);
+            !ty.is_union && pair[0].2 + size > pair[1].2
+        });
+        let overlaps = Vec::from_iter(overlaps.map(|pair| pair[0]));
+        members.retain(|it| !overlaps.contains(it));
+        let has_hidden = has_bits || ty.has_virtual_base || !overlaps.is_empty();
         let is_packed = members.iter().any(|&(field, _, offset)| {
             let align = clang.ty(clang.decl(field).ty).align.max(1);
             align > ty.align || offset % align != 0
         });
 
-        // A gap may hold bit-fields, which a copy of each field must not lose.
-        let is_tight = is_packed || has_bits;
+        // A gap may hold parts with no name, which a copy of each field must not lose.
+        let is_tight = is_packed || has_hidden;
         let (mut fields, mut lines, mut end) = (Vec::new(), Code::default(), 0_u64);
         let pad = |fields: &mut Vec<Field>, lines: &mut Code, bytes: u64| {
             let name = Code::word(format_args!("padding{}", fields.len()));
@@ -137,9 +145,6 @@ impl Types {
         for &(field, base, offset) in &members {
             let decl = clang.decl(field);
             let own = clang.ty(decl.ty);
-            if offset < end {
-                continue;
-            }
             if end.next_multiple_of(if is_tight { 1 } else { own.align.max(1) }) != offset {
                 pad(&mut fields, &mut lines, offset - end);
             }
@@ -158,7 +163,7 @@ impl Types {
             end = if ty.is_union { 0 } else { offset + own.size.unwrap_or(0) };
         }
         let size = ty.size.unwrap_or(0);
-        if end.next_multiple_of(if has_bits { 1 } else { ty.align }) < size {
+        if end.next_multiple_of(if has_hidden { 1 } else { ty.align }) < size {
             pad(&mut fields, &mut lines, size - end);
         }
         let packing = c!(if is_packed { "packed ," } else { "" });
@@ -192,6 +197,14 @@ pub fn qualified(plain: Code, ty: &Type) -> Code {
     ];
     let qualifiers = qualifiers.into_iter().filter(|it| it.0).map(|it| c!(it.1));
     std::iter::once(plain).chain(qualifiers).collect()
+}
+
+/// A variable's own alignment, which its private copies need too.
+pub fn aligned(ty: Code, align: u32) -> Code {
+    match align {
+        0 => ty,
+        _ => c!("__attribute__ ( ( aligned ( $ ) ) ) $", Code::word(align), ty),
+    }
 }
 
 fn tag(ty: &Type) -> Code {

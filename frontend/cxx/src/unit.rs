@@ -10,7 +10,7 @@ use crate::clang::{Clang, Edit, Gone};
 use crate::code::{Code, Entity, c};
 use crate::marks::Mark;
 use crate::tree::{Decl, DeclId, TypeId, TypeKind};
-use crate::types::Types;
+use crate::types::{Types, aligned};
 use crate::usage::Usage;
 
 /// Why some C++ has not been restated.
@@ -126,8 +126,8 @@ impl<'u, 's> Unit<'u, 's> {
         let (decl, name) = (self.clang.decl(id), self.name(id));
         if self.wanted.insert(id) {
             let storage = c!(if decl.is_thread_local { "extern _Thread_local" } else { "extern" });
-            let declaration =
-                c!("$ $ $ $ ;", storage, self.spell(decl.ty)?, name.clone(), label(&decl)?);
+            let ty = aligned(self.spell(decl.ty)?, decl.align);
+            let declaration = c!("$ $ $ $ ;", storage, ty, name.clone(), label(&decl)?);
             self.declarations.push(declaration.at(self.clang.span(decl.at)));
         }
         Ok(name)

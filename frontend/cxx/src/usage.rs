@@ -99,7 +99,10 @@ impl Walk<'_, '_> {
 
     fn call(&mut self, node: &Rc<Node>, context: Use) -> Result<(), Gone> {
         let callee = node.decl.map(|id| (id, self.clang.decl(id)));
-        let has_object = callee.as_ref().is_some_and(|(_, it)| it.object.is_some());
+        // An operator's object has no parameter, even if the operator is static.
+        let has_object = callee.as_ref().is_some_and(|(_, it)| {
+            it.object.is_some() || node.children.len() == it.parameter_names.len() + 2
+        });
         let skipped = if node.kind == Kind::OperatorCall && has_object { 2 } else { 1 };
         for (position, child) in node.children.iter().enumerate() {
             let mut context_here = Use::Escapes;

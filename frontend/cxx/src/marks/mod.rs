@@ -21,6 +21,10 @@ use operands::{Finder, Step, split_outside_templates};
 pub use operands::{Operand, Role};
 pub use variants::{Nesting, RESUME, namespace};
 
+/// As `if (0) {`, but no constant expression can pass it. Clang would else work out a call of a lambda
+/// or of a `constexpr` function as if it had no directives.
+const NEVER_CONSTANT: &str = "if (*(const volatile char *)\"\" && 0) {";
+
 pub struct Mark {
     pub class: Class,
     tokens: Vec<(TokenKind, String, Span)>,
@@ -71,6 +75,22 @@ impl Mark {
             depth += i32::from(text == "(") - i32::from(text == ")");
             depth == 0 && text == clause
         })
+    }
+
+    pub fn text(&self, position: usize) -> Option<&str> {
+        self.tokens.get(position).map(|(_, text, _)| &**text)
+    }
+
+    /// The keyword of the clause in whose parentheses a token stands.
+    pub fn clause_at(&self, position: usize) -> &str {
+        let (mut depth, mut clause) = (0, "");
+        for (_, text, _) in &self.tokens[..position] {
+            depth += i32::from(text == "(") - i32::from(text == ")");
+            if depth == 0 {
+                clause = text;
+            }
+        }
+        clause
     }
 
     /// Whether `declare target` or `routine` lists its subjects.
@@ -167,7 +187,9 @@ pub fn mark(
                 .error(phrase.skip(1).take(1).span(), "this directive belongs inside a function");
         }
         Class::Governing | Class::Alone | Class::Lasting | Class::Allocating => {
-            parts.push(Part::Text("if (0) {"));
+            let is_serial = ["omp simd", "omp tile", "omp unroll", "omp assume"];
+            let is_serial = is_serial.iter().any(|it| mark.begins_with(it));
+            parts.push(Part::Text(if is_serial { "if (0) {" } else { NEVER_CONSTANT }));
             parts.extend(holding(&finder.steps, ";"));
             parts.push(Part::Text(if class == Class::Governing { "} else" } else { "} else {}" }));
         }

@@ -51,15 +51,27 @@ fn cut(
     result: Code,
     made: Option<Code>,
 ) -> Result<Code> {
+    let around = frame.around.beyond_cut(frame.unit, nodes);
     let stem = match frame.purpose {
         Purpose::Callee(_) => return Err(Stop::Opaque),
         Purpose::Declaration => "declared".to_owned(),
         Purpose::Region(holder) => {
-            regions::among(frame.unit, holder, nodes, false)?;
+            regions::among(frame.unit, holder, &around, nodes, false)?;
             let decl = frame.unit.clang.decl(holder.function);
             decl.symbol.as_ref().unwrap_or(&decl.name).clone()
         }
     };
+    if let Some(node) = nodes.iter().flat_map(Node::all).find(|it| it.kind == Kind::Suspension) {
+        let message = "a coroutine cannot suspend or return inside a construct";
+        return Err(frame.unit.diagnostics.error(frame.span(node), message).reported().into());
+    }
+    // The memory would end with the cut.
+    if form != Form::Statements
+        && let Some(call) = nodes[0].all().find(|it| is_alloca(frame, it))
+    {
+        let what = "`alloca` in an expression that has no like in C, inside a construct,";
+        return Err(frame.unit.unsupported(frame.span(call), what));
+    }
     let span = frame.span(&nodes[0]);
     let mut exits = [Vec::new(), Vec::new()];
     let labels = nodes.iter().flat_map(Node::all).filter(|it| it.kind == Kind::Label);
@@ -100,7 +112,9 @@ fn cut(
     let is_variable = nodes[0].ty.is_some_and(|ty| frame.unit.clang.has_variable_length(ty));
     let declared =
         if is_variable && form != Form::Initialization { c!("void *") } else { result.clone() };
-    frame.unit.declarations.push(c!("$ $ ( $ ) ;", declared, name.clone(), parameters).at(span));
+    let routine = around.level.map(|it| c!("#pragma acc routine $ #end", it)).unwrap_or_default();
+    let declaration = c!("$ $ $ ( $ ) ;", routine, declared, name.clone(), parameters);
+    frame.unit.declarations.push(declaration.at(span));
     let variables = subjects.values().map(|node| node.id).collect();
     let nodes = nodes.iter().map(|node| node.id).collect();
     let holder =
@@ -115,6 +129,11 @@ fn cut(
         call = c!("( { if ( 0 ) { $ } $ ; } )", mentions, call);
     }
     Ok(call.at(span))
+}
+
+fn is_alloca(frame: &Frame, node: &Node) -> bool {
+    let callee = node.decl.filter(|_| node.kind == Kind::Call).map(|it| frame.unit.clang.decl(it));
+    callee.is_some_and(|it| it.is_builtin && it.name.trim_start_matches("__builtin_") == "alloca")
 }
 
 /// Notes each `break` and `continue` that leaves the cut. Returns any other jump across its edge.
@@ -151,7 +170,9 @@ fn subjects(frame: &mut Frame, nodes: &[Rc<Node>]) -> Result<IndexMap<Subject, R
             (Kind::Name, Some(id)) if !own.contains(&id) && is_passed(frame, id) => {
                 Subject::Variable(id)
             }
-            _ if let Some(id) = node.own_member().filter(|it| frame.members.contains(it)) => {
+            _ if let Some(id) =
+                node.own_member().filter(|it| frame.around.members.contains(it)) =>
+            {
                 Subject::Member(id)
             }
             _ => {

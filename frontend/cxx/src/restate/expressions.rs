@@ -317,15 +317,20 @@ fn named(frame: &mut Frame, node: &Node) -> Result<Code> {
 pub fn is_made_on_first_use(frame: &Frame, id: crate::tree::DeclId) -> bool {
     let (decl, clang) = (frame.unit.clang.decl(id), &frame.unit.clang);
     (decl.is_thread_local || frame.unit.threadprivate.contains(&id))
-        && (decl.is_set_by_code || clang.ty(clang.innermost(decl.ty)).has_destructor)
+        && (decl.is_set_by_code
+            || decl.may_be_set_elsewhere
+            || clang.ty(clang.innermost(decl.ty)).has_destructor)
 }
 
 fn member(frame: &mut Frame, node: &Node, mut base: &Rc<Node>) -> Result<Code> {
     let id = node.decl.ok_or(Stop::Opaque)?;
-    if node.own_member().is_some_and(|it| frame.members.contains(&it)) {
+    if node.own_member().is_some_and(|it| frame.around.members.contains(&it)) {
         return frame.member(node, id);
     }
     let (field, mut offset) = (frame.unit.clang.decl(id), 0);
+    if field.kind == DeclKind::Variable && !base.all().any(|it| it.may_have_effects()) {
+        return named(frame, node);
+    }
     base = base.bare();
     while let (Kind::Conversion, Some(step)) = (base.kind, base.offset) {
         (base, offset) = (base.children[0].bare(), offset + step);

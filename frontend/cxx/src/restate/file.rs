@@ -77,7 +77,7 @@ fn holder(
     let root: &Rc<Node> = &body.root;
     let locals = Locals::of(unit, function, &body)?;
     let holder = Holder { function, root: root.clone(), scopes, locals, declared };
-    match regions::among(unit, &holder, std::slice::from_ref(root), false) {
+    match regions::among(unit, &holder, &Default::default(), std::slice::from_ref(root), false) {
         Err(Stop::Opaque) => {
             let span = unit.clang.span(unit.clang.decl(function).at);
             Err(unit.unsupported(span, "the C++ in one of this function's constructs"))

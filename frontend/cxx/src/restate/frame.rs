@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use super::locals::Locals;
+use super::surroundings::Surroundings;
 use crate::clang::Argument;
 use crate::code::{Code, Entity, c};
 use crate::tree::{Capture, DeclId, Declarative, Kind, Node, NodeId, Type, TypeId, TypeKind};
-use crate::types::qualified;
+use crate::types::{aligned, qualified};
 use crate::unit::{Result, Stop, Unit};
 
 /// A C++ function that has directives in it.
@@ -51,7 +52,7 @@ pub struct Frame<'f, 'u, 's> {
     pub pointers: FxHashSet<DeclId>,
     /// References that are replaced by what they refer to.
     pub aliases: FxHashMap<DeclId, Rc<Node>>,
-    pub members: FxHashSet<DeclId>,
+    pub around: Surroundings,
     /// The holder's variables whose values end with the region.
     pub dead: FxHashSet<DeclId>,
     /// The variables of which the kernel has copies that only their names reach.
@@ -74,7 +75,7 @@ pub struct Frame<'f, 'u, 's> {
 
 impl<'f, 'u, 's> Frame<'f, 'u, 's> {
     pub fn new(unit: &'f mut Unit<'u, 's>, purpose: Purpose<'f>) -> Self {
-        let (declared, pointers, aliases, members, free, lengths) = Default::default();
+        let (declared, pointers, aliases, around, free, lengths) = Default::default();
         let (arguments, top, returns, is_in_kernel, keeps_form) = Default::default();
         Frame {
             unit,
@@ -82,7 +83,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
             declared,
             pointers,
             aliases,
-            members,
+            around,
             free,
             lengths,
             arguments,
@@ -244,11 +245,12 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         }
         let address = self.unit.fresh("");
         self.arguments.push((Argument::AddressOf(node.id), c!("void * $", address.clone())));
-        let outside = match subject {
-            Subject::Variable(id) => self.outside(id),
-            Subject::This | Subject::Member(_) => Outside::MAPPED,
+        let (outside, align) = match subject {
+            Subject::Variable(id) => (self.outside(id), self.unit.clang.decl(id).align),
+            Subject::This | Subject::Member(_) => (Outside::MAPPED, 0),
         };
-        let declaration = bound_with(self.spell(ty)?, name.clone(), address, outside);
+        let declaration =
+            bound_with(aligned(self.spell(ty)?, align), name.clone(), address, outside);
         self.top.push(declaration);
         let name = name.all_at(Span::NONE);
         self.free.insert(subject, name.clone());

@@ -30,6 +30,7 @@ mod loops;
 mod pragmas;
 mod regions;
 mod statements;
+mod surroundings;
 mod variants;
 
 pub use file::restate;

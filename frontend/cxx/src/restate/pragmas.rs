@@ -7,6 +7,7 @@ use directives::Phrase;
 
 use super::expressions::{full, is_made_on_first_use, place};
 use super::frame::{Frame, Purpose};
+use super::surroundings::Site;
 use super::{declared, locals, loops, statements};
 use crate::clang::{Edit, Form};
 use crate::code::{Code, c};
@@ -43,12 +44,21 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
     let (mark, operands) = (frame.unit.marks[number].clone(), operands(held));
     let reductions = declared::reductions(frame, holder, number, &operands)?;
     frame.top.push(reductions);
-    let statics = shared_statics(frame, &mark, governed)?;
-    let pragma = pragma(frame, &mark, &operands, statics)?;
+    let mut added = shared_statics(frame, &mark, governed)?;
+    let (loops, mut inside) = (loop_count(&mark, &operands), frame.around.clone());
+    if !mark.begins_with("omp metadirective") {
+        let end = mark.tokens().len();
+        added.extend(frame.around.bind_clause(&mark).map(|clause| (end..end, clause)));
+        let site = Site { mark: &mark, operands: &operands, governed, loops };
+        for (clause, node) in inside.enter(frame.unit, &site) {
+            added.push((end..end, c!("$ $ )", c!(clause), place(frame, &node)?)));
+        }
+    }
+    let pragma = pragma(frame, &mark, &operands, added)?;
     if mark.class != Class::Governing {
         return Ok(pragma);
     }
-    let nest = loop_count(&mark, &operands).max(nest);
+    let nest = loops.max(nest);
     let preparation = if nest > 0 { loops::preparation(frame, governed)? } else { Code::default() };
     refuse_lost_iterator(frame, &mark, &operands, governed)?;
 
@@ -58,8 +68,9 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
         frame.copied = locals::copied(frame.unit, &holder.root, node)?;
     }
     frame.keeps_form = mark.begins_with("omp atomic") || mark.begins_with("acc atomic");
+    let around = std::mem::replace(&mut frame.around, inside);
     let body = statements::braced(frame, governed, nest);
-    (frame.is_in_kernel, frame.keeps_form) = (was_in_kernel, false);
+    (frame.is_in_kernel, frame.keeps_form, frame.around) = (was_in_kernel, false, around);
     frame.copied.retain(|_| was_in_kernel);
     Ok(match preparation.is_empty() {
         true => c!("$ $", pragma, body?),
@@ -250,7 +261,7 @@ fn item(frame: &mut Frame, node: &Rc<Node>, is_whole: bool, is_variable: bool) -
     let field =
         node.decl.map(|it| frame.unit.clang.decl(it)).filter(|it| it.kind == DeclKind::Field);
     let is_reference = field.is_some_and(|it| frame.unit.clang.ty(it.ty).is_reference())
-        && node.own_member().is_none_or(|it| !frame.members.contains(&it));
+        && node.own_member().is_none_or(|it| !frame.around.members.contains(&it));
     let address = match frame.attempt(|frame| place(frame, node))? {
         // A reference is mapped as a pointer to one object is, so that it is attached.
         Some(object) if is_reference && is_whole => {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::frame::{Frame, Holder, Purpose};
+use super::surroundings::Surroundings;
 use super::{declared, pragmas, statements};
 use crate::clang::Edit;
 use crate::code::{Code, c};
@@ -11,7 +12,13 @@ use crate::tree::{DeclKind, Kind, Node, TypeKind};
 use crate::unit::{Result, Unit};
 
 /// `nodes` follow each other to the end of their block, which `is_body` of the holder or not.
-pub fn among(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], is_body: bool) -> Result<()> {
+pub fn among(
+    unit: &mut Unit,
+    holder: &Holder,
+    around: &Surroundings,
+    nodes: &[Rc<Node>],
+    is_body: bool,
+) -> Result<()> {
     let class = |unit: &Unit, node: &Node| node.mark.map(|mark| unit.marks[mark].class);
     let start = match nodes.iter().any(|node| class(unit, node) == Some(Class::Allocating)) {
         true => 0,
@@ -23,20 +30,33 @@ pub fn among(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], is_body: bool
     let mut outcome = Ok(());
     for node in &nodes[..start] {
         let made = match node.kind {
-            _ if node.mark.is_some() => region(unit, holder, std::slice::from_ref(node), false),
-            Kind::Block => among(unit, holder, &node.children, Rc::ptr_eq(node, &holder.root)),
-            _ => node.children.chunks(1).try_for_each(|child| among(unit, holder, child, false)),
+            _ if node.mark.is_some() => {
+                region(unit, holder, around, std::slice::from_ref(node), false)
+            }
+            Kind::Block => {
+                among(unit, holder, around, &node.children, Rc::ptr_eq(node, &holder.root))
+            }
+            _ => node
+                .children
+                .chunks(1)
+                .try_for_each(|child| among(unit, holder, around, child, false)),
         };
         outcome = outcome.and(made);
     }
     match &nodes[start..] {
         [] => outcome,
-        rest => outcome.and(lasting(unit, holder, rest, is_body)),
+        rest => outcome.and(lasting(unit, holder, around, rest, is_body)),
     }
 }
 
 /// The rest of a block, after a directive whose effect ends with it.
-fn lasting(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], is_body: bool) -> Result<()> {
+fn lasting(
+    unit: &mut Unit,
+    holder: &Holder,
+    around: &Surroundings,
+    nodes: &[Rc<Node>],
+    is_body: bool,
+) -> Result<()> {
     let returned = nodes.iter().flat_map(Node::all).find(|node| node.kind == Kind::Return);
     let result = unit.clang.ty(unit.clang.ty(unit.clang.decl(holder.function).ty).element);
     let is_plain = result.is_scalar() || result.is_reference() || result.kind == TypeKind::Void;
@@ -45,11 +65,17 @@ fn lasting(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], is_body: bool) 
             let what = "returning a class, or from an inner block, past a directive that lasts to the block's end";
             Err(unit.unsupported(unit.clang.span(node.at), what))
         }
-        _ => region(unit, holder, nodes, returned.is_some()),
+        _ => region(unit, holder, around, nodes, returned.is_some()),
     }
 }
 
-fn region(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], may_return: bool) -> Result<()> {
+fn region(
+    unit: &mut Unit,
+    holder: &Holder,
+    around: &Surroundings,
+    nodes: &[Rc<Node>],
+    may_return: bool,
+) -> Result<()> {
     let decl = unit.clang.decl(holder.function);
     let result = Some(unit.clang.ty(decl.ty).element).filter(|_| may_return);
     let returns = result.filter(|&it| unit.clang.ty(it).kind != TypeKind::Void);
@@ -64,9 +90,10 @@ fn region(unit: &mut Unit, holder: &Holder, nodes: &[Rc<Node>], may_return: bool
     let mappers = Vec::from_iter(mappers).into_iter().map(|it| declared::mapper(unit, it));
     let mappers = mappers.collect::<Result<Code>>()?;
 
-    let level = unit.levels.get(&holder.function).cloned();
+    let level = around.level.as_ref().or(unit.levels.get(&holder.function)).cloned();
     let mut frame = Frame::new(unit, Purpose::Region(holder));
     (frame.returns, frame.is_in_kernel) = (result, level.is_some());
+    frame.around = around.clone();
     note_listed_members(&mut frame, nodes);
     // Only the loops that OpenACC leaves to the compiler gain from it.
     let mut marks = nodes.iter().flat_map(Node::all).filter_map(|node| node.mark);
@@ -106,8 +133,9 @@ fn note_listed_members(frame: &mut Frame, nodes: &[Rc<Node>]) {
             if let (Role::Item { is_variable: true, .. }, Some(member)) =
                 (&operand.role, node.own_member())
                 && frame.unit.clang.decl(member).kind == DeclKind::Field
+                && frame.around.members.insert(member)
             {
-                frame.members.insert(member);
+                frame.around.original_members.insert(member);
             }
         }
     }

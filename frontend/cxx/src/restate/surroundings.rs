@@ -1,0 +1,186 @@
+//! What the directives around a statement decide about its variables, where the C would not show it.
+//!
+//! A directive inside a cut is in a C function of its own, and a listed member of `*this` is a local
+//! variable of the C. Both would get an orphan's defaults, so their directives get clauses instead.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::code::{Code, c};
+use crate::marks::{Mark, Role};
+use crate::tree::{DeclId, Kind, Node};
+use crate::unit::Unit;
+
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    /// The members of `*this` that are variables in the C.
+    pub members: FxHashSet<DeclId>,
+    /// Those of them of which no construct has made a copy.
+    pub original_members: FxHashSet<DeclId>,
+    /// What the innermost team shares, and whether its directive is beyond a cut.
+    shared: FxHashSet<DeclId>,
+    is_team_hidden: bool,
+    /// What an `omp loop` here binds to, if that is not its thread.
+    binding: Option<&'static str>,
+    /// OpenACC's data clauses: the clause that continues each, and whether it is beyond a cut.
+    data: FxHashMap<DeclId, (&'static str, bool)>,
+    acc: AccPlace,
+    /// The clause that makes this C function one of OpenACC's routines.
+    pub level: Option<Code>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum AccPlace {
+    /// Or in `kernels`, where a loop may always run serially.
+    #[default]
+    Outside,
+    Redundant,
+    InLoop,
+}
+
+/// A directive, with the operands in its mark and the statement that it governs.
+pub struct Site<'s> {
+    pub mark: &'s Mark,
+    pub operands: &'s [&'s Rc<Node>],
+    pub governed: &'s Rc<Node>,
+    pub loops: usize,
+}
+
+fn subject(node: &Node) -> Option<DeclId> {
+    node.decl.filter(|_| node.kind == Kind::Name).or_else(|| node.own_member())
+}
+
+impl Site<'_> {
+    fn is(&self, standard: &str, names: &[&str]) -> bool {
+        self.mark.begins_with(standard) && names.iter().any(|it| self.mark.find(it).is_some())
+    }
+
+    /// Each listed variable, with its clause and whether that gives it new storage.
+    fn listed(&self) -> Vec<(DeclId, &str, bool)> {
+        let items = self.mark.operands.iter().zip(self.operands).filter_map(|(operand, node)| {
+            let Role::Item { is_variable, .. } = operand.role else { return None };
+            let clause = self.mark.clause_at(operand.range.start);
+            Some((subject(node)?, clause, is_variable && clause != "shared"))
+        });
+        items.collect()
+    }
+
+    /// What the statement takes from outside itself, but for the counters of the directive's loops.
+    fn used(&self) -> IndexMap<DeclId, &Rc<Node>> {
+        let all = || self.governed.all();
+        let mut used = IndexMap::from_iter(all().filter_map(|it| Some((subject(it)?, it))));
+        let own = all().filter(|it| matches!(it.kind, Kind::Declared | Kind::Catch));
+        let own = FxHashSet::from_iter(own.filter_map(|it| it.decl).chain(self.counters()));
+        used.retain(|id, _| !own.contains(id));
+        used
+    }
+
+    fn counters(&self) -> impl Iterator<Item = DeclId> {
+        let loops = self.governed.all().filter(|it| it.kind == Kind::For).take(self.loops);
+        let starts = loops.map(|it| it.children[0].bare()).filter(|it| it.detail == "=");
+        starts.filter_map(|start| subject(start.children.iter().rev().nth(1)?.bare()))
+    }
+}
+
+impl Surroundings {
+    /// Moves inside a directive. Returns the clauses that it needs, each with a node for its item.
+    pub fn enter(&mut self, unit: &Unit, site: &Site) -> Vec<(&'static str, Rc<Node>)> {
+        let (listed, used) = (site.listed(), site.used());
+        let copied = listed.iter().filter(|it| it.2).map(|it| it.0).chain(site.counters());
+        for id in copied {
+            self.original_members.remove(&id);
+            self.shared.remove(&id);
+            self.data.remove(&id);
+        }
+        let (is_team, is_task) =
+            (site.is("omp", &["parallel", "teams"]), site.is("omp", &["task", "taskloop"]));
+        let is_acc = site.mark.begins_with("acc");
+        let default = site.mark.find("default").and_then(|at| site.mark.text(at + 2));
+        if is_team || site.mark.is_compute {
+            (self.shared, self.is_team_hidden) = Default::default();
+        }
+
+        let is_bare =
+            site.loops == 0 && !site.is("omp", &["sections", "single", "masked", "master"]);
+        self.binding =
+            ["parallel", "teams"].into_iter().find(|&it| is_bare && site.is("omp", &[it]));
+
+        let mut clauses = Vec::new();
+        for (&id, &node) in &used {
+            let own = || listed.iter().filter(|it| it.0 == id);
+            if own().any(|it| it.2) {
+                continue;
+            }
+            let is_listed_as_shared = own().any(|it| it.1 == "shared");
+            let is_mapped = own().any(|it| !matches!(it.1, "shared" | "depend"));
+            let is_member = self.original_members.contains(&id);
+            let ty = node.ty.map(|it| unit.clang.ty(it)).unwrap_or_default();
+            let is_number = ty.is_number() && !ty.is_const;
+            let data = match self.data.get(&id) {
+                _ if !site.mark.is_compute || is_mapped => None,
+                Some(&("deviceptr (", true)) if is_acc => Some("deviceptr ("),
+                Some(&(clause, true)) if is_acc && is_number => Some(clause),
+                _ if is_member && is_number && is_acc => Some("copy ("),
+                _ if is_member && is_number => Some("map ( tofrom :"),
+                _ => None,
+            };
+            let is_shared = match default {
+                Some(_) => is_member && (is_task || is_team),
+                None => is_task && (is_member || self.is_team_hidden && self.shared.contains(&id)),
+            };
+            let sharing = (is_shared && !is_listed_as_shared).then_some("shared (");
+            clauses.extend(data.into_iter().chain(sharing).map(|it| (it, node.clone())));
+
+            if matches!(default, Some("private" | "firstprivate")) && !is_listed_as_shared {
+                self.shared.remove(&id);
+            } else if is_team && node.kind == Kind::Name && is_automatic(unit, id) {
+                self.shared.insert(id);
+            }
+        }
+
+        if site.mark.begins_with("acc data") {
+            for (id, clause, _) in listed {
+                let clause = if clause == "deviceptr" { "deviceptr (" } else { "copy (" };
+                self.data.insert(id, (clause, false));
+            }
+        }
+        if site.mark.begins_with("acc parallel") || site.mark.begins_with("acc serial") {
+            self.acc = AccPlace::Redundant;
+        }
+        if self.acc == AccPlace::Redundant && site.is("acc", &["loop"]) && !site.is("acc", &["seq"])
+        {
+            self.acc = AccPlace::InLoop;
+        }
+        clauses
+    }
+
+    /// The clause that an `omp loop` needs, if a cut hides its team.
+    pub fn bind_clause(&self, mark: &Mark) -> Option<Code> {
+        let is_needed = mark.begins_with("omp loop") && mark.find("bind").is_none();
+        self.binding.filter(|_| is_needed && self.is_team_hidden).map(|it| c!("bind ( $ )", c!(it)))
+    }
+
+    /// Those of the directives among `nodes`, which are being cut out.
+    pub fn beyond_cut(&self, unit: &Unit, nodes: &[Rc<Node>]) -> Surroundings {
+        let marks = nodes.iter().flat_map(Node::all).filter_map(|it| Some(&unit.marks[it.mark?]));
+        let loops = marks.filter(|it| it.begins_with("acc loop") && self.acc != AccPlace::Outside);
+        let levels = loops.filter_map(|mark| {
+            let stated = ["gang", "worker", "vector"].iter().position(|it| mark.find(it).is_some());
+            let is_free = mark.find("seq").or(mark.find("auto")).is_none();
+            stated.or((is_free && self.acc == AccPlace::Redundant).then_some(0))
+        });
+        Surroundings {
+            is_team_hidden: true,
+            data: self.data.iter().map(|(&id, &(clause, _))| (id, (clause, true))).collect(),
+            level: levels.min().map(|it| c!(["gang", "worker", "vector"][it])),
+            ..self.clone()
+        }
+    }
+}
+
+fn is_automatic(unit: &Unit, id: DeclId) -> bool {
+    let decl = unit.clang.decl(id);
+    decl.is_local && decl.symbol.is_none()
+}
