@@ -9,7 +9,8 @@ use llvm_sys::LLVMLinkage;
 use crate::ir::{Builder, ModuleExt, Value};
 use crate::marks::FROM_CLANG;
 
-/// Comes before the unused functions go. An object points into the middle of its table.
+/// Comes before the unused functions go. An object points past the start of its table, and at its
+/// end if the class has virtual bases but no virtual function.
 pub(super) fn define_translation(module: &Module<'_>, pairs: &[Value]) {
     let Some(function) = module.function(rt::__ferry_device_virtual_table.name) else { return };
     let (pointer, word) = (module.pointer(), module.integer(64));
@@ -19,7 +20,8 @@ pub(super) fn define_translation(module: &Module<'_>, pairs: &[Value]) {
         let Some(table) = pair.initializer().map(|it| it.operand(1)) else { return otherwise };
         let host = builder.reinterpret(builder.load(pointer, pair), word);
         let offset = builder.subtract(number, host);
-        let is_inside = builder.is_below(offset, word.int(module.size_of(table.value_type())));
+        let before = builder.subtract(offset, word.int(1));
+        let is_inside = builder.is_below(before, word.int(module.size_of(table.value_type())));
         builder.select(is_inside, builder.element(module.integer(8), table, offset), otherwise)
     });
     builder.ret(found);
