@@ -81,6 +81,13 @@ impl Code {
         self.0.extend(more.0);
     }
 
+    /// Adds to a pragma, before any clauses for one type of device.
+    pub fn add_clause(&mut self, clause: Code) {
+        let is_end = |piece: &Piece| matches!(piece, Piece::Word(word) if matches!(&**word, "device_type" | "dtype" | "#end"));
+        let end = self.0.iter().position(|it| is_end(&it.0)).expect("a pragma has an end");
+        self.0.splice(end..end, clause.0);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

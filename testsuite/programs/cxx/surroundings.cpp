@@ -92,7 +92,7 @@ static void openacc_in_cuts() {
   int sum = 0, cells[8] = {};
 #pragma acc data copy(sum)
   for (int step : {1, 2}) {
-#pragma acc parallel num_gangs(1)
+#pragma acc parallel num_gangs(1) device_type(nvidia) vector_length(32)
     sum += step;
   }
   CHECK(sum == 3);
@@ -109,6 +109,22 @@ static void openacc_in_cuts() {
       for (int i = 0; i < 4; i++) cells[row * 4 + i] += step;
     }
   for (int cell : cells) CHECK(cell == 33);
+
+#pragma acc parallel num_gangs(4)
+  for (int step : {1, 2}) {
+#pragma acc loop reduction(+ : sum)
+    for (int i = 0; i < 400; i++) sum += step;
+  }
+  CHECK(sum == 1203);
+
+  int declared = 0;
+#pragma acc declare copy(declared)
+  for (int step : {1, 2}) {
+#pragma acc parallel num_gangs(1)
+    declared += step;
+  }
+#pragma acc update self(declared)
+  CHECK(declared == 3);
 }
 
 static int copiers;

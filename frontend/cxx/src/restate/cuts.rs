@@ -52,6 +52,7 @@ fn cut(
     made: Option<Code>,
 ) -> Result<Code> {
     let around = frame.around.beyond_cut(frame.unit, nodes);
+    frame.reduced.extend(frame.around.reduced(frame.unit, nodes));
     let stem = match frame.purpose {
         Purpose::Callee(_) => return Err(Stop::Opaque),
         Purpose::Declaration => "declared".to_owned(),

@@ -53,6 +53,8 @@ pub struct Frame<'f, 'u, 's> {
     /// References that are replaced by what they refer to.
     pub aliases: FxHashMap<DeclId, Rc<Node>>,
     pub around: Surroundings,
+    /// What the loops in the current kernel's cuts reduce, unknown to its directive.
+    pub reduced: Vec<Rc<Node>>,
     /// The holder's variables whose values end with the region.
     pub dead: FxHashSet<DeclId>,
     /// The variables of which the kernel has copies that only their names reach.
@@ -92,6 +94,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
             is_in_kernel,
             keeps_form,
             whole: None,
+            reduced: Vec::new(),
             copied: FxHashSet::default(),
             dead: FxHashSet::default(),
         }

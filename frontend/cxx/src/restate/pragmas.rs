@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use directives::Phrase;
+use indexmap::IndexMap;
 
 use super::expressions::{full, is_made_on_first_use, place};
 use super::frame::{Frame, Purpose};
@@ -44,18 +45,21 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
     let (mark, operands) = (frame.unit.marks[number].clone(), operands(held));
     let reductions = declared::reductions(frame, holder, number, &operands)?;
     frame.top.push(reductions);
-    let mut added = shared_statics(frame, &mark, governed)?;
+    let statics = shared_statics(frame, &mark, governed)?;
+    let mut pragma = pragma(frame, &mark, &operands, statics)?;
     let (loops, mut inside) = (loop_count(&mark, &operands), frame.around.clone());
     if !mark.begins_with("omp metadirective") {
-        let end = mark.tokens().len();
-        added.extend(frame.around.bind_clause(&mark).map(|clause| (end..end, clause)));
+        let mut clauses = frame.around.bind_clause(&mark).unwrap_or_default();
         let site = Site { mark: &mark, operands: &operands, governed, loops };
         for (clause, node) in inside.enter(frame.unit, &site) {
-            added.push((end..end, c!("$ $ )", c!(clause), place(frame, &node)?)));
+            clauses.push(c!("$ $ )", c!(clause), place(frame, &node)?));
         }
+        pragma.add_clause(clauses.at(mark.span()));
     }
-    let pragma = pragma(frame, &mark, &operands, added)?;
     if mark.class != Class::Governing {
+        if mark.class == Class::Lasting {
+            frame.around = inside;
+        }
         return Ok(pragma);
     }
     let nest = loops.max(nest);
@@ -72,6 +76,13 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
     let body = statements::braced(frame, governed, nest);
     (frame.is_in_kernel, frame.keeps_form, frame.around) = (was_in_kernel, false, around);
     frame.copied.retain(|_| was_in_kernel);
+    if mark.is_compute {
+        let reduced = std::mem::take(&mut frame.reduced);
+        let items = IndexMap::<_, _>::from_iter(reduced.iter().map(|it| (it.decl, it)));
+        for item in items.into_values() {
+            pragma.add_clause(c!("copy ( $ )", place(frame, item)?).at(mark.span()));
+        }
+    }
     Ok(match preparation.is_empty() {
         true => c!("$ $", pragma, body?),
         false => c!("{ $ $ $ }", preparation, pragma, body?),

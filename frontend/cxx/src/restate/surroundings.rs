@@ -8,6 +8,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::pragmas::operands;
 use crate::code::{Code, c};
 use crate::marks::{Mark, Role};
 use crate::tree::{DeclId, Kind, Node};
@@ -26,6 +27,8 @@ pub struct Surroundings {
     binding: Option<&'static str>,
     /// OpenACC's data clauses: the clause that continues each, and whether it is beyond a cut.
     data: FxHashMap<DeclId, (&'static str, bool)>,
+    /// The numbers of which OpenACC's kernel has copies, because no clause names them.
+    unlisted: FxHashSet<DeclId>,
     acc: AccPlace,
     /// The clause that makes this C function one of OpenACC's routines.
     pub level: Option<Code>,
@@ -93,6 +96,7 @@ impl Surroundings {
             self.original_members.remove(&id);
             self.shared.remove(&id);
             self.data.remove(&id);
+            self.unlisted.remove(&id);
         }
         let (is_team, is_task) =
             (site.is("omp", &["parallel", "teams"]), site.is("omp", &["task", "taskloop"]));
@@ -126,6 +130,15 @@ impl Surroundings {
                 _ if is_member && is_number => Some("map ( tofrom :"),
                 _ => None,
             };
+            if site.mark.is_compute
+                && is_acc
+                && is_number
+                && !is_mapped
+                && data.is_none()
+                && !self.data.contains_key(&id)
+            {
+                self.unlisted.insert(id);
+            }
             let is_shared = match default {
                 Some(_) => is_member && (is_task || is_team),
                 None => is_task && (is_member || self.is_team_hidden && self.shared.contains(&id)),
@@ -140,7 +153,7 @@ impl Surroundings {
             }
         }
 
-        if site.mark.begins_with("acc data") {
+        if site.mark.begins_with("acc data") || site.mark.begins_with("acc declare") {
             for (id, clause, _) in listed {
                 let clause = if clause == "deviceptr" { "deviceptr (" } else { "copy (" };
                 self.data.insert(id, (clause, false));
@@ -160,6 +173,24 @@ impl Surroundings {
     pub fn bind_clause(&self, mark: &Mark) -> Option<Code> {
         let is_needed = mark.begins_with("omp loop") && mark.find("bind").is_none();
         self.binding.filter(|_| is_needed && self.is_team_hidden).map(|it| c!("bind ( $ )", c!(it)))
+    }
+
+    /// The items of the reductions among `nodes` that imply `copy` on the kernel.
+    pub fn reduced(&self, unit: &Unit, nodes: &[Rc<Node>]) -> Vec<Rc<Node>> {
+        let (mut unlisted, mut found) = (self.unlisted.clone(), Vec::new());
+        for node in nodes.iter().flat_map(Node::all) {
+            let Some(mark) = node.mark.map(|it| &unit.marks[it]) else { continue };
+            for (operand, item) in mark.operands.iter().zip(operands(&node.children[3])) {
+                let clause = mark.clause_at(operand.range.start);
+                if matches!(clause, "private" | "reduction")
+                    && subject(item).is_some_and(|it| unlisted.remove(&it))
+                    && clause == "reduction"
+                {
+                    found.push(item.clone());
+                }
+            }
+        }
+        found
     }
 
     /// Those of the directives among `nodes`, which are being cut out.
