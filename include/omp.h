@@ -5,6 +5,11 @@
 #define _FERRY_OMP_H
 
 #include <stddef.h>
+/* Programs count on getting these, as they do from Clang's header. */
+#if __STDC_HOSTED__ && __has_include(<stdlib.h>)
+#include <stdint.h>
+#include <stdlib.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {

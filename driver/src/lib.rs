@@ -5,6 +5,7 @@ mod compile;
 mod dependencies;
 mod device_code;
 mod hardening;
+mod instruments;
 mod link;
 mod options;
 mod output;
@@ -51,6 +52,9 @@ fn run(arguments: Vec<OsString>, is_cxx: bool) -> Result<()> {
         return Ok(());
     }
     check_inputs(&options)?;
+    for remark in options.remarks.iter().filter(|_| !options.warnings.are_hidden) {
+        report::say(format_args!("ferry: warning: {remark}"));
+    }
 
     let scratch = tempfile::Builder::new().prefix("ferry-").tempdir()?;
     let compile = |(index, input): (usize, &Input)| -> (Report, Result<Option<PathBuf>>) {

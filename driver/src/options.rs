@@ -7,6 +7,7 @@ use backend::Target;
 use preprocess::Listing;
 
 use crate::hardening::Hardening;
+use crate::instruments::Instruments;
 use crate::warnings::Warnings;
 
 #[derive(Debug, Default)]
@@ -38,12 +39,22 @@ pub struct Options {
     pub codegen: codegen::Options,
     pub backend: backend::Options,
     pub hardening: Hardening,
+    pub instruments: Instruments,
+    pub gpu: Gpu,
+    /// `-Msafeptr`: C's pointer parameters are `restrict`.
+    pub has_safe_pointers: bool,
+    /// `-fopenacc-dim`: gangs, workers and lanes.
+    pub default_sizes: [Option<u32>; 3],
+    /// Warnings about the command line.
+    pub remarks: Vec<String>,
     pub dependencies: Dependencies,
     /// For the system's assembler.
     pub assembler_flags: Vec<OsString>,
     pub warnings: Warnings,
     /// `-fopenmp-offload-mandatory`.
     pub insists_on_device: bool,
+    /// `-fopenmp-force-usm`.
+    pub requires_shared_memory: bool,
     pub colored: bool,
     pub explains: bool,
     pub sanitizes: bool,
@@ -57,6 +68,17 @@ impl Options {
             || self.language.preprocessor.openacc
             || self.fortran.stdpar
     }
+}
+
+/// What `-gpu` says of the code for GPUs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gpu {
+    pub tuning: backend::Tuning,
+    pub forbids_fusion: bool,
+    /// `None` leaves it to `-g`.
+    pub has_lines: Option<bool>,
+    /// `-gpu=ptxinfo`.
+    pub reports_resources: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use super::tables::lists;
 
 /// Only C++ has a use for these.
 const OWN: &str = "\
-    -fexceptions -fno-exceptions -fcxx-exceptions -frtti -fno-rtti -fthreadsafe-statics \
+    -fcxx-exceptions -frtti -fno-rtti -fthreadsafe-statics \
     -fno-threadsafe-statics -fvisibility-inlines-hidden -fno-elide-constructors -felide-constructors \
     -fsized-deallocation -fno-sized-deallocation -faligned-new* -fno-aligned-new -fchar8_t \
     -fno-char8_t -fno-operator-names -fno-access-control -ftemplate-depth* -fconstexpr-depth=* \
@@ -16,15 +16,15 @@ const WITHOUT_EFFECT: &str = "\
     -fpermissive -fconcepts* -fcoroutines -fno-gnu-unique -fconstexpr-ops-limit=* -fabi-version=* \
     -fconstexpr-loop-limit=* -fext-numeric-literals -fnon-call-exceptions -fno-implicit-inline-templates";
 
-/// These shape the code of every language.
+/// These shape the code of every language. What is for the host alone is added after Clang has run.
 const SHARED: &str = "\
     -O -O0 -O1 -O2 -O3 -Os -Oz -Og -g -g0 -g1 -g2 -g3 -ggdb* -gline-tables-only -gdwarf-* -march=* \
     -mcmodel=* -fpic -fPIC -fpie -fPIE -fno-pic -fno-PIC -fno-pie -fno-PIE -fcommon -fno-common \
     -fsigned-char -funsigned-char -fno-signed-char -fvisibility=* -fstrict-aliasing -fno-strict-aliasing \
     -fwrapv -fno-wrapv -fno-strict-overflow -ffast-math -fno-fast-math -ffinite-math-only \
     -fno-finite-math-only -frounding-math -fmath-errno -fno-math-errno -ffp-contract=* -ffreestanding \
-    -fno-builtin* -fomit-frame-pointer -fno-omit-frame-pointer -fstack-protector* -fno-stack-protector \
-    -fstack-clash-protection -fno-delete-null-pointer-checks -ffile-prefix-map=* -fmacro-prefix-map=* \
+    -fno-builtin* -fomit-frame-pointer -fno-omit-frame-pointer -fexceptions -fno-exceptions \
+    -fno-delete-null-pointer-checks -ffile-prefix-map=* -fmacro-prefix-map=* \
     -fdebug-prefix-map=* -fcx-limited-range -w -pedantic -pedantic-errors -ferror-limit=* -nostdinc \
     -dM -P";
 

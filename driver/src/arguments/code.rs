@@ -9,6 +9,7 @@ use inkwell::targets::CodeModel;
 use preprocess::MacroOption;
 
 use super::tables::{self, lists};
+use crate::hardening::{BRANCHES, RETURNS};
 use crate::options::Options;
 
 #[derive(Default)]
@@ -118,6 +119,13 @@ impl Choice {
             "omit-frame-pointer" => hardening.keeps_frame_pointer = !is_on,
             "stack-clash-protection" => hardening.probes_stack = is_on,
             "delete-null-pointer-checks" => hardening.null_is_valid = !is_on,
+            "exceptions" => hardening.unwinds = is_on,
+            "cf-protection" | "cf-protection=full" if is_on => {
+                hardening.control_flow = BRANCHES | RETURNS
+            }
+            "cf-protection=branch" if is_on => hardening.control_flow = BRANCHES,
+            "cf-protection=return" if is_on => hardening.control_flow = RETURNS,
+            "cf-protection" | "cf-protection=none" => hardening.control_flow = 0,
             "stack-protector" => hardening.protector = is_on.then_some("ssp"),
             "stack-protector-strong" => hardening.protector = is_on.then_some("sspstrong"),
             "stack-protector-all" => hardening.protector = is_on.then_some("sspreq"),
@@ -132,7 +140,32 @@ impl Choice {
     }
 
     pub fn finish(self, options: &mut Options) {
-        let Options { language, codegen, backend, .. } = options;
+        let Options { language, codegen, backend, clang, hardening, instruments, gpu, .. } =
+            options;
+        backend.checks_addresses = instruments.checks_addresses;
+        let needs_lines = gpu.has_lines == Some(true) || instruments.counts_lines;
+        if needs_lines && codegen.debug_info == DebugInfo::None {
+            codegen.debug_info = DebugInfo::Lines;
+            clang.flags.push("-gline-tables-only".into());
+        }
+        if codegen.fast_math && !self.refusals.is_empty() {
+            clang.flags.push("-fno-fast-math".into());
+            clang.flags.extend(self.refusals.get("rounding-math").map(|it| format!("-f{it}")));
+        }
+        gpu.tuning.approximates &= self.refusals.is_empty();
+        // Clang compiles once for the host and the devices.
+        if gpu.forbids_fusion || !codegen.contract {
+            clang.flags.push("-ffp-contract=off".into());
+        }
+        // Clang does not get the options behind these, so it is given them as the user's own.
+        let shared = [
+            (hardening.control_flow != 0).then(|| format!("__CET__={}", hardening.control_flow)),
+            instruments.checks_addresses.then(|| "__SANITIZE_ADDRESS__".to_owned()),
+        ];
+        language
+            .preprocessor
+            .macros
+            .splice(..0, shared.into_iter().flatten().map(MacroOption::Define));
         language.rounding_math =
             self.refusals.iter().any(|it| lists("rounding-math trapping-math", it));
         codegen.fast_math &= self.refusals.is_empty();

@@ -3,6 +3,7 @@
 
 pub mod clang;
 mod code;
+mod gpu;
 mod languages;
 mod offload;
 mod tables;
@@ -29,7 +30,7 @@ use words::{Words, strip_prefix};
 const WITH_VALUE: &str = "\
     -o -x -D -U -I -L -l -J -MF -MT -MQ -include -isystem -iquote -idirafter --sysroot= --sysroot \
     -module-dir -module -Xlinker -Xassembler -Xpreprocessor -T -u -z -B -rpath --param \
-    -tp= -tp -fintrinsic-modules-path= -fintrinsic-modules-path";
+    --diag_suppress --diag_warning -target --target= -tp= -tp -fintrinsic-modules-path= -fintrinsic-modules-path";
 
 #[derive(Default)]
 struct Parser {
@@ -69,11 +70,16 @@ impl Parser {
             words.insert(synonyms.split(' ').map(Into::into).collect());
             return Ok(());
         }
+        if let Some(list) = text.strip_prefix("-fsanitize=").filter(|list| list.contains(',')) {
+            words.insert(list.split(',').map(|name| format!("-fsanitize={name}").into()).collect());
+            return Ok(());
+        }
         tables::refuse(&text)?;
         self.note_spelling(&text);
         if self.options.clang.accept(&text)
             || self.fortran.accept(&text, &mut self.options)?
             || self.flag(&text)?
+            || self.options.instruments.accept(&text)
             || self.devices.accept(&text, words)?
         {
             return Ok(());
@@ -164,7 +170,19 @@ impl Parser {
             "--offload-host-only" => options.side = Side::Host,
             "--offload-device-only" => options.side = Side::Device,
             "-save-temps" | "--save-temps" => options.saves_temporaries = true,
-            "--explain" => options.explains = true,
+            _ if lists(tables::ASKING_TO_EXPLAIN, word) => options.explains = true,
+            _ if let Some(topics) = word.strip_prefix("-Minfo=") => {
+                options.explains |=
+                    topics.split(',').any(|it| lists("accel acc mp stdpar all", it));
+            }
+            "-Msafeptr" | "-Mnosafeptr" => options.has_safe_pointers = word == "-Msafeptr",
+            _ if let Some(kinds) = word.strip_prefix("-Msafeptr=") => {
+                options.has_safe_pointers |= kinds.split(',').any(|it| lists("all arg dummy", it));
+            }
+            _ if let Some(sizes) = word.strip_prefix("-fopenacc-dim=") => {
+                options.default_sizes = offload::default_sizes(sizes)?;
+            }
+            "-fopenmp-force-usm" => options.requires_shared_memory = true,
             "-fopenmp" | "-fopenmp=libomp" | "-fopenmp=libgomp" | "-fopenmp=libiomp5"
             | "-qopenmp" | "-fiopenmp" => self.devices.openmp = true,
             "-fno-openmp" => self.devices.openmp = false,
@@ -233,11 +251,17 @@ impl Parser {
             "-MQ" => options.dependencies.targets.push(quote_for_make(value.as_ref())?),
             "-Xpreprocessor" => words.insert(vec![value]),
             "-Xassembler" => options.assembler_flags.extend([option.into(), value]),
-            "--param" => {}
+            "--param" | "--diag_suppress" | "--diag_warning" => {}
+            "-target" | "--target=" => ensure!(
+                text()?.starts_with("x86_64-") && text()?.contains("linux"),
+                "Ferry has no host `{}`: it builds for x86-64 Linux",
+                text()?
+            ),
             "-tp" | "-tp=" => {
                 let name = match text()? {
                     "host" | "native" => "native".to_owned(),
                     "px" => "x86-64".to_owned(),
+                    "k8-64" | "p7-64" | "x64" => "x86-64".to_owned(),
                     "zen" => "znver1".to_owned(),
                     "icelake" => "icelake-server".to_owned(),
                     "skylake" => "skylake-avx512".to_owned(),
@@ -280,8 +304,7 @@ impl Parser {
             preprocessor.clang_folder = Some(toolchain.clang_folder().join("include"));
         }
         preprocessor.system_folders.extend(self.late_folders);
-        options.fortran.stdpar = self.devices.stdpar;
-        options.targets = self.devices.targets()?;
+        self.devices.finish(&mut options)?;
         options.backend.tools = toolchain.tools.clone();
         self.code.finish(&mut options);
         self.fortran.finish(&mut options, &toolchain.root.join("include"));

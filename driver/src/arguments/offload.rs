@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use backend::Target;
 
-use super::tables;
 use super::words::Words;
+use super::{gpu, tables};
+use crate::options::{Gpu, Options};
 
 #[derive(Default)]
 pub struct Choice {
@@ -17,7 +18,12 @@ pub struct Choice {
     pub sanitizes: bool,
     pub openmp: bool,
     pub openacc: bool,
-    pub stdpar: bool,
+    stdpar: bool,
+    /// `-fdo-concurrent-to-openmp=host`.
+    keeps_loops_on_host: bool,
+    gpu: Gpu,
+    /// Named, and left out.
+    old_gpus: Vec<String>,
 }
 
 impl Choice {
@@ -33,14 +39,23 @@ impl Choice {
             "-fopenmp-targets" | "--offload-targets" => {
                 items.into_iter().try_for_each(|triple| self.add_triple(triple))?;
             }
-            "-Xopenmp-target" => self.add_from_flags(&words.value(name)?.to_string_lossy())?,
+            "-Xopenmp-target" => {
+                self.add_from_flags(&words.value(name)?.to_string_lossy(), words)?
+            }
+            "-fdo-concurrent-to-openmp" | "-fdo-concurrent-parallel" => {
+                ensure!(
+                    tables::lists("device host none", value),
+                    "`{name}` takes `device`, `host` or `none`"
+                );
+                (self.stdpar, self.keeps_loops_on_host) = (value == "device", value == "host");
+            }
             "-foffload" | "-foffload-options" => {
                 let (triples, flags) =
                     if value.starts_with('-') { ("", value) } else { split_flags(value) };
                 for triple in triples.split(',').filter(|_| name == "-foffload") {
                     self.add_triple(triple)?;
                 }
-                self.add_from_flags(flags)?;
+                self.add_from_flags(flags, words)?;
             }
             "-mp" | "-acc" | "-stdpar" | "-target" if word != "-target" => {
                 self.openmp |= name == "-mp";
@@ -51,19 +66,23 @@ impl Choice {
                         "gpu" => self.wants_nvidia = true,
                         "multicore" => self.add("cpu")?,
                         "host" => self.add("none")?,
-                        "autopar" | "strict" | "verystrict" | "wait" | "align" | "noalign" => {}
+                        _ if tables::lists(tables::FOR_MODELS_WITHOUT_EFFECT, item) => {}
                         _ => bail!("`{name}={item}` is not supported"),
                     }
                 }
             }
             "-ta" => {
                 self.openacc = true;
-                for item in value.split([',', ':']) {
-                    match item {
+                for item in items {
+                    match item
+                        .strip_prefix("tesla:")
+                        .or(item.strip_prefix("nvidia:"))
+                        .unwrap_or(item)
+                    {
                         "tesla" | "nvidia" => self.wants_nvidia = true,
                         "multicore" => self.add("cpu")?,
                         "host" => self.add("none")?,
-                        _ => self.add_nvidia_option(item)?,
+                        item => self.add_nvidia_option(item)?,
                     }
                 }
             }
@@ -99,13 +118,18 @@ impl Choice {
     }
 
     /// Flags for another compiler's device side, where only the GPU's name needs saying to Ferry.
-    fn add_from_flags(&mut self, flags: &str) -> Result<()> {
+    fn add_from_flags(&mut self, flags: &str, words: &mut Words) -> Result<()> {
         for flag in flags.split_whitespace() {
             match flag.split_once('=') {
                 Some(("-march" | "-misa" | "-mcpu" | "--offload-arch", name)) => self.add(name)?,
-                Some(("-mptx", _)) => {}
+                _ if flag == "-ffast-math" || flag == "-Ofast" => {
+                    self.gpu.tuning.approximates = true
+                }
+                // Exact arithmetic does the host no harm.
+                _ if flag == "-fno-fast-math" => words.insert(vec!["-Kieee".into()]),
+                _ if flag == "-ffp-contract=off" => self.gpu.forbids_fusion = true,
                 _ => ensure!(
-                    flag.starts_with("-l") || flag.starts_with("-O"),
+                    tables::lists(tables::FOR_DEVICES_WITHOUT_EFFECT, flag),
                     "`{flag}` cannot be given to the device's code alone"
                 ),
             }
@@ -118,6 +142,11 @@ impl Choice {
         tables::refuse(&format!("-gpu={item}"))?;
         match item {
             _ if tables::lists(tables::FOR_NVIDIA_WITHOUT_EFFECT, item) => Ok(()),
+            _ if gpu::accept(item, &mut self.gpu)? => Ok(()),
+            _ if gpu::is_too_old(item) => {
+                self.old_gpus.push(item.to_owned());
+                Ok(())
+            }
             "ccnative" => self.add("native"),
             _ if item.starts_with("sm_") => self.add(item),
             _ => match item.strip_prefix("cc") {
@@ -127,7 +156,20 @@ impl Choice {
         }
     }
 
-    pub fn targets(self) -> Result<Option<Vec<Target>>> {
+    pub fn finish(mut self, options: &mut Options) -> Result<()> {
+        // A loop goes to the program's first device, so it is offloaded only if that is the CPU.
+        if self.keeps_loops_on_host && !self.wants_nvidia && !self.wants_amd && !self.sanitizes {
+            self.stdpar |= *self.targets.get_or_insert(vec![Target::Cpu]) == [Target::Cpu];
+        }
+        (options.fortran.stdpar, options.gpu) = (self.stdpar, self.gpu);
+        let remark =
+            |name| format!("there is no code for `{name}`: Ferry's NVIDIA GPUs start at cc70");
+        options.remarks.extend(self.old_gpus.iter().map(remark));
+        options.targets = self.targets()?;
+        Ok(())
+    }
+
+    fn targets(self) -> Result<Option<Vec<Target>>> {
         let mut chosen = self.targets;
         let any = |test: fn(&Target) -> bool| chosen.iter().flatten().any(test);
         let is_emulator = |target: &Target| matches!(target, Target::Emu32 | Target::Emu64);
@@ -148,6 +190,18 @@ impl Choice {
         }
         Ok(chosen)
     }
+}
+
+/// The value of `-fopenacc-dim`. A size that is empty or `-` is Ferry's to choose.
+pub fn default_sizes(text: &str) -> Result<[Option<u32>; 3]> {
+    let fault =
+        || format!("`-fopenacc-dim={text}` needs `GANGS:WORKERS:LANES`, each positive or empty");
+    let mut sizes = [None; 3];
+    for (index, size) in text.split(':').enumerate().filter(|it| !matches!(it.1, "" | "-")) {
+        let size = size.parse().ok().filter(|&size: &i32| size > 0).with_context(fault)?;
+        *sizes.get_mut(index).with_context(fault)? = Some(size as u32);
+    }
+    Ok(sizes)
 }
 
 fn split_flags(value: &str) -> (&str, &str) {

@@ -5,7 +5,7 @@
 pub const WITHOUT_EFFECT: &str = "\
     -pedantic -pedantic-errors -pipe -m64 -mtune=* -mfpmath=sse -mred-zone \
     -mprefer-vector-width=* -mno-omit-leaf-frame-pointer -momit-leaf-frame-pointer \
-    -Qunused-arguments -R* -Minfo* --cuda-path=* --rocm-path=* \
+    -Qunused-arguments -R* --libomptarget-* --cuda-path=* --rocm-path=* \
     -fopenmp-cuda-mode -fopenmp-assume-* -fopenmp-extensions \
     -foffload-lto* --offload-new-driver -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects \
     -fuse-linker-plugin -fdiagnostics-* -fno-diagnostics-* -fmessage-length=* -ferror-limit=* \
@@ -16,7 +16,7 @@ pub const WITHOUT_EFFECT: &str = "\
     -ffunction-sections -fno-function-sections -fdata-sections -fno-data-sections -fplt -fno-plt \
     -fsemantic-interposition -fno-semantic-interposition -fasynchronous-unwind-tables \
     -fno-asynchronous-unwind-tables -funwind-tables -fno-unwind-tables \
-    -fcf-protection=none -fexcess-precision=* \
+    -mtls-dialect=* -munsafe-fp-atomics -fopenmp-target-fast -fno-sanitize-recover* -fexcess-precision=* \
     -fcx-limited-range -fno-ident -fhosted -fdollars-in-identifiers \
     -finput-charset=UTF-8 -fexec-charset=UTF-8 -fmerge-constants \
     -ffree-line-length* -fbacktrace -fno-backtrace -fallow-argument-mismatch \
@@ -29,19 +29,33 @@ pub const WITHOUT_EFFECT: &str = "\
     -fmax-array-constructor=* -fexternal-blas -fblas-matmul-limit=* -fsign-zero -fpad-source \
     -faggressive-function-elimination -fno-aggressive-function-elimination \
     -faggressive-loop-optimizations -fno-aggressive-loop-optimizations -ffrontend-loop-interchange \
-    -fcheck-array-temporaries -fno-f2c -fcoarray=none -fcoarray=single -fopenacc-dim=* -fno-signaling-nans \
+    -fcheck-array-temporaries -fno-f2c -fcoarray=none -fcoarray=single -fno-signaling-nans \
     -static-libquadmath -fno-working-directory -fmodulo-sched* -fsplit-* -funswitch-loops \
     -Mneginfo* -Minform=* -Mvect* -Mnovect -Munroll* -Mnounroll -Minline* -Mautoinline* \
     -Mnoautoinline -Mipa* -Mnoipa -Mcache_align -Mlarge_arrays -Mstack_arrays -Mnostack_arrays \
     -Mprefetch* -Mnoprefetch -Mlre* -Mnolre -Mpre -Mnopre -Msmart -Mstandard -Mnomain -Mdalign \
-    -Mchkptr -Mchkstk -Mnoflushz -Mnodaz -Mfprelaxed* -Mnofprelaxed -Mfpapprox* -Mnofpapprox \
+    -Mlist -Mnolist -Meh_frame -Mfunc32 -Mnoinline -Mdwarf* --display_error_number \
+    -Mchkstk -Mnoflushz -Mnodaz -Mfprelaxed* -Mnofprelaxed -Mfpapprox* -Mnofpapprox \
     -Mnosecond_underscore -Knoieee -traceback -notraceback";
 
 /// The same, among the values of `-gpu`.
 pub const FOR_NVIDIA_WITHOUT_EFFECT: &str = "\
-    ccall ccall-major cuda* lineinfo nolineinfo debug nodebug ptxinfo keep rdc nordc fma fastmath \
-    nomanaged nounified mem:separate* pinned deepcopy maxregcount:* unroll nounroll loadcache:* \
+    ccall ccall-major cuda* 7.* 8.* 9.* 10.* keep rdc nordc \
+    nomanaged nounified mem:separate* pinned deepcopy unroll nounroll loadcache:* \
     lto nolto noflushz";
+
+/// The same, among the values of `-acc` and `-mp`.
+pub const FOR_MODELS_WITHOUT_EFFECT: &str =
+    "autopar noautopar strict verystrict legacy wait align noalign numa nonuma routineseq";
+
+/// The same, among the options that GCC and Clang pass to a device's compiler.
+pub const FOR_DEVICES_WITHOUT_EFFECT: &str = "\
+    -l* -O* -mptx=* -moptimize -fcf-protection=none -fno-stack-protector -fno-lto -fPIC -fpic \
+    -fno-math-errno -fopt-info*";
+
+/// The ways to ask what became of each region.
+pub const ASKING_TO_EXPLAIN: &str = "\
+    --explain -Minfo -fopt-info-omp* -fopt-info-optimized-omp* -fopt-info-all-omp* -Rpass=openmp*";
 
 /// They change a program's results or its interface to other code, in a way that Ferry lacks. Each
 /// comes with what follows "is not supported: ".
@@ -64,6 +78,15 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fdec* -fd-lines-as-* -Mdlines", "Ferry lacks DEC's extensions"),
     ("-fcoarray=lib", "Ferry has no coarrays"),
     ("-cuda* -Mcuda*", "Ferry compiles no CUDA Fortran, and links none of CUDA's libraries"),
+    ("-gpu=flushz", "kernels keep subnormal numbers"),
+    (
+        "-fsanitize=undefined -fsanitize=thread -fsanitize=memory",
+        "Ferry has the sanitizers `address`, `leak` and `offload`",
+    ),
+    (
+        "-ftrivial-auto-var-init=zero -ftrivial-auto-var-init=pattern",
+        "Ferry presets only Fortran's variables, with `-finit-local-zero` and its kin",
+    ),
     ("-Mflushz -Mdaz -mdaz-ftz", "call `ieee_set_underflow_mode` to flush tiny results to zero"),
     (
         "-gpu=managed -gpu=unified -gpu=mem:managed -gpu=mem:unified*",
@@ -75,7 +98,16 @@ const REFUSED: &[(&str, &str)] = &[
 pub const SYNONYMS: &[(&str, &str)] = &[
     ("-fast -fastsse", "-O3"),
     ("-gopt", "-g"),
-    ("-Kieee", "-fno-fast-math"),
+    ("-Kieee", "-fno-unsafe-math-optimizations"),
+    ("-KPIC -Kpic", "-fPIC"),
+    ("-Mchkptr", "-fcheck=pointer"),
+    ("-Minstrument -Minstrument=functions", "-finstrument-functions"),
+    ("-c99", "-std=gnu99"),
+    ("-c11", "-std=gnu11"),
+    ("--c++11", "-std=c++11"),
+    ("--c++14", "-std=c++14"),
+    ("--c++17", "-std=c++17"),
+    ("--c++20", "-std=c++20"),
     ("-Mnofma -nofma", "-ffp-contract=off"),
     ("-Mfma -fma", "-ffp-contract=fast"),
     ("-Mframe", "-fno-omit-frame-pointer"),
@@ -117,7 +149,7 @@ pub fn look_up(table: &[(&str, &'static str)], word: &str) -> Option<&'static st
 /// They go to the system's `cc` at the link, in their place among the inputs.
 pub const FOR_THE_LINK: &str = "\
     -Wl,* -shared -static -static-pie -static-libgcc -static-libstdc++ -shared-libgcc -pie -no-pie -rdynamic -s -r \
-    -nostdlib -nostartfiles -nodefaultlibs -nolibc -fuse-ld=*";
+    -nostdlib -nostartfiles -nodefaultlibs -nolibc -fuse-ld=* -specs=* -static-libasan";
 
 /// What `-m` turns on and `-mno-` turns off.
 pub const PROCESSOR_FEATURES: &str = "\

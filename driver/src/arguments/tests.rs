@@ -46,13 +46,13 @@ fn other_compilers_spellings_choose_devices() {
 fn an_unknown_option_is_refused_unless_it_steers_warnings() {
     parsed("-Wall -Wno-such-warning -Werror=format -pipe -mtune=native -flto=auto").unwrap();
     for option in
-        ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=address", "-Ofoo", "-gpu=managed"]
+        ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=thread", "-Ofoo", "-gpu=managed"]
     {
         check_refusal(option, option);
     }
     check_refusal("-fopenmp-targets=amdgcn", "name it");
     check_refusal("a.c -o", "`-o` needs a value");
-    check_refusal("a.cpp", "is not C");
+    check_refusal("a.cu", "is not C");
 }
 
 #[test]
@@ -69,6 +69,44 @@ fn the_usual_options_of_gfortran_and_nvfortran_are_understood() {
     assert_eq!((fortran.traps, &*backend.processor.name, codegen.contract), (13, "znver3", false));
     check_targets("-ta=tesla:cc80,lineinfo", "sm_80");
     check_targets("-acc=gpu,verystrict -gpu=cc90,mem:separate,maxregcount:64", "sm_90");
+}
+
+#[test]
+fn the_options_of_public_makefiles_are_understood() {
+    for asks in
+        ["-Minfo", "-Minfo=inline,accel", "-Minfo=mp", "-fopt-info-omp", "-Rpass=openmp-opt"]
+    {
+        assert!(parsed(asks).unwrap().explains, "{asks}");
+    }
+    assert!(!parsed("-Minfo=vect -Rpass=inline").unwrap().explains);
+    let Options { gpu, remarks, .. } =
+        parsed("-ta=tesla:maxregcount:96,cc35,8.0,fastmath").unwrap();
+    assert_eq!((gpu.tuning.most_registers, gpu.tuning.approximates), (Some(96), true));
+    assert!(remarks[0].contains("`cc35`"));
+    let Options { gpu, codegen, clang, .. } = parsed("-Kieee -Ofast -gpu=fastmath").unwrap();
+    assert!(!gpu.tuning.approximates && !codegen.fast_math);
+    assert_eq!(clang.flags.last().unwrap(), "-fno-fast-math");
+    assert_eq!(parsed("-fopenacc-dim=16::128").unwrap().default_sizes, [Some(16), None, Some(128)]);
+
+    check_targets("-acc=gpu,noautopar -gpu=cc60,cc80,pinned", "sm_80");
+    check_targets("-gpu=ccall -target x86_64-pc-linux-gnu --diag_suppress unused", "sm_70");
+    check_targets(
+        "-foffload=nvptx-none -foffload-options=nvptx-none=-fcf-protection=none",
+        "sm_70",
+    );
+    for (line, is_offloaded) in [
+        ("device --offload-arch=gfx90a", true),
+        ("host", true),
+        ("host --offload-arch=gfx90a", false),
+    ] {
+        let options = parsed(&format!("-fopenmp -fdo-concurrent-to-openmp={line}")).unwrap();
+        assert_eq!(options.fortran.stdpar, is_offloaded, "{line}");
+    }
+
+    check_refusal("-gpu=maxregcount:0", "from 1 to 255");
+    check_refusal("-fopenacc-dim=1:2:3:4", "GANGS:WORKERS:LANES");
+    check_refusal("-fsanitize=address,undefined", "`-fsanitize=undefined` is not supported");
+    check_refusal("--target=aarch64-linux-gnu", "x86-64");
 }
 
 #[test]

@@ -42,6 +42,14 @@ impl Unit<'_> {
     }
 }
 
+fn restrict_parameters(module: &mut hir::Module) {
+    let parameters = Vec::from_iter(module.functions.values().flat_map(|it| it.parameters.clone()));
+    for parameter in parameters {
+        let parameter = &mut module[parameter];
+        parameter.is_restrict |= parameter.ty.is_pointer();
+    }
+}
+
 impl Compilation<'_> {
     pub(super) fn compile(&self, report: &mut Report) -> Result<Products> {
         let (options, language) = (self.options, self.source.language);
@@ -117,9 +125,15 @@ impl Compilation<'_> {
             diagnostics,
         )?;
         unit.dependencies = std::mem::take(&mut tokens.dependencies);
-        let options =
-            c::Options { name: path.display().to_string(), ..self.options.language.clone() };
-        Some(c::translate(tokens, &options, sources, diagnostics)?.module)
+        // `language` lacks this, since it also serves the constructs of a file that Clang has.
+        let unwinds = self.options.hardening.unwinds;
+        let name = path.display().to_string();
+        let options = c::Options { name, unwinds, ..self.options.language.clone() };
+        let mut module = c::translate(tokens, &options, sources, diagnostics)?.module;
+        if self.options.has_safe_pointers {
+            restrict_parameters(&mut module);
+        }
+        Some(module)
     }
 
     fn translate_fortran(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use backend::{Output, Target, Unit};
 use inkwell::context::Context as LlvmContext;
 use inkwell::module::Module as LlvmModule;
@@ -67,6 +67,9 @@ impl Compilation<'_> {
         if options.insists_on_device && options.has_directives() {
             module.requirements |= abi::registration::Requirements::DEVICE;
         }
+        if options.requires_shared_memory && options.has_directives() {
+            module.requirements |= abi::registration::Requirements::UNIFIED_SHARED_MEMORY;
+        }
         let pipeline = self.pipeline();
         pipeline.prepare(&mut module, sources, diagnostics);
         report::check(diagnostics)?;
@@ -94,6 +97,7 @@ impl Compilation<'_> {
         Pipeline {
             stop: stop.unwrap_or(usual.stop),
             verifies: usual.verifies || std::env::var_os("FERRY_VERIFY_HIR").is_some(),
+            default_sizes: self.options.default_sizes,
         }
     }
 
@@ -136,24 +140,34 @@ impl Compilation<'_> {
         if let Some(target) = target {
             let is_cpu = target == Target::Cpu;
             options.target = if is_cpu { codegen::Target::Cpu } else { codegen::Target::Gpu };
+            options.contract &= is_cpu || !self.options.gpu.forbids_fusion;
         }
         let lowered = program.lower(target, diagnostics)?;
         let mut module =
             codegen::generate(context, &lowered, program.sources, &options, diagnostics);
         report::check(diagnostics)?;
+        let mut counted_half = None;
+        if target.is_none() {
+            self.options.hardening.allow_unwinding(&module);
+            counted_half = self.count_lines(&module, program.half)?;
+        }
         if let Some(Half { bitcode, seams }) = program.half {
             let cxx::Seams { private, renamings, redirections } = seams;
             let globals =
                 lowered.variables.values().filter_map(|variable| variable.global.as_ref());
             let stand_ins =
                 globals.filter(|it| it.is_stand_in).map(|it| &*it.symbol.name).collect();
+            let joined = counted_half.as_ref().unwrap_or(bitcode);
             let redirections = Vec::from_iter(redirections.iter().map(|it| backend::Redirection {
                 callee: &it.callee,
                 caller: it.caller.as_deref(),
                 chooser: &it.chooser,
             }));
-            let half = backend::Half { bitcode, private, renamings, stand_ins, redirections };
+            let half =
+                backend::Half { bitcode: joined, private, renamings, stand_ins, redirections };
             module = backend::join(context, module, &half, target)?;
+            // The tables are named after the bitcode that the devices have.
+            let half = backend::Half { bitcode, ..half };
             if target.is_none() && !self.targets().is_empty() {
                 for backend::TableEntry { address, name } in backend::table_entries(&module, &half)
                 {
@@ -168,14 +182,39 @@ impl Compilation<'_> {
                 backend::Sanitizing { is_host: target.is_none(), is_openacc },
             );
         }
-        if target.is_none() {
-            self.options.hardening.apply(&module);
+        match target {
+            None => {
+                self.options.hardening.apply(&module);
+                self.options.instruments.apply(&module);
+            }
+            Some(Target::Nvidia(_)) => {
+                self.options.gpu.tuning.apply(&module);
+                if self.options.gpu.has_lines == Some(false) {
+                    module.strip_debug_info();
+                }
+            }
+            Some(_) => {}
         }
         if self.options.saves_temporaries {
             let name = self.named(&format!("-{}.ll", target.map_or("host", Target::name)));
             output::write(&name, module.print_to_string().to_bytes())?;
         }
         Ok(module)
+    }
+
+    /// Carries out `--coverage`, and gives Clang's half with its counters.
+    fn count_lines(&self, module: &LlvmModule, half: Option<&Half>) -> Result<Option<Vec<u8>>> {
+        let options = self.options;
+        if !options.instruments.counts_lines {
+            return Ok(None);
+        }
+        let object = options.output.clone().filter(|it| options.stage != Stage::Link && it != "-");
+        let stem = std::path::absolute(object.unwrap_or(self.named(".o")).with_extension(""))?;
+        let stem = stem.to_str().context("`--coverage` needs a path in UTF-8")?;
+        let own = if half.is_some() { &format!("{stem}-constructs") } else { stem };
+        backend::count_lines(module, own, &options.backend)?;
+        let count = |half: &Half| backend::count_lines_in(&half.bitcode, stem, &options.backend);
+        Ok(half.map(count).transpose()?)
     }
 
     fn device_bitcode(

@@ -9,8 +9,10 @@ use backend::{Linked, Output, Processor, Target, Unit};
 use inkwell::context::Context;
 use rayon::prelude::*;
 
+use super::ptxas;
 use super::warning::warn;
 use crate::device_code::{LEVELS, Record};
+use crate::hardening::{BRANCHES, Hardening, RETURNS};
 use crate::options::Options;
 use crate::output;
 use crate::report;
@@ -41,6 +43,9 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
         match image {
             Ok(Linked { bytes, left_out, has_fortran_io }) => {
                 serves_fortran_io |= has_fortran_io;
+                if options.gpu.reports_resources && matches!(target, Target::Nvidia(_)) {
+                    ptxas::report(options, &bytes)?;
+                }
                 images.push(bytes);
                 left_out.into_iter().for_each(|it| {
                     stays.entry(it.place).or_insert((it.reason, Vec::new())).1.push(target.name())
@@ -72,6 +77,8 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
     if serves_fortran_io {
         offload::offer_fortran_io(&module);
     }
+    // One object without `-fcf-protection` would turn it off for the whole program.
+    Hardening { control_flow: BRANCHES | RETURNS, ..Hardening::default() }.apply(&module);
     Ok(backend::compile_host(&module, &backend::Options::default(), Output::Binary)?)
 }
 

@@ -5,6 +5,7 @@ mod gather;
 mod gfortran;
 mod images;
 mod namesakes;
+mod ptxas;
 mod warning;
 
 use std::ffi::OsString;
@@ -23,6 +24,8 @@ struct Link<'a> {
     options: &'a Options,
     toolchain: &'a Toolchain,
     inputs: &'a [Input],
+    /// For profilers and checkers.
+    instruments: Vec<OsString>,
     output: Pending,
 }
 
@@ -34,10 +37,14 @@ pub fn link(
     scratch: &Path,
 ) -> Result<()> {
     let destination = options.output.as_deref().unwrap_or(Path::new("a.out"));
-    let link = Link { options, toolchain, inputs, output: Pending::new(destination)? };
+    let output = Pending::new(destination)?;
+    let mut link = Link { options, toolchain, inputs, instruments: Vec::new(), output };
 
     // A partial link keeps the sections, for the link that follows it.
     let is_partial = link.has_flag("-r") || link.has_flag("-Wl,-r");
+    if !is_partial {
+        link.instruments = options.instruments.link_arguments(scratch)?;
+    }
     let mut sections = Vec::new();
     let mut needs_runtime = (options.has_directives() || options.names_runtime) && !is_partial;
     let mut is_all_known = true;
@@ -97,6 +104,7 @@ impl Link<'_> {
             _ => input.path().unwrap_or(Path::new("")).into(),
         }));
         arguments.extend_from_slice(extra);
+        arguments.extend_from_slice(&self.instruments);
         if self.options.backend.is_position_dependent
             && !self.has_flag("-shared")
             && !self.has_flag("-pie")

@@ -16,6 +16,8 @@ pub struct Options {
     pub wrapping: bool,
     /// `-frounding-math` or `-ftrapping-math`.
     pub rounding_math: bool,
+    /// `-fexceptions`: a `cleanup` function must run when an exception passes.
+    pub unwinds: bool,
     /// `-fgnu89-inline`, which standards before C99 imply.
     pub gnu89_inline: bool,
     /// `-fvisibility`, for definitions.

@@ -14,11 +14,30 @@ pub fn compile_host(module: &Module<'_>, options: &Options, output: Output) -> R
     ir::verify(module, "in the host's code")?;
     crate::vector_math::offer(module, &options.processor);
     crate::long_functions::split(&machine, module)?;
+    if options.checks_addresses {
+        // Before the optimiser, which must then not widen or hoist a load.
+        module.definitions().into_iter().for_each(|function| function.add("sanitize_address"));
+    }
     machine.optimize(module)?;
+    if options.checks_addresses {
+        check_addresses(&machine, module)?;
+    }
     module.place_hooks();
     let code = machine.emit(module, output)?;
     messages.check()?;
     Ok(code)
+}
+
+/// The pass pads variables, which would spoil a section that is read as one array. It spares those
+/// of LLVM's own section.
+fn check_addresses(machine: &Machine, module: &Module<'_>) -> Result<()> {
+    let mut placed = Vec::from_iter(module.variables().into_iter().map(|it| (it, it.section())));
+    placed
+        .retain(|(variable, section)| !section.is_empty() && !variable.name().starts_with("llvm."));
+    placed.iter().for_each(|(variable, _)| variable.set_section("llvm.metadata"));
+    machine.run(module, "asan<use-after-scope>")?;
+    placed.iter().for_each(|(variable, section)| variable.set_section(section));
+    Ok(())
 }
 
 /// Adds a section that the object file holds and the linker leaves out of a program.

@@ -1,5 +1,6 @@
 //! Links, optimises and emits code for each target.
 
+mod coverage;
 mod device;
 mod error;
 mod host;
@@ -12,8 +13,10 @@ mod options;
 mod sanitize;
 mod system;
 mod target;
+mod tuning;
 mod vector_math;
 
+pub use coverage::{count_lines, count_lines_in};
 pub use device::{LeftOut, Linked, Unit, link_device, link_wide_cpu};
 pub use error::{Error, Missing, Result};
 pub use host::{compile_host, embed};
@@ -22,3 +25,4 @@ pub use join::{Half, Redirection, TableEntry, join, table_entries};
 pub use options::{Level, Options, Output, Processor, Tools};
 pub use sanitize::{Sanitizing, sanitize};
 pub use target::Target;
+pub use tuning::Tuning;

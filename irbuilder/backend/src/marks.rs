@@ -12,3 +12,6 @@ pub(crate) const INITIALIZES: &str = "ferry-initializes";
 pub(crate) const VIRTUAL_PAIR_SECTION: &str = ".ferry.virtual_pair";
 /// Begins the symbol of a virtual table.
 pub(crate) const VIRTUAL_TABLE_PREFIX: &str = "_ZTV";
+
+/// The attribute of a kernel. Its value names the shape.
+pub(crate) const KERNEL: &str = "ferry-kernel";

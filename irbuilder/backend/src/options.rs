@@ -13,6 +13,8 @@ pub struct Options {
     pub is_position_dependent: bool,
     /// For the host: `-mcmodel`, which allows more than 2 GiB of static data.
     pub code_model: CodeModel,
+    /// For the host: `-fsanitize=address`.
+    pub checks_addresses: bool,
     pub tools: Tools,
 }
 

@@ -12,6 +12,8 @@ pub struct Pipeline {
     pub stop: Stop,
     /// Whether the verifier runs after every pass. Code generation verifies its own input anyway.
     pub verifies: bool,
+    /// The gangs, workers and lanes of OpenACC's launches that state none.
+    pub default_sizes: [Option<u32>; 3],
 }
 
 /// The last pass to run, by its position in its table.
@@ -31,7 +33,7 @@ impl Stop {
 
 impl Default for Pipeline {
     fn default() -> Self {
-        Pipeline { stop: Stop::AtEnd, verifies: cfg!(debug_assertions) }
+        Pipeline { stop: Stop::AtEnd, verifies: cfg!(debug_assertions), default_sizes: [None; 3] }
     }
 }
 
@@ -40,6 +42,7 @@ impl Pipeline {
     pub fn prepare(self, module: &mut Module, sources: &Sources, diagnostics: &mut Diagnostics) {
         let passes = if let Stop::Once(last) = self.stop { &ONCE[..=last] } else { ONCE };
         let mut run = Run::new(self, Context::new(module, sources, diagnostics), None);
+        run.cx.default_sizes = self.default_sizes;
         run.verify("the frontend");
         for pass in passes {
             (pass.run)(&mut run.cx);

@@ -67,8 +67,11 @@ fn compile(input: &Path, pass: Option<&str>) -> String {
     };
     let mut module = module.unwrap_or_else(|| panic!("{diagnostics:#?}"));
     if let Some(pass) = pass {
-        let pipeline =
-            Pipeline { stop: Stop::after(pass).expect("a pass has this name"), verifies: true };
+        let pipeline = Pipeline {
+            stop: Stop::after(pass).expect("a pass has this name"),
+            verifies: true,
+            ..Pipeline::default()
+        };
         pipeline.prepare(&mut module, &sources, &mut diagnostics);
         module = pipeline.lower(&module, &target_of(&text), &sources, &mut diagnostics);
     }

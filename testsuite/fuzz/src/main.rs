@@ -20,7 +20,7 @@ const LANGUAGES: [Language; 3] = [Language::C, Language::FreeForm, Language::Fix
 fn compile(language: Language, text: &str, target: Target) -> Result<(), String> {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let Some(mut module) = language.translate(text, &mut sources) else { return Ok(()) };
-    let pipeline = Pipeline { stop: Stop::AtEnd, verifies: true };
+    let pipeline = Pipeline { stop: Stop::AtEnd, verifies: true, ..Pipeline::default() };
     pipeline.prepare(&mut module, &sources, &mut diagnostics);
     if !diagnostics.has_errors() {
         pipeline.lower(&module, &target, &sources, &mut diagnostics);

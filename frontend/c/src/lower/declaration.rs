@@ -230,6 +230,15 @@ impl Lowering<'_> {
             automatic::store(self.unit, object.clone(), init, name.span, out)?;
         }
         if let Some(cleanup) = attributes.cleanup {
+            if self.unit.options.unwinds {
+                let what = "`cleanup` with `-fexceptions`";
+                return Err(self
+                    .unit
+                    .diagnostics
+                    .unsupported(cleanup.span, what)
+                    .for_clang(true)
+                    .reported());
+            }
             let function = self.value(&ast::Expr {
                 kind: ast::ExprKind::Identifier(cleanup.name),
                 span: cleanup.span,

@@ -7,9 +7,8 @@ use inkwell::module::Module;
 
 use super::graph::{Graph, Pointers};
 use crate::ir::{ModuleExt, Place, Value};
+pub(super) use crate::marks::KERNEL;
 use crate::{Error, Result};
-
-pub(super) const KERNEL: &str = "ferry-kernel";
 
 pub(super) struct Kernel {
     /// Optimisation keeps it, since it is exported.

@@ -18,6 +18,7 @@ mod host_thread;
 mod implied;
 mod initializers;
 mod kernels;
+mod lines;
 mod link;
 mod lockstep;
 mod math;

@@ -6,7 +6,7 @@ use inkwell::module::Module;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
 use super::link::{Link, Unit};
-use super::{calls, classes, extended, initializers, kernels};
+use super::{calls, classes, extended, initializers, kernels, lines};
 use crate::ir::{self, Builder, ModuleExt, Value};
 use crate::marks::VIRTUAL_PAIR_SECTION;
 use crate::{Error, Result, Target};
@@ -20,6 +20,7 @@ pub(super) fn gather(link: &Link<'_, '_>, units: &[Unit<'_>]) -> Result<()> {
     join(link, &program, units)?;
     if !link.target.runs_on_host() {
         classes::catch_pure_calls(&program);
+        program = lines::keep_only(link, program)?;
     }
     if link.target != Target::Cpu {
         program = extended::soften(link, program)?;
@@ -38,10 +39,6 @@ fn join<'ctx>(link: &Link<'_, 'ctx>, module: &Module<'ctx>, units: &[Unit<'_>]) 
             .map_err(|error| failure(error.to_string()))?;
     }
     module.set_inline_assembly("");
-    if !link.target.runs_on_host() {
-        // Debug information makes the vendors' assemblers give up optimising.
-        module.strip_debug_info();
-    }
     let kept = ["llvm.used", "llvm.compiler.used"].map(|list| module.take_list(list)).concat();
     for list in ["llvm.global_ctors", "llvm.global_dtors"] {
         module.take_list(list);

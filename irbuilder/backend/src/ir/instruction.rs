@@ -141,6 +141,13 @@ impl Value {
         flags.is_ok_and(|flags| flags.contains(FastMathFlags::ApproxFunc))
     }
 
+    /// Gives that flag to an operation on floating numbers.
+    pub fn allow_approximation(self) {
+        let instruction = self.as_instruction();
+        let flags = instruction.get_fast_math_flags().expect("it is on floating numbers");
+        _ = instruction.set_fast_math_flags(flags | FastMathFlags::ApproxFunc);
+    }
+
     pub fn float_predicate(self) -> u32 {
         let predicate = self.as_instruction().get_fcmp_predicate().expect("it is an `fcmp`");
         Into::<llvm_sys::LLVMRealPredicate>::into(predicate) as u32

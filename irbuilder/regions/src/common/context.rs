@@ -37,6 +37,8 @@ pub struct Context<'a> {
     pub module: &'a mut Module,
     pub sources: &'a Sources,
     pub diagnostics: &'a mut Diagnostics,
+    /// The gangs, workers and lanes of OpenACC's launches that state none.
+    pub default_sizes: [Option<u32>; 3],
     /// The functions that held a construct when the first pass began. Most hold none.
     with_constructs: Vec<FunctionId>,
 }
@@ -51,7 +53,7 @@ impl<'a> Context<'a> {
         let functions = module.functions.iter();
         let functions = functions.filter(|(_, it)| it.body.as_ref().is_some_and(has_constructs));
         let with_constructs = functions.map(|(id, _)| id).collect();
-        Context { module, sources, diagnostics, with_constructs }
+        Context { module, sources, diagnostics, default_sizes: [None; 3], with_constructs }
     }
 
     pub fn has_constructs(&self) -> bool {

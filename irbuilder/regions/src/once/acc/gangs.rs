@@ -52,7 +52,8 @@ fn count_gangs(cx: &mut Context, teams: &mut Construct, body: &[Stmt]) {
     let count = match counts.into_iter().reduce(|all, one| all * one) {
         // Only `parallel` runs its body once in each gang.
         Some(count) if has_gang_loop || !is_of_kernels => Some(count),
-        _ => (!has_gang_loop).then(|| Expr::i64(1)),
+        _ if has_gang_loop => cx.default_sizes[0].map(|count| Expr::i64(count.into())),
+        _ => Some(Expr::i64(1)),
     };
     count.into_iter().for_each(|it| add(teams, ClauseKind::Value(Setting::NumTeams, it)));
 }

@@ -24,7 +24,7 @@ const USUAL_VECTOR_LENGTH: i64 = 32;
 pub const SIZES: [Setting; 3] = [Setting::NumTeams, Setting::NumWorkers, Setting::VectorLength];
 
 pub fn run(cx: &mut Context) {
-    each_launch(cx, |cx, launch| evaluate(cx.module, launch));
+    each_launch(cx, |cx, launch| evaluate(cx.module, launch, cx.default_sizes));
 }
 
 pub fn take_all(construct: &mut Construct, wanted: Setting) -> Vec<Expr> {
@@ -34,7 +34,11 @@ pub fn take_all(construct: &mut Construct, wanted: Setting) -> Vec<Expr> {
     })
 }
 
-fn evaluate(module: &mut Module, Launch { teams, body, .. }: Launch) -> Block {
+fn evaluate(
+    module: &mut Module,
+    Launch { teams, body, .. }: Launch,
+    defaults: [Option<u32>; 3],
+) -> Block {
     let mut sizes = SIZES.map(|setting| take_all(teams, setting));
     let mut stated = Vec::new();
     let outside = free_variables(module, body);
@@ -56,7 +60,12 @@ fn evaluate(module: &mut Module, Launch { teams, body, .. }: Launch) -> Block {
     let [counts, workers, lanes] = sizes.map(|all| {
         Vec::from_iter(all.into_iter().map(|it| module.keep(&mut block, it.max(Expr::i64(1)))))
     });
-    let size = match (workers.into_iter().next(), lanes.into_iter().next()) {
+    // The default number of gangs waits until it is known that a loop has them.
+    let [_, usual_workers, usual_lanes] = defaults.map(|size| size.map(|it| Expr::i64(it.into())));
+    let size = match (
+        workers.into_iter().next().or(usual_workers),
+        lanes.into_iter().next().or(usual_lanes),
+    ) {
         _ if teams.has_flag(Flag::Serial) => Some(Expr::i64(1)),
         (Some(workers), lanes) => Some(workers * lanes.unwrap_or(Expr::i64(USUAL_VECTOR_LENGTH))),
         (None, lanes) => lanes,

@@ -1,0 +1,26 @@
+# Options of other compilers that change what becomes of a region.
+cat >scale.c <<'END'
+void scale(double *to, double *from, int n) {
+#pragma acc kernels copyout(to[0:n]) copyin(from[0:2 * n])
+    for (int i = 0; i < n; i++) to[i] = from[(int)from[i]];
+}
+int main(void) {
+    double to[999], from[1998] = {0};
+    scale(to, from, 999);
+    int gangs = 0;
+#pragma acc parallel reduction(+: gangs)
+    {
+        gangs++;
+#pragma acc loop gang
+        for (int i = 0; i < 999; i++) to[i] = i;
+    }
+#pragma acc parallel reduction(+: gangs)
+    gangs += 100;
+    return gangs != 107;
+}
+END
+prints scale.c:2 ferry -acc -Minfo=accel -fsyntax-only scale.c
+prints 'to: restrict' ferry -acc -Msafeptr -emit-hir scale.c
+never restrict ferry -acc -emit-hir scale.c
+ferry -fopenacc -fopenacc-dim=7::64 --offload-arch=emu32 scale.c
+./a.out
