@@ -27,8 +27,16 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
         }))
     };
     let link = |target, form| backend::link_device(&units(target), target, &backend, form);
+    let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
+    let image = |&target: &Target| -> backend::Result<Linked> {
+        let mut linked = link(target, Output::Binary)?;
+        if let Target::Nvidia(_) = target {
+            linked.bytes = ptxas::finish(options, linked.bytes, is_chosen);
+        }
+        Ok(linked)
+    };
     let (linked, wide): (Vec<_>, _) = rayon::join(
-        || targets.par_iter().map(|&target| link(target, Output::Binary)).collect(),
+        || targets.par_iter().map(image).collect(),
         || {
             targets
                 .contains(&Target::Cpu)
@@ -36,16 +44,12 @@ pub fn registration(options: &Options, records: &[Record], program: &Path) -> Re
         },
     );
 
-    let is_chosen = options.targets.is_some() || records.iter().any(|it| it.has_chosen_targets);
     let (mut images, mut stays) = (Vec::new(), BTreeMap::new());
     let mut serves_fortran_io = false;
     for (&target, image) in targets.iter().zip(linked) {
         match image {
             Ok(Linked { bytes, left_out, has_fortran_io }) => {
                 serves_fortran_io |= has_fortran_io;
-                if options.gpu.reports_resources && matches!(target, Target::Nvidia(_)) {
-                    ptxas::report(options, &bytes)?;
-                }
                 images.push(bytes);
                 left_out.into_iter().for_each(|it| {
                     stays.entry(it.place).or_insert((it.reason, Vec::new())).1.push(target.name())

@@ -42,6 +42,7 @@ pub struct Image<'a> {
     #[serde(borrow)]
     pub kernels: Vec<Kernel<'a>>,
     /// PTX that ends in a NUL, an AMDGCN code object, or a shared object for `cpu` and the emulator.
+    /// A cubin may follow the PTX.
     pub code: &'a [u8],
     /// Each kernel's name, with each `link` pointer that it reaches. Version 1 ends before this.
     pub loans: Vec<[&'a str; 2]>,
@@ -124,6 +125,13 @@ pub enum DecodeError {
 }
 
 impl<'a> Image<'a> {
+    /// The PTX's machine code, for this image's own GPU.
+    pub fn cubin(&self) -> Option<&'a [u8]> {
+        let ptx = self.target.starts_with("sm_").then_some(self.code)?;
+        let ptx = core::ffi::CStr::from_bytes_until_nul(ptx).ok()?;
+        Some(&self.code[ptx.count_bytes() + 1..]).filter(|rest| !rest.is_empty())
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
         postcard::to_extend(self, header).expect("a vector takes any image")

@@ -180,13 +180,18 @@ impl<D: Driver> Device for Gpu<D> {
     }
 
     fn load(&self, image: &Image<'_>) -> Result<Box<dyn Program>> {
-        let mut code = vec![0_u64; image.code.len() / 8 + 1];
         let calls = self.driver.enter()?;
-        // SAFETY: the words have room for the bytes and a NUL, and the module keeps them.
-        let module = unsafe {
-            image.code.as_ptr().copy_to_nonoverlapping(code.as_mut_ptr().cast(), image.code.len());
-            calls.load(code.as_ptr().cast())?
+        let load = |bytes: &[u8]| {
+            let mut code = vec![0_u64; bytes.len() / 8 + 1];
+            // SAFETY: the words have room for the bytes and a NUL, and the module keeps them.
+            unsafe {
+                bytes.as_ptr().copy_to_nonoverlapping(code.as_mut_ptr().cast(), bytes.len());
+                calls.load(code.as_ptr().cast()).map(|module| (module, code))
+            }
         };
+        // A driver refuses the cubin of another GPU, or of a later toolkit, and can compile the PTX.
+        let ready = image.cubin().and_then(|cubin| load(cubin).ok());
+        let (module, code) = ready.map_or_else(|| load(image.code), Ok)?;
         let unbounded = image.kernels.iter().filter(|kernel| kernel.unbounded_stack);
         Ok(Box::new(Module {
             driver: Arc::clone(&self.driver),

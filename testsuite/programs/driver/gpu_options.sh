@@ -25,3 +25,19 @@ never sin.approx cat lines.ptx
 ferry -mp=gpu -O2 -g -gpu=cc90,fastmath,maxregcount:40 -c waves.c
 prints registers ferry -gpu=cc90,ptxinfo waves.o -lm
 prints 'last is 63' "${simulated[@]}" FERRY_DEVICE=cuda ./a.out
+
+# With `ptxas`, a named GPU gets a cubin. The driver is offered that first, and then the PTX.
+loads() {
+    rm -f calls
+    "${simulated[@]}" FERRY_DEVICE=cuda STANDIN_LOG=calls "$1" >/dev/null
+    grep -c cuModuleLoad calls
+}
+grep -qaF .nv.info.__ferry_ a.out
+[[ $(loads ./a.out) == 2 ]]
+ferry waves.o -lm -o again
+cmp a.out again
+mkdir -p old/bin
+printf '#!/bin/sh\necho unknown GPU >&2; exit 1\n' >old/bin/ptxas
+chmod +x old/bin/ptxas
+prints 'gets no cubin: unknown GPU' env CUDA_HOME=old ferry -v waves.o -lm -o plain
+[[ $(loads ./plain) == 1 ]]

@@ -26,10 +26,13 @@ fn invalid(reason: impl std::fmt::Display) -> (u32, String) {
 }
 
 /// # Safety
-/// The image is a C string, or a whole fat binary.
+/// The image is a C string, a cubin, or a whole fat binary.
 pub unsafe fn load(gpu: &Gpu, image: *const c_char) -> Result<Arc<Module>> {
     // SAFETY: the contract is the same.
     let text = unsafe { CStr::from_ptr(text_in(image)?) }.to_string_lossy();
+    if text.starts_with("\x7fELF") {
+        return Err((NO_BINARY, "error: the simulator runs no cubin".into()));
+    }
     let module = simulator::ptx::Module::parse(&text).map_err(invalid)?;
     let target = module.target().ok_or_else(|| invalid("no .target directive"))?;
     let wanted =
