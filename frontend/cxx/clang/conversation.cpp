@@ -10,12 +10,15 @@ size_t Session::declaration(NamedDecl *declaration) {
   return declarations.number(cast<NamedDecl>(declaration->getCanonicalDecl()));
 }
 
-// An answer brings along all that it is the first to mention.
+// An answer brings along all that it is the first to mention. Declarations and types wait until the
+// parser has finished, since a class may yet be completed, or a variable defined.
 void send(Session &session, json::Value answer) {
   json::Array declarations;
   json::Array types;
   json::Array files;
-  for (;;) {
+  static bool is_parsed = false;
+  is_parsed = is_parsed || (answer.getAsObject() && answer.getAsObject()->get("parsed"));
+  while (is_parsed) {
     if (auto declaration = session.declarations.next_new())
       declarations.push_back(describe_declaration(session, *declaration));
     else if (auto type = session.types.next_new())

@@ -1,4 +1,5 @@
 // Declarative directives on templates, static members, lambdas and objects with constructors.
+// env: FERRY_SANITIZE_IGNORE=stale
 #include "check.h"
 #include <omp.h>
 #include <string>
