@@ -24,9 +24,8 @@ const WIDE_ARRAY: u64 = 16;
 
 per_team! {
     static SLOTS: [[u32; SLOT_WORDS]; MOST_WARPS];
-    /// On `cpu`: the address of the first thread's values, and the thread that adds to them now.
-    static TOTALS: u64;
-    static TURN: u32;
+    /// On `cpu`: the address of the latest [`Share`].
+    static SHARES: u64;
 }
 
 /// One element on its way between threads.
@@ -151,7 +150,7 @@ pub unsafe extern "C" fn __ferry_reduce(
     }
     if primitives::is_cpu() {
         // SAFETY: the caller's promise.
-        return unsafe { take_turns(values, count, bytes, combine, site) };
+        return unsafe { collect(values, count, bytes, combine, site) };
     }
     let fold = Fold::new(scratch, bytes, combine, site);
     let mut index = 0;
@@ -167,28 +166,38 @@ pub unsafe extern "C" fn __ferry_reduce(
     }
 }
 
-/// On `cpu` a thread can reach another's stack, so each adds its values to thread 0's in turn.
-unsafe fn take_turns(values: *mut u8, count: u64, bytes: u64, combine: Combine, site: Site) {
-    let (thread, totals): (u32, &AtomicU64) = (context::get().thread, TOTALS.atomic());
-    if thread == 0 {
-        totals.store(values.expose_provenance() as u64, Relaxed);
-        TURN.atomic().store(1, Relaxed);
+/// A thread's values, in a list that runs through the threads' stacks.
+#[derive(Clone, Copy)]
+struct Share {
+    thread: u32,
+    values: *const u8,
+    /// That of the list's last one means nothing.
+    next: *const Share,
+}
+
+/// On `cpu` a thread can reach another's stack, so thread 0 combines them all, in their order. If
+/// each took a turn, it would wait for a core behind all the others that wait for theirs.
+unsafe fn collect(values: *mut u8, count: u64, bytes: u64, combine: Combine, site: Site) {
+    let (context, head): (_, &AtomicU64) = (context::get(), SHARES.atomic());
+    let mut share = Share { thread: context.thread, values, next: core::ptr::null() };
+    let own = &raw mut share;
+    if context.thread > 0 {
+        let next = head.swap(own.expose_provenance() as u64, Relaxed);
+        // SAFETY: no other thread reads it before the barrier.
+        unsafe { (*own).next = core::ptr::with_exposed_provenance(next as usize) };
     }
     __ferry_region_barrier(site);
-    if thread > 0 {
-        loop {
-            match TURN.atomic().load(Relaxed) {
-                turn if turn == thread => break,
-                // SAFETY: the word is in this team's memory.
-                turn => unsafe { primitives::wait(TURN.pointer(), turn, site) },
+    let mut turn = 1;
+    while context.thread == 0 && turn < context.size() {
+        // SAFETY: each other thread is in the list, ahead of any stale link, and waits at the barrier.
+        unsafe {
+            let mut other: Share = *core::ptr::with_exposed_provenance(head.load(Relaxed) as usize);
+            while other.thread != turn {
+                other = *other.next;
             }
+            combine_every(values, other.values, 0, 1, count, bytes, combine);
         }
-        primitives::fence_team();
-        let totals = core::ptr::with_exposed_provenance_mut(totals.load(Relaxed) as usize);
-        // SAFETY: thread 0 waits at the barrier, and it is no other thread's turn.
-        unsafe { combine_every(totals, values, 0, 1, count, bytes, combine) };
-        primitives::fence_team();
-        TURN.atomic().store(thread + 1, Relaxed);
+        turn += 1;
     }
     __ferry_region_barrier(site);
 }
