@@ -7,6 +7,7 @@ mod device_code;
 mod hardening;
 mod instruments;
 mod link;
+mod managed;
 mod options;
 mod output;
 mod query;

@@ -55,6 +55,7 @@ pub struct Options {
     pub insists_on_device: bool,
     /// `-fopenmp-force-usm`.
     pub requires_shared_memory: bool,
+    pub memory: Memory,
     pub colored: bool,
     pub explains: bool,
     pub sanitizes: bool,
@@ -79,6 +80,15 @@ pub struct Gpu {
     pub has_lines: Option<bool>,
     /// `-gpu=ptxinfo`.
     pub reports_resources: bool,
+}
+
+/// What the host and the devices share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memory {
+    /// What the file allocates.
+    pub is_managed: bool,
+    /// All of the host's memory.
+    pub is_unified: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use backend::Target;
 
 use super::words::Words;
 use super::{gpu, tables};
-use crate::options::{Gpu, Options};
+use crate::options::{Gpu, Memory, Options};
 
 #[derive(Default)]
 pub struct Choice {
@@ -24,6 +24,10 @@ pub struct Choice {
     gpu: Gpu,
     /// Named, and left out.
     old_gpus: Vec<String>,
+    /// `-stdpar` is not for the cores or the host alone.
+    is_stdpar_for_gpu: bool,
+    is_managed: Option<bool>,
+    is_unified: bool,
 }
 
 impl Choice {
@@ -61,6 +65,10 @@ impl Choice {
                 self.openmp |= name == "-mp";
                 self.openacc |= name == "-acc";
                 self.stdpar |= name == "-stdpar";
+                if name == "-stdpar" {
+                    self.is_stdpar_for_gpu =
+                        value.is_empty() || items.clone().any(|it| it == "gpu");
+                }
                 for item in items {
                     match item {
                         "gpu" => self.wants_nvidia = true,
@@ -137,7 +145,36 @@ impl Choice {
         Ok(())
     }
 
+    /// Takes `item` if it says what memory is shared. That suits every device, so it chooses none.
+    fn accept_memory(&mut self, item: &str) -> bool {
+        (self.is_managed, self.is_unified) = match item {
+            "managed" | "managed:intercept" | "managed:nointercept" => {
+                (Some(true), self.is_unified)
+            }
+            "nomanaged" => (Some(false), self.is_unified),
+            "unified" => (self.is_managed, true),
+            "nounified" => (self.is_managed, false),
+            "mem:managed" => (Some(true), false),
+            "mem:unified" => (None, true),
+            "mem:unified:managedalloc" => (Some(true), true),
+            "mem:unified:nomanagedalloc" => (Some(false), true),
+            "mem:separate" | "mem:separate:pinnedalloc" | "mem:separate:nopinnedalloc" => {
+                (Some(false), false)
+            }
+            _ => return false,
+        };
+        true
+    }
+
+    fn memory(&self) -> Memory {
+        let is_implied = self.is_stdpar_for_gpu && !self.is_unified;
+        Memory { is_managed: self.is_managed.unwrap_or(is_implied), is_unified: self.is_unified }
+    }
+
     fn add_nvidia_option(&mut self, item: &str) -> Result<()> {
+        if self.accept_memory(item) {
+            return Ok(());
+        }
         self.wants_nvidia = true;
         tables::refuse(&format!("-gpu={item}"))?;
         match item {
@@ -165,6 +202,7 @@ impl Choice {
         let remark =
             |name| format!("there is no code for `{name}`: Ferry's NVIDIA GPUs start at cc70");
         options.remarks.extend(self.old_gpus.iter().map(remark));
+        options.memory = self.memory();
         options.targets = self.targets()?;
         Ok(())
     }

@@ -41,7 +41,7 @@ pub const WITHOUT_EFFECT: &str = "\
 /// The same, among the values of `-gpu`.
 pub const FOR_NVIDIA_WITHOUT_EFFECT: &str = "\
     ccall ccall-major cuda* 7.* 8.* 9.* 10.* keep rdc nordc \
-    nomanaged nounified mem:separate* pinned deepcopy unroll nounroll loadcache:* \
+    pinned deepcopy unroll nounroll loadcache:* \
     lto nolto noflushz";
 
 /// The same, among the values of `-acc` and `-mp`.
@@ -88,10 +88,6 @@ const REFUSED: &[(&str, &str)] = &[
         "Ferry presets only Fortran's variables, with `-finit-local-zero` and its kin",
     ),
     ("-Mflushz -Mdaz -mdaz-ftz", "call `ieee_set_underflow_mode` to flush tiny results to zero"),
-    (
-        "-gpu=managed -gpu=unified -gpu=mem:managed -gpu=mem:unified*",
-        "a device has memory of its own, so data that outlives a construct needs a directive",
-    ),
 ];
 
 /// Other compilers' options, with those of GCC that mean the same.

@@ -46,7 +46,7 @@ fn other_compilers_spellings_choose_devices() {
 fn an_unknown_option_is_refused_unless_it_steers_warnings() {
     parsed("-Wall -Wno-such-warning -Werror=format -pipe -mtune=native -flto=auto").unwrap();
     for option in
-        ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=thread", "-Ofoo", "-gpu=managed"]
+        ["-fshort-enums", "-m32", "-mno-sse", "-fsanitize=thread", "-Ofoo", "-gpu=mem:other"]
     {
         check_refusal(option, option);
     }
@@ -113,10 +113,25 @@ fn the_options_of_public_makefiles_are_understood() {
 fn an_option_that_would_change_results_is_refused_with_the_reason() {
     check_refusal("-fno-align-commons", "lays data out");
     check_refusal("-frecord-marker=8", "4 bytes");
-    check_refusal("-gpu=cc80,mem:unified", "memory of its own");
-    check_refusal("-ta=tesla:managed", "memory of its own");
     check_refusal("-Mflushz", "ieee_set_underflow_mode");
     check_refusal("-fcheck=bound", "no check `bound`");
+}
+
+#[test]
+fn the_last_word_on_memory_counts() {
+    for (line, wanted) in [
+        ("-acc", (false, false)),
+        ("-ta=tesla:managed", (true, false)),
+        ("-stdpar=gpu", (true, false)),
+        ("-stdpar=multicore", (false, false)),
+        ("-gpu=mem:separate -stdpar", (false, false)),
+        ("-stdpar -gpu=cc80,mem:unified", (false, true)),
+        ("-gpu=mem:unified:managedalloc", (true, true)),
+        ("-gpu=unified -gpu=mem:managed", (true, false)),
+    ] {
+        let memory = parsed(line).unwrap().memory;
+        assert_eq!((memory.is_managed, memory.is_unified), wanted, "{line}");
+    }
 }
 
 #[test]

@@ -94,6 +94,31 @@ impl Calls for Current {
         unsafe { call!(cuMemFreeHost(address as *mut c_void)) }
     }
 
+    fn allocate_managed(&self, bytes: u64) -> Result<Address> {
+        let (mut address, flags) = (0, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32);
+        // SAFETY: the result goes to a local.
+        unsafe { call!(cuMemAllocManaged(&mut address, bytes as usize, flags))? };
+        Ok(address)
+    }
+
+    unsafe fn prefetch(
+        &self,
+        stream: Handle,
+        address: Address,
+        bytes: u64,
+        direction: Direction,
+    ) -> Result<()> {
+        // CU_DEVICE_CPU; cust lacks the macros.
+        let mut destination = -1;
+        // SAFETY: the result goes to a local, and the caller vouches for the stream.
+        unsafe {
+            if direction != Direction::ToHost {
+                call!(cuCtxGetDevice(&mut destination))?;
+            }
+            call!(cuMemPrefetchAsync(address, bytes as usize, destination, stream.pointer()))
+        }
+    }
+
     unsafe fn load(&self, code: *const c_void) -> Result<Handle> {
         let mut module = null_mut();
         let mut log = vec![0_u8; 8192];

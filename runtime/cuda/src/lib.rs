@@ -68,7 +68,10 @@ fn open(ordinal: i32) -> Result<Box<dyn Device>> {
         retaining: Mutex::new(()),
     };
     let most_pitch = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_PITCH)?.into();
-    gpu::device(gpu, Description { properties, memory_bytes: memory_bytes as u64, most_pitch })
+    let has_managed_memory =
+        attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
+    let memory_bytes = memory_bytes as u64;
+    gpu::device(gpu, Description { properties, memory_bytes, has_managed_memory, most_pitch })
 }
 
 struct Gpu {

@@ -12,7 +12,8 @@ use crate::host_access;
 use crate::pool::{Heap, Hoard, Pool};
 use crate::stack_limit::{Lease, StackLimit};
 use crate::{
-    Address, Device, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result, Transfer,
+    Address, Device, Direction, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result,
+    Transfer,
 };
 
 pub use abi::image::USUAL_THREADS;
@@ -34,6 +35,8 @@ impl Handle {
 pub struct Description {
     pub properties: Properties,
     pub memory_bytes: u64,
+    /// Of a kind that the host may use while kernels run.
+    pub has_managed_memory: bool,
     /// The longest step between the rows of a [`Block`].
     pub most_pitch: u64,
 }
@@ -69,6 +72,15 @@ pub trait Calls {
     unsafe fn free(&self, address: Address) -> Result<()>;
     fn allocate_shared(&self, bytes: u64) -> Result<Address>;
     unsafe fn free_shared(&self, address: Address) -> Result<()>;
+    /// `free` frees it.
+    fn allocate_managed(&self, bytes: u64) -> Result<Address>;
+    unsafe fn prefetch(
+        &self,
+        stream: Handle,
+        address: Address,
+        bytes: u64,
+        direction: Direction,
+    ) -> Result<()>;
 
     /// The code is an image's, aligned to 8 bytes, followed by a NUL, and kept until `unload`.
     unsafe fn load(&self, code: *const c_void) -> Result<Handle>;
@@ -220,6 +232,21 @@ impl<D: Driver> Device for Gpu<D> {
         unsafe { self.driver.enter()?.free_shared(address) }
     }
 
+    fn allocate_managed(&self, bytes: u64) -> Result<Address> {
+        if !self.description.has_managed_memory {
+            let name = &self.properties().name;
+            return Err(Error::Failed(format!(
+                "{name} has none that the host can share with running kernels"
+            )));
+        }
+        self.driver.enter()?.allocate_managed(bytes)
+    }
+
+    unsafe fn free_managed(&self, address: Address) -> Result<()> {
+        // SAFETY: the caller has finished with the block.
+        unsafe { self.driver.enter()?.free(address) }
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Stream {
             stream: self.driver.enter()?.create_stream()?,
@@ -353,6 +380,15 @@ impl<D: Driver> Queue for Stream<D> {
         })?;
         self.stack_lease = lease.or(self.stack_lease.take());
         Ok(())
+    }
+
+    fn prefetch(&mut self, address: Address, bytes: u64, direction: Direction) {
+        self.is_busy = true;
+        // SAFETY: the stream is live, and the driver checks the range.
+        let _ = self
+            .driver
+            .enter()
+            .and_then(|calls| unsafe { calls.prefetch(self.stream, address, bytes, direction) });
     }
 
     fn finish(&mut self) -> Result<()> {

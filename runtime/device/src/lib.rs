@@ -3,6 +3,7 @@
 pub mod gpu;
 mod host_access;
 pub mod loaded;
+pub mod managed;
 pub mod plugin;
 pub mod pool;
 pub mod settings;
@@ -120,6 +121,22 @@ pub trait Device: Send + Sync {
     unsafe fn free_shared(&self, address: Address) -> Result<()> {
         // SAFETY: the default `allocate_shared` is `allocate`.
         unsafe { self.free(address) }
+    }
+
+    /// Memory that the host and all devices of this kind reach at one address, and whose pages move
+    /// to where they are used. The default suits devices whose memory is the host's.
+    fn allocate_managed(&self, bytes: u64) -> Result<Address> {
+        // SAFETY: the alignment is a power of two.
+        let block = unsafe { libc::memalign(256, bytes as usize) };
+        if block.is_null() { Err(Error::OutOfMemory) } else { Ok(block as Address) }
+    }
+
+    /// # Safety
+    /// The address came from `allocate_managed`, and no queue still has work that uses it.
+    unsafe fn free_managed(&self, address: Address) -> Result<()> {
+        // SAFETY: the default `allocate_managed` is the C library's.
+        unsafe { libc::free(address as *mut _) };
+        Ok(())
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>>;
@@ -249,6 +266,9 @@ pub trait Queue: Send {
     /// The parameters are the ones that the kernel takes, and what they point at stays valid until
     /// `finish` returns.
     unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()>;
+
+    /// Starts to move managed pages. It is a hint, so a refusal is no failure.
+    fn prefetch(&mut self, _address: Address, _bytes: u64, _: Direction) {}
 
     fn finish(&mut self) -> Result<()>;
 }

@@ -18,6 +18,8 @@ pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const HOST_PORTABLE: c_uint = 1;
 pub const HOST_MAPPED: c_uint = 2;
 pub const HOST_COHERENT: c_uint = 1 << 30;
+pub const ATTACH_GLOBAL: c_uint = 1;
+pub const CPU_DEVICE: c_int = -1;
 pub const MEMORY_HOST: c_uint = 1;
 pub const MEMORY_DEVICE: c_uint = 2;
 pub const HOST_TO_DEVICE: c_uint = 1;
@@ -42,7 +44,9 @@ pub struct DeviceProperties {
     pub most_teams: [c_int; 3],
     _to_388: [u8; 40],
     pub processors: c_int,
-    _to_672: [u8; 280],
+    _to_652: [u8; 260],
+    pub has_managed_memory: c_int,
+    _to_672: [u8; 16],
     pub reaches_pageable_memory: c_int,
     _to_1160: [u8; 484],
     /// Such as `gfx90a:sramecc+:xnack-`.
@@ -107,6 +111,8 @@ functions! {
     hipFree(Pointer) -> u32;
     hipHostMalloc(*mut Pointer, usize, c_uint) -> u32;
     hipHostFree(Pointer) -> u32;
+    hipMallocManaged(*mut Pointer, usize, c_uint) -> u32;
+    hipMemPrefetchAsync(*const c_void, usize, c_int, Pointer) -> u32;
     hipModuleLoadData(*mut Pointer, *const c_void) -> u32;
     hipModuleUnload(Pointer) -> u32;
     hipModuleGetFunction(*mut Pointer, Pointer, *const c_char) -> u32;

@@ -76,6 +76,32 @@ impl Calls for Current {
         unsafe { call!(self.api, hipHostFree(address as _)) }
     }
 
+    fn allocate_managed(&self, bytes: u64) -> Result<Address> {
+        let mut block = null_mut();
+        // SAFETY: the result goes to a local.
+        unsafe {
+            call!(self.api, hipMallocManaged(&mut block, bytes as usize, api::ATTACH_GLOBAL))?
+        };
+        Ok(block as Address)
+    }
+
+    unsafe fn prefetch(
+        &self,
+        stream: Handle,
+        address: Address,
+        bytes: u64,
+        direction: Direction,
+    ) -> Result<()> {
+        let (mut destination, stream) = (api::CPU_DEVICE, stream.pointer());
+        // SAFETY: the result goes to a local, and the caller vouches for the stream.
+        unsafe {
+            if direction != Direction::ToHost {
+                call!(self.api, hipGetDevice(&mut destination))?;
+            }
+            call!(self.api, hipMemPrefetchAsync(address as _, bytes as usize, destination, stream))
+        }
+    }
+
     unsafe fn load(&self, code: *const c_void) -> Result<Handle> {
         let mut module = null_mut();
         // SAFETY: the caller vouches for the code object, and the result goes to a local.

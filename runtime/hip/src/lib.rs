@@ -52,7 +52,8 @@ fn open_one(api: &'static Api, ordinal: i32) -> Result<Box<dyn Device>> {
     };
     let gpu = Gpu { api, ordinal, architecture, processors: properties.processors };
     let (memory_bytes, most_pitch) = (found.memory_bytes as u64, found.most_pitch as u64);
-    gpu::device(gpu, Description { properties, memory_bytes, most_pitch })
+    let has_managed_memory = found.has_managed_memory != 0;
+    gpu::device(gpu, Description { properties, memory_bytes, has_managed_memory, most_pitch })
 }
 
 struct Gpu {

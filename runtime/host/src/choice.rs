@@ -178,7 +178,11 @@ fn usable(
     devices.retain(|device| {
         let (device, name) = (&**device, &device.properties().name);
         if !library::meets(device, requirements) {
-            pass_over(format!("{name} lacks what the program's `requires` directive asks for"));
+            let cause = match requirements.contains(Requirements::REVERSE_OFFLOAD) {
+                true => "lacks what the program's `requires` directive asks for",
+                false => "cannot reach all of the host's memory, as `requires unified_shared_memory` and `-gpu=mem:unified` ask",
+            };
+            pass_over(format!("{name} {cause}"));
         } else if libraries.is_empty() || libraries.iter().any(|l| l.image_for(device).is_some()) {
             return true;
         } else {

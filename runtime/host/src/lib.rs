@@ -12,7 +12,7 @@
 //! 2. `Accelerator::programs`, the loaded images and their kernels.
 //! 3. `Environment::table`, the mapping table.
 //! 4. Leaves, under which nothing else is taken: the lists of libraries, constants, arrivals and host
-//!    memory, the idle lanes, each queue's jobs, the profile, and the locks inside a device.
+//!    memory, the idle lanes, each queue's jobs, the profile, the managed heap, and the locks inside a device.
 //!
 //! Transfers, kernels and users' mappers run under none of them. Libraries register and leave
 //! while the dynamic loader holds its own lock, so they never take `loading`, and nothing calls
@@ -32,6 +32,7 @@ mod initial_task;
 mod launch;
 mod libomp;
 mod library;
+mod managed;
 mod profile;
 mod program;
 mod queues;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use device::Direction;
+use abi::map::MapFlags;
+use device::{Direction, Kind, managed};
 use parking_lot::MutexGuard;
 
 use crate::accelerator::Accelerator;
@@ -17,6 +18,9 @@ use crate::{profile, registry};
 /// A device argument that came from `__ferry_acc_device` has, from this bit up, one more than the
 /// index of its queue.
 const QUEUE_SHIFT: u32 = 33;
+
+/// Fewer bytes come as fast by a page fault as by a call.
+const LEAST_PREFETCHED: i64 = 64 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Route {
@@ -106,6 +110,32 @@ impl Route {
         }
     }
 
+    /// Starts to move the pages of the managed items that a clause would copy in this direction.
+    pub fn prefetch(self, items: &[Item], direction: Direction) -> Result<()> {
+        let kind = || self.accelerator.device().properties().kind;
+        if !managed::is_used() || !matches!(kind(), Kind::Cuda | Kind::Hip) {
+            return Ok(());
+        }
+        let flag = if direction == Direction::ToHost { MapFlags::FROM } else { MapFlags::TO };
+        let is_wanted = |item: &&Item| {
+            item.has(flag)
+                && !item.has(MapFlags::IMPLICIT | MapFlags::ATTACH)
+                && item.gaps.is_none()
+                && item.size >= LEAST_PREFETCHED
+                && managed::holds(item.begin)
+        };
+        let ranges = Vec::from_iter(items.iter().filter(is_wanted).map(Item::range));
+        if ranges.is_empty() {
+            return Ok(());
+        }
+        self.run(move |lane| {
+            for range in ranges {
+                lane.queue().prefetch(range.start, range.end - range.start, direction);
+            }
+            Ok(lane.queue().finish()?)
+        })
+    }
+
     /// Returns the table still locked, for the caller to translate addresses.
     pub fn enter(self, items: &[Item]) -> Result<MutexGuard<'static, Table>> {
         let Accelerator { data, queues, .. } = self.accelerator;
@@ -127,6 +157,10 @@ impl Route {
     /// Ends a data region, or is `exit data`. Programs often leave out the `wait` before these, and
     /// waiting here is always allowed, so the last copy of their data comes after all queued work.
     pub fn exit_data(self, items: &[Item]) -> Result<()> {
+        let is_read_in_place = |item: &Item| item.has(MapFlags::FROM) && managed::holds(item.begin);
+        if self.queue.is_none() && items.iter().any(is_read_in_place) {
+            self.accelerator.queues.wait_all();
+        }
         self.exit_with(items, None, |batch| {
             if self.queue.is_none() {
                 self.accelerator.queues.wait_all();
@@ -149,6 +183,8 @@ impl Route {
     }
 
     pub fn update(self, items: &[Item]) -> Result<()> {
+        self.prefetch(items, Direction::ToHost)?;
+        self.prefetch(items, Direction::ToDevice)?;
         self.accelerator.data.update(items, &mut |batch| self.carry(batch))
     }
 }

@@ -210,7 +210,7 @@ impl<'a> Thread<'a> {
         let region = registry.region(access.address);
         let Some(region) = region.or_else(|| registry.nearest_block(access.address)) else {
             let describe = || report::host_pointer(access, self.who(), &registry);
-            if IS_UNIFIED.load(Relaxed) {
+            if IS_UNIFIED.load(Relaxed) || device::managed::holds(access.address) {
                 return Ok(None);
             } else if !report::PLAUSIBLE_ADDRESSES.contains(&access.address) {
                 return Err(describe().into());

@@ -16,7 +16,7 @@ const NESTS_IN_A_PROGRAM: u64 = 100;
 const USUAL_EXPLAINED_NESTS: u64 = 200;
 /// What the analysis reaches on the usual seeds. Raise it with the analysis.
 const LEAST_PERCENT_PARALLEL: usize = 94;
-const FLAGS: [&str; 3] = ["-fopenacc", "-stdpar", "-w"];
+const FLAGS: [&str; 4] = ["-fopenacc", "-stdpar", "-gpu=mem:separate", "-w"];
 
 fn check(language: Language, target: &str) {
     // Each device gets other nests.

@@ -1,4 +1,4 @@
-! flags: -stdpar
+! flags: -stdpar -gpu=mem:separate
 ! OpenACC's constructs on Fortran's arrays and derived types, and `do concurrent`.
 module state
   implicit none

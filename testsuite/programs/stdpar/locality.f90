@@ -1,4 +1,4 @@
-! flags: -stdpar
+! flags: -stdpar -gpu=mem:separate
 ! Variables with no locality, and limits that the iterations change.
 program locality
   implicit none

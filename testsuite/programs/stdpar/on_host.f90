@@ -1,4 +1,4 @@
-! flags: -stdpar
+! flags: -stdpar -gpu=mem:separate
 ! sources: parts/physics.f90
 ! env: FERRY_SANITIZE_IGNORE=stale
 ! warning: `physics::grow` may allocate a part of an argument

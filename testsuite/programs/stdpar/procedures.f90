@@ -1,4 +1,4 @@
-! flags: -stdpar -Werror
+! flags: -stdpar -gpu=mem:separate -Werror
 ! sources: parts/physics.f90
 ! Pure procedures run on the device wherever they are defined, with the host's values of the
 ! variables that they read. `-Werror` fails the build if a loop stays on the host.

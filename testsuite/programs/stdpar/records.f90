@@ -1,4 +1,4 @@
-! flags: -stdpar -Werror
+! flags: -stdpar -gpu=mem:separate -Werror
 ! Records, pointers, polymorphic objects and strided arguments in loops that a device runs.
 module shapes
   implicit none

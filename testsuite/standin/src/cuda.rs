@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 
 use crate::copy::{Copy3D, Side};
-use crate::driver::Driver;
+use crate::driver::{Driver, has_managed_memory};
 use crate::export::{export, put, put_if_wanted, put_text, text};
 use crate::fault::{
     self, FILE_NOT_FOUND, INVALID_CONTEXT, INVALID_VALUE, Result, refusal, require, violation,
@@ -104,7 +104,7 @@ fn attribute(gpu: &Gpu, attribute: u32) -> Result<i32> {
         41 => 1,                                    // UNIFIED_ADDRESSING
         75 => CAPABILITY / 10,                      // COMPUTE_CAPABILITY_MAJOR
         76 => CAPABILITY % 10,                      // COMPUTE_CAPABILITY_MINOR
-        83 => 0,                                    // MANAGED_MEMORY
+        83 | 89 => has_managed_memory().into(),     // MANAGED_MEMORY, CONCURRENT_MANAGED_ACCESS
         88 => gpu.memory.is_unified().into(),       // PAGEABLE_MEMORY_ACCESS
         _ => {
             return Err(violation(INVALID_VALUE, format!("attribute {attribute} is not modelled")));
@@ -242,6 +242,12 @@ export! {
     };
     cuMemAlloc_v2(address: *mut u64, bytes: u64) => put(address, gpu()?.allocate(bytes)?);
     cuMemFree_v2(address: u64) => gpu().and_then(|_| DRIVER.free(address, false));
+    cuMemAllocManaged(address: *mut u64, bytes: u64, flags: u32) => {
+        gpu().and_then(|_| put(address, DRIVER.allocate_managed(bytes, flags)?))
+    };
+    cuMemPrefetchAsync(address: u64, bytes: u64, destination: i32, handle: usize) => {
+        DRIVER.prefetch(gpu()?, handle, address, bytes, destination)
+    };
     cuMemAllocHost_v2(address: *mut u64, bytes: u64) => {
         gpu().and_then(|_| put(address, DRIVER.allocate_pinned(bytes)?))
     };

@@ -1,10 +1,12 @@
 //! One vendor's driver from start to teardown, and the calls that both vendors have alike.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use simulator::{Memory, Residence};
 
 use crate::fault::{
@@ -29,6 +31,13 @@ static MEMORY: LazyLock<Memory> = LazyLock::new(|| {
         _ => memory,
     }
 });
+
+/// The starts of the managed allocations, which kernels reach as they do pinned ones.
+static MANAGED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+
+pub fn has_managed_memory() -> bool {
+    setting("MANAGED") != Some(0)
+}
 
 pub struct Driver {
     vendor: Vendor,
@@ -101,11 +110,40 @@ impl Driver {
         Ok(MEMORY.allocate(Residence::Pinned, bytes).ok_or(refusal(OUT_OF_MEMORY))?.start)
     }
 
+    pub fn allocate_managed(&self, bytes: u64, flags: u32) -> Result<u64> {
+        require(has_managed_memory(), "the GPU has no managed memory")?;
+        require(flags == 1, "only memory that every stream may use is modelled")?;
+        self.allocate_pinned(bytes).inspect(|&start| _ = MANAGED.lock().insert(start))
+    }
+
+    /// The destination is a GPU, or -1 for the host.
+    pub fn prefetch(
+        &self,
+        gpu: &Gpu,
+        stream: usize,
+        address: u64,
+        bytes: u64,
+        destination: i32,
+    ) -> Result {
+        if destination != -1 {
+            self.gpu(destination)?;
+        }
+        let check = move || {
+            let start = crate::copy::holding(&MEMORY, address, bytes)?.start;
+            require(bytes > 0 && MANAGED.lock().contains(&start), "the range is not managed memory")
+        };
+        check()?;
+        journal::log(&format!("prefetch of {bytes} bytes to {destination}"));
+        gpu.queue(&self.stream(gpu, stream)?, Box::new(check));
+        Ok(())
+    }
+
     /// Work that is still queued does not keep the memory.
     pub fn free(&self, address: u64, is_pinned: bool) -> Result {
+        let is_managed = MANAGED.lock().remove(&address);
         let freed = MEMORY
             .free(address)
-            .filter(|freed| (freed.residence == Residence::Pinned) == is_pinned);
+            .filter(|freed| (freed.residence == Residence::Pinned && !is_managed) == is_pinned);
         require(freed.is_some(), "a freed address is not a live allocation")?;
         if let Some((Residence::Gpu(gpu), bytes)) =
             freed.map(|freed| (freed.residence, freed.bytes))

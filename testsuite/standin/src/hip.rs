@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::code_object::{self, ARCHITECTURE};
 use crate::copy::{Copy3D, Side};
-use crate::driver::Driver;
+use crate::driver::{Driver, has_managed_memory};
 use crate::export::{export, put, put_text, text};
 use crate::fault::{self, Result, require};
 use crate::gpu::Gpu;
@@ -68,6 +68,7 @@ unsafe fn put_properties(place: *mut c_char, gpu: &Gpu) -> Result {
         put(place.add(320).cast(), MOST_THREADS)?; // maxThreadsPerBlock
         put(place.add(336).cast(), gpu.model.most_grid)?; // maxGridSize
         put(place.add(388).cast(), gpu.processors)?; // multiProcessorCount
+        put(place.add(652).cast(), u32::from(has_managed_memory()))?; // managedMemory
         put(place.add(672).cast(), u32::from(gpu.memory.is_unified()))?; // pageableMemoryAccess
         put_text(place.add(1160), 256, &format!("{ARCHITECTURE}:sramecc+:xnack-")) // gcnArchName
     }
@@ -112,6 +113,12 @@ export! {
     };
     hipMalloc(address: *mut u64, bytes: u64) => put(address, gpu()?.allocate(bytes)?);
     hipFree(address: u64) => gpu()?.synchronize().and_then(|()| DRIVER.free(address, false));
+    hipMallocManaged(address: *mut u64, bytes: u64, flags: u32) => {
+        gpu().and_then(|_| put(address, DRIVER.allocate_managed(bytes, flags)?))
+    };
+    hipMemPrefetchAsync(address: u64, bytes: u64, destination: i32, stream: usize) => {
+        DRIVER.prefetch(gpu()?, stream, address, bytes, destination)
+    };
     hipHostMalloc(address: *mut u64, bytes: u64, flags: u32) => {
         require(flags & 0x4000_0000 != 0, "the host may not see a failed kernel's writes")?;
         gpu().and_then(|_| put(address, DRIVER.allocate_pinned(bytes)?))

@@ -29,6 +29,7 @@ fn gather(construct: &Construct) -> Result<Items> {
 
 fn enter(route: Route, construct: &Construct) -> Result<()> {
     let mut items = gather(construct)?;
+    route.prefetch(&items, device::Direction::ToDevice)?;
     let table = route.enter(&items)?;
     for (index, slot) in construct.slots().enumerate() {
         if slot.has(MapFlags::RETURN_PARAM) && !slot.has(Construct::UNMAPPED) {

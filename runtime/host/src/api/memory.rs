@@ -65,7 +65,7 @@ pub extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_in
         Place::Host => Ok(true),
         Place::Device(accelerator) => {
             let table = accelerator.data.table();
-            Ok(table.containing(pointer).is_some() || (table.is_unified && pointer != NULL))
+            Ok(table.containing(pointer).is_some() || (table.shares(pointer) && pointer != NULL))
         }
     });
     answer.into()
@@ -74,13 +74,13 @@ pub extern "C" fn omp_target_is_present(pointer: Pointer, device: c_int) -> c_in
 /// `cpu` could follow any pointer, but acts as a device with its own memory unless asked not to.
 #[unsafe(no_mangle)]
 pub extern "C" fn omp_target_is_accessible(
-    _pointer: Pointer,
+    pointer: Pointer,
     _bytes: usize,
     device: c_int,
 ) -> c_int {
     let answer = on_device(device, false, |place| match place {
         Place::Host => Ok(true),
-        Place::Device(accelerator) => Ok(accelerator.data.table().is_unified),
+        Place::Device(accelerator) => Ok(accelerator.data.table().shares(pointer)),
     });
     answer.into()
 }
@@ -91,7 +91,7 @@ pub(super) extern "C" fn omp_get_mapped_ptr(pointer: Pointer, device: c_int) -> 
         Place::Host => Ok(pointer),
         Place::Device(accelerator) => {
             let table = accelerator.data.table();
-            let unmapped = if table.is_unified { pointer } else { NULL };
+            let unmapped = if table.shares(pointer) { pointer } else { NULL };
             Ok(table.containing(pointer).map_or(unmapped, |mapping| mapping.reveal(pointer)))
         }
     })

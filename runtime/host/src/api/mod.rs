@@ -6,6 +6,7 @@ mod constructs;
 mod copies;
 mod devices;
 mod fallback;
+mod heap;
 mod interop;
 mod memory;
 mod openacc;

@@ -19,9 +19,11 @@ pub fn attach(table: &mut Table, item: &Item, stamp: Stamp, batch: &mut Batch) -
     let is_due = item.has(MapFlags::PTR_AND_OBJ | MapFlags::ALWAYS | MapFlags::COUNTED)
         || holder_is_new
         || data.is_some_and(|data| data.created_by == stamp);
-    let value = data.map(|data| data.reveal(item.origin()));
+    let is_managed = data.is_none() && device::managed::holds(item.begin);
+    let in_place = (is_managed && item.has(MapFlags::COUNTED)).then(|| item.origin());
+    let value = data.map(|data| data.reveal(item.origin())).or(in_place);
     let is_unified = table.is_unified;
-    let holder = table.holder_of(pointer.start).filter(|_| is_due || is_unified)?;
+    let holder = table.holder_of(pointer.start).filter(|_| is_due || is_unified || is_managed)?;
     let is_descriptor = item.has(MapFlags::ATTACH) && item.size as u64 > POINTER_BYTES;
 
     match (value, holder.attached.get_mut(&pointer.start)) {
@@ -36,7 +38,7 @@ pub fn attach(table: &mut Table, item: &Item, stamp: Stamp, batch: &mut Batch) -
         // A pointer to unmapped memory keeps its value, which may be null.
         (None, _) if holder_is_new || is_unified => batch.copy(holder, &pointer),
         // The device uses the host's data in place.
-        (None, _) if item.has(MapFlags::NO_CREATE) => {
+        (None, _) if is_managed || item.has(MapFlags::NO_CREATE) => {
             holder.attached.remove(&pointer.start);
             batch.copy(holder, &pointer);
         }

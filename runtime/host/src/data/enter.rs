@@ -1,14 +1,14 @@
 //! Entering the data environment: allocate, count, attach, and copy in.
 
 use abi::map::MapFlags;
-use device::Direction;
+use device::{Direction, managed};
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
 use super::attach::{ATTACHES, attach};
 use super::batch::Batch;
 use super::table::{Stamp, Table};
-use super::{Carry, Checked, Environment, faults, host_memory, placement};
+use super::{Carry, Checked, Environment, faults, host_memory, in_place, placement};
 use crate::construct::{Item, Site};
 use crate::error::Result;
 
@@ -107,6 +107,9 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
         match found {
             None if table.is_unified || item.has(MapFlags::NO_CREATE) => {}
             None if item.size == 0 && item.begin == 0 => {}
+            None if managed::holds(item.begin) => {
+                absent.extend((item.size > 0 && !item.has(MapFlags::PRESENT)).then_some(item));
+            }
             None if item.has(MapFlags::PRESENT) => return Err(faults::absent(item)),
             None if item.size > 0 && item.origin() != 0 => {
                 if item.has(MapFlags::FROM) {
@@ -135,5 +138,6 @@ fn find_absent<'a>(table: &Table, items: &'a [Item]) -> Result<Checked<SmallVec<
             _ => {}
         }
     }
+    in_place::remove_from(&mut absent, table, items);
     Ok(Checked::Ready(absent))
 }

@@ -89,7 +89,7 @@ fn check(table: &Table, items: &[Item], own: Stamp) -> Result<Checked<()>> {
         let must_be_whole =
             item.has(MapFlags::FROM | MapFlags::PRESENT) && !item.has(MapFlags::IMPLICIT);
         match lowest {
-            None if item.has(MapFlags::PRESENT) && item.begin != 0 && !table.is_unified => {
+            None if item.has(MapFlags::PRESENT) && item.begin != 0 && !table.shares(item.begin) => {
                 return Err(faults::absent(item));
             }
             Some(mapping) if must_be_whole && !mapping.covers(item) => {

@@ -18,6 +18,7 @@ mod exit;
 mod faults;
 mod footprint;
 pub mod host_memory;
+mod in_place;
 mod placement;
 mod ranges;
 mod table;

@@ -167,6 +167,11 @@ pub struct Table {
 }
 
 impl Table {
+    /// Whether the device uses the host's own memory at this address, unless that is mapped.
+    pub fn shares(&self, address: u64) -> bool {
+        self.is_unified || device::managed::holds(address)
+    }
+
     pub fn stamp(&mut self) -> Stamp {
         self.last_stamp += 1;
         self.last_stamp

@@ -38,7 +38,7 @@ fn check<'a>(table: &Table, items: impl Iterator<Item = &'a Item>) -> Result<Che
         if table.touching(item).any(|mapping| mapping.is_busy()) {
             return Ok(Checked::Busy);
         }
-        if item.has(MapFlags::PRESENT) && item.size > 0 && !table.is_unified {
+        if item.has(MapFlags::PRESENT) && item.size > 0 && !table.shares(item.begin) {
             let lowest = table.touching(item).last().ok_or_else(|| faults::absent(item))?;
             if !lowest.covers(item) {
                 return Err(faults::partly_present(item, lowest));

@@ -13,7 +13,7 @@ use abi::image::{MOST_PTX_PARAMETERS, Shape};
 use abi::launch::LaunchFlags;
 use abi::map::MapFlags;
 use device::support::Running;
-use device::{Grid, Kind};
+use device::{Direction, Grid, Kind};
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
@@ -96,6 +96,7 @@ pub fn run(
     }
     let mut launch = Launch::new(route, construct, kernel, bounds, &private)?;
 
+    route.prefetch(&items, Direction::ToDevice)?;
     let accelerator = route.accelerator;
     // Where no other thread would be kept waiting, the device is waited for only once. A profile
     // wants the copies and the kernel timed apart.
@@ -141,7 +142,7 @@ fn can_work_in_place(route: Route, items: &[Item]) -> bool {
 fn lacks_data(route: Route, items: &[Item]) -> bool {
     let table = route.accelerator.data.table();
     let mut wanted = items.iter().filter(|item| item.has(MapFlags::PRESENT) && item.begin != 0);
-    !table.is_unified && wanted.any(|item| table.holding(item).is_none())
+    wanted.any(|item| !table.shares(item.begin) && table.holding(item).is_none())
 }
 
 /// A driver does not say which of the kernels that it was given has failed. The error is shown at

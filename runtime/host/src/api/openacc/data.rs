@@ -11,10 +11,10 @@ use crate::api::{SUCCESS, memory};
 use crate::construct::{Item, Site};
 use crate::data::Mapping;
 use crate::error::{Error, Result};
-use crate::failure;
 use crate::registry::{self, Place};
 use crate::route::Route;
 use crate::staging::Snapshot;
+use crate::{failure, managed};
 
 /// Pointers are taken and returned as integers, since most are not the host's.
 type Pointer = u64;
@@ -32,6 +32,7 @@ fn apply(route: Route, operation: fn(Route, &[Item]) -> Result<()>, item: Item) 
 }
 
 fn enter(route: Route, items: &[Item]) -> Result<()> {
+    route.prefetch(items, device::Direction::ToDevice)?;
     route.enter(items).map(drop)
 }
 
@@ -292,7 +293,7 @@ pub extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
                 let host = mapping.host.start.checked_add(device.checked_sub(mapping.device)?)?;
                 mapping.host.contains(&host).then_some(host)
             });
-            Ok(found.unwrap_or(if table.is_unified { device } else { 0 }))
+            Ok(found.unwrap_or(if table.shares(device) { device } else { 0 }))
         },
     )
 }
@@ -306,7 +307,7 @@ pub extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
         |route| {
             let table = route.accelerator.data.table();
             let range = host..host.saturating_add(bytes);
-            Ok(table.is_unified
+            Ok(table.shares(host)
                 || table.containing(host).is_some_and(|mapping| mapping.contains(&range)))
         },
     );
@@ -320,7 +321,10 @@ pub extern "C" fn acc_is_present(host: Pointer, bytes: u64) -> c_int {
 pub extern "C" fn __ferry_acc_is_apart(pointer: Pointer, first: Pointer, end: Pointer) -> c_int {
     let routine = |route: Route| {
         let table = route.accelerator.data.table();
-        let mapped = |it| table.matching(it).map(|found| (found.host.start, found.host.end));
+        let mapped = |it| {
+            let found = table.matching(it).map(|found| found.host.clone());
+            found.or_else(|| managed::block_at(it)).map(|bytes| (bytes.start, bytes.end))
+        };
         let other = if first == end { mapped(first) } else { Some((first, end)) };
         let is_apart = mapped(pointer).zip(other).is_some_and(|(a, b)| a.1 <= b.0 || b.1 <= a.0);
         Ok(is_apart && !table.is_unified)

@@ -1,0 +1,74 @@
+//! `-gpu=managed` for the host's code: its allocations go to the runtime's managed heap. Any library
+//! may free them, so each object also holds a weak `free`, which takes the place of the C library's.
+
+use anyhow::{Result, anyhow};
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::{Linkage, Module};
+use inkwell::values::FunctionValue;
+
+const PREFIX: &str = "__ferry_managed_";
+const ALLOCATORS: &str =
+    "malloc calloc realloc reallocarray aligned_alloc memalign posix_memalign valloc";
+
+/// What follows `_Znwm` or `_Znam` in each form of `operator new`, its parameters, and its alignment.
+const FORMS_OF_NEW: [(&str, &str, &str); 4] = [
+    ("", "i64 %bytes", "1"),
+    ("RKSt9nothrow_t", "i64 %bytes, ptr %tag", "1"),
+    ("St11align_val_t", "i64 %bytes, i64 %alignment", "%alignment"),
+    ("St11align_val_tRKSt9nothrow_t", "i64 %bytes, i64 %alignment, ptr %tag", "%alignment"),
+];
+
+pub fn redirect_allocations(module: &Module<'_>) -> Result<()> {
+    let is_defined = |function: &FunctionValue| function.count_basic_blocks() > 0;
+    let public =
+        |name: &str| module.get_function(name).filter(|it| it.get_linkage() != Linkage::Internal);
+    // The file is an allocator itself.
+    if ["free", "realloc", "malloc_usable_size"].iter().any(|&name| {
+        public(name).is_some_and(|it| is_defined(&it)) || module.get_global(name).is_some()
+    }) {
+        return Ok(());
+    }
+    let redirect = |name: &str| {
+        let function = public(name).filter(|it| !is_defined(it))?;
+        function.as_global_value().set_name(&format!("{PREFIX}{name}"));
+        Some(function)
+    };
+    let context = module.get_context();
+    let fresh = context.create_enum_attribute(Attribute::get_named_enum_kind_id("noalias"), 0);
+    for function in ALLOCATORS.split(' ').filter_map(redirect) {
+        if function.get_type().get_return_type().is_some_and(|it| it.is_pointer_type()) {
+            function.add_attribute(AttributeLoc::Return, fresh);
+        }
+    }
+    let mut text = include_str!("managed.ll").to_owned();
+    for (ending, parameters, alignment) in FORMS_OF_NEW {
+        for name in ["_Znwm", "_Znam"].map(|start| format!("{start}{ending}")) {
+            if redirect(&name).is_some() {
+                text += &operator_new(&name, parameters, alignment);
+            }
+        }
+    }
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "managed");
+    let support = context.create_module_from_ir(buffer).map_err(|error| anyhow!("{error}"))?;
+    support.set_triple(&module.get_triple());
+    support.set_data_layout(&module.get_data_layout());
+    module.link_in_module(support).map_err(|error| anyhow!("{error}"))
+}
+
+/// Tries the managed heap, and then the real operator.
+fn operator_new(name: &str, parameters: &str, alignment: &str) -> String {
+    format!(
+        "declare ptr @{name}({parameters}) nobuiltin
+         define linkonce_odr hidden noalias ptr @{PREFIX}{name}({parameters}) uwtable {{
+           %block = call ptr @{PREFIX}new(i64 %bytes, i64 {alignment})
+           %is_null = icmp eq ptr %block, null
+           br i1 %is_null, label %ordinary, label %managed
+         managed:
+           ret ptr %block
+         ordinary:
+           %other = call ptr @{name}({parameters})
+           ret ptr %other
+         }}\n"
+    )
+}

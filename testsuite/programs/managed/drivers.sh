@@ -1,0 +1,44 @@
+# What managed memory asks of a GPU's driver, and of the libraries in the process.
+cat >work.c <<'END'
+#include <stdlib.h>
+void release(void *block);
+int work(void) {
+  enum { N = 1 << 15 };
+  int *data = calloc(N, sizeof *data), *small[1000];
+  for (int i = 0; i < 1000; i++) small[i] = malloc(24);
+#pragma omp target enter data map(to: data[0:N])
+#pragma omp target
+  data[7] = 42;
+#pragma omp target update from(data[0:N])
+  int result = data[7];
+  for (int i = 0; i < 1000; i++) release(small[i]);
+  release(data);
+  return result != 42;
+}
+END
+printf '#include <stdlib.h>\nvoid release(void *block) { free(block); }\n' >release.c
+printf 'int work(void);\nint main(void) { return work(); }\n' >main.c
+cc -shared -fPIC release.c -o librelease.so
+here=(-L. '-Wl,-rpath,$ORIGIN')
+ferry -fopenmp -gpu=managed --offload-arch=sm_90,gfx942,cpu -fPIC -c work.c
+ferry main.c work.o "${here[@]}" -lrelease -o program
+
+for device in cuda hip; do
+    simulated=(env FERRY_DEVICE=$device "LD_LIBRARY_PATH=$STANDIN" STANDIN_PTXAS=)
+    never 'stand-in' "${simulated[@]}" STANDIN_LOG=$device.log ./program
+    [[ $(grep -c 'llocManaged' $device.log) == 2 ]]
+    [[ $(grep '^prefetch' $device.log | xargs) == 'prefetch of 131072 bytes to 0 prefetch of 131072 bytes to -1' ]]
+    fails 'managed memory cannot be allocated: Stand-in 0' "${simulated[@]}" STANDIN_MANAGED=0 ./program
+done
+OMP_TARGET_OFFLOAD=disabled ./program
+
+# A library brings its `free` to a program that another compiler linked, unless it comes too late.
+ferry -shared work.o "${here[@]}" -lrelease -o libwork.so
+cc main.c "${here[@]}" -lwork -o linked
+never warning env FERRY_DEVICE=cpu ./linked
+cat >late.c <<'END'
+#include <dlfcn.h>
+int main(void) { return ((int (*)(void))dlsym(dlopen("./libwork.so", RTLD_NOW), "work"))(); }
+END
+cc late.c -o late
+prints 'this run has no managed memory' env FERRY_DEVICE=cpu ./late
