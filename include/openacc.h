@@ -112,6 +112,13 @@ void acc_memcpy_d2d(void *__to, void *__from, size_t __bytes, int __to_device, i
 void acc_memcpy_d2d_async(void *__to, void *__from, size_t __bytes, int __to_device,
                           int __from_device, int __queue);
 
+/* A queue's stream, for a vendor's library. Null, or 0, on another kind of device. */
+
+void *acc_get_cuda_stream(int __queue);
+void *acc_get_hip_stream(int __queue);
+int acc_set_cuda_stream(int __queue, void *__stream);
+int acc_set_hip_stream(int __queue, void *__stream);
+
 /* Names from earlier versions */
 
 void acc_async_wait(int __queue);

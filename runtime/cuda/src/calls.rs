@@ -7,7 +7,7 @@ use cust::sys::{
     self, CUcontext, CUfunction_attribute as Attribute, CUjit_option, CUmemorytype as Memory,
 };
 use device::gpu::{Block, Calls, Handle};
-use device::{Address, Direction, Error, Grid, Kernel, Result, Transfer};
+use device::{Address, Direction, Error, Grid, Kernel, Native, Result, Transfer};
 
 use crate::status::{NOT_FOUND, PTX_TOO_NEW, call, status};
 
@@ -205,6 +205,23 @@ impl Calls for Current {
             }
         }
         Ok(None)
+    }
+
+    fn native(&self) -> Result<Native> {
+        let (mut ordinal, mut context) = (0, null_mut());
+        // SAFETY: the results go to locals.
+        unsafe {
+            call!(cuCtxGetDevice(&mut ordinal))?;
+            call!(cuCtxGetCurrent(&mut context))?;
+        }
+        Ok(Native { ordinal, context: context as usize })
+    }
+
+    unsafe fn owns_stream(&self, stream: Handle) -> Result<bool> {
+        let mut context = null_mut();
+        // SAFETY: the caller vouches for the stream, and the result goes to a local.
+        unsafe { call!(cuStreamGetCtx(stream.pointer(), &mut context))? };
+        Ok(context as usize == self.native()?.context)
     }
 
     fn create_stream(&self) -> Result<Handle> {

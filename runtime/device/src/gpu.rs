@@ -12,8 +12,8 @@ use crate::host_access;
 use crate::pool::{Heap, Hoard, Pool};
 use crate::stack_limit::{Lease, StackLimit};
 use crate::{
-    Address, Device, Direction, Error, Grid, Kernel, Planes, Program, Properties, Queue, Result,
-    Transfer,
+    Address, Device, Direction, Error, Grid, Kernel, Native, Planes, Program, Properties, Queue,
+    Result, Transfer,
 };
 
 pub use abi::image::USUAL_THREADS;
@@ -90,6 +90,9 @@ pub trait Calls {
     unsafe fn frame_bytes(&self, kernel: Handle) -> Result<u64>;
     unsafe fn variable(&self, module: Handle, name: &CStr) -> Result<Option<Address>>;
 
+    fn native(&self) -> Result<Native>;
+    /// Whether a stream, which may be any GPU's, is this one's.
+    unsafe fn owns_stream(&self, stream: Handle) -> Result<bool>;
     /// A stream that does not wait for the default one.
     fn create_stream(&self) -> Result<Handle>;
     unsafe fn destroy_stream(&self, stream: Handle) -> Result<()>;
@@ -248,8 +251,10 @@ impl<D: Driver> Device for Gpu<D> {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
+        let stream = self.driver.enter()?.create_stream()?;
         Ok(Box::new(Stream {
-            stream: self.driver.enter()?.create_stream()?,
+            stream,
+            own: stream,
             driver: Arc::clone(&self.driver),
             memory: Arc::clone(&self.memory),
             stack: Arc::clone(&self.stack),
@@ -257,6 +262,10 @@ impl<D: Driver> Device for Gpu<D> {
             most_pitch: self.description.most_pitch,
             is_busy: false,
         }))
+    }
+
+    fn native(&self) -> Result<Option<Native>> {
+        self.driver.enter()?.native().map(Some)
     }
 
     fn add_hoard(&self, hoard: Weak<dyn Hoard>) {
@@ -315,6 +324,8 @@ impl<D: Driver> Drop for Module<D> {
 struct Stream<D: Driver> {
     driver: Arc<D>,
     stream: Handle,
+    /// The one that it made, which `stream` is unless the program has given another.
+    own: Handle,
     memory: Arc<Pool<DriverHeap<D>>>,
     stack: Arc<StackLimit<D>>,
     stack_lease: Option<Lease>,
@@ -382,6 +393,25 @@ impl<D: Driver> Queue for Stream<D> {
         Ok(())
     }
 
+    fn stream(&self) -> Option<usize> {
+        Some(self.stream.0)
+    }
+
+    unsafe fn adopt(&mut self, stream: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the stream.
+        if !unsafe { self.driver.enter()?.owns_stream(Handle(stream))? } {
+            return Err(Error::Failed("the stream belongs to another device".into()));
+        }
+        // The program may have destroyed a stream that it gave earlier.
+        self.is_busy |= self.stream == self.own;
+        self.finish().map(|()| self.stream = Handle(stream))
+    }
+
+    fn finish_foreign(&mut self) -> Result<()> {
+        self.is_busy = true;
+        self.finish()
+    }
+
     fn prefetch(&mut self, address: Address, bytes: u64, direction: Direction) {
         self.is_busy = true;
         // SAFETY: the stream is live, and the driver checks the range.
@@ -406,6 +436,6 @@ impl<D: Driver> Drop for Stream<D> {
         // Nobody is left to hear of a failure, but no copy may outlive the memory that it uses.
         let _ = self.finish();
         // SAFETY: the stream is live, and is not used again.
-        let _ = self.driver.enter().and_then(|calls| unsafe { calls.destroy_stream(self.stream) });
+        let _ = self.driver.enter().and_then(|calls| unsafe { calls.destroy_stream(self.own) });
     }
 }

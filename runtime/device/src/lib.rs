@@ -92,6 +92,14 @@ pub struct Memory {
     pub free: u64,
 }
 
+/// A GPU as its vendor's own interface names it.
+#[derive(Clone, Copy, Debug)]
+pub struct Native {
+    pub ordinal: i32,
+    /// 0 for HIP, which has no contexts but for compatibility.
+    pub context: usize,
+}
+
 /// Any host thread may call any method.
 pub trait Device: Send + Sync {
     fn properties(&self) -> &Properties;
@@ -140,6 +148,11 @@ pub trait Device: Send + Sync {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// `None` if the device has no vendor's interface.
+    fn native(&self) -> Result<Option<Native>> {
+        Ok(None)
+    }
 
     /// The device will ask it for memory before an allocation fails.
     fn add_hoard(&self, _: Weak<dyn pool::Hoard>) {}
@@ -266,6 +279,24 @@ pub trait Queue: Send {
     /// The parameters are the ones that the kernel takes, and what they point at stays valid until
     /// `finish` returns.
     unsafe fn launch(&mut self, kernel: &Kernel, grid: Grid, parameters: &[u64]) -> Result<()>;
+
+    /// The vendor's stream behind it, on which the program may queue work of its own.
+    fn stream(&self) -> Option<usize> {
+        None
+    }
+
+    /// Finishes, and goes on in a stream that stays the program's.
+    ///
+    /// # Safety
+    /// The stream is live for as long as the queue is given work.
+    unsafe fn adopt(&mut self, _stream: usize) -> Result<()> {
+        Err(Error::Failed("the device has no streams".into()))
+    }
+
+    /// As `finish`, and waits for the program's own work on the stream too.
+    fn finish_foreign(&mut self) -> Result<()> {
+        self.finish()
+    }
 
     /// Starts to move managed pages. It is a hint, so a refusal is no failure.
     fn prefetch(&mut self, _address: Address, _bytes: u64, _: Direction) {}

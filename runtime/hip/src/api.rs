@@ -120,6 +120,7 @@ functions! {
     hipFuncGetAttribute(*mut c_int, c_uint, Pointer) -> u32;
     hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, Pointer, c_int, usize) -> u32;
     hipStreamCreateWithFlags(*mut Pointer, c_uint) -> u32;
+    hipStreamGetDevice(Pointer, *mut c_int) -> u32;
     hipStreamDestroy(Pointer) -> u32;
     hipStreamSynchronize(Pointer) -> u32;
     hipMemcpyAsync(Pointer, *const c_void, usize, c_uint, Pointer) -> u32;

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 
 use device::gpu::{self, Block, Calls, Handle};
-use device::{Address, Direction, Grid, Kernel, Result, Transfer};
+use device::{Address, Direction, Grid, Kernel, Native, Result, Transfer};
 
 use crate::api::{self, Api, Copy3D, CopySide, call};
 
@@ -157,6 +157,20 @@ impl Calls for Current {
             return Ok(None);
         }
         self.api.check("hipModuleGetGlobal", code).map(|()| Some(address as Address))
+    }
+
+    fn native(&self) -> Result<Native> {
+        let mut ordinal = 0;
+        // SAFETY: the result goes to a local.
+        unsafe { call!(self.api, hipGetDevice(&mut ordinal))? };
+        Ok(Native { ordinal, context: 0 })
+    }
+
+    unsafe fn owns_stream(&self, stream: Handle) -> Result<bool> {
+        let mut ordinal = 0;
+        // SAFETY: the caller vouches for the stream, and the result goes to a local.
+        unsafe { call!(self.api, hipStreamGetDevice(stream.pointer(), &mut ordinal))? };
+        Ok(ordinal == self.native()?.ordinal)
     }
 
     fn create_stream(&self) -> Result<Handle> {

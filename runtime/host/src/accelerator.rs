@@ -1,8 +1,8 @@
 //! A device with all that the runtime keeps for it: loaded images, data environment and queues.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use abi::label::{source_name, variable_name};
 use abi::registration::Requirements;
@@ -31,6 +31,8 @@ pub struct Accelerator {
     programs: RwLock<Programs>,
     #[expect(clippy::vec_box, reason = "a lane moves in and out at each launch")]
     idle_lanes: Mutex<Vec<Box<Lane>>>,
+    /// The stream that the program has in place of a synchronous queue.
+    synchronous: OnceLock<Mutex<Box<dyn Queue>>>,
     alone: Mutex<()>,
     is_contended: AtomicBool,
 }
@@ -66,6 +68,7 @@ impl Accelerator {
             loading: Mutex::default(),
             programs: RwLock::default(),
             idle_lanes: Mutex::default(),
+            synchronous: OnceLock::new(),
             alone: Mutex::default(),
             is_contended: AtomicBool::new(false),
         }
@@ -86,11 +89,25 @@ impl Accelerator {
 
     /// Lends a lane that no other thread is using. `work` leaves its queue finished.
     pub fn with_lane<T>(&self, work: impl FnOnce(&mut Lane) -> Result<T>) -> Result<T> {
+        self.finish_synchronous()?;
         let idle = self.idle_lanes.lock().pop();
         let mut lane = idle.map_or_else(|| Lane::new(self.device()).map(Box::new), Ok)?;
         let outcome = work(&mut lane)?;
         self.idle_lanes.lock().push(lane);
         Ok(outcome)
+    }
+
+    /// A queue for the program's own work, which all work that is not asynchronous waits for.
+    pub fn synchronous_queue(&self) -> Result<MutexGuard<'_, Box<dyn Queue>>> {
+        if let Some(queue) = self.synchronous.get() {
+            return Ok(queue.lock());
+        }
+        let made = self.device().queue()?;
+        Ok(self.synchronous.get_or_init(|| Mutex::new(made)).lock())
+    }
+
+    pub fn finish_synchronous(&self) -> Result<()> {
+        Ok(self.synchronous.get().map_or(Ok(()), |queue| queue.lock().finish_foreign())?)
     }
 
     /// A token that one launch at a time may hold, until the program first wants two at once.

@@ -2,6 +2,9 @@
 //!
 //! A construct changes the mapping table at once, and leaves its copies and its kernel here. The
 //! thread passes kernels on to the device without waiting for each, for as long as it has more.
+//!
+//! Once the program has a queue's stream, it may put work of its own there at any time. So from then
+//! on the host waits until each job has reached the stream.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -43,7 +46,10 @@ pub enum Job {
 struct Worker {
     jobs: Mutex<VecDeque<(Site, Job)>>,
     submitted: AtomicU64,
+    /// Those that have reached the stream.
+    started: AtomicU64,
     finished: AtomicU64,
+    is_lent: AtomicBool,
     has_jobs: Condvar,
     has_progressed: Condvar,
 }
@@ -114,6 +120,27 @@ impl Queues {
         self.all_pending().into_iter().for_each(Ticket::wait);
     }
 
+    fn worker(&self, index: QueueIndex) -> Option<&'static Worker> {
+        self.workers[usize::from(index.0)].get()?.as_ref().ok().copied()
+    }
+
+    /// Says that the program has the stream of a queue, which has had a job.
+    pub fn lend(&self, index: QueueIndex) {
+        self.worker(index).inspect(|worker| worker.is_lent.store(true, Ordering::Release));
+    }
+
+    /// Makes the program's own work on one queue's stream, or on each, part of that queue's.
+    pub fn follow_lent(&self, index: Option<QueueIndex>) -> Vec<Ticket> {
+        let all = 0..if self.are_used() { QUEUES as u8 } else { 0 };
+        let indices = index.map_or(all, |index| index.0..index.0 + 1);
+        let follow = |worker: &'static Worker| {
+            let finish = |lane: &mut Lane| Ok(lane.queue().finish_foreign()?);
+            Ticket { worker, jobs: worker.push(Site::NONE, Job::Work(Box::new(finish))) }
+        };
+        let workers = indices.filter_map(|index| self.worker(QueueIndex(index)));
+        workers.filter(|worker| worker.is_lent.load(Ordering::Acquire)).map(follow).collect()
+    }
+
     /// Keeps memory for as long as any work that is queued now might use it.
     pub fn drop_when_done(&self, memory: impl Send + Sync + 'static) {
         let pending = self.all_pending();
@@ -149,6 +176,11 @@ impl Queues {
         if sanitizer::is_on() {
             // It follows the mapping table, which must not run ahead of the kernels.
             Ticket { worker, jobs }.wait();
+        } else if worker.is_lent.load(Ordering::Acquire) {
+            let mut queued = worker.jobs.lock();
+            while worker.started.load(Ordering::Acquire) < jobs && !failure::is_exiting() {
+                worker.has_progressed.wait(&mut queued);
+            }
         } else if !(Ticket { worker, jobs: jobs.saturating_sub(MOST_PENDING) }).is_done() {
             Ticket { worker, jobs: jobs - MOST_PENDING / 2 }.wait();
         }
@@ -191,6 +223,7 @@ impl Worker {
                 Some((site, Job::Kernel(mut launch))) => {
                     // SAFETY: the launch is kept until `settle` has finished the queue.
                     failure::guard(site, || unsafe { launch.issue(&mut lane) });
+                    self.note_start();
                     let is_urgent = launch.must_finish_alone();
                     running.push(*launch);
                     if is_urgent || running.len() as u64 >= MOST_PENDING / 4 {
@@ -200,6 +233,7 @@ impl Worker {
                 Some((site, Job::Work(work))) => {
                     self.settle(&mut lane, &mut running);
                     failure::guard(site, || work(&mut lane));
+                    self.note_start();
                     self.advance(1);
                 }
                 None => self.settle(&mut lane, &mut running),
@@ -216,6 +250,14 @@ impl Worker {
             failure::guard(site, || last.finish(lane, Ok(())).map_err(blame));
             running.clear();
             self.advance(count);
+        }
+    }
+
+    fn note_start(&self) {
+        self.started.fetch_add(1, Ordering::Release);
+        if self.is_lent.load(Ordering::Acquire) {
+            let _jobs = self.jobs.lock();
+            self.has_progressed.notify_all();
         }
     }
 

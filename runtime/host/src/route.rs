@@ -177,6 +177,9 @@ impl Route {
     ) -> Result<()> {
         let ended = self.accelerator.data.exit(items, entry, &mut carry)?;
         if !ended.is_empty() {
+            if self.queue.is_some() {
+                self.accelerator.queues.follow_lent(self.queue);
+            }
             self.accelerator.queues.drop_when_done(ended);
         }
         Ok(())

@@ -289,6 +289,9 @@ export! {
     cuStreamCreate(handle: *mut usize, flags: u32) => put(handle, DRIVER.create_stream(gpu()?, flags)?);
     cuStreamDestroy_v2(handle: usize) => DRIVER.handles.destroy::<Stream>(gpu()?, handle).map(drop);
     cuStreamSynchronize(handle: usize) => DRIVER.synchronize(gpu()?, handle);
+    cuStreamGetCtx(handle: usize, context: *mut usize) => {
+        put(context, FIRST_CONTEXT + DRIVER.owner_of(gpu()?, handle)?)
+    };
     cuStreamQuery(handle: usize) => gpu()?.poll(gpu()?.mark(&stream(handle)?));
     cuStreamWaitEvent(handle: usize, event: usize, _flags: u32) => {
         stream(handle)?.wait_for(mark_of(event)?);

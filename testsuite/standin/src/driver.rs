@@ -222,6 +222,12 @@ impl Driver {
         }
     }
 
+    /// The GPU that a stream belongs to. The default stream is the current one's.
+    pub fn owner_of(&self, current: &Gpu, stream: usize) -> Result<usize> {
+        let owner = self.gpus.iter().find(|gpu| self.handles.get::<Stream>(gpu, stream).is_ok());
+        owner.map_or_else(|| self.stream(current, stream).map(|_| current.index), |it| Ok(it.index))
+    }
+
     pub fn synchronize(&self, gpu: &Gpu, stream: usize) -> Result {
         gpu.reach(&gpu.mark(&self.stream(gpu, stream)?))
     }

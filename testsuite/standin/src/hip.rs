@@ -147,6 +147,9 @@ export! {
         put(stream, DRIVER.create_stream(gpu()?, flags)?)
     };
     hipStreamDestroy(stream: usize) => DRIVER.handles.destroy::<Stream>(gpu()?, stream).map(drop);
+    hipStreamGetDevice(stream: usize, device: *mut i32) => {
+        put(device, DRIVER.owner_of(gpu()?, stream)? as i32)
+    };
     hipStreamSynchronize(stream: usize) => DRIVER.synchronize(gpu()?, stream);
     hipMemcpyAsync(to: u64, from: u64, bytes: usize, kind: u32, stream: usize) => {
         require((1..=3).contains(&kind), "the copy's kind does not involve a device")?;

@@ -135,6 +135,9 @@ impl Builder<'_> {
                 &mut parts.leaves[0],
             )?;
         }
+        if name == Name::Interop {
+            self.interop(directive, &mut parts)?;
+        }
         for clause in &directive.clauses {
             self.restate_clause(name, clause, &mut parts)?;
         }

@@ -4,6 +4,7 @@ mod allocators;
 mod construct;
 mod induction;
 mod information;
+mod interop;
 mod restate;
 mod sharing;
 mod storage;

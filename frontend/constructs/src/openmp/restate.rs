@@ -5,7 +5,7 @@ use std::mem;
 use directives::Result;
 use directives::openmp::Directive;
 use directives::openmp::{self, Name};
-use directives::{Constant, Flag, ItemKind, Language, Leaf, Role, Setting, Wanted};
+use directives::{Constant, Flag, Language, Leaf, Role, Setting, Wanted};
 use hir::{Block, Clause, ClauseKind, Construct, Expr, Intrinsic, Stmt, StmtKind, Type, rt};
 
 use crate::parts::{Parts, implied, where_it_runs};
@@ -211,7 +211,7 @@ impl Builder<'_> {
             "uses_allocators" => self.uses_allocators(clause, parts)?,
             "induction" => self.induction(clause, parts)?,
             "nowait" => self.conditional_nowait(clause, parts)?,
-            "init" | "use" | "destroy" if name == Name::Interop => self.interop(clause, parts)?,
+            _ if name == Name::Interop => {}
             // Only the side effects of these matter: each allows something, or says what to
             // print after a failure that cannot happen.
             "graph_id" | "graph_reset" | "replayable" | "transparent" | "safesync" | "message"
@@ -243,20 +243,6 @@ impl Builder<'_> {
         };
         let wait = Stmt::construct(implied(leaf, first, Vec::new()), Vec::new());
         parts.after.push(Stmt::when(!condition, vec![wait]));
-        Ok(())
-    }
-
-    /// No foreign runtime is offered, and the standard gives `omp_interop_none` for that.
-    fn interop(&mut self, clause: &openmp::Written, parts: &mut Parts) -> Result<()> {
-        let (_, name) = clause.argument.modifiers();
-        let object = self.item(name, ItemKind::Variable)?.place;
-        if self.ir().size_of(&object.ty) != Some(8) || object.ty.is_aggregate() {
-            let ty = self.ir().language.pick("omp_interop_t", "integer(omp_interop_kind)");
-            return Err(self.error(name.span(), format!("expected an `{ty}`")));
-        }
-        if clause.rule.name != "use" {
-            parts.after.push(object.clone().assign(Expr::zero(object.ty)));
-        }
         Ok(())
     }
 }

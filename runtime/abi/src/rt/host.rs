@@ -43,10 +43,16 @@ functions! {
     fn __ferry_acc_target_bytes(pointer: ptr, is_exit: i32) -> u64;
     /// Yields 1 if the pointer leads into a mapping of the current device that has none of the bytes.
     fn __ferry_acc_is_apart(pointer: ptr, first: ptr, end: ptr) -> i32;
+    /// Yields an `omp_interop_t`, which has a stream if `has_stream` is not 0.
+    fn __ferry_interop_init(device: i32, has_stream: i32) -> u64;
+    fn __ferry_interop_use(object: u64);
+    fn __ferry_interop_destroy(object: u64);
     fn __ferry_sanitizer_step(step: u32, task: ptr);
     fn __ferry_check_host(address: ptr, bytes: u64, event: u32, label: ptr) -> ptr;
 
     // OpenMP's routines for devices.
+    fn omp_get_interop_int(interop: u64, property_id: i32, ret_code: ptr) -> i64;
+    fn omp_get_interop_ptr(interop: u64, property_id: i32, ret_code: ptr) -> ptr;
     fn omp_target_alloc(size: u64, device_num: i32) -> ptr;
     fn omp_target_free(device_ptr: ptr, device_num: i32);
     fn omp_target_is_present(pointer: ptr, device_num: i32) -> i32;
@@ -87,6 +93,10 @@ functions! {
     fn acc_shutdown(dev_type: i32);
     fn acc_get_device_type() -> i32;
     fn acc_get_default_async() -> i32;
+    fn acc_get_cuda_stream(async_arg: i32) -> u64;
+    fn acc_get_hip_stream(async_arg: i32) -> u64;
+    fn acc_set_cuda_stream(async_arg: i32, stream: u64) -> i32;
+    fn acc_set_hip_stream(async_arg: i32, stream: u64) -> i32;
     fn acc_set_device_num(dev_num: i32, dev_type: i32);
     fn acc_init_device(dev_num: i32, dev_type: i32);
     fn acc_shutdown_device(dev_num: i32, dev_type: i32);

@@ -2,6 +2,7 @@
 //! specification, and that is the safety contract of them all.
 
 mod agreement;
+mod clang_interop;
 mod constructs;
 mod copies;
 mod devices;

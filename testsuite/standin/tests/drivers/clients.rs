@@ -21,7 +21,8 @@ pub fn trials() -> Vec<Trial> {
     };
     let client =
         crate::trial("client::the_driver_serves_any_program".into(), the_driver_serves_any_program);
-    programs.filter(|program| program.exists()).map(twin).chain([client]).collect()
+    let interop = crate::trial("client::nvcc_shares_a_stream".into(), nvcc_shares_a_stream);
+    programs.filter(|program| program.exists()).map(twin).chain([client, interop]).collect()
 }
 
 fn build(rig: &Rig, compiler: &mut Command, source: &Path) -> PathBuf {
@@ -40,6 +41,21 @@ fn a_twin_gives_its_result(source: &Path) {
     let run = rig.run(Command::new(program).env("BENCH_ONCE", "1").env("STANDIN_COUNTS", &counts));
     assert!(run.output.status.success() && run.violations().is_empty(), "{}", run.errors());
     assert!(fs::read_to_string(counts).unwrap().contains("_kernel"));
+}
+
+fn nvcc_shares_a_stream() {
+    let (rig, mut nvcc) = (Rig::new(Vendor::Cuda), Command::new(nvcc_folder().join("bin/nvcc")));
+    let object = rig.folder.path().join("foreign.o");
+    nvcc.args(["-c", "-arch=compute_90", "--compress-mode=none"]).arg(source("foreign.cu"));
+    assert!(nvcc.arg("-o").arg(&object).status().unwrap().success());
+    let mut ferry = Command::new(testsuite::ferry());
+    ferry.args(["-fopenmp", "--offload-arch=sm_90"]).arg(object).arg("-lstdc++");
+    let program = build(&rig, &mut ferry, &source("interop.c"));
+    for (arguments, printed) in [(&[][..], "42"), (&["unordered"], "0")] {
+        let run = rig.run(Command::new(&program).args(arguments));
+        assert!(run.output.status.success() && run.violations().is_empty(), "{}", run.errors());
+        assert_eq!(String::from_utf8_lossy(&run.output.stdout), printed);
+    }
 }
 
 fn the_driver_serves_any_program() {

@@ -3,6 +3,7 @@
 pub mod data;
 pub mod devices;
 pub mod queues;
+pub mod streams;
 
 use std::cell::Cell;
 use std::ffi::c_int;

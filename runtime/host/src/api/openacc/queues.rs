@@ -26,7 +26,16 @@ fn pending(
     if current.is_host || devices.is_empty() {
         return Ok(Vec::new());
     }
-    let queues = &numbered(devices, device.unwrap_or(current.number))?.queues;
+    let accelerator = numbered(devices, device.unwrap_or(current.number))?;
+    let queues = &accelerator.queues;
+    if index.flatten().is_none() {
+        accelerator.finish_synchronous()?;
+    }
+    if index != Some(None) {
+        // Only waiting tells the host whether the program's own work is done.
+        let lent = queues.follow_lent(index.flatten());
+        lent.into_iter().filter(|_| waiter.is_none()).for_each(Ticket::wait);
+    }
     // The sanitizer does not follow waits between devices, and takes them for the host's.
     let waiter =
         waiter.filter(|it| std::ptr::eq(&it.accelerator.queues, queues)).and_then(|it| it.queue);

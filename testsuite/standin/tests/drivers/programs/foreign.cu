@@ -1,0 +1,11 @@
+// The half of interop.c that `nvcc` compiles.
+__global__ void triple(int *value) { *value *= 3; }
+
+extern "C" int *allocate_one() {
+  int *value;
+  return cudaMalloc(&value, sizeof *value) == cudaSuccess ? value : nullptr;
+}
+
+extern "C" void triple_on(void *stream, int *value) {
+  triple<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(value);
+}
