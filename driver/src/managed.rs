@@ -23,8 +23,8 @@ pub fn redirect_allocations(module: &Module<'_>) -> Result<()> {
     let is_defined = |function: &FunctionValue| function.count_basic_blocks() > 0;
     let public =
         |name: &str| module.get_function(name).filter(|it| it.get_linkage() != Linkage::Internal);
-    // The file is an allocator itself.
-    if ["free", "realloc", "malloc_usable_size"].iter().any(|&name| {
+    // The file is an allocator itself, and may serve the GPU's driver.
+    if ["free", "realloc", "malloc_usable_size", "_Znwm", "_Znam"].iter().any(|&name| {
         public(name).is_some_and(|it| is_defined(&it)) || module.get_global(name).is_some()
     }) {
         return Ok(());

@@ -67,7 +67,8 @@ impl Compilation<'_> {
         if options.insists_on_device && options.has_directives() {
             module.requirements |= abi::registration::Requirements::DEVICE;
         }
-        if (options.requires_shared_memory || options.memory.is_unified) && options.has_directives() {
+        if (options.requires_shared_memory || options.memory.is_unified) && options.has_directives()
+        {
             module.requirements |= abi::registration::Requirements::UNIFIED_SHARED_MEMORY;
         }
         let pipeline = self.pipeline();
@@ -186,9 +187,9 @@ impl Compilation<'_> {
             None => {
                 self.options.hardening.apply(&module);
                 self.options.instruments.apply(&module);
-            if self.options.memory.is_managed && self.options.has_directives() {
-                crate::managed::redirect_allocations(&module)?;
-            }
+                if self.options.memory.is_managed && self.options.has_directives() {
+                    crate::managed::redirect_allocations(&module)?;
+                }
             }
             Some(Target::Nvidia(_)) => {
                 self.options.gpu.tuning.apply(&module);

@@ -16,17 +16,26 @@ static FAILED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+    static IS_IN_RUNTIME: Cell<bool> = const { Cell::new(false) };
     /// The call of the routine that this thread is in, if the compiler has told of it.
     pub static CALLER: Cell<Name> = const { Cell::new(Name::NONE) };
 }
 
 /// Runs the body of an exported function. An error without a place of its own is shown at `site`.
 pub fn guard<T>(site: Site, body: impl FnOnce() -> Result<T>) -> T {
-    match catch_unwind(AssertUnwindSafe(body)) {
+    let outer = IS_IN_RUNTIME.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    IS_IN_RUNTIME.set(outer);
+    match outcome {
         Ok(Ok(value)) => value,
         Ok(Err(error)) => stop(&error.at(site.label()).at(CALLER.get().label())),
         Err(_) => stop(&Error::new("internal error in Ferry's runtime").at(site.label())),
     }
+}
+
+/// Whether this thread is inside a [`guard`].
+pub fn is_in_runtime() -> bool {
+    IS_IN_RUNTIME.get()
 }
 
 pub fn has_failed() -> bool {

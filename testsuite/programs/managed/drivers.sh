@@ -42,3 +42,23 @@ int main(void) { return ((int (*)(void))dlsym(dlopen("./libwork.so", RTLD_NOW), 
 END
 cc late.c -o late
 prints 'this run has no managed memory' env FERRY_DEVICE=cpu ./late
+
+# A program keeps its own operators, though another file calls them.
+cat >operators.cpp <<'END'
+typedef decltype(sizeof 0) size;
+extern "C" void *malloc(size), free(void *);
+void *operator new(size bytes) { return static_cast<char *>(malloc(bytes + 16)) + 16; }
+void operator delete(void *block) noexcept { free(static_cast<char *>(block) - 16); }
+END
+cat >user.cpp <<'END'
+int main() {
+  int *value = new int(1);
+#pragma omp target map(value[0:1])
+  ++*value;
+  int result = *value;
+  delete value;
+  return result != 2;
+}
+END
+ferry++ -fopenmp -gpu=managed --offload-arch=sm_90 operators.cpp user.cpp -o replaced
+FERRY_DEVICE=cuda LD_LIBRARY_PATH=$STANDIN STANDIN_PTXAS= ./replaced

@@ -59,6 +59,10 @@ fn heap() -> Result<Option<&'static Heap>> {
 /// Gives 0 if there is no room, and `None` if the ordinary heap is to serve. The alignment is a
 /// power of two.
 pub fn allocate(bytes: u64, alignment: u64) -> Option<Address> {
+    // A driver may call the program's copy of a C++ template, while the runtime holds its locks.
+    if failure::is_in_runtime() {
+        return None;
+    }
     failure::guard(Site::NONE, || match heap()?.map(|heap| heap.allocate(bytes, alignment)) {
         Some(Err(device::Error::OutOfMemory)) => Ok(Some(0)),
         outcome => outcome.transpose().map_err(|error| {

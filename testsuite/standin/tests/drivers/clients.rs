@@ -46,7 +46,7 @@ fn a_twin_gives_its_result(source: &Path) {
 fn nvcc_shares_a_stream() {
     let (rig, mut nvcc) = (Rig::new(Vendor::Cuda), Command::new(nvcc_folder().join("bin/nvcc")));
     let object = rig.folder.path().join("foreign.o");
-    nvcc.args(["-c", "-arch=compute_90", "--compress-mode=none"]).arg(source("foreign.cu"));
+    nvcc.args(["-c", "-O3", "-arch=compute_90", "--compress-mode=none"]).arg(source("foreign.cu"));
     assert!(nvcc.arg("-o").arg(&object).status().unwrap().success());
     let mut ferry = Command::new(testsuite::ferry());
     ferry.args(["-fopenmp", "--offload-arch=sm_90"]).arg(object).arg("-lstdc++");

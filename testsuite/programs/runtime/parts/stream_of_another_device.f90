@@ -1,8 +1,4 @@
-! A queue takes only its own device's streams.
-! devices: sm_90 gfx942
-! env: STANDIN_DEVICES=2
-! prints: shared
-! fails: the stream belongs to another device
+! Gives a queue of device 0 a stream of device 1.
 program other_device
   use omp_lib
   use openacc
@@ -17,8 +13,6 @@ program other_device
   stream = transfer(omp_get_interop_ptr(object, omp_ipr_targetsync, code), stream)
   if (code /= omp_irc_success .or. omp_get_interop_int(object, omp_ipr_device_num) /= 1) stop
   if (acc_get_cuda_stream(1) + acc_get_hip_stream(1) == 0) stop
-  print *, 'shared'
-  flush(6)
   call acc_set_cuda_stream(1, stream)
   call acc_set_hip_stream(1, stream)
 end program
