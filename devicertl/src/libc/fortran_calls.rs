@@ -66,9 +66,10 @@ impl Message for Call<'_> {
         while position < self.arguments.len() {
             let Argument { tag, word, bytes } = self.arguments[position];
             sink.word(tag);
-            // SAFETY: `forward` has its caller's word for the addresses.
             match tag & !tag::CHANGED {
+                // SAFETY: `forward` has its caller's word that this is a descriptor.
                 tag::ARRAY => unsafe { array(sink, word as *const Descriptor) },
+                // SAFETY: `forward` has its caller's word for the address and the length.
                 tag::BYTES => unsafe {
                     sink.word(word);
                     text(sink, word as *const u8, bytes as usize)

@@ -180,6 +180,8 @@ private:
     if (auto *name = dyn_cast<DeclRefExpr>(use))
       return cast<NamedDecl>(name->getDecl()->getCanonicalDecl());
     auto *member = dyn_cast<MemberExpr>(use);
+    if (member && isa<VarDecl>(member->getMemberDecl()))
+      return cast<NamedDecl>(member->getMemberDecl()->getCanonicalDecl());
     bool is_own = member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts());
     return is_own ? member->getMemberDecl() : nullptr;
   }
@@ -190,7 +192,15 @@ private:
     NamedDecl *declaration = named_by(stmt);
     ParmVarDecl *stand_in =
         declaration || isa<CXXThisExpr>(stmt) ? stand_ins.lookup(declaration) : nullptr;
-    if (stand_in) {
+    auto *member = dyn_cast<MemberExpr>(stmt);
+    if (stand_in && member && isa<VarDecl>(declaration)) {
+      Stmt *object = member->getBase();
+      redirect(object);
+      Expr *variable = substitute(member, stand_in);
+      stmt = BinaryOperator::Create(make.context, cast<Expr>(object), variable, BO_Comma,
+                                    variable->getType(), VK_LValue, OK_Ordinary,
+                                    member->getExprLoc(), {});
+    } else if (stand_in) {
       stmt = substitute(cast<Expr>(stmt), stand_in);
     } else if (auto *lambda = dyn_cast<LambdaExpr>(stmt)) {
       for (Stmt *&child : lambda->children())

@@ -23,5 +23,14 @@ struct Size {
 
 void reserve(void *memory) {
 #pragma omp single
-  memory = __builtin_alloca(Size(4).bytes); // error: `alloca` in an expression
+  memory = __builtin_alloca(Size(4).bytes); // error: `alloca` in C++ that has no like in C
+}
+
+void choose(int shared) {
+#pragma omp parallel
+  try {
+#pragma omp metadirective otherwise(task) // error: a metadirective that may choose a task
+    shared = 1;
+  } catch (...) {
+  }
 }

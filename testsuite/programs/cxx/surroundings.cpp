@@ -6,7 +6,7 @@
 #include <initializer_list>
 
 struct Members {
-  int value = 0, other = 0, total = 0;
+  int value = 0, other = 0, total = 0, *cursor = &other;
 
   void nested() {
 #pragma omp target
@@ -22,6 +22,15 @@ struct Members {
       value *= 2;
     }
     CHECK(value == 100);
+
+#pragma omp target
+#pragma omp parallel num_threads(1)
+    {
+      cursor = nullptr;
+#pragma omp task private(cursor)
+      cursor = &total;
+    }
+    CHECK(cursor == nullptr);
   }
 
   void tasks() {
@@ -190,6 +199,7 @@ static void values() {
   {
     Assign::calls = 9;
     CHECK(object.calls == 9);
+    for (int expected : {9}) CHECK(object.calls == expected);
   }
 
   typedef char Aligned __attribute__((aligned(256)));

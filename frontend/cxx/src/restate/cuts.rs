@@ -67,10 +67,8 @@ fn cut(
         return Err(frame.unit.diagnostics.error(frame.span(node), message).reported().into());
     }
     // The memory would end with the cut.
-    if form != Form::Statements
-        && let Some(call) = nodes[0].all().find(|it| is_alloca(frame, it))
-    {
-        let what = "`alloca` in an expression that has no like in C, inside a construct,";
+    if let Some(call) = nodes.iter().flat_map(Node::all).find(|it| is_alloca(frame, it)) {
+        let what = "`alloca` in C++ that has no like in C, inside a construct,";
         return Err(frame.unit.unsupported(frame.span(call), what));
     }
     let span = frame.span(&nodes[0]);
@@ -93,10 +91,13 @@ fn cut(
     let keeps_form = std::mem::take(&mut frame.keeps_form);
     let subjects = subjects(frame, nodes)?;
     let mut arguments = Vec::from_iter(made);
-    for node in subjects.values() {
+    for (subject, node) in &subjects {
         let context = if form == Form::Address { Use::Escapes } else { Use::Read };
         arguments.push(match node.kind {
             Kind::This => c!("& $", frame.this(node)?),
+            Kind::Member if let Subject::Variable(id) = *subject => {
+                c!("& $", frame.variable(node, id)?)
+            }
             _ if form == Form::Address => c!("& $", place(frame, node)?),
             _ => calls::reference(frame, node, nodes, context)?,
         });
@@ -169,6 +170,11 @@ fn subjects(frame: &mut Frame, nodes: &[Rc<Node>]) -> Result<IndexMap<Subject, R
         let subject = match (node.kind, node.decl) {
             (Kind::This, _) => Subject::This,
             (Kind::Name, Some(id)) if !own.contains(&id) && is_passed(frame, id) => {
+                Subject::Variable(id)
+            }
+            // A static member, whose object is still evaluated.
+            (Kind::Member, Some(id)) if is_passed(frame, id) => {
+                pending.extend(&node.children);
                 Subject::Variable(id)
             }
             _ if let Some(id) =

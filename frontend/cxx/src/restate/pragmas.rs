@@ -48,6 +48,11 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
     let statics = shared_statics(frame, &mark, governed)?;
     let mut pragma = pragma(frame, &mark, &operands, statics)?;
     let (loops, mut inside) = (loop_count(&mark, &operands), frame.around.clone());
+    if frame.around.is_hidden_from(&mark) {
+        let what =
+            "a metadirective that may choose a task or `loop`, in C++ that has no like in C,";
+        return Err(frame.unit.unsupported(mark.span(), what));
+    }
     if !mark.begins_with("omp metadirective") {
         let mut clauses = frame.around.bind_clause(&mark).unwrap_or_default();
         let site = Site { mark: &mark, operands: &operands, governed, loops };

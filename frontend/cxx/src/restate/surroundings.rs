@@ -80,6 +80,15 @@ impl Site<'_> {
         used
     }
 
+    fn changes(&self, id: DeclId) -> bool {
+        let is_store = |node: &&Rc<Node>| match node.kind {
+            Kind::Unary => node.detail.ends_with("++") || node.detail.ends_with("--"),
+            Kind::Binary => node.is_object && node.detail.ends_with('='),
+            _ => false,
+        };
+        self.governed.all().filter(is_store).any(|it| subject(it.children[0].bare()) == Some(id))
+    }
+
     fn counters(&self) -> impl Iterator<Item = DeclId> {
         let loops = self.governed.all().filter(|it| it.kind == Kind::For).take(self.loops);
         let starts = loops.map(|it| it.children[0].bare()).filter(|it| it.detail == "=");
@@ -122,12 +131,14 @@ impl Surroundings {
             let is_member = self.original_members.contains(&id);
             let ty = node.ty.map(|it| unit.clang.ty(it)).unwrap_or_default();
             let is_number = ty.is_number() && !ty.is_const;
+            // A pointer that the kernel changes is mapped as the rest of its object would be.
+            let is_value = is_number || ty.is_scalar() && site.changes(id);
             let data = match self.data.get(&id) {
                 _ if !site.mark.is_compute || is_mapped => None,
                 Some(&("deviceptr (", true)) if is_acc => Some("deviceptr ("),
                 Some(&(clause, true)) if is_acc && is_number => Some(clause),
-                _ if is_member && is_number && is_acc => Some("copy ("),
-                _ if is_member && is_number => Some("map ( tofrom :"),
+                _ if is_member && is_value && is_acc => Some("copy ("),
+                _ if is_member && is_value => Some("map ( tofrom :"),
                 _ => None,
             };
             if site.mark.is_compute
@@ -167,6 +178,15 @@ impl Surroundings {
             self.acc = AccPlace::InLoop;
         }
         clauses
+    }
+
+    /// Whether a metadirective may choose a directive that would need such clauses.
+    pub fn is_hidden_from(&self, mark: &Mark) -> bool {
+        let needs_team = |word: &str| matches!(word, "task" | "taskloop" | "loop");
+        mark.begins_with("omp metadirective")
+            && self.is_team_hidden
+            && (!self.shared.is_empty() || self.binding.is_some())
+            && mark.tokens().iter().any(|token| needs_team(token.text))
     }
 
     /// The clause that an `omp loop` needs, if a cut hides its team.
