@@ -33,9 +33,8 @@ int main(int count, char **) {
   return mesh::Field<int>().sum(values, 4, count - 1) != 10;
 }
 END
-fails 'the variable `mesh::limit` is not on the device: it needs `declare target`, or OpenACC'\''s `declare`
+fails 'the variable `mesh::limit`, which no `declare` directive puts on the device
     used by `mesh::beyond`
-    reached from `mesh::Field<int>::sum`
     reached from the region at line 16 of `mesh::Field<int>::sum`' \
     ferry++ -fopenmp --offload-arch=emu32 -DBEYOND source.cpp
 

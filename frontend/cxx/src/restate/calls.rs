@@ -151,9 +151,16 @@ pub fn reference(
 
 pub fn callee(frame: &mut Frame, id: DeclId) -> Result<Code> {
     match is_restated(frame, id)? {
-        true => Ok(Code::name(Entity::Restated(id), &frame.unit.clang.decl(id).name)),
+        true => Ok(restated_name(frame.unit, id)),
         false => frame.unit.function(id),
     }
+}
+
+/// Messages show this, so it has the function's classes and namespaces.
+fn restated_name(unit: &Unit, id: DeclId) -> Code {
+    let decl = unit.clang.decl(id);
+    let qualified = decl.symbol.as_ref().map(|it| hir::SourceLanguage::Cxx.name_of(it));
+    Code::name(Entity::Restated(id), qualified.as_deref().unwrap_or(&decl.name))
 }
 
 /// Restates a function if it is new, and if a call of it here should be one of that.
@@ -187,7 +194,7 @@ fn restate(unit: &mut Unit, id: DeclId) -> Result<()> {
         c!("$ $", qualified(Code::default(), &own), unit.name(id))
     };
     let names = Vec::from_iter(body.parameters.iter().map(declarator));
-    let name = Code::name(Entity::Restated(id), &decl.name);
+    let name = restated_name(unit, id);
     let is_plain = |&id: &TypeId| unit.is_passed_as_in_c(id) || unit.clang.ty(id).is_plain_record();
     if !ty.parameters.iter().chain([&ty.element]).all(is_plain) {
         return Err(Stop::Opaque);

@@ -189,7 +189,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         {
             return Ok(self.captured(capture));
         }
-        if decl.symbol.is_some() {
+        if decl.symbol.is_some() && !self.around.hidden_copies.contains(&id) {
             let name = self.unit.global(id)?;
             return Ok(if self.unit.clang.ty(decl.ty).is_reference() {
                 c!("( * $ )", name)

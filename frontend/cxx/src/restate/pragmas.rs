@@ -56,8 +56,8 @@ pub fn directive(frame: &mut Frame, node: &Rc<Node>, nest: usize) -> Result<Code
     if !mark.begins_with("omp metadirective") {
         let mut clauses = frame.around.bind_clause(&mark).unwrap_or_default();
         let site = Site { mark: &mark, operands: &operands, governed, loops };
-        for (clause, node) in inside.enter(frame.unit, &site) {
-            clauses.push(c!("$ $ )", c!(clause), place(frame, &node)?));
+        for (clause, node) in inside.enter(frame.unit, &site)? {
+            clauses.push(c!("$ $ )", clause, place(frame, &node)?));
         }
         pragma.add_clause(clauses.at(mark.span()));
     }

@@ -8,11 +8,11 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pragmas::operands;
+use super::pragmas::{operands, written};
 use crate::code::{Code, c};
 use crate::marks::{Mark, Role};
 use crate::tree::{DeclId, Kind, Node};
-use crate::unit::Unit;
+use crate::unit::{Result, Unit};
 
 #[derive(Clone, Default)]
 pub struct Surroundings {
@@ -20,6 +20,10 @@ pub struct Surroundings {
     pub members: FxHashSet<DeclId>,
     /// Those of them of which no construct has made a copy.
     pub original_members: FxHashSet<DeclId>,
+    /// The variables of which a construct has made copies, and those whose construct is beyond a cut.
+    /// The region takes the latter by address, even if they are globals.
+    copies: FxHashSet<DeclId>,
+    pub hidden_copies: FxHashSet<DeclId>,
     /// What the innermost team shares, and whether its directive is beyond a cut.
     shared: FxHashSet<DeclId>,
     is_team_hidden: bool,
@@ -29,9 +33,18 @@ pub struct Surroundings {
     data: FxHashMap<DeclId, (&'static str, bool)>,
     /// The numbers of which OpenACC's kernel has copies, because no clause names them.
     unlisted: FxHashSet<DeclId>,
+    /// OpenACC's reductions, which span all the loops inside their constructs.
+    reductions: FxHashMap<DeclId, Reduction>,
     acc: AccPlace,
     /// The clause that makes this C function one of OpenACC's routines.
     pub level: Option<Code>,
+}
+
+#[derive(Clone)]
+struct Reduction {
+    operator: Code,
+    is_of_section: bool,
+    is_hidden: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -70,6 +83,20 @@ impl Site<'_> {
         items.collect()
     }
 
+    fn reductions(&self) -> impl Iterator<Item = (DeclId, Reduction)> {
+        self.mark.operands.iter().zip(self.operands).filter_map(|(operand, node)| {
+            let Role::Item { operator: Some(operator), sections: (_, depth), .. } = &operand.role
+            else {
+                return None;
+            };
+            let operator = written(&self.mark.tokens()[operator.clone()]);
+            Some((
+                subject(node)?,
+                Reduction { operator, is_of_section: *depth > 0, is_hidden: false },
+            ))
+        })
+    }
+
     /// What the statement takes from outside itself, but for the counters of the directive's loops.
     fn used(&self) -> IndexMap<DeclId, &Rc<Node>> {
         let all = || self.governed.all();
@@ -98,14 +125,18 @@ impl Site<'_> {
 
 impl Surroundings {
     /// Moves inside a directive. Returns the clauses that it needs, each with a node for its item.
-    pub fn enter(&mut self, unit: &Unit, site: &Site) -> Vec<(&'static str, Rc<Node>)> {
+    pub fn enter(&mut self, unit: &mut Unit, site: &Site) -> Result<Vec<(Code, Rc<Node>)>> {
         let (listed, used) = (site.listed(), site.used());
+        let is_new = |clause: &str| !matches!(clause, "copyin" | "copyprivate");
+        let new = listed.iter().filter(|it| it.2 && is_new(it.1)).map(|it| it.0);
+        self.copies.extend(new.chain(site.counters()));
         let copied = listed.iter().filter(|it| it.2).map(|it| it.0).chain(site.counters());
         for id in copied {
             self.original_members.remove(&id);
             self.shared.remove(&id);
             self.data.remove(&id);
             self.unlisted.remove(&id);
+            self.reductions.remove(&id);
         }
         let (is_team, is_task) =
             (site.is("omp", &["parallel", "teams"]), site.is("omp", &["task", "taskloop"]));
@@ -155,11 +186,24 @@ impl Surroundings {
                 None => is_task && (is_member || self.is_team_hidden && self.shared.contains(&id)),
             };
             let sharing = (is_shared && !is_listed_as_shared).then_some("shared (");
-            clauses.extend(data.into_iter().chain(sharing).map(|it| (it, node.clone())));
+            clauses.extend(data.into_iter().chain(sharing).map(|it| (c!(it), node.clone())));
+            if site.mark.begins_with("acc loop")
+                && let Some(outer) = self.reductions.get(&id).filter(|it| it.is_hidden)
+            {
+                if outer.is_of_section {
+                    let what =
+                        "a loop in C++ that has no like in C, under the reduction of a section,";
+                    return Err(unit.unsupported(site.mark.span(), what));
+                }
+                clauses.push((c!("reduction ( $ :", outer.operator.clone()), node.clone()));
+            }
 
             if matches!(default, Some("private" | "firstprivate")) && !is_listed_as_shared {
                 self.shared.remove(&id);
-            } else if is_team && node.kind == Kind::Name && is_automatic(unit, id) {
+            } else if is_team
+                && node.kind == Kind::Name
+                && (is_automatic(unit, id) || self.copies.contains(&id))
+            {
                 self.shared.insert(id);
             }
         }
@@ -177,7 +221,10 @@ impl Surroundings {
         {
             self.acc = AccPlace::InLoop;
         }
-        clauses
+        if is_acc {
+            self.reductions.extend(site.reductions());
+        }
+        Ok(clauses)
     }
 
     /// Whether a metadirective may choose a directive that would need such clauses.
@@ -224,6 +271,12 @@ impl Surroundings {
         });
         Surroundings {
             is_team_hidden: true,
+            hidden_copies: self.copies.clone(),
+            reductions: self
+                .reductions
+                .iter()
+                .map(|(&id, it)| (id, Reduction { is_hidden: true, ..it.clone() }))
+                .collect(),
             data: self.data.iter().map(|(&id, &(clause, _))| (id, (clause, true))).collect(),
             level: levels.min().map(|it| c!(["gang", "worker", "vector"][it])),
             ..self.clone()

@@ -193,6 +193,9 @@ fn adapt_function(module: &mut Module, function: FunctionId) {
             let own = &module[variable].name;
             let (kind, name) = match own == symbol && **own != *language.name_of(symbol) {
                 true => ("common block", language.name_of(symbol)),
+                false if language == hir::SourceLanguage::Cxx => {
+                    ("variable", language.name_of(symbol))
+                }
                 false => ("variable", own.into()),
             };
             let reason =
