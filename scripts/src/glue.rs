@@ -85,7 +85,7 @@ pub fn build(shell: &Shell, stands_alone: bool) -> Result<PathBuf> {
     Ok(program)
 }
 
-/// Runs the formatter and the linter.
+/// Runs the formatter and the linter, on the glue and on the toolchain's one C file.
 pub fn check(shell: &Shell) -> Result<()> {
     let (headers, sources) = (files(shell, "h")?, files(shell, "cpp")?);
     let all = [headers, sources.clone()].concat();
@@ -95,6 +95,9 @@ pub fn check(shell: &Shell) -> Result<()> {
     shell.write_file(&whole, "")?;
     let included = sources.iter().flat_map(|source| [Path::new("-include"), source]);
     let settings = folder().join(".clang-tidy");
+    let (style, c) = (folder().join(".clang-format"), crate::toolchain::FORTRAN_OPEN);
+    cmd!(shell, "clang-format-22 --dry-run --Werror --style=file:{style} {c}").quiet().run()?;
+    cmd!(shell, "clang-tidy-22 --quiet --config-file={settings} {c} --").quiet().run()?;
     let tidy = cmd!(shell, "clang-tidy-22 --quiet --config-file={settings} {whole} -- {FLAGS...}");
     Ok(tidy.args(included).quiet().run()?)
 }

@@ -30,6 +30,8 @@ impl Profile {
 /// The releases of Clang whose programs can run on Ferry's runtime.
 const LLVM_VERSIONS: [&str; 2] = ["19.1", "22.1"];
 
+pub const FORTRAN_OPEN: &str = "runtime/fortran_open.c";
+
 pub fn usual_root() -> PathBuf {
     target_folder().join("toolchain")
 }
@@ -64,7 +66,7 @@ pub fn build(shell: &Shell, profile: Profile, root: &Path) -> Result<()> {
 
 /// LLVM's own `CFI_` functions get other names. They read its codes, and C must not reach them with
 /// gfortran's, which Ferry's descriptors have. Its external procedures become weak, since a program
-/// may have its own `qsort` or `backtrace`.
+/// may have its own `qsort` or `backtrace`. It opens files through [`FORTRAN_OPEN`].
 fn fortran_runtime(shell: &Shell, lib: &Path) -> Result<()> {
     let names =
         "address allocate deallocate establish is_contiguous section select_part setpointer";
@@ -74,7 +76,11 @@ fn fortran_runtime(shell: &Shell, lib: &Path) -> Result<()> {
     let weak = externals.split(' ').map(|it| format!("--weaken-symbol={it}_"));
     let folder = shell.create_temp_dir()?;
     let renamed = folder.path().join("runtime.a");
+    let renames = renames.chain(["--redefine-sym=open=ferry_fortran_open".into()]);
     cmd!(shell, "objcopy -D {renames...} {weak...} {FORTRAN_RUNTIME} {renamed}").quiet().run()?;
+    let open = folder.path().join("open.o");
+    cmd!(shell, "cc -O2 -fPIC -c {FORTRAN_OPEN} -o {open}").quiet().run()?;
+    cmd!(shell, "ar rsD {renamed} {open}").quiet().run()?;
     copy(&renamed, &lib.join("libflang_rt.runtime.a"))
 }
 
