@@ -126,6 +126,8 @@ bitflags::bitflags! {
         const ALLOCATED = 1 << 4;
         /// Each thread that binds it has its own. Any language says this of a local variable on the heap.
         const PRIVATE = 1 << 5;
+        /// A reference names it, whose `const` does not keep other names from changing it.
+        const REFERRED = 1 << 6;
     }
 }
 
@@ -403,6 +405,11 @@ impl Variable {
             global: None,
             span,
         }
+    }
+
+    /// Whether it has one value for all its life, on every device.
+    pub fn never_changes(&self) -> bool {
+        self.is_constant && !self.outside.contains(Outside::REFERRED)
     }
 
     /// Whether it is a descriptor whose data is part of its value, as a pointer's is not.

@@ -174,6 +174,8 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         let is_private =
             holder.locals.automatic.contains(&variable) && !self.around.hides_sharing(variable);
         known.set(Outside::PRIVATE, is_private);
+        let ty = self.unit.clang.ty(self.unit.clang.decl(variable).ty);
+        known.set(Outside::REFERRED, ty.is_reference());
         known
     }
 
@@ -253,7 +255,7 @@ impl<'f, 'u, 's> Frame<'f, 'u, 's> {
         self.arguments.push((Argument::AddressOf(node.id), c!("void * $", address.clone())));
         let (outside, align) = match subject {
             Subject::Variable(id) => (self.outside(id), self.unit.clang.decl(id).align),
-            Subject::This | Subject::Member(_) => (Outside::MAPPED, 0),
+            Subject::This | Subject::Member(_) => (Outside::MAPPED | Outside::REFERRED, 0),
         };
         let declaration =
             bound_with(aligned(self.spell(ty)?, align), name.clone(), address, outside);

@@ -167,7 +167,7 @@ impl Series<'_, '_> {
     /// Whether no device can have a copy of a scalar that differs from the host's. It may then
     /// travel by value, though the standard says `copy`.
     fn is_hosts_alone(&self, variable: VarId) -> bool {
-        let Variable { ty, global, is_constant, .. } = &self.cx.module[variable];
+        let declared @ Variable { ty, global, .. } = &self.cx.module[variable];
         let is_unchanged = self.uses.get(&variable).is_some_and(|it| {
             *it == Usage::READ && !self.aliased.contains(&variable)
                 || ty.is_pointer() && !self.assigned.contains(&variable)
@@ -175,7 +175,7 @@ impl Series<'_, '_> {
         let waits = self.is_queued()
             || self.compute.kinds().any(|it| matches!(it, ClauseKind::Wait { .. }));
         let is_awaited = waits && self.around.is_written_by_queue(variable);
-        let is_unmapped = *is_constant
+        let is_unmapped = declared.never_changes()
             || ty.is_pointer()
             || (global.is_none() && !self.around.may_be_mapped(variable) && !is_awaited);
         self.on_host.contains(&variable) || (!ty.is_aggregate() && is_unchanged && is_unmapped)

@@ -59,7 +59,7 @@ fn await_values(module: &mut Module, body: &mut Block) {
 }
 
 fn goes_by_value(module: &Module, compute: &Construct, variable: VarId) -> bool {
-    let Variable { ty, is_constant, .. } = &module[variable];
+    let declared @ Variable { ty, .. } = &module[variable];
     let is_first_private = compute.kinds().any(|kind| {
         matches!(kind, ClauseKind::Listed(Role::FirstPrivate, item)
             if item.place.as_variable() == Some(variable))
@@ -67,7 +67,7 @@ fn goes_by_value(module: &Module, compute: &Construct, variable: VarId) -> bool 
     let is_implied = !ty.is_aggregate()
         && !lists(compute, variable)
         && mapping::residence(module, variable) == Residence::Unstated;
-    !is_constant && !ty.is_pointer() && (is_first_private || is_implied)
+    !declared.never_changes() && !ty.is_pointer() && (is_first_private || is_implied)
 }
 
 /// A region with `async` copies back nothing that it only reads. Such a copy would arrive late, and
