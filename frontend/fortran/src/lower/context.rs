@@ -118,6 +118,8 @@ pub struct Lowering<'a> {
     pub owners: FxHashMap<VarId, SymbolId>,
     /// What gives each open scope's variables their storage.
     pub prologues: FxHashMap<ScopeId, Block>,
+    /// The bounds and extents that each of those has evaluated, with what holds each.
+    pub bounds: FxHashMap<ScopeId, Vec<[hir::Expr; 2]>>,
     /// The statement that is being lowered.
     pub span: Span,
     /// The block that is being built.
@@ -140,6 +142,7 @@ impl<'a> Lowering<'a> {
             bindings,
             owners,
             prologues,
+            bounds: FxHashMap::default(),
             span: Span::NONE,
             out,
         }

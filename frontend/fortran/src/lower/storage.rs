@@ -49,6 +49,7 @@ pub fn with_variables<T>(
     (cx.hooks.declarations)(cx, scope);
     symbols.into_iter().for_each(|it| ensure(cx, it));
     let result = inside(cx);
+    cx.bounds.remove(&scope);
     (cx.prologues.remove(&scope).unwrap_or_default(), result)
 }
 
@@ -88,6 +89,29 @@ pub fn ensure(cx: &mut Lowering, id: SymbolId) {
     cx.prologues.entry(symbol.scope).or_default().extend(block);
 }
 
+/// Evaluates a bound or an extent in a scope's prologue, unless that has it already. Arrays of one
+/// shape then have the same variables, so a kernel takes those once and works out one offset for all.
+fn shared_bound(
+    cx: &mut Lowering,
+    scope: ScopeId,
+    evaluate: impl FnOnce(&mut Lowering) -> Expr,
+) -> Expr {
+    let (kept, block) = cx.gather(|cx| {
+        let value = evaluate(cx);
+        let mut known = cx.bounds.get(&scope).into_iter().flatten();
+        if let Some([_, kept]) = known.find(|[other, _]| hir::same(other, &value)) {
+            return kept.clone();
+        }
+        let kept = cx.keep(value.clone());
+        if kept.as_int().is_none() {
+            cx.bounds.entry(scope).or_default().push([value, kept.clone()]);
+        }
+        kept
+    });
+    cx.prologues.entry(scope).or_default().extend(block);
+    kept
+}
+
 /// A layout whose bounds and length are evaluated now.
 fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
     let Some(object) = cx.program()[id].as_object().cloned() else {
@@ -122,20 +146,19 @@ fn evaluated_layout(cx: &mut Lowering, id: SymbolId) -> Layout {
         _ => None,
     };
     let (mut lowers, mut shape) = (Vec::new(), Vec::new());
-    let kept = |cx: &mut Lowering, bound| {
-        let bound = expr::integer(cx, bound);
-        cx.keep(bound)
-    };
+    let scope = cx.program()[id].scope;
+    let kept = |cx: &mut Lowering, bound| shared_bound(cx, scope, |cx| expr::integer(cx, bound));
     match &object.bounds {
         Bounds::Assumed(each) => lowers.extend(each.iter().map(|it| kept(cx, it))),
         Bounds::Deferred(_) => {}
         Bounds::Explicit(each) => {
             for (lower, upper) in each {
                 let lower = kept(cx, lower);
-                let extent = upper.as_ref().map_or(Expr::i64(-1), |it| {
-                    (expr::integer(cx, it) - (lower.clone() - 1)).max(Expr::i64(0))
-                });
-                shape.push(cx.keep(extent));
+                shape.push(upper.as_ref().map_or(Expr::i64(-1), |it| {
+                    shared_bound(cx, scope, |cx| {
+                        (expr::integer(cx, it) - (lower.clone() - 1)).max(Expr::i64(0))
+                    })
+                }));
                 lowers.push(lower);
             }
         }
