@@ -163,7 +163,11 @@ impl Crew {
         impl Drop for Shift<'_> {
             fn drop(&mut self) {
                 for worker in &self.0.0 {
-                    if !(self.1 == Latecomers::Excused && worker.change(OFFERED, IDLE)) {
+                    // Looking first leaves the cache line with a worker that has begun.
+                    let is_excused = self.1 == Latecomers::Excused
+                        && worker.state.word.load(Relaxed) == OFFERED
+                        && worker.change(OFFERED, IDLE);
+                    if !is_excused {
                         worker.state.wait_until(|state| state == IDLE);
                     }
                 }

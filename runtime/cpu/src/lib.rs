@@ -5,6 +5,7 @@ mod crew;
 pub mod hosted;
 mod image;
 mod memory;
+mod pace;
 mod signal;
 mod stack;
 mod team;

@@ -9,7 +9,7 @@ use device::pool::{Heap, LARGE_PAGE};
 use device::{Address, Error, Result, Transfer};
 use parking_lot::Mutex;
 
-use crate::workers;
+use crate::workers::{self, Helping};
 
 /// A core's share of a copy at a time. Less would cost more to hand over than to copy.
 const PIECE: u64 = 1 << 20;
@@ -132,7 +132,7 @@ pub unsafe fn copy(transfer: Transfer) {
             copy_run(destination, source, row_bytes);
             continue;
         }
-        workers::share(pieces, workers::cores(), &|claims| {
+        workers::share(pieces, workers::cores(), Helping::Always, &|claims| {
             for offset in claims.map(|piece| u64::from(piece) * PIECE) {
                 copy_run(destination + offset, source + offset, PIECE.min(row_bytes - offset));
             }

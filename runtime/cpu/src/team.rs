@@ -11,8 +11,8 @@ use abi::host_thread::{HostThread, Services, Site, ThreadEntry};
 
 use crate::crew::{Crew, Latecomers};
 use crate::hosted::{Launch, trapped};
+use crate::pace;
 use crate::turns::{self, Barrier, Pause, Turn};
-use crate::workers;
 
 pub const MOST_THREADS: u32 = 1024;
 /// The accesses in one turn by which a thread could be watching another.
@@ -46,7 +46,7 @@ struct Thread<'a> {
 pub fn run(launch: &Launch<'_>, all_cores: u32) {
     let cores = (all_cores / launch.grid.teams).max(1);
     let preferred_threads = cores.min(launch.grid.threads);
-    workers::share(launch.grid.teams, all_cores, &|teams| {
+    pace::share(launch.entry as usize, launch.grid.teams, all_cores, &|teams| {
         let mut memory = launch.team_memory();
         let first =
             HostThread { preferred_threads, ..launch.first_thread(0, &mut memory, &SERVICES) };

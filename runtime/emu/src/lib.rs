@@ -81,7 +81,7 @@ fn derive(seed: u64, index: u64) -> u64 {
 fn run(launch: &Launch<'_>, sanitizer: Option<&sanitizer::Launch>, settings: Settings, seed: u64) {
     let mut order: Vec<u32> = (0..launch.grid.teams).collect();
     Rng::with_seed(seed).shuffle(&mut order);
-    workers::share(launch.grid.teams, settings.cores, &|claims| {
+    workers::share(launch.grid.teams, settings.cores, workers::Helping::Always, &|claims| {
         let mut stacks = stacks::Set::borrow();
         let _running = stall::Running::begin();
         let mut memory = launch.team_memory();
