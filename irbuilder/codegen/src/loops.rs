@@ -155,8 +155,9 @@ impl<'ctx> Generator<'_, 'ctx> {
     /// writes to it are left out of the access group, but those through a pointer cannot be told apart.
     fn exposes_own_variable(&self, body: &[Stmt]) -> bool {
         let is_own = |place: &hir::Place| {
-            place.root().is_some_and(|root| {
-                self.hir[root].global.is_none() || self.frame.scopes.storage(root).is_some()
+            place.root().is_some_and(|root| match self.frame.scopes.storage(root) {
+                Some(_) => self.frame.scopes.is_own(root),
+                None => self.hir[root].global.is_none(),
             })
         };
         visit::any_expr(

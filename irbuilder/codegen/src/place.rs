@@ -57,7 +57,7 @@ impl<'ctx> Generator<'_, 'ctx> {
         };
         match &place.kind {
             PlaceKind::Var(variable) => {
-                let is_scoped = self.frame.scopes.storage(*variable).is_some();
+                let is_scoped = self.frame.scopes.is_own(*variable);
                 let mut address = self.variable_address(*variable);
                 address.align = if stated_align == 1 { 1 } else { address.align };
                 whole(address, is_scoped)

@@ -25,6 +25,8 @@ pub enum Storage<'ctx> {
     Behind {
         slot: Address<'ctx>,
         align: u32,
+        /// It is a kernel's data, which all the threads of the launch share.
+        is_given: bool,
     },
 }
 
@@ -49,6 +51,11 @@ impl<'ctx> Scopes<'ctx> {
 
     pub fn storage(&self, variable: VarId) -> Option<Storage<'ctx>> {
         self.storage.get(&variable).copied()
+    }
+
+    /// Whether the variable's storage may be the running thread's own, which all its iterations share.
+    pub fn is_own(&self, variable: VarId) -> bool {
+        !matches!(self.storage(variable), None | Some(Storage::Behind { is_given: true, .. }))
     }
 
     /// Puts a declaration into effect, or takes it out: the entry keeps the other meaning.
@@ -215,10 +222,18 @@ impl<'ctx> Generator<'_, 'ctx> {
         }
         let bytes = self.size(&self.hir[variable].ty);
         let array = self.ir.dynamic_slot(bytes, self.storage_align(variable), "");
-        self.bind(variable, array.value());
+        self.bind_to(variable, array.value(), false);
     }
 
-    pub fn bind(&mut self, variable: VarId, address: Value<'ctx>) {
+    pub fn bind(&mut self, variable: VarId, address: &hir::Expr) {
+        let kernel = self.frame.function.map(|it| it.1).filter(|it| it.kernel.is_some());
+        let is_given =
+            kernel.zip(address.as_variable()).is_some_and(|(it, at)| it.parameters.contains(&at));
+        let address = self.scalar(address);
+        self.bind_to(variable, address, is_given);
+    }
+
+    fn bind_to(&mut self, variable: VarId, address: Value<'ctx>, is_given: bool) {
         let hir::Variable { name, ty, .. } = &self.hir[variable];
         let slot = self.ir.slot(self.ir.pointer_type(), 8, name);
         // A constant address holds even where a jump has passed the binding.
@@ -226,14 +241,14 @@ impl<'ctx> Generator<'_, 'ctx> {
             true => self.ir.store_on_entry(address, slot),
             false => drop(self.ir.store(address, slot)),
         }
-        self.introduce(variable, Storage::Behind { slot, align: self.hir.align_of(ty) });
+        self.introduce(variable, Storage::Behind { slot, align: self.hir.align_of(ty), is_given });
         self.describe_variable(variable, None);
     }
 
     pub fn variable_address(&mut self, variable: VarId) -> Address<'ctx> {
         match self.frame.scopes.storage(variable) {
             Some(Storage::At(address)) => address,
-            Some(Storage::Behind { slot, align }) => {
+            Some(Storage::Behind { slot, align, .. }) => {
                 Address::new(self.ir.load_pointer(slot), align)
             }
             None if self.hir[variable].global.is_some() => self.global_address(variable),

@@ -45,10 +45,7 @@ impl<'ctx> Generator<'_, 'ctx> {
     fn statement_itself(&mut self, stmt: &Stmt) {
         match &stmt.kind {
             StmtKind::Let(variable) => self.declare(stmt, *variable),
-            StmtKind::Bind(variable, address) => {
-                let address = self.scalar(address);
-                self.bind(*variable, address);
-            }
+            StmtKind::Bind(variable, address) => self.bind(*variable, address),
             StmtKind::Assign(place, value) => self.assign(place, value),
             StmtKind::Eval(value) => drop(self.evaluate(value)),
             StmtKind::Block(block) => self.block(block),

@@ -57,7 +57,9 @@ fn exposes_variables(construct: &Construct, body: &[Stmt]) -> bool {
         ClauseKind::Reduction(it) if it.kind == ReductionKind::Inscan => true,
         // A large copy is on the heap, where it is no variable of the function.
         ClauseKind::Listed(Role::Private | Role::FirstPrivate | Role::LastPrivate, item)
-            if item.place.ty.is_aggregate() =>
+            if item.place.ty.is_aggregate()
+                || item.place.as_variable().is_none()
+                || !item.sections.is_empty() =>
         {
             true
         }
