@@ -68,15 +68,21 @@ pub fn link_device(
     options: &Options,
     output: Output,
 ) -> Result<Linked> {
-    link_with(&runtime::bitcode()?, units, target, options, output)
+    // Few processors lack AVX2, so the image for those is not worth the time of `-O2`.
+    let is_spare = target == Target::Cpu && output == Output::Binary && has_wide_cpu(options);
+    let level = if is_spare { Level::O1 } else { options.level };
+    link_with(&runtime::bitcode()?, units, target, &Options { level, ..options.clone() }, output)
+}
+
+fn has_wide_cpu(options: &Options) -> bool {
+    matches!(options.level, Level::O2 | Level::O3) && options.processor == Processor::default()
 }
 
 /// A second image for `cpu`, with vectors twice as wide, if the options ask for speed and leave the
 /// processor open. It does not fuse multiplications with additions, so only the order of a
 /// reduction can make its results differ from the first's.
 pub fn link_wide_cpu(units: &[Unit<'_>], options: &Options) -> Result<Option<Vec<u8>>> {
-    if !matches!(options.level, Level::O2 | Level::O3) || options.processor != Processor::default()
-    {
+    if !has_wide_cpu(options) {
         return Ok(None);
     }
     let processor = Processor { features: "+avx2".to_owned(), ..Processor::default() };
@@ -145,6 +151,10 @@ fn link_with(
         vector_math::offer(&module, &options.processor);
     }
     machine.optimize(&module)?;
+    if !target.runs_on_host() && options.level != Level::O0 {
+        // The pipeline leaves stores in a loop that has the vendor's mathematics inlined in it.
+        machine.run(&module, "function(loop-mssa(licm))")?;
+    }
     runtime::drop_unused_state(&module);
     machine.run(&module, "globaldce")?;
 

@@ -6,19 +6,58 @@ use llvm_sys::LLVMOpcode;
 use rustc_hash::FxHashSet;
 
 use super::kernels::{Kernel, is_kernel};
-use crate::ir::{Builder, GLOBAL_SPACE, ModuleExt, Place, Value};
+use crate::ir::{Builder, GLOBAL_SPACE, ModuleExt, Place, Type, Value};
 
-/// A kernel with too many parameters takes the first, and the address of the others.
 pub(super) fn fit_parameters(module: &Module<'_>, kernel: &mut Kernel) {
-    let (old, parameters) = (kernel.function, kernel.function.parameters());
-    if parameters.len() <= MOST_PTX_PARAMETERS {
-        return;
-    }
-    let signature = module.void().function(&[parameters[0].ty(), module.pointer()], false);
-    let new = module.new_function("", signature);
+    let old = kernel.function;
+    kernel.function = match old.parameters().len() {
+        ..=MOST_PTX_PARAMETERS => with_halves(module, old),
+        _ => with_list_in_memory(module, old),
+    };
+    old.delete();
+}
+
+/// A function with other parameters, which has taken over the name and the body of `old`.
+fn successor(module: &Module<'_>, old: Value, parameters: &[Type]) -> Value {
+    let new = module.new_function("", module.void().function(parameters, false));
     old.hand_over_to(new);
     old.move_body_to(new);
     old.copy_attributes(Place::Whole, new, Place::Whole);
+    new
+}
+
+/// Each word of which only the low half is used becomes two parameters. The optimiser would otherwise
+/// do an `int`'s arithmetic in the whole word, with shifts and masks.
+fn with_halves(module: &Module<'_>, old: Value) -> Value {
+    let half = module.integer(32);
+    let takes_half = |user: &Value| {
+        user.opcode() == Some(LLVMOpcode::LLVMTrunc) && module.bits_of(user.ty()) <= 32
+    };
+    let types_for = |word: &Value| match word.users() {
+        users if !users.is_empty() && users.iter().all(takes_half) => vec![half, half],
+        _ => vec![word.ty()],
+    };
+    let types = Vec::from_iter(old.parameters().iter().map(types_for));
+    let new = successor(module, old, &types.concat());
+    let (builder, parameters) = (Builder::before(new.first_instruction()), new.parameters());
+    let mut at = 0;
+    for (index, (word, types)) in old.parameters().into_iter().zip(types).enumerate() {
+        parameters[at].set_name(&word.name());
+        if types.len() == 1 {
+            old.copy_attributes(Place::Parameter(index), new, Place::Parameter(at));
+            word.replace_uses_with(parameters[at]);
+        } else {
+            word.replace_uses_with(builder.resize(parameters[at], word.ty()));
+        }
+        at += types.len();
+    }
+    new
+}
+
+/// A kernel with too many parameters takes the first, and the address of the others.
+fn with_list_in_memory(module: &Module<'_>, old: Value) -> Value {
+    let parameters = old.parameters();
+    let new = successor(module, old, &[parameters[0].ty(), module.pointer()]);
     new.add_to(Place::Parameter(1), "noalias");
     let (first, others) = (new.parameters()[0], new.parameters()[1]);
     parameters[0].replace_uses_with(first);
@@ -27,8 +66,7 @@ pub(super) fn fit_parameters(module: &Module<'_>, kernel: &mut Kernel) {
         let address = builder.element(word, others, word.int(index));
         parameter.replace_uses_with(builder.load(parameter.ty(), address));
     }
-    old.delete();
-    kernel.function = new;
+    new
 }
 
 /// `ld.global.nc` needs a pointer that is known to be global, as one from memory is not. What a kernel
