@@ -3,6 +3,7 @@
 //! The control flow around parallel regions is the same in every thread. So is each statement that
 //! only computes scalars: every thread keeps its own copy of those, in a register. Any other
 //! statement is *guarded*: the first thread alone runs it, and what it shares is in team memory.
+//! The total of a region's reduction arrives in the first thread, so that alone shares nothing.
 //! A barrier stands wherever one thread could otherwise see another's access too early or too late.
 //!
 //! ```text
@@ -20,7 +21,7 @@ mod steps;
 use hir::uses::{Usage, free_variables};
 use hir::*;
 use placement::Placement;
-use steps::Step;
+use steps::{Region, Step};
 
 use super::parallel::saved_context;
 use super::parameters::redeclare_parameters;
@@ -55,10 +56,8 @@ fn guard(cx: &mut Lowering, body: Block) -> Block {
     let uses = free_variables(cx.module, &body);
     let is_changed = |parameter| uses.get(&parameter).is_some_and(|usage| *usage != Usage::READ);
     let body = redeclare_parameters(cx, body, is_changed);
-    let addressed = crate::common::rewrite::addressed(&body);
     let steps = steps::split(cx.module, body);
-    let placement =
-        Placement::new(cx.module, &cx.module[cx.function].parameters, &steps, addressed);
+    let placement = Placement::new(cx.module, &cx.module[cx.function].parameters, &steps);
     let site = site(cx, cx.module[cx.function].span);
     let (touched, bytes_left) = (Touched::empty(), TEAM_BYTES);
     Guard { cx, placement, site, touched, bytes_left, is_worker: false }.emit(steps)
@@ -88,7 +87,9 @@ impl Guard<'_, '_> {
     }
 
     fn guarded(&mut self, block: &mut Block, stmt: Stmt) {
-        self.touch(block, Touched::BY_FIRST);
+        if self.placement.touches_memory(self.cx.module, &stmt) {
+            self.touch(block, Touched::BY_FIRST);
+        }
         let thread =
             if self.is_worker { rt::__ferry_worker_thread } else { rt::__ferry_thread_index };
         block.push(Stmt::when(self.cx.module.call_runtime(thread, []).is_zero(), vec![stmt]));
@@ -143,7 +144,7 @@ impl Guard<'_, '_> {
         deferred
     }
 
-    fn region(&mut self, block: &mut Block, requested: Expr, body: Block) {
+    fn region(&mut self, block: &mut Block, Region { requested, body, .. }: Region) {
         self.touch(block, Touched::BY_REGION);
         let mut inside = Block::new();
         let saved = saved_context(self.cx.module, &mut inside);
@@ -175,7 +176,7 @@ impl Guard<'_, '_> {
                 }
                 Step::Declare(variable) => block.push(Stmt::declare(variable)),
                 Step::Plain(stmt) if self.placement.is_replicated(self.cx.module, &stmt) => {
-                    if self.placement.reads_memory(&stmt) {
+                    if self.placement.touches_memory(self.cx.module, &stmt) {
                         self.touch(&mut block, Touched::READ_BY_ALL);
                     }
                     block.push(stmt);
@@ -187,7 +188,7 @@ impl Guard<'_, '_> {
                     }
                     block.push(stmt);
                 }
-                Step::Region(requested, body) => self.region(&mut block, requested, body),
+                Step::Region(region) => self.region(&mut block, region),
                 Step::Workers(workers) => self.workers(&mut block, workers.steps),
                 Step::Block(steps) => block.push(Stmt::block(self.emit(steps))),
                 Step::Defer(steps) => block.push(self.deferred(steps)),

@@ -8,6 +8,7 @@ use hir::*;
 use rustc_hash::FxHashSet;
 
 use super::steps::{Step, each_step};
+use crate::common::rewrite;
 
 /// The routines that do no more than give the same answer to all the threads that follow one piece
 /// of sequential code.
@@ -28,6 +29,8 @@ pub struct Placement {
     /// The scalars of which every thread has the same value.
     replicated: FxHashSet<VarId>,
     shared: FxHashSet<VarId>,
+    /// The scalars that are in each thread's registers, whether or not only the first uses them.
+    unshared: FxHashSet<VarId>,
 }
 
 fn written(module: &Module, block: &[Stmt]) -> impl Iterator<Item = VarId> + use<> {
@@ -75,31 +78,44 @@ fn assigned(module: &Module, stmt: &Stmt) -> Vec<VarId> {
 }
 
 impl Placement {
-    pub fn new(
-        module: &Module,
-        parameters: &[VarId],
-        steps: &[Step],
-        addressed: FxHashSet<VarId>,
-    ) -> Placement {
-        let (mut plain, mut regions, mut lent) = (Vec::new(), Vec::new(), Vec::<&VarId>::new());
-        let mut replicated = FxHashSet::from_iter(parameters.iter().copied());
-        let mut in_memory = addressed.clone();
+    pub fn new(module: &Module, parameters: &[VarId], steps: &[Step]) -> Placement {
+        let (mut plain, mut regions) = (Vec::new(), Vec::new());
+        let mut scalars = FxHashSet::from_iter(parameters.iter().copied());
+        let (mut addressed, mut bound, mut lent) = (FxHashSet::default(), Vec::new(), Vec::new());
         each_step(steps, &mut |step| match step {
-            Step::Declare(variable) => replicated.extend([*variable]),
-            Step::Plain(stmt) => plain.push(stmt),
-            Step::Region(_, body) => regions.push(body),
-            Step::Workers(workers) => lent.extend(&workers.uses),
-            Step::Uniform(Stmt { kind: StmtKind::Bind(variable, _), .. }) => {
-                in_memory.extend([*variable])
+            Step::Declare(variable) => scalars.extend([*variable]),
+            Step::Plain(stmt) => {
+                addressed.extend(rewrite::addressed(from_ref(stmt)));
+                plain.push(stmt);
+            }
+            Step::Region(region) => {
+                let reached = rewrite::addressed(&region.body).into_iter();
+                addressed.extend(reached.filter(|it| !region.totals.contains(it)));
+                regions.push(region);
+            }
+            Step::Workers(workers) => lent.extend(workers.uses.iter().copied()),
+            Step::Uniform(stmt) => {
+                addressed.extend(rewrite::addressed(from_ref(stmt)));
+                bound.extend(rewrite::bound(from_ref(stmt)));
             }
             _ => {}
         });
-        in_memory.extend(regions.iter().flat_map(|body| written(module, body)));
-        let can_copy = |it: &VarId| !module[*it].ty.is_aggregate() && module[*it].global.is_none();
-        replicated.retain(|variable| can_copy(variable) && !in_memory.contains(variable));
+        scalars.retain(|&it| {
+            let Variable { ty, global, .. } = &module[it];
+            !ty.is_aggregate()
+                && global.is_none()
+                && !bound.contains(&it)
+                && !addressed.contains(&it)
+        });
+        let mut replicated = scalars.clone();
+        for region in &regions {
+            for variable in written(module, &region.body).chain(region.totals.iter().copied()) {
+                replicated.remove(&variable);
+            }
+        }
 
         // A statement that is guarded takes all that it writes from the other threads.
-        let mut placement = Placement { replicated, shared: addressed };
+        let mut placement = Placement { replicated, shared: addressed, unshared: scalars };
         loop {
             let guarded: Vec<&Stmt> =
                 plain.extract_if(.., |it| !placement.is_replicated(module, it)).collect();
@@ -110,12 +126,13 @@ impl Placement {
                 placement.replicated.remove(&variable);
             }
         }
-        let run_by_all =
-            plain.into_iter().map(from_ref).chain(regions.into_iter().map(Vec::as_slice));
-        placement
-            .shared
-            .extend(run_by_all.flat_map(|block| free_variables(module, block).into_keys()));
-        placement.shared.extend(lent.into_iter().copied());
+        let used = |block| free_variables(module, block).into_keys();
+        let Placement { replicated, shared, unshared } = &mut placement;
+        shared.extend(plain.into_iter().map(from_ref).flat_map(used).chain(lent));
+        for region in regions {
+            shared.extend(used(&region.body).filter(|it| !region.totals.contains(it)));
+        }
+        unshared.retain(|it| replicated.contains(it) || !shared.contains(it));
         placement
     }
 
@@ -128,12 +145,18 @@ impl Placement {
             && assigned(module, stmt).iter().all(|it| self.replicated.contains(it))
     }
 
-    pub fn reads_memory(&self, stmt: &Stmt) -> bool {
-        let is_copy =
-            |place: &Place| place.as_variable().is_some_and(|it| self.replicated.contains(&it));
-        visit::any_expr(
-            from_ref(stmt),
-            |it| matches!(&it.kind, ExprKind::Load(place) if !is_copy(place)),
-        )
+    /// Whether a statement writes what another thread can read, or reads what one can write.
+    pub fn touches_memory(&self, module: &Module, stmt: &Stmt) -> bool {
+        let is_settled = |place: &Place| {
+            let group = place.access.group().map(|it| &module.access_groups[it]);
+            place.as_variable().is_some_and(|it| self.unshared.contains(&it))
+                || group.is_some_and(|it| it.constancy == Constancy::Unchanged)
+        };
+        !only_computes(module, stmt)
+            || assigned(module, stmt).iter().any(|it| !self.unshared.contains(it))
+            || visit::any_expr(
+                from_ref(stmt),
+                |it| matches!(&it.kind, ExprKind::Load(place) if !is_settled(place)),
+            )
     }
 }

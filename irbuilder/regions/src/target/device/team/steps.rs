@@ -1,7 +1,7 @@
 //! Cuts a team kernel's body into the control flow that all threads must follow, and the plain
 //! statements between.
 
-use directives::{Leaf, Setting};
+use directives::{Leaf, Role, Setting};
 use hir::visit::{Visitor, VisitorMut};
 use hir::*;
 use rustc_hash::FxHashMap;
@@ -15,14 +15,21 @@ pub enum Step {
     Plain(Stmt),
     /// A jump, a label or a binding.
     Uniform(Stmt),
-    /// The number of threads asked for, and the body.
-    Region(Expr, Block),
+    Region(Region),
     Workers(Workers),
     Block(Vec<Step>),
     Defer(Vec<Step>),
     If(Expr, Vec<Step>, Vec<Step>),
     /// The condition, the body and the step.
     Loop(Expr, Vec<Step>, Vec<Step>),
+}
+
+pub struct Region {
+    /// The number of threads.
+    pub requested: Expr,
+    pub body: Block,
+    /// The variables that only its first thread reaches, to add the totals of its reductions.
+    pub totals: Vec<VarId>,
 }
 
 /// Code that each worker runs as if it were a team.
@@ -182,7 +189,9 @@ impl Splitter<'_> {
             StmtKind::Construct(mut parallel, body) if parallel.leaf == Leaf::Parallel => {
                 let requested =
                     parallel.take_value(Setting::NumThreads).unwrap_or(Expr::zero(Type::U32));
-                Step::Region(self.uniform(steps, requested), body)
+                let totals = parallel.take_items(Role::LastPrivate);
+                let totals = totals.iter().filter_map(|it| it.place.as_variable()).collect();
+                Step::Region(Region { requested: self.uniform(steps, requested), body, totals })
             }
             _ => Step::Uniform(stmt),
         };
