@@ -4,7 +4,14 @@ __global__ void tally_kernel(int n, int *bins, const unsigned *keys) {
     atomicAdd(&bins[keys[i] % BINS], 1);
 }
 
+// A kernel, since the simulator does not count the work of `cudaMemset`.
+__global__ void clear_kernel(int *bins) {
+  int i = THREAD;
+  if (i < BINS)
+    bins[i] = 0;
+}
+
 static void tally(int n, int *bins, const unsigned *keys) {
-  CHECK(cudaMemset(bins, 0, BINS * sizeof *bins) == cudaSuccess);
+  LAUNCH(clear_kernel, BLOCKS(BINS), bins);
   LAUNCH(tally_kernel, BLOCKS(n), n, bins, keys);
 }
