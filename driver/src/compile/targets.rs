@@ -109,6 +109,7 @@ impl Compilation<'_> {
             stop: stop.unwrap_or(usual.stop),
             verifies: usual.verifies || std::env::var_os("FERRY_VERIFY_HIR").is_some(),
             default_sizes: self.options.default_sizes,
+            optimizes: self.options.codegen.optimize,
         }
     }
 

@@ -14,6 +14,8 @@ pub struct Pipeline {
     pub verifies: bool,
     /// The gangs, workers and lanes of OpenACC's launches that state none.
     pub default_sizes: [Option<u32>; 3],
+    /// Whether speed is worth code that a debugger would show in another order.
+    pub optimizes: bool,
 }
 
 /// The last pass to run, by its position in its table.
@@ -33,7 +35,12 @@ impl Stop {
 
 impl Default for Pipeline {
     fn default() -> Self {
-        Pipeline { stop: Stop::AtEnd, verifies: cfg!(debug_assertions), default_sizes: [None; 3] }
+        Pipeline {
+            stop: Stop::AtEnd,
+            verifies: cfg!(debug_assertions),
+            default_sizes: [None; 3],
+            optimizes: true,
+        }
     }
 }
 
@@ -65,6 +72,7 @@ impl Pipeline {
         };
         let mut module = module.clone();
         let mut run = Run::new(self, Context::new(&mut module, sources, diagnostics), Some(target));
+        run.cx.optimizes = self.optimizes;
         run.facts.extend(ONCE.iter().flat_map(|pass| pass.leaves));
         for pass in passes {
             (pass.run)(&mut run.cx, target);

@@ -106,8 +106,8 @@ pub enum Shape {
     Flat,
     /// The threads share a loop, whatever their number.
     GridStride,
-    /// As `GridStride`, and the construct fixes neither the number of teams nor the least number
-    /// of threads.
+    /// As `GridStride`, and the kernel needs no least number of threads. If the construct fixes the
+    /// number of teams, the kernel cannot tell how many there are.
     Elastic,
     /// No parallel region: one thread for each team.
     Serial,

@@ -54,6 +54,10 @@ bitflags::bitflags! {
         const NON_CONTIG = 1 << 44;
         /// Ferry's, with `PER_TEAM` or `PER_THREAD`. Only `cpu` needs the workspace.
         const FOR_CPU = 1 << 45;
+        /// Ferry's, with `LITERAL`. These describe a flat kernel's nest, of which each launch on a GPU
+        /// runs a part. The first slot receives the part's size less one. Each other holds a loop's
+        /// count, outermost first, and receives the part's first position in that loop.
+        const OF_NEST = 1 << 46;
         /// One more than the index of the parent's entry. Ferry's runtime finds parents by address.
         const MEMBER_OF = 0xffff << 48;
     }

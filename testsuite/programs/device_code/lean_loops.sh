@@ -44,3 +44,35 @@ void histogram(int n, const unsigned char *keys, int *bins) {
 END
 prints 'atom.shared.add' ptx histogram.c
 never '.local' ptx histogram.c
+
+# A flat nest finds its place with 32 bits, and arrays of one shape share their bounds.
+cat >shift.f90 <<'END'
+subroutine shift(first, n, a, b, c, d)
+  integer :: first, n
+  real :: a(first:n, first:n), b(first:n, first:n), c(first:n, first:n), d(first:n, first:n)
+  !$acc parallel loop collapse(2)
+  do j = first, n
+    do i = first, n
+      a(i, j) = b(i, j) + c(i, j) + d(i, j)
+    end do
+  end do
+end subroutine
+END
+prints 'mul.hi.u32' ptx shift.f90
+never 'mul.hi.u64' ptx shift.f90
+[[ $(ptx shift.f90 | grep -c 'mul.lo.s64') == 1 ]]
+
+# A total that only the first thread uses is no variable of the team's.
+cat >totals.c <<'END'
+void totals(int n, const float *restrict values, float *restrict sums) {
+#pragma omp target teams distribute thread_limit(256)
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+#pragma omp parallel for reduction(+: sum)
+    for (int j = 0; j < n; j++) sum += values[i * n + j];
+    sums[i] = sum;
+  }
+}
+END
+[[ $(ptx totals.c | grep -c '^\s*\.shared') == 1 ]]
+[[ $(ptx totals.c | grep -c 'barrier.sync') -le 4 ]]

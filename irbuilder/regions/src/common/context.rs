@@ -39,6 +39,8 @@ pub struct Context<'a> {
     pub diagnostics: &'a mut Diagnostics,
     /// The gangs, workers and lanes of OpenACC's launches that state none.
     pub default_sizes: [Option<u32>; 3],
+    /// Whether speed is worth code that a debugger would show in another order.
+    pub optimizes: bool,
     /// The functions that held a construct when the first pass began. Most hold none.
     with_constructs: Vec<FunctionId>,
 }
@@ -53,7 +55,14 @@ impl<'a> Context<'a> {
         let functions = module.functions.iter();
         let functions = functions.filter(|(_, it)| it.body.as_ref().is_some_and(has_constructs));
         let with_constructs = functions.map(|(id, _)| id).collect();
-        Context { module, sources, diagnostics, default_sizes: [None; 3], with_constructs }
+        Context {
+            module,
+            sources,
+            diagnostics,
+            default_sizes: [None; 3],
+            optimizes: false,
+            with_constructs,
+        }
     }
 
     pub fn has_constructs(&self) -> bool {

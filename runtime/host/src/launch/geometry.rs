@@ -121,17 +121,6 @@ fn fit_workspace(request: &Request, grid: &mut Grid, device: &Properties) {
     }
 }
 
-/// The first iteration and the grid of each launch of a flat kernel. On `cpu`, the teams of one
-/// launch divide the whole loop among them.
-pub fn flat_launches(grid: Grid, trip_count: u64, kind: Kind) -> impl Iterator<Item = (u64, Grid)> {
-    let (teams, threads) = (u64::from(grid.teams), u64::from(grid.threads));
-    let step = if kind == Kind::Cpu { u64::MAX } else { teams * threads };
-    (0..trip_count).step_by(step.max(1) as usize).map(move |first| {
-        let teams = (trip_count - first).div_ceil(threads).min(teams) as u32;
-        (first, Grid { teams, ..grid })
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -185,19 +174,7 @@ mod tests {
 
     #[test]
     fn an_empty_flat_loop_has_no_teams() {
-        let (teams, threads) = grid(Kind::Cuda, request(Shape::Flat, 0));
-        assert_eq!((teams, flat_launches(Grid { teams, threads }, 0, Kind::Cuda).count()), (0, 0));
-    }
-
-    #[test]
-    fn a_flat_loop_that_outgrows_the_grid_takes_several_launches() {
-        let launches = |trip_count, kind| {
-            let all = flat_launches(Grid { teams: 4, threads: 10 }, trip_count, kind);
-            all.map(|(first, grid)| (first, grid.teams)).collect::<Vec<_>>()
-        };
-        assert_eq!(launches(91, Kind::Cuda), [(0, 4), (40, 4), (80, 2)]);
-        assert_eq!(launches(91, Kind::Cpu), [(0, 4)]);
-        assert_eq!(launches(0, Kind::Cuda), []);
+        assert_eq!(grid(Kind::Cuda, request(Shape::Flat, 0)), (0, 0));
     }
 
     #[test]

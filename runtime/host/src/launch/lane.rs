@@ -1,6 +1,7 @@
 //! A queue with the memory that its kernels need, kept between launches so that none allocates.
 
-use device::{Address, Device, Direction, Queue, Transfer};
+use abi::image::MOST_PTX_PARAMETERS;
+use device::{Address, Device, Direction, Grid, Kernel, Kind, Queue, Transfer};
 
 use crate::block::Block;
 
@@ -58,11 +59,36 @@ impl Lane {
         Ok(self.workspace.insert(Block::new(self.device, bytes.max(SMALLEST_WORKSPACE))?).address)
     }
 
+    /// Whether a kernel reads so many parameters from memory.
+    pub fn copies(&self, parameters: &[u64]) -> bool {
+        parameters.len() > MOST_PTX_PARAMETERS && self.device.properties().kind == Kind::Cuda
+    }
+
+    /// # Safety
+    /// The parameters are the kernel's, and their memory stays until the queue has finished. If the lane
+    /// [copies](Lane::copies) them, they stay too.
+    pub unsafe fn launch(
+        &mut self,
+        kernel: &Kernel,
+        grid: Grid,
+        parameters: &[u64],
+    ) -> device::Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe {
+            if self.copies(parameters) {
+                let short_list = [parameters[0], self.pass(&parameters[1..])?];
+                self.queue.launch(kernel, grid, &short_list)
+            } else {
+                self.queue.launch(kernel, grid, parameters)
+            }
+        }
+    }
+
     /// Queues a copy of parameters that the next kernel reads from memory, and returns its address.
     ///
     /// # Safety
     /// The queue finishes before the words change or go.
-    pub unsafe fn pass(&mut self, words: &[u64]) -> device::Result<Address> {
+    unsafe fn pass(&mut self, words: &[u64]) -> device::Result<Address> {
         let (source, bytes) = (words.as_ptr() as u64, size_of_val(words) as u64);
         let address = match &self.parameters {
             Some(kept) if kept.bytes >= bytes => kept.address,

@@ -5,13 +5,14 @@ mod flight;
 mod geometry;
 mod lane;
 mod limits;
+mod parts;
 mod region;
 pub mod stay;
 mod workspace;
 
 use std::sync::Arc;
 
-use abi::image::{MOST_PTX_PARAMETERS, Shape};
+use abi::image::Shape;
 use abi::launch::LaunchFlags;
 use abi::map::MapFlags;
 use device::support::Running;
@@ -23,6 +24,7 @@ use self::flight::Flight;
 use self::geometry::Request;
 pub use self::lane::Lane;
 pub use self::limits::Limits;
+use self::parts::{Loops, Part};
 pub use self::region::run;
 use self::workspace::{SCRATCH, Workspace};
 use crate::construct::{Construct, Item, Site};
@@ -50,6 +52,8 @@ pub struct Launch {
     bounds: Bounds,
     /// The first is the runtime's own.
     parameters: SmallVec<[u64; 12]>,
+    /// Which of them describe a flat kernel's nest, on a GPU.
+    of_nest: SmallVec<[u32; 4]>,
     workspace: Option<Box<Workspace>>,
     running: Option<Running>,
     flight: Option<Flight>,
@@ -118,16 +122,51 @@ fn request(
             .map(|(_, slot)| slot.size as u64);
         sizes.fold(0, u64::saturating_add)
     };
+    let (teams, threads) = (bound(bounds.teams, "teams")?, bound(bounds.threads, "threads")?);
+    // On `cpu` such a kernel's teams have one thread, so more of them stand in for the threads.
+    let is_teams_open = kind == Kind::Cpu && traits.shape == Shape::Elastic && threads != Some(1);
     Ok(Request {
         shape: traits.shape,
         team_size: traits.team_size,
-        teams: bound(bounds.teams, "teams")?,
-        threads: bound(bounds.threads, "threads")?,
+        teams: teams.filter(|_| !is_teams_open),
+        threads,
         // Its reductions still need a team.
         trip_count: bounds.trip_count.max(bounds.flags.contains(LaunchFlags::COUNTED).into()),
         bytes_per_team: bytes(MapFlags::PER_TEAM),
         bytes_per_thread: bytes(MapFlags::PER_THREAD),
     })
+}
+
+/// Queues a flat kernel on a GPU, once for each part of its iterations.
+///
+/// # Safety
+/// As for [`Lane::launch`].
+unsafe fn launch_parts(
+    lane: &mut Lane,
+    kernel: &device::Kernel,
+    grid: Grid,
+    trip_count: u64,
+    parameters: &mut [u64],
+    of_nest: &[u32],
+) -> device::Result<()> {
+    let counts = match of_nest {
+        [] => Loops::from_elem(trip_count, 1),
+        [_, counts @ ..] => counts.iter().map(|&it| parameters[it as usize]).collect(),
+    };
+    let threads = u64::from(grid.threads);
+    for Part { before, size, positions } in parts::of(&counts, u64::from(grid.teams) * threads) {
+        if before > 0 && lane.copies(parameters) {
+            lane.queue().finish()?;
+        }
+        parameters[0] = before;
+        for (&index, word) in of_nest.iter().zip([size - 1].into_iter().chain(positions)) {
+            parameters[index as usize] = word;
+        }
+        let grid = Grid { teams: size.div_ceil(threads) as u32, ..grid };
+        // SAFETY: the contract is the same, and no copy of the parameters was under way.
+        unsafe { lane.launch(kernel, grid, parameters)? };
+    }
+    Ok(())
 }
 
 impl Launch {
@@ -154,6 +193,11 @@ impl Launch {
             }
             Callable::Clang { .. } => Grid { teams: 1, threads: 1 },
         };
+        let mut of_nest = SmallVec::new();
+        if device.kind != Kind::Cpu {
+            let slots = parameter_slots(construct).filter(|(_, it)| it.has(MapFlags::OF_NEST));
+            of_nest.extend(slots.map(|(index, _)| index as u32));
+        }
         let mut own = workspace_slots(construct, device.kind).peekable();
         let plan =
             own.peek().is_some().then(|| Workspace::plan(own, private, grid, &mut parameters));
@@ -164,6 +208,7 @@ impl Launch {
             grid,
             bounds,
             parameters,
+            of_nest,
             workspace,
             running: None,
             flight: None,
@@ -206,7 +251,7 @@ impl Launch {
     /// # Safety
     /// The lane's queue finishes before the launch is dropped.
     pub unsafe fn issue(&mut self, lane: &mut Lane) -> Result<()> {
-        let mut parameters = &mut self.parameters[..];
+        let parameters = &mut self.parameters[..];
         if let Some(workspace) = &mut self.workspace {
             // SAFETY: the contract is the same.
             unsafe { workspace.provide(lane, parameters)? };
@@ -233,24 +278,17 @@ impl Launch {
             self.flight =
                 Some(Flight::begin(self.route.site, self.may_overflow, self.running.as_ref()));
         }
-        let mut short_list;
-        if kind == Kind::Cuda && parameters.len() > MOST_PTX_PARAMETERS {
-            // SAFETY: so long a list is on the heap, where it stays until the launch is dropped.
-            short_list = [parameters[0], unsafe { lane.pass(&parameters[1..])? }];
-            parameters = &mut short_list;
-        }
-        // SAFETY: the parameters are the kernel's, and their memory stays until it has finished.
-        let mut launch =
-            |grid, parameters: &[u64]| unsafe { lane.queue().launch(handle, grid, parameters) };
-        let launched = if traits.shape == Shape::Flat {
-            geometry::flat_launches(self.grid, self.bounds.trip_count, kind).try_for_each(
-                |(first, grid)| {
-                    parameters[0] = first;
-                    launch(grid, parameters)
-                },
-            )
-        } else {
-            launch(self.grid, parameters)
+        // SAFETY: the parameters are the kernel's, and they and their memory stay until it has
+        // finished: a long list is on the heap.
+        let launched = unsafe {
+            match traits.shape {
+                Shape::Flat if kind != Kind::Cpu => {
+                    let (grid, trip_count) = (self.grid, self.bounds.trip_count);
+                    launch_parts(lane, handle, grid, trip_count, parameters, &self.of_nest)
+                }
+                _ if self.grid.teams == 0 => Ok(()),
+                _ => lane.launch(handle, self.grid, parameters),
+            }
         };
         if events::need(Needs::TIMES) {
             self.span = span;

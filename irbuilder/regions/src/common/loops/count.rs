@@ -37,9 +37,13 @@ impl Header {
         }
     }
 
-    pub fn around(self, body: Block, hints: LoopHints) -> Stmt {
+    pub fn with_body(self, body: Block, hints: LoopHints) -> For {
         let Header { variable, start, relation, limit, step } = self;
-        StmtKind::For(Box::new(For { variable, start, relation, limit, step, body, hints })).into()
+        For { variable, start, relation, limit, step, body, hints }
+    }
+
+    pub fn around(self, body: Block, hints: LoopHints) -> Stmt {
+        StmtKind::For(Box::new(self.with_body(body, hints))).into()
     }
 
     pub fn bounds(&self) -> [&Expr; 3] {
@@ -124,6 +128,23 @@ impl Header {
             Type::Pointer(_) => start.offset(moved),
             ty => (unsigned(start) + moved).convert(ty),
         }
+    }
+
+    /// The same for an iteration that runs. Where the sum cannot overflow it is signed, which lets
+    /// the optimiser fold the start into addresses.
+    pub fn value_in(&self, index: Expr) -> Expr {
+        let is_signed = matches!(self.start.ty, Type::Int { bits: 32.., signed: true });
+        match (self.start.as_int(), self.step.as_int()) {
+            (Some(0..), Some(1)) if is_signed => {
+                self.start.clone() + index.convert(self.start.ty.clone())
+            }
+            _ => self.value_at(index),
+        }
+    }
+
+    /// The narrowest type that holds the number of each iteration.
+    pub fn position_type(&self) -> Type {
+        if matches!(self.start.ty, Type::Int { bits: ..=32, .. }) { Type::U32 } else { Type::U64 }
     }
 
     pub fn advance(&self, module: &Module) -> Stmt {

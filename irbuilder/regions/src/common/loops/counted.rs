@@ -27,18 +27,22 @@ pub struct Divisor {
 
 const WIDE: Type = Type::Int { bits: 128, signed: false };
 
+/// Of a `U64` that is not 0, and is cheap to repeat.
+pub fn ceiling_log2(value: Expr) -> Expr {
+    let zeros = match value.as_int() {
+        Some(known) => number((known as u64 - 1).leading_zeros().into()),
+        None => {
+            Expr::intrinsic(Intrinsic::Named("ctlz"), [value - 1, Expr::bool(false)], Type::U64)
+        }
+    };
+    number(64) - zeros
+}
+
 impl Divisor {
     /// Evaluates its parts at the end of `block`.
     fn of(module: &mut Module, block: &mut Block, value: Expr) -> Divisor {
         let nonzero = module.keep(block, value.clone().max(number(1)));
-        let zeros = match nonzero.as_int() {
-            Some(known) => number((known as u64 - 1).leading_zeros().into()),
-            None => {
-                let operands = [nonzero.clone() - 1, Expr::bool(false)];
-                Expr::intrinsic(Intrinsic::Named("ctlz"), operands, Type::U64)
-            }
-        };
-        let shift = module.keep(block, number(64) - zeros);
+        let shift = module.keep(block, ceiling_log2(nonzero.clone()));
         let exponent = (shift.clone() + 63).convert(WIDE);
         let power = Expr::int(1, WIDE).binary(BinaryOp::ShiftLeft, exponent);
         let fraction = ((power - 1) / nonzero.convert(WIDE)).convert(Type::U64) + 1;
@@ -54,10 +58,9 @@ impl Divisor {
 
 impl Counted {
     /// From each loop's count, outermost first. Evaluates its parts at the end of `block`.
-    pub fn of(module: &mut Module, block: &mut Block, counts: Vec<Expr>) -> Counted {
-        let counts = Vec::from_iter(counts.into_iter().map(|it| module.keep(block, it)));
+    pub fn of(module: &mut Module, block: &mut Block, counts: &[Expr]) -> Counted {
         let total = counts.iter().cloned().fold(number(1), |all, count| all * count);
-        let inner = counts.into_iter().skip(1);
+        let inner = counts.iter().skip(1).cloned();
         let lengths = inner.map(|it| Divisor::of(module, block, it)).collect();
         Counted { last: module.keep(block, total - 1), lengths }
     }

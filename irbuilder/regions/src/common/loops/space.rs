@@ -6,7 +6,7 @@
 use hir::*;
 
 use super::counted::Divisor;
-use super::{Counted, Header, Nest, number};
+use super::{Counted, Header, Nest, Part, number};
 
 pub struct Space {
     /// Settled, unless the nest is ragged.
@@ -34,6 +34,8 @@ pub enum Stride {
     By(Expr),
     /// Only the first iteration runs, if it is before the end, which is not 0.
     Once,
+    /// The same, where a `U32` numbers that iteration in a part of the nest, which stops at the end.
+    OnceIn(Box<Part>, Expr),
 }
 
 impl Range {
@@ -47,7 +49,7 @@ impl Range {
         let lands = match &self.stride {
             Stride::One => Expr::bool(true),
             Stride::By(stride) => (after_first % stride.clone()).is_zero(),
-            Stride::Once => after_first.is_zero(),
+            Stride::Once | Stride::OnceIn(..) => after_first.is_zero(),
         };
         self.first.clone().less_than(self.end.clone()).and(self.end.clone().equals(end)).and(lands)
     }
@@ -55,6 +57,13 @@ impl Range {
 
 fn repeat(condition: Expr, body: Block, step: Block, hints: LoopHints) -> Stmt {
     StmtKind::While(Box::new(While { condition, tests_first: true, body, step, hints })).into()
+}
+
+/// A loop of one pass, which `Continue` can leave.
+fn once(body: Block, LoopHints { promise, is_shared, .. }: LoopHints) -> Stmt {
+    let hints = LoopHints { promise, is_shared, ..LoopHints::default() };
+    let (condition, step) = (Expr::bool(false), Vec::new());
+    StmtKind::While(Box::new(While { condition, tests_first: false, body, step, hints })).into()
 }
 
 impl Space {
@@ -130,14 +139,7 @@ impl Space {
 
     fn set_variables(&self, module: &Module, positions: &[Expr]) -> Block {
         let each = self.headers.iter().rev().zip(positions);
-        each.map(|(it, at)| module.place(it.variable).assign(it.value_at(at.clone()))).collect()
-    }
-
-    /// Sets the variables for the current iteration, and returns its place in its row.
-    fn decode(&self, module: &mut Module, block: &mut Block) -> Expr {
-        let mut positions = self.digits(module, block, module.load(self.index));
-        block.extend(self.set_variables(module, &positions));
-        positions.swap_remove(0)
+        each.map(|(it, at)| module.place(it.variable).assign(it.value_in(at.clone()))).collect()
     }
 
     /// Runs a range of a nest that is not empty. Each pass adds the stride to the loops' positions
@@ -157,8 +159,7 @@ impl Space {
         let (mut positions, mut carry) = (Vec::new(), Expr::bool(false));
         let loops = self.headers.iter().zip(&self.counts).rev();
         for ((header, count), (first, stride)) in loops.zip(firsts.into_iter().zip(strides)) {
-            let is_narrow = matches!(header.start.ty, Type::Int { bits: ..=32, .. });
-            let ty = if is_narrow { Type::U32 } else { Type::U64 };
+            let ty = header.position_type();
             let position = module.define(&mut block, first.convert(ty.clone()));
             let digit = module.define(&mut block, Expr::int(0, ty.clone()));
             later.push(module.place(digit).assign(stride.convert(ty.clone())));
@@ -199,14 +200,19 @@ impl Space {
             return Stmt::block(block);
         }
         let mut pass = Block::new();
-        let position = self.decode(module, &mut pass);
+        let positions = match &range.stride {
+            Stride::OnceIn(part, own) => part.positions(module, &mut pass, own.clone()),
+            _ => self.digits(module, &mut pass, current.clone()),
+        };
+        pass.extend(self.set_variables(module, &positions));
         match &range.stride {
+            Stride::OnceIn(part, own) => {
+                pass.push(once(body, hints));
+                let is_within = own.clone().compare(Comparison::LessEqual, part.last.clone());
+                block.push(Stmt::when(is_within, pass));
+            }
             Stride::Once => {
-                let LoopHints { promise, is_shared, .. } = hints;
-                let hints = LoopHints { promise, is_shared, ..LoopHints::default() };
-                let (condition, step) = (Expr::bool(false), Vec::new());
-                let once = While { condition, tests_first: false, body, step, hints };
-                pass.push(StmtKind::While(Box::new(once)).into());
+                pass.push(once(body, hints));
                 let [own, last] =
                     [current, range.end.clone() - 1].map(|it| it.convert(self.number_type()));
                 block.push(Stmt::when(own.compare(Comparison::LessEqual, last), pass));
@@ -229,8 +235,8 @@ impl Space {
                 let step =
                     vec![index.assign(current.clone() + 1), self.innermost().advance(module)];
                 if let [_, .., count] = &self.counts[..] {
-                    let row_end =
-                        (current.clone() - position + count.clone()).min(range.end.clone());
+                    let row_end = (current.clone() - positions[0].clone() + count.clone())
+                        .min(range.end.clone());
                     let row_end = module.keep(&mut pass, row_end);
                     pass.push(repeat(current.less_than(row_end), body, step, hints));
                     block.push(Stmt::repeat(goes_on, pass, Vec::new()));
@@ -243,9 +249,30 @@ impl Space {
         Stmt::block(block)
     }
 
+    /// Runs what `piece` gives for each part of a range that lies in one row. That gets the part's
+    /// length, and finds the loops' variables at its first iteration. The nest is not ragged.
+    pub fn run_pieces(
+        &self,
+        module: &mut Module,
+        range: &Range,
+        piece: impl FnOnce(&mut Module, Expr) -> Block,
+    ) -> Stmt {
+        let (mut block, mut pass) = (Block::new(), Block::new());
+        let index = module.define(&mut block, range.first.clone());
+        let current = module.load(index);
+        let positions = self.digits(module, &mut pass, current.clone());
+        pass.extend(self.set_variables(module, &positions));
+        let in_row = self.counts[self.counts.len() - 1].clone() - positions[0].clone();
+        let length = module.keep(&mut pass, in_row.min(range.end.clone() - current.clone()));
+        pass.extend(piece(module, length.clone()));
+        pass.push(module.place(index).assign(current.clone() + length));
+        block.push(Stmt::repeat(current.less_than(range.end.clone()), pass, Block::new()));
+        Stmt::block(block)
+    }
+
     /// The narrowest type that is sure to hold every iteration's number.
     fn number_type(&self) -> Type {
-        let is_narrow = matches!(&self.headers[..], [only] if matches!(only.start.ty, Type::Int { bits: ..=32, .. }))
+        let is_narrow = matches!(&self.headers[..], [only] if only.position_type() == Type::U32)
             || self.total.as_int().is_some_and(|total| total <= u32::MAX.into());
         if is_narrow { Type::U32 } else { Type::U64 }
     }
@@ -295,7 +322,7 @@ impl Space {
         let next = match &range.stride {
             Stride::One => current.clone() + 1,
             Stride::By(stride) => current.clone() + stride.clone(),
-            Stride::Once => range.end.clone(),
+            Stride::Once | Stride::OnceIn(..) => range.end.clone(),
         };
         row.push(repeat(current.less_than(stop), pass, vec![index.assign(next)], hints));
         row.push(module.place(row_start).assign(row_end));

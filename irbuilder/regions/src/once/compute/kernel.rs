@@ -73,32 +73,25 @@ impl Region<'_> {
         }
         accesses::limit_restrict(cx.module, self.storage, plan, &self.survey.uses);
 
-        let (span, Region { is_implied, lends_storage, .. }) = (self.construct.span, self);
-        let designs =
-            versions.into_iter().map(|Version { suffix, body, design, counts, .. }| {
-                let code = [plan.prologue.clone(), vec![Stmt::block(body).at(span)]].concat();
-                let symbol = Symbol::new(format!("{}{suffix}", self.name), Linkage::External);
-                let kernel = cx.module.define_function(
-                    symbol,
-                    plan.parameters.clone(),
-                    Type::Void,
-                    code,
-                    span,
-                );
-                let Design { shape, most_threads, team_size, .. } = design;
-                cx.module[kernel].kernel = Some(Kernel {
-                    shape,
-                    most_threads,
-                    team_size,
-                    counts,
-                    word,
-                    thread_limit,
-                    is_implied: *is_implied,
-                    lends_storage: *lends_storage,
-                });
-                design
+        for Version { suffix, body, design, counts, .. } in &mut versions {
+            let span = self.construct.span;
+            let region = Stmt::block(std::mem::take(body)).at(span);
+            let code = [plan.prologue.clone(), vec![region]].concat();
+            let symbol = Symbol::new(format!("{}{suffix}", self.name), Linkage::External);
+            let kernel =
+                cx.module.define_function(symbol, plan.parameters.clone(), Type::Void, code, span);
+            cx.module[kernel].kernel = Some(Kernel {
+                shape: design.shape,
+                most_threads: design.most_threads,
+                team_size: design.team_size,
+                counts: *counts,
+                word,
+                thread_limit,
+                is_implied: self.is_implied,
+                lends_storage: self.lends_storage,
             });
-        Vec::from_iter(designs).pop().expect("the cautious version is the last")
+        }
+        versions.pop().expect("the cautious version is the last").design
     }
 
     fn has_openmp_teams(&self) -> bool {

@@ -2,6 +2,7 @@
 //! limit, its loop's counts, and workspace for the reductions across teams. The kernel and each reduction's
 //! clause name them, for lowering.
 
+use abi::image::Shape;
 use abi::map::MapFlags;
 use directives::Leaf;
 use hir::uses::{Usage, Uses, free_variables_of};
@@ -13,7 +14,7 @@ use super::region::RegionPlan;
 use super::shape::Design;
 use crate::common::context::Context;
 use crate::common::items::{LARGEST_ON_GPU_STACK, extent};
-use crate::common::loops::Counted;
+use crate::common::loops::{Counted, Part};
 use crate::common::{rewrite, tallies};
 
 fn pass(
@@ -68,18 +69,31 @@ pub fn append_parameter(
 
 /// Returns the kernel's array of what the host has counted, if it is one loop whose counts are exact
 /// and not all constant.
-pub fn append_counts(module: &mut Module, plan: &mut RegionPlan, design: &Design) -> Option<VarId> {
-    let known = design.trip_count.as_ref().filter(|it| it.is_exact && design.is_fused())?;
+pub fn append_counts(
+    module: &mut Module,
+    plan: &mut RegionPlan,
+    design: &mut Design,
+) -> Option<VarId> {
+    let (is_fused, is_flat) = (design.is_fused(), design.shape == Shape::Flat);
+    let counts = &mut design.trip_count.as_mut().filter(|it| it.is_exact && is_fused)?.counts;
     // The optimiser divides by constants itself.
-    known.counts.iter().find(|it| it.as_int().is_none())?;
-    let words = Counted::of(module, &mut plan.setup, known.counts.clone()).into_words();
+    counts.iter().find(|it| it.as_int().is_none())?;
+    for count in counts.iter_mut() {
+        *count = module.keep(&mut plan.setup, count.clone());
+    }
+    let words = if is_flat && counts.len() > 1 {
+        Part::words(module, &mut plan.setup, counts)
+    } else {
+        let words = Counted::of(module, &mut plan.setup, counts).into_words();
+        words.into_iter().map(|it| (it, MapFlags::empty())).collect()
+    };
     let array = module.declare(&mut plan.prologue, Type::U64.array(words.len() as u64));
-    for (word, index) in words.into_iter().zip(0..) {
-        let word = if word.as_int().is_some() {
-            word
-        } else {
-            append_parameter(module, plan, "count", word)
-        };
+    for ((mut word, role), index) in words.into_iter().zip(0..) {
+        if word.as_int().is_none() || !role.is_empty() {
+            let (value, size, flags) = literal(word);
+            let parameter = pass(module, plan, "count", Span::NONE, (value, size, flags | role));
+            word = module.load(parameter);
+        }
         plan.prologue.push(module.place(array).index(Expr::i64(index)).assign(word));
     }
     Some(array)

@@ -102,7 +102,14 @@ pub fn choose(
     let reduces = |(it, _): Link| it.kinds().any(|kind| matches!(kind, ClauseKind::Reduction(_)));
     let (shape, reason) = match fused {
         Err(obstacle) => general_shape(survey, sequential, body, obstacle),
-        Ok(_) if bounds.teams.is_some() => (Shape::GridStride, "it fixes the number of teams"),
+        Ok(_) if bounds.teams.is_some() => {
+            let sizes = [wanted.as_ref().and_then(Option::as_ref), bounds.thread_limit.as_ref()];
+            let is_free = is_blind
+                && !can_count_threads(graph, body)
+                && region.has_open_order(sizes.into_iter().flatten());
+            let shape = if is_free { Shape::Elastic } else { Shape::GridStride };
+            (shape, "it fixes the number of teams")
+        }
         Ok(_) if has_number && !is_blind => (Shape::GridStride, "it fixes the number of threads"),
         Ok(_) if reduces(region.chain[0]) => (Shape::Elastic, "it has a reduction"),
         Ok(_) if count.as_ref().is_some_and(|it| it.is_exact) => {
@@ -208,6 +215,15 @@ fn general_shape(
 impl<'a> Region<'a> {
     fn find(&self, leaf: Leaf) -> Option<Link<'a>> {
         self.chain.iter().copied().find(|(construct, _)| construct.leaf == leaf)
+    }
+
+    /// Whether no iteration can count on following another in one thread, as it could with a stated
+    /// schedule or in a team of one. `sizes` bound the team's threads.
+    fn has_open_order<'e>(&self, mut sizes: impl Iterator<Item = &'e Expr>) -> bool {
+        let mut kinds = self.chain.iter().flat_map(|(construct, _)| construct.kinds());
+        self.find(Leaf::For).is_some_and(|(it, _)| it.has_flag(Flag::Concurrent))
+            || sizes.all(|it| it.as_int().is_some_and(|it| it > 1))
+                && !kinds.any(|it| matches!(it, ClauseKind::Schedule(_)))
     }
 
     /// The most threads that a parallel region asks for: `Some(None)` if one leaves it open, and

@@ -16,10 +16,10 @@ use directives::{Flag, Leaf, Setting};
 use hir::*;
 
 use super::runtime::DeviceRuntime;
-use super::{reduce, tally};
+use super::{reduce, tally, tiles};
 use crate::common::context::{Context, Target};
 use crate::common::effects::{CallGraph, Effects};
-use crate::common::loops::{Counted, Range, Stride, number};
+use crate::common::loops::{Counted, Part, Range, Stride, number};
 use crate::common::rewrite;
 use crate::target::lowering::worksharing::shared::{absorb_simd, open_loop, run_loop};
 use crate::target::lowering::{Chunks, Lowering, Share};
@@ -29,14 +29,18 @@ pub fn run(cx: &mut Context, target: &Target) {
     if !cx.module.functions.values().any(|it| fused(it).is_some()) {
         return;
     }
-    let graph = CallGraph::new(cx.module);
+    let (graph, may_tile) = (CallGraph::new(cx.module), cx.optimizes && *target == Target::Cpu);
     Lowering::each_function(cx, target, &DeviceRuntime, |cx, mut body| {
         // The region follows the code that takes the parameters.
         if let Some(kernel) = fused(&cx.module[cx.function])
-            && let Some(region) = body.pop()
+            && let Some(region) = body.last().cloned()
         {
+            let surroundings =
+                may_tile.then(|| tiles::Surroundings::of(cx.module, cx.function, &body));
             let span = region.span;
-            body.push(Stmt::block(fuse(cx, &graph, kernel, vec![region])).at(span));
+            let fused = fuse(cx, &graph, kernel, surroundings, vec![region]);
+            body.pop();
+            body.push(Stmt::block(fused).at(span));
         }
         body
     });
@@ -62,7 +66,24 @@ fn merge_leaves(body: &mut Block) -> Option<(Construct, bool)> {
     Some((merged, is_simd))
 }
 
-fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -> Block {
+/// A flat kernel's thread's share of the `whole`. `before` counts the iterations of earlier launches,
+/// where one grid cannot hold all.
+fn own_iteration(before: Expr, me: Expr, whole: &Range, part: Option<Part>) -> Range {
+    let first = before.clone() + me.clone();
+    let Some(part) = part else {
+        return Range { first, end: whole.end.clone(), stride: Stride::Once };
+    };
+    let end = before + part.last.clone().convert(Type::U64) + 1;
+    Range { first, end, stride: Stride::OnceIn(Box::new(part), me.convert(Type::U32)) }
+}
+
+fn fuse(
+    cx: &mut Lowering,
+    graph: &CallGraph,
+    kernel: Kernel,
+    surroundings: Option<tiles::Surroundings>,
+    mut body: Block,
+) -> Block {
     let Some((mut construct, is_simd)) = merge_leaves(&mut body) else { return body };
     let span = construct.span;
     let mut block = vec![cx.invoke(rt::__ferry_enter_all, [])];
@@ -92,20 +113,37 @@ fn fuse(cx: &mut Lowering, graph: &CallGraph, kernel: Kernel, mut body: Block) -
             );
         }
     }
+    let tiling = surroundings.zip(tiles::privates_of(&construct));
     if let Some(mut shared) = open_loop(cx, &mut construct, body, is_vector, &rooms) {
-        if let Some(counts) = kernel.counts.filter(|_| cx.is_gpu()) {
+        let headers = &shared.space.headers;
+        let (part, counts) = match kernel.counts.filter(|_| cx.is_gpu()) {
+            Some(array) if is_flat && headers.len() > 1 => {
+                (Some(Part::in_array(cx.module, array, headers)), None)
+            }
+            counts => (None, counts),
+        };
+        if let Some(counts) = counts {
             shared.space.adopt(Counted::in_array(cx.module, counts));
             shared.range = shared.space.whole();
         }
+        let share = Share { me: me.clone(), parties, count: shared.range.end.clone() };
         let chunks = if is_flat {
-            // The word counts the iterations of earlier launches, where one grid cannot hold all.
-            let (first, end) = (cx.module.load(kernel.word) + me, shared.range.end.clone());
-            Chunks::one(Block::new(), Range { first, end, stride: Stride::Once })
+            let range = own_iteration(cx.module.load(kernel.word), me, &shared.range, part);
+            Chunks::one(Block::new(), range)
+        } else if cx.is_gpu() {
+            share.chunks(cx.module, Some(&number(1)))
         } else {
-            let share = Share { me, parties, count: shared.range.end.clone() };
-            share.chunks(cx.module, cx.target.is_gpu().then(|| number(1)).as_ref())
+            Chunks::one(Block::new(), share.aligned_block(cx.module, &mut shared.block))
         };
-        run_loop(cx, &mut shared, chunks);
+        match tiling
+            .and_then(|(around, privates)| tiles::Plan::of(cx.module, &around, &shared, &privates))
+        {
+            Some(plan) => {
+                let piece = |module: &mut Module, length| tiles::run(module, &plan, length);
+                shared.block.push(shared.space.run_pieces(cx.module, &chunks.range, piece));
+            }
+            None => run_loop(cx, &mut shared, chunks),
+        }
         block.extend(shared.block);
         block.extend(flushes);
         block.extend(reduce::across_all(cx, &shared.privates.partials, span));

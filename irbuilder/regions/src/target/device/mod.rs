@@ -14,5 +14,6 @@ mod tasks;
 pub mod team;
 mod teams;
 pub mod thread_limit;
+mod tiles;
 
 pub use runtime::DeviceRuntime;

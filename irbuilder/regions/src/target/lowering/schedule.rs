@@ -57,6 +57,20 @@ impl Share {
         Range::new(first, end)
     }
 
+    /// The same, but long blocks are whole multiples of 16 iterations. Then their vectors are as well
+    /// aligned as their arrays, and no two parties write to one cache line.
+    pub fn aligned_block(&self, module: &mut Module, block: &mut Block) -> Range {
+        let is_long = (self.parties.clone() * 256).less_than(self.count.clone());
+        let shift = module.keep(block, is_long.select(number(4), number(0)));
+        let count =
+            module.keep(block, self.count.clone().binary(BinaryOp::ShiftRight, shift.clone()));
+        let Range { first, end, .. } = Share { count, ..self.clone() }.block(module, block);
+        let [first, end] = [first, end].map(|it| it.binary(BinaryOp::ShiftLeft, shift.clone()));
+        let end =
+            (self.me.clone() + 1).equals(self.parties.clone()).select(self.count.clone(), end);
+        Range::new(module.keep(block, first), module.keep(block, end))
+    }
+
     /// The chunk with this number, which is empty if the loop ends before it.
     pub fn chunk(&self, module: &mut Module, block: &mut Block, index: Expr, size: &Expr) -> Range {
         // A chunk longer than the loop could overflow the product.
