@@ -50,7 +50,7 @@ pub fn link(
     let mut found = Findings::default();
     let mut needs_runtime = (options.has_directives() || options.names_runtime) && !is_partial;
     let mut is_all_known = true;
-    for input in inputs.iter().filter(|_| !is_partial) {
+    for input in beyond_c_library(inputs).into_iter().filter(|_| !is_partial) {
         is_all_known &= match input {
             Input::Linked(path) => gather::from_object(path, &mut found)?,
             _ => false,
@@ -83,6 +83,25 @@ pub fn link(
     // `-Wl,--version` and its kin succeed without making anything.
     let is_unwritten = link.output.path().metadata().map_or(true, |file| file.len() == 0);
     if is_unwritten { Ok(()) } else { link.output.finish() }
+}
+
+/// The inputs but `-lm` and the C library's other parts, which hold nothing that a first link must find.
+fn beyond_c_library(mut inputs: &[Input]) -> Vec<&Input> {
+    let mut others = Vec::new();
+    loop {
+        inputs = match inputs {
+            [Input::LinkerFlag(flag), Input::LinkerFlag(name), rest @ ..]
+                if flag == "-l" && ["m", "dl", "pthread", "rt"].iter().any(|it| name == it) =>
+            {
+                rest
+            }
+            [other, rest @ ..] => {
+                others.push(other);
+                rest
+            }
+            [] => return others,
+        };
+    }
 }
 
 fn decode(sections: &[Section]) -> Result<Vec<Record<'_>>> {
