@@ -27,7 +27,7 @@ pub enum Step {
     /// Each lane runs this in turn.
     Apart(Block),
     /// A loop that has the same bounds in all lanes.
-    Together(Header, LoopHints, Vec<Step>),
+    Together(Box<Header>, LoopHints, Vec<Step>),
 }
 
 pub struct Plan {
@@ -229,7 +229,7 @@ impl<'a> Cutter<'a> {
                         self.traffic.as_written += self.nest.sectors(id, Some(id));
                         self.traffic.of_tiles += self.nest.sectors(id, Some(0));
                     }
-                    steps.push(Step::Together(Header::of(counted), counted.hints, inner));
+                    steps.push(Step::Together(Header::of(counted).into(), counted.hints, inner));
                 }
                 _ => match steps.last_mut() {
                     Some(Step::Apart(code)) => code.push(stmt.clone()),
